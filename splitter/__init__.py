@@ -1,0 +1,1 @@
+"""A coroutine splitter for LLVM IR."""

@@ -1,0 +1,1 @@
+"""LLVM IR from text to objects and back."""

@@ -1,0 +1,1 @@
+"""Everything that judges: running implementations, comparing their outputs, and the dashboard."""
