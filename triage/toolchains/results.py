@@ -1,0 +1,98 @@
+"""What a run gives: plain values, which msgspec turns into JSON and back."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+
+class Outcome(StrEnum):
+    """A run never returns `PENDING` or `MISCOMPILE`: those are the store's and the oracle's to say."""
+
+    PENDING = "pending"
+    OK = "ok"
+    INVALID_OUTPUT = "invalid-output"
+    CRASH = "crash"
+    FATAL_ERROR = "fatal-error"
+    TIMEOUT = "timeout"
+    OUT_OF_MEMORY = "out-of-memory"
+    MISCOMPILE = "miscompile"
+    UNREADABLE = "unreadable"
+    UNSUPPORTED = "unsupported"
+
+    @property
+    def is_failure(self) -> bool:
+        """Whether this is evidence of a fault in the implementation."""
+        return self not in (Outcome.PENDING, Outcome.OK, Outcome.UNREADABLE, Outcome.UNSUPPORTED)
+
+
+class Stage(StrEnum):
+    """Where in the pipeline a fault lies, seen from coro-split."""
+
+    BEFORE = "before"
+    IN = "in"
+    AFTER = "after"
+
+
+@dataclass(frozen=True)
+class Signature:
+    """What stays the same when one fault shows up in another case or version."""
+
+    kind: str  # "verifier", "assertion", "stack", "fatal-error", "exception", "timeout" or "out-of-memory"
+    text: str
+
+    @property
+    def key(self) -> str:
+        return f"{self.kind}: {self.text}"
+
+
+@dataclass(frozen=True)
+class VerifierFailure:
+    """One complaint of the verifier. Lines are those of the broken output; 0 means not found."""
+
+    message: str
+    function: str = ""  # without the @ and quotes
+    line: int = 0  # of the instruction at fault: for dominance, the use
+    values: tuple[str, ...] = ()  # what the verifier printed below the message
+    lines: tuple[int, ...] = ()  # one for each of `values`
+    count: int = 1  # how often the verifier made this complaint in this function
+
+
+@dataclass(frozen=True)
+class StackFrame:
+    """One frame of a crash, innermost first. `function` is empty where the binary has no symbol for it."""
+
+    function: str
+    location: str
+
+
+@dataclass(frozen=True)
+class Pair:
+    """Two modules that must behave alike. If the oracle finds that they do not, the fault lies at `stage`."""
+
+    before: str
+    after: str
+    stage: Stage
+
+
+@dataclass(frozen=True)
+class Result:
+    """One case on one implementation."""
+
+    outcome: Outcome
+    message: str = ""  # one line; empty when the outcome is ok
+    seconds: float = 0.0
+    command: str = ""  # quoted for a shell; it reads `input` from input.ll
+    input: str = ""  # what the implementation was given: values named, in its own spelling
+    rewrites: tuple[str, ...] = ()  # how `input` differs from the case, in words
+    output: str = ""  # the broken module too; empty if there is none
+    output_hash: str = ""  # equal for outputs that differ only in a version's spelling
+    stderr: str = ""
+    signatures: tuple[Signature, ...] = ()  # one for each fault, in the order reported
+    failures: tuple[VerifierFailure, ...] = ()
+    stack: tuple[StackFrame, ...] = ()
+    failing_pass: str = ""  # the pass that crashed or broke the module, as a pipeline spells it
+    stage: Stage | None = None  # of a failure, where it can be told
+    captured: str = ""  # the module just before coro-split, if other than coroutine passes run before it
+    pairs: tuple[Pair, ...] = ()  # for the oracle, in order: the first that differs makes a miscompile
+    frame_sizes: dict[str, int] = field(default_factory=dict)  # bytes, by coroutine
+    explanations: list[dict[str, Any]] = field(default_factory=list)  # the splitter's, with NamedTuples as dicts
