@@ -1,0 +1,164 @@
+"""A module's text while it is being rewritten.
+
+Rules see `Source.code`: the text without comments, and with a number between each pair of quotes.
+No rule can therefore match, or damage, anything in a string, a comment or a quoted name.
+"""
+
+import re
+from collections.abc import Iterable
+from functools import cache, cached_property
+from typing import NamedTuple
+
+from splitter.ir.errors import IRError
+
+Edit = tuple[int, int, str]
+"""The start and end of a stretch of code, and what replaces it."""
+
+LINES_LISTED = 10
+STRING_OR_COMMENT = r'("[^"]*"?|;[^\n\r]*|/\*(?s:.*?)(?:\*/|\Z))'
+
+
+class UntranslatableError(IRError):
+    """The input holds a construct that the version asked for cannot express."""
+
+
+class Rewrite(NamedTuple):
+    """One kind of change: how often it was made, and the first lines on which."""
+
+    description: str
+    places: int
+    lines: tuple[int, ...]
+
+    def __str__(self) -> str:
+        lines = ", ".join(map(str, self.lines))
+        if self.places > LINES_LISTED:
+            return f"{self.description} ({self.places} places: line{'s' * (len(self.lines) > 1)} {lines}, …)"
+        return f"{self.description} (line{'s' * (len(self.lines) > 1)} {lines})"
+
+
+@cache
+def regex(pattern: str) -> re.Pattern[str]:
+    """Compiles on first use. There are more patterns here than `re` should have to keep in its own cache."""
+    return re.compile(pattern, re.ASCII)
+
+
+class Source:
+    def __init__(self, text: str, version: int, exact: bool = True) -> None:
+        self.version = version
+        self.exact = exact
+        self.rewrites: list[Rewrite] = []
+        self._original = text
+        self._changed = False
+        self._strings: dict[str, str] = {}  # each string, quotes included, and its stand-in
+        self._comments: dict[int, str] = {}  # by line of code, from 0
+        self._long_strings: list[tuple[int, int]] = []  # line of code, and newlines in a string on it
+        self._names_made = 0
+
+    @cached_property
+    def code(self) -> str:
+        parts = regex(STRING_OR_COMMENT).split(self._original)
+        line = 0
+        for index in range(1, len(parts), 2):
+            line += parts[index - 1].count("\n")
+            part = parts[index]
+            if part[0] == ";":
+                self._comments[line] = part
+                parts[index] = ""
+            elif part[0] == "/":
+                parts[index] = " " + "\n" * part.count("\n")
+                line += part.count("\n")
+            else:
+                parts[index] = self._strings.get(part) or self.hide(part)
+                if "\n" in part:
+                    self._long_strings.append((line, part.count("\n")))
+        return "".join(parts)
+
+    def hide(self, string: str) -> str:
+        """The stand-in for a string, which is given with its quotes."""
+        return self._strings.setdefault(string, f'"{len(self._strings)}"')
+
+    def reveal(self, code: str) -> str:
+        """A piece of code with its strings back in place."""
+        strings = list(self._strings)
+        pieces = code.split('"')
+        pieces[1::2] = [strings[int(number)] for number in pieces[1::2]]
+        return "".join(pieces)
+
+    def text(self) -> str:
+        if not self._changed:
+            return self._original
+        lines = self.code.split("\n")
+        for number, comment in self._comments.items():
+            code = lines[number].removesuffix("\r")
+            lines[number] = code + self.hide(comment) + lines[number][len(code) :]
+        return self.reveal("\n".join(lines))
+
+    def mentions(self, hints: Iterable[str], pattern: str) -> bool:
+        """Whether the code may match `pattern`, every match of which holds one of `hints`.
+
+        Most files need no rule at all, so this avoids making `code` for as long as it can.
+        """
+        if "code" in self.__dict__:
+            return any(hint in self.code for hint in hints) and bool(regex(pattern).search(self.code))
+        text = self._original
+        if not any(hint in text for hint in hints):
+            return False
+        position = 0
+        while match := regex(pattern).search(text, position):
+            start = text.rfind("\n", 0, match.start()) + 1
+            position = text.find("\n", match.start()) + 1 or len(text) + 1
+            line = text[start:position]
+            if not line.lstrip().startswith(";"):
+                code = regex(STRING_OR_COMMENT).sub('""', line)
+                if line.count('"') % 2 or any(hint in code for hint in hints):
+                    return bool(regex(pattern).search(self.code))
+        return False
+
+    def edit(self, edits: Iterable[Edit], description: str | None) -> None:
+        """Makes edits, keeping every line's number, and reports them unless there is no description."""
+        code = self.code
+        pieces = []
+        starts = []
+        position = 0
+        for start, end, new in sorted(edits):
+            if start < position:  # only ill-formed IR nests one construct in another; LLVM will say so
+                continue
+            newlines = code.count("\n", start, end)
+            if (newlines or "\n" in new) and new.count("\n") != newlines:
+                new = new.replace("\n", " ") + "\n" * newlines
+            pieces += (code[position:start], new)
+            starts.append(start)
+            position = end
+        if not starts:
+            return
+        if description:
+            lines = dict.fromkeys(self.line_at(start) for start in starts[:LINES_LISTED])
+            self.rewrites.append(Rewrite(description, len(starts), tuple(lines)))
+        self.code = "".join([*pieces, code[position:]])
+        self._changed = True
+
+    def append(self, lines: Iterable[str]) -> None:
+        """Adds top-level entities after the last line."""
+        if added := "".join(f"{line}\n" for line in lines):
+            self.code += added if self.code.endswith("\n") else f"\n{added}"
+            self._changed = True
+
+    def fresh(self, stem: str) -> str:
+        """A name, without its sigil, that the module does not use."""
+        self._names_made += 1
+        return f"{stem}{self._name_infix}{self._names_made}"
+
+    @cached_property
+    def _name_infix(self) -> str:
+        taken = set(regex(r"\.t(\d*)\.").findall(self._original))
+        return next(f".t{number or ''}." for number in range(len(taken) + 1) if str(number or "") not in taken)
+
+    def line_at(self, position: int) -> int:
+        line = self.code.count("\n", 0, position)
+        return line + 1 + sum(newlines for string_line, newlines in self._long_strings if string_line < line)
+
+    def cannot_express(self, construct: str, position: int, reason: str = "") -> UntranslatableError:
+        """The error to raise. `construct` may quote code."""
+        message = f"LLVM {self.version} cannot express {self.reveal(construct)}{reason and ': '}{reason}"
+        line_start = self.code.rfind("\n", 0, position) + 1
+        return UntranslatableError(message, self.line_at(position), len(self.reveal(self.code[line_start:position])) + 1)
