@@ -1,0 +1,5 @@
+"""Every address of the dashboard and the API."""
+
+from django.urls import URLResolver
+
+urlpatterns: list[URLResolver] = []

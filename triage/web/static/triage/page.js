@@ -1,0 +1,36 @@
+// What every page does: keys, copy buttons, and links to lines.
+
+export function isTyping(event) {
+  return event.target instanceof Element && event.target.closest("input, textarea, select") !== null;
+}
+
+document.addEventListener("keydown", (event) => {
+  if (isTyping(event) || event.metaKey || (event.ctrlKey && !event.altKey)) return;
+  const control = document.querySelector(`[data-key="${CSS.escape(event.key)}"]`);
+  if (control === null) return;
+  event.preventDefault();
+  if (control.matches("input")) control.focus();
+  else control.click();
+});
+
+document.addEventListener("click", async (event) => {
+  const button = event.target.closest("[data-copy]");
+  if (button === null) return;
+  const text = button.parentElement.querySelector("pre");
+  // Browsers give no clipboard to a plain http page on another machine; the selection is there for Ctrl-C.
+  getSelection().selectAllChildren(text);
+  if (!navigator.clipboard) return;
+  await navigator.clipboard.writeText(text.textContent);
+  button.textContent = "Copied";
+  setTimeout(() => (button.textContent = "Copy"), 1500);
+});
+
+// A click on a line's number puts its address in the address bar, without loading the page again.
+document.addEventListener("click", (event) => {
+  const link = event.target.closest(".listing .line > a");
+  if (link === null || link.pathname !== location.pathname || event.metaKey || event.ctrlKey) return;
+  event.preventDefault();
+  document.querySelector(".listing .chosen")?.classList.remove("chosen");
+  link.parentElement.classList.add("chosen");
+  history.replaceState(null, "", link.href);
+});

@@ -1,0 +1,1 @@
+"""Plain function views, a file per subject. Each file lists its own URLs."""
