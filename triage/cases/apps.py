@@ -1,0 +1,11 @@
+from django.apps import AppConfig
+from django.conf import settings
+
+from triage.toolchains import children
+
+
+class CasesConfig(AppConfig):
+    name = "triage.cases"
+
+    def ready(self) -> None:
+        children.configure(settings.LIMITS)

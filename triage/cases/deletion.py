@@ -1,0 +1,59 @@
+"""Deletes cases, and with them every text that nothing else refers to."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.db import models, transaction
+from django.db.models import Exists, OuterRef, QuerySet
+
+from .models import Blob, Bucket, Case, OracleCheck, OraclePair, Run
+
+CHUNK = 500
+
+
+def delete_case(case: Case) -> None:
+    """Cases made from it stay, and so do buckets that people have worked on."""
+    with transaction.atomic():
+        Case.objects.select_for_update().filter(pk=case.pk).first()
+        buckets = list(case.faults.values_list("bucket", flat=True))
+        digests = _blobs_of(Case.objects.filter(pk=case.pk))
+        for relation in Case._meta.get_fields(include_hidden=True):
+            if isinstance(relation, models.ManyToOneRel) and relation.on_delete is models.CASCADE:
+                digests |= _blobs_of(relation.field.model._base_manager.filter(**{relation.field.name: case}))
+
+        with collecting_leftovers(case.runs.all()):
+            Case.objects.filter(pk=case.pk).delete()
+        collect_blobs(digests)
+        Bucket.objects.filter(
+            pk__in=buckets, faults=None, notes=None, status=Bucket.Status.OPEN, upstream_url=""
+        ).delete()
+
+
+@contextmanager
+def collecting_leftovers(runs: QuerySet[Run]) -> Iterator[None]:
+    """After the block, deletes the blobs and oracle checks that these runs had and that no one has any more."""
+    digests = _blobs_of(runs)
+    check_ids = set(runs.exclude(oracle=None).values_list("oracle", flat=True))
+    yield
+    orphans = OracleCheck.objects.filter(pk__in=check_ids, runs=None)
+    digests |= _blobs_of(OraclePair.objects.filter(question__in=orphans))
+    orphans.delete()
+    collect_blobs(digests)
+
+
+def collect_blobs(digests: Iterable[str]) -> None:
+    """Deletes those of the blobs that no row refers to."""
+    candidates = sorted(digests)
+    unused = Blob.objects.only("digest")
+    for relation in Blob._meta.get_fields(include_hidden=True):
+        if isinstance(relation, models.ManyToOneRel):
+            users = relation.field.model._base_manager.filter(**{relation.field.name: OuterRef("pk")})
+            unused = unused.filter(~Exists(users))
+    for start in range(0, len(candidates), CHUNK):
+        unused.filter(pk__in=candidates[start : start + CHUNK]).delete()
+
+
+def _blobs_of(rows: QuerySet[Any]) -> set[str]:
+    columns = [field.name for field in rows.model._meta.fields if field.related_model is Blob]
+    return {digest for row in rows.values_list(*columns) for digest in row if digest} if columns else set()

@@ -1,0 +1,35 @@
+"""Tells the workers that there is work. The database says which, so a ring that is lost or doubled does no harm."""
+
+import logging
+
+from django.conf import settings
+from django.db import transaction
+
+TASK = "corotriage.work"
+MOST_RINGS = 64  # a task goes on for as long as it finds work, so more would only crowd the broker
+
+log = logging.getLogger(__name__)
+
+_worker_in_process = False
+
+
+def connect() -> None:
+    """Without a broker, only a worker in this very process can hear a ring. It says so here."""
+    global _worker_in_process
+    _worker_in_process = True
+
+
+def ring(rows: int = 1) -> None:
+    """Sends one Celery task for each new row, once the current transaction has committed."""
+    if rows and (settings.BROKER_URL or _worker_in_process):
+        transaction.on_commit(lambda: _publish(min(rows, MOST_RINGS)))
+
+
+def _publish(count: int) -> None:
+    from triage.site.celery import app
+
+    try:
+        for _ in range(count):
+            app.send_task(TASK, ignore_result=True, retry=False)
+    except Exception as error:  # each transport raises its own
+        log.warning("The broker is away (%s). The work is stored, and starts when it is back.", error)

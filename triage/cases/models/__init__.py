@@ -1,0 +1,28 @@
+from .blob import Blob
+from .bucket import Bucket, Fault, Note, Sighting, Signature
+from .case import Case
+from .implementation import Implementation
+from .inspection import Inspection
+from .oracle import OracleCheck, OraclePair
+from .run import Run
+from .work import Priority, State, Work
+from .worker import Worker
+
+__all__ = [
+    "Blob",
+    "Bucket",
+    "Case",
+    "Fault",
+    "Implementation",
+    "Inspection",
+    "Note",
+    "OracleCheck",
+    "OraclePair",
+    "Priority",
+    "Run",
+    "Sighting",
+    "Signature",
+    "State",
+    "Work",
+    "Worker",
+]

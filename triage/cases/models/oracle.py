@@ -1,0 +1,40 @@
+"""Questions for the oracle. Runs that ask the same one share it, so equal outputs are checked once."""
+
+from django.db import models
+
+from .blob import Blob
+from .work import Work
+
+
+class OracleCheck(Work):
+    class Verdict(models.TextChoices):
+        PENDING = "pending"
+        SAME = "same"
+        DIFFERENT = "different"
+        INCONCLUSIVE = "inconclusive"
+
+    digest = models.CharField(max_length=64, unique=True)  # of its pairs
+    verdict = models.CharField(max_length=16, choices=Verdict, default=Verdict.PENDING)
+    message = models.TextField(blank=True)  # one line: what was covered, what differs, or why it cannot tell
+    signature = models.TextField(blank=True)  # of a difference
+    answer = models.JSONField(null=True, blank=True)  # the oracle's whole Verdict; none if it gave none
+    position = models.SmallIntegerField(default=0)  # of the pair that the answer is about
+    seconds = models.FloatField(null=True, blank=True)
+
+    @property
+    def pair(self) -> "OraclePair":
+        """The two modules whose lines the answer names."""
+        return self.pairs.get(position=self.position)
+
+
+class OraclePair(models.Model):
+    """Two modules that must behave alike. If they do not, the fault lies at `stage`."""
+
+    question = models.ForeignKey(OracleCheck, models.CASCADE, related_name="pairs")
+    position = models.SmallIntegerField()
+    before = models.ForeignKey(Blob, models.PROTECT, related_name="+")
+    after = models.ForeignKey(Blob, models.PROTECT, related_name="+")
+    stage = models.CharField(max_length=8)
+
+    class Meta:
+        ordering = ["position"]

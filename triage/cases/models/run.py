@@ -1,0 +1,65 @@
+"""One case on one implementation."""
+
+from functools import cached_property
+
+import msgspec
+from django.db import models
+
+from triage.cases.timeline import Observation
+from triage.toolchains.results import Outcome, Result
+
+from .blob import Blob
+from .case import Case
+from .implementation import Implementation
+from .oracle import OracleCheck
+from .work import Work
+
+
+class Run(Work):
+    """Its own columns are light enough for a matrix. All that is long is in blobs."""
+
+    case = models.ForeignKey(Case, models.CASCADE, related_name="runs", db_index=False)
+    implementation = models.ForeignKey(Implementation, models.PROTECT, related_name="runs", db_index=False)
+    wants_oracle = models.BooleanField(default=True)
+
+    outcome = models.CharField(max_length=16, default=Outcome.PENDING)
+    message = models.TextField(blank=True)
+    stage = models.CharField(max_length=8, blank=True)  # of a failure: before, in or after splitting
+    seconds = models.FloatField(null=True, blank=True)
+    output_hash = models.CharField(max_length=64, blank=True)  # equal for outputs that differ only in spelling
+    frame_sizes = models.JSONField(default=dict, blank=True)
+    reuse_key = models.TextField(blank=True)
+    finished_at = models.DateTimeField(null=True, blank=True)
+
+    input = models.ForeignKey(Blob, models.PROTECT, null=True, blank=True, related_name="+")  # in its own spelling
+    output = models.ForeignKey(Blob, models.PROTECT, null=True, blank=True, related_name="+")
+    captured = models.ForeignKey(Blob, models.PROTECT, null=True, blank=True, related_name="+")
+    evidence = models.ForeignKey(Blob, models.PROTECT, null=True, blank=True, related_name="+")
+
+    oracle = models.ForeignKey(OracleCheck, models.PROTECT, null=True, blank=True, related_name="runs")
+    verdict = models.CharField(max_length=16, blank=True)  # the oracle's; empty if it was not asked
+
+    class Meta(Work.Meta):
+        constraints = [models.UniqueConstraint(fields=["case", "implementation"], name="one_run_each")]
+        indexes = [*Work.Meta.indexes, models.Index(fields=["implementation", "outcome", "case"])]
+
+    def __str__(self) -> str:
+        return f"case {self.case_id} on {self.implementation}"
+
+    @property
+    def is_failure(self) -> bool:
+        return Outcome(self.outcome).is_failure
+
+    @property
+    def observation(self) -> Observation:
+        return Observation(self.outcome, self.verdict, self.output_hash, self.frame_sizes)
+
+    @cached_property
+    def details(self) -> Result:
+        """What the runner said: command, rewrites, stderr, failures, stack, failing_pass and explanations.
+
+        The modules are left out, since they are blobs, and the outcome is the one from before the oracle spoke.
+        """
+        if self.evidence is None:
+            return Result(Outcome.PENDING)
+        return msgspec.json.decode(self.evidence.text, type=Result)

@@ -1,0 +1,112 @@
+"""Reads the store for pages and commands. Each function makes a fixed number of queries."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Count
+
+from . import toolchains
+from .models import Case, Implementation, Inspection, OracleCheck, Run, State
+
+
+@dataclass(frozen=True)
+class Row:
+    """A case with its runs, by implementation name and in column order."""
+
+    case: Case
+    runs: dict[str, Run]
+    done: bool  # nothing more is pending, the oracle and the rules included
+
+
+def rows(cases: Sequence[Case], only: Collection[Implementation] | None = None) -> list[Row]:
+    """For a page of cases. With `only`, the other implementations and the rules are left out of `done` too."""
+    columns = toolchains.columns(removed=True) if only is None else sorted(only, key=lambda row: row.column)
+    # Each query is a moment of its own. Were this one the later, a run could seem done and its inspection too soon.
+    uninspected = set()
+    if only is None:
+        unfinished = Inspection.objects.filter(case__in=cases).exclude(state=State.DONE)
+        uninspected = set(unfinished.values_list("case", flat=True))
+    stored = Run.objects.filter(case__in=cases, implementation__in=columns)
+    found = {(run.case_id, run.implementation_id): run for run in stored}
+
+    table = []
+    for case in cases:
+        runs = {}
+        for column in columns:
+            if run := found.get((case.pk, column.pk)):
+                run.case, run.implementation = case, column
+                runs[column.name] = run
+        settled = all(run.done and run.verdict != OracleCheck.Verdict.PENDING for run in runs.values())
+        table.append(Row(case, runs, settled and case.pk not in uninspected))
+    return table
+
+
+def obstacles(runs: Iterable[Run]) -> dict[int, str]:
+    """By run id, in words: why a run or its oracle check is stuck. None of it is about the case."""
+    stuck = [run for run in runs if not run.done or run.verdict == OracleCheck.Verdict.PENDING]
+    if not stuck:
+        return {}
+    takers = toolchains.takers()
+    failing_checks = OracleCheck.objects.filter(pk__in={run.oracle_id for run in stuck}).exclude(error="")
+    check_errors = dict(failing_checks.values_list("id", "error"))
+
+    found = {}
+    for run in stuck:
+        if error := run.error or check_errors.get(run.oracle_id or 0):
+            found[run.pk] = f"A failure of corotriage, not a verdict: {error} It will be tried again."
+        elif run.state == State.WAITING and not takers.get(run.implementation_id):
+            found[run.pk] = f"No running worker has this build of {run.implementation.name}."
+    return found
+
+
+def as_json(table: Sequence[Row]) -> list[dict[str, Any]]:
+    """Cases as the API and `corotriage run --json` give them."""
+    stuck = obstacles(run for row in table for run in row.runs.values())
+    return [
+        {
+            "id": row.case.pk,
+            "name": row.case.name,
+            "url": row.case.get_absolute_url(),
+            "passes": row.case.passes,
+            "origin": row.case.origin,
+            "parent": row.case.parent_id,
+            "timeline": row.case.timeline,
+            "done": row.done,
+            "results": {
+                name: {
+                    "outcome": run.outcome,
+                    "message": stuck.get(run.pk, run.message),
+                    "oracle": run.verdict or None,
+                    "stage": run.stage or None,
+                    "seconds": run.seconds,
+                }
+                for name, run in row.runs.items()
+            },
+        }
+        for row in table
+    ]
+
+
+def case_as_json(case: Case) -> dict[str, Any]:
+    table = rows([case])
+    case.refresh_from_db(fields=["timeline"])  # after the runs, so that a case that is done has its last word
+    return as_json(table)[0]
+
+
+def same_outputs(runs: Iterable[Run]) -> list[list[Run]]:
+    """The runs that have an output, in groups whose outputs differ at most in a version's spelling."""
+    groups = defaultdict(list)
+    for run in runs:
+        if run.output_hash:
+            groups[run.output_hash].append(run)
+    return list(groups.values())
+
+
+def outcomes_by_implementation() -> dict[Implementation, Counter[str]]:
+    """How many cases have each outcome, in column order: the chart of failures by version."""
+    counts: defaultdict[int, Counter[str]] = defaultdict(Counter)
+    for row, outcome, count in Run.objects.values_list("implementation", "outcome").annotate(Count("*")):
+        counts[row][outcome] = count
+    return {row: counts[row.pk] for row in toolchains.columns(removed=True) if row.active or counts[row.pk]}

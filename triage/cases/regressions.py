@@ -1,0 +1,66 @@
+"""Two toolchains, compared over all cases."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from django.db.models import F, FilteredRelation, Q
+
+from triage.toolchains.results import Outcome
+
+from .models import Case, Implementation
+from .timeline import Change, Observation, change, grown_frames
+
+
+class Difference(NamedTuple):
+    change: Change
+    case_id: int
+    case_name: str
+    base: Observation
+    candidate: Observation
+    message: str  # of the side that fails or cannot tell, the candidate first
+
+    @property
+    def grown_frames(self) -> dict[str, tuple[int, int]]:
+        return grown_frames(self.base, self.candidate)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    base: Implementation
+    candidate: Implementation
+    differences: list[Difference]  # the most serious first, then the newest case
+    counts: Counter[Change]  # of all cases, the unchanged too
+
+    def of(self, kind: Change) -> list[Difference]:
+        return [difference for difference in self.differences if difference.change is kind]
+
+
+def compare(base: Implementation, candidate: Implementation, *, unchanged: bool = False) -> Comparison:
+    """Two queries. Cases that are unchanged are counted, and listed only if asked for."""
+    pairs = Case.objects.annotate(
+        old=FilteredRelation("runs", condition=Q(runs__implementation=base)),
+        new=FilteredRelation("runs", condition=Q(runs__implementation=candidate)),
+    )
+    if not unchanged:
+        # Most cases, in most comparisons: leave them in the database.
+        same = Q(old__outcome=Outcome.OK, new__outcome=Outcome.OK, old__output_hash=F("new__output_hash"))
+        settled = ~Q(old__verdict="pending") & ~Q(new__verdict="pending")
+        pairs = pairs.alias(same=Q(same & settled)).filter(Q(same=False) | Q(same=None))
+
+    fields = ("outcome", "verdict", "output_hash", "frame_sizes", "message")
+    columns = [f"{side}__{field}" for side in ("old", "new") for field in fields]
+    differences = []
+    for case_id, name, *cells in pairs.order_by("-id").values_list("id", "name", *columns):
+        old, new = _observation(*cells[:4]), _observation(*cells[5:9])
+        differences.append(Difference(change(old, new), case_id, name, old, new, cells[9] or cells[4] or ""))
+
+    rank = {kind: position for position, kind in enumerate(Change)}
+    differences.sort(key=lambda difference: rank[difference.change])
+    counts = Counter(difference.change for difference in differences)
+    counts[Change.UNCHANGED] += Case.objects.count() - len(differences)
+    return Comparison(base, candidate, differences, counts)
+
+
+def _observation(outcome: str | None, verdict: str, output_hash: str, frame_sizes: dict[str, int]) -> Observation:
+    return Observation(outcome, verdict, output_hash, frame_sizes) if outcome else Observation(Outcome.PENDING)

@@ -1,0 +1,129 @@
+"""Makes runs, starts them afresh, and keeps each case's timeline in step with them."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import TypeVar
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from triage.toolchains.implementations import Kind
+from triage.toolchains.results import Outcome
+
+from . import deletion, doorbell, queue
+from .models import Case, Implementation, Inspection, OracleCheck, Priority, Run, Sighting
+from .timeline import Observation, timeline
+
+T = TypeVar("T")
+
+CHUNK = 500  # ids in one query
+
+_NO_RESULT = {
+    "outcome": Outcome.PENDING,
+    **dict.fromkeys(["message", "stage", "output_hash", "reuse_key", "verdict"], ""),
+    **dict.fromkeys(["seconds", "finished_at", "input", "output", "captured", "evidence", "oracle"], None),
+    "frame_sizes": {},
+}
+
+
+def chunks(items: Sequence[T]) -> Iterator[Sequence[T]]:
+    return (items[start : start + CHUNK] for start in range(0, len(items), CHUNK))
+
+
+def follow_up(priority: int) -> int:
+    """The priority of the oracle and the rules, for runs of this priority: verifier verdicts come first."""
+    return max(Priority.ORACLE, priority + 1)
+
+
+def schedule(
+    case_ids: Sequence[int], implementations: Collection[Implementation], priority: int, *, oracle: bool = True
+) -> None:
+    """Sees to it that each case gets a result on each implementation, at this priority or sooner."""
+    ordered = _most_wanted_first(implementations)
+    first = ordered[:2] if priority == Priority.VERDICT else []
+    for ids in chunks(case_ids):
+        wanted = Run.objects.filter(case__in=ids, implementation__in=ordered)
+        with transaction.atomic():
+            existing = set(wanted.values_list("case", "implementation"))
+            if existing:
+                if oracle:
+                    unchecked = wanted.filter(wants_oracle=False, outcome__in=[Outcome.PENDING, Outcome.OK])
+                    reset(unchecked, priority, wants_oracle=True)
+                queue.hurry(wanted, priority)
+                queue.hurry(OracleCheck.objects.filter(runs__in=wanted), follow_up(priority))
+                queue.hurry(Inspection.objects.filter(case__in=ids), follow_up(priority))
+            new = [
+                Run(
+                    case_id=case_id,
+                    implementation_id=row.pk,
+                    priority=Priority.FIRST_VERDICT if row in first else priority,
+                    wants_oracle=oracle,
+                )
+                for case_id in ids
+                for row in ordered
+                if (case_id, row.pk) not in existing
+            ]
+            Run.objects.bulk_create(new, ignore_conflicts=True)
+            doorbell.ring(len(new))
+
+
+def schedule_everywhere(implementation: Implementation, priority: int) -> None:
+    """Gives the implementation every stored case that it has no run for, newest first."""
+    missing = Case.objects.exclude(runs__implementation=implementation).order_by("-id")
+    schedule(list(missing.values_list("id", flat=True)), [implementation], priority)
+
+
+def rerun(
+    case: Case, implementations: Collection[Implementation] | None = None, priority: int = Priority.VERDICT
+) -> None:
+    """Runs the case again, as after raising a limit. By default on every implementation that is not removed."""
+    chosen = list(Implementation.objects.filter(active=True) if implementations is None else implementations)
+    with transaction.atomic():
+        reset(case.runs.filter(implementation__in=chosen), priority, wants_oracle=True)
+        schedule([case.pk], chosen, priority)
+
+
+def reset(runs: QuerySet[Run], priority: int, **fields: object) -> None:
+    """Forgets the runs' results, and all that followed from them, and makes them wait again."""
+    with transaction.atomic():
+        for ids in chunks(list(runs.values_list("id", flat=True))):
+            chosen = Run.objects.filter(pk__in=ids)
+            case_ids = lock_cases(Case.objects.filter(pk__in=chosen.values("case")))
+            with deletion.collecting_leftovers(chosen):
+                Sighting.objects.filter(run__in=ids).delete()
+                queue.requeue(chosen, priority=priority, **_NO_RESULT, **fields)
+            summarize([case_id for case_id, failing in case_ids.items() if failing])
+
+
+def lock_cases(cases: QuerySet[Case]) -> dict[int, bool]:
+    """Makes other writers of these cases' results wait for this transaction. Says which of them fail so far."""
+    return dict(cases.select_for_update(no_key=True).order_by("id").values_list("id", "failing"))
+
+
+def summarize(case_ids: Sequence[int]) -> None:
+    """Brings `failing`, `trend` and `timeline` up to date. The cases must be locked."""
+    if not case_ids:
+        return
+    implementations = sorted(Implementation.objects.all(), key=lambda row: row.column)
+    seen: dict[int, dict[int, Observation]] = {case_id: {} for case_id in case_ids}
+    finished = Run.objects.filter(case__in=case_ids).exclude(outcome=Outcome.PENDING)
+    for case_id, row, outcome, verdict in finished.values_list("case", "implementation", "outcome", "verdict"):
+        seen[case_id][row] = Observation(outcome, verdict)
+
+    alike = defaultdict(list)
+    for case_id, observations in seen.items():
+        # Of two releases with one major version, the later speaks for it.
+        by_version = {
+            row.major: observations[row.pk] for row in implementations if row.is_release and row.pk in observations
+        }
+        alike[any(each.fails for each in observations.values()), timeline(list(by_version.items()))].append(case_id)
+    for (failing, story), ids in alike.items():
+        Case.objects.filter(pk__in=ids).update(failing=failing, trend=story.trend, timeline=story.sentence)
+
+
+def _most_wanted_first(implementations: Iterable[Implementation]) -> list[Implementation]:
+    """The newest opt and the splitter, which most people came for, then the rest from newest to oldest."""
+    ordered = sorted(implementations, key=lambda row: row.column, reverse=True)
+    newest = [row for row in ordered if row.kind == Kind.OPT][:1]
+    splitter = [row for row in ordered if row.kind == Kind.SPLITTER]
+    return [*newest, *splitter, *(row for row in ordered if row not in newest + splitter)]

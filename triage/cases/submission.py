@@ -1,0 +1,110 @@
+"""How a case gets into the store."""
+
+import hashlib
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from django.conf import settings
+from django.db import transaction
+
+from triage import intake
+
+from . import doorbell, runs, toolchains
+from .models import Blob, Case, Implementation, Inspection, Priority, Run
+from .storable import storable
+
+LONGEST_NAME = 255
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A report that has been read and not stored yet."""
+
+    name: str
+    digest: str
+    passes: str
+    input: Blob
+    source: Blob | None
+    notes: tuple[str, ...]
+
+    @classmethod
+    def of(cls, name: str, report: intake.Report) -> "Draft":
+        text = Blob.of(report.text)
+        digest = hashlib.sha256(f"{text.digest} {report.passes}".encode()).hexdigest()
+        name = storable(name)[:LONGEST_NAME] or "unnamed.ll"
+        return cls(name, digest, report.passes, text, Blob.of(report.source) if report.source else None, report.notes)
+
+
+class Submitted(NamedTuple):
+    case: Case
+    is_new: bool  # the same content twice is one case, and keeps its first name
+
+
+def submit(name: str, data: bytes, options: intake.Options | None = None) -> Submitted:
+    """Stores a file as someone sent it, and has it run everywhere. Raises IRError, with the cause and the line."""
+    report = intake.read(data, name, options, registry=toolchains.registry(), limits=settings.LIMITS)
+    draft = Draft.of(name, report)
+    if not Case.objects.filter(digest=draft.digest).exists():
+        intake.check_syntax(report.text, toolchains.registry(), settings.LIMITS)
+    return store([draft])[0]
+
+
+def submit_derived(
+    name: str, text: str, passes: str, origin: Case.Origin, parent: Case | None = None, priority: int = Priority.VERDICT
+) -> Submitted:
+    """Stores IR that we made ourselves, and has it run everywhere."""
+    return store([Draft.of(name, intake.Report(text, passes))], origin=origin, parent=parent, priority=priority)[0]
+
+
+def submit_captured(run: Run) -> Submitted:
+    """Makes a case of the module that this run's coro-split was given. The run must have captured one."""
+    from splitter.pipeline import coroutine_passes
+
+    assert run.captured is not None
+    name = f"{run.case.name.partition('.')[0]}.{run.implementation.name}.before-split.ll"
+    return submit_derived(name, run.captured.text, coroutine_passes(run.case.passes), Case.Origin.CAPTURED, run.case)
+
+
+def store(
+    drafts: Sequence[Draft],
+    *,
+    origin: Case.Origin = Case.Origin.UPLOADED,
+    parent: Case | None = None,
+    implementations: Collection[Implementation] | None = None,
+    priority: int = Priority.VERDICT,
+    oracle: bool = True,
+) -> list[Submitted]:
+    """Stores a few hundred drafts at most, with their runs, in one transaction and a fixed number of queries."""
+    stored = Case.objects.filter(digest__in=[draft.digest for draft in drafts])
+    with transaction.atomic():
+        cases = {case.digest: case for case in stored.all()}
+        new = {draft.digest: draft for draft in reversed(drafts) if draft.digest not in cases}
+        if new:
+            _create([draft for draft in drafts if new.get(draft.digest) is draft], origin, parent)
+            cases = {case.digest: case for case in stored.all()}
+            inspections = [Inspection(case=cases[digest], priority=runs.follow_up(priority)) for digest in new]
+            Inspection.objects.bulk_create(reversed(inspections), ignore_conflicts=True)
+
+        chosen = toolchains.columns() if implementations is None else implementations
+        runs.schedule(sorted(case.pk for case in cases.values()), chosen, priority, oracle=oracle)
+        doorbell.ring(len(new))
+    return [Submitted(cases[draft.digest], new.get(draft.digest) is draft) for draft in drafts]
+
+
+def _create(drafts: list[Draft], origin: Case.Origin, parent: Case | None) -> None:
+    Blob.store(blob for draft in drafts for blob in (draft.input, draft.source))
+    cases = [
+        Case(
+            digest=draft.digest,
+            name=draft.name,
+            passes=draft.passes,
+            input_id=draft.input.digest,
+            source_id=draft.source.digest if draft.source else None,
+            notes=storable(draft.notes),
+            origin=origin,
+            parent=parent,
+        )
+        for draft in drafts
+    ]
+    Case.objects.bulk_create(cases, ignore_conflicts=True)  # someone else may be storing the same this moment

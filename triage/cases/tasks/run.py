@@ -1,0 +1,68 @@
+"""Runs one case on one implementation."""
+
+import dataclasses
+
+import msgspec
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from triage.cases import buckets, queue, runs, verdicts
+from triage.cases.models import Blob, Case, Run
+from triage.cases.storable import storable
+from triage.cases.toolchains import Bench, build_of
+from triage.toolchains import runner
+from triage.toolchains.errors import InfrastructureError
+from triage.toolchains.results import Result
+
+from . import performs
+
+
+def _doable(bench: Bench) -> QuerySet[Run]:
+    return Run.objects.filter(implementation__in=bench.implementations).select_related("case", "implementation")
+
+
+@performs(Run, _doable)
+def perform(run: Run, bench: Bench) -> None:
+    implementation = bench.implementations.get(run.implementation_id)
+    if implementation is None or build_of(implementation) != run.implementation.build:
+        raise InfrastructureError(f"{run.implementation.name} has changed since the worker last looked")
+
+    result = runner.run(run.case.input.text, run.case.passes, implementation, bench.limits, reference=bench.reference)
+    save(run, result, bench.reuse_key(run.case.passes, implementation))
+
+
+def save(run: Run, result: Result, reuse_key: str) -> None:
+    texts = {"input": result.input, "output": result.output, "captured": result.captured, "evidence": _evidence(result)}
+    blobs = {field: Blob.of(text) for field, text in texts.items() if text}
+    question = verdicts.Question.of(result.pairs) if run.wants_oracle and result.pairs else None
+
+    with transaction.atomic():
+        Blob.store([*blobs.values(), *(question.blobs if question else [])])
+        check = verdicts.ask(question, runs.follow_up(run.priority)) if question else None
+        was_failing = any(runs.lock_cases(Case.objects.filter(pk=run.case_id)).values())
+        queue.finish(
+            run,
+            outcome=result.outcome,
+            message=result.message,
+            stage=result.stage or "",
+            seconds=result.seconds,
+            output_hash=result.output_hash,
+            frame_sizes=result.frame_sizes,
+            reuse_key=reuse_key,
+            finished_at=timezone.now(),
+            oracle_id=check.pk if check else None,
+            verdict=check.verdict if check else "",
+            **{f"{field}_id": blob.digest for field, blob in blobs.items()},
+        )
+        buckets.record(run, result.signatures)
+        if check:
+            verdicts.blame(run, check)
+        if was_failing or run.is_failure:
+            runs.summarize([run.case_id])
+
+
+def _evidence(result: Result) -> str:
+    """What `Run.details` reads back. Leaving out what has a column lets runs that went alike share one blob."""
+    rest = dataclasses.replace(result, input="", output="", captured="", pairs=(), seconds=0.0)
+    return msgspec.json.encode(storable(msgspec.to_builtins(rest))).decode()

@@ -1,0 +1,163 @@
+"""Keeps the store's implementations in step with what the workers' machines have.
+
+A name stands for one build at a time. When another build takes the name over, every result under it is run again.
+A worker whose build of a name is not the store's takes none of its runs.
+"""
+
+import socket
+from dataclasses import dataclass
+from functools import cache
+from uuid import UUID
+
+from django.conf import settings
+from django.db import transaction
+
+from triage.toolchains import implementations as local
+from triage.toolchains import runner
+from triage.toolchains.errors import ToolchainError
+from triage.toolchains.limits import Limits
+from triage.toolchains.registry import Registry
+
+from . import queue, runs
+from .models import Case, Implementation, Priority, Run, State, Worker
+
+Offers = dict[str, dict[str, str]]
+
+
+@cache
+def registry() -> Registry:
+    """This machine's toolchains."""
+    return Registry(settings.HOME / "toolchains")
+
+
+@dataclass(frozen=True)
+class Bench:
+    """What a worker has to work with."""
+
+    registry: Registry
+    limits: Limits
+    implementations: dict[int, local.Implementation]  # those that it may run, by the id of their row
+    reference: local.Implementation | None
+
+    def reuse_key(self, passes: str, implementation: local.Implementation) -> str:
+        return runner.reuse_key(passes, implementation, self.reference)
+
+
+def columns(*, removed: bool = False) -> list[Implementation]:
+    """The splitter, each opt from oldest to newest, then llvmlite. With `removed`, also those that only have results."""
+    rows = Implementation.objects.all() if removed else Implementation.objects.filter(active=True)
+    return sorted(rows, key=lambda row: row.column)
+
+
+def named(name: str) -> Implementation:
+    """A removed one too. Raises ToolchainError, with the names that there are."""
+    known = columns(removed=True)
+    for row in known:
+        if row.name == name:
+            return row
+    raise ToolchainError(f"there is no implementation called {name!r}; there are {', '.join(map(str, known))}")
+
+
+def build_of(implementation: local.Implementation) -> str:
+    """Any pipeline of coroutine passes would do here: under those, the reference opt plays no part."""
+    return runner.reuse_key("coro-split", implementation)
+
+
+def announce(worker: UUID | None = None) -> Bench:
+    """Tells the store what this machine has now. New and rebuilt toolchains get all stored cases, in the background."""
+    found = registry().implementations()
+    offers = {
+        each.name: {"build": build_of(each), "identity": each.identity, "version": each.version, "path": each.path}
+        for each in found
+    }
+    rows = {row.name: row for row in Implementation.objects.all()}
+    reference = registry().reference()
+
+    if any(_plan(rows, offers, worker)):
+        with transaction.atomic():
+            rows = {row.name: row for row in Implementation.objects.select_for_update().order_by("id")}
+            adopted, gone = _plan(rows, offers, worker)
+            for each in found:
+                if each.name in adopted:
+                    rows[each.name] = _adopt(each)
+            for name in gone:
+                retire(rows[name])
+            _expire(_bench(found, rows, reference))
+            for name in adopted:
+                runs.schedule_everywhere(rows[name], Priority.BACKGROUND)
+
+    if worker:
+        Worker.objects.filter(pk=worker).exclude(toolchains=offers).update(toolchains=offers)
+    return _bench(found, rows, reference)
+
+
+def retire(implementation: Implementation) -> None:
+    """Keeps its results, and drops what it has not run yet."""
+    with transaction.atomic():
+        Implementation.objects.filter(pk=implementation.pk).update(active=False)
+        implementation.runs.exclude(state=State.DONE).delete()
+
+
+def takers() -> dict[int, list[Worker]]:
+    """For the id of each implementation, the live workers that take its runs."""
+    workers = list(Worker.objects.alive().filter(takes_all_work=True))
+    return {
+        row.pk: [worker for worker in workers if worker.toolchains.get(row.name, {}).get("build") == row.build]
+        for row in Implementation.objects.all()
+    }
+
+
+def _bench(
+    found: list[local.Implementation], rows: dict[str, Implementation], reference: local.Implementation | None
+) -> Bench:
+    usable = {rows[each.name].pk: each for each in found if rows[each.name].build == build_of(each)}
+    return Bench(registry(), settings.LIMITS, usable, reference)
+
+
+def _plan(rows: dict[str, Implementation], offers: Offers, worker: UUID | None) -> tuple[list[str], list[str]]:
+    """The names that this machine's builds take over, and those that have left it and that no one else has."""
+    host = socket.gethostname()
+    differing = [
+        name
+        for name, offer in offers.items()
+        if name not in rows or not rows[name].active or rows[name].build != offer["build"]
+    ]
+    missing = [name for name, row in rows.items() if row.active and row.host == host and name not in offers]
+    if not differing and not missing:
+        return [], []
+
+    others = [other for other in Worker.objects.alive() if other.pk != worker]
+
+    def is_held_elsewhere(name: str) -> bool:
+        """A worker that names the same opt on this machine has merely not seen the rebuild yet."""
+        for other in others:
+            theirs, ours = other.toolchains.get(name), offers.get(name)
+            if theirs and name in rows and rows[name].active and theirs["build"] == rows[name].build:
+                same_file = ours and ours["path"] and (other.host, theirs["path"]) == (host, ours["path"])
+                if not (same_file and ours and theirs["identity"] != ours["identity"]):
+                    return True
+        return False
+
+    return (
+        [name for name in differing if not is_held_elsewhere(name)],
+        [name for name in missing if not is_held_elsewhere(name)],
+    )
+
+
+def _adopt(found: local.Implementation) -> Implementation:
+    facts = {"kind": found.kind, "origin": found.origin, "version": found.version, "build": build_of(found)}
+    row, _ = Implementation.objects.update_or_create(
+        name=found.name, defaults={**facts, "host": socket.gethostname(), "active": True}
+    )
+    # Whoever has read one of these already would run it on the old build.
+    queue.requeue(row.runs.exclude(state=State.DONE))
+    return row
+
+
+def _expire(bench: Bench) -> None:
+    """Runs again all that the bench would now judge differently. A new reference opt is a reason, too."""
+    finished = Run.objects.filter(state=State.DONE, implementation__in=bench.implementations)
+    for row, passes, key in list(finished.values_list("implementation", "case__passes", "reuse_key").distinct()):
+        if key != bench.reuse_key(passes, bench.implementations[row]):
+            cases = Case.objects.filter(passes=passes)
+            runs.reset(finished.filter(implementation=row, reuse_key=key, case__in=cases), Priority.BACKGROUND)
