@@ -1,0 +1,1 @@
+"""Questions about a coroutine. Nothing here changes the IR."""

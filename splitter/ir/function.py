@@ -1,0 +1,131 @@
+"""A function, whose header and body are each read when first asked for."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from .header import Header
+from .instructions import Block, Instruction
+from .names import suffixed
+from .printing import definition_text, header_text
+from .reading.body import read_body
+from .reading.headers import read_header
+from .values import Value
+
+if TYPE_CHECKING:
+    from .module import Module
+
+
+class Function:
+    """`source` is its text as read, from `line` on; `body_start` is the index of its brace, or 0 for a declaration.
+
+    Once its blocks have been asked for, it is printed from its objects, and so with any changes made to them.
+    """
+
+    def __init__(self, module: Module, ref: str, source: str = "", line: int = 0, body_start: int = 0) -> None:
+        self.module = module
+        self.ref = ref
+        self.source = source
+        self.line = line
+        self.is_declaration = bool(source) and not body_start
+        self._body_start = body_start
+        self._repeats: dict[str, int] = {}
+
+    def __repr__(self) -> str:
+        return f"<Function {self.ref}>"
+
+    @cached_property
+    def header(self) -> Header:
+        return read_header(self.module.cursor(self.source[: self._body_start or None], self.line))
+
+    @cached_property
+    def blocks(self) -> list[Block]:
+        """The entry comes first. Empty for a declaration."""
+        if self.is_declaration:
+            return []
+        line = self.line + self.source.count("\n", 0, self._body_start)
+        body = self.source[self._body_start + 1 : -1]
+        return read_body(body, line, self.header.arguments, self.module.named_type, self.module.forms)
+
+    @property
+    def is_parsed(self) -> bool:
+        return "blocks" in self.__dict__
+
+    @property
+    def attributes(self) -> list[str]:
+        """The function's own attributes, with groups opened."""
+        return self.module.expand(self.header.attributes)
+
+    def text(self) -> str:
+        if not self.is_parsed:
+            return self.source
+        if not self.blocks:
+            return header_text(self.ref, self.header, is_definition=False)
+        return definition_text(self.ref, self.header, self.blocks)
+
+    def instructions(self) -> Iterator[Instruction]:
+        for block in self.blocks:
+            yield from block.instructions
+
+    def intrinsic_calls(self) -> list[Instruction]:
+        return [instruction for block in self.blocks for instruction in block.instructions if instruction.intrinsic]
+
+    def users(self) -> dict[Value, list[Instruction]]:
+        """The instructions that use each value, once per use, as things stand. Debug records are not users."""
+        users: dict[Value, list[Instruction]] = {}
+        for block in self.blocks:
+            for instruction in block.instructions:
+                if instruction.opcode != "debug":
+                    for operand in instruction.operands:
+                        if operand in users:
+                            users[operand].append(instruction)
+                        else:
+                            users[operand] = [instruction]
+        return users
+
+    def replace(self, replacements: Mapping[Value, Value]) -> None:
+        """Removes the instructions that are keys, and gives every use of a key its replacement, in one pass."""
+        if not replacements:
+            return
+        final = {old: _follow(replacements, new) for old, new in replacements.items()}
+        untouched = final.keys().isdisjoint
+        for block in self.blocks:
+            if not untouched(block.instructions):
+                block.instructions = [kept for kept in block.instructions if kept not in final]
+            for instruction in block.instructions:
+                if not untouched(instruction.operands):
+                    instruction.operands = [final.get(operand, operand) for operand in instruction.operands]
+
+    def _named_values(self) -> list[Value]:
+        results = [instruction for block in self.blocks for instruction in block.instructions if instruction.ref]
+        return [*self.header.arguments, *self.blocks, *results]
+
+    @cached_property
+    def names(self) -> set[str]:
+        """Every ref that is taken. A copy of the function can share it."""
+        return {value.ref for value in self._named_values()}
+
+    def fresh(self, ref: str, suffix: str = "") -> str:
+        """`ref` with `suffix`, and with a number after that if it is taken."""
+        wanted = unique = suffixed(ref, suffix) if suffix else ref
+        while unique in self.names:
+            self._repeats[wanted] = self._repeats.get(wanted, 0) + 1
+            unique = suffixed(wanted, f".{self._repeats[wanted]}")
+        self.names.add(unique)
+        return unique
+
+    def name_values(self) -> None:
+        """Turns `%5` into `%v5` and block `7` into `bb7`, since numbered values must keep their order."""
+        for value in self._named_values():
+            if value.ref[1].isdigit():
+                value.ref = self.fresh(("%bb" if type(value) is Block else "%v") + value.ref[1:])
+
+
+def _follow(replacements: Mapping[Value, Value], value: Value) -> Value:
+    for _ in replacements:  # bounded, because dead code may replace values in a circle
+        if value not in replacements:
+            break
+        value = replacements[value]
+    return value

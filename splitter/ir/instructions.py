@@ -1,0 +1,198 @@
+"""Instructions and blocks.
+
+An instruction is a `Form`, which is all that its text says apart from its operands, and a list of operands in
+the order of the text. Forms are immutable and shared, so instructions are cheap to read, copy and print.
+There are no use lists: `Function.users` builds one.
+
+    call, invoke, callbr   callee, arguments..., bundle operands..., successors...
+    br                     block | condition, block, block
+    switch                 value, default, (constant, block)...
+    phi                    (value, block)...
+    store                  value, address
+    alloca                 nothing | count
+    landingpad             one per clause
+    catchswitch            parent, handlers..., unwind block if flagged `unwinds`
+    cleanuppad, catchpad   parent, arguments...
+    cleanupret             pad, unwind block if there is one
+    debug                  values and metadata of a `#dbg_` record or a `llvm.dbg` call, without the location
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from .types import LABEL, VOID, FunctionType, Type
+from .values import Constant, Global, Value
+
+TERMINATORS = frozenset(
+    {"ret", "br", "switch", "indirectbr", "invoke", "callbr", "resume", "unreachable"}
+    | {"catchswitch", "catchret", "cleanupret"}
+)
+PADS = frozenset({"landingpad", "catchswitch", "catchpad", "cleanuppad"})
+CALLS = frozenset({"call", "invoke", "callbr"})
+CASTS = frozenset(
+    {"trunc", "zext", "sext", "fptrunc", "fpext", "fptoui", "fptosi", "uitofp", "sitofp"}
+    | {"ptrtoint", "ptrtoaddr", "inttoptr", "bitcast", "addrspacecast"}
+)
+BINARY_OPERATIONS = frozenset(
+    {"add", "sub", "mul", "udiv", "sdiv", "urem", "srem", "shl", "lshr", "ashr", "and", "or", "xor"}
+    | {"fadd", "fsub", "fmul", "fdiv", "frem"}
+)
+
+
+class Form:
+    """What an instruction's text says apart from its operands. Fields that do not apply keep these defaults."""
+
+    opcode: str = ""
+    type: Type = VOID
+    #: The text with `%s` for each operand. For phi and switch, only what comes before the list.
+    template: str = ""
+    #: Words such as `nuw`, `inbounds`, `volatile`, `atomic`, `seq_cst`, `musttail`, `cleanup`, `swifterror`.
+    flags: frozenset[str] = frozenset()
+    #: Of icmp and fcmp; atomicrmw's operation; a debug record's kind (`declare`, `value`, `assign`, `label`).
+    predicate: str = ""
+    #: What an alloca holds, or a getelementptr steps over.
+    element_type: Type = VOID
+    #: As written; 0 if it was left out.
+    align: int = 0
+    #: Of extractvalue and insertvalue.
+    indices: tuple[int, ...] = ()
+    #: `catch` or `filter` for each operand of a landingpad.
+    clauses: tuple[str, ...] = ()
+    #: How many leading operands of a debug record stand in a `!DIArgList`; None if there is no such list.
+    list_length: int | None = None
+
+    #: Calls only. The C convention is the empty string. Attributes are as written, groups (`#0`) included.
+    function_type: FunctionType = FunctionType(VOID, ())
+    convention: str = ""
+    return_attributes: tuple[str, ...] = ()
+    argument_attributes: tuple[tuple[str, ...], ...] = ()
+    attributes: tuple[str, ...] = ()
+    #: Each bundle's tag, without quotes, and its number of operands.
+    bundles: tuple[tuple[str, int], ...] = ()
+
+    #: For the reader: the type that the text gives each operand, and the operands that it spells out in place.
+    operand_types: list[Type]
+    constants: tuple[tuple[int, Constant], ...] = ()
+
+
+class Instruction(Value):
+    """`ref` is empty if there is no result. `line` is in the module's text, or 0 for a new instruction.
+
+    `location` is the `!dbg` node, such as `!12`, and `attachments` the text of the others: `, !tbaa !3`.
+    `intrinsic` is that of the callee (see `Global`), or empty.
+    """
+
+    __slots__ = ("attachments", "block", "form", "intrinsic", "line", "location", "opcode", "operands")
+    block: Block
+
+    def __init__(
+        self,
+        form: Form,
+        operands: list[Value],
+        ref: str = "",
+        location: str = "",
+        attachments: str = "",
+        line: int = 0,
+        intrinsic: str = "",
+    ) -> None:
+        self.type = form.type
+        self.ref = ref
+        self.form = form
+        self.opcode = form.opcode
+        self.operands = operands
+        self.location = location
+        self.attachments = attachments
+        self.line = line
+        self.intrinsic = intrinsic
+
+    def copy(self) -> Instruction:
+        """The same name and operands, in no block."""
+        return Instruction(
+            self.form, self.operands[:], self.ref, self.location, self.attachments, self.line, self.intrinsic
+        )
+
+    @property
+    def callee(self) -> Value:
+        return self.operands[0]
+
+    @property
+    def arguments(self) -> list[Value]:
+        return self.operands[1 : 1 + len(self.form.argument_attributes)]
+
+    def set_callee(self, callee: Value) -> None:
+        self.operands[0] = callee
+        self.intrinsic = callee.intrinsic if isinstance(callee, Global) else ""
+
+    def bundle(self, tag: str) -> list[Value] | None:
+        start = 1 + len(self.form.argument_attributes)
+        for name, count in self.form.bundles:
+            if name == tag:
+                return self.operands[start : start + count]
+            start += count
+        return None
+
+    @property
+    def incoming(self) -> Iterator[tuple[Value, Block]]:
+        """A phi's pairs, or a switch's after its first, which is the value and the default."""
+        pairs = iter(self.operands)
+        return zip(pairs, pairs, strict=True)  # type: ignore[arg-type]
+
+    @property
+    def successors(self) -> list[Block]:
+        """Of a terminator, in the order of the text, with repeats."""
+        return [operand for operand in self.operands if type(operand) is Block]
+
+    @property
+    def unwind_destination(self) -> Block | None:
+        """Where an invoke, catchswitch or cleanupret unwinds to; None for the caller and for other instructions."""
+        if self.opcode == "invoke" or "unwinds" in self.form.flags:
+            return self.successors[-1]
+        return None
+
+
+class Block(Value):
+    __slots__ = ("instructions", "line")
+
+    def __init__(self, ref: str, line: int = 0) -> None:
+        self.type = LABEL
+        self.ref = ref
+        self.line = line
+        self.instructions: list[Instruction] = []
+
+    @property
+    def terminator(self) -> Instruction:
+        return self.instructions[-1]
+
+    @property
+    def successors(self) -> list[Block]:
+        return self.instructions[-1].successors
+
+    @property
+    def phis(self) -> list[Instruction]:
+        count = 0
+        while count < len(self.instructions) and self.instructions[count].opcode == "phi":
+            count += 1
+        return self.instructions[:count]
+
+    @property
+    def pad(self) -> Instruction | None:
+        """The landingpad, catchswitch, catchpad or cleanuppad that opens the block, if one does."""
+        for instruction in self.instructions:
+            if instruction.opcode != "phi":
+                return instruction if instruction.opcode in PADS else None
+        return None
+
+    @property
+    def first_insertion_point(self) -> int:
+        """After the phis and the pad. Nothing can be inserted in a catchswitch's block."""
+        return len(self.phis) + (self.pad is not None)
+
+    def insert(self, position: int, instructions: list[Instruction]) -> None:
+        for instruction in instructions:
+            instruction.block = self
+        self.instructions[position:position] = instructions
+
+    def append(self, instruction: Instruction) -> None:
+        instruction.block = self
+        self.instructions.append(instruction)

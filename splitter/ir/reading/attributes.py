@@ -1,0 +1,59 @@
+"""Reads attributes and calling conventions. They stay text, so that those of a newer LLVM pass through."""
+
+from collections.abc import Container, Iterable
+
+from .constants import CONSTANT_KEYWORDS
+from .cursor import Cursor
+from .types import starts_type
+
+_CONVENTIONS_WITHOUT_CC = ("amdgpu_", "spir_", "ptx_", "intel_ocl_bi", "aarch64_", "riscv_")
+
+
+def read_attributes(cursor: Cursor, stop_words: Container[str] = CONSTANT_KEYWORDS) -> tuple[str, ...]:
+    """Reads up to the first token that is one of `stop_words`, starts a type, or cannot start an attribute."""
+    attributes = []
+    while _starts_attribute(cursor.token) and cursor.token not in stop_words:
+        start = cursor.position
+        word = cursor.take()
+        if cursor.token == "(":
+            cursor.skip_brackets()
+        elif cursor.accept("=") or word == "align":
+            cursor.take()
+        attributes.append(cursor.since(start))
+    return tuple(attributes)
+
+
+def _starts_attribute(token: str) -> bool:
+    first = token[:1]
+    if first == "#":
+        return token[1:].isdigit()
+    if first == '"':
+        return token[-1] == '"' and len(token) > 1
+    return token.isidentifier() and token[1:3] != "0x" and not starts_type(token)
+
+
+def read_convention(cursor: Cursor) -> str:
+    """The C convention, written or not, is the empty string."""
+    token = cursor.token
+    if token == "cc":
+        cursor.take()
+        return f"cc{cursor.number()}"
+    if token.endswith("cc") or token.startswith(_CONVENTIONS_WITHOUT_CC) or (token[:2] == "cc" and token[2:].isdigit()):
+        start = cursor.position
+        if token[0] in '%"' or cursor.take() == "ccc":
+            return ""
+        if cursor.token == "(":
+            cursor.skip_brackets()
+        return cursor.since(start)
+    return ""
+
+
+def attribute_argument(attributes: Iterable[str], name: str) -> str | None:
+    """What follows `name` in `name(argument)`, `name argument` or `name=argument`; None if it is absent."""
+    for attribute in attributes:
+        if attribute.startswith(name):
+            rest = attribute[len(name) :]
+            if rest[:1] in ("", " ", "=", "(", "\t"):
+                rest = rest.strip()
+                return rest[1:-1].strip() if rest[:1] == "(" else rest.lstrip("= ")
+    return None

@@ -1,0 +1,79 @@
+"""Cuts a module's text into its top-level pieces without reading what is in them."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ..errors import IRError
+from ..names import NAME, canonical
+from .cursor import without_comments
+
+_DEFINE = re.compile(r"define\s")
+_SKIPPED = r'"[^"]*+"|;[^\n]*+'
+_FUNCTION_NAME = re.compile(rf'(?:[^@";]++|{_SKIPPED})*+(@{NAME})', re.ASCII)
+# In a header, a brace followed by a type belongs to a struct. Any other opens the body.
+_STRUCT_BRACE = (
+    rf"\{{(?=\s*+(?:[\[<{{}}]|(?:i\d+|ptr|half|bfloat|float|double|\w*fp\d+)\b(?![-\w.$]*:)|%{NAME}(?!\s*=)))"
+)
+_BODY_START = re.compile(rf'(?:[^{{";]++|{_SKIPPED}|{_STRUCT_BRACE})*+\{{', re.ASCII)
+_NEXT_BRACE = re.compile(rf'(?:[^{{}}";]++|{_SKIPPED}|\{{[^{{}}";]*+\}})*+([{{}}])')
+_PIECE_START = re.compile(
+    rf"\n(?=[ \t]*+(?:(?:attributes\s++|target\s++|declare\s[^@]*+)?([%@$!#^]{NAME}|datalayout|triple|source_filename)"
+    r"\s*+[=(]|module\s++asm|uselistorder))",
+    re.ASCII,
+)
+
+
+class Definition(NamedTuple):
+    ref: str
+    start: int
+    body_start: int
+    end: int
+    line: int
+
+
+def find_definitions(text: str) -> Iterator[Definition]:
+    """`text` starts with a newline, which ends line 0."""
+    position, line = 0, 0
+    search_from = 0
+    while found := _DEFINE.search(text, search_from):
+        start, search_from = found.span()
+        if text[max(text.rfind("\n", position, start) + 1, position) : start].strip():
+            continue
+        line += text.count("\n", position, start)
+        name = _FUNCTION_NAME.match(text, start)
+        body = name and _BODY_START.match(text, name.end())
+        if not name or not body:
+            raise IRError("expected a function's name and body after 'define'", line, 1)
+        end = _end_of_body(text, body.end())
+        if not end:
+            raise IRError(f"the body of {name[1]} is not closed by '}}'", line, 1)
+        yield Definition(canonical(name[1]), start, body.end() - 1, end, line)
+        line += text.count("\n", start, end)
+        position = search_from = end
+
+
+def _end_of_body(text: str, position: int) -> int:
+    depth = 1
+    while depth:
+        brace = _NEXT_BRACE.match(text, position)
+        if brace is None:
+            return 0
+        depth += 1 if brace[1] == "{" else -1
+        position = brace.end()
+    return position
+
+
+def cut_between_definitions(text: str, line: int) -> tuple[str, list[str], list[str | None]]:
+    """The comments and space that come first, the pieces, and the name that each defines, if it has one.
+
+    Newlines join them again. Later comments and blank lines stay with the piece before them.
+    """
+    if text.isspace():
+        return text, [], []
+    leading, *rest = _PIECE_START.split(text)
+    if stray := without_comments(leading).lstrip():
+        before = without_comments(leading)[: -len(stray)]
+        message = f"expected a definition or declaration, found '{stray.split()[0][:40]}'"
+        raise IRError(message, line + before.count("\n"), len(before) - before.rfind("\n"))
+    return leading, rest[1::2], rest[0::2]
