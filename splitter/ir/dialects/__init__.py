@@ -6,7 +6,8 @@ its own construct, so a file that mixes dialects translates like any other.
 
 from typing import NamedTuple
 
-from splitter.ir.dialects.rules import NEWEST, OLDEST, VERSIONS, rules_for
+from splitter.ir.dialects.rule import NEWEST, OLDEST, VERSIONS
+from splitter.ir.dialects.rules import rules_for
 from splitter.ir.dialects.source import Rewrite, Source, UntranslatableError
 
 __all__ = ["NEWEST", "OLDEST", "VERSIONS", "Rewrite", "Translation", "UntranslatableError", "name_values", "translate"]
@@ -21,15 +22,15 @@ def translate(text: str, version: int, *, exact: bool = True) -> Translation:
     """`text` as LLVM `version` spells it. Raises UntranslatableError for what that version cannot express.
 
     A version after NEWEST gets NEWEST's spelling, and may know intrinsics that NEWEST does not.
-    Without `exact`, lifetime markers that the version cannot express are dropped. The program then still
-    behaves the same, which is all that a splitter needs, but it may no longer show the bug that it showed.
+    Without `exact`, unknown intrinsics stay, and lifetime markers that the version cannot express are dropped.
+    The program then still behaves the same, but it may no longer show the bug that it showed.
     """
     if version < OLDEST:
         raise UntranslatableError(f"LLVM {version} is not supported: the oldest is {OLDEST}")
     source = Source(text, version, exact)
-    for rule in rules_for(version):
-        if source.mentions(rule.hints, rule.pattern):
-            rule.apply(source, rule)
+    for rule in rules_for(version, exact):
+        if rule.is_needed(source):
+            rule.apply(source)
     return Translation(source.text(), tuple(source.rewrites))
 
 

@@ -5,8 +5,10 @@ LLVM upgrades some of this by itself, but loses the call's funclet bundle on the
 
 from collections import Counter
 
+from splitter.ir.dialects.bodies import functions
+from splitter.ir.dialects.numbering import name_functions_that_count
 from splitter.ir.dialects.source import Edit, Source, regex
-from splitter.ir.dialects.syntax import LABEL, LOCAL, Call, calls, functions, word
+from splitter.ir.dialects.syntax import LOCAL, Call, calls, word
 
 END = r"llvm\.coro\.end"
 ANY_END = rf"{END}(?:\.async)?"
@@ -38,7 +40,7 @@ def drop_token(source: Source) -> None:
 def _respell_function_types(source: Source, pattern: str, new: str) -> None:
     """A call may spell out its callee's type."""
     if regex(r"@llvm\.coro\.end(?<!void @llvm\.coro\.end)(?<!i1 @llvm\.coro\.end)\s*\(").search(source.code):
-        source.edit(((*found.span(), new) for found in regex(pattern).finditer(source.code)), None)
+        source.substitute(pattern, new, None)
 
 
 def return_void(source: Source) -> None:
@@ -48,6 +50,7 @@ def return_void(source: Source) -> None:
     %in.ramp = call i1 @llvm.coro.is_in_ramp()
     %r = xor i1 %in.ramp, true
     """
+    name_functions_that_count(source, rf"@{END}")
     code = source.code
     ends = [(call, span) for call in calls(code, ANY_END) if (span := _return_type(code, call, "i1"))]
     used = _used_results(code, [call for call, _ in ends if call.result])
@@ -56,7 +59,7 @@ def return_void(source: Source) -> None:
         head = code[call.start : type_start]
         new = f"{head.partition('=')[2].lstrip() if call.result else head}void{code[type_end : call.end]}"
         if call.start in used:
-            in_ramp, location = f"%{source.fresh('in.ramp')}", call.location(code)
+            in_ramp, location = f"%{source.fresh('in.ramp')}", call.dbg(code)
             new += f"  {in_ramp} = call i1 @llvm.coro.is_in_ramp(){location}"
             new += f"  {call.result} = xor i1 {in_ramp}, true{location}"
         edits.append((call.start, call.end, new))
@@ -68,8 +71,8 @@ def return_void(source: Source) -> None:
 def _return_type(code: str, call: Call, expected: str) -> tuple[int, int] | None:
     """Where the return type lies, together with its attributes, if it is the one expected."""
     pattern = rf"(?:\b(?:noundef|zeroext|signext)\s+){{0,2}}{word(expected)}"
-    found = regex(pattern).search(code, call.prefix_start, call.callee_start)
-    return found.span() if found and "(" not in code[call.prefix_start : found.start()] else None
+    found = regex(pattern).search(code, call.prefix, call.callee_start)
+    return found.span() if found and "(" not in code[call.prefix : found.start()] else None
 
 
 def _used_results(code: str, named: list[Call]) -> set[int]:
@@ -87,23 +90,21 @@ def _used_results(code: str, named: list[Call]) -> set[int]:
 
 
 def return_flag(source: Source) -> None:
-    """The reverse of `return_void`. Each `llvm.coro.is_in_ramp` takes its answer from a coro.end of its block."""
+    """The reverse of `return_void`. `ramp.py` has left only the is_in_ramp calls that follow a coro.end."""
     code = source.code
     edits: list[Edit] = []
-    flag, flag_end = None, 0
+    flag = "poison"
     for call in calls(code, rf"{ANY_END}|{IN_RAMP}"):
-        if call.callee != "llvm.coro.is_in_ramp":
-            flag, flag_end = call.result, call.end
-            if span := _return_type(code, call, "void"):
-                flag = None if call.kind == "declare" else f"%{source.fresh('in.clone')}"
-                edits.append((call.start, span[1], f"{flag + ' = ' if flag else ''}{code[call.start : span[0]]}i1"))
-        elif call.kind == "declare":
-            continue
-        elif flag and not regex(rf"{LABEL}|{word('define')}").search(code, flag_end, call.start):
+        if call.callee == "llvm.coro.is_in_ramp":
             result = f"{call.result} = " if call.result else ""
-            edits.append((call.start, call.end, f"{result}xor i1 {flag}, true{call.location(code)}"))
-            flag_end = call.end
-        else:
-            reason = "before LLVM 22 only llvm.coro.end tells the ramp from its clones"
-            raise source.cannot_express("llvm.coro.is_in_ramp away from llvm.coro.end", call.start, reason)
+            negation = f"{result}xor i1 {flag}, true{call.dbg(code)}"
+            edits.append((call.start, call.end, "" if call.kind == "declare" else negation))
+        elif span := _return_type(code, call, "void"):
+            head = code[call.start : span[0]]
+            if call.kind != "declare":
+                flag = f"%{source.fresh('in.clone')}"
+                head = f"{flag} = {head}"
+            edits.append((call.start, span[1], f"{head}i1"))
+        elif call.result:
+            flag = call.result
     source.edit(edits, "llvm.coro.end returns a flag, which stands in for llvm.coro.is_in_ramp")

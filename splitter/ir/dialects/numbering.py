@@ -1,16 +1,216 @@
-"""Unnamed values, which LLVM numbers from 0 in each function, whether or not the text spells the number."""
+"""Unnamed values and blocks, which LLVM numbers from 0 in each function, whether or not the text spells the number.
 
+Giving them names is the answer to every trouble with numbers: `%5` becomes `%v5`, and block `7` becomes `bb7`.
+"""
+
+import re
+from collections.abc import Iterable
+
+from splitter.ir.dialects.bodies import Function, Statement, functions, statements
 from splitter.ir.dialects.source import Edit, Source, regex
-from splitter.ir.dialects.syntax import functions
+from splitter.ir.dialects.syntax import LOCAL, NAME, TERMINATORS, TYPE_WORDS, WORD_END, WORD_START, split_list
+
+NUMBER = r"(\d{1,10})(?![-\w$.])"
+NO_RESULT = {"store", "fence", "ret", "br", "switch", "indirectbr", "resume", "catchret", "cleanupret", "unreachable"}
+BLOCK_ADDRESS = rf"((?:blockaddress\s*\(|uselistorder_bb)\s*(@{NAME})\s*,\s*)%{NUMBER}"
 
 
 def name_coroutine_values(source: Source) -> None:
+    _name(source, functions(source.code, r"@llvm\.coro\.(?:id|begin)"), None)
+
+
+def close_gaps(source: Source) -> None:
+    """Before LLVM 18 no number may be skipped."""
+    with_gaps = [function for function in functions(source.code, "") if _has_gap(source.code, function)]
+    _name(source, with_gaps, "values are named where their numbers have gaps")
+
+
+def name_functions_that_count(source: Source, holding: str) -> None:
+    """Names values where a number is used that no definition spells: one value fewer would change what it means."""
+    code = source.code
+    counting = []
+    for function in functions(code, holding):
+        used = set(regex(rf"%{NUMBER}").findall(code, function.body, function.end))
+        if used and used.difference(_spelled_numbers(code, function), map(str, _first_numbers(code, function))):
+            counting.append(function)
+    _name(source, counting, "values are named where their numbers are implied")
+
+
+def close_gaps_in_globals(source: Source) -> None:
+    numbers = sorted(set(map(int, regex(rf"@{NUMBER}").findall(source.code))))
+    ranks = {number: rank for rank, number in enumerate(numbers)}
+    source.substitute(rf"@{NUMBER}", lambda found: f"@{ranks[int(found[1])]}", "unnamed globals are numbered anew")
+
+
+def _spelled_numbers(code: str, function: Function) -> list[str]:
+    values = regex(r"%(\d{1,10})\s*=").findall(code, function.body, function.end)
+    return values + regex(r"\n[ \t]*+(\d{1,10}):").findall(code, function.body, function.end)
+
+
+def _parameters(code: str, function: Function) -> list[tuple[int, str | None]]:
+    """The end of each parameter, and its name."""
+    found = []
+    position = function.parameters[0]
+    for parameter in split_list(code[position + 1 : function.parameters[1]]):
+        position += len(parameter) + 1
+        parameter = parameter.strip()
+        name = regex(rf"%({NAME})").fullmatch(parameter, max(parameter.rfind("%"), 1))
+        if parameter != "...":
+            found.append((position, name[1] if name else None))
+    return found
+
+
+def _is_number(name: str) -> bool:
+    return name.isascii() and name.isdigit() and len(name) <= 10
+
+
+def _first_numbers(code: str, function: Function) -> list[int]:
+    """The numbers of the unnamed parameters, and of an entry block without a label."""
+    numbers = [-1]
+    for _, name in _parameters(code, function):
+        if name is None or _is_number(name):
+            numbers.append(numbers[-1] + 1 if name is None else int(name))
+    if not regex(rf"\s*+{NAME}:").match(code, function.body + 1):
+        numbers.append(numbers[-1] + 1)
+    return numbers[1:]
+
+
+def _has_gap(code: str, function: Function) -> bool:
+    numbers = [*_first_numbers(code, function), *map(int, _spelled_numbers(code, function))]
+    if max(numbers, default=-1) < len(numbers):
+        return False
+    # Values whose numbers are implied may fill the gaps.
+    return any(number != rank for rank, (number, _, _) in enumerate(_definitions(code, function)))
+
+
+def _definitions(code: str, function: Function) -> list[tuple[int, str, Edit | None]]:
+    """Each unnamed value and block in order: its number, "v" or "bb", and a template that spells it if nothing does."""
+    found: list[tuple[int, str, Edit | None]] = []
+
+    def add(name: str | None, kind: str, position: int, template: str) -> None:
+        if name is None:
+            found.append((found[-1][0] + 1 if found else 0, kind, (position, position, template)))
+        elif _is_number(name):
+            found.append((int(name), kind, None))
+
+    for end, name in _parameters(code, function):
+        add(name, "v", end, " %{}")
+    in_block = False
+    for statement in statements(code, function):
+        if not statement.opcode:
+            add(statement.name, "bb", 0, "")
+        else:
+            if not in_block:
+                add(None, "bb", statement.start, "{}: ")
+            if statement.name or _has_result(code, statement):
+                add(statement.name, "v", statement.start, "%{} = ")
+        in_block = not regex(TERMINATORS).fullmatch(statement.opcode)
+    return found
+
+
+def _has_result(code: str, statement: Statement) -> bool:
+    if statement.opcode not in ("call", "invoke", "callbr"):
+        return statement.opcode not in NO_RESULT
+    returned = regex(rf"{WORD_START}(?:{TYPE_WORDS}){WORD_END}|[%@\[{{<]|\bcall|\binvoke").search(
+        code, statement.operands
+    )
+    pointer_to_function = r"\s*\((?:[^()]|\([^()]*+\))*+\)\s*\*"
+    return not returned or returned[0] != "void" or bool(regex(pointer_to_function).match(code, returned.end()))
+
+
+def _name(source: Source, chosen: Iterable[Function], description: str | None) -> None:
     code = source.code
     edits: list[Edit] = []
-    for function in functions(code, r"@llvm\.coro\.(?:id|begin)"):
-        text = code[function.start : function.end]
-        values = set(regex(r"%(\d+)\s*=").findall(text)) | set(regex(r"%(\d+)").findall(code, *function.parameters))
-        text = regex(r"%(\d+)\b").sub(lambda n: f"%v{n[1]}" if n[1] in values else f"%bb{n[1]}", text)  # noqa: B023
-        text = regex(r"(?<![-\w$.])(\d+):").sub(r"bb\1:", text)
-        edits.append((function.start, function.end, text))
-    source.edit(edits, None)
+    names_by_function = {}
+    types: set[str] | None = None
+    for function in chosen:
+        if types is None:
+            types = set(regex(r"%(\d+)\s*=\s*type\b").findall(code))
+        namer = _Namer(source, function, types)
+        names_by_function[function.name] = namer.names
+        if (text := namer.text()) != code[function.parameters[0] : function.end]:
+            edits.append((function.parameters[0], function.end, text))
+    source.edit(edits, description)
+
+    def block_address(found: re.Match[str]) -> str:
+        return f"{found[1]}%{names_by_function.get(found[2], {}).get(found[3], found[3])}"
+
+    if edits and ("blockaddress" in code or "uselistorder_bb" in code):
+        source.substitute(BLOCK_ADDRESS, block_address, None)
+
+
+class _Namer:
+    """Names one function's values."""
+
+    def __init__(self, source: Source, function: Function, types: set[str]) -> None:
+        code = source.code
+        self.source = source
+        self.types = types
+        self.start = function.parameters[0]
+        self.code = code[self.start : function.end]
+        self.names: dict[str, str] = {}
+        self.spellings: list[Edit] = []
+
+        used = set(regex(rf"%{NUMBER}").findall(self.code))
+        values = regex(r"%(\d+)\s*=").findall(self.code)
+        values += [name for _, name in _parameters(code, function) if name and _is_number(name)]
+        labels = regex(r"\n[ \t]*+(\d+):").findall(self.code)
+        self.taken = set(
+            regex(r"%((?:v|bb)\d+)(?![-\w$.])").findall(self.code)
+            + regex(r"\n[ \t]*+((?:v|bb)\d+):").findall(self.code)
+        )
+        for kind, numbers in (("v", values), ("bb", labels)):
+            self.names.update((number, self._free_name(kind, number)) for number in numbers)
+        if used.difference(self.names) or len(regex(r":(?<=\d:)").findall(self.code)) != len(labels):
+            for number, kind, spelling in _definitions(code, function):
+                name = self.names.get(str(number)) or self.names.setdefault(str(number), self._free_name(kind, number))
+                if spelling and str(number) in used:
+                    self.spellings.append((spelling[0], spelling[1], spelling[2].format(name)))
+
+    def _free_name(self, kind: str, number: object) -> str:
+        name = f"{kind}{number}"
+        return self.source.fresh(name) if name in self.taken else name
+
+    def text(self) -> str:
+        pieces = []
+        position = 0
+        for start, _, spelling in self.spellings:
+            pieces += (self.code[position : start - self.start], spelling)
+            position = start - self.start
+        text = "".join([*pieces, self.code[position:]])
+        types = _type_positions(text) if not self.types.isdisjoint(self.names) else set()
+
+        def use(found: re.Match[str]) -> str:
+            if found[1] is None or found.start() in types:
+                return found[0]
+            return f"%{self.names.get(found[1], found[1])}"
+
+        # A block address may be another function's, so those are left for later.
+        other = rf"|blockaddress\s*\([^()]*\)" if "blockaddress" in text else ""
+        text = regex(rf"%{NUMBER}{other}").sub(use, text)
+        return regex(rf"(?<=[\s{{])(\d+):").sub(lambda label: f"{self.names.get(label[1], label[1])}:", text)
+
+
+def _type_positions(text: str) -> set[int]:
+    """Where `%1` is the unnamed type of that number, not the value. Only the tokens around it tell."""
+    tokens = list(regex(rf"{LOCAL}(?:\s*=)?|{NAME}:?|\S").finditer(text))
+    operand = regex(rf"[%@][^=]*|-?\d[^:]*|[*{{<\[]|zeroinitializer|undef|poison|null|addrspace")
+    before_a_type = regex(
+        r"[({]|x|to|alloca|inalloca|load|volatile|atomic|getelementptr|inbounds|nuw|nusw|landingpad|call|invoke"
+    )
+    positions = set()
+    brackets: list[str] = []
+    in_body = False
+    for previous, token, following in zip(tokens, tokens[1:], tokens[2:], strict=False):
+        if previous[0] == "{" and not brackets and not in_body:
+            in_body = True
+        elif previous[0] in ("(", "[", "{"):
+            brackets.append(previous[0])
+        elif previous[0] in (")", "]", "}") and brackets:
+            brackets.pop()
+        if not regex(r"%\d+").fullmatch(token[0]) or previous[0] in ("label", "within", "from"):
+            continue
+        in_a_list = previous[0] == "," and len(brackets) > 0 and brackets[-1] != "["
+        if before_a_type.fullmatch(previous[0]) or in_a_list or operand.fullmatch(following[0]):
+            positions.add(token.start())
+    return positions

@@ -5,8 +5,9 @@ No rule can therefore match, or damage, anything in a string, a comment or a quo
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache, cached_property
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from splitter.ir.errors import IRError
@@ -30,15 +31,15 @@ class Rewrite(NamedTuple):
     lines: tuple[int, ...]
 
     def __str__(self) -> str:
-        lines = ", ".join(map(str, self.lines))
+        lines = f"{'lines' if len(self.lines) > 1 else 'line'} {', '.join(map(str, self.lines))}"
         if self.places > LINES_LISTED:
-            return f"{self.description} ({self.places} places: line{'s' * (len(self.lines) > 1)} {lines}, …)"
-        return f"{self.description} (line{'s' * (len(self.lines) > 1)} {lines})"
+            return f"{self.description} ({self.places} places: {lines}, …)"
+        return f"{self.description} ({lines})"
 
 
 @cache
 def regex(pattern: str) -> re.Pattern[str]:
-    """Compiles on first use. There are more patterns here than `re` should have to keep in its own cache."""
+    """Compiles a pattern when it is first needed, and keeps it."""
     return re.compile(pattern, re.ASCII)
 
 
@@ -47,24 +48,29 @@ class Source:
         self.version = version
         self.exact = exact
         self.rewrites: list[Rewrite] = []
-        self._original = text
+        self.original = text
         self._changed = False
         self._strings: dict[str, str] = {}  # each string, quotes included, and its stand-in
-        self._comments: dict[int, str] = {}  # by line of code, from 0
+        self._comments: dict[int, list[str]] = {}  # by line of code, from 0
+        self._block_comments: list[int] = []
         self._long_strings: list[tuple[int, int]] = []  # line of code, and newlines in a string on it
         self._names_made = 0
 
     @cached_property
     def code(self) -> str:
-        parts = regex(STRING_OR_COMMENT).split(self._original)
+        parts = regex(STRING_OR_COMMENT).split(self.original)
         line = 0
         for index in range(1, len(parts), 2):
             line += parts[index - 1].count("\n")
             part = parts[index]
             if part[0] == ";":
-                self._comments[line] = part
+                self._comments.setdefault(line, []).append(part)
                 parts[index] = ""
             elif part[0] == "/":
+                # Only line comments are put back, since every version reads those.
+                for number, words in enumerate(part[2:].removesuffix("*/").split("\n"), line):
+                    self._comments.setdefault(number, []).append(";" + words.replace("\r", ""))
+                self._block_comments.append(line)
                 parts[index] = " " + "\n" * part.count("\n")
                 line += part.count("\n")
             else:
@@ -86,32 +92,31 @@ class Source:
 
     def text(self) -> str:
         if not self._changed:
-            return self._original
+            return self.original
         lines = self.code.split("\n")
-        for number, comment in self._comments.items():
+        for number, comments in self._comments.items():
             code = lines[number].removesuffix("\r")
-            lines[number] = code + self.hide(comment) + lines[number][len(code) :]
+            lines[number] = code + self.hide(" ".join(comments)) + lines[number][len(code) :]
         return self.reveal("\n".join(lines))
 
-    def mentions(self, hints: Iterable[str], pattern: str) -> bool:
-        """Whether the code may match `pattern`, every match of which holds one of `hints`.
+    def mentions(self, hint: str, pattern: str) -> bool:
+        """Whether the code matches `pattern`, every match of which has `hint` in its first line.
 
         Most files need no rule at all, so this avoids making `code` for as long as it can.
         """
         if "code" in self.__dict__:
-            return any(hint in self.code for hint in hints) and bool(regex(pattern).search(self.code))
-        text = self._original
-        if not any(hint in text for hint in hints):
+            return hint in self.code and bool(regex(pattern).search(self.code))
+        text = self.original
+        if hint not in text:
             return False
         position = 0
         while match := regex(pattern).search(text, position):
             start = text.rfind("\n", 0, match.start()) + 1
             position = text.find("\n", match.start()) + 1 or len(text) + 1
             line = text[start:position]
-            if not line.lstrip().startswith(";"):
-                code = regex(STRING_OR_COMMENT).sub('""', line)
-                if line.count('"') % 2 or any(hint in code for hint in hints):
-                    return bool(regex(pattern).search(self.code))
+            # An odd quote may close a string that began on an earlier line.
+            if line.count('"') % 2 or hint in regex(STRING_OR_COMMENT).sub("", line):
+                return bool(regex(pattern).search(self.code))
         return False
 
     def edit(self, edits: Iterable[Edit], description: str | None) -> None:
@@ -132,10 +137,24 @@ class Source:
         if not starts:
             return
         if description:
-            lines = dict.fromkeys(self.line_at(start) for start in starts[:LINES_LISTED])
-            self.rewrites.append(Rewrite(description, len(starts), tuple(lines)))
+            self._report(description, len(starts), self._lines_of_code(starts[:LINES_LISTED]))
         self.code = "".join([*pieces, code[position:]])
         self._changed = True
+
+    def substitute(self, pattern: str, new: str | Callable[[re.Match[str]], str], description: str | None) -> None:
+        """Replaces each match of `pattern` with a fixed text, or with what a function makes of it."""
+        edits = []
+        for match in regex(pattern).finditer(self.code):
+            replacement = new if isinstance(new, str) else new(match)
+            if replacement != match[0]:
+                edits.append((match.start(), match.end(), replacement))
+        self.edit(edits, description)
+
+    def respell_block_comments(self) -> None:
+        """Has `text` written anew if there is a `/* comment */`, which turns it into a `; comment`."""
+        if self.code and self._block_comments:
+            self._report("/* */ comments become ; comments", len(self._block_comments), self._block_comments)
+            self._changed = True
 
     def append(self, lines: Iterable[str]) -> None:
         """Adds top-level entities after the last line."""
@@ -150,15 +169,24 @@ class Source:
 
     @cached_property
     def _name_infix(self) -> str:
-        taken = set(regex(r"\.t(\d*)\.").findall(self._original))
+        taken = set(regex(r"\.t(\d*)\.").findall(self.original))
         return next(f".t{number or ''}." for number in range(len(taken) + 1) if str(number or "") not in taken)
 
-    def line_at(self, position: int) -> int:
-        line = self.code.count("\n", 0, position)
-        return line + 1 + sum(newlines for string_line, newlines in self._long_strings if string_line < line)
-
-    def cannot_express(self, construct: str, position: int, reason: str = "") -> UntranslatableError:
+    def cannot_express(self, construct: str, position: int, reason: str) -> UntranslatableError:
         """The error to raise. `construct` may quote code."""
-        message = f"LLVM {self.version} cannot express {self.reveal(construct)}{reason and ': '}{reason}"
-        line_start = self.code.rfind("\n", 0, position) + 1
-        return UntranslatableError(message, self.line_at(position), len(self.reveal(self.code[line_start:position])) + 1)
+        message = f"LLVM {self.version} cannot express {self.reveal(' '.join(construct.split()))}: {reason}"
+        line = self._line_of_text(self.code.count("\n", 0, position))
+        # Earlier rules may have moved things within the line, so the column is that of its first word.
+        text = "".join(self.original.split("\n", line)[line - 1 : line])
+        return UntranslatableError(message, line, len(text) - len(text.lstrip()) + 1)
+
+    def _report(self, description: str, places: int, lines_of_code: list[int]) -> None:
+        lines = dict.fromkeys(map(self._line_of_text, lines_of_code[:LINES_LISTED]))
+        self.rewrites.append(Rewrite(description, places, tuple(lines)))
+
+    def _lines_of_code(self, positions: list[int]) -> list[int]:
+        stretches = pairwise([0, *positions])
+        return list(accumulate(self.code.count("\n", start, end) for start, end in stretches))
+
+    def _line_of_text(self, line_of_code: int) -> int:
+        return line_of_code + 1 + sum(newlines for line, newlines in self._long_strings if line < line_of_code)

@@ -1,4 +1,7 @@
-"""The little of LLVM's grammar that rules need. It reads `Source.code`, in any layout."""
+"""The little of LLVM's grammar that rules need: words, brackets, types and calls, in any layout.
+
+Everything here reads `Source.code`, and takes time in proportion to what it passes over.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -10,15 +13,16 @@ NAME = r'(?:[-\w$.]++|"\d+")'
 LOCAL = rf"%{NAME}"
 WORD_START = r"(?<![-\w$.%@!#])"
 WORD_END = r"(?![-\w$.:])"
-LABEL = rf"{WORD_START}{NAME}:"
 TERMINATORS = "ret|br|switch|indirectbr|invoke|callbr|resume|catchswitch|catchret|cleanupret|unreachable"
 CASTS = "trunc|zext|sext|fptrunc|fpext|fptoui|fptosi|uitofp|sitofp|ptrtoint|ptrtoaddr|inttoptr|bitcast|addrspacecast"
-OPERATORS = "add|sub|mul|udiv|sdiv|urem|srem|shl|lshr|ashr|and|or|xor|fadd|fsub|fmul|fdiv|frem"
+BINARY = "add|sub|mul|udiv|sdiv|urem|srem|shl|lshr|ashr|and|or|xor|fadd|fsub|fmul|fdiv|frem|icmp|fcmp"
+EXPRESSIONS = f"{CASTS}|{BINARY}|fneg|select|getelementptr|extractelement|insertelement|shufflevector"
 OPCODES = (
-    f"{TERMINATORS}|{CASTS}|{OPERATORS}|fneg|icmp|fcmp|select|phi|freeze|tail|musttail|notail|call|va_arg|landingpad"
-    "|catchpad|cleanuppad|alloca|load|store|fence|cmpxchg|atomicrmw|getelementptr"
-    "|extractelement|insertelement|shufflevector|extractvalue|insertvalue"
+    f"{TERMINATORS}|{EXPRESSIONS}|phi|freeze|tail|musttail|notail|call|va_arg|landingpad|catchpad|cleanuppad"
+    "|alloca|load|store|fence|cmpxchg|atomicrmw|extractvalue|insertvalue"
 )
+EXPRESSION_FLAGS = r"(?:\s+(?:nuw|nsw|nusw|exact|inbounds|eq|ne|[suo](?:gt|ge|lt|le|eq|ne)|ord|uno|true|false))*+"
+TYPE_WORDS = r"void|ptr|i\d+|half|bfloat|float|double|x86_fp80|fp128|ppc_fp128|x86_mmx|x86_amx|token|metadata|target"
 
 
 def word(keyword: str) -> str:
@@ -29,39 +33,55 @@ def word(keyword: str) -> str:
 def closing(code: str, opening: int) -> int:
     """The position of the bracket that closes the one at `opening`."""
     depth = 0
-    for bracket in regex(r"([(\[{<])|[)\]}>]").finditer(code, opening):
-        depth += 1 if bracket[1] else -1
+    for bracket in regex(r"[(\[{<)\]}>]").finditer(code, opening):
+        depth += 1 if bracket[0] in "([{<" else -1
         if depth == 0:
             return bracket.start()
-    raise IRError(f"this '{code[opening]}' is never closed", code.count("\n", 0, opening) + 1)
+    raise unbalanced(code, opening)
+
+
+def unbalanced(code: str, bracket: int) -> IRError:
+    return IRError(f"the '{code[bracket]}' on this line has no partner", code.count("\n", 0, bracket) + 1)
 
 
 def split_list(code: str) -> list[str]:
     """Cuts at the commas outside brackets. The items keep their white space."""
-    if not regex(r"[(\[{<]").search(code):
-        return code.split(",") if code.strip() else []
     items = []
     depth = start = 0
-    for mark in regex(r"([(\[{<])|([)\]}>])|,").finditer(code):
-        if mark.lastindex:
-            depth += 1 if mark[1] else -1
+    for mark in regex(r"[(\[{<)\]}>,]").finditer(code):
+        if mark[0] != ",":
+            depth += 1 if mark[0] in "([{<" else -1
         elif depth == 0:
             items.append(code[start : mark.start()])
             start = mark.end()
-    return [*items, code[start:]]
+    return [*items, code[start:]] if code.strip() else []
+
+
+def split_type(operand: str) -> tuple[str, str]:
+    """Cuts `ptr addrspace(1) noundef %x` into its type and the rest."""
+    operand = operand.strip()
+    name = regex(rf"%?{NAME}").match(operand)
+    end = name.end() if name else 0
+    suffix = regex(r"\s*+(?:\*|(?:addrspace\s*)?\()|\A[\[{<]")
+    while found := suffix.match(operand, end):
+        try:
+            end = found.end() if found[0].endswith("*") else closing(operand, found.end() - 1) + 1
+        except IRError:
+            break
+    return operand[:end], operand[end:].lstrip()
 
 
 class Call(NamedTuple):
     """A call, invoke or declaration of a named function.
 
     %result = tail call fastcc i1 @callee(ptr %a, i1 true) #3 [ "funclet"(token %pad) ], !dbg !7
-    ^start         kind ^prefix   ^callee_start          ^close                                  ^end
+    ^start             ^prefix    ^callee_start          ^close                                 ^end
     """
 
     start: int
     result: str | None
-    kind: str
-    prefix_start: int
+    kind: str  # "call", "invoke" or "declare"
+    prefix: int
     callee_start: int
     callee: str
     arguments: list[str]
@@ -69,79 +89,52 @@ class Call(NamedTuple):
     end: int
 
     def location(self, code: str) -> str:
-        """Its `!dbg` attachment, ready to follow another instruction."""
-        found = regex(r"!dbg\s*(![0-9]+)").search(code, self.close, self.end)
-        return f", !dbg {found[1]}" if found else ""
+        """The operand of its `!dbg` attachment, or nothing."""
+        found = regex(r"!dbg\s*(![0-9]+|!\w+\s*\()").search(code, self.close, self.end)
+        if not found:
+            return ""
+        return code[found.start(1) : closing(code, found.end() - 1) + 1] if found[1].endswith("(") else found[1]
+
+    def dbg(self, code: str) -> str:
+        """Its `!dbg` attachment, ready to follow an instruction that is made from it."""
+        location = self.location(code)
+        return location and f", !dbg {location}"
 
 
-def calls(code: str, callee: str) -> Iterator[Call]:
+def calls(code: str, callee: str, start: int = 0, end: int | None = None) -> Iterator[Call]:
     """Each call and declaration of the functions whose names, without the `@`, match the pattern `callee`."""
-    position = 0
-    while found := regex(rf"@({callee})\s*\(").search(code, position):
+    name = regex(rf"@({callee})\s*\(")
+    keyword = regex(rf"(?s).*{WORD_START}(call|invoke|declare){WORD_END}")
+    position = start
+    while found := name.search(code, position, len(code) if end is None else end):
         earliest = max(position, code.rfind("@", position, found.start()))
-        head = regex(rf"(?s).*{WORD_START}(call|invoke|declare){WORD_END}").match(code, earliest, found.start())
+        head = keyword.match(code, earliest, found.start())
         if not head:
             position = found.end()
             continue
-        start, result = _result_before(code, earliest, head.start(1))
+        first, result = _result_before(code, earliest, head.start(1))
         close = closing(code, found.end() - 1)
-        position = close + 1 if head[1] == "declare" else _end_of_call(code, close + 1)
+        position = _end_of_call(code, close + 1)
         arguments = split_list(code[found.end() : close])
-        yield Call(start, result, head[1], head.end(), found.start(), found[1], arguments, close, position)
+        yield Call(first, result, head[1], head.end(), found.start(), found[1], arguments, close, position)
 
 
 def _result_before(code: str, earliest: int, keyword: int) -> tuple[int, str | None]:
     sigil = code.rfind("%", earliest, keyword)
-    if sigil >= 0 and (named := regex(rf"({LOCAL})\s*=\s*(?:\w*tail\s+)?").fullmatch(code, sigil, keyword)):
+    if sigil >= 0 and (named := regex(rf"({LOCAL})\s*=\s*(?:[a-z]{{0,4}}tail\s+)?").fullmatch(code, sigil, keyword)):
         return sigil, named[1]
     before = code[earliest:keyword].rstrip()
-    marker = regex(rf"{WORD_START}(?:must|no)?tail\Z").search(before, max(len(before) - len("musttail"), 0))
+    marker = before.endswith("tail") and regex(rf"{WORD_START}(?:must|no)?tail\Z").search(before, len(before) - 8)
     return (earliest + marker.start() if marker else keyword), None
 
 
 def _end_of_call(code: str, position: int) -> int:
     """Skips attributes, operand bundles, an invoke's destinations and attachments."""
+    next_statement = f"{OPCODES}|declare|define|attributes|target|source_filename|module|uselistorder|uselistorder_bb"
     part = regex(
-        rf"\s*+(?:#\d+|label\s*{LOCAL}|,\s*![-\w.]+\s*(?:distinct\s+)?![\w]*|\"\d+\"(?!:)(?:\s*=\s*\"\d+\")?"
-        rf"|(?!(?:{OPCODES}){WORD_END})[a-z_]++{WORD_END}|(?P<bracket>[(\[{{]))"
+        rf"\s*+(?:#\d+|,\s*![-\w.]+\s*(?:distinct\s+)?!\w*|label\s*{LOCAL}|align\s+\d+"
+        rf'|"\d+"(?!:)(?:\s*=\s*"\d+")?|(?!(?:{next_statement}){WORD_END})[a-z_]++{WORD_END}|(?P<bracket>[(\[{{]))'
     )
     while found := part.match(code, position):
         position = closing(code, found.end() - 1) + 1 if found["bracket"] else found.end()
     return position
-
-
-class Function(NamedTuple):
-    """Where a definition lies: its keyword, the brackets around its parameters, and its braces."""
-
-    name: str
-    start: int
-    parameters: tuple[int, int]
-    body: int
-    end: int
-
-
-def functions(code: str, holding: str) -> Iterator[Function]:
-    """The definitions in whose text the pattern `holding` is found. The others cost next to nothing."""
-    starts = [found.start() for found in regex(word("define")).finditer(code)]
-    for start, limit in zip(starts, [*starts[1:], len(code)], strict=False):
-        if regex(holding).search(code, start, limit) and (function := _function(code, start, limit)):
-            if regex(holding).search(code, start, function.end):
-                yield function
-
-
-def _function(code: str, start: int, limit: int) -> Function | None:
-    name = regex(rf"(@{NAME})\s*\(").search(code, start, limit)
-    if not name:
-        return None
-    parameters = (name.end() - 1, closing(code, name.end() - 1))
-    depth = body = 0
-    for brace in regex(r"[{}]").finditer(code, parameters[1], limit):
-        depth += 1 if brace[0] == "{" else -1
-        if brace[0] == "{" and depth == 1:
-            body = brace.start()
-        # Prefix data has braces too, but no terminator.
-        elif depth == 0 and regex(rf"{WORD_START}(?:{TERMINATORS}){WORD_END}").search(code, body, brace.start()):
-            return Function(name[1], start, parameters, body, brace.start())
-    if parameters[1] > limit:
-        raise IRError("this function's parameters are never closed", code.count("\n", 0, start) + 1)
-    return None

@@ -1,0 +1,125 @@
+"""A rule, and the kinds of row that the table in `rules.py` is written in.
+
+Making a row compiles nothing and imports nothing: that waits until a file has the row's hint.
+"""
+
+import re
+from collections.abc import Callable
+from importlib import import_module
+from typing import NamedTuple
+
+from splitter.ir.dialects.source import Source, regex
+from splitter.ir.dialects.syntax import calls, word
+
+OLDEST = 15
+NEWEST = 22
+VERSIONS = range(OLDEST, NEWEST + 1)
+UNRELEASED = 1000
+
+
+class Rule(NamedTuple):
+    versions: range  # the targets that need it
+    hint: str  # a substring of the construct, which is quicker to look for than the pattern
+    pattern: str
+    apply: Callable[[Source], None]
+    in_strings: bool = False  # the pattern is for the text as it came, not for its code
+    exact_only: bool = False
+
+    def is_needed(self, source: Source) -> bool:
+        if self.in_strings:
+            return self.hint in source.original and bool(regex(self.pattern).search(source.original))
+        return source.mentions(self.hint, self.pattern)
+
+
+def before(version: int) -> range:
+    return range(OLDEST, version)
+
+
+def since(version: int) -> range:
+    return range(version, UNRELEASED)
+
+
+def rewrite(versions: range, hint: str, pattern: str, function: str, *arguments: object) -> Rule:
+    """Where `pattern` is found, calls a function of this package, given as "module.name"."""
+
+    def apply(source: Source) -> None:
+        module, name = function.split(".")
+        getattr(import_module(f"{__package__}.{module}"), name)(source, *arguments)
+
+    return Rule(versions, hint, pattern, apply)
+
+
+def replace(versions: range, hint: str, pattern: str, template: str, description: str) -> Rule:
+    """Replaces `pattern` with a template in which `{1}` is its first group."""
+
+    def fill(match: re.Match[str]) -> str:
+        return template.format(match[0], *match.groups(""))
+
+    def apply(source: Source) -> None:
+        source.substitute(pattern, fill if "{" in template else template, description)
+
+    return Rule(versions, hint, pattern, apply)
+
+
+def rename(versions: range, new: str, old: str) -> Rule:
+    """A keyword that those versions spell as `old`."""
+    return replace(versions, new, word(new), old, f"{new} becomes {old}")
+
+
+def promise(version: int, keyword: str) -> Rule:
+    """An attribute or flag, new in `version`, that only promises something: without it the code does the same."""
+    arguments = r"(?:\s*\((?:[^()]|\([^()]*+\))*+\))?"
+    return replace(before(version), keyword, f"{word(keyword)}{arguments} ?", "", f"{keyword} is dropped")
+
+
+def flags(version: int, opcode: str, dropped: str, kept: str = "") -> Rule:
+    """Flags that only promise something, and that `opcode` takes from `version` on."""
+    kept = kept and rf"(?:\s+{kept})?"
+    pattern = rf"({word(opcode)}{kept})(?:\s+(?:{dropped})\b)+"
+    return replace(before(version), opcode, pattern, "{1}", f"{opcode} loses its newer flags")
+
+
+def field(version: int, name: str, node: str = "") -> Rule:
+    """A field of debug info that is new in `version`. `node` is needed if other nodes had the field before."""
+    return rewrite(before(version), node or f"{name}:", node or f"{name}:", "debug_nodes.drop_field", name, node)
+
+
+def attribute(versions: range, new: str, old: str) -> Rule:
+    """A string attribute that those versions spell as `old`."""
+
+    def apply(source: Source) -> None:
+        pattern, replacement = (regex(r'"[^"]*"').sub(lambda s: source.hide(s[0]), text) for text in (new, old))
+        source.substitute(pattern, replacement, f"{new} becomes {old}")
+
+    return Rule(versions, new, re.escape(new), apply, in_strings=True)
+
+
+def refuse(versions: range, hint: str, pattern: str = "", construct: str = "") -> Rule:
+    """A construct that those versions cannot express. It is the keyword `hint`, unless there is a pattern."""
+    pattern = pattern or word(hint)
+    came = versions.start == OLDEST
+    reason = f"it came with LLVM {versions.stop}" if came else f"it went with LLVM {versions.start}"
+
+    def apply(source: Source) -> None:
+        if found := regex(pattern).search(source.code):
+            raise source.cannot_express(construct or found[0], found.start(), reason)
+
+    return Rule(versions, hint, pattern, apply)
+
+
+def intrinsics(version: int, names: str) -> Rule:
+    """Intrinsics that are new in `version`. An older opt would take a call for an ordinary one, and exit 0."""
+    choices = "|".join(names.replace(".", r"\.").split())
+    return unknown(before(version), "llvm.", rf"(?:{choices})(?![\w])", f"it came with LLVM {version}")
+
+
+def unknown(versions: range, prefix: str, rest: str, reason: str) -> Rule:
+    """Refuses calls of the functions whose names start with `prefix`, followed by the pattern `rest`."""
+    callee = prefix.replace(".", r"\.") + rest
+
+    def apply(source: Source) -> None:
+        for call in calls(source.code, rf"{callee}[\w.]*+"):
+            if call.kind != "declare":
+                raise source.cannot_express(call.callee, call.start, reason)
+
+    return Rule(versions, f"@{prefix}", f"@{callee}", apply, exact_only=True)
