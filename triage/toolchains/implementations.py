@@ -1,10 +1,15 @@
 """What can split a case: our splitter, the LLVM inside llvmlite, or an `opt`."""
 
+import functools
+import hashlib
+import importlib.util
 from dataclasses import dataclass
 from enum import StrEnum
+from pathlib import Path
 
 OLDEST = 15
 NEWEST = 22
+LLVMLITE_VERSION = "22.1.0"  # of the LLVM in the llvmlite that pyproject.toml pins; a test holds the two together
 
 
 class Kind(StrEnum):
@@ -28,14 +33,49 @@ class Implementation:
     version: str  # LLVM's, such as "22.1.8"; empty for the splitter
     identity: str  # a hash of the binary and its LLVM libraries: the same on any machine, new after a rebuild
     path: str = ""  # of opt
-    libraries: tuple[str, ...] = ()  # the shared libraries that opt loads
+    libraries: tuple[str, ...] = ()  # the files that opt loads
 
     @property
     def major(self) -> int:
         """LLVM's major version; 0 for the splitter."""
-        return int(self.version.partition(".")[0] or 0)
+        return major_of(self.version)
 
     @property
     def dialect(self) -> int:
         """The version whose IR it is given. A newer build reads as the newest that we have rules for."""
         return min(self.major or NEWEST, NEWEST)
+
+
+def major_of(version: str) -> int:
+    return int(version.partition(".")[0] or 0)
+
+
+@functools.cache
+def our_splitter() -> Implementation:
+    return Implementation("splitter", Kind.SPLITTER, Origin.BUILT_IN, "", source_hash("splitter"))
+
+
+@functools.cache
+def llvmlite() -> Implementation:
+    """Known by the file that states its version and revision: loading it would take long."""
+    version_file = _folder_of("llvmlite") / "_version.py"
+    identity = hashlib.sha256(version_file.read_bytes()).hexdigest()
+    return Implementation("llvmlite", Kind.LLVMLITE, Origin.BUILT_IN, LLVMLITE_VERSION, identity)
+
+
+@functools.cache
+def source_hash(package: str) -> str:
+    """A hash of a package's Python files: results are reused only when the same code of ours would judge them."""
+    top, *below = package.split(".")
+    folder = _folder_of(top).joinpath(*below)
+    digest = hashlib.sha256()
+    for file in sorted(folder.rglob("*.py")):
+        digest.update(file.relative_to(folder).as_posix().encode() + b"\0" + file.read_bytes() + b"\0")
+    return digest.hexdigest()
+
+
+def _folder_of(package: str) -> Path:
+    spec = importlib.util.find_spec(package)
+    if spec is None or spec.origin is None:
+        raise ModuleNotFoundError(f"{package} is not installed", name=package)
+    return Path(spec.origin).parent

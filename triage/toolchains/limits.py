@@ -1,8 +1,15 @@
 """What one input and one child process may cost."""
 
+import re
 from dataclasses import dataclass
 
 MEGABYTE = 1 << 20
+
+ALLOCATION_FAILURE = re.compile(
+    r"^(?:LLVM ERROR: out of memory|MemoryError\b|terminate called after .*bad_alloc)"
+    r"|(?:memory exhausted|[Cc]annot allocate memory|out of memory)$",
+    re.MULTILINE,
+)
 
 
 @dataclass(frozen=True)
@@ -15,5 +22,27 @@ class Limits:
     file_size: int = 128 * MEGABYTE
     nesting: int = 200
 
+    @property
+    def time_message(self) -> str:
+        return f"not finished after {self.seconds:g} s"
+
+    @property
+    def memory_message(self) -> str:
+        return f"needs more than {in_megabytes(self.memory)} of memory"
+
+    @property
+    def output_message(self) -> str:
+        return f"printed more than {in_megabytes(self.output)}"
+
 
 DEFAULT_LIMITS = Limits()
+
+
+def in_megabytes(size: int) -> str:
+    return f"{size / MEGABYTE:.4g} MB"
+
+
+def ran_out_of_memory(stderr: str) -> bool:
+    """Whether a program that failed says that it could not allocate. LLVM's stack dump may follow its words."""
+    last_words = stderr.partition("\nStack dump")[0][-2000:]
+    return ALLOCATION_FAILURE.search(last_words) is not None

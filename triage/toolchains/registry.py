@@ -1,37 +1,211 @@
-"""The implementations that this machine has."""
+"""The implementations and compilers that this machine has.
 
+    FOLDER/added/NAME        a link to the opt that the user added under this name
+    FOLDER/installed/opt-NN  a link to the prefix that `install` filled
+    FOLDER/binaries.json     what is known of each binary; safe to delete
+"""
+
+import os
+import re
+import shutil
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from .implementations import Implementation
+import platformdirs
+
+from .binaries import Binary, Catalogue
+from .errors import ToolchainError
+from .implementations import NEWEST, OLDEST, Implementation, Kind, Origin, llvmlite, major_of, our_splitter
+
+NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._+-]{0,63}")
+OPT_ON_PATH = re.compile(r"opt(?:-\d+)?")
+CLANG_ON_PATH = re.compile(r"clang(?:\+\+)?(?:-\d+)?")
+
+
+def home() -> Path:
+    """Where all state lives."""
+    return Path(os.environ.get("COROTRIAGE_HOME") or platformdirs.user_data_path("corotriage")).expanduser().absolute()
+
+
+def default_folder() -> Path:
+    return home() / "toolchains"
+
+
+@dataclass(frozen=True)
+class Compiler:
+    """A clang."""
+
+    path: str
+    version: str
+    libraries: tuple[str, ...]
 
 
 class Registry:
     """Keeps installed toolchains, added ones and what it has learnt about binaries in `folder`. Thread-safe."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder = folder
+        self.folder = folder.absolute()
+        self._added = self.folder / "added"
+        self._installed = self.folder / "installed"
+        self._catalogue = Catalogue(self.folder / "binaries.json")
 
     def implementations(self) -> list[Implementation]:
-        """The splitter, each opt from oldest to newest, then llvmlite. Looks afresh each time, in about 1 ms."""
-        raise NotImplementedError
+        """The splitter, each opt from oldest to newest, then llvmlite. Looks afresh each time, and cheaply."""
+        return [our_splitter(), *self.toolchains(), llvmlite()]
+
+    def toolchains(self) -> list[Implementation]:
+        """Each usable opt, from oldest to newest.
+
+        A release is called `opt-NN`, whatever its file is called. Of two with one name, an added one comes
+        before an installed one, and that before those on PATH.
+        """
+        candidates = [
+            *((link.name, Origin.ADDED, str(link)) for link in _entries(self._added)),
+            *(("", Origin.INSTALLED, str(prefix / "bin/opt")) for prefix in _entries(self._installed)),
+            *(("", Origin.PATH, path) for path in _on_path(OPT_ON_PATH)),
+        ]
+        located = [(name, origin, os.path.realpath(path)) for name, origin, path in candidates]
+        binaries = self._catalogue.describe(path for _, _, path in located)
+        found: dict[str, Implementation] = {}
+        for name, origin, path in located:
+            major = major_of(binaries[path].version)
+            if major >= OLDEST:
+                name = name or f"opt-{major}"
+                found.setdefault(name, _toolchain(name, origin, path, binaries[path]))
+        return sorted(found.values(), key=lambda opt: (_ordered(opt.version), opt.origin is Origin.ADDED, opt.name))
 
     def get(self, name: str) -> Implementation:
-        """Raises ToolchainError, with the names that there are."""
-        raise NotImplementedError
+        for built_in in (our_splitter(), llvmlite()):
+            if built_in.name == name:
+                return built_in
+        known = {implementation.name: implementation for implementation in self.implementations()}
+        if name in known:
+            return known[name]
+        if NAME.fullmatch(name) and (self._added / name).is_symlink():
+            self.inspect(name, (self._added / name).readlink())  # says what has become of it
+        release = re.fullmatch(r"opt-(\d+)", name)
+        advice = f" Install it with: corotriage toolchains install {release[1]}" if release else ""
+        raise ToolchainError(f"There is no implementation called {name!r}. There are: {', '.join(known)}.{advice}")
 
     def reference(self) -> Implementation | None:
-        """The newest opt: it runs the passes before coro-split for the splitter and llvmlite."""
-        raise NotImplementedError
+        """The opt that runs the passes before coro-split for the splitter and llvmlite.
+
+        It is the newest whose output they can read, and a release rather than someone's experiment.
+        """
+        return max(
+            self.toolchains(),
+            key=lambda opt: (opt.major <= NEWEST, opt.origin is not Origin.ADDED, _ordered(opt.version)),
+            default=None,
+        )
+
+    def compiler(self) -> Compiler | None:
+        """The newest clang whose IR we have rules for, or else the oldest after those."""
+        installed = [str(prefix / "bin/clang") for prefix in _entries(self._installed)]
+        paths = [os.path.realpath(path) for path in (*installed, *_on_path(CLANG_ON_PATH)) if os.path.exists(path)]
+        found = [
+            Compiler(path, binary.version, binary.loads)
+            for path, binary in self._catalogue.describe(paths).items()
+            if major_of(binary.version) >= OLDEST
+        ]
+        return min(
+            found,
+            key=lambda clang: (major_of(clang.version) > NEWEST, abs(major_of(clang.version) - NEWEST)),
+            default=None,
+        )
 
     def inspect(self, name: str, path: Path) -> Implementation:
-        """The opt at `path`, without registering it."""
-        raise NotImplementedError
+        """The opt at `path`, or in that build folder or prefix, without registering it."""
+        real = os.path.realpath(_opt_in(path))
+        if not os.path.isfile(real):
+            raise ToolchainError(f"There is no opt at {path}.")
+        binary = self._catalogue.describe([real])[real]
+        if not binary.version:
+            raise ToolchainError(f"{path} is not a usable opt: {binary.complaint}")
+        if major_of(binary.version) < OLDEST:
+            raise ToolchainError(f"{path} is LLVM {binary.version}; the oldest that is supported is {OLDEST}.")
+        return _toolchain(name, Origin.ADDED, real, binary)
 
     def add(self, name: str, path: Path) -> Implementation:
-        raise NotImplementedError
+        """Registers someone's own build. It stays where it is, and is looked at again after each rebuild."""
+        from .opt import check_usable
+
+        if not NAME.fullmatch(name):
+            raise ToolchainError(f"{name!r} cannot be a name: use up to 64 letters, digits and . _ + -")
+        if name in (our_splitter().name, llvmlite().name):
+            raise ToolchainError(f"{name!r} is built in: choose another name.")
+        toolchain = self.inspect(name, path)
+        check_usable(toolchain)
+        target, link = _opt_in(path).absolute(), self._added / name
+        self._added.mkdir(parents=True, exist_ok=True)
+        try:
+            link.symlink_to(target)
+        except FileExistsError:
+            if link.readlink() != target:
+                raise ToolchainError(f"{name!r} is already {link.readlink()}: remove it first.") from None
+        return toolchain
 
     def remove(self, name: str) -> None:
-        raise NotImplementedError
+        """Forgets an added toolchain, or deletes an installed one."""
+        if NAME.fullmatch(name):
+            added, installed = self._added / name, self._installed / name
+            if added.is_symlink():
+                added.unlink()
+                return
+            if installed.is_symlink():
+                prefix = installed.resolve()
+                installed.unlink()
+                if prefix.is_relative_to(self.folder.resolve()):
+                    shutil.rmtree(prefix, ignore_errors=True)
+                return
+        raise ToolchainError(f"{name} is {self.get(name).origin}, so it cannot be removed here.")
 
     def install(self, major: int, *, clang: bool = False) -> Implementation:
-        raise NotImplementedError
+        """Installs a release from conda-forge, without root. Does nothing if it is installed already."""
+        from .installing import install_release
+
+        if major < OLDEST:
+            raise ToolchainError(f"LLVM {major} is not supported: the oldest is {OLDEST}.")
+        name = f"opt-{major}"
+        link, prefix = self._installed / name, self.folder / "prefixes" / name
+        if not (link / "bin/opt").exists() or (clang and not (link / "bin/clang").exists()):
+            install_release(major, prefix, clang=clang)
+            # The link comes last, so that no one finds half an installation.
+            self._installed.mkdir(exist_ok=True)
+            if not link.is_symlink():
+                link.symlink_to(Path("..", "prefixes", name))
+        return replace(self.inspect(name, link), origin=Origin.INSTALLED)
+
+
+def _toolchain(name: str, origin: Origin, path: str, binary: Binary) -> Implementation:
+    return Implementation(name, Kind.OPT, origin, binary.version, binary.identity, path, binary.loads)
+
+
+def _opt_in(path: Path) -> Path:
+    if path.is_dir():
+        return path / "opt" if (path / "opt").is_file() else path / "bin/opt"
+    if not path.exists() and len(path.parts) == 1:
+        return Path(shutil.which(path) or path)
+    return path
+
+
+def _ordered(version: str) -> list[int]:
+    return [int(part) for part in version.split(".")]
+
+
+def _entries(folder: Path) -> list[Path]:
+    return sorted(folder.iterdir()) if folder.is_dir() else []
+
+
+def _on_path(pattern: re.Pattern[str]) -> list[str]:
+    """Programs with such a name, in PATH's order. Relative entries are left out: reproducers may lie there."""
+    found = []
+    for folder in dict.fromkeys(os.path.realpath(entry) for entry in os.get_exec_path() if os.path.isabs(entry)):
+        try:
+            names = os.listdir(folder)
+        except OSError:
+            continue
+        for name in sorted(filter(pattern.fullmatch, names), reverse=True):
+            major, path = name.partition("-")[2], os.path.join(folder, name)
+            if int(major or OLDEST) >= OLDEST and os.path.isfile(path) and os.access(path, os.X_OK):
+                found.append(path)
+    return found

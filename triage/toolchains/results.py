@@ -71,7 +71,7 @@ class Pair:
 
     before: str
     after: str
-    stage: Stage
+    stage: Stage | None  # None where it cannot be told
 
 
 @dataclass(frozen=True)
@@ -93,6 +93,7 @@ class Result:
     failing_pass: str = ""  # the pass that crashed or broke the module, as a pipeline spells it
     stage: Stage | None = None  # of a failure, where it can be told
     captured: str = ""  # the module just before coro-split, if other than coroutine passes run before it
+    captured_passes: str = ""  # the pipeline that makes `captured` a case of its own
     pairs: tuple[Pair, ...] = ()  # for the oracle, in order: the first that differs makes a miscompile
     frame_sizes: dict[str, int] = field(default_factory=dict)  # bytes, by coroutine
     explanations: list[dict[str, Any]] = field(default_factory=list)  # the splitter's, with NamedTuples as dicts

@@ -1,8 +1,23 @@
-"""Runs one case on one implementation."""
+"""Runs one case on one implementation: translate, run in the sandbox, and say what came of it."""
 
-from .implementations import Implementation
+import hashlib
+import re
+import shlex
+import sys
+from dataclasses import replace
+
+from splitter.ir.errors import IRError
+
+from . import embedded, modules, outcomes, ours, pipelines
+from .capture import Capture, capture, capture_for
+from .errors import ChildError
+from .implementations import NEWEST, Implementation, Kind, source_hash
 from .limits import DEFAULT_LIMITS, Limits
-from .results import Result
+from .opt import Opt
+from .results import Outcome, Pair, Result, Stage
+
+BEING_SPLIT = re.compile(r'While splitting coroutine @"?(.*?)"?$', re.MULTILINE)
+CLONE_SUFFIX = re.compile(r"\.(?:resume(?:\.\d+)?|destroy|cleanup|noalloc)$")
 
 
 def run(
@@ -14,10 +29,149 @@ def run(
     reference: Implementation | None = None,
     brief: bool = False,
 ) -> Result:
-    """Whatever the input does to the implementation is an outcome; a failure of ours raises InfrastructureError."""
-    raise NotImplementedError
+    """Whatever the input does to the implementation is an outcome; a failure of ours raises InfrastructureError.
+
+    `reference` is the opt that runs the passes before coro-split for the splitter and llvmlite. A `brief` result
+    has the same outcome, message and signatures, and a valid output and its pairs, but nothing that explains.
+    """
+    try:
+        if implementation.kind is Kind.OPT:
+            result = _run_opt(Opt(implementation, limits), text, passes, brief)
+        else:
+            result = _run_built_in(implementation.kind, text, passes, reference, limits, brief)
+    except IRError as error:
+        return Result(Outcome.UNREADABLE, outcomes.one_line(str(error)))
+    except ChildError as error:
+        return Result(Outcome.UNREADABLE, outcomes.one_line(f"corotriage could not translate the input: {error}"))
+    if brief or not result.output:
+        return result
+    digest = modules.digest_of(result.output, limits)
+    return replace(result, output_hash=digest.output_hash, frame_sizes=digest.frame_sizes)
 
 
 def reuse_key(passes: str, implementation: Implementation, reference: Implementation | None = None) -> str:
     """A result of a case stays good for as long as this stays the same."""
-    raise NotImplementedError
+    parts = [passes, implementation.identity, source_hash("triage.toolchains"), source_hash("splitter.ir")]
+    if implementation.kind is not Kind.OPT and reference and pipelines.optimises_first(passes):
+        parts.append(reference.identity)
+    return hashlib.sha256("\0".join(parts).encode()).hexdigest()
+
+
+def _run_opt(opt: Opt, text: str, passes: str, brief: bool) -> Result:
+    spelt = modules.prepared(text, opt.toolchain.major, opt.limits)
+    result = replace(opt.run(spelt.text, passes, brief=brief), input=spelt.text, rewrites=spelt.rewrites)
+    if pipelines.only_coroutine_passes(passes) or not pipelines.splits(passes):
+        return _with_pair(result, text, Stage.IN if pipelines.splits(passes) else None)
+    if result.outcome is Outcome.OK:
+        return _with_stages(opt, result, text, passes)
+    if result.outcome.is_failure and pipelines.optimises_first(passes) and not brief:
+        return _with_failing_capture(opt, result, passes)
+    return result
+
+
+def _with_pair(result: Result, before: str, stage: Stage | None) -> Result:
+    return replace(result, pairs=(Pair(before, result.output, stage),)) if result.outcome is Outcome.OK else result
+
+
+def _with_stages(opt: Opt, result: Result, text: str, passes: str) -> Result:
+    """Cuts a longer pipeline's work into what the oracle can judge by itself: splitting, and what surrounds it."""
+    alone = pipelines.splitting_only(passes)
+    if not pipelines.optimises_first(passes):
+        split = opt.run(result.input, alone, brief=True)
+        if split.outcome is not Outcome.OK:
+            return _with_pair(result, text, None)
+        return replace(result, pairs=(Pair(text, split.output, Stage.IN), Pair(text, result.output, Stage.AFTER)))
+
+    captured = capture(opt, result.input, passes)
+    if captured is None:
+        return _with_pair(result, text, None)
+    split = opt.run(captured.text, alone, brief=True)
+    pairs = [Pair(captured.text, split.output, Stage.IN)] if split.outcome is Outcome.OK else []
+    pairs += [
+        Pair(text, captured.text, Stage.BEFORE),
+        Pair(captured.text, result.output, Stage.AFTER if captured.exact and pairs else None),
+    ]
+    return replace(result, pairs=tuple(pairs), captured=captured.text, captured_passes=alone)
+
+
+def _with_failing_capture(opt: Opt, result: Result, passes: str) -> Result:
+    """Looks for a capture on which splitting alone fails in the same way: that shows the fault to lie in it."""
+    if result.outcome in (Outcome.TIMEOUT, Outcome.OUT_OF_MEMORY):
+        return result
+    alone = pipelines.splitting_only(passes)
+
+    def shows_fault(candidate: Capture) -> bool:
+        return not set(opt.run(candidate.text, alone, brief=True).signatures).isdisjoint(result.signatures)
+
+    captured = capture(opt, result.input, passes)
+    reproduced = captured is not None and shows_fault(captured)
+    if not reproduced and not (captured and captured.exact) and (coroutine := _coroutine_at_fault(result)):
+        exact = capture_for(opt, result.input, passes, coroutine)
+        if exact and shows_fault(exact):
+            captured, reproduced = exact, True
+    if captured is None:
+        return result
+    if reproduced and result.stage is not Stage.BEFORE:
+        result = replace(result, failing_pass="coro-split", stage=Stage.IN)
+    return replace(result, captured=captured.text, captured_passes=alone)
+
+
+def _coroutine_at_fault(result: Result) -> str:
+    if being_split := BEING_SPLIT.search(result.stderr):
+        return being_split[1]
+    return CLONE_SUFFIX.sub("", result.failures[0].function) if result.failures else ""
+
+
+def _run_built_in(
+    kind: Kind, text: str, passes: str, reference: Implementation | None, limits: Limits, brief: bool
+) -> Result:
+    """These two only split. What a pipeline does before that, a real opt does for them."""
+    declined = Outcome.UNSUPPORTED if kind is Kind.SPLITTER else Outcome.UNREADABLE
+    notes: list[str] = []
+    captured = ""
+    if pipelines.optimises_first(passes):
+        if reference is None:
+            advice = f"corotriage toolchains install {NEWEST}"
+            return Result(declined, f"the passes before coro-split need an opt, and there is none: {advice}")
+        opt = Opt(reference, limits)
+        spelt = modules.prepared(text, reference.major, limits)
+        if found := capture(opt, spelt.text, passes):
+            text = captured = found.text
+            notes.append(f"{reference.name} ran the passes before coro-split")
+        elif (whole := opt.run(spelt.text, passes, brief=True)).outcome is not Outcome.OK:
+            return Result(Outcome.UNREADABLE, f"{reference.name} does not get as far as coro-split: {whole.message}")
+        else:
+            return Result(declined, "no coroutine gets as far as coro-split")
+        own_passes = pipelines.splitting_only(passes)
+    else:
+        own_passes = _coroutine_passes(passes)
+
+    if kind is Kind.SPLITTER and own_passes:
+        result = ours.run(text, own_passes, limits, brief=brief)
+    elif kind is Kind.LLVMLITE and pipelines.splits(passes):
+        result = _run_llvmlite(text, own_passes, limits, brief)
+    else:
+        return Result(declined, f"the pipeline splits no coroutine, and {kind} does nothing else")
+    result = replace(result, rewrites=(*notes, *result.rewrites))
+    if captured:
+        result = replace(result, captured=captured, captured_passes=own_passes)
+    return _with_pair(result, text, Stage.IN)
+
+
+def _coroutine_passes(passes: str) -> str:
+    if pipelines.only_coroutine_passes(passes):
+        return passes
+    from splitter.pipeline import coroutine_passes
+
+    return coroutine_passes(passes)
+
+
+def _run_llvmlite(text: str, passes: str, limits: Limits, brief: bool) -> Result:
+    spelt = modules.prepared(text, NEWEST, limits)
+    notes = () if passes == pipelines.STANDARD_PIPELINE else ("llvmlite takes no pipeline text: it ran default<O0>",)
+    return replace(
+        embedded.run(spelt.text, limits, brief=brief),
+        input=spelt.text,
+        rewrites=(*spelt.rewrites, *notes),
+        command=shlex.join([sys.executable, "-m", embedded.__name__, "input.ll"]),
+    )

@@ -1,0 +1,83 @@
+"""The inside of a warm child: answers its parent's calls until the parent goes."""
+
+import importlib
+import os
+import socket
+import traceback
+from typing import IO
+
+import msgspec
+
+from splitter.ir.errors import IRError
+
+from . import wire
+
+is_serving = False
+
+
+def serve() -> None:
+    """Standard input is a socket to the parent; standard output and error are a file that the parent can read."""
+    global is_serving
+    is_serving = True
+    stream = socket.socket(fileno=0).makefile("rwb")
+    try:
+        wire.send(stream, b"")  # ready
+        while True:
+            _answer(stream, msgspec.json.decode(wire.receive(stream), type=wire.Request))
+    except EOFError:
+        os._exit(0)
+
+
+def printed_so_far() -> str:
+    """What the current call has written to standard error, native code included."""
+    return os.pread(2, os.fstat(2).st_size, 0).decode(errors="replace")
+
+
+def _answer(stream: IO[bytes], request: wire.Request) -> None:
+    if not request.native:
+        wire.send(stream, _reply(request))
+        return
+
+    # LLVM aborts on some inputs and remembers others. It is loaded once, and used only in copies of this process.
+    importlib.import_module("llvmlite.binding")
+    wire.annotations(getattr(importlib.import_module(request.module), request.function))
+    reading, writing = os.pipe()
+    copy = os.fork()
+    if copy == 0:
+        try:
+            with open(writing, "wb") as pipe:
+                pipe.write(_reply(request))
+            os._exit(0)
+        finally:
+            os._exit(1)
+    os.close(writing)
+    with open(reading, "rb") as pipe:
+        reply = pipe.read()
+    status = os.waitstatus_to_exitcode(os.waitpid(copy, 0)[1])
+    wire.send(stream, reply if reply and not status else msgspec.json.encode(wire.Died(status)))
+
+
+def _reply(request: wire.Request) -> bytes:
+    reply: wire.Reply
+    try:
+        function = getattr(importlib.import_module(request.module), request.function)
+        types, _ = wire.annotations(function)
+        arguments = [msgspec.json.decode(raw, type=kind) for raw, kind in zip(request.arguments, types, strict=False)]
+        return msgspec.json.encode(wire.Returned(msgspec.Raw(msgspec.json.encode(function(*arguments)))))
+    except IRError as error:
+        classes = [f"{kind.__module__}:{kind.__name__}" for kind in type(error).__mro__]
+        reply = wire.Rejected(classes, _encodable(error.message), error.line, error.column)
+    except MemoryError:
+        reply = wire.OutOfMemory()
+    except Exception as error:
+        frames = [
+            f"{frame.f_globals.get('__name__')}.{frame.f_code.co_qualname}"
+            for frame, _ in traceback.walk_tb(error.__traceback__)
+        ]
+        message = f"{type(error).__name__}: {error}".removesuffix(": ")
+        reply = wire.Raised(_encodable(message), _encodable(traceback.format_exc()), tuple(reversed(frames[1:][-50:])))
+    return msgspec.json.encode(reply)
+
+
+def _encodable(text: str) -> str:
+    return text.encode(errors="backslashreplace").decode()

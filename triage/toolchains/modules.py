@@ -1,0 +1,77 @@
+"""What a run needs to know of a module's text. The reading is done in a warm child."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+
+from splitter.ir.errors import IRError
+
+from . import children
+from .errors import ChildError
+from .implementations import NEWEST
+from .limits import Limits
+
+
+@dataclass(frozen=True)
+class Prepared:
+    text: str
+    rewrites: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Digest:
+    output_hash: str
+    frame_sizes: dict[str, int]
+
+
+def prepared(text: str, major: int, limits: Limits, *, exact: bool = True) -> Prepared:
+    """The text with its coroutines' values named, as that version spells it. Raises IRError or ChildError."""
+    changed, rewrites = children.call(_prepare, text, major, exact, limits=limits)
+    return Prepared(text if changed is None else changed, rewrites)
+
+
+def _prepare(text: str, major: int, exact: bool) -> tuple[str | None, tuple[str, ...]]:
+    from splitter.ir.dialects import name_values, translate
+
+    named = name_values(text)
+    translation = translate(named, major, exact=exact)
+    rewrites = [str(rewrite) for rewrite in translation.rewrites]
+    if named != text:
+        rewrites.insert(0, "named the unnamed values of coroutines, so that frame slots can be traced back")
+    return (None if translation.text == text else translation.text), tuple(rewrites)
+
+
+def digest_of(output: str, limits: Limits) -> Digest:
+    """A fault of ours in reading an output must not cost the run its outcome."""
+    try:
+        return children.call(_digest, output, limits=limits)
+    except ChildError:
+        return Digest(hashlib.sha256(output.encode()).hexdigest(), {})
+
+
+def _digest(output: str) -> Digest:
+    from .outputs import frame_sizes, spelling_free_hash
+
+    return Digest(spelling_free_hash(output), frame_sizes(output))
+
+
+def coroutines_of(text: str, limits: Limits) -> list[str]:
+    """The functions that call a `llvm.coro.id`, by their bare names."""
+    try:
+        return children.call(_coroutines, text, limits=limits)
+    except (ChildError, IRError):
+        return []
+
+
+def _coroutines(text: str) -> list[str]:
+    from splitter.ir.dialects.source import Source
+    from splitter.ir.dialects.syntax import functions
+
+    source = Source(text, NEWEST)
+    names = (source.reveal(function.name) for function in functions(source.code, r"@llvm\.coro\.id\b"))
+    return [_unquoted(name.removeprefix("@")) for name in names]
+
+
+def _unquoted(name: str) -> str:
+    raw = re.sub(rb"\\([0-9A-Fa-f]{2})", lambda escape: bytes.fromhex(escape[1].decode()), name.strip('"').encode())
+    return raw.decode(errors="replace").replace("\0", "")

@@ -1,0 +1,243 @@
+"""Starts a child process that can read only what it is granted, write nothing, and reach no one.
+
+Landlock confines the thread that applies it, and every process that this thread starts. So each child
+has a throw-away thread that confines itself, starts the child and waits for it. That is quicker than
+`preexec_fn`, and it lets a caller wait with a time limit and without polling.
+"""
+
+import contextlib
+import ctypes
+import functools
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from typing import IO
+
+from .errors import InfrastructureError
+from .limits import Limits
+
+# Programs and libraries, and none of the places where people keep data: not /usr/local, /opt or /etc as a whole.
+SYSTEM_PATHS = (
+    *("/bin", "/lib", "/lib64", "/usr/bin", "/usr/lib", "/usr/lib64", "/usr/local/lib"),
+    *("/etc/ld.so.cache", "/dev/urandom", "/dev/zero"),
+)
+SIGNALS_FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
+SIGNAL_NAMES = {known.value: known.name for known in signal.Signals}
+SHELL_COULD_NOT_START_IT = (126, 127)
+PR_SET_DUMPABLE = 4
+
+
+@dataclass(frozen=True)
+class Grants:
+    """What a child has beyond the system's programs and libraries. A path covers all that is below it."""
+
+    read: tuple[str, ...] = ()
+    write: tuple[str, ...] = ()
+    environment: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Finished:
+    """How a child ended. `status` is minus the signal's number if one ended it."""
+
+    status: int
+    stdout: str
+    stderr: str
+    seconds: float = 0.0
+    timed_out: bool = False
+    flooded: bool = False  # it printed past the limit; what it printed is not kept
+
+    @property
+    def succeeded(self) -> bool:
+        return self.status == 0 and not self.timed_out and not self.flooded
+
+
+@functools.cache
+def is_confining() -> bool:
+    """Whether this kernel has Landlock. Without it children run with limits alone."""
+    if sys.platform != "linux":
+        return False
+    import landlockpy
+
+    try:
+        return landlockpy.supported()
+    except OSError:  # a container's system call filter answers EPERM
+        return False
+
+
+@functools.lru_cache(maxsize=64)
+def program_files(path: str, libraries: tuple[str, ...]) -> tuple[str, ...]:
+    """What a program of LLVM's must read in order to start: itself, its prefix's `lib`, and what it loads."""
+    prefix, folder = os.path.split(os.path.dirname(path))
+    own = (path, os.path.join(prefix, "lib")) if folder == "bin" else (path,)
+    covered = tuple(f"{granted}/" for granted in (*SYSTEM_PATHS, *own))
+    return (*own, *(file for file in map(os.path.realpath, libraries) if not file.startswith(covered)))
+
+
+def run(command: Sequence[str], stdin: bytes, grants: Grants, limits: Limits) -> Finished:
+    """Runs a command to its end or its limit. Raises InfrastructureError if that end says nothing about it."""
+    with failures_of_ours(), scratch_file() as source, scratch_file() as stdout, scratch_file() as stderr:
+        source.write(stdin)
+        source.seek(0)
+        started = time.perf_counter()
+        child = Child(command, (source.fileno(), stdout.fileno(), stderr.fileno()), grants, limits)
+        try:
+            timed_out = not child.wait(limits.seconds)
+        finally:
+            child.kill()
+        seconds = time.perf_counter() - started
+        if max(stdout.seek(0, os.SEEK_END), stderr.seek(0, os.SEEK_END)) >= limits.output:
+            return Finished(child.status, "", "", seconds, flooded=True)
+        finished = Finished(child.status, contents(stdout), contents(stderr), seconds, timed_out)
+    if not timed_out:
+        raise_if_ours(command[0], finished)
+    return finished
+
+
+def raise_if_ours(program: str, finished: Finished) -> None:
+    """Raises InfrastructureError if a child that we did not stop ended for a reason outside itself."""
+    if -finished.status in SIGNALS_FROM_OUTSIDE:
+        raise InfrastructureError(f"{program} was ended from outside, by {describe_status(finished.status)}")
+    if finished.status in SHELL_COULD_NOT_START_IT:
+        raise InfrastructureError(f"{program} did not start: {finished.stderr.strip()[-300:]}")
+    if finished.status and "output stream: No space left on device" in finished.stderr:
+        raise InfrastructureError(f"{program} could not write its output: the disk is full")
+
+
+class Child:
+    """A confined and limited process in a session of its own, which ends when we do."""
+
+    def __init__(self, command: Sequence[str], stdio: tuple[int, int, int], grants: Grants, limits: Limits) -> None:
+        self._ended = threading.Event()
+        started: Future[subprocess.Popen[bytes]] = Future()
+        arguments = (_limited(command, limits), stdio, grants, started)
+        try:
+            threading.Thread(target=self._keep, args=arguments, name="sandbox", daemon=True).start()
+            self._process = started.result()
+        except (OSError, RuntimeError) as error:
+            raise InfrastructureError(f"{command[0]} did not start: {error}") from error
+
+    @property
+    def pid(self) -> int:
+        return self._process.pid
+
+    @property
+    def status(self) -> int:
+        return self._process.returncode
+
+    def wait(self, seconds: float) -> bool:
+        """Whether the child has ended within this time."""
+        return self._ended.wait(seconds)
+
+    def kill(self) -> None:
+        """Ends the child and whatever it started."""
+        if not self._ended.is_set():
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(self.pid, signal.SIGKILL)
+            self._ended.wait()
+
+    def _keep(
+        self,
+        command: list[str],
+        stdio: tuple[int, int, int],
+        grants: Grants,
+        started: "Future[subprocess.Popen[bytes]]",
+    ) -> None:
+        """The parent-death signal follows the thread that started the child, so this one stays until the end."""
+        try:
+            if is_confining():
+                _confine_this_thread(grants)
+            process = subprocess.Popen(
+                command,
+                stdin=stdio[0],
+                stdout=stdio[1],
+                stderr=stdio[2],
+                cwd="/",
+                env=grants.environment,
+                start_new_session=True,  # or Ctrl-C in the terminal would reach the child and look like its crash
+            )
+        except Exception as error:
+            started.set_exception(error)
+            return
+        started.set_result(process)
+        process.wait()
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)  # what it left behind
+        self._ended.set()
+
+
+def _limited(command: Sequence[str], limits: Limits) -> list[str]:
+    """The shell sets the limits, as `prlimit` is Linux's alone. The command is its arguments, never its script."""
+    blocks = -(-limits.output // 512)
+    script = f'ulimit -c 0; ulimit -f {blocks}; ulimit -v {limits.memory // 1024} 2>&-; unset PWD; exec "$@"'
+    return [*_dying_with_parent(), "/bin/sh", "-c", script, "sh", *command]
+
+
+@functools.cache
+def _dying_with_parent() -> tuple[str, ...]:
+    setpriv = shutil.which("setpriv", path="/usr/bin:/bin")
+    return (setpriv, "--pdeathsig", "KILL") if setpriv else ()
+
+
+def _confine_this_thread(grants: Grants) -> None:
+    from landlockpy import AccessFS, Ruleset, Scope
+
+    _forbid_tracing()
+    read_file = AccessFS.READ_FILE | AccessFS.EXECUTE
+    read_folder = read_file | AccessFS.READ_DIR
+    write_file = AccessFS.READ_FILE | AccessFS.WRITE_FILE | AccessFS.TRUNCATE
+    write_folder = write_file | AccessFS.READ_DIR | AccessFS.MAKE_REG | AccessFS.REMOVE_FILE
+    with Ruleset(scoped=Scope.ABSTRACT_UNIX_SOCKET | Scope.SIGNAL) as ruleset:
+        for paths, for_file, for_folder in (
+            ((*SYSTEM_PATHS, *grants.read), read_file, read_folder),
+            ((os.devnull, *grants.write), write_file, write_folder),
+        ):
+            for path in paths:
+                with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+                    ruleset.allow_path(path, for_folder if os.path.isdir(path) else for_file)
+        ruleset.restrict()
+
+
+@functools.cache
+def _forbid_tracing() -> None:
+    """Landlock lets a child trace the thread that shares its sandbox, and that thread shares our memory."""
+    ctypes.CDLL(None).prctl(PR_SET_DUMPABLE, 0, 0, 0, 0)
+
+
+def scratch_file() -> IO[bytes]:
+    """A file without a name; in memory where the system has such files, so that a full disk cannot spoil a run."""
+    if hasattr(os, "memfd_create"):
+        return open(os.memfd_create("corotriage"), "w+b")
+    return tempfile.TemporaryFile()
+
+
+def contents(file: IO[bytes]) -> str:
+    file.seek(0)
+    return as_text(file.read())
+
+
+def as_text(printed: bytes) -> str:
+    """What a child printed, as text that JSON and any database can hold."""
+    return printed.decode(errors="replace").replace("\0", "\ufffd")
+
+
+def describe_status(status: int) -> str:
+    if status >= 0:
+        return f"exit status {status}"
+    return SIGNAL_NAMES.get(-status, f"signal {-status}")
+
+
+@contextlib.contextmanager
+def failures_of_ours() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InfrastructureError(f"a child process could not be run: {error}") from error

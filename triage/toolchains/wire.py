@@ -1,0 +1,81 @@
+"""What a warm child and its parent say to each other: JSON messages, each behind its length.
+
+JSON, because unpickling a child's answer would let the child run code in the parent.
+"""
+
+import functools
+import struct
+import typing
+from collections.abc import Callable
+from typing import IO, Any
+
+import msgspec
+
+LENGTH = struct.Struct("<Q")
+
+
+class Request(msgspec.Struct):
+    module: str
+    function: str
+    arguments: list[msgspec.Raw]
+    native: bool
+
+
+class Returned(msgspec.Struct, tag=True):
+    value: msgspec.Raw
+
+
+class Rejected(msgspec.Struct, tag=True):
+    """An IRError. `classes` names its class and that class's bases, as `module:name`."""
+
+    classes: list[str]
+    message: str
+    line: int
+    column: int
+
+
+class Raised(msgspec.Struct, tag=True):
+    message: str
+    traceback: str
+    frames: tuple[str, ...]
+
+
+class OutOfMemory(msgspec.Struct, tag=True):
+    pass
+
+
+class Died(msgspec.Struct, tag=True):
+    """The copy of the child that made a native call ended without an answer."""
+
+    status: int
+
+
+Reply = Returned | Rejected | Raised | OutOfMemory | Died
+
+
+def send(stream: IO[bytes], message: bytes) -> None:
+    stream.write(LENGTH.pack(len(message)))
+    stream.write(message)
+    stream.flush()
+
+
+def receive(stream: IO[bytes], most: int | None = None) -> bytes:
+    """Raises EOFError if the other side has gone, and MemoryError for a message longer than `most`."""
+    head = stream.read(LENGTH.size)
+    if len(head) < LENGTH.size:
+        raise EOFError
+    (length,) = LENGTH.unpack(head)
+    if most is not None and length > most:
+        raise MemoryError
+    message = stream.read(length)
+    if len(message) < length:
+        raise EOFError
+    return message
+
+
+@functools.cache
+def annotations(function: Callable[..., Any]) -> tuple[list[Any], Any]:
+    """The types of a function's parameters, in order, and of its result."""
+    hints = typing.get_type_hints(function)
+    result = hints.pop("return")
+    return list(hints.values()), result
