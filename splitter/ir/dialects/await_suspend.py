@@ -19,8 +19,7 @@ CAST = rf"{LOCAL}\s*=\s*bitcast\s+ptr\s*{LOCAL}\s*to\s+ptr{ATTACHMENTS}"
 NO_EFFECT = rf"(?:\s*+(?:{MARKER}|{CAST}|{PHI}))*+\s*+"
 LONGEST_DETOUR = 8
 
-SINCE_19 = ("void @llvm.coro.end", "@llvm.coro.await.suspend.", "#dbg_", "captures(", "getelementptr inbounds nuw")
-CLANG_SINCE_19 = r"clang version (?:19|[2-9]\d)\."
+CLANG_SINCE_19 = r'!"[^"\n]{0,40}clang version (?:19|[2-9]\d)\.'
 
 
 def call_wrappers(source: Source) -> None:
@@ -81,9 +80,7 @@ def mark_transfers(source: Source) -> None:
 
     call void @llvm.coro.await.suspend.handle(ptr %next, ptr %frame, ptr @returns.its.first.argument)
     """
-    if any(source.mentions(sign, re.escape(sign)) for sign in SINCE_19) or regex(CLANG_SINCE_19).search(
-        source.original
-    ):
+    if regex(CLANG_SINCE_19).search(source.original):
         return
     code = source.code
     edits: list[Edit] = []

@@ -1,5 +1,6 @@
 """Where functions, blocks and instructions lie in `Source.code`, for the rules that must know."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -10,13 +11,13 @@ from splitter.ir.dialects.syntax import (
     LOCAL,
     NAME,
     OPCODES,
-    TERMINATORS,
     WORD_END,
     WORD_START,
     closing,
-    unbalanced,
     word,
 )
+from splitter.ir.errors import IRError
+from splitter.ir.reading.pieces import find_definitions
 
 # What follows a bracket or a comma is a field, as in `memory(argmem: read)`.
 LABEL = rf"{WORD_START}(?<![(,])(?<![(,] )({NAME}):"
@@ -43,30 +44,36 @@ def functions(code: str, holding: str) -> Iterator[Function]:
 
 
 def _function(code: str, start: int, limit: int) -> Function | None:
-    name = regex(rf"(@{NAME})\s*\(").search(code, start, limit)
-    if not name:
+    """Nothing for a definition that is cut short: what is wrong with it is for a parser to say."""
+    text = "\n" + code[start:limit]
+    name = regex(rf"(@{NAME})\s*\(").search(text)
+    try:
+        definition = next(find_definitions(text), None)
+        if not name or not definition:
+            return None
+        close = closing(text, name.end() - 1)
+    except IRError:
         return None
-    parameters = (name.end() - 1, closing(code, name.end() - 1))
-    if parameters[1] > limit:
-        raise unbalanced(code, parameters[0])
-    depth = body = 0
-    for brace in regex(r"[{}]").finditer(code, parameters[1], limit):
-        depth += 1 if brace[0] == "{" else -1
-        if depth < 0:
-            break
-        if depth == 1 and brace[0] == "{":
-            body = brace.start()
-        # Prefix data has braces too, but no terminator.
-        elif depth == 0 and regex(rf"{WORD_START}(?:{TERMINATORS}){WORD_END}").search(code, body, brace.start()):
-            return Function(name[1], start, parameters, body, brace.start())
-    return None
+    if close > definition.body_start:
+        return None
+    offset = start - 1
+    parameters = (offset + name.end() - 1, offset + close)
+    return Function(name[1], start, parameters, offset + definition.body_start, offset + definition.end - 1)
+
+
+def labels(code: str, function: Function) -> list[re.Match[str]]:
+    """The first group of each is its name."""
+    as_printed = list(regex(rf"\n[ \t]*+({NAME}):").finditer(code, function.body, function.end))
+    if len(as_printed) == code.count(":", function.body, function.end):
+        return as_printed
+    return list(regex(LABEL).finditer(code, function.body, function.end))
 
 
 def blocks(code: str, function: Function) -> dict[str, tuple[int, int]]:
     """Each labelled block's instructions, in order, by the name that branches use. The first key is ""."""
     spans = {}
     name, start = "", function.body + 1
-    for label in regex(LABEL).finditer(code, start, function.end):
+    for label in labels(code, function):
         spans[name] = (start, label.start())
         name, start = f"%{label[1]}", label.end()
     spans[name] = (start, function.end)

@@ -6,7 +6,6 @@ LLVM upgrades some of this by itself, but loses the call's funclet bundle on the
 from collections import Counter
 
 from splitter.ir.dialects.bodies import functions
-from splitter.ir.dialects.numbering import name_functions_that_count
 from splitter.ir.dialects.source import Edit, Source, regex
 from splitter.ir.dialects.syntax import LOCAL, Call, calls, word
 
@@ -50,7 +49,10 @@ def return_void(source: Source) -> None:
     %in.ramp = call i1 @llvm.coro.is_in_ramp()
     %r = xor i1 %in.ramp, true
     """
-    name_functions_that_count(source, rf"@{END}")
+    if source.mentions("%", r"%\d"):
+        from splitter.ir.dialects.numbering import name_functions_that_count
+
+        name_functions_that_count(source, rf"@{END}")
     code = source.code
     ends = [(call, span) for call in calls(code, ANY_END) if (span := _return_type(code, call, "i1"))]
     used = _used_results(code, [call for call, _ in ends if call.result])

@@ -6,7 +6,7 @@ Giving them names is the answer to every trouble with numbers: `%5` becomes `%v5
 import re
 from collections.abc import Iterable
 
-from splitter.ir.dialects.bodies import Function, Statement, functions, statements
+from splitter.ir.dialects.bodies import Function, Statement, functions, labels, statements
 from splitter.ir.dialects.source import Edit, Source, regex
 from splitter.ir.dialects.syntax import LOCAL, NAME, TERMINATORS, TYPE_WORDS, WORD_END, WORD_START, split_list
 
@@ -42,9 +42,16 @@ def close_gaps_in_globals(source: Source) -> None:
     source.substitute(rf"@{NUMBER}", lambda found: f"@{ranks[int(found[1])]}", "unnamed globals are numbered anew")
 
 
+def _numbered_values(code: str, function: Function) -> list[str]:
+    return regex(r"%(\d{1,10})\s*=").findall(code, function.body, function.end)
+
+
+def _numbered_labels(code: str, function: Function) -> list[re.Match[str]]:
+    return [label for label in labels(code, function) if _is_number(label[1])]
+
+
 def _spelled_numbers(code: str, function: Function) -> list[str]:
-    values = regex(r"%(\d{1,10})\s*=").findall(code, function.body, function.end)
-    return values + regex(r"\n[ \t]*+(\d{1,10}):").findall(code, function.body, function.end)
+    return _numbered_values(code, function) + [label[1] for label in _numbered_labels(code, function)]
 
 
 def _parameters(code: str, function: Function) -> list[tuple[int, str | None]]:
@@ -70,9 +77,13 @@ def _first_numbers(code: str, function: Function) -> list[int]:
     for _, name in _parameters(code, function):
         if name is None or _is_number(name):
             numbers.append(numbers[-1] + 1 if name is None else int(name))
-    if not regex(rf"\s*+{NAME}:").match(code, function.body + 1):
+    if not _has_entry_label(code, function):
         numbers.append(numbers[-1] + 1)
     return numbers[1:]
+
+
+def _has_entry_label(code: str, function: Function) -> bool:
+    return bool(regex(rf"\s*+{NAME}:").match(code, function.body + 1))
 
 
 def _has_gap(code: str, function: Function) -> bool:
@@ -127,9 +138,10 @@ def _name(source: Source, chosen: Iterable[Function], description: str | None) -
         if types is None:
             types = set(regex(r"%(\d+)\s*=\s*type\b").findall(code))
         namer = _Namer(source, function, types)
-        names_by_function[function.name] = namer.names
-        if (text := namer.text()) != code[function.parameters[0] : function.end]:
-            edits.append((function.parameters[0], function.end, text))
+        text = namer.text()
+        if namer.names:
+            names_by_function[function.name] = namer.names
+            edits.append((*namer.span, text))
     source.edit(edits, description)
 
     def block_address(found: re.Match[str]) -> str:
@@ -143,52 +155,55 @@ class _Namer:
     """Names one function's values."""
 
     def __init__(self, source: Source, function: Function, types: set[str]) -> None:
-        code = source.code
         self.source = source
+        self.code = source.code
+        self.function = function
         self.types = types
-        self.start = function.parameters[0]
-        self.code = code[self.start : function.end]
         self.names: dict[str, str] = {}
-        self.spellings: list[Edit] = []
-
-        used = set(regex(rf"%{NUMBER}").findall(self.code))
-        values = regex(r"%(\d+)\s*=").findall(self.code)
-        values += [name for _, name in _parameters(code, function) if name and _is_number(name)]
-        labels = regex(r"\n[ \t]*+(\d+):").findall(self.code)
-        self.taken = set(
-            regex(r"%((?:v|bb)\d+)(?![-\w$.])").findall(self.code)
-            + regex(r"\n[ \t]*+((?:v|bb)\d+):").findall(self.code)
-        )
-        for kind, numbers in (("v", values), ("bb", labels)):
-            self.names.update((number, self._free_name(kind, number)) for number in numbers)
-        if used.difference(self.names) or len(regex(r":(?<=\d:)").findall(self.code)) != len(labels):
-            for number, kind, spelling in _definitions(code, function):
-                name = self.names.get(str(number)) or self.names.setdefault(str(number), self._free_name(kind, number))
-                if spelling and str(number) in used:
-                    self.spellings.append((spelling[0], spelling[1], spelling[2].format(name)))
-
-    def _free_name(self, kind: str, number: object) -> str:
-        name = f"{kind}{number}"
-        return self.source.fresh(name) if name in self.taken else name
+        self.span = (function.parameters[0], function.end)
+        self.taken = set(regex(r"%((?:v|bb)\d+)(?![-\w$.])").findall(self.code, *self.span))
+        self.taken.update(label[1] for label in labels(self.code, function))
 
     def text(self) -> str:
+        """From the parameters to the end of the body."""
         pieces = []
-        position = 0
-        for start, _, spelling in self.spellings:
-            pieces += (self.code[position : start - self.start], spelling)
-            position = start - self.start
-        text = "".join([*pieces, self.code[position:]])
-        types = _type_positions(text) if not self.types.isdisjoint(self.names) else set()
+        position = self.span[0]
+        for start, end, spelling in sorted(self._spellings()):
+            pieces += (self.code[position:start], spelling)
+            position = end
+        text = "".join([*pieces, self.code[position : self.span[1]]])
+        types = set() if self.types.isdisjoint(self.names) else _type_positions(text)
 
         def use(found: re.Match[str]) -> str:
             if found[1] is None or found.start() in types:
                 return found[0]
-            return f"%{self.names.get(found[1], found[1])}"
+            return "%" + self.names.get(found[1], found[1])
 
         # A block address may be another function's, so those are left for later.
-        other = rf"|blockaddress\s*\([^()]*\)" if "blockaddress" in text else ""
-        text = regex(rf"%{NUMBER}{other}").sub(use, text)
-        return regex(rf"(?<=[\s{{])(\d+):").sub(lambda label: f"{self.names.get(label[1], label[1])}:", text)
+        block_address = r"|blockaddress\s*\([^()]*\)" if "blockaddress" in text else ""
+        return regex(f"%{NUMBER}{block_address}").sub(use, text)
+
+    def _spellings(self) -> list[Edit]:
+        """Chooses the names, and spells those of labels and of the definitions that had no number in the text."""
+        code, function = self.code, self.function
+        parameters = [name for _, name in _parameters(code, function) if name and _is_number(name)]
+        for number in parameters + _numbered_values(code, function):
+            self._name(number, "v")
+        edits = [(*label.span(1), self._name(label[1], "bb")) for label in _numbered_labels(code, function)]
+
+        implied = set(regex(f"%{NUMBER}").findall(code, *self.span)).difference(self.names)
+        entry = "" if _has_entry_label(code, function) else str(_first_numbers(code, function)[-1])
+        if implied == {entry}:  # the common case, which is worth sparing a walk over the instructions
+            return [*edits, (function.body + 1, function.body + 1, f" {self._name(entry, 'bb')}: ")]
+        for implied_number, kind, spelling in _definitions(code, function) if implied else ():
+            if spelling and str(implied_number) in implied:
+                edits.append((spelling[0], spelling[1], spelling[2].format(self._name(str(implied_number), kind))))
+        return edits
+
+    def _name(self, number: str, kind: str) -> str:
+        name = kind + number
+        self.names[number] = self.source.fresh(name) if name in self.taken else name
+        return self.names[number]
 
 
 def _type_positions(text: str) -> set[int]:

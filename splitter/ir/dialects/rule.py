@@ -9,7 +9,7 @@ from importlib import import_module
 from typing import NamedTuple
 
 from splitter.ir.dialects.source import Source, regex
-from splitter.ir.dialects.syntax import calls, word
+from splitter.ir.dialects.syntax import PREDICATES, calls, word
 
 OLDEST = 15
 NEWEST = 22
@@ -19,16 +19,9 @@ UNRELEASED = 1000
 
 class Rule(NamedTuple):
     versions: range  # the targets that need it
-    hint: str  # a substring of the construct, which is quicker to look for than the pattern
-    pattern: str
+    is_needed: Callable[[Source], bool]
     apply: Callable[[Source], None]
-    in_strings: bool = False  # the pattern is for the text as it came, not for its code
     exact_only: bool = False
-
-    def is_needed(self, source: Source) -> bool:
-        if self.in_strings:
-            return self.hint in source.original and bool(regex(self.pattern).search(source.original))
-        return source.mentions(self.hint, self.pattern)
 
 
 def before(version: int) -> range:
@@ -39,14 +32,57 @@ def since(version: int) -> range:
     return range(version, UNRELEASED)
 
 
-def rewrite(versions: range, hint: str, pattern: str, function: str, *arguments: object) -> Rule:
-    """Where `pattern` is found, calls a function of this package, given as "module.name"."""
+def in_code(hint: str, pattern: str) -> Callable[[Source], bool]:
+    """`hint` is a substring of the construct, which is quicker to look for than its pattern."""
+    return lambda source: source.mentions(hint, pattern)
+
+
+def in_text(hint: str) -> Callable[[Source], bool]:
+    """For a construct that has to do with strings or comments."""
+    return lambda source: hint in source.original
+
+
+def unless(signs: tuple[str, ...], rule: Rule) -> Rule:
+    """The rule, except in a file that shows one of the signs."""
+
+    def is_needed(source: Source) -> bool:
+        return not any(source.seems_to_mention(sign, re.escape(sign)) for sign in signs) and rule.is_needed(source)
+
+    return rule._replace(is_needed=is_needed)
+
+
+def lazily(function: str, *arguments: object) -> Callable[[Source], None]:
+    """Calls a function of this package, given as "module.name"."""
 
     def apply(source: Source) -> None:
         module, name = function.split(".")
         getattr(import_module(f"{__package__}.{module}"), name)(source, *arguments)
 
-    return Rule(versions, hint, pattern, apply)
+    return apply
+
+
+def rewrite(versions: range, hint: str, pattern: str, function: str, *arguments: object) -> Rule:
+    """Where `pattern` is found, calls a function of this package."""
+    return Rule(versions, in_code(hint, pattern), lazily(function, *arguments))
+
+
+def removed_constants(opcodes_by_version: dict[int, str]) -> Rule:
+    """The opcodes that can no longer be constant expressions, from each version on."""
+    opcodes = set(" ".join(opcodes_by_version.values()).split())
+    flags = {"nuw", "nsw", "exact", *PREDICATES.split("|")}
+
+    def is_needed(source: Source) -> bool:
+        # Every file is searched for these, and brackets are rarer than any letter. Most follow a long name.
+        text = source.original
+        for bracket in regex(r"\((?<![\w$.]{8}\()\s*(?:i\d|ptr|[<%bdfhpx])").finditer(text):
+            words = text[max(bracket.start() - 48, 0) : bracket.start()].replace("(", " ").replace("[", " ").split()
+            while words and words[-1] in flags:
+                words.pop()
+            if words and words[-1] in opcodes:
+                return True
+        return False
+
+    return Rule(since(min(opcodes_by_version)), is_needed, lazily("constants.make_instructions", opcodes_by_version))
 
 
 def replace(versions: range, hint: str, pattern: str, template: str, description: str) -> Rule:
@@ -58,7 +94,7 @@ def replace(versions: range, hint: str, pattern: str, template: str, description
     def apply(source: Source) -> None:
         source.substitute(pattern, fill if "{" in template else template, description)
 
-    return Rule(versions, hint, pattern, apply)
+    return Rule(versions, in_code(hint, pattern), apply)
 
 
 def rename(versions: range, new: str, old: str) -> Rule:
@@ -91,7 +127,7 @@ def attribute(versions: range, new: str, old: str) -> Rule:
         pattern, replacement = (regex(r'"[^"]*"').sub(lambda s: source.hide(s[0]), text) for text in (new, old))
         source.substitute(pattern, replacement, f"{new} becomes {old}")
 
-    return Rule(versions, new, re.escape(new), apply, in_strings=True)
+    return Rule(versions, in_text(new), apply)
 
 
 def refuse(versions: range, hint: str, pattern: str = "", construct: str = "") -> Rule:
@@ -104,7 +140,7 @@ def refuse(versions: range, hint: str, pattern: str = "", construct: str = "") -
         if found := regex(pattern).search(source.code):
             raise source.cannot_express(construct or found[0], found.start(), reason)
 
-    return Rule(versions, hint, pattern, apply)
+    return Rule(versions, in_code(hint, pattern), apply, exact_only=True)
 
 
 def intrinsics(version: int, names: str) -> Rule:
@@ -122,4 +158,4 @@ def unknown(versions: range, prefix: str, rest: str, reason: str) -> Rule:
             if call.kind != "declare":
                 raise source.cannot_express(call.callee, call.start, reason)
 
-    return Rule(versions, f"@{prefix}", f"@{callee}", apply, exact_only=True)
+    return Rule(versions, in_code(f"@{prefix}", f"@{callee}"), apply, exact_only=True)

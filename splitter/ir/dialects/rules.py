@@ -13,20 +13,25 @@ from splitter.ir.dialects.rule import (
     before,
     field,
     flags,
+    in_text,
     intrinsics,
+    lazily,
     promise,
     refuse,
+    removed_constants,
     rename,
     replace,
     rewrite,
     since,
     unknown,
+    unless,
 )
 from splitter.ir.dialects.source import Source
 from splitter.ir.dialects.syntax import word
 
 ALL = since(OLDEST)
 FAST_MATH = "fast|nnan|ninf|nsz|arcp|contract|afn|reassoc"
+SIGNS_OF_19_OR_NEWER = ("void @llvm.coro.end", "@llvm.coro.await.suspend.", "#dbg_", "captures(", "inbounds nuw")
 
 COROUTINE_INTRINSICS = (
     r"(?:size|align|alloca\.alloc|suspend\.retcon|suspend\.async)\b"
@@ -36,35 +41,30 @@ COROUTINE_INTRINSICS = (
     r"|async\.(?:resume|size\.replace|context\.(?:alloc|dealloc)))(?![\w.])"
 )
 
-# The release from which each opcode can no longer be a constant expression.
-CONSTANTS_REMOVED = {
-    16: "fneg",
-    17: "select",
-    18: "zext sext fptrunc fpext fptoui fptosi uitofp sitofp and or lshr ashr",
-    19: "icmp fcmp shl",
-    21: "mul",
-}
-# Every file is searched for these, so the search is for the bracket, which is rarer than any letter, and looks back.
-MAY_OPEN_A_CONSTANT = (
-    r"\((?<![\w$.]{8}\()(?:(?<=\s\s\()"
-    r"|(?<=(?:eg|ct|xt|nc|ui|si|fp|nd|or|hr|hl|ul|uw|sw|eq|ne|gt|ge|lt|le|rd|no|ue|se)[ \t]\()"
-    r"|(?<=(?:eg|ct|xt|nc|ui|si|fp|nd|or|hr|hl|ul|uw|sw|eq|ne|gt|ge|lt|le|rd|no|ue|se)\())"
-    r"\s*(?:i\d|ptr|[<%{\[]|[bfdhxp][\w]+\s)"
-)
-
 SPELLING = (
-    Rule(before(20), "/*", r"/\*", Source.respell_block_comments, in_strings=True),
-    rewrite(ALL, '@"llvm.', r'@"llvm\.', "intrinsics.unquote")._replace(in_strings=True),
+    Rule(before(20), in_text("/*"), Source.respell_block_comments),
+    Rule(ALL, in_text('@"llvm.'), lazily("intrinsics.unquote")),
     rewrite(since(17), "*", r"\*", "pointers.make_opaque"),
     rewrite(before(17), "*", r"\*", "pointers.make_opaque_if_mixed"),
-    rewrite(since(16), "(", MAY_OPEN_A_CONSTANT, "constants.make_instructions", CONSTANTS_REMOVED),
+    removed_constants(
+        {
+            16: "fneg",
+            17: "select",
+            18: "zext sext fptrunc fpext fptoui fptosi uitofp sitofp and or lshr ashr",
+            19: "icmp fcmp shl",
+            21: "mul",
+        }
+    ),
     rewrite(before(18), "splat", word("splat"), "constants.expand_splats"),
 )
 
 COROUTINES = (
     attribute(ALL, '"coroutine.presplit"="0"', "presplitcoroutine"),
     attribute(ALL, '"coroutine.presplit"="1"', "presplitcoroutine"),
-    rewrite(since(19), "@llvm.coro.", r"@llvm\.coro\.(?:resume|subfn\.addr)", "await_suspend.mark_transfers"),
+    unless(
+        SIGNS_OF_19_OR_NEWER,
+        rewrite(since(19), "@llvm.coro.", r"@llvm\.coro\.(?:resume|subfn\.addr)", "await_suspend.mark_transfers"),
+    ),
     rewrite(before(22), "@llvm.coro.is_in_ramp", r"@llvm\.coro\.is_in_ramp", "ramp.track_with_a_flag"),
     rewrite(before(19), "@llvm.coro.await.", r"@llvm\.coro\.await\.suspend\.", "await_suspend.call_wrappers"),
     rewrite(before(18), "!coro.outside.frame", r"!coro\.outside\.frame", "ramp.drop_outside_frame"),
@@ -137,7 +137,7 @@ INSTRUCTIONS = (
     flags(19, "uitofp", "nneg"),
     flags(19, "trunc", "nuw|nsw"),
     flags(19, "getelementptr", "nuw|nusw", kept="inbounds"),
-    promise(19, "inrange")._replace(pattern=rf"{word('inrange')}\s*\("),
+    replace(before(19), "inrange", rf"{word('inrange')}\s*\([^()]*\) ?", "", "inrange(…) is dropped"),
     replace(since(19), "inrange", rf"{word('inrange')}(?!\s*\() ?", "", "inrange on an index is dropped"),
     refuse(before(19), "ptrauth"),
     flags(20, "icmp", "samesign"),
@@ -184,7 +184,6 @@ DEBUG_INFO = (
     rewrite(before(22), "sourceLanguageName:", "sourceLanguageName:", "debug_nodes.name_language"),
     rename(before(22), "DIFlagNameIsSimplified", "DIFlagZero"),
     rename(before(21), "DW_CC_LLVM_DeviceKernel", "DW_CC_LLVM_OpenCLKernel"),
-    rename(since(21), "DW_CC_LLVM_OpenCLKernel", "DW_CC_LLVM_DeviceKernel"),
     # coro-split describes the frame only in a language that it knows to be C++, so these do not become numbers.
     rename(before(16), "DW_LANG_C_plus_plus_17", "DW_LANG_C_plus_plus_14"),
     rename(before(16), "DW_LANG_C_plus_plus_20", "DW_LANG_C_plus_plus_14"),

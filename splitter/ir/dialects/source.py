@@ -106,17 +106,20 @@ class Source:
         """
         if "code" in self.__dict__:
             return hint in self.code and bool(regex(pattern).search(self.code))
+        return self.seems_to_mention(hint, pattern) and bool(regex(pattern).search(self.code))
+
+    def seems_to_mention(self, hint: str, pattern: str) -> bool:
+        """The same for the text as it came, judging each line by itself."""
         text = self.original
-        if hint not in text:
-            return False
-        position = 0
-        while match := regex(pattern).search(text, position):
+        position = text.find(hint)
+        position = position if position < 0 else text.rfind("\n", 0, position) + 1
+        while 0 <= position < len(text) and (match := regex(pattern).search(text, position)):
             start = text.rfind("\n", 0, match.start()) + 1
-            position = text.find("\n", match.start()) + 1 or len(text) + 1
+            position = text.find("\n", match.start()) + 1 or len(text)
             line = text[start:position]
             # An odd quote may close a string that began on an earlier line.
             if line.count('"') % 2 or hint in regex(STRING_OR_COMMENT).sub("", line):
-                return bool(regex(pattern).search(self.code))
+                return True
         return False
 
     def edit(self, edits: Iterable[Edit], description: str | None) -> None:

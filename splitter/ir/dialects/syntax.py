@@ -21,7 +21,8 @@ OPCODES = (
     f"{TERMINATORS}|{EXPRESSIONS}|phi|freeze|tail|musttail|notail|call|va_arg|landingpad|catchpad|cleanuppad"
     "|alloca|load|store|fence|cmpxchg|atomicrmw|extractvalue|insertvalue"
 )
-EXPRESSION_FLAGS = r"(?:\s+(?:nuw|nsw|nusw|exact|inbounds|eq|ne|[suo](?:gt|ge|lt|le|eq|ne)|ord|uno|true|false))*+"
+PREDICATES = "eq|ne|ugt|uge|ult|ule|sgt|sge|slt|sle|oeq|ogt|oge|olt|ole|one|ord|ueq|une|uno|true|false"
+EXPRESSION_FLAGS = rf"(?:\s+(?:nuw|nsw|nusw|exact|inbounds|{PREDICATES}))*+"
 TYPE_WORDS = r"void|ptr|i\d+|half|bfloat|float|double|x86_fp80|fp128|ppc_fp128|x86_mmx|x86_amx|token|metadata|target"
 
 
