@@ -69,6 +69,9 @@ COMPANIONS = {
     Feature.INVOKES: (Feature.EXIT_PHIS, Feature.CLEANUPS),
 }
 
+# On today's LLVM, most programs with one of these fail for that reason, and show nothing else.
+MASKING = (Feature.AFTER_FREE, Feature.SHARED_CLEANUP)
+
 
 def available(variant: Variant) -> list[Feature]:
     is_switch = variant in (Variant.SWITCH, Variant.FUNCLETS)
@@ -80,6 +83,7 @@ def choose(dice: Dice, variant: Variant, wanted: Collection[Feature]) -> frozens
     chosen = set(wanted)
     if not chosen:
         chosen.update(dice.sample(available(variant), dice.between(2, 6)))
+        chosen.difference_update(feature for feature in MASKING if dice.chance(0.6))
         for feature, companions in COMPANIONS.items():
             if feature in chosen and dice.chance(0.5):
                 chosen.add(dice.pick(companions))
