@@ -297,6 +297,7 @@ class Body:
     def invoke(self, call: str, pad: Label) -> str:
         """Invokes a function that returns an i32, and goes on in the block where it has returned."""
         self.has_invokes = True
+        self.plan.used.add(Feature.INVOKES)
         returned = self.label("returned")
         result = self.define(
             "got", f"invoke {call}{self.function.bundle} to {self.edge(returned)} unwind {self.edge(pad)}"

@@ -161,7 +161,7 @@ def write(body: Body) -> None:
     has_final = body.wants(Feature.FINAL_SUSPEND)
     _begin(body, promise, handle_slot="@task.handle")
 
-    body.may_unwind = body.wants(Feature.UNWINDING)
+    body.may_unwind = Feature.UNWINDING in body.features
     if Feature.SYMMETRIC_TRANSFER in body.features:
         body.emit(f"store ptr {body.handle}, ptr @running, align 8")
         if body.may_unwind:
@@ -182,13 +182,15 @@ def write(body: Body) -> None:
 
 
 def _driver(body: Body, arguments: str, promise: Local | None, has_final: bool) -> str:
+    catches = body.has_invokes and body.wants(Feature.UNWINDING)
+
     def call(callee: str) -> str:
-        if body.may_unwind:
+        if catches:
             return f"invoke {callee} to label %suspended unwind label %pad"
         return f"call {callee}\n  br label %suspended"
 
     exceptions = body.plan.exceptions
-    personality = f" personality ptr {exceptions.personality}" if body.may_unwind else ""
+    personality = f" personality ptr {exceptions.personality}" if catches else ""
     handler = f"pad:\n{exceptions.swallow}\n\ncaught:\n  call void @show(i32 -2)\n  br label %suspended\n\n"
     show_promise = promise and (
         f"  %promise = call ptr @llvm.coro.promise(ptr %handle, i32 {promise.align}, i1 false)\n"
@@ -223,7 +225,7 @@ resume:
   %next = load ptr, ptr {running}, align 8
   {call("void @llvm.coro.resume(ptr %next)")}
 
-{handler if body.may_unwind else ""}\
+{handler if catches else ""}\
 destroy:
   call void @llvm.coro.destroy(ptr %handle)
   br label %exit
