@@ -1,0 +1,64 @@
+"""What the oracle answers. Plain values, which travel as JSON."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Word = Literal["same", "different", "inconclusive"]
+Side = Literal["before", "after"]
+
+
+@dataclass(frozen=True)
+class Place:
+    """A line of one of the two modules, and what happens there, such as "the local is made here"."""
+
+    side: Side
+    line: int
+    function: str
+    note: str
+
+
+@dataclass(frozen=True)
+class Counterexample:
+    """One run on which the two modules part.
+
+    `entry` is the call that starts it, such as `@main()` or `@f(7, an object)`, and `steps` are what is then done:
+    "start", "resume", "destroy" and the like. `agreed` holds the last few events that both modules had.
+    `expected` is the input's next event, and `actual` is what the output does in its place.
+    """
+
+    entry: str
+    steps: tuple[str, ...]
+    agreed: tuple[str, ...]
+    expected: str
+    actual: str
+    cause: str
+    places: tuple[Place, ...]
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """How much of one coroutine of the input was reached by runs on which the two modules agreed."""
+
+    function: str
+    suspends: int
+    suspends_reached: int
+    blocks: int
+    blocks_reached: int
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`message` is one line: what was covered, what differs, or why the oracle cannot tell.
+
+    `signature` and `counterexample` come with `different` alone. The signature names the cause and holds no name,
+    number or line, so one fault keeps it across cases and versions. `reasons` are the runs that could not be judged:
+    all of the story for `inconclusive`, and the gaps in the coverage for `same`.
+    """
+
+    verdict: Word
+    message: str
+    signature: str = ""
+    counterexample: Counterexample | None = None
+    runs: int = 0
+    coverage: tuple[Coverage, ...] = ()
+    reasons: tuple[str, ...] = ()
