@@ -1,1 +1,1 @@
-pytest_plugins = ["tests.fixtures.store", "tests.fixtures.services"]
+pytest_plugins = ["tests.fixtures.store", "tests.fixtures.services", "tests.fixtures.browser"]

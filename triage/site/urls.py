@@ -1,5 +1,18 @@
-"""Every address of the dashboard and the API."""
+"""Every address of the dashboard and the API. Each file of views lists its own."""
 
-from django.urls import URLResolver
+from django.urls import include, path
 
-urlpatterns: list[URLResolver] = []
+from triage.web import errors
+from triage.web.api.root import api
+
+SUBJECTS = ["matrix", "uploads", "cases", "runs", "listings", "frames", "buckets", "toolchains"]
+
+urlpatterns = [
+    *(path("", include(f"triage.web.views.{subject}")) for subject in SUBJECTS),
+    path("api/", api.urls),
+]
+
+handler400 = errors.bad_request
+handler403 = errors.forbidden
+handler404 = errors.not_found
+handler500 = errors.server_error

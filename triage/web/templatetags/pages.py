@@ -1,15 +1,33 @@
 """Tags and filters that every template may use."""
 
+from typing import Any
+
 from django import template
+from django.conf import settings
+from django.template import Context
+from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
+from triage.cases.models import Implementation, Run
+from triage.toolchains import sandbox
+from triage.toolchains.implementations import Kind
 from triage.toolchains.results import Outcome
-from triage.web import highlighting, listing
+from triage.web import errors, highlighting, listing, verdict
 
 register = template.Library()
 register.filter("highlight", highlighting.highlight)
 register.simple_tag(listing.line_url)
+register.simple_tag(errors.too_large_message)
+
+# What fits a cell of the matrix.
+SHORT_OUTCOMES: dict[str, str] = {
+    Outcome.PENDING: "…",
+    Outcome.INVALID_OUTPUT: "invalid",
+    Outcome.FATAL_ERROR: "fatal",
+    Outcome.OUT_OF_MEMORY: "memory",
+    Outcome.UNSUPPORTED: "declines",
+}
 
 
 @register.filter
@@ -20,11 +38,55 @@ def tone(name: str) -> str:
     return "bad" if Outcome(name).is_failure else "quiet"
 
 
+@register.filter
+def stage(name: str) -> str:
+    return verdict.STAGES.get(name, "")
+
+
 @register.simple_tag
 def outcome(name: str) -> SafeString:
     return format_html('<span class="badge {0} outcome-{1}">{1}</span>', tone(name), name)
 
 
+@register.simple_tag
+def cell(run: Run | None) -> SafeString:
+    """A run in the matrix. An `ok` that the oracle has not confirmed has a question mark."""
+    if run is None:
+        return SafeString('<span class="cell quiet" title="not run">·</span>')
+    text, classes, title = SHORT_OUTCOMES.get(run.outcome, run.outcome), tone(run.outcome), run.message[:200]
+    if run.outcome == Outcome.OK and run.verdict != "same":
+        text, classes, title = "ok?", "good unconfirmed", f"oracle: {run.verdict or 'not asked'}"
+    return format_html(
+        '<a class="cell {}" href="{}" title="{}">{}</a>',
+        classes,
+        reverse("run", args=[run.pk]),
+        f"{run.outcome}: {title}" if title else run.outcome,
+        text,
+    )
+
+
+@register.simple_tag(takes_context=True)
+def tab(context: Context, label: str, name: str, *arguments: int, section: bool = False) -> SafeString:
+    """A link that is marked on its own page. With `section`, also on the pages below it."""
+    address, here = reverse(name, args=arguments), context["request"].path
+    is_current = here.startswith(address) if section else here == address
+    return format_html('<a href="{}"{}>{}</a>', address, SafeString(' aria-current="page"' * is_current), label)
+
+
+@register.simple_tag
+def largest_file() -> int:
+    return settings.LIMITS.file_size
+
+
 @register.inclusion_tag("copyable.html")
 def copyable(text: str) -> dict[str, str]:
     return {"text": text}
+
+
+@register.inclusion_tag("shortcomings.html")
+def shortcomings() -> dict[str, Any]:
+    """Says what this installation lacks, where that limits its verdicts or its safety."""
+    return {
+        "has_opt": Implementation.objects.filter(active=True, kind=Kind.OPT).exists(),
+        "has_sandbox": sandbox.is_confining(),
+    }

@@ -1,11 +1,12 @@
-// What every page does: keys, copy buttons, and links to lines.
+// What every page does: keys, copy buttons, links to lines, and a word when the server is away.
 
 export function isTyping(event) {
   return event.target instanceof Element && event.target.closest("input, textarea, select") !== null;
 }
 
 document.addEventListener("keydown", (event) => {
-  if (isTyping(event) || event.metaKey || (event.ctrlKey && !event.altKey)) return;
+  if (isTyping(event) || event.metaKey || event.ctrlKey !== event.altKey) return; // both together are AltGr
+  if (document.querySelector("dialog[open]") !== null) return;
   const control = document.querySelector(`[data-key="${CSS.escape(event.key)}"]`);
   if (control === null) return;
   event.preventDefault();
@@ -34,3 +35,16 @@ document.addEventListener("click", (event) => {
   link.parentElement.classList.add("chosen");
   history.replaceState(null, "", link.href);
 });
+
+if (location.hash === "") document.querySelector(".listing.whole .chosen")?.scrollIntoView();
+
+const trouble = document.getElementById("trouble");
+
+function showTrouble(message) {
+  trouble.textContent = message;
+  trouble.hidden = false;
+}
+
+document.addEventListener("htmx:sendError", () => showTrouble("The server does not answer. Is it still running?"));
+document.addEventListener("htmx:responseError", (event) => showTrouble(event.detail.xhr.responseText.slice(0, 500)));
+document.addEventListener("htmx:beforeOnLoad", () => (trouble.hidden = true));

@@ -1,0 +1,1 @@
+"""The JSON API. `triage.web.api.root` puts it together."""

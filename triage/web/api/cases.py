@@ -1,0 +1,127 @@
+"""Cases: upload, list, read and delete."""
+
+from http import HTTPStatus
+from typing import Any, Literal
+
+from django.http import HttpRequest
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404
+from ninja import Field, File, Form, Query, Router, Schema, Status, UploadedFile
+
+from triage import intake
+from triage.cases import deletion, overview, runs
+from triage.cases.models import Case, Inspection
+from triage.cases.submission import Submitted
+from triage.toolchains.results import Outcome, Stage
+from triage.web import downloads, uploading
+from triage.web.api.shapes import ERRORS, TEXT, Error, Page, Paging
+from triage.web.errors import Refusal
+from triage.web.filters import STATUSES, CaseFilter
+
+router = Router(tags=["Cases"])
+
+
+class Result(Schema):
+    outcome: Outcome
+    message: str
+    oracle: Literal["pending", "same", "different", "inconclusive"] | None
+    stage: Stage | None = Field(description="Where a fault lies, seen from coro-split.")
+    seconds: float | None
+
+
+class CaseSummary(Schema):
+    id: int
+    name: str
+    url: str
+    passes: str
+    origin: Case.Origin
+    parent: int | None
+    timeline: str = Field(examples=["regressed in 19"])
+    done: bool = Field(description="Nothing more is pending, the oracle included.")
+    results: dict[str, Result] = Field(description="By implementation.")
+
+
+class Upload(Schema):
+    passes: str = Field("", description="Default: the file's RUN line, or the coroutine passes.")
+    standard: str = Field("", description="For C++. Default: c++20.")
+    level: str = Field("", description="For C++: 0, 1, 2, 3, s or z. Default: the pipeline's.")
+    target: str = Field("", description="For C++: a triple.")
+    async_exceptions: bool = Field(False, description="For C++: /EHa.")
+
+
+class Search(Paging):
+    q: str = Field("", description="Words of a name, a timeline or a fault, or a case's number.")
+    status: str = Field("", description=", ".join(STATUSES))
+    outcome: str = Field("", description="Of some run; `failure` stands for any failure.")
+    implementation: str = Field("", description="The one that has that outcome; alone, one that fails.")
+    origin: str = Field("", description=", ".join(Case.Origin.values))
+
+
+class Finding(Schema):
+    rule: str
+    severity: Literal["error", "warning"]
+    line: int
+    function: str
+    message: str
+
+
+class Findings(Schema):
+    done: bool
+    obstacle: str = Field(description="Why the rules could not be checked, if they could not.")
+    findings: list[Finding]
+
+
+STORED = {frozenset({200, 201}): CaseSummary, **ERRORS}
+
+
+def stored(submitted: Submitted) -> Status[dict[str, Any]]:
+    return Status(HTTPStatus.CREATED if submitted.is_new else HTTPStatus.OK, overview.case_as_json(submitted.case))
+
+
+@router.post("/cases", response={**STORED, frozenset({413, 422, 503}): Error})
+def upload_case(request: HttpRequest, file: File[UploadedFile], options: Form[Upload]) -> Status[dict[str, Any]]:
+    """Stores a file of IR, bitcode or C++ and runs it everywhere. Content that is there already answers 200."""
+    if len(request.FILES.getlist("file")) > 1:
+        raise Refusal(HTTPStatus.BAD_REQUEST, "invalid-request", "file: Send one file in each request.")
+    return stored(uploading.accept(file.name or "", file, intake.Options(**options.model_dump())))
+
+
+@router.get("/cases", response={200: Page[CaseSummary], **ERRORS})
+def list_cases(request: HttpRequest, search: Query[Search]) -> dict[str, Any]:
+    """The newest comes first."""
+    chosen = CaseFilter(request.GET, Case.objects.order_by("-id"))
+    for name, problems in chosen.errors.items():
+        raise Refusal(HTTPStatus.BAD_REQUEST, "invalid-request", f"{name}: {problems[0]}")
+    return search.cut(chosen.qs, lambda cases: overview.as_json(overview.rows(cases)))
+
+
+@router.get("/cases/{int:case_id}", response={200: CaseSummary, **ERRORS})
+def get_case(request: HttpRequest, case_id: int) -> dict[str, Any]:
+    """Ask until `done` is true."""
+    return overview.case_as_json(get_object_or_404(Case, pk=case_id))
+
+
+@router.delete("/cases/{int:case_id}", response={204: None, **ERRORS})
+def delete_case(request: HttpRequest, case_id: int) -> Status[None]:
+    """Removes its files and outputs too. Cases that were made from it stay."""
+    deletion.delete_case(get_object_or_404(Case, pk=case_id))
+    return Status(HTTPStatus.NO_CONTENT, None)
+
+
+@router.post("/cases/{int:case_id}/again", response={200: CaseSummary, **ERRORS})
+def run_again(request: HttpRequest, case_id: int) -> dict[str, Any]:
+    case = get_object_or_404(Case, pk=case_id)
+    runs.rerun(case)
+    return overview.case_as_json(case)
+
+
+@router.get("/cases/{int:case_id}/input", response=ERRORS, openapi_extra=TEXT)
+def get_input(request: HttpRequest, case_id: int) -> HttpResponseBase:
+    case = get_object_or_404(Case, pk=case_id)
+    return downloads.blob_attachment(case.input, downloads.file_name(case, ".ll"))
+
+
+@router.get("/cases/{int:case_id}/findings", response={200: Findings, **ERRORS})
+def get_findings(request: HttpRequest, case_id: int) -> Inspection:
+    """The coroutine rules that the input breaks."""
+    return get_object_or_404(Inspection, case=case_id)

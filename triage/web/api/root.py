@@ -1,0 +1,53 @@
+"""Puts the API together, and gives each of its errors the same shape."""
+
+from http import HTTPStatus
+from importlib.metadata import version
+
+from django.http import Http404, HttpRequest, HttpResponse
+from ninja import NinjaAPI, Swagger
+from ninja.errors import HttpError, ValidationError
+
+from triage.toolchains.errors import ToolchainError
+from triage.web import errors
+from triage.web.api import cases, runs, tracking
+from triage.web.errors import Refusal
+
+
+class Reference(Swagger):
+    template = "api.html"
+
+
+api = NinjaAPI(
+    title="corotriage API",
+    version=version("corotriage"),
+    urls_namespace="api",
+    # Left to itself, the page sends its address to a validator on the internet.
+    docs=Reference(settings={"validatorUrl": None, "defaultModelsExpandDepth": -1}),
+)
+for subject in (cases, runs, tracking):
+    api.add_router("", subject.router)
+
+api.add_exception_handler(Http404, errors.not_found)
+
+
+@api.exception_handler(Refusal)
+def refused(request: HttpRequest, refusal: Refusal) -> HttpResponse:
+    return refusal.answer(request)
+
+
+@api.exception_handler(ValidationError)
+def invalid(request: HttpRequest, error: ValidationError) -> HttpResponse:
+    message = "; ".join(f"{problem['loc'][-1]}: {problem['msg']}" for problem in error.errors)
+    return Refusal(HTTPStatus.BAD_REQUEST, "invalid-request", message).answer(request)
+
+
+@api.exception_handler(HttpError)
+def unreadable(request: HttpRequest, error: HttpError) -> HttpResponse:
+    status = HTTPStatus(error.status_code)
+    code = "invalid-request" if status is HTTPStatus.BAD_REQUEST else status.name.lower().replace("_", "-")
+    return Refusal(status, code, str(error)).answer(request)
+
+
+@api.exception_handler(ToolchainError)
+def unknown_implementation(request: HttpRequest, error: ToolchainError) -> HttpResponse:
+    return Refusal(HTTPStatus.NOT_FOUND, "not-found", str(error)).answer(request)

@@ -1,0 +1,83 @@
+"""One case on one implementation: its evidence and its modules."""
+
+from http import HTTPStatus
+from typing import Any, Literal
+
+from django.http import HttpRequest
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+from ninja import Field, Router, Schema, Status
+
+from triage.cases import overview, submission, toolchains
+from triage.cases.models import Run
+from triage.toolchains.results import StackFrame, VerifierFailure
+from triage.web import downloads
+from triage.web.api.cases import STORED, Result, stored
+from triage.web.api.shapes import ERRORS, TEXT
+from triage.web.errors import Refusal
+from triage.web.evidence import faults_by_run
+
+router = Router(tags=["Runs"])
+
+RUN = "/cases/{int:case_id}/runs/{implementation}"
+
+
+class Fault(Schema):
+    signature: str
+    bucket: int
+
+
+class RunDetails(Result):
+    url: str
+    command: str = Field(description="Repeats the run in a shell. It reads this run's `input` from input.ll.")
+    rewrites: list[str] = Field(description="How this run's input differs from the case.")
+    stderr: str
+    failing_pass: str
+    failures: list[VerifierFailure]
+    stack: list[StackFrame]
+    faults: list[Fault]
+    frame_sizes: dict[str, int]
+    explanations: list[dict[str, Any]] = Field(description="The splitter's frames and decisions.")
+    oracle_answer: dict[str, Any] | None = Field(description="As `corotriage equiv --json` prints it.")
+
+
+def _run(case_id: int, implementation: str) -> Run:
+    return get_object_or_404(Run, case=case_id, implementation=toolchains.named(implementation))
+
+
+@router.get(RUN, response={200: RunDetails, **ERRORS})
+def get_run(request: HttpRequest, case_id: int, implementation: str) -> dict[str, Any]:
+    run = _run(case_id, implementation)
+    (case,) = overview.as_json([overview.Row(run.case, {implementation: run}, run.done)])
+    told = ("command", "rewrites", "stderr", "failing_pass", "failures", "stack", "explanations")
+    return {
+        **case["results"][implementation],
+        **{name: getattr(run.details, name) for name in told},
+        "url": reverse("run", args=[run.pk]),
+        "faults": [
+            {"signature": each.signature.key, "bucket": each.bucket_id} for each in faults_by_run([run])[run.pk]
+        ],
+        "frame_sizes": run.frame_sizes,
+        "oracle_answer": run.oracle.answer if run.oracle else None,
+    }
+
+
+@router.post(RUN + "/open-captured", response=STORED)
+def open_captured(request: HttpRequest, case_id: int, implementation: str) -> Status[dict[str, Any]]:
+    """Makes a case of the module as it stood just before coro-split."""
+    run = _run(case_id, implementation)
+    if run.captured_id is None:
+        raise Refusal(HTTPStatus.NOT_FOUND, "not-found", "This run has no captured module.")
+    return stored(submission.submit_captured(run))
+
+
+@router.get(RUN + "/{module}", response=ERRORS, openapi_extra=TEXT)
+def get_module(
+    request: HttpRequest, case_id: int, implementation: str, module: Literal["input", "output", "captured"]
+) -> HttpResponseBase:
+    """What the implementation got, what it gave (even if that is invalid), or what its coro-split got."""
+    blob = getattr(_run(case_id, implementation), module)
+    if blob is None:
+        raise Refusal(HTTPStatus.NOT_FOUND, "not-found", f"This run has no {module} module.")
+    return downloads.blob_attachment(blob, f"{module}.ll")

@@ -1,0 +1,108 @@
+"""Implementations, regressions between them, and buckets."""
+
+from typing import Any
+
+from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
+from ninja import Field, Query, Router, Schema
+
+from triage.cases import buckets, overview, regressions, toolchains
+from triage.cases.models import Bucket
+from triage.cases.timeline import Change
+from triage.toolchains.results import Outcome
+from triage.web.api.cases import CaseSummary
+from triage.web.api.shapes import ERRORS, Page, Paging
+
+router = Router(tags=["Tracking"])
+
+
+class ImplementationSummary(Schema):
+    name: str
+    version: str
+    active: bool = Field(description="A removed one keeps its results.")
+    outcomes: dict[Outcome, int] = Field(description="How many cases have each.")
+
+
+class Pair(Paging):
+    base: str
+    candidate: str
+    change: Change | None = None
+
+
+class Difference(Schema):
+    change: Change
+    case: int
+    name: str
+    base: Outcome
+    candidate: Outcome
+    message: str
+
+
+class Differences(Page[Difference]):
+    counts: dict[Change, int] = Field(description="Of all cases. Only `newly-broken` is a regression.")
+
+
+class BucketSummary(Schema):
+    id: int
+    title: str
+    url: str
+    status: Bucket.Status
+    fixed_in: int | None
+    upstream_url: str
+    implementations: list[str] = Field(description="Those that show the fault.")
+
+
+@router.get("/implementations", response={200: Page[ImplementationSummary], **ERRORS})
+def list_implementations(request: HttpRequest, paging: Query[Paging]) -> dict[str, Any]:
+    found = [
+        {"name": row.name, "version": row.version, "active": row.active, "outcomes": outcomes}
+        for row, outcomes in overview.outcomes_by_implementation().items()
+    ]
+    return paging.cut(found)
+
+
+@router.get("/regressions", response={200: Differences, **ERRORS})
+def compare_toolchains(request: HttpRequest, pair: Query[Pair]) -> dict[str, Any]:
+    """The cases that fare differently on two toolchains, the most serious first."""
+    base, candidate = toolchains.named(pair.base), toolchains.named(pair.candidate)
+    comparison = regressions.compare(base, candidate, unchanged=pair.change is Change.UNCHANGED)
+    differences = comparison.of(pair.change) if pair.change else comparison.differences
+    return {**pair.cut(differences, _differences), "counts": {kind: comparison.counts[kind] for kind in Change}}
+
+
+def _differences(page: list[regressions.Difference]) -> list[dict[str, Any]]:
+    return [
+        {
+            "change": each.change,
+            "case": each.case_id,
+            "name": each.case_name,
+            "base": each.base.outcome,
+            "candidate": each.candidate.outcome,
+            "message": each.message,
+        }
+        for each in page
+    ]
+
+
+@router.get("/buckets", response={200: Page[BucketSummary], **ERRORS})
+def list_buckets(request: HttpRequest, paging: Query[Paging]) -> dict[str, Any]:
+    """The newest comes first."""
+    return paging.cut(Bucket.objects.order_by("-id"), _buckets)
+
+
+def _buckets(page: list[Bucket]) -> list[dict[str, Any]]:
+    affected = buckets.affected([bucket.pk for bucket in page])
+    return [
+        {
+            **{name: getattr(bucket, name) for name in ("id", "title", "status", "fixed_in", "upstream_url")},
+            "url": bucket.get_absolute_url(),
+            "implementations": [row.name for row in affected[bucket.pk]],
+        }
+        for bucket in page
+    ]
+
+
+@router.get("/buckets/{int:bucket_id}/cases", response={200: Page[CaseSummary], **ERRORS})
+def list_cases_in_bucket(request: HttpRequest, bucket_id: int, paging: Query[Paging]) -> dict[str, Any]:
+    cases = buckets.cases_in(get_object_or_404(Bucket, pk=bucket_id)).order_by("-id")
+    return paging.cut(cases, lambda page: overview.as_json(overview.rows(page)))

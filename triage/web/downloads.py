@@ -1,0 +1,25 @@
+"""Sends a text as a file, which no browser takes for a page."""
+
+import re
+from collections.abc import Iterable
+
+from django.http import StreamingHttpResponse
+from django.utils.http import content_disposition_header
+
+from triage.cases.models import Blob, Case
+from triage.web.listing import unpacked
+
+
+def file_name(case: Case, ending: str) -> str:
+    """The case's name with another ending, and nothing in it that a shell or a file system would read."""
+    stem = re.sub(r"(\.(ll|bc|cpp|cc|cxx|ii|txt|md))+$", "", case.name, flags=re.IGNORECASE)
+    return (re.sub(r"[^\w.-]+", "_", stem).strip("._-")[:100] or "case") + ending
+
+
+def attachment(content: Iterable[bytes], size: int, name: str) -> StreamingHttpResponse:
+    headers = {"Content-Disposition": content_disposition_header(True, name) or "", "Content-Length": str(size)}
+    return StreamingHttpResponse(content, content_type="text/plain; charset=utf-8", headers=headers)
+
+
+def blob_attachment(blob: Blob, name: str) -> StreamingHttpResponse:
+    return attachment(unpacked(blob), blob.size, name)

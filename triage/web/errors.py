@@ -1,0 +1,79 @@
+"""Answers that say no: one JSON shape for the API, and a page or a sentence for people."""
+
+from dataclasses import dataclass
+from http import HTTPStatus
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+
+from triage.toolchains.limits import MEGABYTE
+
+
+@dataclass
+class Refusal(Exception):
+    status: HTTPStatus
+    code: str  # what clients match on; the message is for people, and may change
+    message: str
+    line: int = 0
+    column: int = 0
+
+    def answer(self, request: HttpRequest) -> HttpResponse:
+        """Holds nothing but the message, so it is safe to send to someone who may see nothing."""
+        if not is_api(request):
+            return HttpResponse(self.message + "\n", status=self.status, content_type="text/plain; charset=utf-8")
+        error = {"code": self.code, "message": self.message, "line": self.line or None, "column": self.column or None}
+        return JsonResponse({"error": error}, status=self.status)
+
+    def page(self, request: HttpRequest) -> HttpResponse:
+        """As `answer`, but someone who is browsing keeps the navigation."""
+        if is_api(request) or is_fragment(request):
+            return self.answer(request)
+        return render(request, "error.html", {"refusal": self}, status=self.status)
+
+
+def is_api(request: HttpRequest) -> bool:
+    return request.path_info.startswith("/api/")
+
+
+def is_fragment(request: HttpRequest) -> bool:
+    """Whether htmx asks, for a part of a page."""
+    return "HX-Request" in request.headers
+
+
+def too_large_message() -> str:
+    return (
+        f"This is over the limit of {settings.LIMITS.file_size // MEGABYTE} MB. "
+        "Cut the file down with llvm-extract, or raise COROTRIAGE_FILE_MB on the server."
+    )
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    message = f"The request cannot be read: {exception}"
+    return Refusal(HTTPStatus.BAD_REQUEST, "invalid-request", message).answer(request)
+
+
+def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return Refusal(HTTPStatus.FORBIDDEN, "forbidden", str(exception) or "You may not do this.").page(request)
+
+
+def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
+    message = "This form has expired, or cookies are blocked. Copy what you typed, reload the page and send it again."
+    return Refusal(HTTPStatus.FORBIDDEN, "forbidden", message).page(request)
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return Refusal(HTTPStatus.NOT_FOUND, "not-found", "There is nothing here. It may have been deleted.").page(request)
+
+
+def wrong_method(request: HttpRequest, allowed: str) -> HttpResponse:
+    """Neither Django nor ninja has a handler for this, and each would answer in a way of its own."""
+    response = Refusal(HTTPStatus.METHOD_NOT_ALLOWED, "wrong-method", f"This address takes {allowed}.").page(request)
+    response.headers["Allow"] = allowed
+    return response
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    """Renders no page: the database, which a page may need, could be what failed."""
+    message = "corotriage failed; this says nothing about your case. Try again. The server's log has the cause."
+    return Refusal(HTTPStatus.INTERNAL_SERVER_ERROR, "server-error", message).answer(request)

@@ -1,0 +1,60 @@
+"""Which cases a list shows. The matrix and the API take the same parameters."""
+
+from typing import Any
+
+import django_filters
+from django.db.models import Q, QuerySet
+
+from triage.cases import buckets
+from triage.cases.models import Case, Run, Signature
+from triage.cases.timeline import Trend
+from triage.toolchains.results import Outcome
+
+ANY_FAILURE = "failure"
+STATUSES = {
+    "failing": ("Fails somewhere", Q(failing=True)),
+    "regressed": ("Regressed", Q(trend=Trend.REGRESSED)),
+    "always-broken": ("Always broken", Q(trend=Trend.ALWAYS_BROKEN)),
+    "fixed": ("Fixed", Q(trend=Trend.FIXED)),
+    "passing": ("No failure", Q(failing=False)),
+}
+
+
+class CaseFilter(django_filters.FilterSet):  # type: ignore[misc]
+    q = django_filters.CharFilter(method="search", max_length=500)
+    status = django_filters.ChoiceFilter(
+        method="with_status", choices=[(name, label) for name, (label, _) in STATUSES.items()]
+    )
+    origin = django_filters.ChoiceFilter(choices=Case.Origin.choices)
+    # These two are applied as one, in `filter_queryset`: it must be the same run that meets both.
+    outcome = django_filters.ChoiceFilter(
+        method="later", choices=[(ANY_FAILURE, "any failure"), *((name.value, name.value) for name in Outcome)]
+    )
+    implementation = django_filters.CharFilter(method="later")
+
+    def search(self, cases: QuerySet[Case], _: str, text: str) -> QuerySet[Case]:
+        """Every word must stand in the name, the timeline or a fault, or be the case's number."""
+        for word in text.split()[:10]:
+            signatures = Signature.objects.filter(Q(text__icontains=word) | Q(bucket__title__icontains=word))
+            faulty = buckets.live_faults().filter(signature__in=signatures).values("case")
+            matches = Q(name__icontains=word) | Q(timeline__icontains=word) | Q(pk__in=faulty)
+            number = word.removeprefix("#")
+            cases = cases.filter(matches | Q(pk=int(number)) if number.isdecimal() else matches)
+        return cases
+
+    def with_status(self, cases: QuerySet[Case], _: str, status: str) -> QuerySet[Case]:
+        return cases.filter(STATUSES[status][1])
+
+    def later(self, cases: QuerySet[Case], *_: Any) -> QuerySet[Case]:
+        return cases
+
+    def filter_queryset(self, queryset: QuerySet[Case]) -> QuerySet[Case]:
+        cases: QuerySet[Case] = super().filter_queryset(queryset)
+        outcome, implementation = (self.form.cleaned_data.get(name) for name in ("outcome", "implementation"))
+        if not outcome and not implementation:
+            return cases
+        outcomes = [name for name in Outcome if name.is_failure] if outcome in (ANY_FAILURE, "", None) else [outcome]
+        runs = Run.objects.filter(outcome__in=outcomes)
+        if implementation:
+            runs = runs.filter(implementation__name=implementation)
+        return cases.filter(pk__in=runs.values("case"))

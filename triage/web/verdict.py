@@ -1,0 +1,121 @@
+"""Says in a sentence what a case's runs amount to, and groups those that came out alike. Pure functions."""
+
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from triage.cases.models import Run
+from triage.cases.overview import same_outputs
+from triage.toolchains.implementations import Kind
+from triage.toolchains.results import Outcome, Stage
+
+# As said of one implementation and of several. The most telling outcome comes first.
+PREDICATES: dict[str, tuple[str, str]] = {
+    Outcome.MISCOMPILE: ("miscompiles it", "miscompile it"),
+    Outcome.INVALID_OUTPUT: ("breaks the module", "break the module"),
+    Outcome.CRASH: ("crashes", "crash"),
+    Outcome.FATAL_ERROR: ("stops with a fatal error", "stop with a fatal error"),
+    Outcome.TIMEOUT: ("runs out of time", "run out of time"),
+    Outcome.OUT_OF_MEMORY: ("runs out of memory", "run out of memory"),
+    Outcome.OK: ("gives valid output", "give valid output"),
+}
+ORDER = [*PREDICATES, Outcome.UNSUPPORTED, Outcome.UNREADABLE, Outcome.PENDING]
+
+STAGES: dict[str, str] = {
+    Stage.BEFORE: "before splitting",
+    Stage.IN: "in splitting",
+    Stage.AFTER: "after splitting",
+}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    tone: str
+    sentence: str
+    caveat: str = ""
+
+
+@dataclass(frozen=True)
+class Group:
+    """Runs with one outcome for one reason, in column order."""
+
+    runs: list[Run]
+    message: str
+
+    @property
+    def speaker(self) -> Run:
+        """The run whose evidence stands for all: the newest opt, since that is what a report will cite."""
+        return next((run for run in reversed(self.runs) if run.implementation.kind == Kind.OPT), self.runs[0])
+
+    @property
+    def names(self) -> str:
+        return names(run.implementation.name for run in self.runs)
+
+    @property
+    def by_output(self) -> list[list[Run]]:
+        return [*same_outputs(self.runs), *([run] for run in self.runs if not run.output_hash)]
+
+
+def groups(runs: Iterable[Run], faults: Mapping[int, frozenset[int]], obstacles: Mapping[int, str]) -> list[Group]:
+    """Both mappings are by run id. Failures come first, and among them that of the newest version."""
+    alike: defaultdict[Hashable, list[Run]] = defaultdict(list)
+    for run in runs:
+        reason = faults.get(run.pk) or obstacles.get(run.pk, run.message)
+        alike[run.outcome, run.verdict, run.stage, reason].append(run)
+
+    found = []
+    for members in alike.values():
+        speaker = Group(members, "").speaker
+        found.append(Group(members, obstacles.get(speaker.pk, speaker.message)))
+    return sorted(found, key=_rank)
+
+
+def _rank(group: Group) -> tuple[int, bool, int, int]:
+    run = group.speaker
+    standing = 0 if run.is_failure else ORDER.index(run.outcome)
+    return standing, run.implementation.kind != Kind.OPT, -run.implementation.major, ORDER.index(run.outcome)
+
+
+def verdict(runs: Sequence[Run], done: bool) -> Verdict:
+    if any(run.is_failure for run in runs):
+        return Verdict("bad", _who_does_what(runs))
+    valid = [run for run in runs if run.outcome == Outcome.OK]
+    if not done or not runs:
+        return Verdict("quiet", "No fault so far." if valid else "Waiting for the first result.")
+    if not valid:
+        return Verdict("warn", "No verdict: no implementation here can split this file.", "Each one's reason is below.")
+
+    sentence = f"No fault found: {_who_does_what(runs, capital=False)}"
+    if unchecked := [run.implementation.name for run in valid if run.verdict != "same"]:
+        whose = "" if len(unchecked) == len(valid) else f" on {names(unchecked)}"
+        return Verdict(
+            "warn", sentence, f"The oracle has not confirmed its behaviour{whose}: a miscompile is possible."
+        )
+    return Verdict("good", sentence, "In all that the oracle tried, the output behaves like the input.")
+
+
+def _who_does_what(runs: Sequence[Run], capital: bool = True) -> str:
+    clauses = []
+    for outcome, (one, several) in PREDICATES.items():
+        if who := [run.implementation.name for run in runs if run.outcome == outcome]:
+            clauses.append(f"{names(who)} {one if len(who) == 1 else several}")
+    sentence = "; ".join(clauses) + "."
+    # A toolchain's name is spelt as it is, even at the start of a sentence.
+    return sentence.replace("the", "The", 1) if capital and sentence.startswith("the splitter") else sentence
+
+
+def names(implementations: Iterable[str]) -> str:
+    """Reads like "the splitter, opt-15 to opt-18 and opt-22"."""
+
+    def stretch(numbered: tuple[int, str]) -> Hashable:
+        position, name = numbered
+        release = re.fullmatch(r"opt-(\d+)", name)
+        return int(release[1]) - position if release else name
+
+    parts = []
+    for _, members in groupby(enumerate(implementations), stretch):
+        spelt = ["the splitter" if name == Kind.SPLITTER else name for _, name in members]
+        parts += spelt if len(spelt) < 3 else [f"{spelt[0]} to {spelt[-1]}"]
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))

@@ -1,0 +1,44 @@
+"""The page of one run: what the implementation was given, what it said, and how to repeat it."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import path
+from django.views.decorators.http import require_POST, require_safe
+
+from triage.cases import overview, submission
+from triage.cases.models import Run
+from triage.web.evidence import Evidence, faults_by_run
+
+PLACES_SHOWN = 100
+MESSAGES_SHOWN = 20_000  # characters
+
+
+@require_safe
+def run_page(request: HttpRequest, pk: int) -> HttpResponse:
+    run = get_object_or_404(Run.objects.select_related("case", "implementation", "oracle"), pk=pk)
+    (row,) = overview.rows([run.case])
+    others = [other for other in row.runs.values() if other.pk != run.pk]
+    context = {
+        "case": run.case,
+        "row": row,
+        "run": run,
+        "obstacle": overview.obstacles([run]).get(run.pk),
+        "evidence": Evidence(run, faults_by_run([run])[run.pk], PLACES_SHOWN),
+        "same_output": [other for other in others if run.output_hash and other.output_hash == run.output_hash],
+        "comparable": [other for other in others if other.output_id],
+        "printed": run.details.stderr[:MESSAGES_SHOWN],
+        "printed_left_out": len(run.details.stderr[MESSAGES_SHOWN:]),
+    }
+    return render(request, "runs/run.html", context)
+
+
+@require_POST
+def open_captured(request: HttpRequest, pk: int) -> HttpResponse:
+    run = get_object_or_404(Run, pk=pk, captured__isnull=False)
+    return redirect(submission.submit_captured(run).case)
+
+
+urlpatterns = [
+    path("runs/<int:pk>/", run_page, name="run"),
+    path("runs/<int:pk>/captured/open/", open_captured, name="run-open-captured"),
+]

@@ -1,0 +1,80 @@
+"""Toolchains: failures by version, and any two compared over all cases."""
+
+import shlex
+from http import HTTPStatus
+
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import path
+from django.views.decorators.http import require_safe
+
+from triage.cases import overview, regressions, toolchains
+from triage.cases.models import Implementation
+from triage.cases.timeline import Change
+from triage.toolchains.errors import ToolchainError
+from triage.toolchains.implementations import Kind
+from triage.web import chart
+from triage.web.errors import Refusal
+
+DIFFERENCES_PER_PAGE = 50
+
+
+@require_safe
+def toolchain_list(request: HttpRequest) -> HttpResponse:
+    bars = chart.bars(overview.outcomes_by_implementation())
+    columns = [bar.implementation for bar in bars]
+    shown = {segment.outcome for bar in bars for segment in bar.segments}
+    base, candidate = _suggested_pair(columns)
+    context = {
+        "bars": bars,
+        "legend": [outcome for outcome in chart.FAILURES if outcome in shown],
+        "implementations": columns,
+        "base": base,
+        "candidate": candidate,
+    }
+    return render(request, "toolchains/list.html", context)
+
+
+def _suggested_pair(columns: list[Implementation]) -> tuple[str, str]:
+    """The two newest opts; with fewer, whatever there is."""
+    ranked = sorted((row for row in columns if row.active), key=lambda row: row.kind == Kind.OPT)
+    base, candidate = ["", "", *(row.name for row in ranked)][-2:]
+    return base, candidate
+
+
+@require_safe
+def toolchains_compared(request: HttpRequest) -> HttpResponse:
+    columns = toolchains.columns(removed=True)
+    base, candidate = _suggested_pair(columns)
+    base, candidate = request.GET.get("base", base), request.GET.get("candidate", candidate)
+    try:
+        comparison = regressions.compare(toolchains.named(base), toolchains.named(candidate))
+    except ToolchainError as error:
+        return Refusal(HTTPStatus.NOT_FOUND, "not-found", f"These cannot be compared: {error}.").page(request)
+
+    kind = next((kind for kind in Change if kind == request.GET.get("change")), None)
+    differences = comparison.of(kind) if kind else comparison.differences
+    context = {
+        "implementations": columns,
+        "base": base,
+        "candidate": candidate,
+        "kind": kind,
+        "command": shlex.join(["corotriage", "regressions", base, candidate, "--junit", "regressions.xml"]),
+        "listed": len(comparison.differences),
+        "counts": [(each, comparison.counts[each]) for each in Change if each is not Change.UNCHANGED],
+        "total": comparison.counts.total(),
+        "broken": comparison.counts[Change.NEWLY_BROKEN],
+        "fixed": comparison.counts[Change.FIXED],
+        "pending": comparison.counts[Change.PENDING],
+        "unknown": comparison.counts[Change.NO_EVIDENCE],
+        "unchanged": comparison.counts[Change.UNCHANGED],
+        "page": Paginator(differences, DIFFERENCES_PER_PAGE).get_page(request.GET.get("page")),
+    }
+    return render(request, "toolchains/compared.html", context)
+
+
+urlpatterns = [
+    path("toolchains/", toolchain_list, name="toolchains"),
+    path("toolchains/compare/", toolchains_compared, name="toolchains-compared"),
+]

@@ -1,0 +1,66 @@
+"""The form for a new case. Every page carries it, so that a file can be dropped or text pasted anywhere."""
+
+from typing import NamedTuple
+
+from django.contrib import messages
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import path
+from django.views.decorators.http import require_http_methods
+from django_htmx.http import HttpResponseClientRedirect
+
+from triage import intake
+from triage.cases.submission import Submitted
+from triage.web.errors import Refusal, is_fragment
+from triage.web.uploading import accept
+
+
+class Receipt(NamedTuple):
+    name: str
+    submitted: Submitted | None = None
+    refusal: Refusal | None = None
+    is_pasted: bool = False
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def new_case(request: HttpRequest) -> HttpResponse:
+    """A refusal replaces only the form's receipts, so that the chosen file and all that was typed stay."""
+    receipts = _take(request) if request.method == "POST" else []
+    if len(receipts) == 1 and (submitted := receipts[0].submitted):
+        if not submitted.is_new:
+            messages.info(request, f"This was here already, as case {submitted.case.pk}.")
+        address = submitted.case.get_absolute_url()
+        return HttpResponseClientRedirect(address) if is_fragment(request) else redirect(address)
+
+    context = {"receipts": receipts, "typed": request.POST, "is_empty": request.method == "POST" and not receipts}
+    return render(request, "upload/receipts.html" if is_fragment(request) else "upload/page.html", context)
+
+
+def _take(request: HttpRequest) -> list[Receipt]:
+    """One bad file does not stop the rest."""
+    typed = {name: request.POST.get(name, "").strip() for name in ("name", "passes", "standard", "level", "target")}
+    options = intake.Options(
+        passes=typed["passes"],
+        standard=typed["standard"],
+        level=typed["level"],
+        target=typed["target"],
+        async_exceptions="async_exceptions" in request.POST,
+    )
+    files = request.FILES.getlist("file")
+    pasted = None
+    if (text := request.POST.get("text", "")).strip():
+        pasted = SimpleUploadedFile("pasted.ll", text.encode())
+        files = [*files, pasted]
+
+    receipts = []
+    for file in files:
+        name = (typed["name"] if file is pasted else "") or file.name or ""
+        try:
+            receipts.append(Receipt(name, accept(name, file, options)))
+        except Refusal as refusal:
+            receipts.append(Receipt(name, refusal=refusal, is_pasted=file is pasted))
+    return receipts
+
+
+urlpatterns = [path("cases/new/", new_case, name="new-case")]
