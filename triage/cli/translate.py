@@ -22,7 +22,7 @@ def command(version: int, explain: bool, file: Path) -> None:
         try:
             translation = translate(text, version)
         except UntranslatableError as error:
-            click.echo(error.diagnostic(str(file)), err=True)
+            click.echo(error.diagnostic("<stdin>" if str(file) == "-" else click.format_filename(file)), err=True)
             raise SystemExit(1) from None
     click.echo(translation.text.encode(), nl=False)
     if explain:

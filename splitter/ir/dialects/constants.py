@@ -1,6 +1,7 @@
 """Constants that a version does not have: removed constant expressions, and `splat`."""
 
 from bisect import bisect_right
+from itertools import accumulate
 
 from splitter.ir.dialects.bodies import Function, first_instruction, functions, statements
 from splitter.ir.dialects.source import Edit, Source, regex
@@ -68,30 +69,38 @@ class _Hoister:
             in_phi = user.opcode == "phi"
             if aggregates > in_phi or user.opcode.endswith("pad") or not self.removed.search(expression):
                 continue
-            # Nothing may come before a phi. None of these expressions can trap, so the entry block will do.
-            self.made = before.setdefault(entry if in_phi else user.start, [])
-            value = in_phi and for_phis.get(expression) or self._hoist(expression, found.start(), 0)
-            if in_phi:
-                for_phis[expression] = value
+            if _depth(expression) > DEEPEST:
+                raise self.source.cannot_express("this constant", found.start(), f"it is nested over {DEEPEST} deep")
+            if in_phi and expression in for_phis:
+                value = for_phis[expression]
+            else:
+                # Nothing may come before a phi. None of these expressions can trap, so the entry block will do.
+                self.made = before.setdefault(entry if in_phi else user.start, [])
+                value = self._hoist(expression)
+                if in_phi:
+                    for_phis[expression] = value
             edits.append((found.start(), position, value))
         return edits + [(place, place, "".join(f"{line}  " for line in made)) for place, made in before.items()]
 
-    def _hoist(self, text: str, position: int, depth: int) -> str:
-        """`text` with its constant expression, if that holds a removed one, replaced by an instruction's result."""
-        head = regex(_expression(EXPRESSIONS)).search(text)
-        if not head or not self.removed.search(text) or not split_type(text)[1].startswith(head[0]) and depth:
-            return text
-        if depth > DEEPEST:
-            raise self.source.cannot_express("this constant expression", position, f"it is over {DEEPEST} deep")
-        opcode, flags = head[1], head[2]
-        close = closing(text, head.end() - 1)
-        inner = " ".join(regex(word("inrange")).sub("", text[head.end() : close]).split())
-        operands = [self._hoist(operand.strip(), position, depth + 1) for operand in split_list(inner)]
-        if opcode in BINARY.split("|") and len(operands) == 2:
-            operands[1] = split_type(operands[1])[1]
+    def _hoist(self, value: str) -> str:
+        """Makes instructions of a constant expression that holds a removed one, and gives their result."""
+        head = regex(_expression(EXPRESSIONS)).match(value)
+        if not head or not self.removed.search(value):
+            return value
+        opcode, flags = head[1], head[2].split()
+        close = closing(value, head.end() - 1)
+        inner = " ".join(regex(word("inrange")).sub("", value[head.end() : close]).split())
+        typed = [split_type(operand) for operand in split_list(inner)]
+        operands = [f"{operand_type} {self._hoist(rest)}".rstrip() for operand_type, rest in typed]
+        if opcode in BINARY.split("|") and len(operands) == 2:  # as an instruction, it names its type once
+            operands[1] = operands[1].removeprefix(typed[1][0]).lstrip()
         result = f"%{self.source.fresh('constant')}"
-        self.made.append(f"{result} = {opcode}{' '.join(['', *flags.split()])} {', '.join(operands)}")
-        return text[: head.start()] + result + text[close + 1 :]
+        self.made.append(f"{result} = {' '.join([opcode, *flags])} {', '.join(operands)}")
+        return result + value[close + 1 :]
+
+
+def _depth(expression: str) -> int:
+    return max(accumulate(1 if bracket in "([{<" else -1 for bracket in regex(r"[()\[\]{}<>]").findall(expression)))
 
 
 def expand_splats(source: Source) -> None:

@@ -46,7 +46,7 @@ def _return_type(code: str, call: Call) -> str:
 
 
 def define_threadlocal_address(source: Source) -> None:
-    """A function that returns its argument stands in. A cast would be computed again after a suspend, on another thread."""
+    """A function that returns its argument stands in. A cast would be redone after a suspend, on another thread."""
     code = source.code
     names: dict[str, str] = {}
     edits: list[Edit] = []

@@ -66,17 +66,19 @@ def _signature(marker: str, space: str) -> tuple[str, str]:
 
 def _declarations(code: str, spaces: set[str]) -> list[Edit]:
     """Each sized declaration gives way to one that is needed. LLVM 22 does without any that are left over."""
-    needed = {marker: sorted(spaces, reverse=True) for marker in ("start", "end")}
+    needed = {kind: sorted(spaces, reverse=True) for kind in ("start", "end")}
+    starts = regex(rf"declare\s+void\s*@{MARKER}\s*\(").finditer(code)
+    declarations = [call for start in starts for call in calls(code, MARKER, *start.span())]
+    for call in declarations:
+        if len(call.arguments) != 2:
+            needed[_kind(call)].clear()
     edits = []
-    for declaration in regex(rf"declare\s+void\s*@{MARKER}\s*\(\s*i64").finditer(code):
-        for call in calls(code, MARKER, declaration.start(), declaration.end()):
-            marker = _kind(call)
-            if needed[marker] and not regex(rf"declare void @llvm\.lifetime\.{marker}[\w.]*\(ptr").search(code):
-                callee, pointer_type = _signature(marker, needed[marker].pop())
-                edits.append((call.callee_start, call.close, f"{callee}({pointer_type}"))
-            else:
-                needed[marker].clear()
-                edits.append((call.start, call.end, ""))
+    for call in declarations:
+        if len(call.arguments) == 2 and needed[_kind(call)]:
+            callee, pointer_type = _signature(_kind(call), needed[_kind(call)].pop())
+            edits.append((call.callee_start, call.close, f"{callee}({pointer_type}"))
+        elif len(call.arguments) == 2:
+            edits.append((call.start, call.end, ""))
     return edits
 
 

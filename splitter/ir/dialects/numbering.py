@@ -166,9 +166,9 @@ class _Namer:
 
     def text(self) -> str:
         """From the parameters to the end of the body."""
-        pieces = []
+        pieces: list[str] = []
         position = self.span[0]
-        for start, end, spelling in sorted(self._spellings()):
+        for start, end, spelling in sorted(self._spellings(), key=lambda edit: edit[0]):
             pieces += (self.code[position:start], spelling)
             position = end
         text = "".join([*pieces, self.code[position : self.span[1]]])
@@ -209,7 +209,7 @@ class _Namer:
 def _type_positions(text: str) -> set[int]:
     """Where `%1` is the unnamed type of that number, not the value. Only the tokens around it tell."""
     tokens = list(regex(rf"{LOCAL}(?:\s*=)?|{NAME}:?|\S").finditer(text))
-    operand = regex(rf"[%@][^=]*|-?\d[^:]*|[*{{<\[]|zeroinitializer|undef|poison|null|addrspace")
+    operand = regex(r"[%@][^=]*|-?\d[^:]*|[*{<\[]|zeroinitializer|undef|poison|null|addrspace")
     before_a_type = regex(
         r"[({]|x|to|alloca|inalloca|load|volatile|atomic|getelementptr|inbounds|nuw|nusw|landingpad|call|invoke"
     )

@@ -74,11 +74,12 @@ def removed_constants(opcodes_by_version: dict[int, str]) -> Rule:
     def is_needed(source: Source) -> bool:
         # Every file is searched for these, and brackets are rarer than any letter. Most follow a long name.
         text = source.original
-        for bracket in regex(r"\((?<![\w$.]{8}\()\s*(?:i\d|ptr|[<%bdfhpx])").finditer(text):
-            words = text[max(bracket.start() - 48, 0) : bracket.start()].replace("(", " ").replace("[", " ").split()
+        for bracket in regex(r"\((?<![\w$.]{8}\()\s*(?:i\d|ptr|[<%;bdfhpx])").finditer(text):
+            line = text[max(bracket.start() - 48, 0) : bracket.start()].rpartition("\n")[2]
+            words = line.replace("(", " ").replace("[", " ").split()
             while words and words[-1] in flags:
                 words.pop()
-            if words and words[-1] in opcodes:
+            if not words or words[-1] in opcodes:
                 return True
         return False
 
@@ -128,6 +129,16 @@ def attribute(versions: range, new: str, old: str) -> Rule:
         source.substitute(pattern, replacement, f"{new} becomes {old}")
 
     return Rule(versions, in_text(new), apply)
+
+
+def remark(versions: range, string: str, description: str) -> Rule:
+    """A string that those versions read, and write themselves, but act on differently. It stays, and is reported."""
+
+    def apply(source: Source) -> None:
+        places = regex(source.hide(string)).finditer(source.code)
+        source.edit([(place.start(), place.start(), "") for place in places], description)
+
+    return Rule(versions, in_text(string), apply)
 
 
 def refuse(versions: range, hint: str, pattern: str = "", construct: str = "") -> Rule:

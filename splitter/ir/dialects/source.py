@@ -125,7 +125,7 @@ class Source:
     def edit(self, edits: Iterable[Edit], description: str | None) -> None:
         """Makes edits, keeping every line's number, and reports them unless there is no description."""
         code = self.code
-        pieces = []
+        pieces: list[str] = []
         starts = []
         position = 0
         for start, end, new in sorted(edits):
