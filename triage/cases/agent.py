@@ -54,6 +54,14 @@ class Agent:
         while work := self._claim(self._most_urgent):
             self._perform(work)
 
+    def answer_the_door(self) -> None:
+        """The body of the Celery task. If the database is away, a sweep rings again once it is back."""
+        try:
+            connection.close_if_unusable_or_obsolete()
+            self.drain()
+        except DatabaseError as error:
+            _report("Looking for work", error)
+
     def attempt(self, work: Work) -> None:
         """Does this very row, unless someone else has taken it since it was read."""
         if self._claim(lambda: work if queue.claim(work, self.presence.id) else None):

@@ -9,6 +9,7 @@ from django.db.models import Count
 
 from . import toolchains
 from .models import Case, Implementation, Inspection, OracleCheck, Run, State
+from .runs import chunks
 
 
 @dataclass(frozen=True)
@@ -20,10 +21,9 @@ class Row:
     done: bool  # nothing more is pending, the oracle and the rules included
 
 
-def rows(cases: Sequence[Case], only: Collection[Implementation] | None = None) -> list[Row]:
-    """For a page of cases. With `only`, the other implementations and the rules are left out of `done` too."""
+def rows(cases: Sequence[Case], only: Collection[Implementation] | None = None, *, oracle: bool = True) -> list[Row]:
+    """For a page of cases. `done` ignores the rules if there is an `only`, and the oracle if there is to be none."""
     columns = toolchains.columns(removed=True) if only is None else sorted(only, key=lambda row: row.column)
-    # Each query is a moment of its own. Were this one the later, a run could seem done and its inspection too soon.
     uninspected = set()
     if only is None:
         unfinished = Inspection.objects.filter(case__in=cases).exclude(state=State.DONE)
@@ -38,14 +38,14 @@ def rows(cases: Sequence[Case], only: Collection[Implementation] | None = None) 
             if run := found.get((case.pk, column.pk)):
                 run.case, run.implementation = case, column
                 runs[column.name] = run
-        settled = all(run.done and run.verdict != OracleCheck.Verdict.PENDING for run in runs.values())
+        settled = all(run.done and not (oracle and run.awaits_oracle) for run in runs.values())
         table.append(Row(case, runs, settled and case.pk not in uninspected))
     return table
 
 
 def obstacles(runs: Iterable[Run]) -> dict[int, str]:
     """By run id, in words: why a run or its oracle check is stuck. None of it is about the case."""
-    stuck = [run for run in runs if not run.done or run.verdict == OracleCheck.Verdict.PENDING]
+    stuck = [run for run in runs if not run.done or run.awaits_oracle]
     if not stuck:
         return {}
     takers = toolchains.takers()
@@ -93,6 +93,12 @@ def case_as_json(case: Case) -> dict[str, Any]:
     table = rows([case])
     case.refresh_from_db(fields=["timeline"])  # after the runs, so that a case that is done has its last word
     return as_json(table)[0]
+
+
+def cases_as_json(case_ids: Sequence[int], only: Collection[Implementation], *, oracle: bool) -> list[dict[str, Any]]:
+    """Any number of cases, with a few queries for each few hundred."""
+    pages = (list(Case.objects.filter(pk__in=ids)) for ids in chunks(case_ids))
+    return [case for page in pages for case in as_json(rows(page, only, oracle=oracle))]
 
 
 def same_outputs(runs: Iterable[Run]) -> list[list[Run]]:

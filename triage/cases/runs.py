@@ -104,7 +104,7 @@ def summarize(case_ids: Sequence[int]) -> None:
     """Brings `failing`, `trend` and `timeline` up to date. The cases must be locked."""
     if not case_ids:
         return
-    implementations = sorted(Implementation.objects.all(), key=lambda row: row.column)
+    versions = _versions()
     seen: dict[int, dict[int, Observation]] = {case_id: {} for case_id in case_ids}
     finished = Run.objects.filter(case__in=case_ids).exclude(outcome=Outcome.PENDING)
     for case_id, row, outcome, verdict in finished.values_list("case", "implementation", "outcome", "verdict"):
@@ -112,18 +112,22 @@ def summarize(case_ids: Sequence[int]) -> None:
 
     alike = defaultdict(list)
     for case_id, observations in seen.items():
-        # Of two releases with one major version, the later speaks for it.
-        by_version = {
-            row.major: observations[row.pk] for row in implementations if row.is_release and row.pk in observations
-        }
+        by_version = {row.major: observations[row.pk] for row in versions if row.pk in observations}
         alike[any(each.fails for each in observations.values()), timeline(list(by_version.items()))].append(case_id)
     for (failing, story), ids in alike.items():
         Case.objects.filter(pk__in=ids).update(failing=failing, trend=story.trend, timeline=story.sentence)
 
 
+def _versions() -> list[Implementation]:
+    """What a timeline is made of: the releases, and someone's own build only if it is of a later LLVM than those."""
+    opts = sorted(Implementation.objects.filter(kind=Kind.OPT), key=lambda row: row.column)
+    newest = max((row.major for row in opts if row.is_release), default=0)
+    return [row for row in opts if row.is_release or row.major > newest]
+
+
 def _most_wanted_first(implementations: Iterable[Implementation]) -> list[Implementation]:
-    """The newest opt and the splitter, which most people came for, then the rest from newest to oldest."""
+    """The newest release and the splitter, which most people came for, then the rest from newest to oldest."""
     ordered = sorted(implementations, key=lambda row: row.column, reverse=True)
-    newest = [row for row in ordered if row.kind == Kind.OPT][:1]
+    newest = [row for row in ordered if row.is_release][:1]
     splitter = [row for row in ordered if row.kind == Kind.SPLITTER]
     return [*newest, *splitter, *(row for row in ordered if row not in newest + splitter)]

@@ -27,13 +27,19 @@ class Draft:
     input: Blob
     source: Blob | None
     notes: tuple[str, ...]
+    first_line: int  # of the text in its file
 
     @classmethod
     def of(cls, name: str, report: intake.Report) -> "Draft":
         text = Blob.of(report.text)
         digest = hashlib.sha256(f"{text.digest} {report.passes}".encode()).hexdigest()
         name = storable(name)[:LONGEST_NAME] or "unnamed.ll"
-        return cls(name, digest, report.passes, text, Blob.of(report.source) if report.source else None, report.notes)
+        source = Blob.of(report.source) if report.source else None
+        return cls(name, digest, report.passes, text, source, report.notes, report.first_line)
+
+    def check_syntax(self) -> None:
+        """Raises IRError. It takes a child's time, so it is only for content that is not stored yet."""
+        intake.check_syntax(self.input.text, toolchains.registry(), settings.LIMITS, self.first_line)
 
 
 class Submitted(NamedTuple):
@@ -46,7 +52,7 @@ def submit(name: str, data: bytes, options: intake.Options | None = None) -> Sub
     report = intake.read(data, name, options, registry=toolchains.registry(), limits=settings.LIMITS)
     draft = Draft.of(name, report)
     if not Case.objects.filter(digest=draft.digest).exists():
-        intake.check_syntax(report.text, toolchains.registry(), settings.LIMITS)
+        draft.check_syntax()
     return store([draft])[0]
 
 
@@ -59,11 +65,9 @@ def submit_derived(
 
 def submit_captured(run: Run) -> Submitted:
     """Makes a case of the module that this run's coro-split was given. The run must have captured one."""
-    from splitter.pipeline import coroutine_passes
-
     assert run.captured is not None
     name = f"{run.case.name.partition('.')[0]}.{run.implementation.name}.before-split.ll"
-    return submit_derived(name, run.captured.text, coroutine_passes(run.case.passes), Case.Origin.CAPTURED, run.case)
+    return submit_derived(name, run.captured.text, run.details.captured_passes, Case.Origin.CAPTURED, run.case)
 
 
 def store(

@@ -20,6 +20,7 @@ from triage.toolchains.registry import Registry
 
 from . import queue, runs
 from .models import Case, Implementation, Priority, Run, State, Worker
+from .verdicts import oracle_code
 
 Offers = dict[str, dict[str, str]]
 
@@ -39,12 +40,9 @@ class Bench:
     implementations: dict[int, local.Implementation]  # those that it may run, by the id of their row
     reference: local.Implementation | None
 
-    def reuse_key(self, passes: str, implementation: local.Implementation) -> str:
-        return runner.reuse_key(passes, implementation, self.reference)
-
 
 def columns(*, removed: bool = False) -> list[Implementation]:
-    """The splitter, each opt from oldest to newest, then llvmlite. With `removed`, also those that only have results."""
+    """The splitter, each opt from oldest to newest, then llvmlite. With `removed`, those too."""
     rows = Implementation.objects.all() if removed else Implementation.objects.filter(active=True)
     return sorted(rows, key=lambda row: row.column)
 
@@ -55,12 +53,23 @@ def named(name: str) -> Implementation:
     for row in known:
         if row.name == name:
             return row
-    raise ToolchainError(f"there is no implementation called {name!r}; there are {', '.join(map(str, known))}")
+    raise ToolchainError(f"There is no implementation called {name!r}. There are: {', '.join(map(str, known))}.")
+
+
+def runnable(name: str) -> Implementation:
+    """Raises ToolchainError for a removed one too, with advice."""
+    row = Implementation.objects.filter(name=name, active=True).first()
+    return row or named(registry().get(name).name)
+
+
+def reuse_key(passes: str, implementation: local.Implementation, reference: local.Implementation | None) -> str:
+    """A stored result is good while this stays the same. The oracle has a say in outcomes, so its code counts."""
+    return f"{runner.reuse_key(passes, implementation, reference)[:32]}-{oracle_code()[:16]}"
 
 
 def build_of(implementation: local.Implementation) -> str:
     """Any pipeline of coroutine passes would do here: under those, the reference opt plays no part."""
-    return runner.reuse_key("coro-split", implementation)
+    return reuse_key("coro-split", implementation, None)
 
 
 def announce(worker: UUID | None = None) -> Bench:
@@ -158,6 +167,6 @@ def _expire(bench: Bench) -> None:
     """Runs again all that the bench would now judge differently. A new reference opt is a reason, too."""
     finished = Run.objects.filter(state=State.DONE, implementation__in=bench.implementations)
     for row, passes, key in list(finished.values_list("implementation", "case__passes", "reuse_key").distinct()):
-        if key != bench.reuse_key(passes, bench.implementations[row]):
+        if key != reuse_key(passes, bench.implementations[row], bench.reference):
             cases = Case.objects.filter(passes=passes)
             runs.reset(finished.filter(implementation=row, reuse_key=key, case__in=cases), Priority.BACKGROUND)

@@ -7,10 +7,16 @@ from typing import Any
 
 from django.db import transaction
 
+from triage.toolchains.implementations import source_hash
 from triage.toolchains.results import Outcome, Pair, Signature
 
 from . import buckets, doorbell, queue, runs
 from .models import Blob, Case, OracleCheck, OraclePair, Run
+
+
+def oracle_code() -> str:
+    """Changes whenever the oracle might answer differently."""
+    return hashlib.sha256((source_hash("triage.oracle") + source_hash("splitter.ir")).encode()).hexdigest()
 
 
 @dataclass(frozen=True)
@@ -20,9 +26,9 @@ class Question:
 
     @classmethod
     def of(cls, pairs: Sequence[Pair]) -> "Question":
-        stored = [(Blob.of(pair.before), Blob.of(pair.after), str(pair.stage)) for pair in pairs]
+        stored = [(Blob.of(pair.before), Blob.of(pair.after), pair.stage or "") for pair in pairs]
         words = [f"{before.digest} {after.digest} {stage}" for before, after, stage in stored]
-        return cls(hashlib.sha256("\n".join(words).encode()).hexdigest(), stored)
+        return cls(hashlib.sha256("\n".join([oracle_code(), *words]).encode()).hexdigest(), stored)
 
     @property
     def blobs(self) -> list[Blob]:

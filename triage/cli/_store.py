@@ -1,10 +1,24 @@
 """The one way in which a command opens the store."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import click
 
+UNFINISHED = 3  # the exit status when work could not be done, through no fault of the input
 
-class StoreUnavailable(click.ClickException):
+
+class Refused(click.ClickException):
     exit_code = 2
+
+
+@contextmanager
+def refusing(*errors: type[Exception]) -> Iterator[None]:
+    """Ends the command with the message of any of these errors, and status 2."""
+    try:
+        yield
+    except errors as error:
+        raise Refused(str(error)) from error
 
 
 def open_store(*, pages: bool = False) -> None:
@@ -16,8 +30,23 @@ def open_store(*, pages: bool = False) -> None:
 
     try:
         startup.start(pages=pages)
-    except (DatabaseError, ImproperlyConfigured, OSError) as error:
-        raise StoreUnavailable(f"cannot open the store: {error}") from error
+    except (DatabaseError, ImproperlyConfigured, OSError, ValueError) as error:
+        raise Refused(f"cannot open the store: {error}") from error
+
+
+def say_what_is_missing() -> None:
+    """Warns of what this machine lacks, for a process that is about to run cases."""
+    from triage.cases import toolchains
+    from triage.toolchains import sandbox
+
+    if not toolchains.registry().reference():
+        click.echo(
+            "No opt was found, so cases run only on the splitter and on the LLVM inside llvmlite.\n"
+            "With a network, get LLVM's releases with: corotriage toolchains install --newest 3",
+            err=True,
+        )
+    if not sandbox.is_confining():
+        click.echo("This kernel has no Landlock: runs have time and memory limits, but no sandbox.", err=True)
 
 
 def stored_case(case_id: int) -> tuple[str, str, list[str]]:

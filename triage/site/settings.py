@@ -110,6 +110,8 @@ TEMPLATES = [
     }
 ]
 
+CSRF_FAILURE_VIEW = "triage.web.errors.stale_form"
+CSRF_COOKIE_NAME = "corotriage_csrf"  # all ports of localhost share their cookies
 MESSAGE_STORAGE = "django.contrib.messages.storage.cookie.CookieStorage"
 DATA_UPLOAD_MAX_MEMORY_SIZE = LIMITS.file_size + MEGABYTE  # pasted text is a form field
 

@@ -29,7 +29,7 @@ class Implementation(models.Model):
     @property
     def is_release(self) -> bool:
         """Whether it stands for its version in timelines. Someone's own build may have any patch in it."""
-        return self.kind == Kind.OPT and re.fullmatch(r"opt(-\d+)?", self.name) is not None
+        return self.kind == Kind.OPT and re.fullmatch(r"opt-\d+", self.name) is not None
 
     @property
     def column(self) -> tuple[int, list[int], bool, str]:

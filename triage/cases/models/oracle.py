@@ -13,11 +13,11 @@ class OracleCheck(Work):
         DIFFERENT = "different"
         INCONCLUSIVE = "inconclusive"
 
-    digest = models.CharField(max_length=64, unique=True)  # of its pairs
+    digest = models.CharField(max_length=64, unique=True)  # of its pairs and the oracle's code
     verdict = models.CharField(max_length=16, choices=Verdict, default=Verdict.PENDING)
     message = models.TextField(blank=True)  # one line: what was covered, what differs, or why it cannot tell
     signature = models.TextField(blank=True)  # of a difference
-    answer = models.JSONField(null=True, blank=True)  # the oracle's whole Verdict; none if it gave none
+    answer = models.JSONField(null=True, blank=True)  # the oracle's whole Verdict
     position = models.SmallIntegerField(default=0)  # of the pair that the answer is about
     seconds = models.FloatField(null=True, blank=True)
 

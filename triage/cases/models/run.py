@@ -5,7 +5,6 @@ from functools import cached_property
 import msgspec
 from django.db import models
 
-from triage.cases.timeline import Observation
 from triage.toolchains.results import Outcome, Result
 
 from .blob import Blob
@@ -51,8 +50,8 @@ class Run(Work):
         return Outcome(self.outcome).is_failure
 
     @property
-    def observation(self) -> Observation:
-        return Observation(self.outcome, self.verdict, self.output_hash, self.frame_sizes)
+    def awaits_oracle(self) -> bool:
+        return self.verdict == OracleCheck.Verdict.PENDING
 
     @cached_property
     def details(self) -> Result:

@@ -10,7 +10,7 @@ from django.utils import timezone
 from triage.cases import buckets, queue, runs, verdicts
 from triage.cases.models import Blob, Case, Run
 from triage.cases.storable import storable
-from triage.cases.toolchains import Bench, build_of
+from triage.cases.toolchains import Bench, build_of, reuse_key
 from triage.toolchains import runner
 from triage.toolchains.errors import InfrastructureError
 from triage.toolchains.results import Result
@@ -29,10 +29,10 @@ def perform(run: Run, bench: Bench) -> None:
         raise InfrastructureError(f"{run.implementation.name} has changed since the worker last looked")
 
     result = runner.run(run.case.input.text, run.case.passes, implementation, bench.limits, reference=bench.reference)
-    save(run, result, bench.reuse_key(run.case.passes, implementation))
+    save(run, result, reuse_key(run.case.passes, implementation, bench.reference))
 
 
-def save(run: Run, result: Result, reuse_key: str) -> None:
+def save(run: Run, result: Result, key: str) -> None:
     texts = {"input": result.input, "output": result.output, "captured": result.captured, "evidence": _evidence(result)}
     blobs = {field: Blob.of(text) for field, text in texts.items() if text}
     question = verdicts.Question.of(result.pairs) if run.wants_oracle and result.pairs else None
@@ -49,7 +49,7 @@ def save(run: Run, result: Result, reuse_key: str) -> None:
             seconds=result.seconds,
             output_hash=result.output_hash,
             frame_sizes=result.frame_sizes,
-            reuse_key=reuse_key,
+            reuse_key=key,
             finished_at=timezone.now(),
             oracle_id=check.pk if check else None,
             verdict=check.verdict if check else "",

@@ -1,0 +1,79 @@
+"""Stores many files at once: read in parallel, written in bulk, and one bad file does not stop the rest."""
+
+from collections.abc import Collection, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+from django.conf import settings
+
+from splitter.ir.errors import IRError
+from triage import intake
+from triage.toolchains.limits import MEGABYTE
+
+from . import submission, toolchains
+from .batch import Progress
+from .models import Case, Implementation, Priority
+from .submission import Draft
+
+GROUP_FILES = 200
+GROUP_BYTES = 32 * MEGABYTE
+
+
+def store_files(
+    files: Sequence[Path],
+    options: intake.Options,
+    implementations: Collection[Implementation],
+    *,
+    oracle: bool,
+    progress: Progress,
+) -> tuple[dict[Path, Case], dict[Path, IRError]]:
+    """The case of each usable file, with its runs scheduled, and what is wrong with each other."""
+    registry = toolchains.registry()
+    stored: dict[Path, Case] = {}
+    unusable: dict[Path, IRError] = {}
+
+    def read(file: Path) -> Draft | None:
+        try:
+            report = intake.read_file(file, options, registry=registry, limits=settings.LIMITS)
+        except IRError as error:
+            unusable[file] = error
+            return None
+        return Draft.of(file.name, report)
+
+    def check(file: Path, draft: Draft) -> None:
+        try:
+            draft.check_syntax()
+        except IRError as error:
+            unusable[file] = error
+
+    with ThreadPoolExecutor(settings.JOBS) as pool:
+        for group in _groups(files):
+            drafts = {file: draft for file, draft in zip(group, pool.map(read, group), strict=True) if draft}
+            digests = [draft.digest for draft in drafts.values()]
+            known = set(Case.objects.filter(digest__in=digests).values_list("digest", flat=True))
+            new = {file: draft for file, draft in drafts.items() if draft.digest not in known}
+            list(pool.map(check, new, new.values()))
+
+            usable = {file: draft for file, draft in drafts.items() if file not in unusable}
+            submitted = submission.store(
+                list(usable.values()), implementations=implementations, priority=Priority.BATCH, oracle=oracle
+            )
+            stored.update(zip(usable, (each.case for each in submitted), strict=True))
+            progress("Reading", len(stored) + len(unusable), len(files))
+    return stored, {file: unusable[file] for file in files if file in unusable}
+
+
+def _groups(files: Sequence[Path]) -> Iterator[list[Path]]:
+    """As many files as are good to have in memory, and in one transaction."""
+    group: list[Path] = []
+    size = 0
+    for file in files:
+        group.append(file)
+        with suppress(OSError):  # reading it will say what is wrong
+            size += file.stat().st_size
+        if len(group) == GROUP_FILES or size >= GROUP_BYTES:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group

@@ -1,0 +1,40 @@
+"""Tables and progress bars for the commands that use the store."""
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+import click
+
+
+def printable(text: str) -> str:
+    """Names and messages come from users' files: a control character in one is shown, not obeyed."""
+    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
+
+
+def print_table(heads: Sequence[str], rows: Sequence[Sequence[str]], colours: dict[str, str] | None = None) -> None:
+    """`colours` is by a cell's text. Lines are never wrapped or cut, so that they can be searched."""
+    lines = [[printable(cell) for cell in row] for row in (heads, *rows) if row]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        cells = []
+        for cell, width in zip(line, widths, strict=True):
+            colour = (colours or {}).get(cell)
+            cells.append((click.style(cell, fg=colour) if colour else cell) + " " * (width - len(cell)))
+        click.echo("  ".join(cells).rstrip())
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
+    """Gives a function to call with what is being done, how much is finished, and of how much. Silent in a log."""
+    if not sys.stderr.isatty():
+        yield lambda what, finished, total: None
+        return
+
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
+
+    columns = ("{task.description}", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
+    with Progress(*columns, console=Console(stderr=True), transient=True, refresh_per_second=4) as bar:
+        task = bar.add_task("Starting", total=None)
+        yield lambda what, finished, total: bar.update(task, description=what, completed=finished, total=total)

@@ -1,0 +1,101 @@
+"""`corotriage regressions`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from triage.toolchains.errors import ToolchainError
+
+from ._store import UNFINISHED, open_store, refusing
+from ._terminal import print_table, progress_bar
+
+if TYPE_CHECKING:
+    from triage.cases.regressions import Comparison, Difference
+
+
+@click.command()
+@click.argument("base")
+@click.argument("candidate")
+@click.option("--junit", type=click.Path(dir_okay=False, writable=True, path_type=Path), help="Write JUnit XML here.")
+def command(base: str, candidate: str, junit: Path | None) -> None:
+    """Compare two toolchains over all stored cases, running what has not been run.
+
+    Exits with 1 if CANDIDATE breaks a case that BASE gets right, and with 3 if some case could not be run.
+    """
+    open_store()
+    from triage.cases import batch, regressions, runs, toolchains
+    from triage.cases.models import Case, Priority
+    from triage.cases.timeline import Change
+
+    with batch.joined() as agent, progress_bar() as progress:
+        with refusing(ToolchainError):
+            sides = [toolchains.named(base), toolchains.named(candidate)]
+        case_ids = list(Case.objects.order_by("id").values_list("id", flat=True))
+        if not case_ids:
+            raise click.UsageError("the store has no cases to compare them on: add some with `corotriage run`")
+        present = {side for side in sides if side.active}
+        runs.schedule(case_ids, present, Priority.BATCH)
+        batch.finish(agent, case_ids, present, rules=False, progress=progress)
+
+    comparison = regressions.compare(*sides, unchanged=junit is not None)
+    _print(comparison)
+    if junit:
+        with refusing(OSError):
+            junit.parent.mkdir(parents=True, exist_ok=True)
+            junit.write_bytes(_as_junit(comparison))
+    if comparison.counts[Change.NEWLY_BROKEN]:
+        raise SystemExit(1)
+    if comparison.counts[Change.PENDING]:
+        click.echo("Some cases could not be run on both, so a regression cannot be ruled out.", err=True)
+        raise SystemExit(UNFINISHED)
+
+
+def _print(comparison: "Comparison") -> None:
+    from triage.cases.timeline import Change
+
+    listed = [each for each in comparison.differences if each.change not in (Change.UNCHANGED, Change.STILL_BROKEN)]
+    if listed:
+        heads = ["CHANGE", "ID", "CASE", comparison.base.name, comparison.candidate.name, "DETAIL"]
+        rows = [
+            [
+                each.change.label,
+                str(each.case_id),
+                each.case_name,
+                each.base.outcome,
+                each.candidate.outcome,
+                _detail(each),
+            ]
+            for each in listed
+        ]
+        print_table(heads, rows, {Change.NEWLY_BROKEN.label: "red", Change.FIXED.label: "green"})
+        click.echo()
+    shown = [kind for kind in Change if comparison.counts[kind] or kind is Change.NEWLY_BROKEN]
+    counts = ", ".join(f"{comparison.counts[kind]} {kind.label}" for kind in shown)
+    click.echo(f"From {comparison.base} to {comparison.candidate}: {counts}.")
+
+
+def _detail(difference: "Difference") -> str:
+    grown = (f"{name}: {before} to {after} bytes" for name, (before, after) in difference.grown_frames.items())
+    return difference.message or ", ".join(grown)
+
+
+def _as_junit(comparison: "Comparison") -> bytes:
+    from triage.cases.timeline import Change
+    from triage.report import junit
+
+    statuses = {
+        Change.NEWLY_BROKEN: junit.Status.FAILED,
+        Change.STILL_BROKEN: junit.Status.SKIPPED,
+        Change.NO_EVIDENCE: junit.Status.SKIPPED,
+        Change.PENDING: junit.Status.ERROR,
+    }
+    entries = (
+        junit.Entry(
+            f"{each.case_name} (case {each.case_id})",
+            statuses.get(each.change, junit.Status.PASSED),
+            f"{each.change.label}: {each.base.outcome}, then {each.candidate.outcome}. {_detail(each)}".strip(),
+        )
+        for each in comparison.differences
+    )
+    return junit.render(f"{comparison.base} to {comparison.candidate}", entries)

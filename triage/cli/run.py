@@ -1,0 +1,102 @@
+"""`corotriage run`."""
+
+import json
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from triage.toolchains.errors import InfrastructureError, ToolchainError
+
+from ._files import intake_options
+from ._matrix import print_cases
+from ._store import UNFINISHED, open_store, refusing, say_what_is_missing
+from ._terminal import printable, progress_bar
+
+if TYPE_CHECKING:
+    from triage.intake import Options
+
+REPORT_SUFFIXES = (".ll", ".bc", ".cpp", ".cc", ".cxx", ".ii")
+
+Json = dict[str, Any]
+
+
+@click.command()
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(path_type=Path, readable=False))
+@click.option("--impl", "names", multiple=True, metavar="NAME", help="Only this implementation; may be repeated.")
+@intake_options
+@click.option("--no-oracle", is_flag=True, help="Do not check that valid outputs behave like their inputs.")
+@click.option("--again", is_flag=True, help="Run afresh, even where a result is stored.")
+@click.option("--json", "as_json", is_flag=True, help="Print the cases as JSON.")
+def command(
+    paths: tuple[Path, ...], names: tuple[str, ...], options: "Options", no_oracle: bool, again: bool, as_json: bool
+) -> None:
+    """Store files, or whole folders, as cases and run them. Needs no server. "-" is standard input.
+
+    Exits with 0 once all have run, whatever the outcomes, and with 2 if a file was unusable.
+    """
+    files = list(dict.fromkeys(file for path in paths for file in _reports_in(path)))
+    if not files:
+        raise click.UsageError(f"found no file that ends in {', '.join(REPORT_SUFFIXES)}")
+
+    cases, errors = _run_here(files, names, options, oracle=not no_oracle, again=again)
+    if as_json:
+        click.echo(json.dumps({"cases": cases, "errors": errors}))
+    else:
+        print_cases(cases)
+    for error in errors:
+        place = f"{error['path']}:{error['line']}" if error["line"] else error["path"]
+        click.echo(printable(f"{place}: error: {error['message']}"), err=True)
+
+    if errors:
+        raise SystemExit(2)
+    if not all(case["done"] for case in cases):
+        click.echo("Some work could not be finished. It is stored, and will be tried again.", err=True)
+        raise SystemExit(UNFINISHED)
+
+
+def _reports_in(path: Path) -> Iterator[Path]:
+    """A file that is named is always taken. In a folder, hidden files and those of other kinds are not."""
+    if not os.path.isdir(path):
+        yield path
+        return
+    unlisted: list[OSError] = []
+    for folder, below, names in os.walk(path, onerror=unlisted.append):
+        below[:] = sorted(name for name in below if not name.startswith("."))
+        for name in sorted(names):
+            if not name.startswith(".") and name.lower().removesuffix(".txt").endswith(REPORT_SUFFIXES):
+                yield Path(folder, name)
+    yield from (Path(error.filename) for error in unlisted)  # to be reported like any file that cannot be read
+
+
+def _run_here(
+    files: Sequence[Path], names: Sequence[str], options: "Options", *, oracle: bool, again: bool
+) -> tuple[list[Json], list[Json]]:
+    """A case for each usable file, under that file's name, and an error for each other."""
+    open_store()
+    from triage.cases import batch, folders, overview, runs, toolchains
+    from triage.cases.models import Priority, Run
+
+    with batch.joined() as agent, progress_bar() as progress, refusing(ToolchainError, InfrastructureError):
+        chosen = [toolchains.runnable(name) for name in dict.fromkeys(names)] or toolchains.columns()
+        if not names:
+            say_what_is_missing()
+        stored, unusable = folders.store_files(files, options, chosen, oracle=oracle, progress=progress)
+        cases = list(dict.fromkeys(stored.values()))
+        case_ids = [case.pk for case in cases]
+        if again:
+            for ids in runs.chunks(case_ids):
+                runs.reset(Run.objects.filter(case__in=ids, implementation__in=chosen), Priority.BATCH)
+        batch.finish(agent, case_ids, chosen, oracle=oracle, rules=not names, progress=progress)
+
+    described = {case["id"]: case for case in overview.cases_as_json(case_ids, chosen, oracle=oracle)}
+    return (
+        [
+            {**described[case.pk], "name": file.name, "path": str(file)}
+            for file, case in stored.items()
+            if case.pk in described  # unless someone has deleted it meanwhile
+        ],
+        [{"path": str(file), "line": error.line, "message": error.message} for file, error in unusable.items()],
+    )

@@ -1,0 +1,38 @@
+"""`corotriage serve`."""
+
+import click
+
+from ._store import open_store, say_what_is_missing
+
+
+@click.command()
+@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@click.option("--port", default=8000, type=click.IntRange(0, 65535), show_default=True, help="0 takes any free port.")
+def command(host: str, port: int) -> None:
+    """Serve the dashboard and, unless CELERY_BROKER_URL is set, run the worker."""
+    open_store(pages=True)
+    from django.conf import settings
+
+    from triage.cases import samples
+    from triage.cases.agent import Agent
+    from triage.site import server, worker
+
+    try:
+        listener = server.listen(host, port)
+    except (OSError, UnicodeError) as error:
+        raise click.UsageError(f"cannot listen on {host}, port {port}: {error}") from error
+    if reason := server.reason_not_to_serve(listener):
+        raise click.UsageError(reason)
+
+    web = server.create(listener)
+    agent = None
+    if not settings.BROKER_URL:
+        agent = Agent()
+        agent.join()
+        if settings.LOAD_SAMPLES and server.is_loopback(listener):
+            samples.load_once()
+        say_what_is_missing()
+        worker.start(agent)
+    worker.in_background("server", web.run)
+    click.echo(f"corotriage is at {server.address_of(listener)}", err=True)
+    worker.wait_for_the_end(agent)

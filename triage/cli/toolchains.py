@@ -1,0 +1,116 @@
+"""`corotriage toolchains`."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from triage.toolchains.errors import InfrastructureError, ToolchainError
+
+from ._store import open_store, refusing
+from ._terminal import print_table
+
+if TYPE_CHECKING:
+    from triage.toolchains.registry import Registry
+
+
+@click.group()
+def command() -> None:
+    """List, install, add and remove LLVM toolchains. `opt` and `opt-NN` on PATH are found without this."""
+
+
+@command.command("list")
+def list_() -> None:
+    """Show every implementation, and how many cases it has run."""
+    open_store()
+    from triage.cases import overview, toolchains
+
+    bench = toolchains.announce()
+    here = {each.name: each for each in bench.registry.implementations()}
+    rows = []
+    for column, outcomes in overview.outcomes_by_implementation().items():
+        if not column.active:
+            where = "removed"
+        elif column.pk in bench.implementations:
+            where = f"{here[column.name].origin}  {here[column.name].path}"
+        else:
+            where = f"{'another build, ' if column.name in here else ''}on {column.host}"
+        waiting = outcomes["pending"]
+        rows.append([column.name, column.version, str(outcomes.total() - waiting), str(waiting), where])
+    print_table(["NAME", "LLVM", "RUN", "WAITING", "WHERE"], rows)
+
+
+@command.command()
+@click.argument("versions", nargs=-1, type=int)
+@click.option("--newest", type=click.IntRange(min=1), metavar="N", help="The N newest releases, unless already found.")
+@click.option("--clang", is_flag=True, help="With clang, for C++ reports.")
+def install(versions: tuple[int, ...], newest: int | None, clang: bool) -> None:
+    """Install LLVM releases, such as 21 22, from conda-forge. Needs no root."""
+    if not versions and not newest:
+        raise click.UsageError("name the versions to install, such as: corotriage toolchains install 21 22")
+    with _changing() as registry:
+        from triage.toolchains.implementations import NEWEST, OLDEST
+
+        found = {each.name for each in registry.implementations()}
+        recent = range(NEWEST, OLDEST - 1, -1)[: newest or 0]
+        missing = [major for major in recent if f"opt-{major}" not in found]
+        if clang and recent and not registry.compiler():
+            missing.insert(0, NEWEST)
+        for major in dict.fromkeys([*versions, *missing]):
+            click.echo(f"Installing LLVM {major} ...", err=True)
+            installed = registry.install(major, clang=clang and (major in versions or major == NEWEST))
+            click.echo(f"{installed.name} is LLVM {installed.version}.")
+
+
+@command.command()
+@click.argument("name")
+@click.argument("path", type=click.Path(path_type=Path))
+def add(name: str, path: Path) -> None:
+    """Register your own build. PATH is its opt, or the folder that has bin/opt."""
+    with _changing() as registry:
+        added = registry.add(name, path)
+        click.echo(f"{added.name} is LLVM {added.version}.")
+
+
+@command.command()
+@click.argument("name")
+def remove(name: str) -> None:
+    """Forget an added toolchain, or delete an installed one. Its results stay."""
+    with _changing() as registry:
+        from triage.cases import toolchains
+
+        try:
+            registry.remove(name)
+        except ToolchainError:
+            if any(each.name == name for each in registry.implementations()):
+                raise
+            # It is another machine's. If no worker has it any more, new cases should stop waiting for it.
+            column = toolchains.named(name)
+            if workers := toolchains.takers()[column.pk]:
+                raise ToolchainError(f"{name} is on {workers[0].host}: remove it there.") from None
+            toolchains.retire(column)
+
+        if stand_in := next((each for each in registry.implementations() if each.name == name), None):
+            click.echo(f"Removed {name}. The name now means the one {stand_in.origin}, {stand_in.path}.")
+        else:
+            click.echo(f"Removed {name}. Its results stay.")
+
+
+@contextmanager
+def _changing() -> Iterator["Registry"]:
+    """Tells the store about this machine's toolchains afterwards, even if only some of the change was made."""
+    open_store()
+    from triage.cases import toolchains
+    from triage.cases.models import Run, State
+
+    unfinished = Run.objects.exclude(state=State.DONE)
+    before = unfinished.count()
+    with refusing(ToolchainError, InfrastructureError):
+        try:
+            yield toolchains.registry()
+        finally:
+            toolchains.announce()
+    if (queued := unfinished.count() - before) > 0:
+        click.echo(f"{queued} runs of stored cases wait for a server or worker, behind fresh uploads.", err=True)

@@ -1,0 +1,26 @@
+"""`corotriage worker`."""
+
+import click
+
+from ._store import open_store, say_what_is_missing
+
+
+@click.command()
+def command() -> None:
+    """Run a Celery worker on the broker at CELERY_BROKER_URL."""
+    open_store()
+    from django.conf import settings
+
+    from triage.cases.agent import Agent
+    from triage.site import worker
+
+    if not settings.BROKER_URL:
+        raise click.UsageError("CELERY_BROKER_URL is not set. Without a broker, `corotriage serve` is its own worker.")
+
+    agent = Agent()
+    agent.join()
+    say_what_is_missing()
+    worker.start(agent)
+    names = ", ".join(implementation.name for implementation in agent.bench.implementations.values())
+    click.echo(f"Working, {settings.JOBS} at a time, with: {names}", err=True)
+    worker.wait_for_the_end(agent)

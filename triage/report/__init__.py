@@ -1,0 +1,1 @@
+"""What is handed on to others: lit tests, Markdown reports and JUnit files."""
