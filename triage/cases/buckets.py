@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Collection, Iterable
+from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.core.validators import URLValidator
@@ -134,12 +135,11 @@ def _title(text: str) -> str:
 
 
 def _signature(found: results.Signature) -> Signature:
-    signature, _ = Signature.objects.get_or_create(
-        digest=hashlib.sha256(storable(found.key).encode()).hexdigest(),
-        defaults={
-            "kind": found.kind,
-            "text": storable(found.text),
-            "bucket": lambda: Bucket.objects.create(title=_title(found.text.strip() or found.kind)),
-        },
-    )
-    return signature
+    """A new one starts a bucket of its own."""
+
+    def new_bucket() -> Bucket:
+        return Bucket.objects.create(title=_title(found.text.strip() or found.kind))
+
+    digest = hashlib.sha256(storable(found.key).encode()).hexdigest()
+    defaults: dict[str, Any] = {"kind": found.kind, "text": storable(found.text), "bucket": new_bucket}
+    return Signature.objects.get_or_create(digest=digest, defaults=defaults)[0]

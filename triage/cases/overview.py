@@ -49,7 +49,9 @@ def obstacles(runs: Iterable[Run]) -> dict[int, str]:
     if not stuck:
         return {}
     takers = toolchains.takers()
-    failing_checks = OracleCheck.objects.filter(pk__in={run.oracle_id for run in stuck}).exclude(error="")
+    failing_checks = OracleCheck.objects.filter(pk__in={run.oracle_id for run in stuck if run.oracle_id}).exclude(
+        error=""
+    )
     check_errors = dict(failing_checks.values_list("id", "error"))
 
     found = {}

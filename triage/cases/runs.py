@@ -18,7 +18,7 @@ T = TypeVar("T")
 
 CHUNK = 500  # ids in one query
 
-_NO_RESULT = {
+_NO_RESULT: dict[str, object] = {
     "outcome": Outcome.PENDING,
     **dict.fromkeys(["message", "stage", "output_hash", "reuse_key", "verdict"], ""),
     **dict.fromkeys(["seconds", "finished_at", "input", "output", "captured", "evidence", "oracle"], None),

@@ -43,16 +43,17 @@ def _remark(result: dict[str, Any]) -> str:
 
 def _print_matrix(cases: Sequence[dict[str, Any]]) -> None:
     names = list(dict.fromkeys(name for case in cases for name in case["results"]))
-    rows, used, stuck = [], set(), set()
+    rows = []
     for case in cases:
         outcomes = [case["results"][name]["outcome"] if name in case["results"] else "" for name in names]
-        used.update(outcomes)
-        stuck.update(result["message"] for result in case["results"].values() if result["outcome"] == "pending")
         rows.append([str(case["id"]), case["name"], *(CELLS.get(each, each) for each in outcomes), case["timeline"]])
     print_table(["ID", "CASE", *names, "TIMELINE"], rows, COLOURS)
 
     failing = sum(any(result["outcome"] in FAILURES for result in case["results"].values()) for case in cases)
     click.echo(f"\n{len(cases)} files, {failing} with a failure.")
+    results = [result for case in cases for result in case["results"].values()]
+    used = {result["outcome"] for result in results}
+    stuck = {result["message"] for result in results if result["outcome"] == "pending"}
     if legend := [f"{cell} = {outcome}" for outcome, cell in CELLS.items() if outcome in used]:
         click.echo(", ".join(legend))
     for why in sorted(filter(None, stuck)):

@@ -1,5 +1,6 @@
 """A comparison of two toolchains as JUnit XML, which CI systems show."""
 
+import io
 import re
 from collections.abc import Iterable
 from enum import Enum, auto
@@ -41,8 +42,10 @@ def render(title: str, entries: Iterable[Entry]) -> bytes:
     suite.add_testcases(tests)
     document = junitparser.JUnitXml()
     document.add_testsuite(suite)
-    document.update_statistics()
-    return bytes(document.tostring())
+    document.update_statistics()  # type: ignore[no-untyped-call]
+    written = io.BytesIO()
+    document.write(written)
+    return written.getvalue()
 
 
 def _text(text: str) -> str:
