@@ -1,35 +1,89 @@
-"""Turns a report as it comes into IR and a pipeline."""
+"""Turns a report as it comes into IR and a pipeline.
 
-from dataclasses import dataclass
+Commands that only read IR text start often, so what needs a child process is imported when it is needed.
+"""
 
-from triage.toolchains.limits import DEFAULT_LIMITS, Limits
+import re
+import sys
+from contextlib import nullcontext
+from dataclasses import replace
+from pathlib import Path
+
+from splitter.ir.errors import IRError
+from triage.toolchains.limits import DEFAULT_LIMITS, Limits, in_megabytes
+from triage.toolchains.pipelines import STANDARD_PIPELINE
 from triage.toolchains.registry import Registry
 
+from . import run_lines, saved
+from .nesting import check_nesting
+from .report import Options, Report
 
-@dataclass(frozen=True)
-class Options:
-    """What the reporter may choose. Empty means the default."""
+__all__ = ["Options", "Report", "check_size", "check_syntax", "read", "read_file"]
 
-    passes: str = ""  # default: the file's RUN line, or else the standard pipeline
-    standard: str = ""  # this and the rest are for C++; default: c++20
-    level: str = ""  # 0, 1, 2, 3, s or z; default: the pipeline's
-    target: str = ""
-    async_exceptions: bool = False  # /EHa
-
-
-@dataclass(frozen=True)
-class Report:
-    text: str
-    passes: str
-    notes: tuple[str, ...] = ()  # what was done to the file, in words
-    source: str = ""  # the C++ that `text` was compiled from
+CPP_NAME = re.compile(r"\.(?:cpp|cc|cxx|c\+\+|ii)(?:\.txt)?$", re.IGNORECASE)
 
 
 def read(
     data: bytes, name: str, options: Options | None = None, *, registry: Registry, limits: Limits = DEFAULT_LIMITS
 ) -> Report:
-    return Report(data.decode(), (options and options.passes) or "coro-early,cgscc(coro-split),coro-cleanup")
+    """Raises IRError, with the cause and the line, for a file that cannot be a case.
+
+    IR is not parsed here, which keeps this quick for a file that is known already: see `check_syntax`.
+    """
+    options = options or Options()
+    check_size(len(data), limits)
+    passes = run_lines.checked_pipeline(options.passes)
+    if saved.is_bitcode(data):
+        from . import bitcode
+
+        text, note = bitcode.disassemble(data, registry, limits)
+        return _checked(Report(text, passes or STANDARD_PIPELINE, (note,)), limits)
+
+    content = saved.unwrap(saved.decode(data))
+    if not saved.is_ir(content.text) and (CPP_NAME.search(name) or saved.is_cpp(content.text)):
+        from . import cpp
+
+        return _checked(cpp.compile_source(content, name, replace(options, passes=passes), registry, limits), limits)
+
+    content = saved.as_ir(content)
+    text, notes = content.text, content.notes
+    if run_line := run_lines.find(text, content.first_line, wants_pipeline=not passes):
+        text, notes = run_line.applied_to(text), (*notes, *run_line.notes)
+        passes = passes or run_line.passes
+    return _checked(Report(text, passes or STANDARD_PIPELINE, notes, first_line=content.first_line), limits)
 
 
-def check_syntax(text: str, registry: Registry, limits: Limits = DEFAULT_LIMITS) -> None:
-    """Raises IRError if no LLVM here can parse the text."""
+def read_file(
+    path: Path, options: Options | None = None, *, registry: Registry, limits: Limits = DEFAULT_LIMITS
+) -> Report:
+    """`read`, for a file or for `-`, the standard input."""
+    try:
+        check_size(0 if str(path) == "-" else path.stat().st_size, limits)
+        with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as file:
+            data = file.read(limits.file_size + 1)  # a pipe or a device has no size to check
+    except OSError as error:
+        raise IRError(f"the file cannot be read: {error.strerror}") from error
+    return read(data, path.name, options, registry=registry, limits=limits)
+
+
+def check_syntax(text: str, registry: Registry, limits: Limits = DEFAULT_LIMITS, first_line: int = 1) -> None:
+    """Raises IRError if no LLVM here can parse the text. `first_line` is the report's.
+
+    IR that parses but is not valid passes: each run then says what its verifier has against it.
+    """
+    from . import syntax
+
+    syntax.check(text, registry, limits, first_line)
+
+
+def check_size(size: int, limits: Limits = DEFAULT_LIMITS) -> None:
+    """For callers that know a file's size before they have read it."""
+    if size > limits.file_size:
+        raise IRError(f"the file is larger than the limit of {in_megabytes(limits.file_size)}")
+
+
+def _checked(report: Report, limits: Limits) -> Report:
+    if len(report.text) > limits.file_size + 1:  # a last newline may have been added
+        raise IRError(f"as IR text, the file is larger than the limit of {in_megabytes(limits.file_size)}")
+    check_nesting(report.text, limits.nesting, report.first_line)
+    return report

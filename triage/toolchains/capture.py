@@ -6,19 +6,11 @@ pipeline is run with the splitting held back. Each coroutine is then as coro-spl
 no coroutine has been inlined into another.
 """
 
-import re
 from dataclasses import dataclass
 
-from . import pipelines
+from . import dumps, pipelines
 from .modules import coroutines_of
 from .opt import Opt
-
-DUMP_BANNER = re.compile(r"^(?:; )?\*\*\* IR Dump Before CoroSplitPass on .*\n", re.MULTILINE)
-# A line that no printed module has: what opt says after the dump, if it goes on to fail.
-END_OF_DUMP = re.compile(
-    r"""^(?![\s;%@!$}]|$|(?:[-\w$.]+|"[^"]*"):(?:$|\ +;)|(?:source_filename|target|module|define|declare|attributes)\ )""",
-    re.MULTILINE,
-)
 
 
 @dataclass(frozen=True)
@@ -39,13 +31,8 @@ def capture_for(opt: Opt, text: str, passes: str, coroutine: str) -> Capture | N
     """The module when this coroutine's turn comes."""
     printing = ("-print-before=coro-split", "-print-module-scope", f"-filter-print-funcs={coroutine}")
     printed = opt.invoke(text, "-disable-output", "-disable-verify", f"-passes={passes}", *printing).stderr
-    banner = DUMP_BANNER.search(printed)
-    if banner is None:
-        return None
-    following = DUMP_BANNER.search(printed, banner.end())
-    dump = printed[banner.end() : following.start() if following else len(printed)]
-    end = END_OF_DUMP.search(dump)
-    return Capture(dump[: end.start()] if end else dump, exact=True)
+    dump = dumps.first_before_split(printed)
+    return Capture(dump, exact=True) if dump else None
 
 
 def _held_back(opt: Opt, text: str, passes: str) -> Capture | None:

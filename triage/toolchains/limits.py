@@ -1,5 +1,6 @@
 """What one input and one child process may cost."""
 
+import os
 import re
 from dataclasses import dataclass
 
@@ -36,6 +37,21 @@ class Limits:
 
 
 DEFAULT_LIMITS = Limits()
+
+
+def from_environment() -> Limits:
+    """The limits as the settings give them, also for commands that never load Django."""
+
+    def size(variable: str, default: int) -> int:
+        return int(float(os.environ.get(variable) or default / MEGABYTE) * MEGABYTE)
+
+    return Limits(
+        seconds=float(os.environ.get("COROTRIAGE_RUN_SECONDS") or DEFAULT_LIMITS.seconds),
+        memory=size("COROTRIAGE_RUN_MEMORY_MB", DEFAULT_LIMITS.memory),
+        output=size("COROTRIAGE_RUN_OUTPUT_MB", DEFAULT_LIMITS.output),
+        file_size=size("COROTRIAGE_FILE_MB", DEFAULT_LIMITS.file_size),
+        nesting=int(os.environ.get("COROTRIAGE_NESTING") or DEFAULT_LIMITS.nesting),
+    )
 
 
 def in_megabytes(size: int) -> str:

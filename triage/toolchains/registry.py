@@ -1,8 +1,8 @@
 """The implementations and compilers that this machine has.
 
-    FOLDER/added/NAME        a link to the opt that the user added under this name
-    FOLDER/installed/opt-NN  a link to the prefix that `install` filled
-    FOLDER/binaries.json     what is known of each binary; safe to delete
+FOLDER/added/NAME        a link to the opt that the user added under this name
+FOLDER/installed/opt-NN  a link to the prefix that `install` filled
+FOLDER/binaries.json     what is known of each binary; safe to delete
 """
 
 import os

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from splitter.ir.errors import IRError
 
-from . import embedded, modules, outcomes, ours, pipelines
+from . import embedded, modules, ours, outcomes, pipelines
 from .capture import Capture, capture, capture_for
 from .errors import ChildError
 from .implementations import NEWEST, Implementation, Kind, source_hash

@@ -25,10 +25,8 @@ from .errors import InfrastructureError
 from .limits import Limits
 
 # Programs and libraries, and none of the places where people keep data: not /usr/local, /opt or /etc as a whole.
-SYSTEM_PATHS = (
-    *("/bin", "/lib", "/lib64", "/usr/bin", "/usr/lib", "/usr/lib64", "/usr/local/lib"),
-    *("/etc/ld.so.cache", "/dev/urandom", "/dev/zero"),
-)
+SYSTEM_PATHS = ("/bin", "/lib", "/lib64", "/usr/bin", "/usr/lib", "/usr/lib64", "/usr/local/lib", "/dev/zero")
+LAUNCH_PATHS = ("/bin/sh", "/bin/setpriv", "/usr/bin/setpriv", "/etc/ld.so.cache", "/dev/urandom")
 SIGNALS_FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 SIGNAL_NAMES = {known.value: known.name for known in signal.Signals}
 SHELL_COULD_NOT_START_IT = (126, 127)
@@ -37,11 +35,12 @@ PR_SET_DUMPABLE = 4
 
 @dataclass(frozen=True)
 class Grants:
-    """What a child has beyond the system's programs and libraries. A path covers all that is below it."""
+    """All that a child may touch. A path covers what is below it."""
 
     read: tuple[str, ...] = ()
     write: tuple[str, ...] = ()
     environment: Mapping[str, str] = field(default_factory=dict)
+    system: tuple[str, ...] = SYSTEM_PATHS
 
 
 @dataclass(frozen=True)
@@ -197,7 +196,7 @@ def _confine_this_thread(grants: Grants) -> None:
     write_folder = write_file | AccessFS.READ_DIR | AccessFS.MAKE_REG | AccessFS.REMOVE_FILE
     with Ruleset(scoped=Scope.ABSTRACT_UNIX_SOCKET | Scope.SIGNAL) as ruleset:
         for paths, for_file, for_folder in (
-            ((*SYSTEM_PATHS, *grants.read), read_file, read_folder),
+            ((*LAUNCH_PATHS, *grants.system, *grants.read), read_file, read_folder),
             ((os.devnull, *grants.write), write_file, write_folder),
         ):
             for path in paths:

@@ -19,7 +19,9 @@ PARTICULARS = (
     (re.compile(r"llvm\.dbg\.\w+(?: intrinsic)?|#dbg(?: record|_\w+)?"), "debug record"),
     (re.compile(r"\s+"), " "),
 )
-PASS_MANAGER = re.compile(r"detail::PassModel|PassManager::|\w+(?:PassAdaptor|RepeatedPass|WrapperPass)::|runPassPipeline")
+PASS_MANAGER = re.compile(
+    r"detail::PassModel|PassManager::|\w+(?:PassAdaptor|RepeatedPass|WrapperPass)::|runPassPipeline"
+)
 TOP_FRAMES = 3
 RECURSION = 20
 LONGEST = 300

@@ -1,0 +1,38 @@
+"""Refuses IR that no LLVM can parse."""
+
+from splitter.ir.errors import IRError
+from triage.toolchains import children, embedded, outcomes
+from triage.toolchains.errors import ChildError
+from triage.toolchains.implementations import NEWEST
+from triage.toolchains.limits import Limits
+from triage.toolchains.opt import Opt
+from triage.toolchains.registry import Registry
+
+
+def check(text: str, registry: Registry, limits: Limits, first_line: int) -> None:
+    try:
+        error = _parse_error(embedded.examine(children.call(_respelt, text, limits=limits), limits).syntax_error)
+    except IRError as untranslatable:
+        error = untranslatable
+    except ChildError:
+        return
+    if error is None:
+        return
+
+    # It may be right in a version older or newer than our rules cover.
+    for toolchain in reversed(registry.toolchains()):
+        finished = Opt(toolchain, limits).invoke(text, "-disable-output", "-disable-verify")
+        if _parse_error(finished.stderr) is None:
+            return
+    raise IRError(error.message, error.line and error.line + first_line - 1, error.column)
+
+
+def _respelt(text: str) -> str:
+    from splitter.ir.dialects import translate
+
+    return translate(text, NEWEST, exact=False).text
+
+
+def _parse_error(stderr: str) -> IRError | None:
+    found = outcomes.PARSE_ERROR.search(stderr)
+    return found and IRError(outcomes.one_line(found[3]), int(found[1]), int(found[2]))
