@@ -30,6 +30,11 @@ def joined() -> Iterator[Agent]:
     """Makes this process a worker for a while. However the block ends, what it had begun waits for the next one."""
     agent = Agent(takes_all_work=False)
     agent.join()
+    # Just after a rebuild, a server on this machine vouches for the old build until its next sweep.
+    deadline = time.monotonic() + 2 * settings.SWEEP_SECONDS
+    while agent.bench.disputed and time.monotonic() < deadline:
+        time.sleep(POLL_SECONDS)
+        agent.join()
     threading.Thread(target=agent.keep_sweeping, kwargs={"ring": False}, daemon=True).start()
     try:
         yield agent

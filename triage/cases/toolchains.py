@@ -1,7 +1,7 @@
 """Keeps the store's implementations in step with what the workers' machines have.
 
-A name stands for one build at a time. When another build takes the name over, every result under it is run again.
-A worker whose build of a name is not the store's takes none of its runs.
+A name stands for one build at a time, and a worker that has another build by that name takes none of its runs. Once
+no live worker has the store's build, as after a rebuild, another takes the name over and all its results are run again.
 """
 
 import socket
@@ -39,6 +39,7 @@ class Bench:
     limits: Limits
     implementations: dict[int, local.Implementation]  # those that it may run, by the id of their row
     reference: local.Implementation | None
+    disputed: tuple[str, ...]  # names under which the store has another build than this machine
 
 
 def columns(*, removed: bool = False) -> list[Implementation]:
@@ -75,10 +76,7 @@ def build_of(implementation: local.Implementation) -> str:
 def announce(worker: UUID | None = None) -> Bench:
     """Tells the store what this machine has now. New and rebuilt toolchains get all stored cases, in the background."""
     found = registry().implementations()
-    offers = {
-        each.name: {"build": build_of(each), "identity": each.identity, "version": each.version, "path": each.path}
-        for each in found
-    }
+    offers = {each.name: {"build": build_of(each), "version": each.version, "path": each.path} for each in found}
     rows = {row.name: row for row in Implementation.objects.all()}
     reference = registry().reference()
 
@@ -120,7 +118,8 @@ def _bench(
     found: list[local.Implementation], rows: dict[str, Implementation], reference: local.Implementation | None
 ) -> Bench:
     usable = {rows[each.name].pk: each for each in found if rows[each.name].build == build_of(each)}
-    return Bench(registry(), settings.LIMITS, usable, reference)
+    disputed = tuple(each.name for each in found if rows[each.name].pk not in usable)
+    return Bench(registry(), settings.LIMITS, usable, reference, disputed)
 
 
 def _plan(rows: dict[str, Implementation], offers: Offers, worker: UUID | None) -> tuple[list[str], list[str]]:
@@ -135,22 +134,13 @@ def _plan(rows: dict[str, Implementation], offers: Offers, worker: UUID | None) 
     if not differing and not missing:
         return [], []
 
-    others = [other for other in Worker.objects.alive() if other.pk != worker]
-
-    def is_held_elsewhere(name: str) -> bool:
-        """A worker that names the same opt on this machine has merely not seen the rebuild yet."""
-        for other in others:
-            theirs, ours = other.toolchains.get(name), offers.get(name)
-            if theirs and name in rows and rows[name].active and theirs["build"] == rows[name].build:
-                same_file = ours and ours["path"] and (other.host, theirs["path"]) == (host, ours["path"])
-                if not (same_file and ours and theirs["identity"] != ours["identity"]):
-                    return True
-        return False
-
-    return (
-        [name for name in differing if not is_held_elsewhere(name)],
-        [name for name in missing if not is_held_elsewhere(name)],
-    )
+    held = {
+        name
+        for other in Worker.objects.alive().exclude(pk=worker)
+        for name, offer in other.toolchains.items()
+        if name in rows and rows[name].active and rows[name].build == offer["build"]
+    }
+    return [name for name in differing if name not in held], [name for name in missing if name not in held]
 
 
 def _adopt(found: local.Implementation) -> Implementation:

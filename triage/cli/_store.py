@@ -1,9 +1,13 @@
 """The one way in which a command opens the store."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 import click
+
+if TYPE_CHECKING:
+    from triage.cases.toolchains import Bench
 
 UNFINISHED = 3  # the exit status when work could not be done, through no fault of the input
 
@@ -47,6 +51,18 @@ def say_what_is_missing() -> None:
         )
     if not sandbox.is_confining():
         click.echo("This kernel has no Landlock: runs have time and memory limits, but no sandbox.", err=True)
+
+
+def say_what_is_disputed(bench: "Bench", names: Iterable[str]) -> None:
+    """Warns where results will not come from the build that the user has here."""
+    from triage.cases import toolchains
+
+    for name in filter(bench.disputed.__contains__, names):
+        click.echo(
+            f"{name}: a running worker on {toolchains.named(name).host} has another build of it, or another version of"
+            " corotriage. That worker runs it.",
+            err=True,
+        )
 
 
 def stored_case(case_id: int) -> tuple[str, str, list[str]]:

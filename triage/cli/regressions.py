@@ -7,7 +7,7 @@ import click
 
 from triage.toolchains.errors import ToolchainError
 
-from ._store import UNFINISHED, open_store, refusing
+from ._store import UNFINISHED, open_store, refusing, say_what_is_disputed
 from ._terminal import print_table, progress_bar
 
 if TYPE_CHECKING:
@@ -31,6 +31,7 @@ def command(base: str, candidate: str, junit: Path | None) -> None:
     with batch.joined() as agent, progress_bar() as progress:
         with refusing(ToolchainError):
             sides = [toolchains.named(base), toolchains.named(candidate)]
+        say_what_is_disputed(agent.bench, [base, candidate])
         case_ids = list(Case.objects.order_by("id").values_list("id", flat=True))
         if not case_ids:
             raise click.UsageError("the store has no cases to compare them on: add some with `corotriage run`")

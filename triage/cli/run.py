@@ -12,7 +12,7 @@ from triage.toolchains.errors import InfrastructureError, ToolchainError
 
 from ._files import intake_options
 from ._matrix import print_cases
-from ._store import UNFINISHED, open_store, refusing, say_what_is_missing
+from ._store import UNFINISHED, open_store, refusing, say_what_is_disputed, say_what_is_missing
 from ._terminal import printable, progress_bar
 
 if TYPE_CHECKING:
@@ -81,6 +81,7 @@ def _run_here(
 
     with batch.joined() as agent, progress_bar() as progress, refusing(ToolchainError, InfrastructureError):
         chosen = [toolchains.runnable(name) for name in dict.fromkeys(names)] or toolchains.columns()
+        say_what_is_disputed(agent.bench, map(str, chosen))
         if not names:
             say_what_is_missing()
         stored, unusable = folders.store_files(files, options, chosen, oracle=oracle, progress=progress)

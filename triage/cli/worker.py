@@ -2,7 +2,7 @@
 
 import click
 
-from ._store import open_store, say_what_is_missing
+from ._store import open_store, say_what_is_disputed, say_what_is_missing
 
 
 @click.command()
@@ -20,6 +20,7 @@ def command() -> None:
     agent = Agent()
     agent.join()
     say_what_is_missing()
+    say_what_is_disputed(agent.bench, agent.bench.disputed)
     worker.start(agent)
     names = ", ".join(implementation.name for implementation in agent.bench.implementations.values())
     click.echo(f"Working, {settings.JOBS} at a time, with: {names}", err=True)

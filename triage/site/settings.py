@@ -8,7 +8,7 @@ import environ
 from django.utils.functional import SimpleLazyObject
 
 from triage.site.home import stored_secret
-from triage.toolchains.limits import DEFAULT_LIMITS, MEGABYTE, Limits
+from triage.toolchains import limits
 from triage.toolchains.registry import home
 
 env = environ.Env()
@@ -18,13 +18,7 @@ PACKAGE = Path(__file__).resolve().parent.parent
 
 # Work
 
-LIMITS = Limits(
-    seconds=env.float("COROTRIAGE_RUN_SECONDS", DEFAULT_LIMITS.seconds),
-    memory=env.int("COROTRIAGE_RUN_MEMORY_MB", DEFAULT_LIMITS.memory // MEGABYTE) * MEGABYTE,
-    output=env.int("COROTRIAGE_RUN_OUTPUT_MB", DEFAULT_LIMITS.output // MEGABYTE) * MEGABYTE,
-    file_size=env.int("COROTRIAGE_FILE_MB", DEFAULT_LIMITS.file_size // MEGABYTE) * MEGABYTE,
-    nesting=env.int("COROTRIAGE_NESTING", DEFAULT_LIMITS.nesting),
-)
+LIMITS = limits.from_environment()
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 JOBS: int = max(1, env.int("COROTRIAGE_JOBS", CORES))
 LEASE_SECONDS: float = env.float("COROTRIAGE_LEASE_SECONDS", 30)
@@ -113,7 +107,7 @@ TEMPLATES = [
 CSRF_FAILURE_VIEW = "triage.web.errors.stale_form"
 CSRF_COOKIE_NAME = "corotriage_csrf"  # all ports of localhost share their cookies
 MESSAGE_STORAGE = "django.contrib.messages.storage.cookie.CookieStorage"
-DATA_UPLOAD_MAX_MEMORY_SIZE = LIMITS.file_size + MEGABYTE  # pasted text is a form field
+DATA_UPLOAD_MAX_MEMORY_SIZE = LIMITS.file_size + limits.MEGABYTE  # pasted text is a form field
 
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True  # straight from the apps, so that there is no collectstatic step

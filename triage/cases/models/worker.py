@@ -18,7 +18,7 @@ class Worker(models.Model):
     host = models.TextField()
     pid = models.IntegerField()
     jobs = models.IntegerField()
-    # By implementation name: its build, identity, version and path. It runs those whose build is the store's.
+    # By implementation name: its build, version and path. It runs those whose build is the store's.
     toolchains = models.JSONField(default=dict)
     # A command such as `corotriage run` takes only its own work.
     takes_all_work = models.BooleanField(default=True)
