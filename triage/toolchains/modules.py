@@ -1,14 +1,13 @@
 """What a run needs to know of a module's text. The reading is done in a warm child."""
 
+import functools
 import hashlib
-import re
 from dataclasses import dataclass
 
 from splitter.ir.errors import IRError
 
 from . import children
 from .errors import ChildError
-from .implementations import NEWEST
 from .limits import Limits
 
 
@@ -31,14 +30,22 @@ def prepared(text: str, major: int, limits: Limits, *, exact: bool = True) -> Pr
 
 
 def _prepare(text: str, major: int, exact: bool) -> tuple[str | None, tuple[str, ...]]:
-    from splitter.ir.dialects import name_values, translate
+    from splitter.ir.dialects import translate
 
-    named = name_values(text)
+    named = _named(text)
     translation = translate(named, major, exact=exact)
     rewrites = [str(rewrite) for rewrite in translation.rewrites]
     if named != text:
         rewrites.insert(0, "named the unnamed values of coroutines, so that frame slots can be traced back")
     return (None if translation.text == text else translation.text), tuple(rewrites)
+
+
+@functools.lru_cache(maxsize=1)
+def _named(text: str) -> str:
+    """The runs of one case follow each other, and naming is the same for every version."""
+    from splitter.ir.dialects import name_values
+
+    return name_values(text)
 
 
 def digest_of(output: str, limits: Limits) -> Digest:
@@ -64,14 +71,7 @@ def coroutines_of(text: str, limits: Limits) -> list[str]:
 
 
 def _coroutines(text: str) -> list[str]:
-    from splitter.ir.dialects.source import Source
-    from splitter.ir.dialects.syntax import functions
+    from splitter.ir.module import Module
+    from splitter.ir.names import bare
 
-    source = Source(text, NEWEST)
-    names = (source.reveal(function.name) for function in functions(source.code, r"@llvm\.coro\.id\b"))
-    return [_unquoted(name.removeprefix("@")) for name in names]
-
-
-def _unquoted(name: str) -> str:
-    raw = re.sub(rb"\\([0-9A-Fa-f]{2})", lambda escape: bytes.fromhex(escape[1].decode()), name.strip('"').encode())
-    return raw.decode(errors="replace").replace("\0", "")
+    return [bare(function.ref) for function in Module(text).definitions if "@llvm.coro.id" in function.source]

@@ -9,13 +9,17 @@ import os
 import re
 import shutil
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import platformdirs
 
-from .binaries import Binary, Catalogue
 from .errors import ToolchainError
 from .implementations import NEWEST, OLDEST, Implementation, Kind, Origin, llvmlite, major_of, our_splitter
+
+if TYPE_CHECKING:
+    from .binaries import Binary, Catalogue
 
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._+-]{0,63}")
 OPT_ON_PATH = re.compile(r"opt(?:-\d+)?")
@@ -47,7 +51,13 @@ class Registry:
         self.folder = folder.absolute()
         self._added = self.folder / "added"
         self._installed = self.folder / "installed"
-        self._catalogue = Catalogue(self.folder / "binaries.json")
+
+    @cached_property
+    def _catalogue(self) -> "Catalogue":
+        """Loaded late: most commands have a registry only in case their file is bitcode or C++."""
+        from .binaries import Catalogue
+
+        return Catalogue(self.folder / "binaries.json")
 
     def implementations(self) -> list[Implementation]:
         """The splitter, each opt from oldest to newest, then llvmlite. Looks afresh each time, and cheaply."""
@@ -176,7 +186,7 @@ class Registry:
         return replace(self.inspect(name, link), origin=Origin.INSTALLED)
 
 
-def _toolchain(name: str, origin: Origin, path: str, binary: Binary) -> Implementation:
+def _toolchain(name: str, origin: Origin, path: str, binary: "Binary") -> Implementation:
     return Implementation(name, Kind.OPT, origin, binary.version, binary.identity, path, binary.loads)
 
 
