@@ -36,7 +36,8 @@ def check(data):
             translated = dialects.translate(dialects.name_values(text), version, exact=bool(len(data) % 2)).text
         except IRError:
             continue
-        assert translated.count("\n") >= text.count("\n")
+        # A string that spans lines takes them along, if it is in a construct that is dropped.
+        assert translated.count("\n") >= text.count("\n") or any(line.count('"') % 2 for line in text.split("\n"))
 
 
 def mutate(data, max_size, seed):
