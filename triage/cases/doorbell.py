@@ -26,10 +26,11 @@ def ring(rows: int = 1) -> None:
 
 
 def _publish(count: int) -> None:
-    from triage.site.celery import app
+    from triage.site.celery import BELL, app
 
     try:
         for _ in range(count):
-            app.send_task(TASK, ignore_result=True, retry=False)
+            # Celery declares no broadcast by itself, and Redis would get the message as if for one worker.
+            app.send_task(TASK, ignore_result=True, retry=False, declare=[BELL.exchange])
     except Exception as error:  # each transport raises its own
         log.warning("The broker is away (%s). The work is stored, and starts when it is back.", error)

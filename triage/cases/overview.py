@@ -115,6 +115,6 @@ def same_outputs(runs: Iterable[Run]) -> list[list[Run]]:
 def outcomes_by_implementation() -> dict[Implementation, Counter[str]]:
     """How many cases have each outcome, in column order: the chart of failures by version."""
     counts: defaultdict[int, Counter[str]] = defaultdict(Counter)
-    for row, outcome, count in Run.objects.values_list("implementation", "outcome").annotate(Count("*")):
+    for row, outcome, count in Run.objects.values_list("implementation", "outcome").annotate(count=Count("*")):
         counts[row][outcome] = count
     return {row: counts[row.pk] for row in toolchains.columns(removed=True) if row.active or counts[row.pk]}

@@ -5,11 +5,13 @@ from django.conf import settings
 from kombu.common import Broadcast
 
 # Celery's Django fixup would put the working directory, perhaps a folder of someone's reproducers, on sys.path.
-app = Celery("corotriage", broker=settings.BROKER_URL or "memory://", fixups=[])
+app = Celery("corotriage", broker=settings.BROKER_URL or "memory://localhost/", fixups=[])
+
+# Every worker hears every ring, since only it knows whether it has the toolchain and a free slot.
+BELL = Broadcast("corotriage")
 
 app.conf.update(
-    # Every worker hears every ring, since only it knows whether it has the toolchain and a free slot.
-    task_queues=[Broadcast("corotriage")],
+    task_queues=[BELL],
     task_default_queue="corotriage",
     task_ignore_result=True,
     accept_content=["json"],
