@@ -1,0 +1,96 @@
+"""A whole function in canonical form, with a word on each way in which it is invalid."""
+
+from collections.abc import Set
+
+from splitter.ir.errors import IRError
+from splitter.ir.function import Function
+from splitter.ir.printing import instruction_text
+from splitter.ir.types import VOID
+from splitter.ir.values import Constant, Value
+
+from ..faults.dominance import stray_uses
+from ..faults.funclets import disagreements
+from ..faults.structure import malformation
+from ..outputs import Output
+from ..spelling import HOLE, tidy
+from .branches import simplify
+from .graph import Node
+from .listing import Named, Statement, is_slot, statements
+from .reading import read_graph
+from .terms import Formula, Literal, Step, Term
+
+
+class CanonicalFunction:
+    """`faults` say why it is invalid. Each is also a line of `head`, so that no rewrite can hide it."""
+
+    def __init__(self, function: Function, output: Output) -> None:
+        self.function = function
+        self.output = output
+        self.faults: list[str] = []
+        self.head: list[Statement] = []
+        self.body: list[Statement] = []
+        try:
+            self._read()
+        except IRError as error:
+            self.faults = [f"line {error.line} cannot be read: {error.message}"]
+            lines = enumerate(function.source.replace(HOLE, "").split("\n"), function.line)
+            self.head, self.body = [Statement(None, text, (), number) for number, text in lines], []
+        self.head[:0] = [Statement(None, f"; invalid: {fault}", (), function.line) for fault in self.faults]
+
+    def _read(self) -> None:
+        function, output = self.function, self.output
+        if fault := malformation(function):
+            self.faults.append(fault)
+            arguments = self._read_as_written()
+        else:
+            if strays := stray_uses(function):
+                self.faults.append("an instruction does not dominate all its uses")
+            if disagreements(function):
+                self.faults.append("the unwind edges out of a pad have different destinations")
+            graph = read_graph(function, output.spelling, output.frames, strays)
+            simplify(graph, self._stored_indices)
+            arguments, self.body = graph.arguments, statements(graph)
+        first, *rest = output.spelling.header(function)
+        self.head = [Statement(None, first, arguments, function.line)]
+        self.head += [Statement(None, line, (), function.line) for line in rest]
+
+    def _stored_indices(self, load: Term) -> Set[int] | None:
+        """The suspend indices that a clone can find in its frame. One that is done is never resumed."""
+        if not (isinstance(load, Step) and load.opcode == "load"):
+            return None
+        (address,) = load.operands
+        if not (isinstance(address, Formula) and is_slot(address)):
+            return None
+        facts = self.output.frames[str(address.detail[0])]
+        if address.detail[1] != facts.index_field:
+            return None
+        return facts.indices if self.function is facts.functions.get(".resume") else facts.indices | facts.final_indices
+
+    def _read_as_written(self) -> list[Term]:
+        """Only the names are taken out."""
+        function = self.function
+        named: dict[Value, Named] = {block: Node(block.ref, block.line) for block in function.blocks}
+        named |= {each: Term(each.type, each.ref) for each in function.instructions()}
+        arguments = [Term(each.type, each.ref) for each in function.header.arguments]
+        named.update(zip(function.header.arguments, arguments, strict=True))
+        for block in function.blocks:
+            self.body.append(Statement(named[block], "", (), block.line))
+            for instruction in block.instructions:
+                if instruction.opcode == "debug":
+                    continue
+                if instruction.opcode in ("phi", "switch"):
+                    blank = instruction.copy()
+                    blank.ref = blank.location = blank.attachments = ""
+                    blank.operands = [Value(operand.type, HOLE) for operand in instruction.operands]
+                    template = tidy(instruction_text(blank))
+                else:
+                    template = self.output.spelling.template(instruction)
+                operands = [
+                    self._literal(each) if isinstance(each, Constant) else named[each] for each in instruction.operands
+                ]
+                result = None if instruction.type is VOID else named[instruction]
+                self.body.append(Statement(result, template, operands, instruction.line))
+        return arguments
+
+    def _literal(self, constant: Constant) -> Term:
+        return Literal(constant.type, self.output.spelling.constant(constant))

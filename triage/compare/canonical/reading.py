@@ -1,0 +1,229 @@
+"""From a function's IR to a `Graph`."""
+
+from collections.abc import Mapping
+
+from splitter.analysis.flow import reverse_postorder, successor_graph
+from splitter.ir.function import Function
+from splitter.ir.instructions import BINARY_OPERATIONS, CASTS, Block, Instruction
+from splitter.ir.types import I32, VOID, StructType
+from splitter.ir.values import Aggregate, Integer, Value
+
+from ..faults.dominance import StrayUse
+from ..frames import FrameFacts
+from ..spelling import HOLE, Spelling
+from .graph import Edge, Graph, Node
+from .terms import Phi, Role, Step, Term, Terms, number_of
+
+DIVISIONS = frozenset({"udiv", "sdiv", "urem", "srem"})
+PURE = (
+    (BINARY_OPERATIONS - DIVISIONS)
+    | CASTS
+    | {"getelementptr", "icmp", "fcmp", "fneg", "select", "extractvalue", "insertvalue"}
+    | {"extractelement", "insertelement", "shufflevector"}
+)
+INVOKE_EDGES = f" to label {HOLE} unwind label {HOLE}"
+DEEPEST_FORMULA = 40  # a longer chain is cut by a step, so that substituting into a formula has a bounded cost
+
+
+def read_graph(
+    function: Function, spelling: Spelling, frames: Mapping[str, FrameFacts], strays: list[StrayUse]
+) -> Graph:
+    """`frames` are by the name of their type. The function's phis must agree with its edges."""
+    return _Reader(function, spelling, frames, strays).read()
+
+
+class _Reader:
+    def __init__(
+        self, function: Function, spelling: Spelling, frames: Mapping[str, FrameFacts], strays: list[StrayUse]
+    ) -> None:
+        self.function = function
+        self.spelling = spelling
+        self.frames = frames
+        self.terms = Terms()
+        self.known: dict[Value, Term] = {}
+        self.nodes: dict[Block, Node] = {}
+        self.exits: dict[str, tuple[Node, list[Term]]] = {}
+        # Where a definition does not dominate its use, it does matter where each stands. So both become effects,
+        # and the use names a stand-in that the definition's place is marked with.
+        self.stand_ins = {
+            stray.definition: Step(_like(stray.definition), "stray", "", (), Role.EFFECT) for stray in strays
+        }
+        self.strays = {(stray.use, stray.definition) for stray in strays}
+        self.stray_users = {stray.use for stray in strays}
+
+    def read(self) -> Graph:
+        arguments = [Term(argument.type, argument.ref) for argument in self.function.header.arguments]
+        self.known.update(zip(self.function.header.arguments, arguments, strict=True))
+        blocks = reverse_postorder(successor_graph(self.function.blocks), self.function.blocks[:1])
+        for block in blocks:
+            self.nodes[block] = Node(block.ref, block.line, last_line=block.terminator.line)
+        for block in blocks:
+            self._read_block(block)
+        self._connect(blocks)
+        return Graph(self.nodes[blocks[0]], arguments, self.terms)
+
+    # Operands
+
+    def _operand(self, user: Instruction, value: Value) -> Term:
+        if self.strays and (user, value) in self.strays:
+            assert isinstance(value, Instruction)
+            return self.stand_ins[value]
+        return self.known.get(value) or self._constant(value)
+
+    def _constant(self, value: Value) -> Term:
+        if isinstance(value, Integer):
+            term: Term = self.terms.literal(value.type, value.ref, value.value)
+        elif isinstance(value, Aggregate) and isinstance(value.type, StructType):
+            term = self._member_by_member(value)
+        elif value.ref == "undef" and isinstance(value.type, StructType):
+            term = self.terms.literal(value.type, "poison")
+        else:
+            term = self.terms.literal(value.type, self.spelling.constant(value))
+        self.known[value] = term
+        return term
+
+    def _member_by_member(self, struct: Aggregate) -> Term:
+        """LLVM folds `insertvalue` on constants, and our splitter does not. Unset members are undef up to LLVM 19."""
+        term: Term = self.terms.literal(struct.type, "poison")
+        for index, member in enumerate(struct.members):
+            if member.ref not in ("poison", "undef"):
+                template = f"insertvalue {struct.type} {HOLE}, {member.type} {HOLE}, {index}"
+                like = Term(struct.type, "%constant")
+                term = self.terms.formula(like, "insertvalue", template, (term, self._constant(member)), (index,))
+        return term
+
+    # Instructions
+
+    def _read_block(self, block: Block) -> None:
+        node = self.nodes[block]
+        *body, terminator = [instruction for instruction in block.instructions if instruction.opcode != "debug"]
+        for instruction in body:
+            self.known[instruction] = self._read_instruction(instruction, node)
+            self._mark_definition(instruction, node)
+        self._read_terminator(terminator, node)
+
+    def _read_instruction(self, instruction: Instruction, node: Node) -> Term:
+        if instruction.opcode == "phi":
+            return Phi(instruction.type, instruction.ref, instruction.line)
+        step = self._step(instruction)
+        is_pure = step.opcode in PURE and step.role is Role.READ
+        if is_pure and max([operand.depth for operand in step.operands]) < DEEPEST_FORMULA:
+            form = instruction.form
+            if step.opcode == "getelementptr" and (slot := self._slot(instruction, step)):
+                return slot
+            return self.terms.formula(
+                step, step.opcode, step.template, step.operands, form.indices or (form.predicate,)
+            )
+        node.steps.append(step)
+        return step
+
+    def _step(self, instruction: Instruction) -> Step:
+        operands = [self._operand(instruction, each) for each in instruction.operands if type(each) is not Block]
+        template, role = self.spelling.template(instruction), _role(instruction)
+        if instruction in self.stray_users:
+            role = Role.EFFECT
+        return Step(_like(instruction), instruction.opcode, template, operands, role)
+
+    def _mark_definition(self, instruction: Instruction, node: Node) -> None:
+        if stand_in := self.stand_ins.get(instruction):
+            stand_in.template = f"{instruction.type} {HOLE}  ; does not dominate all its uses"
+            stand_in.operands = [self.known[instruction]]
+            node.steps.append(stand_in)
+
+    def _slot(self, instruction: Instruction, step: Step) -> Term | None:
+        """`getelementptr %f.Frame, ptr %frame, i32 0, i32 4` is the slot 4 of `%frame`, whichever value that holds."""
+        frame_type = instruction.form.element_type
+        facts = self.frames.get(frame_type.text)
+        if facts is None or len(step.operands) < 3:
+            return None
+        base, first, second, *rest = step.operands
+        field = number_of(second)
+        if number_of(first) != 0 or field is None or field not in facts.slots:
+            return None
+        if facts.has_header and field == 0 and not rest:
+            return base
+        slot = self.terms.formula(step, "slot", "", (base,), (frame_type.text, field))
+        indices = [self.terms.integer(I32, 0), *rest]
+        listed = ", ".join([f"{operand.type} {HOLE}" for operand in (slot, *indices)])
+        template = f"getelementptr inbounds {facts.slots[field].type}, {listed}"
+        return self.terms.formula(step, "getelementptr", template, (slot, *indices))
+
+    # Terminators and edges
+
+    def _read_terminator(self, terminator: Instruction, node: Node) -> None:
+        targets = [self.nodes[block] for block in terminator.successors]
+        if terminator.opcode == "br" and len(targets) == 1:
+            node.edges = [Edge(targets[0], {})]
+        elif terminator.opcode in ("br", "switch"):
+            node.subject = self._operand(terminator, terminator.operands[0])
+            cases = [number_of(self._constant(value)) for value in terminator.operands[2::2]]
+            if terminator.opcode == "br":
+                cases, targets = [1], targets[::-1]
+            node.edges = [Edge(target, {}, case) for target, case in zip(targets, [None, *cases], strict=True)]
+        elif terminator.opcode == "invoke" and not self._can_unwind(terminator):
+            step = self.known[terminator] = self._step(terminator)
+            step.opcode, step.template = "call", "call" + step.template.removeprefix("invoke").replace(INVOKE_EDGES, "")
+            node.steps.append(step)
+            node.edges = [Edge(targets[0], {})]
+        else:
+            step = self.known[terminator] = self._step(terminator)
+            follows_tail_call = bool(node.steps) and node.steps[-1].template.startswith("musttail ")
+            if step.opcode in ("ret", "resume", "unreachable") and not follows_tail_call:
+                node.edges = [self._edge_to_exit(step)]
+            else:
+                node.terminator, node.edges = step, [Edge(target, {}) for target in targets]
+                if terminator in self.stand_ins:
+                    self.stand_ins[terminator] = step
+
+    def _can_unwind(self, invoke: Instruction) -> bool:
+        """Funclets may catch hardware faults, which no attribute rules out."""
+        pad = invoke.successors[-1].pad
+        if pad is None or pad.opcode != "landingpad" or invoke in self.stand_ins:
+            return True
+        return "nounwind" not in self.spelling.promises(invoke)
+
+    def _edge_to_exit(self, step: Step) -> Edge:
+        """All returns of a function share one block, as do all that resume an exception."""
+        if step.template not in self.exits:
+            phis: list[Term] = [Phi(operand.type, "%result", step.line) for operand in step.operands]
+            shared = Step(step, step.opcode, step.template, phis, Role.EFFECT)
+            node = Node(f"%{step.opcode}", step.line, terminator=shared, last_line=step.line)
+            self.exits[step.template] = (node, phis)
+        node, phis = self.exits[step.template]
+        return Edge(node, dict(zip(phis, step.operands, strict=True)))
+
+    def _connect(self, blocks: list[Block]) -> None:
+        moves: dict[tuple[Node, Node], dict[Term, Term]] = {}
+        for block in blocks:
+            for phi in block.phis:
+                for value, source in phi.incoming:
+                    if source in self.nodes:
+                        assigned = moves.setdefault((self.nodes[source], self.nodes[block]), {})
+                        assigned[self.known[phi]] = self._operand(phi, value)
+        for node in self.nodes.values():
+            for edge in node.edges:
+                edge.moves.update(moves.get((node, edge.target), ()))
+            if node.terminator is not None and node.terminator.opcode in ("indirectbr", "callbr"):
+                for edge in node.edges:
+                    _fix_name(edge.target)
+
+
+def _like(instruction: Instruction) -> Term:
+    return Term(instruction.type, instruction.ref, instruction.line)
+
+
+def _role(instruction: Instruction) -> Role:
+    opcode, flags = instruction.opcode, instruction.form.flags
+    if opcode == "alloca":
+        is_fixed = all(isinstance(count, Integer) for count in instruction.operands) and "inalloca" not in flags
+        return Role.STACK if is_fixed else Role.READ
+    if opcode in PURE or opcode in DIVISIONS or opcode == "freeze" or (opcode == "load" and not flags):
+        return Role.READ
+    return Role.EFFECT
+
+
+def _fix_name(node: Node) -> None:
+    """A `blockaddress` spells the block's name, so that name is part of what the function means."""
+    if not (node.steps and node.steps[0].opcode == "address"):
+        mark = f"; its address is that of {node.name}"
+        node.steps.insert(0, Step(Term(VOID, "", node.line), "address", mark, (), Role.EFFECT))

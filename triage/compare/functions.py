@@ -1,0 +1,149 @@
+"""The diff of one function: both sides in canonical form, the second under the first's names."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterator, Mapping
+
+from splitter.ir.names import bare
+
+from .canonical.functions import CanonicalFunction
+from .canonical.graph import Node
+from .canonical.listing import Named, Statement, is_slot
+from .canonical.terms import Formula, Literal
+from .matching import align, diff_lines, elect
+from .names import demangle
+from .results import Diff, Line
+from .spelling import HOLE
+
+SlotNames = Mapping[tuple[str | int, ...], str]
+"""By the frame's type and the field's number."""
+
+
+class FunctionPair:
+    """Either side may lack the function."""
+
+    def __init__(self, ref: str, first: CanonicalFunction | None, second: CanonicalFunction | None) -> None:
+        self.ref = ref
+        self.sides = first, second
+        self._value_votes: Counter[tuple[Named, Named]] = Counter()
+        #: For each frame type, how often two fields stand in the same place.
+        self.slot_votes: dict[str, Counter[tuple[int, int]]] = {}
+        if first and second:
+            self._vote(first, second)
+
+    def _vote(self, first: CanonicalFunction, second: CanonicalFunction) -> None:
+        left, right = first.head + first.body, second.head + second.body
+        for ours, theirs in zip(_arguments(first), _arguments(second), strict=False):
+            self._value_votes[ours, theirs] += len(left)
+        shapes = [_shape(each, first) for each in left], [_shape(each, second) for each in right]
+        if shapes[0] == shapes[1]:
+            pairs = [(position, position) for position in range(len(left))]
+        else:
+            in_context = _in_context(left, shapes[0]), _in_context(right, shapes[1])
+            pairs = align([in_context, shapes, ([_opcode(each) for each in left], [_opcode(each) for each in right])])
+        for here, there in pairs:
+            ours_, theirs_ = left[here], right[there]
+            if ours_.result and theirs_.result:
+                self._value_votes[ours_.result, theirs_.result] += 2 if shapes[0][here] == shapes[1][there] else 1
+            if _opcode(ours_) == _opcode(theirs_) and len(ours_.operands) == len(theirs_.operands):
+                for operands in zip(ours_.operands, theirs_.operands, strict=True):
+                    self._vote_for_operands(*operands)
+
+    def _vote_for_operands(self, ours: Named, theirs: Named) -> None:
+        while isinstance(ours, Formula) and isinstance(theirs, Formula) and is_slot(ours) and is_slot(theirs):
+            if ours.detail[0] == theirs.detail[0]:
+                self.slot_votes.setdefault(str(ours.detail[0]), Counter())[
+                    int(ours.detail[1]), int(theirs.detail[1])
+                ] += 1
+            ours, theirs = ours.operands[0], theirs.operands[0]
+        if type(ours) is type(theirs) and not (isinstance(ours, Literal) or is_slot(ours) or is_slot(theirs)):
+            self._value_votes[ours, theirs] += 1
+
+    def diff(self, first_slots: SlotNames, second_slots: SlotNames) -> Diff | None:
+        """None if the two are the same."""
+        first, second = self.sides
+        names = _Names()
+        left = list(_lines(first, names, first_slots)) if first else []
+        for theirs, ours in elect(self._value_votes).items():
+            names[theirs] = names[ours]
+        right = list(_lines(second, names, second_slots)) if second else []
+        stretches = diff_lines([line.text for line in left], [line.text for line in right])
+        if all(stretch.same for stretch in stretches):
+            return None
+        return Diff(bare(self.ref), demangle(bare(self.ref)), left, right, stretches)
+
+
+def _arguments(function: CanonicalFunction) -> list[Named]:
+    return [argument for statement in function.head for argument in statement.operands]
+
+
+def _opcode(statement: Statement) -> str:
+    words = statement.template.split(" ", 2)
+    return words[1] if words[0].endswith("tail") else words[0]
+
+
+def _shape(statement: Statement, function: CanonicalFunction) -> int:
+    """All that a line says without naming a value."""
+    parts: list[Hashable] = [statement.template]
+    for operand in statement.operands:
+        if isinstance(operand, Literal):
+            parts.append(operand.name)
+        elif isinstance(operand, Formula) and is_slot(operand):
+            parts.append(function.output.frames[str(operand.detail[0])].slots[int(operand.detail[1])].type)
+    return hash(tuple(parts))
+
+
+def _in_context(statements: list[Statement], shapes: list[int]) -> list[int]:
+    """A line's shape with those of its operands' definitions. A block is known by its first lines."""
+    known = {
+        statement.result: hash(tuple(shapes[position : position + 3])) if not statement.template else shapes[position]
+        for position, statement in enumerate(statements)
+        if statement.result
+    }
+    return [
+        hash((shape, statement.result and known[statement.result], *[known.get(each) for each in statement.operands]))
+        for statement, shape in zip(statements, shapes, strict=True)
+    ]
+
+
+class _Names(dict[Named, str]):
+    """Each value keeps the name that it has in its output, unless another has taken that."""
+
+    def __init__(self) -> None:
+        self._repeats: Counter[str] = Counter()
+
+    def __missing__(self, value: Named) -> str:
+        name = value.name
+        if not isinstance(value, Literal):
+            while name in self._repeats:
+                self._repeats[value.name] += 1
+                name = f"{value.name}.{self._repeats[value.name]}"
+            self._repeats[name] = 0
+        self[value] = name
+        return name
+
+
+def _lines(function: CanonicalFunction, names: _Names, slots: SlotNames) -> Iterator[Line]:
+    def spelt(operand: Named) -> str:
+        subscripts = ""
+        while isinstance(operand, Formula) and is_slot(operand):
+            facts = function.output.frames[str(operand.detail[0])]
+            owner = "" if function.function in facts.functions.values() else f"{facts.type_name} "
+            subscripts = f"[{owner}{slots[operand.detail]}]{subscripts}"
+            operand = operand.operands[0]
+        return names[operand] + subscripts
+
+    def text(statement: Statement) -> str:
+        first, *rest = statement.template.split(HOLE)
+        return first + "".join(
+            [spelt(operand) + after for operand, after in zip(statement.operands, rest, strict=True)]
+        )
+
+    for statement in function.head:
+        yield Line(text(statement), statement.line)
+    for statement in function.body:
+        if isinstance(statement.result, Node):
+            yield Line(f"{names[statement.result][1:]}:", statement.line)
+        elif statement.result:
+            yield Line(f"  {names[statement.result]} = {text(statement)}", statement.line)
+        else:
+            yield Line(f"  {text(statement)}", statement.line)

@@ -1,0 +1,78 @@
+"""A comparison in words."""
+
+from collections.abc import Collection, Iterator, Set
+
+from splitter.ir.names import bare
+
+from .functions import FunctionPair
+from .names import demangle
+from .outputs import Output
+from .results import Coroutine, Diff
+from .slots import on_each_side
+
+Labels = tuple[str, str]
+LONGEST_NAME = 70
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def differences(coroutine: Coroutine, changed: Set[str], labels: Labels) -> Iterator[str]:
+    """Each is a clause that can follow the coroutine's name. `changed` names the functions that differ."""
+    a, b = coroutine.a, coroutine.b
+    if a is None or b is None:
+        yield f"it is split only in {labels[a is None]}"
+        return
+    for ours, theirs, label in ((a, b, labels[0]), (b, a, labels[1])):
+        if extra := [function for function in ours.functions if function not in theirs.functions]:
+            yield f"only {label} makes {', '.join(extra)}"
+    # These are counted in the raw text, where dead code counts too. So they only explain a difference in the code.
+    if any(coroutine.name + function in changed for function in ("", *a.functions)):
+        if a.tail_calls != b.tail_calls:
+            yield f"it has {on_each_side([counted(a.tail_calls, 'guaranteed tail call'), b.tail_calls], labels)}"
+        if a.suspend_points != b.suspend_points:
+            yield f"it has {on_each_side([counted(a.suspend_points, 'suspend point'), b.suspend_points], labels)}"
+    yield from [f"{pair.name} {pair.difference}" for pair in coroutine.slots if pair.difference]
+    if a.frame and b.frame and a.frame.size != b.frame.size:
+        yield f"the frame takes {on_each_side([f'{a.frame.size:,} bytes', f'{b.frame.size:,}'], labels)}"
+    if a.frame and b.frame and a.frame.align != b.frame.align:
+        yield f"the frame is aligned to {on_each_side([a.frame.align, b.frame.align], labels)}"
+
+
+def summary(coroutines: list[Coroutine], diffs: Collection[FunctionPair], outside: Diff | None, labels: Labels) -> str:
+    """One sentence: how much differs, and the difference that tells the most."""
+    both = " and ".join(labels)
+    differing = [coroutine for coroutine in coroutines if coroutine.differences]
+    if not (diffs or differing or outside):
+        is_reordered = any(pair.is_moved for coroutine in coroutines for pair in coroutine.slots)
+        return f"{both} are the same{', but for the order of frame slots' if is_reordered else ''}."
+
+    places = [counted(len(diffs), "function")] if diffs else []
+    if not diffs and differing:
+        places.append(counted(len(differing), "frame"))
+    extent = " and ".join([*[f"in {place}" for place in places], *(["outside functions"] if outside else [])])
+    for pair in diffs:
+        faults = [side.faults if side else [] for side in pair.sides]
+        for ours, theirs, label in ((faults[0], faults[1], labels[0]), (faults[1], faults[0], labels[1])):
+            if own := [fault for fault in ours if fault not in theirs]:
+                return f"{both} differ {extent}: {label}'s {_short(bare(pair.ref))} is invalid, as {own[0]}."
+    if differing:
+        return f"{both} differ {extent}: in {_short(differing[0].name)}, {differing[0].differences[0]}."
+    named = [_short(bare(pair.ref)) for pair in list(diffs)[:2]]
+    return f"{both} differ {extent}{': ' if named else ''}{', '.join(named)}{' and more' if len(diffs) > 2 else ''}."
+
+
+def remarks(first: Output, second: Output, pairs: list[FunctionPair]) -> Iterator[str]:
+    if any("!llvm.dbg.cu" in output.module for output in (first, second)):
+        yield "Debug info is not compared; the raw diff has it."
+    for pair in pairs:
+        a, b = pair.sides
+        if a and b and (shared := [fault for fault in a.faults if fault in b.faults]):
+            yield f"{_short(bare(pair.ref))} is invalid on both sides: {shared[0]}."
+
+
+def _short(name: str) -> str:
+    readable = demangle(name)
+    half = LONGEST_NAME // 2
+    return readable if len(readable) <= LONGEST_NAME else f"{readable[:half]}…{readable[-half:]}"
