@@ -383,6 +383,88 @@ class Migration(migrations.Migration):
                 on_delete=django.db.models.deletion.CASCADE, related_name="faults", to="cases.signature"
             ),
         ),
+        migrations.CreateModel(
+            name="Reduction",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[("waiting", "Waiting"), ("running", "Running"), ("done", "Done")],
+                        default="waiting",
+                        max_length=8,
+                    ),
+                ),
+                ("priority", models.SmallIntegerField(default=triage.cases.models.work.Priority["REQUESTED"])),
+                ("lease", models.CharField(blank=True, max_length=32)),
+                ("failed_attempts", models.IntegerField(default=0)),
+                ("retry_at", models.DateTimeField(blank=True, null=True)),
+                ("error", models.TextField(blank=True)),
+                ("signature", models.TextField()),
+                ("original_lines", models.IntegerField()),
+                ("lines", models.IntegerField()),
+                ("step", models.TextField(blank=True)),
+                ("trials", models.IntegerField(default=0)),
+                ("seconds", models.FloatField(default=0)),
+                (
+                    "ending",
+                    models.CharField(
+                        blank=True,
+                        choices=[("finished", "Finished"), ("cancelled", "Cancelled"), ("failed", "Failed")],
+                        max_length=16,
+                    ),
+                ),
+                ("message", models.TextField(blank=True)),
+                (
+                    "best",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="cases.blob",
+                    ),
+                ),
+                (
+                    "case",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="reductions", to="cases.case"
+                    ),
+                ),
+                (
+                    "implementation",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="cases.implementation"
+                    ),
+                ),
+                (
+                    "result",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="cases.case",
+                    ),
+                ),
+                (
+                    "worker",
+                    models.ForeignKey(
+                        blank=True,
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="cases.worker",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["id"],
+                "abstract": False,
+            },
+        ),
         migrations.AddField(
             model_name="oraclecheck",
             name="worker",
@@ -461,6 +543,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="run",
             constraint=models.UniqueConstraint(fields=("case", "implementation"), name="one_run_each"),
+        ),
+        migrations.AddIndex(
+            model_name="reduction",
+            index=models.Index(fields=["state", "priority", "id"], name="reduction_queue"),
         ),
         migrations.AddIndex(
             model_name="oraclecheck",

@@ -4,6 +4,7 @@ from .case import Case
 from .implementation import Implementation
 from .inspection import Inspection
 from .oracle import OracleCheck, OraclePair
+from .reduction import Reduction
 from .run import Run
 from .work import Priority, State, Work
 from .worker import Worker
@@ -19,6 +20,7 @@ __all__ = [
     "OracleCheck",
     "OraclePair",
     "Priority",
+    "Reduction",
     "Run",
     "Sighting",
     "Signature",

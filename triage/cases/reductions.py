@@ -1,0 +1,65 @@
+"""Starts and cancels reductions, and makes cases of what they find."""
+
+import re
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+
+from . import doorbell, queue, submission
+from .models import Blob, Case, Implementation, Priority, Reduction, Run
+
+FILE_ENDINGS = re.compile(r"(\.(reduced|ll|bc|cpp|cc|cxx|ii|txt|md))+$", re.IGNORECASE)
+
+
+def start_for_run(run: Run, signature: str = "") -> Reduction:
+    """Reduces the first of the run's faults that has `signature` in its key. Raises ValidationError."""
+    if not run.implementation.active:
+        raise ValidationError(f"{run.implementation} has been removed, so nothing can run on it.")
+    keys = [sighting.fault.signature.key for sighting in run.sightings.select_related("fault__signature")]
+    if not keys:
+        raise ValidationError(f"There is nothing to reduce: the outcome on {run.implementation} is {run.outcome}.")
+    matching = [key for key in keys if key == signature] or [key for key in keys if signature in key]
+    if not matching:
+        raise ValidationError(f"No fault on {run.implementation} has that text. There are: {'; '.join(keys)}")
+    return start(run.case, run.implementation, matching[0])
+
+
+def start(case: Case, implementation: Implementation, signature: str, priority: int = Priority.REQUESTED) -> Reduction:
+    """`signature` is a key. Asking twice gives one reduction, which goes on from its best if it had been stopped."""
+    lines = Blob.objects.values_list("lines", flat=True).get(pk=case.input_id)
+    with transaction.atomic():
+        Case.objects.select_for_update(no_key=True).filter(pk=case.pk).first()  # so that two clicks make one row
+        reduction, is_new = Reduction.objects.get_or_create(
+            case=case,
+            implementation=implementation,
+            signature=signature,
+            defaults={"priority": priority, "original_lines": lines, "lines": lines},
+        )
+        row = Reduction.objects.filter(pk=reduction.pk)
+        if is_new:
+            doorbell.ring()
+        elif not reduction.done:
+            queue.hurry(row, priority)
+        elif reduction.ending != Reduction.Ending.FINISHED or reduction.result_id is None:
+            queue.requeue(row, priority=priority, ending="", message="", step="", result=None)
+    reduction.refresh_from_db()
+    return reduction
+
+
+def cancel(reduction: Reduction) -> None:
+    """The best so far becomes a case, as the result would have."""
+    row = Reduction.objects.filter(pk=reduction.pk)
+    with transaction.atomic():
+        is_cancelled = queue.cancel(row, ending=Reduction.Ending.CANCELLED)
+        reduction.refresh_from_db()
+        if is_cancelled and reduction.best and reduction.lines < reduction.original_lines:
+            reduction.result = store_result(reduction, reduction.best.text)
+            row.update(result=reduction.result)
+
+
+def store_result(reduction: Reduction, text: str) -> Case:
+    """A case that is linked to the one that was reduced, and runs on every version."""
+    parent = reduction.case
+    name = f"{FILE_ENDINGS.sub('', parent.name)}.reduced.ll"
+    priority = Priority.VERDICT if reduction.priority <= Priority.REQUESTED else Priority.BACKGROUND
+    return submission.submit_derived(name, text, parent.passes, Case.Origin.REDUCED, parent, priority).case

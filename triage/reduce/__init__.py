@@ -1,0 +1,34 @@
+"""Shrinks a failing case to a small test that is still a whole coroutine.
+
+`steps.py` lists what is tried, `edits/` does it, and `search.py` keeps what still shows the fault.
+"""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
+from .fault import DoesNotFail, Subject, find_fault
+from .search import Progress, Search
+
+__all__ = ["DoesNotFail", "Progress", "Subject", "reduce"]
+
+# About half of all candidates hold, and those tried beside one that does are wasted.
+MOST_JOBS = 8
+
+
+def reduce(
+    text: str,
+    subject: Subject,
+    signature: str = "",
+    *,
+    jobs: int | None = None,
+    report: Callable[[Progress], None] = lambda progress: None,
+) -> Progress:
+    """Keeps the first fault that has `signature` in its message, or raises DoesNotFail.
+
+    `report` is called after each candidate, in the caller's thread, and may raise to end the reduction.
+    """
+    jobs = jobs or min(os.cpu_count() or 1, MOST_JOBS)
+    fault = find_fault(subject, text, signature)
+    with ThreadPoolExecutor(jobs, thread_name_prefix="reduce") as pool:
+        return Search(fault, text, pool, jobs, report).run()

@@ -1,0 +1,151 @@
+"""Edits of the normal flow: whole suspend points, and the edges that keep blocks alive."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from functools import partial
+
+from splitter.analysis.flow import Graph, reachable, reversed_graph
+from splitter.ir.instructions import Block, Instruction
+from splitter.ir.types import I1, I8
+from splitter.ir.values import FALSE, Integer
+
+from ..body import Body, decided_successor
+from ..draft import Edit
+from ..flaws import is_dead_end
+from ..skeleton import Skeleton
+
+RESUMED, DESTROYED = Integer(I8, 0), Integer(I8, 1)
+
+
+def suspend_points(body: Body) -> Iterator[Edit]:
+    """Goes on as if resumed at once. A final suspend cannot be resumed, so there as if destroyed."""
+    if len(body.skeleton.suspends) > 1:
+        for suspend in body.skeleton.suspends:
+            yield partial(_remove_suspend, body, suspend)
+
+
+def destroy_paths(body: Body) -> Iterator[Edit]:
+    """Sends a suspend's destroy edge straight to coro.free, past the cleanups that it shares with the resumed path.
+
+    switch i8 %suspend, label %end [ i8 0, label %resume  i8 1, label %await.cleanup ]
+    switch i8 %suspend, label %end [ i8 0, label %resume  i8 1, label %coro.free ]
+    """
+    skeleton = body.skeleton
+    distances = _distances(skeleton.flow, [free.block for free in skeleton.frees])
+    for suspend, branches in skeleton.decisions.items():
+        for switch in branches:
+            if switch.opcode != "switch" or switch.operands[0] is not suspend:
+                continue
+            for position, (value, target) in enumerate(switch.incoming):
+                if value.ref == DESTROYED.ref and distances.get(target):
+                    yield partial(_skip_to_goal, switch, position, skeleton.flow, distances)
+
+
+def side_branches(body: Body) -> Iterator[Edit]:
+    """Makes a branch always take the shortest way through the coroutine, so that all can be folded together."""
+    route = _Route(body.skeleton)
+    for block in _branching(body):
+        yield partial(body.jump, block, route.next_after(block))
+
+
+def edges(body: Body) -> Iterator[Edit]:
+    """Removes one successor of a branch. What was the side branch may be the one that the fault needs."""
+    for block in _branching(body):
+        for successor in dict.fromkeys(block.successors):
+            yield partial(remove_edge, body, block, successor)
+
+
+def remove_edge(body: Body, block: Block, lost: Block) -> None:
+    branch = block.terminator
+    others = [successor for successor in dict.fromkeys(block.successors) if successor is not lost]
+    possible = [successor for successor in others if not is_dead_end(successor)]
+    if not possible:
+        return
+    if len(others) == 1:
+        body.jump(block, others[0])
+    elif branch.opcode == "switch":
+        (value, default), *cases = branch.incoming
+        default = possible[-1] if default is lost else default
+        kept = [each for case in cases if case[1] not in (lost, default) for each in case]
+        branch.operands = [value, default, *kept]
+    else:
+        labels = ", ".join(["label %_"] * len(others))
+        body.end_with(block, f"indirectbr {branch.operands[0].type} %_, [{labels}]", branch.operands[0], *others)
+
+
+def _branching(body: Body) -> Iterator[Block]:
+    for block in body.function.blocks:
+        branch = block.terminator
+        is_choice = branch.opcode in ("br", "switch", "indirectbr") and len(set(branch.successors)) > 1
+        if is_choice and branch not in body.skeleton.pinned and not decided_successor(branch):
+            yield block
+
+
+def _remove_suspend(body: Body, suspend: Instruction) -> None:
+    if suspend.intrinsic == "coro.suspend":
+        save, final = suspend.arguments
+        body.replace(suspend, DESTROYED if final.ref == "true" else RESUMED)
+        if isinstance(save, Instruction):
+            for awaiting in save.block.instructions[save.block.instructions.index(save) :]:
+                if awaiting is suspend:
+                    break
+                if awaiting.opcode == "call" and awaiting.intrinsic.startswith("coro.await.suspend"):
+                    body.remove(awaiting)
+    elif suspend.type == I1:  # a returned continuation is told whether to unwind
+        body.replace(suspend, FALSE)
+    else:
+        body.remove(suspend)
+        for operand in suspend.arguments:
+            if isinstance(operand, Instruction) and operand.intrinsic == "coro.async.resume":
+                body.remove(operand)
+
+
+class _Route:
+    """The shortest way to the frame's allocation, on to a suspend, to the frame's release, and out."""
+
+    def __init__(self, skeleton: Skeleton) -> None:
+        flow = skeleton.flow
+        suspending = [suspend.block for suspend in skeleton.suspends]
+        exits = [block for block, successors in flow.items() if not successors and not is_dead_end(block)]
+        self._after_suspends = reachable(flow, suspending)
+        self._way_in = [
+            _distances(flow, [call.block for call in skeleton.allocations]),
+            _distances(flow, suspending),
+        ]
+        self._way_out = [
+            _distances(flow, [call.block for call in skeleton.releases]),
+            _distances(flow, [block for block in exits if block.terminator.opcode != "unreachable"]),
+            _distances(flow, exits),
+        ]
+
+    def next_after(self, block: Block) -> Block:
+        legs = self._way_out if block in self._after_suspends else self._way_in + self._way_out
+        for distances in legs:
+            if distances.get(block):
+                return _closest(block.successors, distances)
+        return min(block.successors, key=is_dead_end)
+
+
+def _distances(flow: Graph, goals: Iterable[Block]) -> dict[Block, int]:
+    """How many edges lie between a block and the nearest goal, for those that lead to one."""
+    predecessors = reversed_graph(flow)
+    distances = dict.fromkeys(goals, 0)
+    waiting = deque(distances)
+    while waiting:
+        block = waiting.popleft()
+        for predecessor in predecessors[block]:
+            if predecessor not in distances:
+                distances[predecessor] = distances[block] + 1
+                waiting.append(predecessor)
+    return distances
+
+
+def _closest(blocks: Iterable[Block], distances: dict[Block, int]) -> Block:
+    return min(blocks, key=lambda block: distances.get(block, len(distances)))
+
+
+def _skip_to_goal(switch: Instruction, position: int, flow: Graph, distances: dict[Block, int]) -> None:
+    block = switch.successors[position]
+    while distances[block]:
+        block = _closest(flow[block], distances)
+    switch.operands[2 * position + 1] = block

@@ -1,0 +1,69 @@
+"""Edits of what a defined function takes and returns."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
+
+from splitter.ir.instructions import Instruction
+from splitter.ir.types import VOID
+from splitter.ir.values import Argument
+
+from ..body import Body
+from ..calls import Call
+from ..draft import Draft, Edit
+
+
+def unused_arguments(draft: Draft) -> Iterator[Edit]:
+    """Of functions that are only ever called. The arguments of an async coroutine are known by their positions."""
+    calls = defaultdict(list)
+    for body in draft.bodies:
+        for instruction in body.function.instructions():
+            if instruction.opcode in ("call", "invoke"):
+                calls[instruction.callee.ref].append((body, instruction))
+    for body in draft.bodies:
+        ref = body.function.ref
+        if draft.referrers[ref] <= {caller.function.ref for caller, _ in calls[ref]}:
+            for argument in body.function.header.arguments:
+                if argument not in body.users:
+                    yield partial(_remove_argument, body, argument, [call for _, call in calls[ref]])
+
+
+def like_arguments(body: Body) -> Iterator[Edit]:
+    """Lets the first argument of a type do for the others."""
+    if body.is_free:
+        first_of_type = {}
+        for argument in reversed(body.function.header.arguments):
+            if argument in body.users:
+                first_of_type[argument.type] = argument
+        for argument in body.function.header.arguments:
+            if argument in body.users and first_of_type[argument.type] is not argument:
+                yield partial(body.replace, argument, first_of_type[argument.type])
+
+
+def results(body: Body) -> Iterator[Edit]:
+    """Returns nothing, unless it is the coroutine's handle that is returned."""
+    returns = [block.terminator for block in body.function.blocks if block.terminator.opcode == "ret"]
+    returned = [value for each in returns for value in each.operands]
+    if body.is_free and returned and not any(value in body.skeleton.begins for value in returned):
+        yield partial(_return_nothing, body, returns)
+
+
+def _remove_argument(body: Body, argument: Argument, calls: list[Instruction]) -> None:
+    header = body.function.header
+    position = header.arguments.index(argument)
+    del header.arguments[position]
+    for instruction in body.function.instructions():
+        if instruction.opcode == "debug" and argument in instruction.operands:
+            body.remove(instruction)
+    for instruction in calls:
+        call = Call.of(instruction)
+        call.type = header.type
+        del call.arguments[position : position + 1]
+        call.write(instruction, body.function.module)
+
+
+def _return_nothing(body: Body, returns: list[Instruction]) -> None:
+    body.function.header.return_type = VOID
+    body.function.header.return_attributes = []
+    for each in returns:
+        body.end_with(each.block, "ret void")

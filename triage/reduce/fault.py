@@ -1,0 +1,99 @@
+"""The fault that a reduction keeps, and the test of whether a text still shows it."""
+
+import time
+from dataclasses import dataclass, replace
+
+from splitter.ir.errors import IRError
+from triage import oracle
+from triage.toolchains import children, runner
+from triage.toolchains.errors import ChildError
+from triage.toolchains.implementations import Implementation
+from triage.toolchains.limits import DEFAULT_LIMITS, Limits
+from triage.toolchains.results import Outcome, Result, Signature, Stage
+from triage.toolchains.signatures import normalised
+from triage.toolchains.verifier import read_complaints
+
+# A candidate is smaller than the original. One that takes this much longer is stuck, and not worth the full limit.
+SLOWDOWN = 10
+LEAST_SECONDS = 15
+
+
+class DoesNotFail(Exception):
+    """There is nothing to reduce. The message says what happened instead."""
+
+    def __init__(self, message: str, outcome: Outcome) -> None:
+        super().__init__(message)
+        self.outcome = outcome
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What each text is run on. `reference` is the opt that runs the passes before coro-split, where one is needed."""
+
+    implementation: Implementation
+    passes: str
+    reference: Implementation | None = None
+    limits: Limits = DEFAULT_LIMITS
+
+    def run(self, text: str, *, with_oracle: bool) -> Result:
+        result = runner.run(text, self.passes, self.implementation, self.limits, reference=self.reference, brief=True)
+        for pair in result.pairs if with_oracle else ():
+            try:
+                verdict = children.call(oracle.check, pair.before, pair.after, limits=self.limits)
+            except (IRError, ChildError) as error:
+                verdict = oracle.Verdict("inconclusive", str(error))
+            if verdict.verdict == "different":
+                signatures = (Signature("miscompile", verdict.signature),)
+                return Result(Outcome.MISCOMPILE, verdict.message, signatures=signatures, stage=pair.stage)
+            if verdict.verdict == "inconclusive":
+                result = replace(result, message=f"the oracle cannot tell whether it is right: {verdict.message}")
+        return result
+
+
+@dataclass(frozen=True)
+class Fault:
+    subject: Subject
+    signature: Signature
+    stage: Stage | None
+    #: All that the original shows. A candidate may lose the others, but must not bring a new one.
+    known: frozenset[Signature]
+
+    def is_shown_by(self, text: str) -> bool:
+        is_miscompile = self.signature.kind == "miscompile"
+        result = self.subject.run(text, with_oracle=is_miscompile)
+        if is_miscompile and result.stage != self.stage:
+            return False
+        return self.signature in result.signatures and self.known.issuperset(result.signatures)
+
+
+def find_fault(subject: Subject, text: str, wanted: str) -> Fault:
+    """The first fault that has `wanted` in its signature or its message. Raises DoesNotFail."""
+    started = time.perf_counter()
+    result = subject.run(text, with_oracle=True)
+    name = subject.implementation.name
+    if not result.signatures:
+        detail = f", {result.message}" if result.message else ""
+        raise DoesNotFail(f"it does not fail on {name}: {result.outcome}{detail}", result.outcome)
+    signature = _chosen(result, wanted.strip())
+    if signature is None:
+        shown = "; ".join(signature.key for signature in result.signatures)
+        raise DoesNotFail(f"it does not fail on {name} with '{wanted}', but with: {shown}", result.outcome)
+
+    patience = max(LEAST_SECONDS, SLOWDOWN * (time.perf_counter() - started))
+    limits = replace(subject.limits, seconds=min(subject.limits.seconds, patience))
+    return Fault(replace(subject, limits=limits), signature, result.stage, frozenset(result.signatures))
+
+
+def _chosen(result: Result, wanted: str) -> Signature | None:
+    """People paste what opt printed or what a page shows, with or without the names that a signature leaves out."""
+    said = {signature: [signature.key] for signature in result.signatures}
+    said[result.signatures[0]].append(result.message)
+    if result.outcome is Outcome.INVALID_OUTPUT:
+        for complaint in read_complaints(result.stderr):
+            said.get(Signature("verifier", normalised(complaint.message)), []).append(complaint.message)
+    if len(said) == 1:
+        said[result.signatures[0]].append(result.stderr)
+
+    exact = [signature for signature in said if wanted in (signature.key, signature.text)]
+    partial = [signature for signature in said if any(wanted.casefold() in text.casefold() for text in said[signature])]
+    return next(iter(exact + partial), None)

@@ -1,0 +1,86 @@
+"""What would a maintainer hold against this function? An edit that adds a flaw is declined before anything is run.
+
+Real input may have any of these, so only new ones count. They are cheap to see, and the checker and the oracle
+have their say later.
+"""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from splitter.analysis.flow import reachable, reverse_postorder, reversed_graph, successor_graph
+from splitter.ir.function import Function
+from splitter.ir.instructions import CALLS, Block, Instruction
+from splitter.ir.values import Value
+
+from .skeleton import Skeleton
+
+
+class Flaw(NamedTuple):
+    description: str
+    place: Value | None = None
+
+
+def flaws_of(function: Function, skeleton: Skeleton) -> set[Flaw]:
+    return {*_missing_parts(skeleton), *_stranded_blocks(skeleton.flow), *_unwritten_locals(function)}
+
+
+def is_dead_end(block: Block) -> bool:
+    """Whether to enter it is undefined behaviour."""
+    return block.terminator.opcode == "unreachable" and not any(each.opcode in CALLS for each in block.instructions)
+
+
+def last_call(block: Block) -> Instruction | None:
+    """The call that is trusted not to return, if the block ends in one."""
+    if block.terminator.opcode == "invoke":
+        return block.terminator if is_dead_end(block.successors[0]) else None
+    if block.terminator.opcode != "unreachable":
+        return None
+    return next((each for each in reversed(block.instructions) if each.opcode == "call"), None)
+
+
+def _missing_parts(skeleton: Skeleton) -> Iterator[Flaw]:
+    after_suspends = reachable(skeleton.flow, [suspend.block for suspend in skeleton.suspends])
+    parts = {
+        "has no coro.begin": skeleton.begins,
+        "does not allocate its frame": skeleton.allocations,
+        "never suspends": skeleton.suspends,
+        "never frees its frame": [release for release in skeleton.releases if release.block in after_suspends],
+        "has no normal coro.end": skeleton.ends,
+    }
+    yield from (Flaw(description) for description, found in parts.items() if not found)
+    for suspend, branches in skeleton.decisions.items():
+        if not any(len(set(branch.successors)) > 1 for branch in branches):
+            yield Flaw("ignores a suspend", suspend)
+
+
+def _stranded_blocks(flow: Mapping[Block, list[Block]]) -> Iterator[Flaw]:
+    exits = [block for block in flow if last_call(block) or not (flow[block] or is_dead_end(block))]
+    leaving = reachable(reversed_graph(flow), exits)
+    return (Flaw("loops for ever or runs into `unreachable`", block) for block in flow if block not in leaving)
+
+
+def _unwritten_locals(function: Function) -> Iterator[Flaw]:
+    """Allocas that some path loads from before anything else has had their address."""
+    graph = successor_graph(function.blocks)
+    predecessors = reversed_graph(graph)
+    bits: dict[Value, int] = {}  # one for each alloca, which the addresses within it share
+    allocas: list[Instruction] = []
+    written_after: dict[Block, int] = {}
+    # One sweep is enough: going round a loop can only write more.
+    for block in reverse_postorder(graph, function.blocks[:1]):
+        written = -1 if written_after else 0
+        for predecessor in predecessors[block]:
+            written &= written_after.get(predecessor, -1)
+        for instruction in block.instructions:
+            if instruction.opcode == "alloca":
+                bits[instruction] = 1 << len(allocas)
+                allocas.append(instruction)
+            elif instruction.opcode in ("getelementptr", "bitcast"):
+                bits[instruction] = bits.get(instruction.operands[0], 0)
+            elif instruction.opcode == "load":
+                if unwritten := bits.get(instruction.operands[0], 0) & ~written:
+                    yield Flaw("reads a local that nothing has written", allocas[unwritten.bit_length() - 1])
+            elif instruction.opcode != "debug" and not instruction.intrinsic.startswith("lifetime."):
+                for operand in instruction.operands:
+                    written |= bits.get(operand, 0)
+        written_after[block] = written

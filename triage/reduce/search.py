@@ -1,0 +1,192 @@
+"""Finds which of each step's edits keep the fault: all at once if it can, else halves, quarters and so on.
+
+Several candidates are tried at a time, but the first in order that holds is the one taken. So the result does not
+depend on how many run at once, or on which is quickest.
+"""
+
+import hashlib
+import logging
+from collections import deque
+from collections.abc import Callable, Iterable
+from concurrent.futures import Executor, Future
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from typing import TypeVar
+
+from splitter.ir.errors import IRError
+from triage import oracle
+from triage.toolchains import children, pipelines
+from triage.toolchains.capture import capture
+from triage.toolchains.errors import ChildError
+from triage.toolchains.implementations import Kind
+from triage.toolchains.opt import Opt
+from triage.toolchains.results import Signature
+
+from . import candidates, steps
+from .candidates import Candidate
+from .fault import Fault
+from .steps import Step
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+Maker = Callable[[], Candidate | None]
+
+
+@dataclass(frozen=True)
+class Progress:
+    """`text` is the best so far, and shows the fault."""
+
+    text: str
+    signature: Signature
+    step: str
+    trials: int
+
+    @property
+    def lines(self) -> int:
+        return self.text.count("\n")
+
+
+class Search:
+    def __init__(self, fault: Fault, text: str, pool: Executor, jobs: int, report: Callable[[Progress], None]) -> None:
+        self._fault = fault
+        self._pool = pool
+        self._jobs = jobs
+        self._report = report
+        self._step = "checking"
+        self._best = self._call(candidates.checked, text) or Candidate(text, None)
+        self._trials = 0
+        #: By a text's digest. Texts that have been the best count as failures, so the search never goes in a circle.
+        self._verdicts: dict[bytes, bool] = {}
+        self._undefined: dict[bytes, set[str]] = {}
+        #: For each step, the last best that it found nothing to do to.
+        self._exhausted: dict[Step, Candidate] = {}
+
+    def run(self) -> Progress:
+        self._respell()
+        self._take_all(steps.ISOLATING[:-1])
+        self._optimise()
+        self._take_all(steps.ISOLATING[-1:])
+        while self._take_all(steps.SHRINKING):
+            pass
+        self._take_all(steps.POLISHING)
+        return self._progress()
+
+    def _progress(self) -> Progress:
+        return Progress(self._best.text, self._fault.signature, self._step, self._trials)
+
+    def _call(self, function: Callable[..., T], *arguments: object) -> T | None:
+        """Input on which our own code fails is what a reducer is for, so that costs one candidate and no more."""
+        try:
+            return children.call(function, *arguments, limits=self._fault.subject.limits)
+        except (IRError, ChildError) as error:
+            log.info("%s failed in the step '%s': %s", function.__name__, self._step, getattr(error, "stderr", error))
+            return None
+
+    def _opt(self) -> Opt | None:
+        """The opt that is the first to read a text, if one is."""
+        subject = self._fault.subject
+        if subject.implementation.kind is Kind.OPT:
+            return Opt(subject.implementation, subject.limits)
+        return Opt(subject.reference, subject.limits) if subject.reference and self._optimises_first else None
+
+    @property
+    def _optimises_first(self) -> bool:
+        return pipelines.optimises_first(self._fault.subject.passes)
+
+    def _respell(self) -> None:
+        """The result is for the failing version's own opt, so it has to be in that version's IR."""
+        self._step = "spelling"
+        opt = self._opt()
+        version = (opt.toolchain if opt else self._fault.subject.implementation).dialect
+        ways = (True, False) if "i8*" in self._best.text else (False,)
+        respell = partial(self._call, candidates.respelt, self._best.text, version)
+        self._take_first([partial(respell, way) for way in ways], is_safe=True)
+
+    def _optimise(self) -> None:
+        """Starts from what coro-split gets, if that fails too: all that the pipeline inlines is then gone at once."""
+        opt = self._opt()
+        if opt and self._optimises_first:
+            self._step = "optimising"
+            if captured := capture(opt, self._best.text, self._fault.subject.passes):
+                self._take_first([partial(self._call, candidates.checked, captured.text)], is_safe=False)
+                self._take_all(steps.ISOLATING[:-1])
+
+    def _take_all(self, some: Iterable[Step]) -> bool:
+        """Whether any of the steps got somewhere."""
+        before = self._best
+        for step in some:
+            if self._exhausted.get(step) is not self._best:
+                self._take(step)
+        return self._best is not before
+
+    def _take(self, step: Step) -> None:
+        """Works from the end, so that uses go before definitions and the edits yet to be tried keep their places."""
+        self._step = step.name
+        before = self._best
+        size = end = count = self._count(step)
+        while count:
+            chunks = [(max(stop - size, 0), stop) for stop in range(end, 0, -size)]
+            edit = partial(self._call, candidates.edited, self._best.text, step.name)
+            taken = self._take_first((partial(edit, *chunk) for chunk in chunks), is_safe=step.is_safe)
+            if taken is not None:
+                count = self._count(step)
+                end = min(chunks[taken][0], count)
+            elif size > 1:
+                size, end = min((size + 1) // 2, count), count
+            else:
+                break
+        if self._best is before:
+            self._exhausted[step] = before
+
+    def _count(self, step: Step) -> int:
+        return self._call(candidates.count_edits, self._best.text, step.name) or 0
+
+    def _take_first(self, makers: Iterable[Maker], *, is_safe: bool) -> int | None:
+        """Makes the first candidate that holds the best, and returns its position."""
+        waiting = enumerate(makers)
+        running: deque[tuple[int, Future[Candidate | None]]] = deque()
+        while True:
+            for position, make in islice(waiting, self._jobs - len(running)):
+                running.append((position, self._pool.submit(self._try, make, self._best, is_safe)))
+            if not running:
+                return None
+            position, trial = running.popleft()
+            candidate = trial.result()
+            self._trials += 1
+            if candidate:
+                self._verdicts[_digest(self._best)] = False
+                self._best = candidate
+            self._report(self._progress())
+            if candidate:
+                return position
+
+    def _try(self, make: Maker, base: Candidate, is_safe: bool) -> Candidate | None:
+        """Runs in the pool, and gives up as soon as another candidate has been taken."""
+        candidate = make()
+        if candidate is None or candidate.text == base.text or candidate.adds_findings_to(base):
+            return None
+        digest = _digest(candidate)
+        if digest not in self._verdicts and base is self._best:
+            self._verdicts.setdefault(digest, self._fault.is_shown_by(candidate.text))
+        if base is not self._best or not self._verdicts[digest]:
+            return None
+        return candidate if is_safe or self._is_as_defined(candidate, base) else None
+
+    def _is_as_defined(self, candidate: Candidate, base: Candidate) -> bool:
+        found = self._undefined_behaviour(candidate)
+        return not found or found <= self._undefined_behaviour(base)
+
+    def _undefined_behaviour(self, candidate: Candidate) -> set[str]:
+        digest = _digest(candidate)
+        if not hasattr(oracle, "undefined_behaviour"):
+            return set()  # TEMPORARY
+        if digest not in self._undefined:
+            kinds = self._call(oracle.undefined_behaviour, candidate.text)
+            self._undefined[digest] = {"not known"} if kinds is None else set(kinds)
+        return self._undefined[digest]
+
+
+def _digest(candidate: Candidate) -> bytes:
+    return hashlib.sha256(candidate.text.encode()).digest()

@@ -1,0 +1,87 @@
+"""Which instructions make a function a coroutine? Any edit invalidates the answer.
+
+They are its id, the allocation of its frame, coro.begin, each suspend with the branch on it, the release of the
+frame and the normal coro.end. In an ordinary function all of these are empty.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+
+from splitter.analysis.flow import reachable
+from splitter.ir.function import Function
+from splitter.ir.instructions import CALLS, CASTS, Block, Instruction
+from splitter.ir.types import IntType
+from splitter.ir.values import Value
+
+_PASSES_ON = CASTS | {"icmp", "phi", "extractvalue", "xor"}
+
+
+class Skeleton:
+    def __init__(self, function: Function, users: Mapping[Value, list[Instruction]]) -> None:
+        #: The graph without its unwind edges.
+        self.flow = {block: normal_successors(block) for block in function.blocks}
+        normal = reachable(self.flow, function.blocks[:1])
+        calls = function.intrinsic_calls()
+
+        def named(*prefixes: str) -> list[Instruction]:
+            return [call for call in calls if call.intrinsic.startswith(prefixes)]
+
+        def passed_on(value: Instruction) -> list[Instruction]:
+            is_passed_on = value.opcode in _PASSES_ON or value.intrinsic.startswith("coro.")
+            return users.get(value, []) if is_passed_on else []
+
+        self.begins = named("coro.begin")
+        self.suspends = named("coro.suspend")
+        self.ends = [end for end in named("coro.end") if _is_normal_end(end)]
+
+        set_up = _closure([*named("coro.id"), *self.begins], _needed_for_frame)
+        self.allocations = [call for call in set_up if call.opcode in CALLS and not call.intrinsic]
+
+        self.frees = [free for free in named("coro.free") if free.block in normal]
+        freeing = _closure(self.frees, passed_on)
+        self.releases = [call for call in freeing if call.opcode in CALLS and not call.intrinsic]
+
+        deciding = {suspend: _closure([suspend], passed_on) for suspend in self.suspends}
+        #: The branches on each suspend's result.
+        self.decisions = {
+            suspend: [branch for branch in found if branch.opcode in ("br", "switch")]
+            for suspend, found in deciding.items()
+        }
+
+        #: What may go only together with its block or its suspend point.
+        self.pinned = {*set_up, *self.suspends, *self.ends, *named("coro.async.resume")}
+        self.pinned.update(each for each in freeing if each.opcode != "icmp" and not each.successors)
+        self.pinned.update(self.releases)
+        for suspend, found in deciding.items():
+            if self.decisions[suspend]:
+                self.pinned.update(each for each in found if each.opcode in _PASSES_ON | {"br", "switch"})
+
+
+def normal_successors(block: Block) -> list[Block]:
+    unwinding = block.terminator.unwind_destination
+    return [successor for successor in block.successors if successor is not unwinding]
+
+
+def _is_normal_end(end: Instruction) -> bool:
+    return end.intrinsic != "coro.end.results" and [flag.ref for flag in end.arguments[1:2]] != ["true"]
+
+
+def _needed_for_frame(instruction: Instruction) -> Iterator[Instruction]:
+    """Of an allocator's arguments only the sizes count, and a load's address is none of the frame's business."""
+    for operand in instruction.operands:
+        is_allocator = instruction.opcode in CALLS and not instruction.intrinsic
+        is_beside = instruction.opcode == "load" or (is_allocator and not isinstance(operand.type, IntType))
+        if isinstance(operand, Instruction) and not is_beside:
+            yield operand
+
+
+def _closure(
+    starts: Iterable[Instruction], neighbours: Callable[[Instruction], Iterable[Instruction]]
+) -> list[Instruction]:
+    found = list(starts)
+    seen = set(found)
+    for instruction in found:
+        for neighbour in neighbours(instruction):
+            if neighbour not in seen:
+                seen.add(neighbour)
+                found.append(neighbour)
+    return found
