@@ -1,1 +1,6 @@
-pytest_plugins = ["tests.fixtures.store", "tests.fixtures.services", "tests.fixtures.browser"]
+pytest_plugins = [
+    "tests.fixtures.store",
+    "tests.fixtures.toolchains",
+    "tests.fixtures.services",
+    "tests.fixtures.browser",
+]

@@ -123,16 +123,23 @@ def _without_banners(content: Content) -> Content:
     banners = [banner for banner in BANNER.finditer(content.text) if "CHECK" not in banner[0]]
     if not banners:
         return content
+
+    end = len(content.text)
+    if CRASH_AFTER_DUMP.search(content.text, last := banners[-1].end()):
+        end = last + len(up_to_end_of_module(content.text[last:]))
+    ends = [*(banner.start() for banner in banners[1:]), end]
+    dumps = {content.text[banner.end() : stop].strip() for banner, stop in zip(banners, ends, strict=True)}
     names = DEFINED_NAME.findall(content.text)
-    if len(banners) > 1 and len(set(names)) < len(names):
+    if len(dumps) == 1:  # under -print-module-scope, a module is printed once for each of its functions
+        end = ends[0]
+    elif len(set(names)) < len(names):
         lines = [content.line_at(banner.start()) for banner in banners[:5]]
         raise IRError(f"there are several IR dumps, at lines {_listed(lines)}: keep one", lines[1])
 
     preamble = content.text[: banners[0].start()]
-    if not is_ir(preamble) and "RUN:" not in preamble:
-        content = content.part(banners[0].end(), len(content.text), "Taken from an IR dump.")
-    text = BANNER.sub(lambda banner: banner[0] if banner[0].startswith(";") else "", content.text)
-    return replace(content, text=up_to_end_of_module(text) if CRASH_AFTER_DUMP.search(text) else text)
+    start = 0 if is_ir(preamble) or "RUN:" in preamble else banners[0].end()
+    content = content.part(start, end, "Taken from an IR dump.")
+    return replace(content, text=BANNER.sub(lambda banner: banner[0] if banner[0][0] == ";" else "", content.text))
 
 
 def _not_ir(content: Content) -> IRError:

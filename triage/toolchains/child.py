@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import signal
 import socket
 import traceback
 from typing import IO
@@ -11,6 +12,8 @@ import msgspec
 from splitter.ir.errors import IRError
 
 from . import wire
+
+GRACE_SECONDS = 10
 
 is_serving = False
 
@@ -45,6 +48,7 @@ def _answer(stream: IO[bytes], request: wire.Request) -> None:
     copy = os.fork()
     if copy == 0:
         try:
+            signal.alarm(int(request.seconds) + GRACE_SECONDS)  # in case no one is left to enforce the limit
             with open(writing, "wb") as pipe:
                 pipe.write(_reply(request))
             os._exit(0)

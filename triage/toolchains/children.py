@@ -58,7 +58,7 @@ def call(function: Callable[..., T], *arguments: object, limits: Limits | None =
         return function(*arguments)
     limits = limits or _pool.limits
     encoded = [msgspec.Raw(msgspec.json.encode(argument)) for argument in arguments]
-    request = msgspec.json.encode(wire.Request(function.__module__, function.__name__, encoded, native))
+    request = msgspec.json.encode(wire.Request(function.__module__, function.__name__, encoded, native, limits.seconds))
     reply = _pool.ask(request, limits)
     if isinstance(reply, wire.Rejected):
         raise _error_class(reply.classes)(reply.message, reply.line, reply.column)

@@ -50,16 +50,20 @@ def _judged(text: str, spelt: str, passes: str, limits: Limits, brief: bool) -> 
         return Result(Outcome.UNREADABLE, before.why_unreadable)
 
     split = children.call(_split, text, passes, not brief, limits=limits)
-    after = embedded.examine(split.output, limits)
-    # Debug info that came in broken is not the splitter's fault.
-    complaints = after.complaints or ("" if before.debug_info_complaints else after.debug_info_complaints)
-    if after.syntax_error:
-        result = _unparsable(after.why_unreadable, after.syntax_error, split.output)
-    elif complaints:
-        result = embedded.invalid_output(complaints, split.output, limits, brief=brief)
-    else:
-        result = Result(Outcome.OK, output=split.output)
+    result = verified(split.output, before, limits, brief=brief)
     return replace(result, explanations=split.explanations, seconds=split.seconds)
+
+
+def verified(output: str, examined_input: embedded.Examined, limits: Limits, *, brief: bool) -> Result:
+    """The outcome that an output earns. Debug info that came in broken is not held against it."""
+    examined = embedded.examine(output, limits)
+    if examined.syntax_error:
+        return _unparsable(examined.why_unreadable, examined.syntax_error, output)
+    if examined.complaints:
+        return embedded.invalid_output(examined.complaints, output, limits, brief=brief)
+    if examined.debug_info_complaints and not examined_input.debug_info_complaints:
+        return embedded.invalid_output(examined.debug_info_complaints, output, limits, brief=brief)
+    return Result(Outcome.OK, output=output)
 
 
 def _unparsable(reason: str, stderr: str, output: str) -> Result:

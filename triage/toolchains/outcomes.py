@@ -5,9 +5,9 @@ import re
 from . import signatures
 from .errors import ChildError, ChildTimeout
 from .limits import Limits, ran_out_of_memory
-from .results import Outcome, Result, Signature
+from .results import Outcome, Result, Signature, StackFrame
 from .sandbox import Finished, describe_status
-from .stacks import read_stack, without_handlers
+from .stacks import read_stack, short_name, without_handlers
 from .verifier import read_complaints
 
 FATAL_ERROR = re.compile(r"^LLVM ERROR: (.*)", re.MULTILINE)
@@ -41,12 +41,19 @@ def of_last_words(stderr: str, ending: str, *, signalled: bool) -> Result:
     if assertion := signatures.of_assertion(shortened(stderr)):
         return Result(Outcome.CRASH, one_line(assertion[0]), signatures=(assertion[1],), stack=stack)
     if signalled or stack:
-        top = signatures.of_stack(stack)
-        message = f"{ending} in {top.text.partition(' < ')[0].removeprefix('recursion in ')}" if top else ending
-        return Result(Outcome.CRASH, one_line(message), signatures=(top or Signature("stack", ending),), stack=stack)
+        signature = signatures.of_stack(stack) or Signature("stack", ending)
+        return Result(Outcome.CRASH, one_line(f"{ending}{_place(stack)}"), signatures=(signature,), stack=stack)
     error = OTHER_ERROR.search(shortened(stderr))
     message = one_line(error[1] if error else stderr) or ending
     return Result(Outcome.FATAL_ERROR, message, signatures=(Signature("fatal-error", signatures.normalised(message)),))
+
+
+def _place(stack: tuple[StackFrame, ...]) -> str:
+    """A release has names only for the functions that it exports, so the innermost may have none."""
+    for depth, frame in enumerate(stack):
+        if frame.function:
+            return f" {'below' if depth else 'in'} {short_name(frame.function)}"
+    return ""
 
 
 def of_complaints(stderr: str) -> Result:

@@ -130,7 +130,9 @@ class Child:
 
     @property
     def status(self) -> int:
-        return self._process.returncode
+        """Minus the signal's number if one ended it, also behind a wrapper script, whose shell adds 128."""
+        status = self._process.returncode
+        return 128 - status if status - 128 in SIGNAL_NAMES else status
 
     def wait(self, seconds: float) -> bool:
         """Whether the child has ended within this time."""

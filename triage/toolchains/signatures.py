@@ -14,7 +14,7 @@ ASSERTION = re.compile(
 UNREACHABLE = re.compile(r"^(?:(?P<reason>.*)\n)?UNREACHABLE executed(?: at (?P<file>.*):\d+)?!", re.MULTILINE)
 PARTICULARS = (
     (re.compile(r"""(?<!\w)(?:'[^']*'|"[^"]*")"""), "'…'"),
-    (re.compile(r"([%@])(?:'…'|[-\w$.]+)"), r"\1…"),
+    (re.compile(r"([%@])(?!llvm\.)(?:'…'|[-\w$.]+)"), r"\1…"),
     (re.compile(r"\b(?:0x[0-9a-f]+|\d+)\b"), "N"),
     (re.compile(r"llvm\.dbg\.\w+(?: intrinsic)?|#dbg(?: record|_\w+)?"), "debug record"),
     (re.compile(r"\s+"), " "),

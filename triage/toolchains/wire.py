@@ -19,6 +19,7 @@ class Request(msgspec.Struct):
     function: str
     arguments: list[msgspec.Raw]
     native: bool
+    seconds: float
 
 
 class Returned(msgspec.Struct, tag=True):

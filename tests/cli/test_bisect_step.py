@@ -1,0 +1,50 @@
+import shutil
+
+import pytest
+from click.testing import CliRunner
+
+from tests.llvm import CORPUS
+from triage.cli import main
+
+FIXED_IN_18 = CORPUS / "cases/alloca-in-stack-address-space.ll"
+
+
+def step(case, opt, *options):
+    return CliRunner().invoke(main, ["bisect-step", str(case), "--opt", shutil.which(opt) or str(opt), *options])
+
+
+@pytest.mark.parametrize(("opt", "status", "said"), [("opt-16", 1, "Invalid bitcast"), ("opt-18", 0, "does not have")])
+def test_a_file_is_bisected_on_its_fault(opt, status, said):
+    result = step(FIXED_IN_18, opt)
+    assert (result.exit_code, said in result.output) == (status, True)
+    assert step(FIXED_IN_18, opt, "--find-fix").exit_code == 1 - status
+
+
+def test_a_stored_case_is_bisected_on_its_fault(store):
+    case = store.run(FIXED_IN_18, on=("opt-17", "opt-22"), oracle=False)
+    assert [step(case.pk, opt).exit_code for opt in ("opt-15", "opt-19")] == [1, 0]
+
+
+def test_a_miscompile_is_bisected_with_the_oracle():
+    regressed_in_19 = CORPUS / "cases/lifetime-restarted-in-one-block.ll"
+    assert [step(regressed_in_19, opt).exit_code for opt in ("opt-18", "opt-19")] == [0, 1]
+
+
+def test_a_build_that_proves_nothing_is_skipped(scripted_opt, tmp_path):
+    unreadable = scripted_opt("echo '<stdin>:1:1: error: too new' >&2; exit 1", name="unreadable")
+    other_fault = scripted_opt("echo 'Running pass: X on f\nLLVM ERROR: another' >&2; exit 1", name="other")
+    for opt, said in ((tmp_path / "not-built", "no opt"), (unreadable, "too new"), (other_fault, "another way")):
+        result = step(FIXED_IN_18, opt, "--signature", "bitcast")
+        assert (result.exit_code, said in result.output) == (125, True), result.output
+
+
+def test_one_of_two_faults_can_be_chosen():
+    both = CORPUS / "reports/async_exceptions.llvm19.ll"
+    assert "Unwind edges" in step(both, "opt-19", "--signature", "Unwind").output
+
+
+def test_an_unusable_file_exits_2_with_its_line(tmp_path):
+    (tmp_path / "notes.ll").write_text("\nhello")
+    result = step(tmp_path / "notes.ll", "opt-22")
+    assert result.exit_code == 2
+    assert result.stderr.startswith(f"{tmp_path}/notes.ll:2:1: error: this is not LLVM IR")

@@ -1,0 +1,13 @@
+import pytest
+
+from triage import intake
+from triage.toolchains.limits import DEFAULT_LIMITS
+
+
+@pytest.fixture
+def read(registry):
+    def read(data, name="report.ll", *, limits=DEFAULT_LIMITS, **options):
+        data = data.encode() if isinstance(data, str) else data
+        return intake.read(data, name, intake.Options(**options), registry=registry, limits=limits)
+
+    return read

@@ -1,0 +1,80 @@
+import pytest
+
+from splitter.ir.errors import IRError
+from tests.llvm import CORPUS, PIPELINE
+from triage import intake
+from triage.toolchains import sandbox
+from triage.toolchains.registry import Registry
+
+SOURCE = "void use(int *);\nint standard() { int local; use(&local); return __cplusplus; }\n"
+
+
+def test_a_coroutine_is_compiled_but_not_split(read):
+    source = (CORPUS / "reports/lifetime_restarted.cpp").read_text()
+    report = read(source.encode("utf-16"), "report.cpp", passes="default<O2>")
+    assert "presplitcoroutine" in report.text
+    assert (report.source, report.passes) == (source, "default<O2>")
+
+
+@pytest.mark.parametrize(
+    ("options", "passes", "present"),
+    [
+        ({}, PIPELINE, "ret i32 202002"),
+        ({}, PIPELINE, "llvm.lifetime.start"),
+        ({"passes": "default<O0>"}, "default<O0>", "optnone"),
+        ({"level": "z"}, "default<Oz>", "minsize"),
+        ({"standard": "17"}, PIPELINE, "ret i32 201703"),
+        ({"target": "aarch64-linux-gnu"}, PIPELINE, 'target triple = "aarch64'),
+        ({"async_exceptions": True}, PIPELINE, "eh-asynch"),
+    ],
+)
+def test_options(read, options, passes, present):
+    report = read(SOURCE, "report.cpp", **options)
+    assert report.passes == passes
+    assert present in report.text
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"standard": "c++20 -fplugin=x"},
+        {"level": "9"},
+        {"target": "-fplugin=x"},
+        {"async_exceptions": True, "target": "x86_64-linux-gnu"},
+    ],
+)
+def test_an_option_cannot_be_another_flag(read, options):
+    with pytest.raises(IRError, match=r"such as|one of"):
+        read(SOURCE, "report.cpp", **options)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("report.ii", '# 1 "a.cpp"\nint standard() { return 1; }'),
+        ("pasted", f"It fails:\n```cpp\n#include <stddef.h>\n{SOURCE}```"),
+    ],
+)
+def test_preprocessed_and_pasted_source(read, name, text):
+    assert "@_Z8standardv" in read(text, name).text
+
+
+def test_an_error_has_the_line_of_the_file(read):
+    with pytest.raises(IRError) as raised:
+        read("Hello\n```\n#include <stddef.h>\nint x = y;\n```", "issue.md")
+    assert raised.value.diagnostic("issue.md") == "issue.md:4:9: error: use of undeclared identifier 'y'"
+
+
+@pytest.mark.skipif(not sandbox.is_confining(), reason="this kernel has no Landlock")
+@pytest.mark.parametrize("template", ['#include "{}"', 'char text[] = {{\n#embed "{}"\n}};'])
+def test_an_include_reads_nothing_but_headers(read, tmp_path, template):
+    (tmp_path / "private.h").write_text("int confidential;")
+    with pytest.raises(IRError, match=r"Permission denied|not found") as raised:
+        read(template.format(tmp_path / "private.h"), "report.cpp")
+    assert "confidential" not in str(raised.value)
+
+
+def test_without_a_clang_it_says_how_to_get_one(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    with pytest.raises(IRError, match="toolchains install --clang"):
+        intake.read(SOURCE.encode(), "report.cpp", registry=Registry(tmp_path))
