@@ -1,0 +1,42 @@
+"""`corotriage report`."""
+
+from pathlib import Path
+
+import click
+
+from ._store import UNFINISHED, open_store, refusing
+
+
+@click.command()
+@click.argument("case_id", metavar="CASE", type=click.IntRange(1, 2**63 - 1))
+@click.option("--format", "form", type=click.Choice(["markdown", "lit"]), default="markdown", show_default=True)
+@click.option("--impl", "implementation", default="", metavar="NAME", help="Default: the newest opt that fails.")
+@click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Default: standard output.")
+def command(case_id: int, form: str, implementation: str, output: Path | None) -> None:
+    """Print a report for LLVM's tracker, or a lit test, for the stored case with this id.
+
+    If the case has been reduced, the reduction is used. Exits 1 if no LLVM fails on it.
+    """
+    open_store()
+    from triage.cases import handover
+    from triage.cases.models import Case
+    from triage.toolchains.errors import InfrastructureError
+
+    case = Case.objects.filter(pk=case_id).first()
+    if case is None:
+        raise click.UsageError(f"there is no case {case_id}; `corotriage run FILE` stores one and prints its id")
+    try:
+        document = (handover.lit_test if form == "lit" else handover.markdown_report)(case, implementation)
+    except handover.NothingToReport as error:
+        raise click.ClickException(str(error)) from error
+    except InfrastructureError as error:
+        click.echo(f"Error: {error}", err=True)
+        raise SystemExit(UNFINISHED) from error
+
+    if output:
+        with refusing(OSError):
+            output.write_bytes(document.text.encode())
+    else:
+        click.echo(document.text.encode(), nl=False)
+    for remark in document.remarks:
+        click.echo(remark, err=True)

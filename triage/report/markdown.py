@@ -1,0 +1,156 @@
+"""A report in Markdown, for LLVM's tracker.
+
+Whatever comes from a user's file or a tool's output passes through `_words` or `_fenced`, so it cannot become
+markup, a link or a mention of someone.
+"""
+
+import re
+import shlex
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from triage.oracle.verdicts import Counterexample
+from triage.toolchains.results import Outcome, Stage
+
+LONGEST_ISSUE = 65_000  # GitHub takes 65,536 characters
+LONGEST_MESSAGES = 4_000
+
+_WHAT_HAPPENS = {
+    Outcome.INVALID_OUTPUT: "produces a module that the verifier rejects",
+    Outcome.CRASH: "crashes",
+    Outcome.FATAL_ERROR: "stops with a fatal error",
+    Outcome.TIMEOUT: "does not finish",
+    Outcome.OUT_OF_MEMORY: "runs out of memory",
+    Outcome.MISCOMPILE: "produces valid IR that behaves differently from its input",
+}
+_WHERE = {Stage.BEFORE: "before", Stage.IN: "in", Stage.AFTER: "after"}
+_PLAIN_WORD = re.compile(r"\(?(?!GH-)[A-Za-z0-9]+(?:['\N{EN DASH}-][A-Za-z0-9]+)*\)?[,.:;!?]?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Seen:
+    """What some versions make of the reproducer."""
+
+    versions: str
+    result: str
+
+
+@dataclass(frozen=True)
+class Quotation:
+    """A line of IR that the explanation points to."""
+
+    place: str
+    code: str
+
+
+@dataclass(frozen=True)
+class Report:
+    version: str  # of the LLVM that fails, in words
+    outcome: Outcome
+    message: str
+    ir: str  # as that version spells it
+    passes: str
+    stage: Stage | None = None
+    failing_pass: str = ""
+    messages: str = ""  # what the verifier printed, or the stack of the crash
+    timeline: str = ""
+    versions: tuple[Seen, ...] = ()
+    explanations: tuple[str, ...] = ()
+    counterexample: Counterexample | None = None
+    quotations: tuple[Quotation, ...] = ()
+    second_opinion: str = ""
+    broken_rules: tuple[str, ...] = ()
+
+
+def render(report: Report) -> str:
+    """The first line is the issue's title."""
+    before = [*_fault(report), *_versions(report), *_command(report)]
+    after = list(_explanation(report))
+    ir = _fenced(report.ir, "llvm")
+    if sum(len(block) + 2 for block in [*before, ir, *after]) > LONGEST_ISSUE:
+        ir = f"The IR is too long for an issue ({len(report.ir.splitlines()):,} lines), and is to be attached."
+    return "\n\n".join([*before, ir, *after]) + "\n"
+
+
+def _fault(report: Report) -> Iterator[str]:
+    what = _WHAT_HAPPENS[report.outcome]
+    culprit = report.failing_pass or ("coro-split" if report.stage is Stage.IN else "opt")
+    yield f"# [Coroutines] {_words(f'{culprit} {what}')}: {_words(report.message[:120])}"
+    where = f" The fault lies {_WHERE[report.stage]} `coro-split`." if report.stage else ""
+    yield f"On the module below, {_words(report.version)} {what}.{where}"
+    messages = report.messages.strip() or report.message
+    if len(messages) > LONGEST_MESSAGES:
+        messages = messages[:LONGEST_MESSAGES].rpartition("\n")[0] + "\n…"
+    yield _fenced(messages, "text")
+
+
+def _versions(report: Report) -> Iterator[str]:
+    if report.versions:
+        yield "## Versions"
+        if report.timeline:
+            yield f"Among the releases that were tried: {_words(report.timeline)}."
+        yield _bullets(f"**{_words(seen.versions)}**: {_words(seen.result)}" for seen in report.versions)
+        yield "Each version was given the same module in its own spelling."
+
+
+def _command(report: Report) -> Iterator[str]:
+    yield "## To reproduce"
+    yield _fenced(shlex.join(["opt", "-S", f"-passes={report.passes}", "input.ll"]), "sh")
+    yield "`input.ll`:"
+
+
+def _explanation(report: Report) -> Iterator[str]:
+    if report.explanations or report.counterexample or report.second_opinion:
+        yield "## Explanation"
+    if report.explanations:
+        yield _bullets(map(_words, report.explanations))
+    if example := report.counterexample:
+        yield "Interpreting the input, with the coroutine intrinsics' own meaning, and the output shows the difference."
+        facts = {
+            "Call": example.entry,
+            "Steps": ", ".join(example.steps),
+            "The input": example.expected,
+            "The output": example.actual,
+            "Cause": example.cause,
+        }
+        yield _bullets(f"{label}: {_words(fact)}" for label, fact in facts.items() if fact)
+    for quotation in report.quotations:
+        yield f"In {_words(quotation.place)}:"
+        yield _fenced(quotation.code, "llvm")
+    if report.second_opinion:
+        yield _words(report.second_opinion)
+    if report.broken_rules:
+        yield "## The input may be at fault"
+        yield "It breaks these rules for coroutines, which LLVM does not check:"
+        yield _bullets(map(_words, report.broken_rules))
+
+
+def _bullets(items: Iterable[str]) -> str:
+    return "\n".join(f"- {item}" for item in items)
+
+
+def _words(text: str) -> str:
+    """One line, with every stretch that is not plain words set as code."""
+    pieces = []
+    for word in text.split():
+        if _PLAIN_WORD.fullmatch(word):
+            pieces.append(word)
+        else:
+            code, punctuation = (word[:-1], word[-1]) if word[-1] in ",.:;" and len(word) > 1 else (word, "")
+            ticks = "`" * (_most_backticks(code) + 1)
+            padding = " " if "`" in code else ""
+            pieces.append(f"{ticks}{padding}{_visible(code)}{padding}{ticks}{punctuation}")
+    return " ".join(pieces)
+
+
+def _fenced(text: str, language: str) -> str:
+    fence = "`" * max(_most_backticks(text) + 1, 3)
+    return f"{fence}{language}\n{text.strip(chr(10))}\n{fence}"
+
+
+def _most_backticks(text: str) -> int:
+    return max(map(len, re.findall("`+", text)), default=0)
+
+
+def _visible(text: str) -> str:
+    return "".join(character if character.isprintable() else repr(character)[1:-1] for character in text)
