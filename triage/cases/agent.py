@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 
 
 class Agent:
-    """Thread-safe. Call `join` first."""
+    """Thread-safe. Call `sweep` first: that is how it joins."""
 
     bench: Bench
 
@@ -35,16 +35,12 @@ class Agent:
         self.stopping = threading.Event()
         self._held: dict[str, Work] = {}  # by lease
         self._claiming = threading.Lock()
-
-    def join(self) -> None:
-        self.presence.beat()
-        bury_the_dead()
-        self.bench = toolchains.announce(self.presence.id)
+        self._sweeping = threading.Lock()  # a sweep that overlapped `leave` would bring the worker back
 
     def leave(self) -> None:
         """Hands back what is being worked on. That is no failure, and whatever the threads still find is dropped."""
         self.stopping.set()
-        with self._claiming, suppress(DatabaseError):
+        with self._sweeping, self._claiming, suppress(DatabaseError):
             for model in all_tasks():
                 queue.requeue(model._base_manager.filter(state=State.RUNNING, worker=self.presence.id))
             self.presence.close()
@@ -68,8 +64,10 @@ class Agent:
             self._perform(work)
 
     def sweep(self) -> bool:
-        """Shows that this worker lives, and takes back abandoned work. Says whether there is work that it could do."""
-        self.join()
+        """Announces this worker and its toolchains, and takes back abandoned work. Says if there is any it could do."""
+        self.presence.beat()
+        bury_the_dead(self.presence.id)
+        self.bench = toolchains.announce(self.presence.id)
         has_work = False
         for model, task in all_tasks().items():
             if model._base_manager.filter(state__in=[State.WAITING, State.RUNNING]).exists():
@@ -79,13 +77,14 @@ class Agent:
 
     def keep_sweeping(self, *, ring: bool) -> None:
         """A thread's whole job, until `leave`."""
-        while not self.stopping.is_set():
+        while not self.stopping.wait(settings.SWEEP_SECONDS):
             try:
-                if self.sweep() and ring:
+                with self._sweeping:
+                    has_work = not self.stopping.is_set() and self.sweep()
+                if has_work and ring:
                     doorbell.ring(settings.JOBS)
             except Exception as error:
                 _report("The sweep", error)
-            self.stopping.wait(settings.SWEEP_SECONDS)
         connection.close()
 
     def _claim(self, choose: Callable[[], Work | None]) -> Work | None:

@@ -29,12 +29,12 @@ Progress = Callable[[str, int, int], None]
 def joined() -> Iterator[Agent]:
     """Makes this process a worker for a while. However the block ends, what it had begun waits for the next one."""
     agent = Agent(takes_all_work=False)
-    agent.join()
+    agent.sweep()
     # Just after a rebuild, a server on this machine vouches for the old build until its next sweep.
     deadline = time.monotonic() + 2 * settings.SWEEP_SECONDS
     while agent.bench.disputed and time.monotonic() < deadline:
         time.sleep(POLL_SECONDS)
-        agent.join()
+        agent.sweep()
     threading.Thread(target=agent.keep_sweeping, kwargs={"ring": False}, daemon=True).start()
     try:
         yield agent
@@ -120,8 +120,10 @@ class _Phase:
             finally:
                 connection.close()
 
+        # One more than there are cores, to fill the moments in which another waits for the database or the GIL.
+        count = min(settings.JOBS + (settings.JOBS == settings.CORES), len(ready))
         # Daemons, so that Ctrl-C need not wait for a run to end.
-        threads = [threading.Thread(target=work, daemon=True) for _ in range(min(settings.JOBS, len(ready)))]
+        threads = [threading.Thread(target=work, daemon=True) for _ in range(count)]
         for thread in threads:
             thread.start()
         for thread in threads:

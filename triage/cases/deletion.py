@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from django.db import models, transaction
+from django.db import connection, models, transaction
 from django.db.models import Exists, OuterRef, QuerySet
 
 from .models import Blob, Bucket, Case, OracleCheck, OraclePair, Run
@@ -28,6 +28,9 @@ def delete_case(case: Case) -> None:
         Bucket.objects.filter(
             pk__in=buckets, faults=None, notes=None, status=Bucket.Status.OPEN, upstream_url=""
         ).delete()
+    if connection.vendor == "sqlite" and not connection.in_atomic_block:
+        with connection.cursor() as cursor:
+            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # or the log would keep what was deleted
 
 
 @contextmanager

@@ -44,15 +44,15 @@ class Presence:
         self._path.unlink(missing_ok=True)
 
 
-def bury_the_dead() -> None:
+def bury_the_dead(survivor: uuid.UUID) -> None:
     """Deletes their rows. The work that they held then belongs to no one, and any sweep takes it back."""
-    timely = set(Worker.objects.alive().values_list("id", flat=True))
-    for worker in Worker.objects.values_list("id", flat=True):
+    others = list(Worker.objects.exclude(pk=survivor).values_list("id", flat=True))
+    for worker in others:
         if _has_exited(worker):
             Worker.objects.filter(pk=worker).delete()
             _lock_path(worker).unlink(missing_ok=True)
-        elif worker not in timely:
-            Worker.objects.filter(pk=worker).exclude(pk__in=Worker.objects.alive()).delete()
+    if others:
+        Worker.objects.silent().delete()
 
 
 def _lock_path(worker: uuid.UUID) -> Path:

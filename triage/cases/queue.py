@@ -11,8 +11,9 @@ from datetime import timedelta
 from typing import Any, TypeVar
 from uuid import UUID
 
-from django.db.models import Q, QuerySet
-from django.db.models.functions import Now
+from django.db import connection
+from django.db.models import Field, Model, Q, QuerySet
+from django.utils import timezone
 
 from . import doorbell
 from .models import State, Work
@@ -32,7 +33,9 @@ class LeaseLost(Exception):
 
 def due(rows: QuerySet[W]) -> QuerySet[W]:
     """Those that may start now, most urgent first."""
-    return rows.filter(Q(retry_at=None) | Q(retry_at__lte=Now()), state=State.WAITING).order_by("priority", "id")
+    return rows.filter(Q(retry_at=None) | Q(retry_at__lte=timezone.now()), state=State.WAITING).order_by(
+        "priority", "id"
+    )
 
 
 def claim(work: Work, worker: UUID) -> bool:
@@ -72,7 +75,7 @@ def release(work: Work, **fields: Any) -> None:
 def fail(work: Work, error: str) -> None:
     """Records a failure of ours. The row is tried again, at once and then ever more rarely, until it succeeds."""
     pause = min(2 ** min(work.failed_attempts, 20) - 1, LONGEST_BACK_OFF) * random.uniform(0.5, 1)
-    retry_at = Now() + timedelta(seconds=pause) if pause else None
+    retry_at = timezone.now() + timedelta(seconds=pause) if pause else None
     _move(work, State.RUNNING, **_WAITING, failed_attempts=work.failed_attempts + 1, retry_at=retry_at, error=error)
 
 
@@ -102,8 +105,20 @@ def _new_lease() -> str:
 
 
 def _move(work: Work, expected: State, /, **fields: Any) -> None:
+    """Plain SQL, and so plain values: this runs twice for each run, and the ORM would take a tenth of opt's time."""
     fields = storable(fields)
-    if not type(work)._base_manager.filter(pk=work.pk, state=expected, lease=work.lease).update(**fields):
-        raise LeaseLost
+    assignments, values = [], []
+    for name, value in fields.items():
+        field = work._meta.get_field(name)
+        assert isinstance(field, Field)
+        assignments.append(f'"{field.column}" = %s')
+        values.append(field.get_db_prep_save(value.pk if isinstance(value, Model) else value, connection))
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"UPDATE {work._meta.db_table} SET {', '.join(assignments)} WHERE id = %s AND state = %s AND lease = %s",
+            [*values, work.pk, expected.value, work.lease],
+        )
+        if not cursor.rowcount:
+            raise LeaseLost
     for name, value in fields.items():
         setattr(work, name, value)

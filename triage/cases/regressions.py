@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from django.db import models
 from django.db.models import F, FilteredRelation, Q
 
 from triage.toolchains.results import Outcome
@@ -48,10 +49,12 @@ def compare(base: Implementation, candidate: Implementation, *, unchanged: bool 
         settled = ~Q(old__verdict="pending") & ~Q(new__verdict="pending")
         pairs = pairs.alias(same=Q(same & settled)).filter(Q(same=False) | Q(same=None))
 
-    fields = ("outcome", "verdict", "output_hash", "frame_sizes", "message")
-    columns = [f"{side}__{field}" for side in ("old", "new") for field in fields]
+    # Reading JSON is the dearest part of a row, and frames that are alike say nothing.
+    alike = Q(old__frame_sizes=F("new__frame_sizes"))
+    frames = {f"{side}_frames": _unless(alike, f"{side}__frame_sizes") for side in ("old", "new")}
+    rows = pairs.annotate(**frames).order_by("-id").values_list("id", "name", *_columns("old"), *_columns("new"))
     differences = []
-    for case_id, name, *cells in pairs.order_by("-id").values_list("id", "name", *columns):
+    for case_id, name, *cells in rows:
         old, new = _observation(*cells[:4]), _observation(*cells[5:9])
         differences.append(Difference(change(old, new), case_id, name, old, new, cells[9] or cells[4] or ""))
 
@@ -64,3 +67,11 @@ def compare(base: Implementation, candidate: Implementation, *, unchanged: bool 
 
 def _observation(outcome: str | None, verdict: str, output_hash: str, frame_sizes: dict[str, int]) -> Observation:
     return Observation(outcome, verdict, output_hash, frame_sizes) if outcome else Observation(Outcome.PENDING)
+
+
+def _columns(side: str) -> list[str]:
+    return [f"{side}__outcome", f"{side}__verdict", f"{side}__output_hash", f"{side}_frames", f"{side}__message"]
+
+
+def _unless(condition: Q, column: str) -> models.Case:
+    return models.Case(models.When(condition, then=None), default=column, output_field=models.JSONField())

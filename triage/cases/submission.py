@@ -1,12 +1,13 @@
 """How a case gets into the store."""
 
 import hashlib
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from django.conf import settings
-from django.db import transaction
+from django.db import connection, transaction
 
 from triage import intake
 
@@ -53,7 +54,22 @@ def submit(name: str, data: bytes, options: intake.Options | None = None) -> Sub
     draft = Draft.of(name, report)
     if not Case.objects.filter(digest=draft.digest).exists():
         draft.check_syntax()
-    return store([draft])[0]
+    with _durably():
+        return store([draft])[0]
+
+
+@contextmanager
+def _durably() -> Iterator[None]:
+    """What is committed in the block outlasts a power cut, as it always does in PostgreSQL."""
+    if connection.vendor != "sqlite" or connection.in_atomic_block:
+        yield
+        return
+    with connection.cursor() as cursor:
+        cursor.execute("PRAGMA synchronous = FULL")
+        try:
+            yield
+        finally:
+            cursor.execute("PRAGMA synchronous = NORMAL")
 
 
 def submit_derived(

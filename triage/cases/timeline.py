@@ -12,6 +12,8 @@ from typing import NamedTuple
 
 from triage.toolchains.results import Outcome
 
+FAILURES = frozenset(outcome for outcome in Outcome if outcome.is_failure)
+
 
 class Observation(NamedTuple):
     """What one implementation made of a case."""
@@ -23,7 +25,7 @@ class Observation(NamedTuple):
 
     @property
     def fails(self) -> bool:
-        return Outcome(self.outcome).is_failure
+        return self.outcome in FAILURES
 
     def clears(self, failure: "Observation") -> bool:
         """Whether this shows that the failure is absent here."""

@@ -2,16 +2,15 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from django.db import transaction
 
 from triage.toolchains.implementations import source_hash
-from triage.toolchains.results import Outcome, Pair, Signature
+from triage.toolchains.results import Outcome, Signature
 
 from . import buckets, doorbell, queue, runs
-from .models import Blob, Case, OracleCheck, OraclePair, Run
+from .models import Case, OracleCheck, OraclePair, Run
 
 
 def oracle_code() -> str:
@@ -19,32 +18,16 @@ def oracle_code() -> str:
     return hashlib.sha256((source_hash("triage.oracle") + source_hash("splitter.ir")).encode()).hexdigest()
 
 
-@dataclass(frozen=True)
-class Question:
-    digest: str
-    pairs: list[tuple[Blob, Blob, str]]
-
-    @classmethod
-    def of(cls, pairs: Sequence[Pair]) -> "Question":
-        stored = [(Blob.of(pair.before), Blob.of(pair.after), pair.stage or "") for pair in pairs]
-        words = [f"{before.digest} {after.digest} {stage}" for before, after, stage in stored]
-        return cls(hashlib.sha256("\n".join([oracle_code(), *words]).encode()).hexdigest(), stored)
-
-    @property
-    def blobs(self) -> list[Blob]:
-        return [blob for before, after, _ in self.pairs for blob in (before, after)]
-
-
-def ask(question: Question, priority: int) -> OracleCheck:
-    """The check for this question, which may be answered already. It stays locked, so no answer can slip past."""
+def ask(pairs: Sequence[OraclePair], priority: int) -> OracleCheck:
+    """The check of these unsaved pairs, which may be answered already. It stays locked, so no answer can slip past."""
+    question = [oracle_code(), *(f"{pair.before_id} {pair.after_id} {pair.stage}" for pair in pairs)]
     check, is_new = OracleCheck.objects.select_for_update().get_or_create(
-        digest=question.digest, defaults={"priority": priority}
+        digest=hashlib.sha256("\n".join(question).encode()).hexdigest(), defaults={"priority": priority}
     )
     if is_new:
-        OraclePair.objects.bulk_create(
-            OraclePair(question=check, position=position, before_id=before.digest, after_id=after.digest, stage=stage)
-            for position, (before, after, stage) in enumerate(question.pairs)
-        )
+        for pair in pairs:
+            pair.question = check
+        OraclePair.objects.bulk_create(pairs)
         doorbell.ring()
     elif not check.done and check.priority > priority:
         queue.hurry(OracleCheck.objects.filter(pk=check.pk), priority)

@@ -5,6 +5,8 @@ from typing import Any
 
 import click
 
+from triage.cases.timeline import FAILURES
+
 from ._terminal import print_table, printable
 
 # Short, so that ten columns fit on a line.
@@ -16,7 +18,6 @@ CELLS = {
     "unreadable": "-",
     "unsupported": "declined",
 }
-FAILURES = ("invalid-output", "crash", "fatal-error", "timeout", "out-of-memory", "miscompile")
 COLOURS = {"ok": "green", **{word: "red" for outcome in FAILURES for word in (outcome, CELLS.get(outcome, outcome))}}
 
 

@@ -7,13 +7,35 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
+    from triage.cases.agent import Agent
     from triage.cases.toolchains import Bench
+
 
 UNFINISHED = 3  # the exit status when work could not be done, through no fault of the input
 
 
 class Refused(click.ClickException):
     exit_code = 2
+
+
+class Unfinished(click.ClickException):
+    exit_code = UNFINISHED
+
+
+@contextmanager
+def working() -> Iterator["Agent"]:
+    """Opens the store and makes this process a worker. A failure of ours ends the command with status 3."""
+    open_store()
+    from django.db import Error as DatabaseError
+
+    from triage.cases import batch
+    from triage.toolchains.errors import InfrastructureError, ToolchainError
+
+    try:
+        with refusing(ToolchainError), batch.joined() as agent:
+            yield agent
+    except (DatabaseError, InfrastructureError, OSError) as error:
+        raise Unfinished(f"{error}. What was stored stays queued: run the command again.") from error
 
 
 @contextmanager

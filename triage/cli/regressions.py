@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from triage.toolchains.errors import ToolchainError
+from triage.cases.timeline import Change
 
-from ._store import UNFINISHED, open_store, refusing, say_what_is_disputed
+from ._store import Unfinished, refusing, say_what_is_disputed, working
 from ._terminal import print_table, progress_bar
 
 if TYPE_CHECKING:
@@ -23,14 +23,11 @@ def command(base: str, candidate: str, junit: Path | None) -> None:
 
     Exits with 1 if CANDIDATE breaks a case that BASE gets right, and with 3 if some case could not be run.
     """
-    open_store()
-    from triage.cases import batch, regressions, runs, toolchains
-    from triage.cases.models import Case, Priority
-    from triage.cases.timeline import Change
+    with working() as agent, progress_bar() as progress:
+        from triage.cases import batch, regressions, runs, toolchains
+        from triage.cases.models import Case, Priority
 
-    with batch.joined() as agent, progress_bar() as progress:
-        with refusing(ToolchainError):
-            sides = [toolchains.named(base), toolchains.named(candidate)]
+        sides = [toolchains.named(base), toolchains.named(candidate)]
         say_what_is_disputed(agent.bench, [base, candidate])
         case_ids = list(Case.objects.order_by("id").values_list("id", flat=True))
         if not case_ids:
@@ -48,13 +45,10 @@ def command(base: str, candidate: str, junit: Path | None) -> None:
     if comparison.counts[Change.NEWLY_BROKEN]:
         raise SystemExit(1)
     if comparison.counts[Change.PENDING]:
-        click.echo("Some cases could not be run on both, so a regression cannot be ruled out.", err=True)
-        raise SystemExit(UNFINISHED)
+        raise Unfinished("some cases could not be run on both, so a regression cannot be ruled out")
 
 
 def _print(comparison: "Comparison") -> None:
-    from triage.cases.timeline import Change
-
     listed = [each for each in comparison.differences if each.change not in (Change.UNCHANGED, Change.STILL_BROKEN)]
     if listed:
         heads = ["CHANGE", "ID", "CASE", comparison.base.name, comparison.candidate.name, "DETAIL"]
@@ -82,7 +76,6 @@ def _detail(difference: "Difference") -> str:
 
 
 def _as_junit(comparison: "Comparison") -> bytes:
-    from triage.cases.timeline import Change
     from triage.report import junit
 
     statuses = {

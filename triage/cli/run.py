@@ -8,11 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from triage.toolchains.errors import InfrastructureError, ToolchainError
-
 from ._files import intake_options
 from ._matrix import print_cases
-from ._store import UNFINISHED, open_store, refusing, say_what_is_disputed, say_what_is_missing
+from ._store import Unfinished, say_what_is_disputed, say_what_is_missing, working
 from ._terminal import printable, progress_bar
 
 if TYPE_CHECKING:
@@ -53,8 +51,7 @@ def command(
     if errors:
         raise SystemExit(2)
     if not all(case["done"] for case in cases):
-        click.echo("Some work could not be finished. It is stored, and will be tried again.", err=True)
-        raise SystemExit(UNFINISHED)
+        raise Unfinished("some work could not be finished. It stays queued.")
 
 
 def _reports_in(path: Path) -> Iterator[Path]:
@@ -75,11 +72,10 @@ def _run_here(
     files: Sequence[Path], names: Sequence[str], options: "Options", *, oracle: bool, again: bool
 ) -> tuple[list[Json], list[Json]]:
     """A case for each usable file, under that file's name, and an error for each other."""
-    open_store()
-    from triage.cases import batch, folders, overview, runs, toolchains
-    from triage.cases.models import Priority, Run
+    with working() as agent, progress_bar() as progress:
+        from triage.cases import batch, folders, overview, runs, toolchains
+        from triage.cases.models import Priority, Run
 
-    with batch.joined() as agent, progress_bar() as progress, refusing(ToolchainError, InfrastructureError):
         chosen = [toolchains.runnable(name) for name in dict.fromkeys(names)] or toolchains.columns()
         say_what_is_disputed(agent.bench, map(str, chosen))
         if not names:

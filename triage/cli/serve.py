@@ -28,7 +28,7 @@ def command(host: str, port: int) -> None:
     agent = None
     if not settings.BROKER_URL:
         agent = Agent()
-        agent.join()
+        agent.sweep()
         if settings.LOAD_SAMPLES and server.is_loopback(listener):
             samples.load_once()
         say_what_is_missing()

@@ -18,7 +18,7 @@ def command() -> None:
         raise click.UsageError("CELERY_BROKER_URL is not set. Without a broker, `corotriage serve` is its own worker.")
 
     agent = Agent()
-    agent.join()
+    agent.sweep()
     say_what_is_missing()
     say_what_is_disputed(agent.bench, agent.bench.disputed)
     worker.start(agent)

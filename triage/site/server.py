@@ -41,6 +41,8 @@ def reason_not_to_serve(listener: socket.socket) -> str | None:
 
 def create(listener: socket.socket) -> Any:
     """A server with a `run` method."""
+    if is_loopback(listener):
+        settings.ALLOWED_HOSTS.append(listener.getsockname()[0])  # any of 127.0.0.0/8
     application = get_wsgi_application()
     get_resolver().check()  # imports the views, so that the first request need not
     return create_server(

@@ -41,7 +41,8 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
         # A deferred transaction that comes to write fails at once if another got there first.
         "transaction_mode": "IMMEDIATE",
         "timeout": 60,
-        "init_command": "PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 16777216",
+        # A result that a power cut takes is made again, so only an upload waits for the disk: see `submission`.
+        "init_command": "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 16777216",
     }
 else:
     DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)

@@ -21,7 +21,7 @@ _ended = threading.Event()
 
 
 def start(agent: Agent) -> None:
-    """The agent must have joined."""
+    """The agent must have swept once."""
     children.warm_up()
 
     @app.task(name=doorbell.TASK)
@@ -32,6 +32,7 @@ def start(agent: Agent) -> None:
         hostname=f"{agent.presence.id}@corotriage",
         pool_cls="threads",  # the work is in child processes, whose limits the runner enforces
         concurrency=LANES * settings.JOBS + 1,  # the agent decides how many of them work
+        ready_callback=lambda consumer: doorbell.ring(settings.JOBS),  # no one has heard the rings until now
         without_gossip=True,
         without_mingle=True,
         without_heartbeat=True,

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Self
 
-from django.db import models
+from django.db import connection, models
 
 
 class Blob(models.Model):
@@ -29,7 +29,12 @@ class Blob(models.Model):
         """Call this in the transaction that saves the rows which refer to them."""
         distinct = {blob.digest: blob for blob in blobs if blob}
         # In one order everywhere, so that two transactions cannot each wait for the other's insert.
-        cls._default_manager.bulk_create([distinct[digest] for digest in sorted(distinct)], ignore_conflicts=True)
+        rows = [(digest, blob.size, blob.lines, blob.data) for digest, blob in sorted(distinct.items())]
+        with connection.cursor() as cursor:  # bulk_create takes five times as long, for each run
+            cursor.executemany(
+                "INSERT INTO cases_blob (digest, size, lines, data) VALUES (%s, %s, %s, %s) ON CONFLICT DO NOTHING",
+                rows,
+            )
 
     @cached_property
     def text(self) -> str:

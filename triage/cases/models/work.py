@@ -12,8 +12,8 @@ class Priority(IntEnum):
 
     FIRST_VERDICT = 0  # a fresh upload on the newest opt and the splitter
     VERDICT = 10
-    BATCH = 20  # `corotriage run`, which a server on the same store helps with
     ORACLE = 100  # the oracle and the rules, on a fresh upload
+    BATCH = 150  # `corotriage run`, which a server on the same store helps with
     REQUESTED = 200  # slow work that someone asked for, such as a reduction
     BACKGROUND = 300  # samples, and stored cases on a new toolchain
     CAMPAIGN = 350

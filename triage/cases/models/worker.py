@@ -7,10 +7,17 @@ from django.db import models
 from django.db.models.functions import Now
 
 
+def _seen_lately() -> models.Q:
+    """By the database's clock: those of the workers' machines may disagree."""
+    return models.Q(seen_at__gte=Now() - timedelta(seconds=settings.LEASE_SECONDS))
+
+
 class WorkerQuerySet(models.QuerySet["Worker"]):
     def alive(self) -> "WorkerQuerySet":
-        """By the database's clock: those of the workers' machines may disagree."""
-        return self.filter(seen_at__gte=Now() - timedelta(seconds=settings.LEASE_SECONDS))
+        return self.filter(_seen_lately())
+
+    def silent(self) -> "WorkerQuerySet":
+        return self.exclude(_seen_lately())
 
 
 class Worker(models.Model):

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from triage.cases import buckets, queue, runs, verdicts
-from triage.cases.models import Blob, Case, Run
+from triage.cases.models import Blob, Case, OraclePair, Run
 from triage.cases.storable import storable
 from triage.cases.toolchains import Bench, build_of, reuse_key
 from triage.toolchains import runner
@@ -34,11 +34,20 @@ def perform(run: Run, bench: Bench) -> None:
 
 def save(run: Run, result: Result, key: str) -> None:
     texts = {"input": result.input, "output": result.output, "captured": result.captured, "evidence": _evidence(result)}
-    blobs = {field: Blob.of(text) for field, text in texts.items() if text}
-    question = verdicts.Question.of(result.pairs) if run.wants_oracle and result.pairs else None
+    pairs = result.pairs if run.wants_oracle else ()
+    # The same text often has several parts to play, and may be large.
+    distinct = {*filter(None, texts.values()), *(text for pair in pairs for text in (pair.before, pair.after))}
+    blobs = {text: Blob.of(text) for text in distinct - {run.case.input.text}}
+    digests = {run.case.input.text: run.case.input_id} | {text: blob.digest for text, blob in blobs.items()}
+    question = [
+        OraclePair(
+            position=position, before_id=digests[pair.before], after_id=digests[pair.after], stage=pair.stage or ""
+        )
+        for position, pair in enumerate(pairs)
+    ]
 
     with transaction.atomic():
-        Blob.store([*blobs.values(), *(question.blobs if question else [])])
+        Blob.store(blobs.values())
         check = verdicts.ask(question, runs.follow_up(run.priority)) if question else None
         was_failing = any(runs.lock_cases(Case.objects.filter(pk=run.case_id)).values())
         queue.finish(
@@ -53,7 +62,7 @@ def save(run: Run, result: Result, key: str) -> None:
             finished_at=timezone.now(),
             oracle_id=check.pk if check else None,
             verdict=check.verdict if check else "",
-            **{f"{field}_id": blob.digest for field, blob in blobs.items()},
+            **{f"{field}_id": digests[text] for field, text in texts.items() if text},
         )
         buckets.record(run, result.signatures)
         if check:
