@@ -5,7 +5,18 @@ from django.urls import include, path
 from triage.web import errors
 from triage.web.api.root import api
 
-SUBJECTS = ["matrix", "uploads", "cases", "runs", "listings", "frames", "buckets", "toolchains", "reductions"]
+SUBJECTS = [
+    "matrix",
+    "uploads",
+    "cases",
+    "runs",
+    "listings",
+    "frames",
+    "exports",
+    "buckets",
+    "toolchains",
+    "reductions",
+]
 
 urlpatterns = [
     *(path("", include(f"triage.web.views.{subject}")) for subject in SUBJECTS),

@@ -1,12 +1,15 @@
 """Sends a text as a file, which no browser takes for a page."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from http import HTTPStatus
 
 from django.http import StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
+from triage.cases import handover
 from triage.cases.models import Blob, Case
+from triage.web.errors import Refusal, failures_of_ours
 from triage.web.listing import unpacked
 
 
@@ -16,10 +19,24 @@ def file_name(case: Case, ending: str) -> str:
     return (re.sub(r"[^\w.-]+", "_", stem).strip("._-")[:100] or "case") + ending
 
 
-def attachment(content: Iterable[bytes], size: int, name: str) -> StreamingHttpResponse:
+def _attachment(content: Iterable[bytes], size: int, name: str) -> StreamingHttpResponse:
     headers = {"Content-Disposition": content_disposition_header(True, name) or "", "Content-Length": str(size)}
     return StreamingHttpResponse(content, content_type="text/plain; charset=utf-8", headers=headers)
 
 
 def blob_attachment(blob: Blob, name: str) -> StreamingHttpResponse:
-    return attachment(unpacked(blob), blob.size, name)
+    return _attachment(unpacked(blob), blob.size, name)
+
+
+def document(make: Callable[[Case, str], handover.Document], case: Case, implementation: str) -> handover.Document:
+    """Raises Refusal."""
+    try:
+        with failures_of_ours():
+            return make(case, implementation)
+    except handover.NothingToReport as error:
+        raise Refusal(HTTPStatus.CONFLICT, "nothing-to-report", str(error)) from None
+
+
+def document_attachment(document: handover.Document) -> StreamingHttpResponse:
+    content = document.text.encode()
+    return _attachment([content], len(content), document.file_name)

@@ -1,5 +1,7 @@
 """Answers that say no: one JSON shape for the API, and a page or a sentence for people."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from http import HTTPStatus
 
@@ -7,7 +9,9 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 
-from triage.toolchains.limits import MEGABYTE
+from triage.toolchains.errors import InfrastructureError, ToolchainError
+from triage.toolchains.limits import in_megabytes
+from triage.web.live import is_fragment
 
 
 @dataclass
@@ -36,14 +40,19 @@ def is_api(request: HttpRequest) -> bool:
     return request.path_info.startswith("/api/")
 
 
-def is_fragment(request: HttpRequest) -> bool:
-    """Whether htmx asks, for a part of a page."""
-    return "HX-Request" in request.headers
+@contextmanager
+def failures_of_ours() -> Iterator[None]:
+    """Turns one into a Refusal that does not blame the case."""
+    try:
+        yield
+    except (InfrastructureError, ToolchainError) as error:
+        message = f"A failure of corotriage, not of the case: {error}"
+        raise Refusal(HTTPStatus.SERVICE_UNAVAILABLE, "unavailable", message) from error
 
 
 def too_large_message() -> str:
     return (
-        f"This is over the limit of {settings.LIMITS.file_size // MEGABYTE} MB. "
+        f"This is over the limit of {in_megabytes(settings.LIMITS.file_size)}. "
         "Cut the file down with llvm-extract, or raise COROTRIAGE_FILE_MB on the server."
     )
 

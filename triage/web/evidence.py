@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from triage.cases.models import Fault, Run, Sighting
 from triage.toolchains.results import VerifierFailure
+from triage.web import listing
 
 
 class Place(NamedTuple):
@@ -24,6 +25,16 @@ class Complaint(NamedTuple):
     times: int
     places: list[Place]
     places_left_out: int
+
+
+class Quotation(NamedTuple):
+    """A line that the oracle points to."""
+
+    module: str  # in words
+    url: str
+    line: int
+    code: str
+    note: str
 
 
 @dataclass(frozen=True)
@@ -46,6 +57,37 @@ class Evidence:
             )
             for message, failures in by_message.items()
         ]
+
+    @property
+    def counterexample(self) -> dict[str, Any] | None:
+        answer = self.run.oracle.answer if self.run.oracle else None
+        return answer["counterexample"] if answer else None
+
+    @cached_property
+    def quotations(self) -> list[Quotation]:
+        if not self.counterexample or not self.run.oracle:
+            return []
+        pair = self.run.oracle.pair
+        found = []
+        for place in self.counterexample["places"]:
+            side, line = place["side"], place["line"]
+            blob = getattr(pair, side)
+            code = b"".join(listing.raw_lines(blob, range(line, line + 1))) if line else b""
+            module, name, pk = self._listing_of(blob.digest, side)
+            url = listing.line_url(name, pk, line)
+            found.append(Quotation(module, url, line, code.decode(errors="replace").strip(), place["note"]))
+        return found
+
+    def _listing_of(self, digest: str, side: str) -> tuple[str, str, int]:
+        """Under a longer pipeline the oracle also judges modules from its middle, which have no other name."""
+        run = self.run
+        known = {
+            run.captured_id: ("the module before coro-split", "run-captured", run.pk),
+            run.output_id: ("the output", "run-output", run.pk),
+            run.input_id: ("the input", "run-input", run.pk),
+            run.case.input_id: ("the input", "case-input", run.case_id),
+        }
+        return known.get(digest, (f"the module {side}", f"run-{side}", run.pk))
 
 
 def _place(failure: VerifierFailure) -> Place:

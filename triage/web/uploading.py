@@ -9,8 +9,7 @@ from django.core.files.uploadedfile import UploadedFile
 from splitter.ir.errors import IRError
 from triage import intake
 from triage.cases import submission
-from triage.toolchains.errors import InfrastructureError, ToolchainError
-from triage.web.errors import Refusal, too_large_message
+from triage.web.errors import Refusal, failures_of_ours, too_large_message
 
 
 def accept(name: str, file: "UploadedFile[Any]", options: intake.Options) -> submission.Submitted:
@@ -18,11 +17,9 @@ def accept(name: str, file: "UploadedFile[Any]", options: intake.Options) -> sub
     if (file.size or 0) > settings.LIMITS.file_size:
         raise Refusal(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, "too-large", too_large_message())
     try:
-        return submission.submit(name, file.read(), options)
+        with failures_of_ours():
+            return submission.submit(name, file.read(), options)
     except IRError as error:
         raise Refusal(
             HTTPStatus.UNPROCESSABLE_ENTITY, "unusable-file", error.message, error.line, error.column
         ) from None
-    except (InfrastructureError, ToolchainError) as error:
-        message = f"A failure of corotriage, not of the file: {error}"
-        raise Refusal(HTTPStatus.SERVICE_UNAVAILABLE, "unavailable", message) from error

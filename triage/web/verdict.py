@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from triage.cases.models import Run
+from triage.cases.models import Fault, Run
 from triage.cases.overview import same_outputs
 from triage.toolchains.implementations import Kind
 from triage.toolchains.results import Outcome, Stage
@@ -42,12 +42,9 @@ class Group:
     """Runs with one outcome for one reason, in column order."""
 
     runs: list[Run]
+    speaker: Run  # its evidence stands for all
     message: str
-
-    @property
-    def speaker(self) -> Run:
-        """The run whose evidence stands for all: the newest opt, since that is what a report will cite."""
-        return next((run for run in reversed(self.runs) if run.implementation.kind == Kind.OPT), self.runs[0])
+    faults: Sequence[Fault]
 
     @property
     def names(self) -> str:
@@ -58,17 +55,18 @@ class Group:
         return [*same_outputs(self.runs), *([run] for run in self.runs if not run.output_hash)]
 
 
-def groups(runs: Iterable[Run], faults: Mapping[int, frozenset[int]], obstacles: Mapping[int, str]) -> list[Group]:
+def groups(runs: Iterable[Run], faults: Mapping[int, Sequence[Fault]], obstacles: Mapping[int, str]) -> list[Group]:
     """Both mappings are by run id. Failures come first, and among them that of the newest version."""
     alike: defaultdict[Hashable, list[Run]] = defaultdict(list)
     for run in runs:
-        reason = faults.get(run.pk) or obstacles.get(run.pk, run.message)
+        reason = frozenset(faults.get(run.pk, ())) or obstacles.get(run.pk, run.message)
         alike[run.outcome, run.verdict, run.stage, reason].append(run)
 
     found = []
     for members in alike.values():
-        speaker = Group(members, "").speaker
-        found.append(Group(members, obstacles.get(speaker.pk, speaker.message)))
+        # The newest opt, since that is what a report will cite.
+        speaker = next((run for run in reversed(members) if run.implementation.kind == Kind.OPT), members[0])
+        found.append(Group(members, speaker, obstacles.get(speaker.pk, speaker.message), faults.get(speaker.pk, ())))
     return sorted(found, key=_rank)
 
 

@@ -9,7 +9,7 @@ from ninja.errors import HttpError, ValidationError
 
 from triage.toolchains.errors import ToolchainError
 from triage.web import errors
-from triage.web.api import cases, reductions, runs, tracking
+from triage.web.api import cases, exports, reductions, runs, tracking
 from triage.web.errors import Refusal
 
 
@@ -24,7 +24,7 @@ api = NinjaAPI(
     # Left to itself, the page sends its address to a validator on the internet.
     docs=Reference(settings={"validatorUrl": None, "defaultModelsExpandDepth": -1}),
 )
-for subject in (cases, reductions, runs, tracking):
+for subject in (cases, exports, reductions, runs, tracking):
     api.add_router("", subject.router)
 
 api.add_exception_handler(Http404, errors.not_found)

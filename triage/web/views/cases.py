@@ -1,7 +1,6 @@
 """The page of one case, which fills in as its runs finish."""
 
-import hashlib
-from http import HTTPStatus
+from collections.abc import Iterator
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -9,20 +8,18 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from triage.cases import deletion, overview, runs
-from triage.cases.models import Case, Inspection, OracleCheck
+from triage.cases import deletion, handover, overview, runs
+from triage.cases.models import Case, Fault, Inspection, OracleCheck
 from triage.toolchains.implementations import Kind
-from triage.web import verdict
-from triage.web.errors import is_fragment
+from triage.web import live, verdict
 from triage.web.evidence import Evidence, faults_by_run
 
-PLACES_SHOWN = 4
+PLACES_SHOWN = 40
 FINDINGS_SHOWN = 100
 
 
 @require_safe
 def case_page(request: HttpRequest, pk: int) -> HttpResponse:
-    """A page that is not done asks again with the state that it shows, and gets an answer only if that is stale."""
     case = get_object_or_404(Case, pk=pk)
     (row,) = overview.rows([case])
     case.refresh_from_db(fields=["timeline"])  # after the runs, so that it is never the older of the two
@@ -30,16 +27,11 @@ def case_page(request: HttpRequest, pk: int) -> HttpResponse:
     obstacles = overview.obstacles(case_runs)
     inspection = Inspection.objects.filter(case=case).first()
 
-    progress = [(run.pk, run.outcome, run.verdict) for run in case_runs]
-    state = hashlib.sha256(repr((progress, obstacles, row.done, inspection and inspection.done)).encode()).hexdigest()
-    is_poll = is_fragment(request)
-    if is_poll and request.GET.get("shown") == state:
-        return HttpResponse(status=HTTPStatus.NO_CONTENT)
+    state = live.state_of([row], obstacles, inspection and (inspection.done, inspection.error))
+    if unchanged := live.if_unchanged(request, state):
+        return unchanged
 
-    faults = faults_by_run(case_runs)
-    fault_ids = {run_id: frozenset(fault.pk for fault in found) for run_id, found in faults.items()}
-    groups = verdict.groups(case_runs, fault_ids, obstacles)
-    failing = [group for group in groups if group.speaker.is_failure]
+    groups = verdict.groups(case_runs, faults_by_run(case_runs), obstacles)
     checks = OracleCheck.objects.filter(pk__in=[group.speaker.oracle_id for group in groups])
     oracle_says = dict(checks.values_list("pk", "message"))
     findings = sorted(inspection.findings if inspection else [], key=lambda finding: finding["severity"] != "error")
@@ -52,7 +44,7 @@ def case_page(request: HttpRequest, pk: int) -> HttpResponse:
         "finished": sum(run.done for run in case_runs),
         "obstacles": sorted(set(obstacles.values())),
         "groups": [(group, oracle_says.get(group.speaker.oracle_id or 0, "")) for group in groups],
-        "failures": [(group, Evidence(group.speaker, faults[group.speaker.pk], PLACES_SHOWN)) for group in failing],
+        "failures": [(group, Evidence(group.speaker, group.faults, PLACES_SHOWN)) for group in _with_news(groups)],
         "inspection": inspection,
         "findings": findings[:FINDINGS_SHOWN],
         "findings_left_out": len(findings[FINDINGS_SHOWN:]),
@@ -60,9 +52,19 @@ def case_page(request: HttpRequest, pk: int) -> HttpResponse:
         "outputs": [run for run in case_runs if run.output_id],
         "captured": next((run for run in [g.speaker for g in groups] + case_runs if run.captured_id), None),
         "splitter": next((run for run in case_runs if run.implementation.kind == Kind.SPLITTER), None),
+        "can_report": handover.can_report(case_runs),
         "pair": _suggested_pair(groups),
     }
-    return render(request, "cases/update.html" if is_poll else "cases/case.html", context)
+    return render(request, "cases/update.html" if live.is_fragment(request) else "cases/case.html", context)
+
+
+def _with_news(groups: list[verdict.Group]) -> Iterator[verdict.Group]:
+    """The failing groups that show a fault which no group before them shows."""
+    shown: set[Fault] = set()
+    for group in groups:
+        if group.speaker.is_failure and not (group.faults and shown.issuperset(group.faults)):
+            yield group
+        shown.update(group.faults)
 
 
 def _suggested_pair(groups: list[verdict.Group]) -> list[str]:

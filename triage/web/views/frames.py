@@ -10,8 +10,11 @@ from django.views.decorators.http import require_safe
 
 from splitter.explanation import Decision, Explanation, Slot
 from triage.cases.models import Case
+from triage.compare.names import demangle
+from triage.toolchains import children
+from triage.toolchains.errors import ChildError, InfrastructureError
 from triage.toolchains.implementations import Kind
-from triage.web.errors import is_fragment
+from triage.web.live import is_fragment
 
 COROUTINES_PER_PAGE = 5
 COROUTINES_ON_CASE_PAGE = 2
@@ -28,6 +31,7 @@ class Stretch(NamedTuple):
 
 
 class Frame(NamedTuple):
+    name: str
     explanation: Explanation
     stretches: list[Stretch]
     padding: int
@@ -49,11 +53,19 @@ def frame(explanation: Explanation) -> Frame:
     in_slots = {name for slot in explanation.slots for name in slot.values}
     elsewhere = [decision for decision in explanation.decisions if decision.value not in in_slots]
     return Frame(
+        _readable(explanation.function),
         explanation,
         stretches,
         padding=sum(stretch.size for stretch in stretches if stretch.slot is None),
         elsewhere=sorted(elsewhere, key=lambda decision: (decision.place == "register", decision.line)),
     )
+
+
+def _readable(symbol: str) -> str:
+    try:
+        return children.call(demangle, symbol.removeprefix("@").strip('"'))
+    except (ChildError, InfrastructureError):
+        return symbol
 
 
 def _explanation(stored: dict[str, Any]) -> Explanation:

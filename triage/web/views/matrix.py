@@ -11,7 +11,7 @@ from django.views.decorators.http import require_safe
 
 from triage.cases import overview, toolchains
 from triage.cases.models import Case, Implementation, Run
-from triage.web.errors import is_fragment
+from triage.web import live
 from triage.web.filters import CaseFilter
 
 CASES_PER_PAGE = 40
@@ -21,6 +21,7 @@ class Table(NamedTuple):
     columns: list[Implementation]
     rows: list[tuple[Case, list[Run | None]]]
     done: bool
+    state: str
 
 
 def table(cases: Sequence[Case]) -> Table:
@@ -32,21 +33,23 @@ def table(cases: Sequence[Case]) -> Table:
         if column.active or any(column.name in row.runs for row in rows)
     ]
     cells = [(row.case, [row.runs.get(column.name) for column in columns]) for row in rows]
-    return Table(columns, cells, all(row.done for row in rows))
+    return Table(columns, cells, all(row.done for row in rows), live.state_of(rows))
 
 
 @require_safe
 def matrix(request: HttpRequest) -> HttpResponse:
     chosen = CaseFilter(request.GET, Case.objects.order_by("-id"))
     page = Paginator(chosen.qs, CASES_PER_PAGE).get_page(request.GET.get("page"))
+    cases = table(list(page))
     context = {
         "form": chosen.form,
         "is_filtered": chosen.form.has_changed(),
         "page": page,
-        "table": table(list(page)),
+        "table": cases,
         "implementations": toolchains.columns(removed=True),
     }
-    return render(request, "matrix/results.html" if is_fragment(request) else "matrix/page.html", context)
+    template = "matrix/results.html" if live.is_fragment(request) else "matrix/page.html"
+    return live.if_unchanged(request, cases.state) or render(request, template, context)
 
 
 urlpatterns = [path("", matrix, name="home")]

@@ -5,7 +5,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
 from django.views.decorators.http import require_POST, require_safe
 
-from triage.cases import overview, submission
+from triage.cases import handover, overview, submission
 from triage.cases.models import Run
 from triage.web.evidence import Evidence, faults_by_run
 
@@ -26,6 +26,7 @@ def run_page(request: HttpRequest, pk: int) -> HttpResponse:
         "evidence": Evidence(run, faults_by_run([run])[run.pk], PLACES_SHOWN),
         "same_output": [other for other in others if run.output_hash and other.output_hash == run.output_hash],
         "comparable": [other for other in others if other.output_id],
+        "can_report": handover.can_report([run]),
         "printed": run.details.stderr[:MESSAGES_SHOWN],
         "printed_left_out": len(run.details.stderr[MESSAGES_SHOWN:]),
     }

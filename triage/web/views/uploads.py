@@ -12,7 +12,8 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from triage import intake
 from triage.cases.submission import Submitted
-from triage.web.errors import Refusal, is_fragment
+from triage.web.errors import Refusal
+from triage.web.live import is_fragment
 from triage.web.uploading import accept
 
 
@@ -50,7 +51,7 @@ def _take(request: HttpRequest) -> list[Receipt]:
     files = request.FILES.getlist("file")
     pasted = None
     if (text := request.POST.get("text", "")).strip():
-        pasted = SimpleUploadedFile("pasted.ll", text.encode())
+        pasted = SimpleUploadedFile("pasted", text.encode())
         files = [*files, pasted]
 
     receipts = []

@@ -17,7 +17,7 @@ document.addEventListener("keydown", (event) => {
 document.addEventListener("click", async (event) => {
   const button = event.target.closest("[data-copy]");
   if (button === null) return;
-  const text = button.parentElement.querySelector("pre");
+  const text = button.closest(".copyable, .panel").querySelector("pre");
   // Browsers give no clipboard to a plain http page on another machine; the selection is there for Ctrl-C.
   getSelection().selectAllChildren(text);
   if (!navigator.clipboard) return;

@@ -1,0 +1,100 @@
+import shutil
+
+from playwright.sync_api import expect
+
+from tests.fixtures.browser import CORPUS, serving
+
+REPORT = CORPUS / "reports" / "async_exceptions.llvm19.ll"
+TRANSFER = """([name, text]) => {
+    const transfer = new DataTransfer();
+    if (name) transfer.items.add(new File([text], name));
+    else transfer.setData("text/plain", text);
+    return transfer;
+}"""
+
+
+def module(name):
+    return f"define void @{name}() {{\n  ret void\n}}\n"
+
+
+def drop(page, name, text):
+    page.dispatch_event("h1", "drop", {"dataTransfer": page.evaluate_handle(TRANSFER, [name, text])})
+
+
+def paste(page, text):
+    transfer = page.evaluate_handle(TRANSFER, ["", text])
+    transfer.evaluate(
+        "data => document.body.dispatchEvent(new ClipboardEvent('paste', {clipboardData: data, bubbles: true}))"
+    )
+
+
+def test_a_chosen_file_becomes_a_verdict_without_a_reload(served, page, tmp_path):
+    path = tmp_path / "crash é.ll"
+    path.write_text(REPORT.read_text() + "@chosen = global i8 0\n")
+    page.goto(served.url)
+    page.get_by_role("link", name="New case").click()
+    page.get_by_label("Drop files anywhere").set_input_files(path)
+    page.get_by_role("button", name="Run on every version").click()
+
+    expect(page.get_by_role("heading", level=1)).to_contain_text("crash é.ll")
+    verdict = page.locator("#verdict [data-done=true]")
+    expect(verdict).to_contain_text("break the module; the splitter")
+    expect(verdict).to_contain_text("Instruction does not dominate all uses!")
+    page.locator(".place a").first.click()
+    expect(page.locator(".chosen")).to_be_in_viewport()
+    expect(page.locator(".chosen + .remark")).to_contain_text("does not dominate")
+
+
+def test_a_file_is_dropped_on_any_page(served, page):
+    page.goto(f"{served.url}/toolchains/")
+    drop(page, "dropped.ll", module("dropped"))
+    expect(page.get_by_role("heading", level=1)).to_contain_text("dropped.ll")
+
+
+def test_a_paste_with_a_mistake_shows_its_line_and_can_be_put_right(served, page, assert_accessible):
+    text = module("pasted").replace("ret void", "retire")
+    page.goto(served.url)
+    paste(page, text)
+    page.get_by_label("Pipeline").fill("coro-early")
+    page.get_by_role("button", name="Run on every version").click()
+
+    expect(page.locator("#upload-receipts")).to_contain_text("line 2")
+    expect(page.get_by_label("Or paste the text")).to_have_value(text)
+    expect(page.get_by_label("Or paste the text")).to_be_focused()
+    assert_accessible(page)
+    page.keyboard.type("ret void")  # over the line, which is selected
+    page.get_by_role("button", name="Run on every version").click()
+    expect(page.get_by_title("The pipeline")).to_have_text("coro-early")
+
+
+def test_a_form_on_another_site_uploads_nothing(served, page):
+    """`localhost` and `127.0.0.1` are two sites to a browser."""
+    other_site = served.url.replace("127.0.0.1", "localhost") + "/elsewhere"
+    form = f"""<form method="post" enctype="multipart/form-data" action="{served.url}/api/cases">
+               <input type="file" name="file"><button>Send</button></form>"""
+    page.route(other_site, lambda route: route.fulfill(body=form, content_type="text/html"))
+    page.goto(other_site)
+    page.locator("input").set_input_files({"name": "foreign.ll", "mimeType": "", "buffer": module("foreign").encode()})
+    page.get_by_role("button").click()
+    expect(page.locator("body")).to_contain_text("cross-site")
+    assert served.get("/api/cases?q=foreign")["count"] == 0
+
+
+def test_a_second_toolchain_shows_a_regression(page, tmp_path, assert_accessible):
+    with serving(tmp_path / "home", PATH=str(tmp_path), COROTRIAGE_FILE_MB="1") as server:
+        page.goto(server.url)
+        expect(page.get_by_text("No opt was found")).to_be_visible()
+        drop(page, "large.ll", " " * 2**21)
+        expect(page.locator("#upload-receipts")).to_contain_text("over the limit of 1 MB")
+
+        server.command("toolchains", "add", "base", shutil.which("opt-18"))
+        case = server.upload("alloca-in-stack-address-space.ll")
+        server.command("toolchains", "add", "candidate", shutil.which("opt-17"))
+        page.goto(f"{server.url}/toolchains/")
+        page.get_by_label("Base", exact=True).select_option("base")
+        page.get_by_label("Candidate", exact=True).select_option("candidate")
+        page.get_by_role("button", name="Compare over all cases").click()
+
+        expect(page.locator(".verdict")).to_contain_text("candidate breaks 1 case that base gets right")
+        expect(page.get_by_role("row", name=case["name"])).to_contain_text("newly broken")
+        assert_accessible(page)

@@ -1,0 +1,43 @@
+import random
+
+import pytest
+
+from triage.cases.models import Blob
+from triage.web import listing
+
+
+@pytest.fixture(autouse=True)
+def small_pieces(monkeypatch):
+    """So that lines, and the characters in them, straddle pieces."""
+    monkeypatch.setattr(listing, "PACKED_PIECE", 7)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_any_window_holds_the_lines_that_llvm_counts(seed):
+    dice = random.Random(seed)
+    lines = ["".join(dice.choices("abé \f\r\u2028", k=dice.choice([0, 0, 3, 200]))) for _ in range(60)] + ["last"]
+    blob = Blob.of("\n".join(lines) + dice.choice(["", "\n"]))
+    for first in range(1, 64):
+        found = listing.raw_lines(blob, range(first, first + 5))
+        assert [line.decode() for line in found] == lines[first - 1 : first + 4]
+
+
+def test_find_goes_on_from_a_line_and_round_at_the_end():
+    blob = Blob.of("one\nneedle\ntwo\na needle, a needle\nthree")
+    assert [listing.find(blob, "needle", after) for after in range(6)] == [2, 2, 4, 4, 2, 2]
+    assert listing.find(blob, "three", 0) == 5
+    assert listing.find(blob, "thread", 3) is None
+
+
+def test_a_window_knows_its_neighbours():
+    blob = Blob.of("ret void\n" * 1000)
+    window = listing.window(blob, listing.around(900), "llvm", {})
+    assert (window.lines[0].number, window.lines[-1].number) == (840, 1000)
+    assert window.above == range(640, 840)
+    assert not window.below
+
+
+def test_a_long_line_is_cut_and_says_by_how_much():
+    (line,) = listing.window(Blob.of("x" * 10_000), listing.around(1), "llvm", {}).lines
+    assert len(line.html) + line.left_out == 10_000
+    assert line.left_out == 10_000 - listing.LONGEST_SHOWN
