@@ -1,1 +1,46 @@
-"""A coroutine splitter for LLVM IR."""
+"""A coroutine splitter for LLVM IR. It reads the IR of LLVM 15 to 22, and prints IR that opt-22 reads.
+
+Bad input raises IRError, and a coroutine that cannot be split its subclass UnsupportedError.
+"""
+
+import gc
+
+from .explanation import Explanation
+from .ir.errors import IRError, UnsupportedError
+from .pipeline import STANDARD_PIPELINE, PipelineError, parse_pipeline
+
+__all__ = ["STANDARD_PIPELINE", "IRError", "PipelineError", "UnsupportedError", "split", "split_and_explain"]
+
+
+def split(text: str, passes: str = STANDARD_PIPELINE) -> str:
+    return _run(text, passes, explains=False)[0]
+
+
+def split_and_explain(text: str, passes: str = STANDARD_PIPELINE) -> tuple[str, list[Explanation]]:
+    """Also says, for each coroutine, where each value went and why."""
+    return _run(text, passes, explains=True)
+
+
+def _run(text: str, passes: str, explains: bool) -> tuple[str, list[Explanation]]:
+    # Imported here so that using `splitter.ir` alone does not load the lowering.
+    from .ir.dialects import NEWEST, translate
+    from .lowering.passes import run_passes
+
+    names = parse_pipeline(passes)
+    text = translate(text, NEWEST, exact=False).text
+    # Nearly every object made here lives to the end, so looking for garbage meanwhile only costs time.
+    collects = gc.isenabled()
+    gc.disable()
+    try:
+        return run_passes(text, names, explains)
+    except IRError:
+        raise
+    except Exception:
+        # The lowering relies on valid IR. Checking first would slow every run down for the sake of a few.
+        from .analysis.validity import require_valid
+
+        require_valid(text)
+        raise
+    finally:
+        if collects:
+            gc.enable()

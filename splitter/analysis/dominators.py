@@ -4,19 +4,20 @@ The tree is built by the Semi-NCA algorithm, which stays near linear on the long
 as coroutines' do. Each block then gets an interval that holds those of all the blocks it dominates.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Generic
 
-from ..ir.instructions import Block
-from .flow import Graph
+from .flow import Node
 
 
-class Dominators:
+class Dominators(Generic[Node]):
     """Several roots are allowed. Blocks that none of them reaches neither dominate nor are dominated."""
 
-    def __init__(self, graph: Graph, roots: Iterable[Block]) -> None:
-        self._numbers: dict[Block, int] = {}  # depth-first, from 1: 0 stands above the roots
+    def __init__(self, graph: Mapping[Node, Sequence[Node]], roots: Iterable[Node]) -> None:
+        self._numbers: dict[Node, int] = {}  # depth-first, from 1: 0 stands above the roots
         parents, predecessors = self._search(graph, roots)
-        self._blocks: list[Block | None] = [None, *self._numbers]
+        self._blocks: list[Node | None] = [None, *self._numbers]
         self._immediate = _immediate_dominators(parents, predecessors)
 
         count = len(parents)
@@ -31,7 +32,7 @@ class Dominators:
             free[above] += sizes[number]
             free[number] = starts[number] + 1
 
-    def _search(self, graph: Graph, roots: Iterable[Block]) -> tuple[list[int], list[list[int]]]:
+    def _search(self, graph: Mapping[Node, Sequence[Node]], roots: Iterable[Node]) -> tuple[list[int], list[list[int]]]:
         numbers = self._numbers
         parents = [0]
         predecessors: list[list[int]] = [[]]
@@ -48,19 +49,30 @@ class Dominators:
                 waiting.append((successor, number))
         return parents, predecessors
 
-    def __contains__(self, block: Block) -> bool:
+    def __contains__(self, block: Node) -> bool:
         """Whether a root reaches it."""
         return block in self._numbers
 
-    def dominates(self, above: Block, below: Block) -> bool:
+    def dominates(self, above: Node, below: Node) -> bool:
         """A block dominates itself."""
         first, second = self._numbers.get(above), self._numbers.get(below)
         if first is None or second is None:
             return False
         return 0 <= self._starts[second] - self._starts[first] < self._sizes[first]
 
-    def immediate(self, block: Block) -> Block | None:
+    def immediate(self, block: Node) -> Node | None:
         return self._blocks[self._immediate[self._numbers[block]]]
+
+    def outermost(self, block: Node) -> Node | None:
+        """The block's dominator that has none itself: a root, or a block where paths from several roots meet."""
+        return self._blocks[self._outermost[self._numbers[block]]] if block in self._numbers else None
+
+    @cached_property
+    def _outermost(self) -> list[int]:
+        outermost = [0]
+        for number, above in enumerate(self._immediate[1:], 1):
+            outermost.append(outermost[above] or number)
+        return outermost
 
 
 def _immediate_dominators(parents: list[int], predecessors: list[list[int]]) -> list[int]:

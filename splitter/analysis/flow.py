@@ -1,9 +1,11 @@
 """Walks over a control-flow graph, none of them recursive. A change to any terminator invalidates their answers."""
 
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Container, Hashable, Iterable, Mapping, Sequence
+from typing import TypeVar
 
 from ..ir.instructions import Block
 
+Node = TypeVar("Node", bound=Hashable)
 Graph = Mapping[Block, Sequence[Block]]
 
 
@@ -12,15 +14,17 @@ def successor_graph(blocks: Iterable[Block]) -> dict[Block, list[Block]]:
     return {block: [each for each in block.instructions[-1].operands if type(each) is Block] for block in blocks}
 
 
-def reversed_graph(graph: Graph) -> dict[Block, list[Block]]:
-    predecessors: dict[Block, list[Block]] = {block: [] for block in graph}
+def reversed_graph(graph: Mapping[Node, Sequence[Node]]) -> dict[Node, list[Node]]:
+    predecessors: dict[Node, list[Node]] = {block: [] for block in graph}
     for block, successors in graph.items():
         for successor in successors:
             predecessors[successor].append(block)
     return predecessors
 
 
-def reachable(graph: Graph, starts: Iterable[Block], avoiding: Container[Block] = ()) -> set[Block]:
+def reachable(
+    graph: Mapping[Node, Sequence[Node]], starts: Iterable[Node], avoiding: Container[Node] = ()
+) -> set[Node]:
     """`starts` and all that they lead to, without entering a block in `avoiding`."""
     waiting = [start for start in starts if start not in avoiding]
     found = set(waiting)
@@ -32,11 +36,11 @@ def reachable(graph: Graph, starts: Iterable[Block], avoiding: Container[Block] 
     return found
 
 
-def reverse_postorder(graph: Graph, roots: Iterable[Block]) -> list[Block]:
+def reverse_postorder(graph: Mapping[Node, Sequence[Node]], roots: Iterable[Node]) -> list[Node]:
     """The reachable blocks, each before its successors except along back edges."""
-    order: list[Block] = []
-    seen: set[Block] = set()
-    path: list[Block] = []
+    order: list[Node] = []
+    seen: set[Node] = set()
+    path: list[Node] = []
     remaining = [iter(roots)]
     while remaining:
         for block in remaining[-1]:

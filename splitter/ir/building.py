@@ -1,10 +1,13 @@
 """New instructions, written as IR with `%_` for each operand that is passed in."""
 
+from collections.abc import Sequence
+from itertools import chain, repeat
+
 from .function import Function
 from .instructions import CALLS, Block, Form, Instruction
 from .module import Module
 from .reading.forms import FormReader
-from .types import VOID, Type
+from .types import I1, I64, VOID, Type
 from .values import Global, Value
 
 
@@ -21,10 +24,17 @@ class Builder:
     builder.add("load i32, ptr %_, align 4", address, name="%count")
     """
 
-    def __init__(self, function: Function, location: str = "") -> None:
+    def __init__(self, function: Function, location: str = "", funclet: Value | None = None) -> None:
         self.function = function
+        self.funclet = funclet
         self.location = location
         self.instructions: list[Instruction] = []
+
+    @classmethod
+    def near(cls, function: Function, instruction: Instruction) -> "Builder":
+        """For instructions with the same debug location, and calls in the same funclet."""
+        funclet = instruction.bundle("funclet") if instruction.form.bundles else None
+        return cls(function, instruction.location, funclet[0] if funclet else None)
 
     def add(self, text: str, *operands: Value, name: str = "%t") -> Instruction:
         form = form_of(self.function.module, text)
@@ -60,21 +70,56 @@ class Builder:
         text = f"select i1 %_, {chosen.type} %_, {chosen.type} %_"
         return self.add(text, condition, chosen, otherwise, name=name)
 
-    def call(
-        self, head: str, callee: Value, *arguments: Value, funclet: Value | None = None, name: str = "%t"
-    ) -> Instruction:
+    def call(self, head: str, callee: Value, *arguments: Value, name: str = "%t") -> Instruction:
         """`head` is all that comes before the callee: `musttail call fastcc void`."""
         text = f"{head} %_({', '.join([f'{argument.type} %_' for argument in arguments])})"
-        if funclet is not None:
-            return self.add(f'{text} [ "funclet"(token %_) ]', callee, *arguments, funclet, name=name)
+        if self.funclet is not None:
+            return self.add(f'{text} [ "funclet"(token %_) ]', callee, *arguments, self.funclet, name=name)
         return self.add(text, callee, *arguments, name=name)
 
-    def intrinsic(self, result: Type, name: str, *arguments: Value, ref: str = "%t") -> Instruction:
-        """A call of `@llvm.NAME`, which is declared if it is not yet."""
+    def call_like(
+        self, model: Instruction, result: Type, callee: Value, arguments: Sequence[Value], convention: str | None = None
+    ) -> Instruction:
+        """A call or invoke with the markers, attributes, bundles and successors of `model`, to stand in its place."""
+        form = model.form
+        words = [*(form.flags & {"tail", "musttail", "notail"}), form.opcode]
+        words.append(form.convention if convention is None else convention)
+        words += form.return_attributes if result == model.type else ()
+        listed = [
+            " ".join([argument.type.text, *attributes, "%_"])
+            for argument, attributes in zip(arguments, chain(form.argument_attributes, repeat(())), strict=False)
+        ]
+        words += [result.text, f"%_({', '.join(listed)})", *form.attributes]
+        bundles = [
+            f'"{tag}"({", ".join(f"{operand.type} %_" for operand in model.bundle(tag) or ())})'
+            for tag, _ in form.bundles
+        ]
+        if bundles:
+            words.append(f"[ {', '.join(bundles)} ]")
+        if form.opcode == "invoke":
+            words.append("\n          to label %_ unwind label %_")
+        rest = model.operands[1 + len(form.argument_attributes) :]
+        text = " ".join(filter(None, words)).replace(" \n", "\n")
+        call = self.add(text, callee, *arguments, *rest, name=model.ref or "%result")
+        call.location, call.attachments, call.line = model.location, model.attachments, model.line
+        return call
+
+    def copy_memory(self, target: Value, source: Value, size: int, align: int) -> None:
+        spaces = "".join(f".p{getattr(pointer.type, 'address_space', 0)}" for pointer in (target, source))
+        callee = self.declare(VOID, f"memcpy{spaces}.i64", target.type, source.type, I64, I1)
+        text = f"call void %_({target.type} align {align} %_, {source.type} align {align} %_, i64 {size}, i1 false)"
+        self.add(text, callee, target, source)
+
+    def declare(self, result: Type, name: str, *parameters: Type) -> Global:
+        """`@llvm.NAME`, declared if it is not yet."""
         callee = Global(f"@llvm.{name}")
         if callee.ref not in self.function.module:
-            parameters = ", ".join([argument.type.text for argument in arguments])
-            self.function.module.add(callee.ref, f"declare {result} {callee.ref}({parameters})")
+            listed = ", ".join([parameter.text for parameter in parameters])
+            self.function.module.add(callee.ref, f"declare {result} {callee.ref}({listed})")
+        return callee
+
+    def intrinsic(self, result: Type, name: str, *arguments: Value, ref: str = "%t") -> Instruction:
+        callee = self.declare(result, name, *[argument.type for argument in arguments])
         return self.call(f"call {result}", callee, *arguments, name=ref)
 
     def jump(self, target: Block) -> Instruction:
@@ -99,6 +144,13 @@ class Builder:
 
     def insert_after(self, instruction: Instruction) -> None:
         self.insert(instruction.block, instruction.block.instructions.index(instruction) + 1)
+
+    def substitute(self, instruction: Instruction) -> None:
+        """Puts what has been collected in the place of `instruction`, whose uses are the caller's to redirect."""
+        block = instruction.block
+        position = block.instructions.index(instruction)
+        del block.instructions[position]
+        self.insert(block, position)
 
     def append_to(self, block: Block) -> None:
         self.insert(block, len(block.instructions))

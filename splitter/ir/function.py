@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -36,9 +36,13 @@ class Function:
     def __repr__(self) -> str:
         return f"<Function {self.ref}>"
 
+    @property
+    def header_source(self) -> str:
+        return self.source[: self._body_start or None]
+
     @cached_property
     def header(self) -> Header:
-        return read_header(self.module.cursor(self.source[: self._body_start or None], self.line))
+        return read_header(self.module.cursor(self.header_source, self.line))
 
     @cached_property
     def blocks(self) -> list[Block]:
@@ -85,6 +89,17 @@ class Function:
                             users[operand] = [instruction]
         return users
 
+    def users_of(self, values: Iterable[Value]) -> list[Instruction]:
+        """The instructions, debug records among them, that use any of `values`. Much quicker than `users`."""
+        unrelated = set(values).isdisjoint
+        return [each for block in self.blocks for each in block.instructions if not unrelated(each.operands)]
+
+    def remove(self, instructions: Iterable[Instruction]) -> None:
+        """Their results must have no uses."""
+        doomed = set(instructions)
+        for block in {instruction.block for instruction in doomed}:
+            block.instructions = [kept for kept in block.instructions if kept not in doomed]
+
     def replace(self, replacements: Mapping[Value, Value]) -> None:
         """Removes the instructions that are keys, and gives every use of a key its replacement, in one pass."""
         if not replacements:
@@ -104,7 +119,7 @@ class Function:
 
     @cached_property
     def names(self) -> set[str]:
-        """Every ref that is taken. A copy of the function can share it."""
+        """Every ref that is taken."""
         return {value.ref for value in self._named_values()}
 
     def fresh(self, ref: str, suffix: str = "") -> str:
@@ -115,6 +130,14 @@ class Function:
             unique = suffixed(wanted, f".{self._repeats[wanted]}")
         self.names.add(unique)
         return unique
+
+    def sibling(self, ref: str, header: Header, blocks: list[Block]) -> Function:
+        """A new function, added to the module after this one, whose values have names taken from this one's."""
+        function = Function(self.module, ref, line=self.line)
+        function.header, function.blocks = header, blocks
+        function.names, function._repeats = self.names, self._repeats
+        self.module.add_function(function, after=self.ref)
+        return function
 
     def name_values(self) -> None:
         """Turns `%5` into `%v5` and block `7` into `bb7`, since numbered values must keep their order."""

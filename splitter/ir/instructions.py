@@ -75,6 +75,14 @@ class Form:
     operand_types: list[Type]
     constants: tuple[tuple[int, Constant], ...] = ()
 
+    def without_tail_marker(self) -> Form:
+        """For a call that has one."""
+        form = Form()
+        form.__dict__.update(self.__dict__)
+        form.flags = self.flags - {"tail", "musttail"}
+        form.template = self.template.split(maxsplit=1)[1]
+        return form
+
 
 class Instruction(Value):
     """`ref` is empty if there is no result. `line` is in the module's text, or 0 for a new instruction.

@@ -1,0 +1,142 @@
+"""Where does the address of a local go? Changing any of its users invalidates the answer.
+
+A local is an alloca or a byval argument. Its aliases are the values that may hold its address. It escapes where the
+address goes somewhere that cannot be followed: into an integer, into memory, or to a function that may keep it.
+"""
+
+from collections.abc import Mapping, Sequence
+
+from ..ir.function import Function
+from ..ir.instructions import CALLS, Instruction
+from ..ir.module import Module
+from ..ir.reading.attributes import attribute_argument
+from ..ir.types import ArrayType, FloatType, IntType, Type
+from ..ir.values import Argument, Global, Integer, Value
+
+Users = Mapping[Value, Sequence[Instruction]]
+
+FORWARDING = frozenset(
+    {"getelementptr", "bitcast", "addrspacecast", "freeze", "phi", "select"}
+    | {"insertvalue", "extractvalue", "insertelement", "extractelement", "shufflevector"}
+)
+FORWARDING_INTRINSICS = frozenset({"launder.invariant.group", "strip.invariant.group", "ptrmask", "ptr.annotation"})
+_HARMLESS_INTRINSICS = frozenset(
+    {"memcpy", "memmove", "memset", "memcpy.inline", "memset.inline", "coro.id", "coro.promise", "prefetch"}
+    | {"objectsize", "invariant.start", "invariant.end", "assume", "fake.use", "va_start", "va_end", "va_copy"}
+)
+_MAX_CALL_DEPTH = 3
+
+
+class Trace:
+    """With `call_depth`, the bodies of called functions are read to see whether they keep the address."""
+
+    def __init__(self, module: Module, value: Value, users: Users, call_depth: int = 0) -> None:
+        self.value = value
+        self.aliases: dict[Value, None] = {value: None}
+        #: Of the local and its aliases, lifetime markers aside.
+        self.users: list[Instruction] = []
+        self.escapes: list[Instruction] = []
+        self.starts: list[Instruction] = []
+        self.ends: list[Instruction] = []
+        self._module = module
+        self._call_depth = call_depth
+
+        waiting = [value]
+        for alias in waiting:
+            for user in users.get(alias, ()):
+                if user.intrinsic == "lifetime.start":
+                    self.starts.append(user)
+                elif user.intrinsic == "lifetime.end":
+                    self.ends.append(user)
+                else:
+                    self.users.append(user)
+                    for found in self._follow(alias, user, users):
+                        if found not in self.aliases and not isinstance(found.type, IntType | FloatType):
+                            self.aliases[found] = None
+                            waiting.append(found)
+
+    def _follow(self, alias: Value, user: Instruction, users: Users) -> Sequence[Instruction]:
+        """The aliases that this use makes. Notes an escape."""
+        opcode = user.opcode
+        if opcode == "load":
+            return ()
+        if opcode in FORWARDING or user.intrinsic in FORWARDING_INTRINSICS:
+            return (user,)
+        if opcode == "store":
+            if user.operands[0] is not alias:
+                return ()
+            if (loads := _loads_of_plain_variable(user.operands[1], users)) is not None:
+                return loads
+        elif opcode in CALLS:
+            if user.intrinsic in _HARMLESS_INTRINSICS or not self._may_keep(user, alias):
+                return ()
+        elif opcode in ("cmpxchg", "atomicrmw"):
+            if alias not in user.operands[1:]:
+                return ()
+        elif opcode not in ("ptrtoint", "ptrtoaddr", "ret"):
+            return ()
+        self.escapes.append(user)
+        return ()
+
+    def _may_keep(self, call: Instruction, alias: Value) -> bool:
+        callee = self._module.function(call.callee.ref) if isinstance(call.callee, Global) else None
+        for position, argument in enumerate(call.arguments):
+            if argument is not alias or _promises_not_to_keep(call.form.argument_attributes[position]):
+                continue
+            if callee is None or self._parameter_may_keep(callee, position):
+                return True
+        return alias in call.operands[1 + len(call.arguments) :]
+
+    def _parameter_may_keep(self, callee: Function, position: int) -> bool:
+        can_look_inside = self._call_depth > 0 and not callee.is_declaration
+        if not can_look_inside and "capture" not in callee.header_source:
+            return True  # spares reading the header
+        if position >= len(callee.header.arguments):
+            return True
+        parameter = callee.header.arguments[position]
+        if _promises_not_to_keep(parameter.attributes):
+            return False
+        return not can_look_inside or bool(Trace(self._module, parameter, callee.users(), self._call_depth - 1).escapes)
+
+
+def _promises_not_to_keep(attributes: Sequence[str]) -> bool:
+    return any(each == "nocapture" or each.startswith(("captures(none)", "byval")) for each in attributes)
+
+
+def _loads_of_plain_variable(address: Value, users: Users) -> list[Instruction] | None:
+    """If `address` is an alloca that is only ever loaded and stored, the loads that can bring a pointer back."""
+    if not isinstance(address, Instruction) or address.opcode != "alloca":
+        return None
+    loads = []
+    for user in users[address]:
+        if user.opcode == "load" and not isinstance(user.type, IntType | FloatType):
+            loads.append(user)
+        elif not user.intrinsic.startswith("lifetime.") and (user.opcode != "store" or user.operands[0] is address):
+            return None
+    return loads
+
+
+class Local(Trace):
+    """`type` covers all its elements, and is None if their number is known only at run time."""
+
+    def __init__(self, module: Module, value: Instruction | Argument, users: Users) -> None:
+        self.type: Type | None
+        if isinstance(value, Argument):
+            self.type = element = module.parse_type(attribute_argument(value.attributes, "byval") or "")
+            self.align = int(attribute_argument(value.attributes, "align") or module.layout.alignment(element))
+        else:
+            element = value.form.element_type
+            count = value.operands[0] if value.operands else None
+            if "vscale" in element.text or not (count is None or isinstance(count, Integer)):
+                self.type = None
+            else:
+                self.type = element if count is None or count.value == 1 else ArrayType(max(count.value, 0), element)
+            self.align = value.form.align or (module.layout.preferred_alignment(element) if self.type else 1)
+        super().__init__(module, value, users, call_depth=0 if self.type else _MAX_CALL_DEPTH)
+
+
+def find_locals(function: Function, users: Users) -> list[Local]:
+    copied = [each for each in function.header.arguments if attribute_argument(each.attributes, "byval")]
+    allocas = [each for block in function.blocks for each in block.instructions if each.opcode == "alloca"]
+    values: list[Instruction | Argument] = [*copied, *allocas]
+    return [Local(function.module, value, users) for value in values]

@@ -1,0 +1,100 @@
+"""Can control pass a suspend point between a value's definition and its use? And where does the frame exist?
+
+Any change to the control-flow graph invalidates the answers. They rest on two graphs:
+
+- the whole coroutine, in which each suspend point has an edge to the block where it resumes;
+- the resumed graph: all that a clone can run, with the resume blocks as its roots.
+
+A definition dominates its uses in the first. It crosses a suspend exactly when it fails to in the second.
+"""
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import NamedTuple
+
+from ..ir.function import Function
+from ..ir.instructions import Block, Instruction
+from ..ir.values import Value
+from .dominators import Dominators
+from .feasible import Feasible, PhiTables
+from .flow import reachable, reverse_postorder, reversed_graph, successor_graph
+
+
+class SuspendPoint(NamedTuple):
+    """`suspending` ends with the choice between leaving and `resume`, which has no other predecessor."""
+
+    number: int
+    suspend: Instruction
+    suspending: Block
+    resume: Block
+
+    def __str__(self) -> str:
+        return f"the suspend at line {self.suspend.line}"
+
+
+class SuspendCrossing:
+    """`after_begin` is the block that follows coro.begin, and `in_clones` what holds in every clone."""
+
+    def __init__(
+        self, function: Function, after_begin: Block, points: list[SuspendPoint], in_clones: Mapping[Value, Value]
+    ) -> None:
+        self.entry = function.blocks[0]
+        self.after_begin = after_begin
+        self.graph = successor_graph(function.blocks)
+        self.points = {point.resume: point for point in points if point.resume in self.graph}
+        self.predecessors = reversed_graph(self.graph)
+        self.resumed = Feasible(self.points, in_clones, PhiTables()).graph
+        self.dominators = Dominators(self.resumed, self.points)
+        #: The blocks that coro.begin does not dominate.
+        self.frameless = reachable(self.graph, [self.entry], avoiding={after_begin})
+        #: The blocks that lead to coro.begin, its own included.
+        self.leading_to_begin = reachable(self.predecessors, self.predecessors[after_begin])
+
+    @cached_property
+    def order(self) -> list[Block]:
+        return reverse_postorder(self.graph, [self.entry])
+
+    @cached_property
+    def begun(self) -> set[Block]:
+        """The blocks that can run after coro.begin. Some may also be `frameless`."""
+        return reachable(self.graph, [self.after_begin])
+
+    @cached_property
+    def in_ramp(self) -> set[Block]:
+        return reachable(self.graph, [self.entry], avoiding=self.points)
+
+    @cached_property
+    def leading_to_suspend(self) -> set[Block]:
+        return reachable(self.predecessors, [point.suspending for point in self.points.values()])
+
+    def home(self, value: Value) -> Block:
+        """The block that defines an instruction or an argument."""
+        return value.block if isinstance(value, Instruction) else self.entry
+
+    def crosses(self, definition: Block, use: Block) -> bool:
+        return use in self.resumed and not self.dominators.dominates(definition, use)
+
+    def use_blocks(self, value: Value, user: Instruction) -> list[Block]:
+        """Where a value is used: a phi uses it at the end of the block that it comes from."""
+        if user.opcode == "phi":
+            return [source for operand, source in user.incoming if operand is value]
+        return [user.block]
+
+    def crossed_point(self, definition: Block, use: Block) -> SuspendPoint:
+        """The suspend point nearest to a use for which `crosses` holds."""
+        top = self.dominators.outermost(use)
+        if top in self.points:
+            return self.points[top]
+        seen = {definition, use}
+        waiting = [use]
+        for block in waiting:
+            if block in self.points:
+                return self.points[block]
+            sources = [each for each in self.predecessors[block] if each not in seen and each in self.resumed]
+            seen.update(sources)
+            waiting += sources
+        raise LookupError(f"no suspend lies between {definition.ref} and {use.ref}")
+
+    def released(self, first_blocks: Iterable[Block]) -> set[Block]:
+        """The blocks that the frame may be gone in, if it may be gone in `first_blocks`."""
+        return reachable(self.graph, first_blocks, avoiding=self.leading_to_suspend)

@@ -1,0 +1,57 @@
+"""Is a function well-formed SSA? This is the part of LLVM's verifier that the analyses here rely on."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from ..ir.errors import IRError
+from ..ir.function import Function
+from ..ir.instructions import PADS, Block, Instruction
+from ..ir.module import Module
+from ..ir.types import LABEL
+from .dominators import Dominators
+from .flow import reversed_graph, successor_graph
+from .shape import functions_with_intrinsics
+
+
+def require_valid(text: str) -> None:
+    """Raises IRError for the first fault in a function that has to do with coroutines."""
+    for function in functions_with_intrinsics(Module(text)):
+        for line, message in faults(function):
+            raise IRError(message, line, 1)
+
+
+def faults(function: Function) -> Iterator[tuple[int, str]]:
+    graph = successor_graph(function.blocks)
+    predecessors = reversed_graph(graph)
+    entry = function.blocks[0]
+    if predecessors[entry]:
+        yield predecessors[entry][0].terminator.line, "the entry block cannot be branched to"
+    dominators = Dominators(graph, [entry])
+    for block in function.blocks:
+        yield from _misplaced(block, predecessors[block])
+        if block not in dominators:
+            continue
+        seen = set()
+        for user in block.instructions:
+            for value, place in user.incoming if user.opcode == "phi" else ((each, block) for each in user.operands):
+                if not isinstance(value, Instruction) or user.opcode == "debug" or place not in dominators:
+                    continue
+                is_too_early = value.block is block and user.opcode != "phi" and value not in seen
+                if is_too_early or not dominators.dominates(value.block, place):
+                    yield user.line, f"{value.ref}, defined at line {value.line}, does not dominate this use"
+            seen.add(user)
+
+
+def _misplaced(block: Block, sources: list[Block]) -> Iterator[tuple[int, str]]:
+    phis = block.phis
+    for phi in phis:
+        if Counter(source for _, source in phi.incoming) != Counter(sources):
+            yield phi.line, "a phi must have one value for each edge into its block"
+    for position, instruction in enumerate(block.instructions[len(phis) :]):
+        if instruction.opcode == "phi" or (instruction.opcode in PADS and position):
+            yield instruction.line, f"a {instruction.opcode} must come first in its block"
+        elif instruction is not block.terminator and any(each.type is LABEL for each in instruction.operands):
+            yield instruction.line, "only a terminator can name a block"
+    destination = block.terminator.unwind_destination
+    if destination is not None and destination.pad is None:
+        yield block.terminator.line, f"{destination.ref} is unwound to, but does not start with a pad"

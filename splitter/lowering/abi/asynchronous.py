@@ -1,0 +1,153 @@
+"""The async ABI, which Swift uses: each suspend tail-calls a function that will later call the continuation.
+
+The frame lies behind the header of a context that the caller allocates, by the size in the coroutine's "async
+function pointer". A continuation finds that context by giving one of its arguments to a projection function.
+"""
+
+from ...analysis.pointers import without_casts
+from ...analysis.shape import declined, is_unwinding
+from ...ir.building import Builder
+from ...ir.function import Function
+from ...ir.instructions import Instruction
+from ...ir.layout import align_up
+from ...ir.names import suffixed
+from ...ir.types import I32, PTR, IntType, PointerType, StructType, Type
+from ...ir.values import Argument, Global, Integer, Value
+from ..async_records import context_size, set_context_size
+from ..attributes import remove_attributes, supports_tail_calls
+from ..coroutine import Coroutine
+from ..debug.locations import location_for_call
+from ..inlining import inline
+from ..rewiring import replace_terminator
+from .base import Clone
+from .continuations import ContinuationAbi, constant_argument
+
+# Swift's demangler knows continuations by these suffixes.
+_MANGLINGS = {"@__swift_async_resume_project_context": "TQ{}_", "@__swift_async_resume_get_context": "TY{}_"}
+
+
+class AsyncAbi(ContinuationAbi):
+    def __init__(self, coroutine: Coroutine) -> None:
+        identity = coroutine.shape.id
+        self._header_size, self._context_align, position = (constant_argument(identity, each) for each in range(3))
+        arguments = coroutine.function.header.arguments
+        if self._context_align.bit_count() != 1 or position >= len(arguments):
+            raise declined(identity, "it must give an alignment, and the number of the context's argument")
+        self._context = arguments[position]
+        super().__init__(coroutine, max_frame_align=self._context_align)
+        self._tail_calls: list[Instruction] = []
+
+    def continuation_name(self, suspend: Instruction, number: int) -> str:
+        mangling = _MANGLINGS.get(without_casts(suspend.arguments[2]).ref, ".resume.{}")
+        return suffixed(self.function.ref, mangling.format(number))
+
+    def resumption_types(self, suspend: Instruction) -> list[Type]:
+        if not isinstance(suspend.type, StructType):
+            raise declined(suspend, "its result must be a struct of the continuation's arguments")
+        return list(suspend.type.fields)
+
+    def leave_at_suspend(self, builder: Builder, suspend: Instruction, continuation: Global) -> None:
+        """
+        %next = call ptr @llvm.coro.async.resume()                       musttail call void @go(ptr @f.resume.0)
+        call ... @llvm.coro.suspend.async(..., ptr @go, ptr %next)  =>   ret void
+        """
+        placeholder = without_casts(suspend.arguments[1])
+        if isinstance(placeholder, Instruction):
+            self.lowered[placeholder] = continuation
+        self._leave_through(builder, suspend, suspend.arguments[3:])
+
+    def lower_ends(self) -> None:
+        for end in self.shape.ends:
+            if not is_unwinding(end):
+                builder = self.coroutine.builder(end)
+                self._leave_through(builder, end, end.arguments[2:] if end.intrinsic == "coro.end.async" else [])
+                replace_terminator(end.block, builder)
+
+    def _leave_through(self, builder: Builder, request: Instruction, callee_and_arguments: list[Value]) -> None:
+        if callee_and_arguments:
+            callee = self._function(request, callee_and_arguments[0])
+            parameters = callee.header.arguments
+            given = callee_and_arguments[1:]
+            if len(given) < len(parameters):
+                raise declined(request, f"{callee.ref} takes {len(parameters)} arguments")
+            arguments = [_coerced(builder, value, each.type) for value, each in zip(given, parameters, strict=False)]
+            self._tail_calls.append(self._call(builder, callee, arguments))
+        builder.ret()
+
+    def _function(self, request: Instruction, value: Value) -> Function:
+        function = self.module.function(without_casts(value).ref)
+        if function is None:
+            raise declined(request, f"{value.ref} must be a function")
+        return function
+
+    def _call(self, builder: Builder, callee: Function, arguments: list[Value]) -> Instruction:
+        header = callee.header
+        words = ["call", header.convention, header.return_type.text]
+        if header.convention in ("swifttailcc", "tailcc") and header.convention == self.function.header.convention:
+            words.insert(
+                0, "musttail" if supports_tail_calls(self.function) and header.return_type.text == "void" else ""
+            )
+        call = builder.call(" ".join(filter(None, words)), Global(callee.ref), *arguments, name="%context")
+        call.location = location_for_call(self.function, call.location)
+        return call
+
+    @property
+    def _frame_offset(self) -> int:
+        return align_up(self._header_size, self.frame.align)
+
+    def set_up_frame(self) -> dict[Value, Value]:
+        identity, begin = self.shape.id, self.shape.begin
+        record = without_casts(identity.arguments[3])
+        if context_size(self.module, record) is None:
+            raise declined(identity, "its last argument must be a global whose second field is the context's size")
+        set_context_size(self.module, record, self._frame_offset + align_up(self.frame.size, self._context_align))
+        for call in self._tail_calls:
+            inline(self.coroutine, call, keeps_tail_calls=supports_tail_calls(self.function))
+        if self.shape.suspends:
+            header = self.function.header
+            header.attributes = remove_attributes(self.module, header.attributes, {"noreturn"})
+        builder = self.coroutine.builder(begin)
+        frame = self._frame_in(builder, self._context)
+        builder.insert_before(begin)
+        return {self.frame.pointer: frame, begin: frame}
+
+    def _frame_in(self, builder: Builder, context: Value) -> Value:
+        return builder.offset(context, Integer(I32, self._frame_offset), "%async.ctx.frameptr")
+
+    def clones(self) -> list[Clone]:
+        clones = []
+        for point, continuation, markers in self.resumptions():
+            suspend = point.suspend
+            header = self.clone_header(self.function.header.attributes[:])
+            header.convention = self.function.header.convention
+            header.arguments = [Argument(marker.type, self.function.fresh("%given")) for marker in markers]
+            self_position, context_position = divmod(constant_argument(suspend, 0), 256)
+            if max(self_position, context_position) >= len(markers):
+                raise declined(suspend, "its first argument names an argument that the continuation does not have")
+            if "swiftasync" in self._context.attributes:
+                header.arguments[context_position].attributes.append("swiftasync")
+                if self_position:
+                    header.arguments[self_position].attributes.append("swiftself")
+
+            builder = self.coroutine.builder(suspend)
+            projection = self._function(suspend, suspend.arguments[2])
+            if projection.header.type.text != f"{PTR} ({header.arguments[context_position].type})":
+                raise declined(suspend, f"{projection.ref} must take one pointer and return one")
+            context = self._call(builder, projection, [header.arguments[context_position]])
+            frame = self._frame_in(builder, context)
+            builder.jump(point.resume)
+            entry = builder.new_block("%entry.resume")
+            inline(self.coroutine, context, keeps_tail_calls=False)
+            assumptions = {self.frame.pointer: frame, **dict(zip(markers, header.arguments, strict=True))}
+            clones.append(Clone(continuation.ref, header, entry, assumptions))
+        return clones
+
+
+def _coerced(builder: Builder, value: Value, type_: Type) -> Value:
+    """Optimisations see no harm in changing the types of a variadic call's arguments."""
+    if isinstance(value.type, PointerType):
+        return builder.cast("ptrtoint" if isinstance(type_, IntType) else "addrspacecast", value, type_)
+    return builder.cast("inttoptr" if isinstance(type_, PointerType) else "bitcast", value, type_)
+
+
+ABI = AsyncAbi

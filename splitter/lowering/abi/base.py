@@ -1,0 +1,89 @@
+"""What an ABI decides: how a suspend and an end are written, where the frame comes from, and which clones there are."""
+
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+from ...analysis.crossing import SuspendPoint
+from ...analysis.shape import declined
+from ...ir.building import Builder
+from ...ir.header import Header
+from ...ir.instructions import Block, Instruction
+from ...ir.values import Value
+from ..coroutine import Coroutine
+from ..frame import Frame
+
+
+class Clone(NamedTuple):
+    """A function to be cut out of the template. `entry` is a block of the template that nothing branches to."""
+
+    ref: str
+    header: Header
+    entry: Block
+    #: The values of markers, the frame's pointer among them, and of any instruction that the clone does without.
+    assumptions: dict[Value, Value]
+
+
+class Abi(ABC):
+    """The methods are called in the order in which they stand here.
+
+    When the first is called, each coro.begin, suspend and coro.end is the last thing in its block but for a jump.
+    """
+
+    #: Whether lifetime markers can keep a local out of the frame. Swift's front end does not place them with care.
+    trusts_lifetime_markers = False
+
+    def __init__(self, coroutine: Coroutine, max_frame_align: int | None = None) -> None:
+        self.coroutine = coroutine
+        self.function = coroutine.function
+        self.module = coroutine.module
+        self.shape = coroutine.shape
+        self.frame = coroutine.frame = Frame(coroutine.function, max_frame_align)
+        #: Instructions that have been lowered, each with what its uses become.
+        self.lowered: dict[Value, Value] = {}
+
+    @abstractmethod
+    def lower_suspends(self) -> None:
+        """Ends each suspend's block with a call of `add_point`."""
+
+    @abstractmethod
+    def lower_ends(self) -> None:
+        """Makes each coro.end that does not unwind leave the function, in the clones at least."""
+
+    def allocate(self, builder: Builder, request: Instruction, size: Value) -> Value:
+        """Memory that outlives a suspend, for coro.alloca.alloc."""
+        raise declined(request, f"it lives across a suspend, and the {self.shape.abi} ABI has no allocator")
+
+    def deallocate(self, builder: Builder, memory: Value) -> Instruction:
+        """Returns what `allocate` gave."""
+        raise NotImplementedError
+
+    @abstractmethod
+    def set_up_frame(self) -> dict[Value, Value]:
+        """Called once the frame is laid out. Writes the ramp's part, and returns the ramp's assumptions."""
+
+    @abstractmethod
+    def clones(self) -> list[Clone]: ...
+
+    def add_point(self, suspend: Instruction, resume: Block, leave: Block) -> None:
+        """
+        %s = call @llvm.coro.suspend(...)    =>    br i1 %resumed, label %resume, label %leave
+        br label %rest
+        """
+        block = suspend.block
+        builder = self.coroutine.builder(suspend)
+        builder.branch(self.coroutine.resumed, resume, leave)
+        del block.instructions[-2:]
+        builder.append_to(block)
+        self.coroutine.points.append(SuspendPoint(len(self.coroutine.points), suspend, block, resume))
+
+    def clone_header(self, attributes: list[str]) -> Header:
+        """What every clone has in common with the coroutine."""
+        original = self.function.header
+        header = Header()
+        header.linkage = ["internal"]
+        header.attributes = attributes
+        header.address = original.address[:]
+        header.personality = original.personality
+        shared = ("section", "partition", "align", "gc", "personality")
+        header.trailers = {word: text for word, text in original.trailers.items() if word in shared}
+        return header

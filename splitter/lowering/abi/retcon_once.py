@@ -1,0 +1,41 @@
+"""The returned-continuation ABI for coroutines that suspend exactly once.
+
+The continuation does not return another one, but whatever coro.end.results gives to coro.end.
+"""
+
+from ...ir.building import Builder
+from ...ir.instructions import Instruction
+from ...ir.types import TOKEN, VOID
+from ...ir.values import NONE, Global, poison
+from ..rewiring import replace_terminator
+from .continuations import aggregate
+from .retcon import RetconAbi
+
+
+class RetconOnceAbi(RetconAbi):
+    def leave_at_suspend(self, builder: Builder, suspend: Instruction, continuation: Global) -> None:
+        super().leave_at_suspend(builder, suspend, continuation)
+        yielding = builder.new_block("%yield")
+        builder.add("unreachable")
+        second_time = builder.new_block("%suspended.twice")
+        builder.branch(self.coroutine.in_ramp, yielding, second_time)
+
+    def leave_at_end(self, builder: Builder, end: Instruction) -> None:
+        self.return_no_continuation(builder, end)
+        in_ramp = builder.new_block("%ended.early")
+        builder.jump(in_ramp)
+        replace_terminator(end.block, builder)
+
+        results = end.arguments[-1]
+        values = results.arguments if isinstance(results, Instruction) and results.type is TOKEN else []
+        if isinstance(results, Instruction):
+            self.lowered[results] = NONE
+        type_ = self.prototype.header.return_type
+        if type_ is VOID:
+            builder.ret()
+        else:
+            builder.ret(aggregate(builder, type_, values, end) if values else poison(type_))
+        self.coroutine.leave_in_clones(end.block, builder, "%ended")
+
+
+ABI = RetconOnceAbi

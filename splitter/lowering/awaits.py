@@ -1,0 +1,125 @@
+"""What happens between coro.save and a suspend: the call of await_suspend, or a coroutine that resumes itself."""
+
+from ..analysis.flow import reachable, reversed_graph, successor_graph
+from ..analysis.shape import is_final
+from ..ir.instructions import CALLS, Instruction
+from ..ir.types import I8, PTR
+from ..ir.values import NONE, Integer, Value
+from .attributes import supports_tail_calls
+from .coroutine import Coroutine
+
+
+def lower_await_suspends(coroutine: Coroutine) -> None:
+    """
+    call void @llvm.coro.await.suspend.void(ptr %awaiter, ptr %h, ptr @wrapper)
+    =>
+    call void @wrapper(ptr %awaiter, ptr %h)
+    """
+    results: dict[Value, Value] = {}
+    transfers = []
+    for kind in ("void", "bool", "handle"):
+        for request in coroutine.shape.calls[f"coro.await.suspend.{kind}"]:
+            *arguments, wrapper = request.arguments
+            builder = coroutine.builder(request)
+            call = builder.call_like(request, PTR if kind == "handle" else request.type, wrapper, arguments)
+            builder.substitute(request)
+            if kind == "bool":
+                results[request] = call
+            elif kind == "handle":
+                transfers.append(call)
+    coroutine.function.replace(results)
+    _transfer_control(coroutine, transfers)
+
+
+def _transfer_control(coroutine: Coroutine, calls: list[Instruction]) -> None:
+    """Resumes the coroutine that each call returns. A clone does so by a tail call, or the stack would grow.
+
+    %next = call ptr @wrapper(...)
+    %function = call ptr @llvm.coro.subfn.addr(ptr %next, i8 0)
+    musttail call fastcc void %function(ptr %next)
+    ret void
+    """
+    lookups = {}
+    for call in calls:
+        builder = coroutine.builder(call)
+        lookup = builder.intrinsic(PTR, "coro.subfn.addr", call, Integer(I8, 0), ref="%resume.function")
+        builder.call("call fastcc void", lookup, call)
+        if call.opcode == "invoke":
+            builder.insert(coroutine.rewiring.cut_normal_edge(call), 0)
+        else:
+            builder.insert_after(call)
+        lookups[lookup] = call
+    coroutine.rewiring.cut_after(dict.fromkeys(lookups, "%transfer.in.ramp"))
+    marker = "musttail " if calls and supports_tail_calls(coroutine.function) else ""
+    for lookup, call in lookups.items():
+        builder = coroutine.builder(call)
+        builder.call(f"{marker}call fastcc void", lookup, call)
+        builder.ret()
+        coroutine.leave_in_clones(lookup.block, builder, "%transfer")
+
+
+def drop_needless_suspends(coroutine: Coroutine) -> None:
+    """A coroutine that does nothing but resume or destroy itself before it suspends can simply go on.
+
+    %save = call token @llvm.coro.save(ptr %h)
+    call void @llvm.coro.resume(ptr %h)                          =>    (uses of %s become 0)
+    %s = call i8 @llvm.coro.suspend(token %save, i1 false)
+
+    The others are numbered as LLVM does it: the final one comes last, and a gap is filled from the end.
+    """
+    shape = coroutine.shape
+    suspends = shape.suspends
+    final = next(filter(is_final, suspends), None)
+    if final is not None:
+        suspends[suspends.index(final)] = suspends[-1]
+        suspends.pop()
+    own_lookups = {lookup for lookup in shape.calls["coro.subfn.addr"] if lookup.arguments[0] is shape.begin}
+    self_calls = [each for each in coroutine.function.users_of(own_lookups) if each.operands[0] in own_lookups]
+    following = {_next_instruction(call): call for call in self_calls if call.opcode in CALLS}
+
+    replacements: dict[Value, Value] = {}
+    position = 0
+    while position < len(suspends):
+        suspend = suspends[position]
+        call = following.get(suspend)
+        if call is None or not _is_only_call_since_save(coroutine, call, suspend):
+            position += 1
+            continue
+        assert isinstance(call.callee, Instruction)
+        replacements[suspend] = call.callee.arguments[1]
+        replacements[suspend.arguments[0]] = NONE
+        builder = coroutine.builder(call)
+        if call.opcode == "invoke":
+            builder.jump(call.successors[0])
+        builder.substitute(call)
+        suspends[position] = suspends[-1]
+        suspends.pop()
+    coroutine.function.replace(replacements)
+    if final is not None:
+        suspends.append(final)
+
+
+def _next_instruction(call: Instruction) -> Instruction:
+    instructions = call.block.instructions
+    later = call.successors[0].instructions if call.opcode == "invoke" else instructions[instructions.index(call) + 1 :]
+    return next(each for each in later if each.opcode != "debug")
+
+
+def _is_only_call_since_save(coroutine: Coroutine, call: Instruction, suspend: Instruction) -> bool:
+    """Any other call might resume the coroutine as well."""
+    save = suspend.arguments[0]
+    if not isinstance(save, Instruction):
+        return False
+    predecessors = reversed_graph(successor_graph(coroutine.function.blocks))
+    if call.opcode == "invoke" and len(predecessors[suspend.block]) > 1:
+        return False
+    before_call = call.block.instructions[: call.block.instructions.index(call)]
+    if save.block is call.block:
+        if save not in before_call:
+            return False
+        between = before_call[before_call.index(save) :]
+    else:
+        blocks = reachable(predecessors, predecessors[call.block], avoiding={save.block})
+        between = [*save.block.instructions[save.block.instructions.index(save) :], *before_call]
+        between += [instruction for block in blocks for instruction in block.instructions]
+    return not any(each.opcode in CALLS and not each.intrinsic for each in between)

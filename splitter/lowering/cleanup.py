@@ -1,0 +1,60 @@
+"""coro-cleanup: lowers the intrinsics that were kept only so that the frame could still be elided."""
+
+from ..analysis.feasible import PhiTables
+from ..analysis.pointers import without_casts
+from ..analysis.shape import PRESPLIT, functions_with_intrinsics
+from ..ir.building import Builder
+from ..ir.function import Function
+from ..ir.instructions import Instruction
+from ..ir.module import Module
+from ..ir.types import I32, PTR
+from ..ir.values import NONE, NULL, TRUE, Integer, Value
+from .async_records import context_size, set_context_size
+from .cloning import Copy
+from .early import HANDLE_OPERATIONS, Rewrite, rewrite_calls
+
+
+def clean_up(module: Module) -> None:
+    for function in functions_with_intrinsics(module):
+        calls = function.intrinsic_calls()
+        rewrite_calls(function, calls, _REWRITES)
+        if any(call.intrinsic == "coro.alloc" for call in calls) and PRESPLIT not in function.attributes:
+            _fold_choices(function)
+
+
+def _fold_choices(function: Function) -> None:
+    """Removes what hung on coro.alloc, now that it is known."""
+    if any(block.terminator.opcode in ("indirectbr", "callbr") for block in function.blocks):
+        return  # their targets must stay blocks of their own
+    function.name_values()
+    selects = [each for each in function.instructions() if each.opcode == "select" and each.operands[0] is TRUE]
+    chosen: dict[Value, Value] = {select: select.operands[1] for select in selects}
+    function.blocks = Copy(function, function.blocks[0], function.header.arguments, chosen, PhiTables()).blocks
+
+
+def _function_from_frame(builder: Builder, call: Instruction) -> Value:
+    frame, index = call.arguments
+    position = Integer(I32, 1 if index.ref == "1" else 0)
+    address = builder.add("getelementptr inbounds { ptr, ptr }, ptr %_, i32 0, i32 %_", frame, position)
+    return builder.load(PTR, address, builder.function.module.layout.alignment(PTR), "%function")
+
+
+def _copy_context_size(builder: Builder, call: Instruction) -> Value:
+    module = builder.function.module
+    target, source = map(without_casts, call.arguments[:2])
+    size = context_size(module, source)
+    if size is not None and context_size(module, target) is not None:
+        set_context_size(module, target, size)
+    return NONE
+
+
+_REWRITES: dict[str, tuple[int, Rewrite]] = {
+    **dict.fromkeys(("coro.id", "coro.id.retcon", "coro.id.retcon.once", "coro.id.async"), (0, lambda *_: NONE)),
+    **dict.fromkeys(("coro.begin", "coro.begin.custom.abi", "coro.free"), (2, lambda _, call: call.arguments[1])),
+    **dict.fromkeys(("coro.prepare.retcon", "coro.prepare.async"), (1, lambda _, call: call.arguments[0])),
+    **{name: HANDLE_OPERATIONS[name] for name in ("coro.promise", "coro.noop")},  # LLVM's coro-early may leave these
+    "coro.alloc": (0, lambda *_: TRUE),
+    "coro.async.resume": (0, lambda *_: NULL),
+    "coro.subfn.addr": (2, _function_from_frame),
+    "coro.async.size.replace": (2, _copy_context_size),
+}

@@ -1,0 +1,147 @@
+"""Cuts one split function out of the template: the part that is feasible for it, with straight runs of blocks joined."""
+
+from collections.abc import Container, Iterable, Mapping
+
+from ..analysis.feasible import Feasible, PhiTables
+from ..analysis.flow import reverse_postorder, reversed_graph
+from ..ir.building import form_of
+from ..ir.function import Function
+from ..ir.instructions import Block, Instruction
+from ..ir.values import Argument, Value, poison, same
+
+
+class Copy(dict[Value, Value]):
+    """Maps the template's values to those of the copy, whose body is `blocks`.
+
+    `assumptions` give markers their values, and name instructions to do without. `ambient` instructions are copied
+    to `prologue` if they are needed and lie outside the part. `forbidden` terminators become `unreachable`.
+    """
+
+    def __init__(
+        self,
+        template: Function,
+        entry: Block,
+        arguments: Iterable[Argument],
+        assumptions: Mapping[Value, Value],
+        tables: PhiTables,
+        ambient: Container[Value] = (),
+        forbidden: Container[Instruction] = (),
+    ) -> None:
+        super().__init__((argument, argument) for argument in arguments)
+        feasible = Feasible([entry], assumptions, tables)
+        self._template = template
+        self._tables = tables
+        self._graph = feasible.graph
+        self._predecessors = reversed_graph(feasible.graph)
+        self._known = {**feasible.constants, **assumptions}
+        self._ambient = ambient
+        self._forbidden = forbidden
+        self._phis: list[tuple[Instruction, list[Value]]] = []
+        self.prologue: list[Instruction] = []
+        self.blocks: list[Block] = []
+
+        order = reverse_postorder(feasible.graph, [entry])
+        targets = [self._target(block) for block in order]
+        for block, target in zip(order, targets, strict=True):
+            self._copy_block(block, target)
+        for phi, operands in self._phis:
+            phi.operands = [self[operand] for operand in operands]
+
+    def __missing__(self, value: Value) -> Value:
+        if value in self._known:
+            copy = self[self._known[value]]
+        elif isinstance(value, Instruction) and value in self._ambient:
+            copy = self._copy_of(value)
+            self.prologue.append(copy)
+        elif isinstance(value, Instruction | Argument):
+            raise LookupError(f"{value.ref} is not available in a part of {self._template.ref}")
+        else:
+            copy = value
+        self[value] = copy
+        return copy
+
+    def _target(self, block: Block) -> Block:
+        sources = self._predecessors[block]
+        if len(sources) == 1 and self._is_jump(sources[0]):
+            target = self[sources[0]]
+            assert isinstance(target, Block)
+        else:
+            target = Block(block.ref, block.line)
+            self.blocks.append(target)
+        self[block] = target
+        return target
+
+    def _is_jump(self, block: Block) -> bool:
+        return len(self._graph[block]) == 1 and block.instructions[-1].opcode in ("br", "switch")
+
+    def _copy_of(self, original: Instruction) -> Instruction:
+        if original.opcode == "debug":
+            operands = [self._for_debugger(operand) for operand in original.operands]
+        else:
+            operands = list(map(self.__getitem__, original.operands))
+        return Instruction(
+            original.form,
+            operands,
+            original.ref,
+            original.location,
+            original.attachments,
+            original.line,
+            original.intrinsic,
+        )
+
+    def _for_debugger(self, value: Value) -> Value:
+        try:
+            return self[value]
+        except LookupError:
+            return poison(value.type)
+
+    def _copy_block(self, block: Block, target: Block) -> None:
+        instructions = block.instructions
+        known, copied = self._known, target.instructions
+        start = self._copy_phis(block, target) if instructions[0].opcode == "phi" else 0
+        for original in instructions[start:-1]:
+            if original not in known:
+                copy = self[original] = self._copy_of(original)
+                copy.block = target
+                copied.append(copy)
+
+        terminator = instructions[-1]
+        if self._is_jump(block):
+            successor = self._graph[block][0]
+            if len(self._predecessors[successor]) == 1:
+                return
+            copy = Instruction(
+                form_of(self._template.module, "br label %_"), [self[successor]], "", terminator.location
+            )
+            if len(terminator.operands) == 1:
+                copy.attachments = terminator.attachments
+        elif terminator in self._forbidden:
+            copy = Instruction(form_of(self._template.module, "unreachable"), [], "", terminator.location)
+        else:
+            copy = self[terminator] = self._copy_of(terminator)
+        target.append(copy)
+
+    def _copy_phis(self, block: Block, target: Block) -> int:
+        sources = self._predecessors[block]
+        phis = self._tables[block]
+        for phi, values in phis:
+            if phi in self._known:
+                continue
+            incoming = [values[source] for source in sources]
+            first = next(value for value in incoming if value is not phi)
+            if all(value is phi or same(value, first) for value in incoming):
+                self[phi] = self[first]
+                continue
+            copy = self[phi] = phi.copy()
+            target.append(copy)
+            self._phis.append((copy, [each for pair in zip(incoming, sources, strict=True) for each in pair]))
+        return len(phis)
+
+    def place_prologue(self, frame: Value) -> None:
+        """Allocas go first, and the rest as soon as the frame's address is there."""
+        addresses = [each for each in self.prologue if each.opcode != "alloca"]
+        if isinstance(frame, Instruction):
+            frame.block.insert(frame.block.instructions.index(frame) + 1, addresses)
+        else:
+            self.blocks[0].insert(0, addresses)
+        self.blocks[0].insert(0, [each for each in self.prologue if each.opcode == "alloca"])

@@ -1,0 +1,75 @@
+"""Memory whose size is known only at run time: coro.alloca.*, and saving and restoring the stack."""
+
+from ..analysis.flow import reachable
+from ..ir.instructions import Instruction
+from ..ir.types import PTR, VOID
+from ..ir.values import NONE, Integer, Value
+from .abi.base import Abi
+from .coroutine import Coroutine
+
+
+def lower_coro_allocas(coroutine: Coroutine, abi: Abi) -> None:
+    """On the stack if it is freed before any suspend, and else from the ABI's allocator.
+
+    %token = call token @llvm.coro.alloca.alloc.i32(i32 %n, i32 8)    =>    %p = alloca i8, i32 %n, align 8
+    %p = call ptr @llvm.coro.alloca.get(token %token)
+    """
+    calls = coroutine.shape.calls
+    crossing = coroutine.crossing
+    users: dict[Value, list[Instruction]] = {}
+    for user in (*calls["coro.alloca.get"], *calls["coro.alloca.free"]):
+        users.setdefault(user.arguments[0], []).append(user)
+
+    replacements: dict[Value, Value] = {}
+    for request in calls["coro.alloca.alloc"]:
+        if request.block not in crossing.graph:
+            continue
+        frees = [user for user in users.get(request, ()) if user.intrinsic == "coro.alloca.free"]
+        allocated = reachable(crossing.graph, [request.block], avoiding={free.block for free in frees})
+        if allocated.isdisjoint(crossing.points):
+            memory = _on_stack(coroutine, request, frees)
+        else:
+            memory = _on_heap(coroutine, abi, request, frees)
+        replacements[request] = NONE
+        replacements.update(dict.fromkeys(users.get(request, ()), memory))
+    coroutine.function.replace(replacements)
+
+
+def _on_heap(coroutine: Coroutine, abi: Abi, request: Instruction, frees: list[Instruction]) -> Value:
+    builder = coroutine.builder(request)
+    memory = abi.allocate(builder, request, request.arguments[0])
+    builder.insert_before(request)
+    for free in frees:
+        builder = coroutine.builder(free)
+        abi.deallocate(builder, memory)
+        builder.insert_before(free)
+    return memory
+
+
+def _on_stack(coroutine: Coroutine, request: Instruction, frees: list[Instruction]) -> Value:
+    crossing = coroutine.crossing
+    size, align = request.arguments
+    builder = coroutine.builder(request)
+    # Returning gives the memory back too, so only a loop within one split function has to.
+    repeats = request.block in reachable(crossing.graph, crossing.graph[request.block], avoiding=crossing.points)
+    saved = builder.intrinsic(PTR, "stacksave.p0", ref="%stack") if repeats and frees else None
+    alignment = f", align {align.value}" if isinstance(align, Integer) and align.value > 0 else ""
+    memory = builder.add(f"alloca i8, {size.type} %_{alignment}", size, name="%memory")
+    memory.line = request.line
+    builder.insert_before(request)
+    coroutine.own_allocas.add(memory)
+    if saved is not None:
+        for free in frees:
+            builder = coroutine.builder(free)
+            builder.intrinsic(VOID, "stackrestore.p0", saved)
+            builder.insert_before(free)
+    return memory
+
+
+def drop_stale_stack_restores(coroutine: Coroutine) -> None:
+    """A stack pointer from before a suspend belongs to a function that has returned, and so restored it already."""
+    crossing = coroutine.crossing
+    restores = coroutine.shape.calls["stackrestore"]
+    stale = [each for each in restores if crossing.crosses(crossing.home(each.arguments[0]), each.block)]
+    coroutine.function.remove(stale)
+    restores[:] = [each for each in restores if each not in stale]

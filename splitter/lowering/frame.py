@@ -1,0 +1,98 @@
+"""The frame: slots are asked for while the coroutine is rewritten, and laid out when all are known."""
+
+from ..ir.building import Builder
+from ..ir.function import Function
+from ..ir.instructions import Instruction
+from ..ir.layout import align_up
+from ..ir.names import suffixed
+from ..ir.types import I8, I32, PTR, ArrayType, StructType, Type
+from ..ir.values import Integer, Value
+from .packing import pack
+
+
+class Slot:
+    """`names` say what it holds. `spare` bytes follow it if it must be aligned at run time, to `wanted_align`."""
+
+    def __init__(self, name: str, type_: Type, size: int, align: int, wanted_align: int) -> None:
+        self.names = [name]
+        self.type = type_
+        self.align = align
+        self.wanted_align = wanted_align
+        self.spare = wanted_align - align
+        self.size = size + self.spare
+        self.offset = 0
+        #: The field's number, as an operand that is filled in by `Frame.lay_out`.
+        self.field = Value(I32, "")
+
+
+class Frame:
+    """`pointer` stands for its address, which each of the split functions gets in its own way."""
+
+    def __init__(self, function: Function, max_align: int | None) -> None:
+        self._module = function.module
+        self._max_align = max_align
+        self._fixed: list[Slot] = []
+        self._flexible: list[Slot] = []
+        self.type_name = self._module.fresh(suffixed("%" + function.ref[1:], ".Frame"))
+        self._module.add(self.type_name, f"{self.type_name} = type opaque", before=function.ref)
+        self.pointer = Value(PTR, "%frame")
+        #: The instructions that compute a slot's address, where that lies at a constant offset.
+        self.addresses: dict[Value, Slot] = {}
+        #: After `lay_out`: the slots by offset, where the last ends, and the strictest alignment.
+        self.slots: list[Slot] = []
+        self.size = 0
+        self.align = 1
+
+    @property
+    def padded_size(self) -> int:
+        return align_up(self.size, self.align)
+
+    def add(self, name: str, type_: Type, align: int = 0, *, fixed: bool = False) -> Slot:
+        """Without `align` the slot is for a value, whose loads and stores can make do with what the frame has."""
+        layout = self._module.layout
+        wanted = align or layout.alignment(type_)
+        granted = min(wanted, self._max_align or wanted)
+        slot = Slot(name, type_, layout.size(type_), granted, wanted if align else granted)
+        (self._fixed if fixed else self._flexible).append(slot)
+        return slot
+
+    def address(self, builder: Builder, slot: Slot, name: str, frame: Value | None = None) -> Instruction:
+        """
+        %x.addr = getelementptr inbounds %f.Frame, ptr %frame, i32 0, i32 4
+        """
+        text = f"getelementptr inbounds {self.type_name}, ptr %_, i32 0, i32 %_"
+        address = builder.add(text, frame or self.pointer, slot.field, name=name)
+        if not slot.spare:
+            self.addresses[address] = slot
+            return address
+        integer = self._module.layout.pointer_integer()
+        negated = builder.add(f"sub {integer} 0, %_", builder.cast("ptrtoint", address, integer))
+        gap = builder.add(f"and {integer} %_, %_", negated, Integer(integer, slot.wanted_align - 1), name="%gap")
+        return builder.offset(address, gap, name)
+
+    def lay_out(self) -> None:
+        fixed, flexible = ([(slot.size, slot.align) for slot in slots] for slots in (self._fixed, self._flexible))
+        fixed_offsets, flexible_offsets = pack(fixed, flexible)
+        self.slots = self._fixed + self._flexible
+        for slot, offset in zip(self.slots, fixed_offsets + flexible_offsets, strict=True):
+            slot.offset = offset
+        self.slots.sort(key=lambda slot: (slot.offset, slot.size))
+        self.size = max((slot.offset + slot.size for slot in self.slots), default=0)
+        self.align = max((slot.align for slot in self.slots), default=1)
+        self._module.set_piece(self.type_name, f"{self.type_name} = type {self._struct()}")
+
+    def _struct(self) -> StructType:
+        """Spells out only the padding that the struct would not have by itself."""
+        alignment = self._module.layout.alignment
+        packed = any(slot.offset % alignment(slot.type) or alignment(slot.type) > self.align for slot in self.slots)
+        fields: list[Type] = []
+        end = 0
+        for slot in self.slots:
+            if slot.offset != (end if packed else align_up(end, alignment(slot.type))):
+                fields.append(ArrayType(slot.offset - end, I8))
+            slot.field.ref = str(len(fields))
+            fields.append(slot.type)
+            if slot.spare:
+                fields.append(ArrayType(slot.spare, I8))
+            end = slot.offset + slot.size
+        return StructType(fields, packed)

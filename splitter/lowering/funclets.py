@@ -1,0 +1,113 @@
+"""An unwinding coro.end in a Windows funclet: in a clone, the exception goes to the caller and nothing else runs.
+
+The cleanups that follow belong to the ramp, and would free the frame. But all edges that leave a funclet must agree
+on one destination, so if another edge goes on to a pad, this one must as well. It then passes through that pad, and
+those after it, without running their bodies:
+
+    inner:                                          outer:
+      invoke void @g() ... unwind label %outer        %skip = phi i1 [ true, %inner.end ], [ false, %inner ]
+    inner.end:                                        %pad = cleanuppad within none []
+      cleanupret from %p unwind label %outer          br i1 %skip, label %outer.skipped, label %outer.body
+"""
+
+from ..analysis.flow import reversed_graph, successor_graph
+from ..analysis.shape import declined, is_unwinding
+from ..ir.building import Builder, form_of
+from ..ir.function import Function
+from ..ir.instructions import Block, Instruction
+from ..ir.types import I1
+from ..ir.values import FALSE, TRUE, Value
+from .coroutine import Coroutine
+from .rewiring import Rewiring, replace_terminator
+from .ssa import restore_dominance
+
+
+def leave_funclets_at_ends(coroutine: Coroutine) -> None:
+    for end in coroutine.shape.ends:
+        builder = coroutine.builder(end)
+        if builder.funclet is None or not is_unwinding(end):
+            continue
+        if not isinstance(builder.funclet, Instruction) or builder.funclet.opcode != "cleanuppad":
+            raise declined(end, "only a cleanuppad can pass the exception on, and this funclet is not one")
+        leaving = builder.add("cleanupret from %_ unwind to caller", builder.funclet)
+        leaving.line = end.line
+        coroutine.funclet_exits.append(leaving)
+        coroutine.leave_in_clones(end.block, builder, "%unwound")
+
+
+def agree_on_destinations(clone: Function, exits: list[Instruction]) -> None:
+    """`exits` are the clone's copies of `Coroutine.funclet_exits`."""
+    destinations = _destinations(clone, set(exits))
+    rewiring = Rewiring(clone)
+    skipping: dict[Block, set[Instruction]] = {}
+    for leaving in exits:
+        destination = _destination_of(leaving.operands[0], destinations)
+        if destination is None:
+            continue
+        leaving.form = form_of(clone.module, "cleanupret from %_ unwind label %_")
+        leaving.operands.append(destination)
+        if destination not in skipping:
+            exits.append(_add_way_through(clone, rewiring, destination, leaving))
+        skipping.setdefault(destination, set()).add(leaving)
+    if not skipping:
+        return
+    rewiring.finish()
+    predecessors = reversed_graph(successor_graph(clone.blocks))
+    for block, edges in skipping.items():
+        flag = block.instructions[0]
+        flag.operands = []
+        for source in predecessors[block]:
+            flag.operands += (TRUE if source.terminator in edges else FALSE, source)
+    restore_dominance(clone)
+
+
+def _add_way_through(clone: Function, rewiring: Rewiring, block: Block, cause: Instruction) -> Instruction:
+    """Returns the new `cleanupret` that leaves the block's funclet at once."""
+    pad = block.pad
+    assert pad is not None
+    if pad.opcode != "cleanuppad":
+        reason = f"the exception must pass the handlers at line {pad.line}, since other edges of this funclet go there"
+        raise declined(cause, reason)
+    rewiring.cut_after({pad: block.ref})
+    builder = Builder.near(clone, pad)
+    flag = builder.phi(I1, "%skip")
+    builder.insert(block, 0)
+    leaving = builder.add("cleanupret from %_ unwind to caller", pad)
+    leaving.line = cause.line
+    skipped = builder.new_block("%skipped")
+    builder.branch(flag, skipped, block.successors[0])
+    replace_terminator(block, builder)
+    return leaving
+
+
+def _parent(pad: Value) -> Instruction | None:
+    parent = pad.operands[0] if isinstance(pad, Instruction) else None
+    return parent if isinstance(parent, Instruction) else None
+
+
+def _destinations(clone: Function, ignored: set[Instruction]) -> dict[Value, Block | None]:
+    """For each funclet that some edge leaves, where that edge goes; None is the caller."""
+    destinations: dict[Value, Block | None] = {}
+    for block in clone.blocks:
+        edge = block.terminator
+        if edge in ignored:
+            continue
+        left: Value | None
+        if edge.opcode == "invoke":
+            left = next(iter(edge.bundle("funclet") or ()), None)
+        else:
+            left = {"cleanupret": edge.operands[0], "catchswitch": edge}.get(edge.opcode) if edge.operands else None
+        destination = edge.unwind_destination
+        entered = destination.pad if destination else None
+        stays_within = _parent(entered) if entered and entered.opcode != "landingpad" else None
+        is_explicit = destination is not None or edge.opcode == "cleanupret"
+        while isinstance(left, Instruction) and left is not stays_within:
+            destinations.setdefault(left, destination)
+            left = _parent(left) if is_explicit else None
+    return destinations
+
+
+def _destination_of(pad: Value | None, destinations: dict[Value, Block | None]) -> Block | None:
+    while pad is not None and pad not in destinations:
+        pad = _parent(pad)
+    return destinations[pad] if pad is not None else None

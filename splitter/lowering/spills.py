@@ -1,0 +1,211 @@
+"""Carries SSA values across suspends: stored once where they are defined, and loaded or recomputed where used.
+
+    %x = call i32 @g()                  %x = call i32 @g()
+                                        store i32 %x, ptr %x.spill.addr
+    (suspend)                  =>       (suspend)
+                                        %x.reload = load i32, ptr %x.reload.addr
+    call void @use(i32 %x)              call void @use(i32 %x.reload)
+
+Some blocks cannot read the frame: it may not exist yet, or no longer. They get the value from their predecessors,
+through phis, from the nearest blocks that can.
+"""
+
+from ..analysis.placement import MAX_RECOMPUTED, RECOMPUTABLE
+from ..analysis.shape import declined
+from ..ir.building import Builder
+from ..ir.instructions import PADS, Block, Instruction
+from ..ir.names import suffixed
+from ..ir.types import TOKEN
+from ..ir.values import Argument, Value
+from .coroutine import Coroutine
+from .rewiring import replace_terminator
+from .ssa import Variable, use_block
+
+
+def spill(coroutine: Coroutine, without_frame: set[Block]) -> None:
+    reloader = _Reloader(coroutine, without_frame)
+    uses = _crossing_uses(coroutine)
+    # Nothing is changed until all is worked out, since recomputing reads the operands as they were.
+    values = [reloader.value_for(user, position) for user, position in uses]
+    for (user, position), value in zip(uses, values, strict=True):
+        user.operands[position] = value
+    for block, builder in reloader.prologues.items():
+        builder.insert(block, block.first_insertion_point)
+    _store_definitions(coroutine)
+
+
+def _crossing_uses(coroutine: Coroutine) -> list[tuple[Instruction, int]]:
+    crossing = coroutine.crossing
+    dominates, ambient = crossing.dominators.dominates, coroutine.ambient
+    uses = []
+    for block in coroutine.function.blocks:
+        if block not in crossing.resumed:
+            continue
+        for user in block.instructions:
+            for position, value in enumerate(user.operands):
+                if type(value) is Instruction:
+                    home = value.block
+                elif type(value) is Argument:
+                    home = crossing.entry
+                else:
+                    continue
+                place = block
+                if user.opcode == "phi":
+                    place = use_block(user, position)
+                    if block not in crossing.resumed.get(place, ()):
+                        continue
+                if home is not place and value not in ambient and not dominates(home, place):
+                    uses.append((user, position))
+    return [(user, position) for user, position in uses if _needs_its_operand(user, position)]
+
+
+def _needs_its_operand(user: Instruction, position: int) -> bool:
+    return user.opcode != "debug" and not (user.intrinsic == "coro.free" and position == 1)
+
+
+class _Reloader:
+    def __init__(self, coroutine: Coroutine, without_frame: set[Block]) -> None:
+        self._coroutine = coroutine
+        self._crossing = coroutine.crossing
+        self._without_frame = without_frame
+        self._variables: dict[Value, Variable] = {}
+        self._made: dict[tuple[Value, Block], Value] = {}
+        self._recomputed: dict[Value, bool] = {}
+        #: What goes at the top of each block.
+        self.prologues: dict[Block, Builder] = {}
+
+    def value_for(self, user: Instruction, position: int) -> Value:
+        value, block = user.operands[position], use_block(user, position)
+        if value.type is TOKEN or "vscale" in value.type.text:
+            point = self._crossing.crossed_point(self._crossing.home(value), block)
+            raise declined(user, f"{value.ref} crosses {point}, and a {value.type} cannot be kept in the frame")
+        return self._variable(value).at_start(block) if user.opcode in PADS else self._available(value, block)
+
+    def _available(self, value: Value, block: Block) -> Value:
+        return self._definition(value, block) or self._variable(value).at_start(block)
+
+    def _variable(self, value: Value) -> Variable:
+        if value not in self._variables:
+            self._variables[value] = Variable(
+                self._coroutine.function,
+                self._crossing.predecessors,
+                value.type,
+                suffixed(value.ref, ".merged"),
+                lambda block: self._definition(value, block),
+            )
+        return self._variables[value]
+
+    def _definition(self, value: Value, block: Block) -> Value | None:
+        """The value as `block` can get it by itself, if it can."""
+        if not self._is_carried(value) or not self._crossing.crosses(self._crossing.home(value), block):
+            return value
+        made = self._made.get((value, block))
+        if made is None and block.instructions[-1].opcode != "catchswitch":
+            if isinstance(value, Instruction) and self._is_recomputed(value):
+                made = self._made[value, block] = self._recompute(value, block)
+            elif block not in self._without_frame:
+                made = self._made[value, block] = self._reload(value, block)
+        return made
+
+    def _is_carried(self, value: Value) -> bool:
+        return isinstance(value, Instruction | Argument) and value not in self._coroutine.ambient
+
+    def _is_recomputed(self, value: Instruction) -> bool:
+        """Within a limit, or a chain of values through many suspends would be redone from its start at each."""
+        if value not in self._recomputed:
+            parts = [value] if value.opcode in RECOMPUTABLE else []
+            for part in parts:
+                if len(parts) > MAX_RECOMPUTED:
+                    break
+                for operand in part.operands:
+                    is_new = self._is_carried(operand) and operand not in parts
+                    if is_new and isinstance(operand, Instruction) and operand.opcode in RECOMPUTABLE:
+                        parts.append(operand)
+            self._recomputed[value] = bool(parts) and (
+                len(parts) <= MAX_RECOMPUTED or value in self._coroutine.stack_addresses
+            )
+        return self._recomputed[value]
+
+    def _prologue(self, block: Block) -> Builder:
+        if block not in self.prologues:
+            self.prologues[block] = self._coroutine.builder()
+        return self.prologues[block]
+
+    def _recompute(self, value: Instruction, block: Block) -> Value:
+        copy = value.copy()
+        copy.ref = self._coroutine.function.fresh(value.ref, ".again")
+        copy.operands = [self._available(operand, block) for operand in value.operands]
+        self._prologue(block).instructions.append(copy)
+        if self._coroutine.decisions is not None:
+            point = self._crossing.crossed_point(value.block, block)
+            self._coroutine.decide(value, "recomputed", f"it crosses {point}, and is cheap to compute again")
+        return copy
+
+    def _reload(self, value: Value, block: Block) -> Value:
+        coroutine = self._coroutine
+        slot = coroutine.spills.get(value)
+        if slot is None:
+            slot = coroutine.spills[value] = coroutine.frame.add(value.ref, value.type)
+            if coroutine.decisions is not None:
+                point = self._crossing.crossed_point(self._crossing.home(value), block)
+                coroutine.decide(value, "frame", f"it crosses {point}")
+        builder = self._prologue(block)
+        address = coroutine.frame.address(builder, slot, suffixed(value.ref, ".reload.addr"))
+        return builder.load(value.type, address, slot.align, suffixed(value.ref, ".reload"))
+
+
+def _store_definitions(coroutine: Coroutine) -> None:
+    """Where several stores meet, the last definition's comes first, as in LLVM."""
+    function, spills = coroutine.function, coroutine.spills
+    at_top: dict[Block, list[Instruction]] = {}
+    for argument in function.header.arguments:
+        if argument in spills:
+            argument.attributes = [each for each in argument.attributes if "capture" not in each]
+            at_top.setdefault(coroutine.after_begin, []).extend(reversed(_store(coroutine, argument)))
+
+    homes = {value.block for value in spills if isinstance(value, Instruction)}
+    for block in [block for block in function.blocks if block in homes]:
+        instructions, block.instructions = block.instructions, []
+        for instruction in instructions:
+            block.append(instruction)
+            if instruction not in spills:
+                continue
+            if block in coroutine.crossing.frameless:
+                top = coroutine.after_begin
+            elif instruction.opcode == "invoke":
+                top = coroutine.rewiring.cut_normal_edge(instruction)
+            elif instruction.opcode == "phi":
+                top = block
+            else:
+                block.insert(len(block.instructions), _store(coroutine, instruction))
+                continue
+            at_top.setdefault(top, []).extend(reversed(_store(coroutine, instruction)))
+
+    for block, stores in at_top.items():
+        if block.terminator.opcode == "catchswitch":
+            _make_room_before_catchswitch(coroutine, block)
+        block.insert(block.first_insertion_point, stores[::-1])
+    if at_top.keys() - {coroutine.after_begin}:
+        coroutine.rewiring.finish()
+
+
+def _store(coroutine: Coroutine, value: Value) -> list[Instruction]:
+    builder = coroutine.builder()
+    slot = coroutine.spills[value]
+    builder.store(value, coroutine.frame.address(builder, slot, suffixed(value.ref, ".spill.addr")), slot.align)
+    return builder.take()
+
+
+def _make_room_before_catchswitch(coroutine: Coroutine, block: Block) -> None:
+    """
+    %x = phi ...                              %x = phi ...
+    %s = catchswitch within none ...    =>    %pad = cleanuppad within none []
+                                              cleanupret from %pad unwind label %dispatch
+    """
+    switch = block.terminator
+    builder = coroutine.builder(switch)
+    builder.instructions.append(switch)
+    dispatch = coroutine.rewiring.stands_for(builder.new_block("%dispatch"), block)
+    pad = builder.add("cleanuppad within %_ []", switch.operands[0], name="%pad")
+    builder.add("cleanupret from %_ unwind label %_", pad, dispatch)
+    replace_terminator(block, builder)
