@@ -102,3 +102,7 @@ def test_a_syntax_error_has_the_line_of_the_file(read, registry):
 )
 def test_what_some_llvm_parses_is_no_syntax_error(registry, text):
     assert intake.check_syntax(text, registry) is None
+
+
+def test_many_texts_are_looked_at_in_one_go():
+    assert intake.surely_parse([CLEAN, "@g = nonsense", CLEAN]) == [True, False, True]

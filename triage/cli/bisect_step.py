@@ -1,7 +1,8 @@
 """`corotriage bisect-step`: one step of `git bisect run` over LLVM."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import click
 
@@ -9,17 +10,10 @@ from ._files import intake_options, read_report
 
 if TYPE_CHECKING:
     from triage.intake import Options
-    from triage.toolchains.implementations import Implementation
+    from triage.reduce import Subject
     from triage.toolchains.registry import Registry
 
 GOOD, BAD, SKIP = 0, 1, 125
-MISCOMPILE = "miscompile: "
-
-
-class Observation(NamedTuple):
-    faults: list[str]  # the keys of the signatures that a build shows
-    unreadable: str = ""
-    doubt: str = ""  # why the oracle could not confirm a valid output
 
 
 @click.command()
@@ -35,7 +29,9 @@ def command(case: str, path: Path, signature: str, find_fix: bool, options: "Opt
     Exits 1 if the opt has that fault and 0 if it handles the case. If the opt is missing, cannot read the
     case or fails in another way, exits 125, and git skips the commit.
     """
+    from triage.reduce import Subject
     from triage.toolchains.errors import InfrastructureError, ToolchainError
+    from triage.toolchains.limits import from_environment
     from triage.toolchains.registry import Registry, default_folder
 
     registry = Registry(default_folder())
@@ -47,65 +43,40 @@ def command(case: str, path: Path, signature: str, find_fix: bool, options: "Opt
         report = read_report(Path(case), options)
         text, passes, wanted = report.text, report.passes, []
     try:
-        candidate = registry.inspect("opt", path)
+        subject = Subject(registry.inspect("opt", path), passes, limits=from_environment())
         wanted = [key for key in wanted if signature in key] or _known_faults(
             text, passes, registry, candidate, signature
         )
-        status, reason = _step(text, passes, candidate, wanted, signature)
+        status, reason = _step(text, subject, wanted, signature)
     except (ToolchainError, InfrastructureError) as error:
         status, reason = SKIP, f"skipped: {error}"
     click.echo(reason)
     raise SystemExit(BAD - status if find_fix and status != SKIP else status)
 
 
-def _step(text: str, passes: str, candidate: "Implementation", wanted: list[str], signature: str) -> tuple[int, str]:
-    """With no fault known and no text given, any fault counts."""
-    after_miscompile = any(key.startswith(MISCOMPILE) for key in wanted)
-    seen = _observe(text, passes, candidate, with_oracle=after_miscompile or not wanted)
-    if found := [key for key in seen.faults if (key in wanted if wanted else signature in key)]:
+def _step(text: str, subject: "Subject", wanted: list[str], signature: str) -> tuple[int, str]:
+    """With no fault known, any whose signature has the given text counts."""
+    from triage.toolchains.results import Outcome
+
+    after_miscompile = any(key.startswith(Outcome.MISCOMPILE) for key in wanted)
+    result = subject.run(text, with_oracle=after_miscompile or not wanted)
+    faults = [fault.key for fault in result.signatures]
+    if found := [key for key in faults if (key in wanted if wanted else signature in key)]:
         return BAD, f"has the fault: {found[0]}"
-    if seen.faults:
-        return SKIP, f"skipped: it fails in another way: {seen.faults[0]} (looking for: {signature or wanted[0]})"
-    if seen.unreadable:
-        return SKIP, f"skipped: it cannot read the case: {seen.unreadable}"
-    if seen.doubt and after_miscompile:
-        return SKIP, f"skipped: {seen.doubt}"
+    if faults:
+        return SKIP, f"skipped: it fails in another way: {faults[0]} (looking for: {signature or wanted[0]})"
+    if result.outcome is not Outcome.OK:
+        return SKIP, f"skipped: it cannot read the case: {result.message}"
+    if after_miscompile and result.message:
+        return SKIP, f"skipped: {result.message}"
     return GOOD, "does not have the fault"
 
 
-def _known_faults(
-    text: str, passes: str, registry: "Registry", candidate: "Implementation", signature: str
-) -> list[str]:
+def _known_faults(text: str, subject: "Subject", registry: "Registry", signature: str) -> list[str]:
     """Those of the newest toolchain that has any. The build under test has no say: it changes with each step."""
     for toolchain in reversed(registry.toolchains()):
-        if toolchain.path != candidate.path:
-            faults = _observe(text, passes, toolchain, with_oracle=True).faults
-            if wanted := [key for key in faults if signature in key]:
+        if toolchain.path != subject.implementation.path:
+            result = replace(subject, implementation=toolchain).run(text, with_oracle=True)
+            if wanted := [fault.key for fault in result.signatures if signature in fault.key]:
                 return wanted
     return []
-
-
-def _observe(text: str, passes: str, toolchain: "Implementation", with_oracle: bool) -> Observation:
-    from splitter.ir.errors import IRError
-    from triage.oracle import check
-    from triage.toolchains import children, runner
-    from triage.toolchains.errors import ChildError
-    from triage.toolchains.limits import from_environment
-    from triage.toolchains.results import Outcome
-
-    limits = from_environment()
-    result = runner.run(text, passes, toolchain, limits, brief=True)
-    if result.outcome is not Outcome.OK:
-        return Observation([signature.key for signature in result.signatures], result.message)
-    doubt = ""
-    for pair in result.pairs if with_oracle else ():
-        try:
-            verdict = children.call(check, pair.before, pair.after, limits=limits)
-        except (ChildError, IRError) as error:
-            doubt = f"the oracle gave up: {error}"
-            continue
-        if verdict.verdict == "different":
-            return Observation([MISCOMPILE + verdict.signature])
-        if verdict.verdict == "inconclusive":
-            doubt = f"the oracle cannot tell: {verdict.message}"
-    return Observation([], doubt=doubt)

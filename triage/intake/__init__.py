@@ -18,7 +18,7 @@ from . import run_lines, saved
 from .nesting import check_nesting
 from .report import Options, Report
 
-__all__ = ["Options", "Report", "check_size", "check_syntax", "read", "read_file"]
+__all__ = ["Options", "Report", "check_size", "check_syntax", "read", "read_file", "surely_parse"]
 
 CPP_NAME = re.compile(r"\.(?:cpp|cc|cxx|c\+\+|ii)(?:\.txt)?$", re.IGNORECASE)
 
@@ -74,6 +74,13 @@ def check_syntax(text: str, registry: Registry, limits: Limits = DEFAULT_LIMITS,
     from . import syntax
 
     syntax.check(text, registry, limits, first_line)
+
+
+def surely_parse(texts: list[str], limits: Limits = DEFAULT_LIMITS) -> list[bool]:
+    """A quick first look at many small texts: only those that get False need `check_syntax`."""
+    from . import syntax
+
+    return syntax.surely_parse(texts, limits)
 
 
 def check_size(size: int, limits: Limits = DEFAULT_LIMITS) -> None:

@@ -20,7 +20,7 @@ CRASH_AFTER_DUMP = re.compile(r"^(?:LLVM ERROR: |PLEASE submit a bug report|Stac
 DEFINED_NAME = re.compile(r"^define [^@\n]*(@[^(\n]*)", re.MULTILINE)
 # What a browser or a word processor leaves in copied text. In a string or a comment it is content.
 STRAY_SPACE = re.compile(r'("[^"]*"|;[^\n]*)|[\xa0\u200b\ufeff]')
-UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
+UNDECODED_BYTES = {0xDC00 + byte: f"\\{byte:02X}" for byte in range(0x80, 0x100)}
 BITCODE_MAGIC = b"BC\xc0\xde"
 WRAPPED_BITCODE_MAGIC = b"\xde\xc0\x17\x0b"  # Apple's targets put a header before the bitcode
 ARCHIVES = {b"\x1f\x8b": "gzip", b"PK\x03\x04": "zip", b"\xfd7zXZ": "xz", b"\x28\xb5\x2f\xfd": "zstd", b"BZh": "bzip2"}
@@ -109,7 +109,7 @@ def as_ir(content: Content) -> Content:
     if not text.isascii():
         text = STRAY_SPACE.sub(lambda found: found[1] or ("" if found[0] != "\xa0" else " "), text)
         # Such bytes can only be in a comment or a string, and in a string this escape means the same.
-        text = UNDECODED_BYTE.sub(lambda byte: f"\\{ord(byte[0]) & 0xFF:02X}", text)
+        text = text.translate(UNDECODED_BYTES)
     content = replace(content, text=text)
     if not is_ir(text):
         raise _not_ir(content)

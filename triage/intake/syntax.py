@@ -36,3 +36,23 @@ def _respelt(text: str) -> str:
 def _parse_error(stderr: str) -> IRError | None:
     found = outcomes.PARSE_ERROR.search(stderr)
     return found and IRError(outcomes.one_line(found[3]), int(found[1]), int(found[2]))
+
+
+def surely_parse(texts: list[str], limits: Limits) -> list[bool]:
+    try:
+        return children.call(_parse_each, texts, limits=limits, native=True)
+    except ChildError:
+        return [False] * len(texts)
+
+
+def _parse_each(texts: list[str]) -> list[bool]:
+    from llvmlite import binding
+
+    parsed = []
+    for text in texts:
+        try:
+            binding.parse_assembly(_respelt(text), binding.create_context()).close()
+            parsed.append(True)
+        except (IRError, RuntimeError):
+            parsed.append(False)
+    return parsed

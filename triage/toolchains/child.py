@@ -5,7 +5,7 @@ import os
 import signal
 import socket
 import traceback
-from typing import IO
+from io import BufferedIOBase
 
 import msgspec
 
@@ -36,7 +36,7 @@ def printed_so_far() -> str:
     return os.pread(2, os.fstat(2).st_size, 0).decode(errors="replace")
 
 
-def _answer(stream: IO[bytes], request: wire.Request) -> None:
+def _answer(stream: BufferedIOBase, request: wire.Request) -> None:
     if not request.native:
         wire.send(stream, _reply(request))
         return

@@ -7,7 +7,8 @@ import functools
 import struct
 import typing
 from collections.abc import Callable
-from typing import IO, Any
+from io import BufferedIOBase
+from typing import Any
 
 import msgspec
 
@@ -54,13 +55,13 @@ class Died(msgspec.Struct, tag=True):
 Reply = Returned | Rejected | Raised | OutOfMemory | Died
 
 
-def send(stream: IO[bytes], message: bytes) -> None:
+def send(stream: BufferedIOBase, message: bytes) -> None:
     stream.write(LENGTH.pack(len(message)))
     stream.write(message)
     stream.flush()
 
 
-def receive(stream: IO[bytes], most: int | None = None) -> bytes:
+def receive(stream: BufferedIOBase, most: int | None = None) -> bytes:
     """Raises EOFError if the other side has gone, and MemoryError for a message longer than `most`."""
     head = stream.read(LENGTH.size)
     if len(head) < LENGTH.size:
