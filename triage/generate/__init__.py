@@ -9,7 +9,7 @@ from triage.generate.body import Body, Plan
 from triage.generate.dice import Dice
 from triage.generate.features import Feature, Variant, available, choose
 
-__all__ = ["Feature", "Program", "Variant", "generate"]
+__all__ = ["Feature", "Program", "Variant", "available", "generate"]
 
 STATEMENTS = (
     *arithmetic.STATEMENTS,
@@ -39,6 +39,7 @@ UNLIMITED = 1000
 class Program(NamedTuple):
     """`features` are those that the text really has, and `command` prints the text again."""
 
+    name: str
     text: str
     features: tuple[Feature, ...]
     command: str
@@ -64,7 +65,7 @@ def generate(seed: int, variant: Variant = Variant.SWITCH, features: Collection[
     command = " ".join([f"corotriage generate --seed {seed}", *options])
     heading = f"; {command}\n; Features: {', '.join(used) or 'none'}"
     text = "\n\n".join([heading, WINDOWS if on_windows else LINUX, code, runtime.needed_by(code)])
-    return Program(text, used, command)
+    return Program(f"{variant}-seed-{seed}.ll", text, used, command)
 
 
 def _main(body: Body) -> str:

@@ -16,6 +16,7 @@ SUBJECTS = [
     "buckets",
     "toolchains",
     "reductions",
+    "campaigns",
 ]
 
 urlpatterns = [

@@ -186,6 +186,49 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Campaign",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("variants", models.JSONField()),
+                ("first_seed", models.BigIntegerField()),
+                ("last_seed", models.BigIntegerField(blank=True, null=True)),
+                ("time_limit", models.FloatField(blank=True, null=True)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[("running", "Running"), ("stopped", "Stopped"), ("finished", "Finished")],
+                        default="running",
+                        max_length=8,
+                    ),
+                ),
+                ("next_seed", models.BigIntegerField()),
+                ("seconds", models.FloatField(default=0)),
+                ("counted_until", models.DateTimeField(blank=True, null=True)),
+                ("tried", models.BigIntegerField(default=0)),
+                ("failed", models.BigIntegerField(default=0)),
+                ("undecided", models.BigIntegerField(default=0)),
+                ("features", models.JSONField(blank=True, default=dict)),
+                ("hits", models.JSONField(blank=True, default=dict)),
+                ("implementations", models.ManyToManyField(related_name="+", to="cases.implementation")),
+            ],
+        ),
+        migrations.CreateModel(
+            name="KeptAnswer",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("question", models.CharField(max_length=64)),
+                ("basis", models.CharField(max_length=64)),
+                ("data", models.BinaryField()),
+                (
+                    "case",
+                    models.ForeignKey(
+                        db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="cases.case"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Note",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -226,6 +269,130 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["position"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Reduction",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[("waiting", "Waiting"), ("running", "Running"), ("done", "Done")],
+                        default="waiting",
+                        max_length=8,
+                    ),
+                ),
+                ("priority", models.SmallIntegerField(default=triage.cases.models.work.Priority["REQUESTED"])),
+                ("lease", models.CharField(blank=True, max_length=32)),
+                ("failed_attempts", models.IntegerField(default=0)),
+                ("retry_at", models.DateTimeField(blank=True, null=True)),
+                ("error", models.TextField(blank=True)),
+                ("signature", models.TextField()),
+                ("original_lines", models.IntegerField()),
+                ("lines", models.IntegerField()),
+                ("step", models.TextField(blank=True)),
+                ("trials", models.IntegerField(default=0)),
+                ("seconds", models.FloatField(default=0)),
+                (
+                    "ending",
+                    models.CharField(
+                        blank=True,
+                        choices=[("finished", "Finished"), ("cancelled", "Cancelled"), ("failed", "Failed")],
+                        max_length=16,
+                    ),
+                ),
+                ("message", models.TextField(blank=True)),
+                (
+                    "best",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="cases.blob",
+                    ),
+                ),
+                (
+                    "case",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="reductions", to="cases.case"
+                    ),
+                ),
+                (
+                    "implementation",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="cases.implementation"
+                    ),
+                ),
+                (
+                    "result",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="cases.case",
+                    ),
+                ),
+                (
+                    "worker",
+                    models.ForeignKey(
+                        blank=True,
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="cases.worker",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["id"],
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Find",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("signature", models.TextField()),
+                ("last_good", models.IntegerField(blank=True, null=True)),
+                ("command", models.TextField()),
+                ("seconds", models.FloatField()),
+                ("is_new", models.BooleanField()),
+                (
+                    "campaign",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="finds", to="cases.campaign"
+                    ),
+                ),
+                (
+                    "case",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="finds", to="cases.case"
+                    ),
+                ),
+                (
+                    "implementation",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="cases.implementation"
+                    ),
+                ),
+                (
+                    "reduction",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="cases.reduction",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["id"],
             },
         ),
         migrations.CreateModel(
@@ -384,7 +551,7 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
-            name="Reduction",
+            name="Slice",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 (
@@ -400,51 +567,12 @@ class Migration(migrations.Migration):
                 ("failed_attempts", models.IntegerField(default=0)),
                 ("retry_at", models.DateTimeField(blank=True, null=True)),
                 ("error", models.TextField(blank=True)),
-                ("signature", models.TextField()),
-                ("original_lines", models.IntegerField()),
-                ("lines", models.IntegerField()),
-                ("step", models.TextField(blank=True)),
-                ("trials", models.IntegerField(default=0)),
-                ("seconds", models.FloatField(default=0)),
+                ("first_seed", models.BigIntegerField(blank=True, null=True)),
+                ("count", models.IntegerField(default=0)),
                 (
-                    "ending",
-                    models.CharField(
-                        blank=True,
-                        choices=[("finished", "Finished"), ("cancelled", "Cancelled"), ("failed", "Failed")],
-                        max_length=16,
-                    ),
-                ),
-                ("message", models.TextField(blank=True)),
-                (
-                    "best",
+                    "campaign",
                     models.ForeignKey(
-                        blank=True,
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="cases.blob",
-                    ),
-                ),
-                (
-                    "case",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="reductions", to="cases.case"
-                    ),
-                ),
-                (
-                    "implementation",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="cases.implementation"
-                    ),
-                ),
-                (
-                    "result",
-                    models.ForeignKey(
-                        blank=True,
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="+",
-                        to="cases.case",
+                        on_delete=django.db.models.deletion.CASCADE, related_name="slices", to="cases.campaign"
                     ),
                 ),
                 (
@@ -461,7 +589,6 @@ class Migration(migrations.Migration):
                 ),
             ],
             options={
-                "ordering": ["id"],
                 "abstract": False,
             },
         ),
@@ -529,8 +656,16 @@ class Migration(migrations.Migration):
             index=models.Index(fields=["failing"], name="cases_case_failing_95b2e9_idx"),
         ),
         migrations.AddConstraint(
+            model_name="keptanswer",
+            constraint=models.UniqueConstraint(fields=("case", "question"), name="one_answer_each"),
+        ),
+        migrations.AddConstraint(
             model_name="fault",
             constraint=models.UniqueConstraint(fields=("case", "signature"), name="one_fault_each"),
+        ),
+        migrations.AddIndex(
+            model_name="slice",
+            index=models.Index(fields=["state", "priority", "id"], name="slice_queue"),
         ),
         migrations.AddIndex(
             model_name="run",

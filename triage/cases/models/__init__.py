@@ -1,5 +1,7 @@
+from .answer import KeptAnswer
 from .blob import Blob
 from .bucket import Bucket, Fault, Note, Sighting, Signature
+from .campaign import Campaign, Find, Slice
 from .case import Case
 from .implementation import Implementation
 from .inspection import Inspection
@@ -12,10 +14,13 @@ from .worker import Worker
 __all__ = [
     "Blob",
     "Bucket",
+    "Campaign",
     "Case",
     "Fault",
+    "Find",
     "Implementation",
     "Inspection",
+    "KeptAnswer",
     "Note",
     "OracleCheck",
     "OraclePair",
@@ -24,6 +29,7 @@ __all__ = [
     "Run",
     "Sighting",
     "Signature",
+    "Slice",
     "State",
     "Work",
     "Worker",

@@ -1,0 +1,71 @@
+"""Tries one generated program on a campaign's implementations. It reads and writes nothing in the store."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from triage.generate import Program, Variant, generate
+from triage.reduce import Subject
+from triage.toolchains.implementations import Kind
+from triage.toolchains.pipelines import STANDARD_PIPELINE
+from triage.toolchains.results import Outcome, Result, Signature
+
+from .models import Implementation
+from .toolchains import Bench
+
+# Dating a failure costs a run on each older release. So a signature's first failures are dated, and then a sample.
+ALWAYS_DATED = 12
+DATED_ONE_IN = 11
+
+
+class Failure(NamedTuple):
+    implementation: Implementation
+    signature: Signature
+    is_dated: bool
+    last_good: int | None
+
+
+class Trial(NamedTuple):
+    program: Program
+    failures: list[Failure]
+    is_undecided: bool
+
+
+@dataclass(frozen=True)
+class Hunter:
+    """`releases` are those on the bench, oldest first. `hits` says how often each signature has been seen so far."""
+
+    bench: Bench
+    implementations: Sequence[Implementation]
+    variants: Sequence[str]
+    releases: Sequence[Implementation]
+    hits: Mapping[str, int]
+
+    def try_seed(self, seed: int) -> Trial:
+        program = generate(seed, Variant(self.variants[seed % len(self.variants)]))
+        results: dict[Implementation, Result] = {}
+
+        def result_on(row: Implementation) -> Result:
+            if row not in results:
+                subject = Subject(self.bench.implementations[row.pk], STANDARD_PIPELINE, None, self.bench.limits)
+                results[row] = subject.run(program.text, with_oracle=True)
+            return results[row]
+
+        def last_good(failing: Implementation) -> int | None:
+            older = [row for row in self.releases if row.major < failing.major and failing.kind == Kind.OPT]
+            return next((row.major for row in reversed(older) if _is_right(result_on(row))), None)
+
+        # Of several implementations that fail alike, the newest opt speaks for all.
+        failures: dict[Signature, Failure] = {}
+        for row in sorted(self.implementations, key=lambda row: (row.kind == Kind.OPT, row.column), reverse=True):
+            for signature in result_on(row).signatures:
+                if signature not in failures:
+                    is_dated = self.hits.get(signature.key, 0) < ALWAYS_DATED or seed % DATED_ONE_IN == 0
+                    failures[signature] = Failure(row, signature, is_dated, last_good(row) if is_dated else None)
+        is_undecided = not failures and not all(_is_right(result_on(row)) for row in self.implementations)
+        return Trial(program, list(failures.values()), is_undecided)
+
+
+def _is_right(result: Result) -> bool:
+    """An `ok` has a message only if the oracle could not tell."""
+    return result.outcome is Outcome.OK and not result.message

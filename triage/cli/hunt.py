@@ -1,0 +1,171 @@
+"""`corotriage hunt`."""
+
+import json
+import re
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from triage.toolchains.errors import InfrastructureError, ToolchainError
+
+from ._store import UNFINISHED, Refused, open_store, refusing, say_what_is_missing
+from ._terminal import print_table, printable, progress_bar
+
+if TYPE_CHECKING:
+    from triage.cases.agent import Agent
+    from triage.cases.models import Campaign
+
+INTERRUPTED = 130
+CAMPAIGN_ID = click.IntRange(1, 10**15)
+
+
+def _seed_range(context: click.Context, option: click.Parameter, text: str | None) -> dict[str, int]:
+    if text is None:
+        return {}
+    bounds = re.fullmatch(r"(?P<first_seed>\d{1,30})-(?P<last_seed>\d{1,30})?", text.strip())
+    if not bounds:
+        raise click.BadParameter("write FIRST-LAST, such as 0-999, or FIRST- for no last seed")
+    return {name: int(seed) for name, seed in bounds.groupdict().items() if seed}
+
+
+@click.command()
+@click.option("--minutes", type=float, help="How long to run.  [default: 10, unless there is a last seed]")
+@click.option("--seeds", metavar="FIRST-[LAST]", callback=_seed_range, help="[default: some not tried before]")
+@click.option("--impl", "names", multiple=True, metavar="NAME", help="[default: the newest opt and the splitter]")
+@click.option("--retcon", is_flag=True, help="Also try retcon and retcon.once programs.")
+@click.option("--async", "async_", is_flag=True, help="Also try async programs.")
+@click.option("--funclets", is_flag=True, help="Also try programs for Windows, with exception funclets.")
+@click.option("--resume", type=CAMPAIGN_ID, metavar="ID", help="Go on with this campaign, or show how it ended.")
+@click.option("--stop", type=CAMPAIGN_ID, metavar="ID", help="Stop this campaign, wherever it runs.")
+@click.option("--no-wait", is_flag=True, help="Leave the work to the server's workers.")
+@click.option("--json", "as_json", is_flag=True, help="Print the campaign as JSON.")
+def command(
+    minutes: float | None,
+    seeds: dict[str, int],
+    names: tuple[str, ...],
+    retcon: bool,
+    async_: bool,
+    funclets: bool,
+    resume: int | None,
+    stop: int | None,
+    no_wait: bool,
+    as_json: bool,
+) -> None:
+    """Try random coroutine programs, and keep, reduce and date one for each fault. Needs no server.
+
+    Ctrl-C stops the campaign, and --resume goes on with it. Exits with 0 whatever it finds.
+    """
+    asked = {"switch": True, "retcon": retcon, "async": async_, "funclets": funclets}
+    describes_one = minutes is not None or seeds or names or retcon or async_ or funclets
+    if sum(map(bool, (describes_one, resume, stop))) > 1:
+        raise click.UsageError("--resume and --stop go alone: a campaign keeps the settings that it was started with")
+
+    open_store()
+    from django.core.exceptions import ValidationError
+
+    from triage.cases import batch, campaigns, toolchains
+    from triage.cases.models import Campaign
+    from triage.generate import Variant
+
+    status = 0
+    with refusing(ToolchainError, InfrastructureError), batch.joined() as agent:
+        if campaign_id := resume or stop:
+            campaign = Campaign.objects.filter(pk=campaign_id).first()
+            if campaign is None:
+                raise Refused(f"There is no campaign {campaign_id}.")
+            (campaigns.resume if resume else campaigns.stop)(campaign)
+        else:
+            chosen = [toolchains.runnable(name) for name in names] or campaigns.default_implementations()
+            variants = [Variant(name) for name, is_asked in asked.items() if is_asked]
+            try:
+                campaign = campaigns.start(chosen, variants, minutes=minutes, **seeds)
+            except ValidationError as error:
+                raise Refused(error.messages[0]) from error
+        if not (stop or no_wait):
+            status = _follow(agent, campaign)
+
+    described = _describe(campaign)
+    if as_json:
+        click.echo(json.dumps(described))
+    else:
+        _print(described)
+    raise SystemExit(status)
+
+
+def _follow(agent: "Agent", campaign: "Campaign") -> int:
+    """Works until the campaign is done, and gives the exit status."""
+    from triage.cases import campaigns, hunting
+
+    say_what_is_missing()
+    click.echo(f"Campaign {campaign.pk}, on {', '.join(map(str, campaign.columns))}: {campaign.extent}.", err=True)
+    announced = set()
+    try:
+        with progress_bar() as progress:
+            for found in hunting.follow(agent, campaign):
+                for each in found:
+                    if each.find.signature not in announced:
+                        announced.add(each.find.signature)
+                        click.echo(printable(f"{each.find.clock}  {each.find.signature}"), err=True)
+                if campaign.status == campaign.Status.RUNNING:
+                    progress(f"{campaign.tried:,} tried, {campaign.rate:.1f}/s", int(100 * campaign.progress), 100)
+                else:
+                    progress("Reducing the finds", sum(each.done for each in found), len(found))
+    except KeyboardInterrupt:
+        campaigns.stop(campaign)
+        click.echo(f"\nStopped. To go on: corotriage hunt --resume {campaign.pk}", err=True)
+        return INTERRUPTED
+    if campaign.status != campaign.Status.RUNNING and all(each.done for each in found):
+        return 0
+    why = campaigns.obstacle(campaign) or "Some work could not be finished. It is stored, and will be tried again."
+    click.echo(printable(why), err=True)
+    return UNFINISHED
+
+
+def _describe(campaign: "Campaign") -> dict[str, Any]:
+    from triage.cases import campaigns, finds
+
+    return {
+        "id": campaign.pk,
+        "url": campaign.get_absolute_url(),
+        **{name: getattr(campaign, name) for name in ("status", "tried", "failed", "undecided", "seconds", "rate")},
+        "features": {
+            each.feature: {"tried": each.tried, "failed": each.failed} for each in campaigns.coverage(campaign)
+        },
+        "finds": [
+            {
+                "signature": each.find.signature,
+                "programs": each.programs,
+                "implementation": each.find.implementation.name,
+                "command": each.find.command,
+                "seconds": each.find.seconds,
+                "case": each.find.case.pk,
+                "reduced_case": each.case.pk if each.case != each.find.case else None,
+                "bucket": each.bucket.pk if each.bucket else None,
+                "timeline": each.case.timeline,
+                "done": each.done,
+            }
+            for each in finds.findings(campaign)
+        ],
+    }
+
+
+def _print(campaign: dict[str, Any]) -> None:
+    covered = sum(bool(counts["tried"]) for counts in campaign["features"].values())
+    click.secho(
+        f"Campaign {campaign['id']}, {campaign['status']}: {campaign['tried']:,} programs at {campaign['rate']:.1f} a "
+        f"second, {campaign['failed']:,} failed, {campaign['undecided']:,} undecided, "
+        f"{covered} of {len(campaign['features'])} features covered",
+        bold=True,
+    )
+    rows = [
+        [
+            str(find["reduced_case"] or find["case"]),
+            find["implementation"],
+            find["timeline"] if find["done"] else "pending",
+            f"{find['programs']:,}",
+            find["signature"],
+        ]
+        for find in campaign["finds"]
+    ]
+    if rows:
+        print_table(["case", "found on", "versions", "programs", "fault"], rows)
