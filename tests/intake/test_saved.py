@@ -17,6 +17,7 @@ FORMS = {
     "no last newline": CLEAN.rstrip(),
     "blank lines around": f"\n \n{CLEAN}\n\n\x1a",
     "copied from a page": CLEAN.replace("\n  ", "\n\xa0\xa0"),
+    "colours": CLEAN.replace("define", "\x1b[1;34mdefine\x1b[0m"),
     "fence": f"```llvm\n{CLEAN}```\n",
     "unclosed fence": f"~~~\n{CLEAN}",
     "issue": f"```\n  %a = add i32 1, 1\n```\nfrom\n```c++\nco_return 1;\n```\non\n````ll\n{CLEAN}````\nThanks",

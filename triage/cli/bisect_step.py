@@ -44,9 +44,7 @@ def command(case: str, path: Path, signature: str, find_fix: bool, options: "Opt
         text, passes, wanted = report.text, report.passes, []
     try:
         subject = Subject(registry.inspect("opt", path), passes, limits=from_environment())
-        wanted = [key for key in wanted if signature in key] or _known_faults(
-            text, passes, registry, candidate, signature
-        )
+        wanted = [key for key in wanted if signature in key] or _known_faults(text, subject, registry, signature)
         status, reason = _step(text, subject, wanted, signature)
     except (ToolchainError, InfrastructureError) as error:
         status, reason = SKIP, f"skipped: {error}"

@@ -20,6 +20,7 @@ CRASH_AFTER_DUMP = re.compile(r"^(?:LLVM ERROR: |PLEASE submit a bug report|Stac
 DEFINED_NAME = re.compile(r"^define [^@\n]*(@[^(\n]*)", re.MULTILINE)
 # What a browser or a word processor leaves in copied text. In a string or a comment it is content.
 STRAY_SPACE = re.compile(r'("[^"]*"|;[^\n]*)|[\xa0\u200b\ufeff]')
+COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")  # from a terminal or a CI log
 UNDECODED_BYTES = {0xDC00 + byte: f"\\{byte:02X}" for byte in range(0x80, 0x100)}
 BITCODE_MAGIC = b"BC\xc0\xde"
 WRAPPED_BITCODE_MAGIC = b"\xde\xc0\x17\x0b"  # Apple's targets put a header before the bitcode
@@ -49,7 +50,7 @@ def decode(data: bytes) -> Content:
         text, _ = webencodings.decode(data, "utf-8", "surrogateescape")
     except UnicodeDecodeError as error:
         raise IRError(f"the file starts as UTF-16, but is damaged: {error.reason}") from None
-    content = Content(text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\0\x1a"))
+    content = Content(COLOUR.sub("", text).replace("\r\n", "\n").replace("\r", "\n").rstrip("\0\x1a"))
     if (zero := content.text.find("\0")) >= 0:
         raise IRError(
             "this is neither text nor bitcode: it holds a zero byte. If it is UTF-16 or UTF-32, save it as UTF-8",
