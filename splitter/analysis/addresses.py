@@ -28,9 +28,9 @@ _MAX_CALL_DEPTH = 3
 
 
 class Trace:
-    """With `call_depth`, the bodies of called functions are read to see whether they keep the address."""
+    """If it `looks_into_callees`, their bodies are read, a few calls deep, to see whether they keep the address."""
 
-    def __init__(self, module: Module, value: Value, users: Users, call_depth: int = 0) -> None:
+    def __init__(self, module: Module, value: Value, users: Users, looks_into_callees: bool, depth: int = 0) -> None:
         self.value = value
         self.aliases: dict[Value, None] = {value: None}
         #: Of the local and its aliases, lifetime markers aside.
@@ -39,7 +39,7 @@ class Trace:
         self.starts: list[Instruction] = []
         self.ends: list[Instruction] = []
         self._module = module
-        self._call_depth = call_depth
+        self._depth = depth if looks_into_callees else _MAX_CALL_DEPTH
 
         waiting = [value]
         for alias in waiting:
@@ -88,7 +88,7 @@ class Trace:
         return alias in call.operands[1 + len(call.arguments) :]
 
     def _parameter_may_keep(self, callee: Function, position: int) -> bool:
-        can_look_inside = self._call_depth > 0 and not callee.is_declaration
+        can_look_inside = self._depth < _MAX_CALL_DEPTH and not callee.is_declaration
         if not can_look_inside and "capture" not in callee.header_source:
             return True  # spares reading the header
         if position >= len(callee.header.arguments):
@@ -96,7 +96,9 @@ class Trace:
         parameter = callee.header.arguments[position]
         if _promises_not_to_keep(parameter.attributes):
             return False
-        return not can_look_inside or bool(Trace(self._module, parameter, callee.users(), self._call_depth - 1).escapes)
+        return not can_look_inside or bool(
+            Trace(self._module, parameter, callee.users(), True, self._depth + 1).escapes
+        )
 
 
 def _promises_not_to_keep(attributes: Sequence[str]) -> bool:
@@ -132,7 +134,7 @@ class Local(Trace):
             else:
                 self.type = element if count is None or count.value == 1 else ArrayType(max(count.value, 0), element)
             self.align = value.form.align or (module.layout.preferred_alignment(element) if self.type else 1)
-        super().__init__(module, value, users, call_depth=0 if self.type else _MAX_CALL_DEPTH)
+        super().__init__(module, value, users, looks_into_callees=self.type is None)
 
 
 def find_locals(function: Function, users: Users) -> list[Local]:

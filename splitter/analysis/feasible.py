@@ -48,7 +48,7 @@ class Feasible:
                         waiting += self._meet(phi, values[block], block)
 
         found = [*self._phis.items(), *self._conditions.values()]
-        self.constants: dict[Value, Value] = {value: constant for value, constant in found if constant is not None}
+        self.constants: dict[Value, Value] = {value: known for value, known in found if known and known is not value}
 
     def _successors(self, block: Block) -> list[Block]:
         terminator = block.instructions[-1]

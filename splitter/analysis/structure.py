@@ -7,14 +7,13 @@ from ..ir.function import Function
 from ..ir.instructions import Instruction
 from ..ir.types import I1, IntType
 from ..ir.values import Integer
+from .conventions import complaints
 from .flow import reachable, successor_graph
 from .shape import ABIS, Shape, is_final
 
 
 class Fault(NamedTuple):
-    """Without an instruction, the fault is the whole function's."""
-
-    instruction: Instruction | None
+    instruction: Instruction
     rule: str
     message: str
 
@@ -28,6 +27,7 @@ _ARITIES = {
     **dict.fromkeys(("coro.size", "coro.align", "coro.frame", "coro.is_in_ramp", "coro.suspend.retcon"), 0),
 }
 _AWAITS = [f"coro.await.suspend.{kind}" for kind in ("void", "bool", "handle")]
+_NO_PROMISE = ("null", "undef", "poison", "zeroinitializer")
 
 
 def structural_faults(function: Function, shape: Shape) -> Iterator[Fault]:
@@ -36,8 +36,8 @@ def structural_faults(function: Function, shape: Shape) -> Iterator[Fault]:
     if malformed:
         return
     if not shape.begins:
-        if shape.suspends or shape.ids:
-            yield Fault(next(iter(shape.ids or shape.suspends)), "one-begin", "the coroutine has no coro.begin")
+        if shape.suspends:
+            yield Fault((shape.ids or shape.suspends)[0], "one-begin", "the coroutine has no coro.begin")
         return
     for extra in shape.begins[1:]:
         yield Fault(extra, "one-begin", f"the coroutine already has a coro.begin, at line {shape.begin.line}")
@@ -46,7 +46,8 @@ def structural_faults(function: Function, shape: Shape) -> Iterator[Fault]:
         return
     if shape.begin.intrinsic == "coro.begin.custom.abi":
         yield Fault(shape.begin, "custom-abi", "a custom ABI is defined by a plugin of opt, not by the IR")
-    yield from _mismatched_suspends(shape)
+    mismatched = list(_mismatched_suspends(shape))
+    yield from mismatched or (Fault(call, "abi-arguments", message) for call, message in complaints(function, shape))
     yield from _misplaced_calls(function, shape)
 
 
@@ -83,9 +84,6 @@ def _mismatched_suspends(shape: Shape) -> Iterator[Fault]:
             yield Fault(suspend, "signature", "the first argument of llvm.coro.suspend must be a coro.save, or none")
     if shape.id.intrinsic == "coro.id" and shape.promise is None and shape.id.arguments[1].ref not in _NO_PROMISE:
         yield Fault(shape.id, "promise", "the promise must be an alloca, or null")
-
-
-_NO_PROMISE = ("null", "undef", "poison", "zeroinitializer")
 
 
 def _misplaced_calls(function: Function, shape: Shape) -> Iterator[Fault]:

@@ -137,8 +137,8 @@ def add_noalloc_variant(ramp: Function) -> None:
     assumptions = _on_given_frame(ramp.users_of([identity]), frame)
     blocks = Copy(ramp, ramp.blocks[0], header.arguments, assumptions, PhiTables()).blocks
     variant = ramp.sibling(module.fresh(suffixed(ramp.ref, ".noalloc")), header, blocks)
-    if subprogram := ramp.header.attachments.get("!dbg"):
-        Subprogram(module, subprogram).give_copy_to(variant)
+    if "!dbg" in ramp.header.attachments:
+        Subprogram(ramp).give_copy_to(variant)
 
     table = identity.arguments[3].ref
     listed = ", ".join(clone.typed for clone in (*clones, Global(variant.ref)))

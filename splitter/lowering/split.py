@@ -6,7 +6,6 @@ from ..analysis.flow import reachable
 from ..analysis.shape import PRESPLIT, Shape, declined
 from ..analysis.structure import structural_faults
 from ..explanation import Explanation, Slot
-from ..ir.errors import UnsupportedError
 from ..ir.function import Function
 from ..ir.header import Header
 from ..ir.instructions import Block, Instruction
@@ -34,7 +33,7 @@ def split_coroutine(function: Function, shares_slots: bool, explains: bool) -> E
     Rewiring(function).finish()
     shape = Shape(function)
     for instruction, _, reason in structural_faults(function, shape):
-        raise declined(instruction, reason) if instruction else UnsupportedError(reason, function.line, 1)
+        raise declined(instruction, reason)
     function.header.attributes = remove_attributes(function.module, function.header.attributes, {PRESPLIT})
     if not shape.begins:
         function.replace(dict.fromkeys(shape.ends, NONE))
@@ -116,8 +115,7 @@ def _cut_out_functions(coroutine: Coroutine, clones: list[Clone], in_ramp: dict[
         assert isinstance(type_, IntType)
         shared[marker] = Integer(type_, frame.padded_size if question == "coro.size" else frame.align)
     tables = PhiTables()
-    attached = function.header.attachments.get("!dbg")
-    subprogram = Subprogram(function.module, attached) if attached else None
+    subprogram = Subprogram(function) if "!dbg" in function.header.attachments else None
 
     for ref, header, entry, assumptions in clones:
         assumptions = {**shared, **assumptions, **_error_argument(coroutine, header), coroutine.in_ramp: FALSE}

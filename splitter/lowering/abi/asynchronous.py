@@ -4,6 +4,7 @@ The frame lies behind the header of a context that the caller allocates, by the 
 function pointer". A continuation finds that context by giving one of its arguments to a projection function.
 """
 
+from ...analysis.conventions import function_at, number_at
 from ...analysis.pointers import without_casts
 from ...analysis.shape import declined, is_unwinding
 from ...ir.building import Builder
@@ -11,7 +12,7 @@ from ...ir.function import Function
 from ...ir.instructions import Instruction
 from ...ir.layout import align_up
 from ...ir.names import suffixed
-from ...ir.types import I32, PTR, IntType, PointerType, StructType, Type
+from ...ir.types import I32, VOID, IntType, PointerType, StructType, Type
 from ...ir.values import Argument, Global, Integer, Value
 from ..async_records import context_size, set_context_size
 from ..attributes import remove_attributes, supports_tail_calls
@@ -20,7 +21,7 @@ from ..debug.locations import location_for_call
 from ..inlining import inline
 from ..rewiring import replace_terminator
 from .base import Clone
-from .continuations import ContinuationAbi, constant_argument
+from .continuations import ContinuationAbi
 
 # Swift's demangler knows continuations by these suffixes.
 _MANGLINGS = {"@__swift_async_resume_project_context": "TQ{}_", "@__swift_async_resume_get_context": "TY{}_"}
@@ -29,11 +30,8 @@ _MANGLINGS = {"@__swift_async_resume_project_context": "TQ{}_", "@__swift_async_
 class AsyncAbi(ContinuationAbi):
     def __init__(self, coroutine: Coroutine) -> None:
         identity = coroutine.shape.id
-        self._header_size, self._context_align, position = (constant_argument(identity, each) for each in range(3))
-        arguments = coroutine.function.header.arguments
-        if self._context_align.bit_count() != 1 or position >= len(arguments):
-            raise declined(identity, "it must give an alignment, and the number of the context's argument")
-        self._context = arguments[position]
+        self._header_size, self._context_align = number_at(identity, 0), max(number_at(identity, 1), 1)
+        self._context = coroutine.function.header.arguments[number_at(identity, 2)]
         super().__init__(coroutine, max_frame_align=self._context_align)
         self._tail_calls: list[Instruction] = []
 
@@ -42,8 +40,7 @@ class AsyncAbi(ContinuationAbi):
         return suffixed(self.function.ref, mangling.format(number))
 
     def resumption_types(self, suspend: Instruction) -> list[Type]:
-        if not isinstance(suspend.type, StructType):
-            raise declined(suspend, "its result must be a struct of the continuation's arguments")
+        assert isinstance(suspend.type, StructType)
         return list(suspend.type.fields)
 
     def leave_at_suspend(self, builder: Builder, suspend: Instruction, continuation: Global) -> None:
@@ -54,39 +51,31 @@ class AsyncAbi(ContinuationAbi):
         placeholder = without_casts(suspend.arguments[1])
         if isinstance(placeholder, Instruction):
             self.lowered[placeholder] = continuation
-        self._leave_through(builder, suspend, suspend.arguments[3:])
+        self._leave_through(builder, suspend, 3)
 
     def lower_ends(self) -> None:
         for end in self.shape.ends:
             if not is_unwinding(end):
                 builder = self.coroutine.builder(end)
-                self._leave_through(builder, end, end.arguments[2:] if end.intrinsic == "coro.end.async" else [])
+                self._leave_through(builder, end, 2)
                 replace_terminator(end.block, builder)
 
-    def _leave_through(self, builder: Builder, request: Instruction, callee_and_arguments: list[Value]) -> None:
-        if callee_and_arguments:
-            callee = self._function(request, callee_and_arguments[0])
-            parameters = callee.header.arguments
-            given = callee_and_arguments[1:]
-            if len(given) < len(parameters):
-                raise declined(request, f"{callee.ref} takes {len(parameters)} arguments")
-            arguments = [_coerced(builder, value, each.type) for value, each in zip(given, parameters, strict=False)]
+    def _leave_through(self, builder: Builder, request: Instruction, position: int) -> None:
+        """The request's arguments from `position` on, if it has any, are a function and what to call it with."""
+        if position < len(request.arguments) and request.intrinsic != "coro.end":
+            callee = function_at(self.function, request, position)
+            pairs = zip(request.arguments[position + 1 :], callee.header.arguments, strict=False)
+            arguments = [_coerced(builder, value, parameter.type) for value, parameter in pairs]
             self._tail_calls.append(self._call(builder, callee, arguments))
         builder.ret()
-
-    def _function(self, request: Instruction, value: Value) -> Function:
-        function = self.module.function(without_casts(value).ref)
-        if function is None:
-            raise declined(request, f"{value.ref} must be a function")
-        return function
 
     def _call(self, builder: Builder, callee: Function, arguments: list[Value]) -> Instruction:
         header = callee.header
         words = ["call", header.convention, header.return_type.text]
-        if header.convention in ("swifttailcc", "tailcc") and header.convention == self.function.header.convention:
-            words.insert(
-                0, "musttail" if supports_tail_calls(self.function) and header.return_type.text == "void" else ""
-            )
+        # Only these conventions allow `musttail` between functions of different types.
+        is_tail = header.convention in ("swifttailcc", "tailcc") and header.return_type is VOID
+        if is_tail and header.convention == self.function.header.convention and supports_tail_calls(self.function):
+            words.insert(0, "musttail")
         call = builder.call(" ".join(filter(None, words)), Global(callee.ref), *arguments, name="%context")
         call.location = location_for_call(self.function, call.location)
         return call
@@ -121,18 +110,14 @@ class AsyncAbi(ContinuationAbi):
             header = self.clone_header(self.function.header.attributes[:])
             header.convention = self.function.header.convention
             header.arguments = [Argument(marker.type, self.function.fresh("%given")) for marker in markers]
-            self_position, context_position = divmod(constant_argument(suspend, 0), 256)
-            if max(self_position, context_position) >= len(markers):
-                raise declined(suspend, "its first argument names an argument that the continuation does not have")
+            self_position, context_position = divmod(number_at(suspend, 0), 256)
             if "swiftasync" in self._context.attributes:
                 header.arguments[context_position].attributes.append("swiftasync")
                 if self_position:
                     header.arguments[self_position].attributes.append("swiftself")
 
             builder = self.coroutine.builder(suspend)
-            projection = self._function(suspend, suspend.arguments[2])
-            if projection.header.type.text != f"{PTR} ({header.arguments[context_position].type})":
-                raise declined(suspend, f"{projection.ref} must take one pointer and return one")
+            projection = function_at(self.function, suspend, 2)
             context = self._call(builder, projection, [header.arguments[context_position]])
             frame = self._frame_in(builder, context)
             builder.jump(point.resume)

@@ -4,11 +4,10 @@ from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 
 from ...analysis.crossing import SuspendPoint
-from ...analysis.shape import declined
 from ...ir.building import Builder
 from ...ir.instructions import Instruction
 from ...ir.types import VOID, StructType, Type
-from ...ir.values import Global, Integer, Value, poison
+from ...ir.values import Global, Value, poison
 from ..coroutine import Coroutine
 from .base import Abi
 
@@ -70,7 +69,7 @@ class ContinuationAbi(Abi):
             else:
                 needs_whole = True
         if suspend.type is not VOID:
-            whole = aggregate(builder, suspend.type, given, suspend) if needs_whole else poison(suspend.type)
+            whole = aggregate(builder, suspend.type, given) if needs_whole else poison(suspend.type)
             self.lowered[suspend] = whole
 
     def resumptions(self) -> Iterator[tuple[SuspendPoint, Global, list[Value]]]:
@@ -79,19 +78,10 @@ class ContinuationAbi(Abi):
             yield point, continuation, markers
 
 
-def constant_argument(call: Instruction, position: int) -> int:
-    argument = call.arguments[position]
-    if not isinstance(argument, Integer) or argument.value < 0:
-        raise declined(call, f"its argument {position + 1} must be a constant that is not negative")
-    return argument.value
-
-
-def aggregate(builder: Builder, type_: Type, members: Sequence[Value], user: Instruction) -> Value:
+def aggregate(builder: Builder, type_: Type, members: Sequence[Value]) -> Value:
     """A value of `type_`: the only member itself, or a struct of them all."""
     if len(members) == 1 and members[0].type == type_:
         return members[0]
-    if not isinstance(type_, StructType) or list(type_.fields) != [member.type for member in members]:
-        raise declined(user, f"the values ({', '.join(member.type.text for member in members)}) do not make a {type_}")
     whole: Value = poison(type_)
     for position, member in enumerate(members):
         whole = builder.add(f"insertvalue {type_} %_, {member.type} %_, {position}", whole, member, name="%result")

@@ -3,8 +3,8 @@
 The caller owns a buffer. The frame lives in it if it fits, and else the buffer holds a pointer to an allocated one.
 """
 
-from ...analysis.pointers import without_casts
-from ...analysis.shape import declined, is_unwinding
+from ...analysis.conventions import function_at, number_at
+from ...analysis.shape import is_unwinding
 from ...ir.building import Builder
 from ...ir.function import Function
 from ...ir.instructions import Instruction
@@ -16,22 +16,18 @@ from ..coroutine import Coroutine
 from ..debug.locations import location_for_call
 from ..rewiring import replace_terminator
 from .base import Clone
-from .continuations import ContinuationAbi, aggregate, constant_argument
+from .continuations import ContinuationAbi, aggregate
 
 
 class RetconAbi(ContinuationAbi):
     def __init__(self, coroutine: Coroutine) -> None:
         super().__init__(coroutine)
-        self._buffer_size = constant_argument(self.shape.id, 0)
-        self._buffer_align = max(constant_argument(self.shape.id, 1), 1)
-        self.prototype, self._allocator, self._deallocator = map(self._function_argument, (3, 4, 5))
+        identity = self.shape.id
+        self._buffer_size, self._buffer_align = number_at(identity, 0), max(number_at(identity, 1), 1)
+        self.prototype = function_at(self.function, identity, 3)
+        self._allocator = function_at(self.function, identity, 4)
+        self._deallocator = function_at(self.function, identity, 5)
         self._frame_is_inline = True
-
-    def _function_argument(self, position: int) -> Function:
-        function = self.module.function(without_casts(self.shape.id.arguments[position]).ref)
-        if function is None or not function.header.arguments:
-            raise declined(self.shape.id, f"its argument {position + 1} must be a function with a parameter")
-        return function
 
     def continuation_name(self, suspend: Instruction, number: int) -> str:
         return suffixed(self.function.ref, f".resume.{number}")
@@ -43,7 +39,7 @@ class RetconAbi(ContinuationAbi):
         """
         call i1 (...) @llvm.coro.suspend.retcon.i1(i32 %n)    =>    ret { ptr, i32 } { ptr @f.resume.0, i32 %n }
         """
-        builder.ret(aggregate(builder, self.function.header.return_type, [continuation, *suspend.arguments], suspend))
+        builder.ret(aggregate(builder, self.function.header.return_type, [continuation, *suspend.arguments]))
 
     def lower_ends(self) -> None:
         for end in self.shape.ends:
@@ -54,18 +50,17 @@ class RetconAbi(ContinuationAbi):
                 self.leave_at_end(builder, end)
 
     def leave_at_end(self, builder: Builder, end: Instruction) -> None:
-        self.return_no_continuation(builder, end)
+        self.return_no_continuation(builder)
         replace_terminator(end.block, builder)
 
-    def return_no_continuation(self, builder: Builder, end: Instruction) -> None:
+    def return_no_continuation(self, builder: Builder) -> None:
         type_ = self.function.header.return_type
         yielded = [poison(field) for field in type_.fields[1:]] if isinstance(type_, StructType) else []
-        builder.ret(aggregate(builder, type_, [NULL, *yielded], end))
+        builder.ret(aggregate(builder, type_, [NULL, *yielded]))
 
     def allocate(self, builder: Builder, request: Instruction, size: Value) -> Value:
         wanted = self._allocator.header.arguments[0].type
-        if not isinstance(wanted, IntType) or not isinstance(size.type, IntType):
-            raise declined(self.shape.id, "its allocator must take an integer")
+        assert isinstance(wanted, IntType) and isinstance(size.type, IntType)
         if isinstance(size, Integer):
             size = Integer(wanted, size.value)
         else:

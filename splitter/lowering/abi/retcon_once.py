@@ -3,9 +3,10 @@
 The continuation does not return another one, but whatever coro.end.results gives to coro.end.
 """
 
+from ...analysis.conventions import end_results
 from ...ir.building import Builder
 from ...ir.instructions import Instruction
-from ...ir.types import TOKEN, VOID
+from ...ir.types import VOID
 from ...ir.values import NONE, Global, poison
 from ..rewiring import replace_terminator
 from .continuations import aggregate
@@ -21,20 +22,20 @@ class RetconOnceAbi(RetconAbi):
         builder.branch(self.coroutine.in_ramp, yielding, second_time)
 
     def leave_at_end(self, builder: Builder, end: Instruction) -> None:
-        self.return_no_continuation(builder, end)
+        self.return_no_continuation(builder)
         in_ramp = builder.new_block("%ended.early")
         builder.jump(in_ramp)
         replace_terminator(end.block, builder)
 
-        results = end.arguments[-1]
-        values = results.arguments if isinstance(results, Instruction) and results.type is TOKEN else []
-        if isinstance(results, Instruction):
+        results = end_results(end)
+        values = results.arguments if results else []
+        if results:
             self.lowered[results] = NONE
         type_ = self.prototype.header.return_type
         if type_ is VOID:
             builder.ret()
         else:
-            builder.ret(aggregate(builder, type_, values, end) if values else poison(type_))
+            builder.ret(aggregate(builder, type_, values) if values else poison(type_))
         self.coroutine.leave_in_clones(end.block, builder, "%ended")
 
 

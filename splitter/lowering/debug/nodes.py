@@ -5,7 +5,7 @@ import re
 from ...ir.module import Module
 from ...ir.reading.cursor import without_comments
 
-_STRING = r'"[^"]*+"'
+_PUNCTUATION = re.compile(r'"[^"]*+"|[(){},]|\w++:')
 
 
 def node_text(module: Module, ref: str) -> str:
@@ -21,22 +21,31 @@ def add_node(module: Module, text: str, ref: str = "") -> str:
     return ref
 
 
-def _find(text: str, name: str) -> re.Match[str] | None:
-    for found in re.finditer(rf"{_STRING}|\b{name}:\s*({_STRING}|!\{{[^{{}}]*+\}}|[^,()]+)", text):
-        if found[1]:
-            return found
+def _span(text: str, name: str) -> tuple[int, int] | None:
+    """Where the value of one of the node's own fields is. Nodes written in place within it are passed over."""
+    depth, start = 0, 0
+    for found in _PUNCTUATION.finditer(text):
+        token = found[0]
+        if start and depth == 1 and token in ",)":
+            return start, found.start()
+        if token in "({":
+            depth += 1
+        elif token in ")}":
+            depth -= 1
+        elif depth == 1 and token == f"{name}:":
+            start = found.end()
     return None
 
 
 def field(text: str, name: str) -> str:
     """Empty if the node does not have it."""
-    found = _find(text, name)
-    return found[1].strip() if found else ""
+    span = _span(text, name) if name in text else None
+    return text[span[0] : span[1]].strip() if span else ""
 
 
 def with_field(text: str, name: str, value: str) -> str:
-    if found := _find(text, name):
-        return text[: found.start(1)] + value + text[found.end(1) :]
+    if span := _span(text, name):
+        return f"{text[: span[0]]} {value}{text[span[1] :]}"
     return f"{text[: text.rindex(')')]}, {name}: {value})"
 
 

@@ -3,7 +3,6 @@
 import re
 
 from ...ir.function import Function
-from ...ir.module import Module
 from ...ir.names import bare
 from ...ir.values import Metadata
 from .nodes import add_node, field, members, node_text, with_field
@@ -28,11 +27,12 @@ def _cut_at_refs(pattern: re.Pattern[str], text: str) -> list[str]:
 class Subprogram:
     """That of a coroutine. Which nodes lie within it is worked out once, for all the clones."""
 
-    def __init__(self, module: Module, ref: str) -> None:
-        self.module = module
-        self.ref = ref
+    def __init__(self, function: Function) -> None:
+        self.function = function
+        self.module = function.module
+        self.ref = function.header.attachments["!dbg"]
         self._parts: dict[str, list[str]] = {}
-        self._is_inside = {ref: True}
+        self._is_inside = {self.ref: True}
 
     def parts(self, ref: str) -> list[str]:
         if ref not in self._parts:
@@ -76,7 +76,8 @@ class Subprogram:
 
     def _text_for(self, clone: Function, copies: "_Copies") -> str:
         text = node_text(self.module, self.ref)
-        name = f'"{bare(clone.ref)}"'
+        own_name = field(text, "linkageName").strip('"') or bare(self.function.ref)
+        name = f'"{own_name}{bare(clone.ref).removeprefix(bare(self.function.ref))}"'
         text = with_field(text, "linkageName", name)
         if (declaration := field(text, "declaration")).startswith("!"):
             renamed = with_field(node_text(self.module, declaration), "linkageName", name)

@@ -1,0 +1,136 @@
+"""Does a module keep the rules for coroutines? LLVM's verifier does not know them, and its passes assume them.
+
+An error means that the input is ill-formed, and that no splitter can be blamed for what it does with it. A warning
+is for input that is allowed, but that front ends do not emit on purpose or that no splitter can get right.
+"""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from ..ir.dialects import NEWEST, translate
+from ..ir.function import Function
+from ..ir.instructions import CALLS, Instruction
+from ..ir.module import Module
+from ..ir.values import Constant, Value
+from .addresses import Trace, Users, find_locals
+from .flow import Graph, reachable, reversed_graph, successor_graph
+from .shape import PRESPLIT, Shape, functions_with_intrinsics, is_unwinding
+from .structure import Fault, structural_faults
+from .validity import faults as ssa_faults
+
+Severity = Literal["error", "warning"]
+
+
+class Finding(NamedTuple):
+    rule: str
+    severity: Severity
+    line: int
+    function: str
+    message: str
+
+
+def check(text: str) -> list[Finding]:
+    """In the order of their lines. Raises IRError if the text cannot be read."""
+    module = Module(translate(text, NEWEST, exact=False).text)
+    findings = [finding for function in functions_with_intrinsics(module) for finding in _check_function(function)]
+    return sorted(set(findings), key=lambda finding: (finding.line, finding))
+
+
+def _check_function(function: Function) -> list[Finding]:
+    """Each stage relies on the one before it having found nothing."""
+
+    def findings(severity: Severity, faults: Iterator[Fault]) -> list[Finding]:
+        return [Finding(rule, severity, place.line, function.ref, message) for place, rule, message in faults]
+
+    invalid = [Finding("valid-ir", "error", line, function.ref, message) for line, message in ssa_faults(function)]
+    if invalid:
+        return invalid
+    alive = reachable(successor_graph(function.blocks), function.blocks[:1])
+    function.blocks = [block for block in function.blocks if block in alive]
+    shape = Shape(function)
+    errors = findings("error", structural_faults(function, shape))
+    if not shape.begins and shape.ids and not shape.suspends:
+        errors += findings("error", iter([Fault(shape.ids[0], "one-begin", "the coroutine has no coro.begin")]))
+    if errors or not shape.begins:
+        return errors
+    graph = successor_graph(function.blocks)
+    users = function.users()
+    errors = findings("error", _errors(function, shape, graph, users))
+    return errors + findings("warning", _warnings(function, shape, graph, users))
+
+
+def _errors(function: Function, shape: Shape, graph: Graph, users: Users) -> Iterator[Fault]:
+    if shape.abi == "switch" and PRESPLIT not in function.attributes:
+        yield Fault(shape.id, "presplit", f"{function.ref} is a coroutine, but is not marked {PRESPLIT}")
+    normal_ends = [end for end in shape.ends if not is_unwinding(end) and end.intrinsic == "coro.end"]
+    for extra in normal_ends[1:]:
+        message = f"LLVM allows one coro.end that does not unwind, and there is one at line {normal_ends[0].line}"
+        yield Fault(extra, "one-normal-end", message)
+    for suspend in shape.suspends:
+        if suspend.bundle("funclet"):
+            yield Fault(suspend, "suspend-in-funclet", "a coroutine cannot suspend inside a funclet")
+    for save in shape.calls["coro.save"]:
+        for extra in users.get(save, ())[1:]:
+            yield Fault(extra, "one-suspend-per-save", f"the coro.save at line {save.line} already has a suspend")
+    for place in _reached_after(graph, shape.suspends, stops=shape.ends):
+        if place.opcode == "ret":
+            yield Fault(place, "end-before-return", "after a suspend, this returns without passing coro.end")
+        elif place.intrinsic == "coro.suspend.retcon" and shape.abi == "retcon.once":
+            yield Fault(place, "suspend-once", "a retcon.once coroutine can reach this suspend after another")
+
+
+def _reached_after(graph: Graph, starts: list[Instruction], stops: list[Instruction]) -> Iterator[Instruction]:
+    """The instructions that can run after one of `starts`, with none of `stops` between."""
+    starting, stopping = set(starts), set(stops)
+    stopped = {stop.block for stop in stops}
+    onward = []
+    for block in dict.fromkeys(start.block for start in starts):
+        is_running = False
+        for instruction in block.instructions:
+            if is_running:
+                yield instruction
+            is_running = instruction in starting or (is_running and instruction not in stopping)
+        onward += graph[block] if is_running else []
+    passed = reachable(graph, onward, avoiding=stopped)
+    entered = passed.union(onward, *(graph[block] for block in passed))
+    for block in entered:
+        for instruction in block.instructions:
+            if instruction in stopping:
+                break
+            yield instruction
+
+
+def _warnings(function: Function, shape: Shape, graph: Graph, users: Users) -> Iterator[Fault]:
+    if not shape.suspends:
+        return
+    yield from _addresses_kept_early(function, shape, graph, users)
+    if shape.abi != "switch":
+        return
+    memory = shape.begin.arguments[1]
+    if isinstance(memory, Constant) and not memory.ref.startswith("@"):
+        yield Fault(shape.begin, "frame-memory", f"the memory for the frame is {memory.ref}")
+    elif not shape.calls["coro.size"]:
+        yield Fault(shape.begin, "frame-memory", "the frame is allocated without asking coro.size how large it is")
+    for suspend in shape.suspends:
+        if suspend not in users:
+            yield Fault(suspend, "suspend-result", "its result is ignored, so the coroutine runs on when it suspends")
+
+
+def _addresses_kept_early(function: Function, shape: Shape, graph: Graph, users: Users) -> Iterator[Fault]:
+    """The one thing that no splitter can put right: the local moves into the frame, and the kept address does not."""
+    block = shape.begin.block
+    position = block.instructions.index(shape.begin)
+    early_blocks = reachable(reversed_graph(graph), [block]) - {block}
+    early: set[Value] = {*block.instructions[:position], *(each for at in early_blocks for each in at.instructions)}
+    for local in find_locals(function, users):
+        is_used_later = local.value is shape.promise or not early.issuperset(local.users)
+        stays = isinstance(local.value, Instruction) and "!coro.outside.frame" in local.value.attachments
+        if stays or not is_used_later or early.isdisjoint(local.escapes):
+            continue
+        for call in Trace(function.module, local.value, users, looks_into_callees=True).escapes:
+            if call in early and call.opcode in CALLS and not call.intrinsic.startswith("coro."):
+                message = (
+                    f"before coro.begin, {call.callee.ref} may keep the address of {local.value.ref}; "
+                    "if the local then moves into the frame, that copy cannot be updated"
+                )
+                yield Fault(call, "address-before-begin", message)

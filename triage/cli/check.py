@@ -1,0 +1,27 @@
+"""`corotriage check`: the coroutine rules."""
+
+from pathlib import Path
+
+import click
+
+from triage.cli._files import FILE, blaming, read_ir
+
+
+@click.command()
+@click.argument("file", type=FILE)
+def command(file: Path) -> None:
+    """Name each coroutine rule that FILE breaks, with its line.
+
+    Exits 1 if there is an error. Warnings alone do not change the exit status.
+    """
+    from splitter.analysis.rules import check
+    from triage.cli._terminal import printable
+
+    text = read_ir(file)
+    with blaming(file):
+        findings = check(text)
+    name = "<stdin>" if str(file) == "-" else click.format_filename(file)
+    for rule, severity, line, function, message in findings:
+        click.echo(printable(f"{name}:{line}: {severity}: in {function}: {message} [{rule}]"))
+    if any(finding.severity == "error" for finding in findings):
+        raise SystemExit(1)
