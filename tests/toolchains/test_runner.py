@@ -176,3 +176,17 @@ def test_a_result_is_reused_only_for_the_same_build_and_pipeline(registry):
     assert len({key(PIPELINE, old), key(PIPELINE, new), key("default<O2>", new)}) == 3
     assert key(PIPELINE, ours, old) == key(PIPELINE, ours, new)
     assert key("default<O2>", ours, old) != key("default<O2>", ours, new)
+
+
+def test_a_misspelt_coroutine_pass_is_never_passed_over(run):
+    for name in ("splitter", "opt-22", "llvmlite"):
+        result = run(SOUND, name, "coro-early,cgscc(coro-splt)")
+        assert not result.outcome.is_failure
+        assert "'coro-splt'" in result.message
+
+
+def test_llvmlite_splits_for_the_modules_own_target(run):
+    transfers = compiled("symmetric_transfer", "-O0")
+    assert "musttail" in run(transfers, "llvmlite").output
+    without_tail_calls = transfers.replace("x86_64-pc-linux-gnu", "wasm64-unknown-unknown")
+    assert "musttail" not in run(without_tail_calls, "llvmlite").output

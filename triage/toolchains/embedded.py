@@ -5,13 +5,18 @@ It aborts on some input, so each function here is called in a child, as `native`
 """
 
 import os
+import shlex
 import sys
 import time
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from . import child, children, outcomes
+from splitter.ir.errors import IRError
+from splitter.pipeline import STANDARD_PIPELINE
+
+from . import child, children, modules, outcomes
 from .errors import ChildCrash, ChildError
+from .implementations import NEWEST
 from .limits import Limits
 from .results import Outcome, Result, Stage
 from .verifier import place_failures
@@ -59,8 +64,20 @@ def complaints_about(text: str, limits: Limits) -> str:
     return examined.complaints or examined.debug_info_complaints
 
 
-def run(text: str, limits: Limits, *, brief: bool) -> Result:
-    """Runs LLVM's O0 pipeline, which splits coroutines and does little else."""
+def run(text: str, passes: str, limits: Limits, *, brief: bool) -> Result:
+    """Runs LLVM's O0 pipeline for `passes`: it splits coroutines and does little else. Raises IRError."""
+    spelt = modules.prepared(text, NEWEST, limits)
+    result = _run(spelt.text, limits, brief)
+    rewrites = spelt.rewrites
+    if passes != STANDARD_PIPELINE:
+        rewrites += ("llvmlite takes no pipeline text, so it ran default<O0>",)
+        if result.outcome.is_failure:
+            result = replace(result, message=f"{result.message} (under default<O0>)")
+    command = shlex.join([sys.executable, "-m", __name__, "input.ll"])
+    return replace(result, input=spelt.text, rewrites=rewrites, command=command)
+
+
+def _run(text: str, limits: Limits, brief: bool) -> Result:
     started = time.perf_counter()
     try:
         split = children.call(_split, text, limits=limits, native=True)
@@ -139,8 +156,13 @@ def _split(text: str) -> Split:
 def _run_passes(module: "ModuleRef") -> None:
     from llvmlite import binding
 
-    binding.initialize_native_target()
-    machine = binding.Target.from_default_triple().create_target_machine()
+    # Splitting asks the target whether it has tail calls, so another target's answer could invent a fault.
+    binding.initialize_all_targets()
+    try:
+        target = binding.Target.from_triple(module.triple or binding.get_default_triple())
+    except RuntimeError:
+        raise IRError(f"llvmlite has no back end for {module.triple}") from None
+    machine = target.create_target_machine()
     builder = binding.create_pass_builder(machine, binding.create_pipeline_tuning_options(speed_level=0))
     builder.getModulePassManager().run(module, builder)
 

@@ -2,11 +2,12 @@
 
 import re
 
-STANDARD_PIPELINE = "coro-early,cgscc(coro-split),coro-cleanup"
+from splitter.pipeline import PASSES, coroutine_passes
+from splitter.pipeline import STANDARD_PIPELINE as STANDARD_PIPELINE
 
 # A pass or a nesting, with its parameters: these may hold anything but the pipeline's own punctuation.
-ELEMENT = re.compile(r"(?P<name>[^,()<]+)(?:<(?P<parameters>[^,()]*)>)?(?P<opens>\()?")
-PRESETS = ("default", "thinlto-pre-link", "thinlto", "lto-pre-link", "lto", "fatlto-pre-link")
+ELEMENT = re.compile(r"(?P<name>[^,()<]+)(?:<[^,()]*>)?(?P<opens>\()?")
+LEVEL = re.compile(r"(?:default|lto|link)<O([0-3sz])\b")
 NEUTRAL = ("verify",)
 
 
@@ -20,8 +21,12 @@ def only_coroutine_passes(pipeline: str) -> bool:
     return all(name.startswith("coro-") for name in pass_names(pipeline))
 
 
+def unknown_coroutine_passes(pipeline: str) -> list[str]:
+    return [name for name in pass_names(pipeline) if name.startswith("coro-") and name not in PASSES]
+
+
 def splits(pipeline: str) -> bool:
-    return any(name == "coro-split" or name in PRESETS for name in pass_names(pipeline))
+    return "coro-split" in coroutine_passes(pipeline)
 
 
 def optimises_first(pipeline: str) -> bool:
@@ -36,15 +41,13 @@ def optimises_first(pipeline: str) -> bool:
 
 def level(pipeline: str) -> str | None:
     """The `2` of `default<O2>`."""
-    for element in ELEMENT.finditer(pipeline):
-        if element["name"] in PRESETS and (found := re.search(r"O([0-3sz])", element["parameters"] or "")):
-            return found[1]
-    return None
+    found = LEVEL.search(pipeline)
+    return found and found[1]
 
 
 def splitting_only(pipeline: str) -> str:
     """The pipeline that splits as this one does and optimises nothing. It starts where a capture would be taken."""
-    reuses_storage = "coro-split<reuse-storage>" in pipeline or level(pipeline) not in (None, "0")
+    reuses_storage = "reuse-storage" in coroutine_passes(pipeline)
     split = "cgscc(coro-split<reuse-storage>),coro-cleanup" if reuses_storage else "cgscc(coro-split),coro-cleanup"
     return f"coro-early,{split}" if "coro-early" in pipeline and not optimises_first(pipeline) else split
 

@@ -2,11 +2,10 @@
 
 import hashlib
 import re
-import shlex
-import sys
 from dataclasses import replace
 
 from splitter.ir.errors import IRError
+from splitter.pipeline import coroutine_passes
 
 from . import embedded, modules, ours, outcomes, pipelines
 from .capture import Capture, capture, capture_for
@@ -127,51 +126,24 @@ def _run_built_in(
 ) -> Result:
     """These two only split. What a pipeline does before that, a real opt does for them."""
     declined = Outcome.UNSUPPORTED if kind is Kind.SPLITTER else Outcome.UNREADABLE
-    notes: list[str] = []
-    captured = ""
-    if pipelines.optimises_first(passes):
-        if reference is None:
-            advice = f"corotriage toolchains install {NEWEST}"
-            return Result(declined, f"the passes before coro-split need an opt, and there is none: {advice}")
-        opt = Opt(reference, limits)
-        spelt = modules.prepared(text, reference.major, limits)
-        if found := capture(opt, spelt.text, passes):
-            text = captured = found.text
-            notes.append(f"{reference.name} ran the passes before coro-split")
-        elif (whole := opt.run(spelt.text, passes, brief=True)).outcome is not Outcome.OK:
-            return Result(Outcome.UNREADABLE, f"{reference.name} does not get as far as coro-split: {whole.message}")
-        else:
-            return Result(declined, "no coroutine gets as far as coro-split")
-        own_passes = pipelines.splitting_only(passes)
-    else:
-        own_passes = _coroutine_passes(passes)
-
-    if kind is Kind.SPLITTER and own_passes:
-        result = ours.run(text, own_passes, limits, brief=brief)
-    elif kind is Kind.LLVMLITE and pipelines.splits(passes):
-        result = _run_llvmlite(text, own_passes, limits, brief)
-    else:
+    if unknown := pipelines.unknown_coroutine_passes(passes):
+        return Result(declined, f"unknown pass '{unknown[0]}'")
+    if not (coroutine_passes(passes) if kind is Kind.SPLITTER else pipelines.splits(passes)):
         return Result(declined, f"the pipeline splits no coroutine, and {kind} does nothing else")
-    result = replace(result, rewrites=(*notes, *result.rewrites))
-    if captured:
-        result = replace(result, captured=captured, captured_passes=own_passes)
-    return _with_pair(result, text, Stage.IN)
+    run_passes = ours.run if kind is Kind.SPLITTER else embedded.run
+    if not (pipelines.optimises_first(passes) and modules.coroutines_of(text, limits)):
+        return _with_pair(run_passes(text, coroutine_passes(passes), limits, brief=brief), text, Stage.IN)
 
-
-def _coroutine_passes(passes: str) -> str:
-    if pipelines.only_coroutine_passes(passes):
-        return passes
-    from splitter.pipeline import coroutine_passes
-
-    return coroutine_passes(passes)
-
-
-def _run_llvmlite(text: str, passes: str, limits: Limits, brief: bool) -> Result:
-    spelt = modules.prepared(text, NEWEST, limits)
-    notes = () if passes == pipelines.STANDARD_PIPELINE else ("llvmlite takes no pipeline text: it ran default<O0>",)
-    return replace(
-        embedded.run(spelt.text, limits, brief=brief),
-        input=spelt.text,
-        rewrites=(*spelt.rewrites, *notes),
-        command=shlex.join([sys.executable, "-m", embedded.__name__, "input.ll"]),
-    )
+    if reference is None:
+        advice = f"corotriage toolchains install {NEWEST}"
+        return Result(declined, f"the passes before coro-split need an opt, and there is none: {advice}")
+    opt = Opt(reference, limits)
+    spelt = modules.prepared(text, reference.major, limits).text
+    captured = capture(opt, spelt, passes)
+    if captured is None:
+        reason = opt.run(spelt, passes, brief=True).message or "the pipeline never runs it"
+        return Result(Outcome.UNREADABLE, f"{reference.name} does not get as far as coro-split: {reason}")
+    alone = pipelines.splitting_only(passes)
+    result = _with_pair(run_passes(captured.text, alone, limits, brief=brief), captured.text, Stage.IN)
+    rewrites = (f"{reference.name} ran the passes before coro-split", *result.rewrites)
+    return replace(result, rewrites=rewrites, captured=captured.text, captured_passes=alone)
