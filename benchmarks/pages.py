@@ -35,7 +35,7 @@ def real_cases() -> tuple[Any, list[Any]]:
     from triage.cases.agent import Agent
 
     agent = Agent()
-    agent.join()
+    agent.sweep()
     paths = [*sorted((inputs.CORPUS / "cases").glob("*.ll")), inputs.report()]
     *small, report = (submission.submit(path.name, path.read_bytes()).case for path in paths)
     agent.drain()

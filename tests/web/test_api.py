@@ -8,7 +8,6 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from triage.cases import overview
 from triage.cases.models import Blob, Case
 
-CORPUS = Path(__file__).parent.parent / "corpus"
 BROKEN = "funclet-cleanup-shared-across-begin.ll"
 
 
@@ -133,6 +132,6 @@ def test_deleting_removes_every_text(store, client):
 
 
 def test_the_manual_names_every_address(client):
-    manual = (CORPUS.parent.parent / "docs" / "api.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs" / "api.md").read_text()
     paths = client.get("/api/openapi.json").json()["paths"]
     assert [path for path in paths if f"{path}`" not in manual] == []

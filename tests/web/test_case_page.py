@@ -36,7 +36,7 @@ def test_the_command_repeats_the_run_on_the_downloaded_input(store, client, tmp_
 
 
 def test_a_runs_page_says_what_was_rewritten(store, read):
-    run = store.run(HEALTHY, on=["opt-17"], oracle=False).runs.get()
+    run = store.run(REPORT, on=["opt-17"], oracle=False).runs.get()
     assert run.details.rewrites
     assert all(rewrite in read(f"/runs/{run.pk}/") for rewrite in run.details.rewrites)
 

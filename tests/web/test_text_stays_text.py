@@ -6,7 +6,7 @@ from triage.cases import buckets
 def test_in_every_page_and_header(store, client, markup):
     original = store.add("funclet-cleanup-shared-across-begin.ll", on=[]).input.text
     symbol = markup.replace('"', "\\22")
-    text = f"; {markup}\n" + original.replace("@f(", f'@"{symbol}"(')
+    text = f"; {markup}\n" + original.replace("@task(", f'@"{symbol}"(')
     case = store.run(text, name=f"{markup}\r\nX-Extra: é.ll")
     run = case.runs.get(implementation__name="opt-22")
     bucket = case.faults.first().bucket

@@ -51,11 +51,11 @@ def test_empty_pages_say_what_to_do(store, read):
     assert "Drop a reproducer" in read("/buckets/")
     assert "Drop a reproducer" in read("/toolchains/")
     assert "No stored case has a result on both" in read("/toolchains/compare/")
-    assert "there is no implementation called 'x'" in read("/toolchains/compare/?base=x", status=404)
+    assert "no implementation called 'x'" in read("/toolchains/compare/?base=x", status=404)
 
 
 def test_two_toolchains_are_compared_both_ways(cases, read):
-    assert "opt-17 breaks 1 case that opt-18 gets right" in read("/toolchains/compare/?base=opt-18&candidate=opt-17")
+    assert "opt-17 breaks 1 case that passes on opt-18" in read("/toolchains/compare/?base=opt-18&candidate=opt-17")
     page = read("/toolchains/compare/?base=opt-17&candidate=opt-18&change=fixed")
     assert "No regression, and opt-18 fixes 1 case." in page
     assert FIXED in page

@@ -12,6 +12,8 @@ SUBJECTS = [
     "runs",
     "listings",
     "frames",
+    "comparisons",
+    "explanations",
     "exports",
     "buckets",
     "toolchains",

@@ -71,7 +71,7 @@ def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
     return Refusal(HTTPStatus.FORBIDDEN, "forbidden", message).page(request)
 
 
-def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+def not_found(request: HttpRequest, exception: object) -> HttpResponse:
     return Refusal(HTTPStatus.NOT_FOUND, "not-found", "There is nothing here. It may have been deleted.").page(request)
 
 

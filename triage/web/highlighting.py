@@ -7,7 +7,7 @@ from itertools import groupby
 from django.utils.safestring import SafeString
 from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_by_name
-from pygments.token import Comment, Keyword, Name, Number, String, _TokenType
+from pygments.token import Comment, Keyword, Name, Number, String, _TokenType, is_token_subtype
 
 # The rest of a longer line stays plain: it is a table or a string that no one reads by its colours.
 LONGEST_COLOURED = 600
@@ -33,7 +33,7 @@ def _lexer(language: str) -> Lexer:
 
 @cache
 def _css_class(token: _TokenType) -> str:
-    return next((css_class for family, css_class in CLASSES if token in family), "")
+    return next((css_class for family, css_class in CLASSES if is_token_subtype(token, family)), "")
 
 
 @lru_cache(maxsize=4096)

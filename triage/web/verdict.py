@@ -76,6 +76,15 @@ def _rank(group: Group) -> tuple[int, bool, int, int]:
     return standing, run.implementation.kind != Kind.OPT, -run.implementation.major, ORDER.index(run.outcome)
 
 
+def suggested_pair(groups: list[Group]) -> list[str]:
+    """The two outputs most worth comparing: the first that fails, against the splitter's or else any other."""
+    candidates = [run for group in groups for run in [group.speaker, *reversed(group.runs)] if run.output_id]
+    first = next((run for run in candidates if run.is_failure or run.implementation.kind == Kind.OPT), None)
+    others = [run for run in candidates if run is not first]
+    second = min(others, key=lambda run: (run.is_failure, run.implementation.kind != Kind.SPLITTER), default=None)
+    return [run.implementation.name for run in (first, second) if run]
+
+
 def verdict(runs: Sequence[Run], done: bool) -> Verdict:
     if any(run.is_failure for run in runs):
         return Verdict("bad", _who_does_what(runs))

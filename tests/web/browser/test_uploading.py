@@ -2,7 +2,8 @@ import shutil
 
 from playwright.sync_api import expect
 
-from tests.fixtures.browser import CORPUS, serving
+from tests.fixtures.browser import Served
+from tests.fixtures.store import CORPUS
 
 REPORT = CORPUS / "reports" / "async_exceptions.llvm19.ll"
 TRANSFER = """([name, text]) => {
@@ -49,6 +50,8 @@ def test_a_file_is_dropped_on_any_page(served, page):
     page.goto(f"{served.url}/toolchains/")
     drop(page, "dropped.ll", module("dropped"))
     expect(page.get_by_role("heading", level=1)).to_contain_text("dropped.ll")
+    page.go_back()
+    expect(page.get_by_role("dialog")).to_be_hidden()
 
 
 def test_a_paste_with_a_mistake_shows_its_line_and_can_be_put_right(served, page, assert_accessible):
@@ -75,26 +78,27 @@ def test_a_form_on_another_site_uploads_nothing(served, page):
     page.route(other_site, lambda route: route.fulfill(body=form, content_type="text/html"))
     page.goto(other_site)
     page.locator("input").set_input_files({"name": "foreign.ll", "mimeType": "", "buffer": module("foreign").encode()})
-    page.get_by_role("button").click()
+    page.get_by_role("button", name="Send").click()
     expect(page.locator("body")).to_contain_text("cross-site")
     assert served.get("/api/cases?q=foreign")["count"] == 0
 
 
-def test_a_second_toolchain_shows_a_regression(page, tmp_path, assert_accessible):
-    with serving(tmp_path / "home", PATH=str(tmp_path), COROTRIAGE_FILE_MB="1") as server:
-        page.goto(server.url)
-        expect(page.get_by_text("No opt was found")).to_be_visible()
-        drop(page, "large.ll", " " * 2**21)
-        expect(page.locator("#upload-receipts")).to_contain_text("over the limit of 1 MB")
+def test_a_second_toolchain_shows_a_regression(machine, page, assert_accessible):
+    laptop = machine(opts=(), COROTRIAGE_FILE_MB="1")
+    server = Served(laptop.serve())
+    page.goto(server.url)
+    expect(page.get_by_text("No opt was found")).to_be_visible()
+    drop(page, "large.ll", " " * 2**21)
+    expect(page.locator("#upload-receipts")).to_contain_text("over the limit of 1 MB")
 
-        server.command("toolchains", "add", "base", shutil.which("opt-18"))
-        case = server.upload("alloca-in-stack-address-space.ll")
-        server.command("toolchains", "add", "candidate", shutil.which("opt-17"))
-        page.goto(f"{server.url}/toolchains/")
-        page.get_by_label("Base", exact=True).select_option("base")
-        page.get_by_label("Candidate", exact=True).select_option("candidate")
-        page.get_by_role("button", name="Compare over all cases").click()
+    laptop.run("toolchains", "add", "base", shutil.which("opt-18"), check=True)
+    case = server.upload("alloca-in-stack-address-space.ll")
+    laptop.run("toolchains", "add", "candidate", shutil.which("opt-17"), check=True)
+    page.goto(f"{server.url}/toolchains/")
+    page.get_by_label("Base", exact=True).select_option("base")
+    page.get_by_label("Candidate", exact=True).select_option("candidate")
+    page.get_by_role("button", name="Compare over all cases").click()
 
-        expect(page.locator(".verdict")).to_contain_text("candidate breaks 1 case that base gets right")
-        expect(page.get_by_role("row", name=case["name"])).to_contain_text("newly broken")
-        assert_accessible(page)
+    expect(page.locator(".verdict")).to_contain_text("candidate breaks 1 case that passes on base")
+    expect(page.get_by_role("row", name=case["name"])).to_contain_text("newly broken")
+    assert_accessible(page)

@@ -6,10 +6,11 @@ from importlib.metadata import version
 from django.http import Http404, HttpRequest, HttpResponse
 from ninja import NinjaAPI, Swagger
 from ninja.errors import HttpError, ValidationError
+from ninja.operation import Operation
 
 from triage.toolchains.errors import ToolchainError
 from triage.web import errors
-from triage.web.api import cases, exports, reductions, runs, tracking
+from triage.web.api import cases, comparisons, exports, reductions, runs, tracking
 from triage.web.errors import Refusal
 
 
@@ -17,14 +18,20 @@ class Reference(Swagger):
     template = "api.html"
 
 
-api = NinjaAPI(
+class API(NinjaAPI):
+    def get_openapi_operation_id(self, operation: Operation) -> str:
+        """Generated clients name their methods by this, so it must not change when a file moves."""
+        return operation.view_func.__name__
+
+
+api = API(
     title="corotriage API",
     version=version("corotriage"),
     urls_namespace="api",
     # Left to itself, the page sends its address to a validator on the internet.
-    docs=Reference(settings={"validatorUrl": None, "defaultModelsExpandDepth": -1}),
+    docs=Reference(settings={"validatorUrl": None, "deepLinking": False, "defaultModelsExpandDepth": -1}),
 )
-for subject in (cases, exports, reductions, runs, tracking):
+for subject in (cases, comparisons, exports, reductions, runs, tracking):
     api.add_router("", subject.router)
 
 api.add_exception_handler(Http404, errors.not_found)

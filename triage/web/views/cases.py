@@ -32,7 +32,7 @@ def case_page(request: HttpRequest, pk: int) -> HttpResponse:
         return unchanged
 
     groups = verdict.groups(case_runs, faults_by_run(case_runs), obstacles)
-    checks = OracleCheck.objects.filter(pk__in=[group.speaker.oracle_id for group in groups])
+    checks = OracleCheck.objects.filter(pk__in=[group.speaker.oracle_id or 0 for group in groups])
     oracle_says = dict(checks.values_list("pk", "message"))
     findings = sorted(inspection.findings if inspection else [], key=lambda finding: finding["severity"] != "error")
 
@@ -53,7 +53,7 @@ def case_page(request: HttpRequest, pk: int) -> HttpResponse:
         "captured": next((run for run in [g.speaker for g in groups] + case_runs if run.captured_id), None),
         "splitter": next((run for run in case_runs if run.implementation.kind == Kind.SPLITTER), None),
         "can_report": handover.can_report(case_runs),
-        "pair": _suggested_pair(groups),
+        "pair": verdict.suggested_pair(groups),
     }
     return render(request, "cases/update.html" if live.is_fragment(request) else "cases/case.html", context)
 
@@ -65,15 +65,6 @@ def _with_news(groups: list[verdict.Group]) -> Iterator[verdict.Group]:
         if group.speaker.is_failure and not (group.faults and shown.issuperset(group.faults)):
             yield group
         shown.update(group.faults)
-
-
-def _suggested_pair(groups: list[verdict.Group]) -> list[str]:
-    """The two outputs most worth comparing: the first that fails, against the splitter's or else any other."""
-    candidates = [run for group in groups for run in [group.speaker, *reversed(group.runs)] if run.output_id]
-    first = next((run for run in candidates if run.is_failure or run.implementation.kind == Kind.OPT), None)
-    others = [run for run in candidates if run is not first]
-    second = min(others, key=lambda run: (run.is_failure, run.implementation.kind != Kind.SPLITTER), default=None)
-    return [run.implementation.name for run in (first, second) if run]
 
 
 @require_POST

@@ -51,7 +51,7 @@ def toolchains_compared(request: HttpRequest) -> HttpResponse:
     try:
         comparison = regressions.compare(toolchains.named(base), toolchains.named(candidate))
     except ToolchainError as error:
-        return Refusal(HTTPStatus.NOT_FOUND, "not-found", f"These cannot be compared: {error}.").page(request)
+        return Refusal(HTTPStatus.NOT_FOUND, "not-found", str(error)).page(request)
 
     kind = next((kind for kind in Change if kind == request.GET.get("change")), None)
     differences = comparison.of(kind) if kind else comparison.differences

@@ -46,5 +46,8 @@ function showTrouble(message) {
 }
 
 document.addEventListener("htmx:sendError", () => showTrouble("The server does not answer. Is it still running?"));
-document.addEventListener("htmx:responseError", (event) => showTrouble(event.detail.xhr.responseText.slice(0, 500)));
+document.addEventListener("htmx:responseError", ({ target, detail }) => {
+  showTrouble(detail.xhr.responseText.slice(0, 500));
+  if (detail.xhr.status === 404 && target.matches('[hx-trigger^="every"]')) target.remove(); // it will not come back
+});
 document.addEventListener("htmx:beforeOnLoad", () => (trouble.hidden = true));

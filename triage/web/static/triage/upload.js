@@ -77,6 +77,13 @@ function listen() {
     }
   });
 
+  // "Back" brings this page up as it was left, and what has been sent must not be sent again with the next case.
+  form.addEventListener("htmx:afterRequest", (event) => {
+    if (!event.detail.xhr.getResponseHeader("HX-Redirect")) return;
+    form.reset();
+    dialog?.close();
+  });
+
   form.addEventListener("htmx:responseError", (event) => {
     event.stopPropagation();
     refuse(event.detail.xhr.responseText);
