@@ -18,9 +18,13 @@ _LOCAL = re.compile(r"\s*\S+\s*=\s*(?:private|internal)\s")
 
 def diff_declarations(first: Output, second: Output) -> Diff | None:
     """Only the lines that differ are kept. None if there are none."""
-    left, right = _target(first), _target(second)
-    if [line.text for line in left] == [line.text for line in right]:
-        left, right = [], []
+    left: list[Line] = []
+    right: list[Line] = []
+    for name in ("triple", "datalayout"):
+        # opt fills in a layout that the input leaves out, so only what both state can be compared.
+        if name in first.module and name in second.module and _target(name, first).text != _target(name, second).text:
+            left.append(_target(name, first))
+            right.append(_target(name, second))
     for name in dict.fromkeys(
         [name for sigil in "%$@" for each in (first, second) for name in each.module.names(sigil)]
     ):
@@ -41,12 +45,11 @@ def diff_declarations(first: Output, second: Output) -> Diff | None:
     return Diff("", TITLE, left, right, diff_lines([line.text for line in left], [line.text for line in right]))
 
 
-def _target(output: Output) -> list[Line]:
+def _target(name: str, output: Output) -> Line:
+    """Each version spells one target's layout in its own way, so this is the upgraded one, in a fixed order."""
     module = output.module
-    # Each version spells one target's layout in its own way, so only a difference that stays after upgrading counts.
     layout = "-".join(sorted(effective_layout(module.written_layout, module.triple).split("-")))
-    lines = {"triple": f'target triple = "{module.triple}"', "datalayout": f'target datalayout = "{layout}"'}
-    return [Line(text, module.line_of(name) if name in module else 0) for name, text in lines.items()]
+    return Line(f'target {name} = "{module.triple if name == "triple" else layout}"', module.line_of(name))
 
 
 def _is_dead(name: str, output: Output) -> bool:

@@ -29,7 +29,7 @@ _POINTER_USE = re.compile(
     rf"(ptrtoint )?ptr (?:[a-z_ ]*align (\d{{1,10}}) )?[\w() ]*(%{NAME})(?:, align (\d{{1,10}}))?"
 )
 _ALLOCA = re.compile(rf"(%{NAME}) = alloca (.*), align (\d{{1,10}})")
-_STORE_OR_BRANCH = re.compile(rf"store (?:i\d+|ptr) (-?\d{{1,20}}|true|false|null), ptr (%{NAME})|  (?:br|switch|ret) ")
+_STORE_OR_BRANCH = re.compile(rf"store (?:i\d+|ptr) (-?\d{{1,20}}|true|false|null), ptr (%{NAME})|\n\n|  br ")
 _DISPATCH = re.compile(rf"(%{NAME}) = load i\d+, ptr (%{NAME}),.*\s+switch i\d+ \1,")
 _FRAME_ARGUMENT = re.compile(rf"\(ptr [^%()]*align (\d{{1,10}}) dereferenceable\((\d{{1,18}})\)[^%()]* (%{NAME})\)")
 _PROMISE_OFFSET = re.compile(r"getelementptr inbounds i8, ptr [^,\n]+, i32 -?(\d{1,9})")
@@ -64,7 +64,9 @@ class FrameFacts:
 
     def split(self) -> Split:
         frame = Frame(self.size, self.align, tuple(self.slots.values()), self.line) if self.size else None
-        tail_calls = sum(function.source.count("musttail call ") for function in self.functions.values())
+        # opt leaves a dead copy of the body in the clones that only destroy.
+        running = [function for suffix, function in self.functions.items() if suffix not in (".destroy", ".cleanup")]
+        tail_calls = sum(function.source.count("musttail call ") for function in running)
         return Split(tuple(sorted(filter(None, self.functions))), self._suspend_points(), tail_calls, frame)
 
     def _suspend_points(self) -> int:
@@ -82,18 +84,18 @@ def read_frames(module: Module, text: str) -> dict[str, FrameFacts]:
     """By the coroutine's name, in the order of the text."""
     functions = {bare(function.ref): function for function in module.definitions}
     types = {found[1]: ref for ref in module.names("%") if (found := _FRAME_TYPE.fullmatch(bare(ref)))}
+    addresses = _addresses(module)
     coroutines: dict[str, FrameFacts] = {}
     for name, function in functions.items():
         if found := _CLONE.fullmatch(name):
             coroutines.setdefault(found[1], FrameFacts(found[1])).functions[found[2]] = function
-        elif name in types:
+        elif name in types and types[name] in addresses:
             coroutines.setdefault(name, FrameFacts(name))
     for name, facts in coroutines.items():
         facts.type_name = types.get(name, "")
         if name in functions:
             facts.functions[""] = functions[name]
 
-    addresses = _addresses(module)
     promise_offsets = {int(offset) for offset in _PROMISE_OFFSET.findall(text)}
     # An output states the layout that made it, which for an older LLVM is not the one that the newest would take.
     layout = DataLayout(module.written_layout) if module.written_layout else module.layout
@@ -142,8 +144,13 @@ class _FrameReader:
         for function, fields in self.addresses.items():
             self._read_uses(function, fields)
         stated = _frame_argument(facts.functions.get(".resume"))
-        facts.size = stated[1] if stated else layout.size(struct)
-        facts.align = stated[0] if stated else max([layout.alignment(struct), *self.wanted.values()])
+        if stated:
+            facts.align, facts.size, _ = stated
+        else:  # the frame lies in memory that is the caller's, and its alignment shows only in how it is used
+            ends = [
+                offset + layout.size(type_) for offset, type_ in zip(layout.offsets(struct), struct.fields, strict=True)
+            ]
+            facts.align, facts.size = max([1, *self.wanted.values()]), max(ends, default=0)
         if facts.has_header:
             self._read_suspend_points()
         self._lay_out(struct, layout)

@@ -7,8 +7,8 @@ from splitter.ir.names import bare
 
 from .canonical.functions import CanonicalFunction
 from .canonical.graph import Node
-from .canonical.listing import Named, Statement, is_slot
-from .canonical.terms import Formula, Literal
+from .canonical.listing import Named, Statement
+from .canonical.terms import Literal, is_slot
 from .matching import align, diff_lines, elect
 from .names import demangle
 from .results import Diff, Line
@@ -49,7 +49,7 @@ class FunctionPair:
                     self._vote_for_operands(*operands)
 
     def _vote_for_operands(self, ours: Named, theirs: Named) -> None:
-        while isinstance(ours, Formula) and isinstance(theirs, Formula) and is_slot(ours) and is_slot(theirs):
+        while is_slot(ours) and is_slot(theirs):
             if ours.detail[0] == theirs.detail[0]:
                 self.slot_votes.setdefault(str(ours.detail[0]), Counter())[
                     int(ours.detail[1]), int(theirs.detail[1])
@@ -87,7 +87,7 @@ def _shape(statement: Statement, function: CanonicalFunction) -> int:
     for operand in statement.operands:
         if isinstance(operand, Literal):
             parts.append(operand.name)
-        elif isinstance(operand, Formula) and is_slot(operand):
+        elif is_slot(operand):
             parts.append(function.output.frames[str(operand.detail[0])].slots[int(operand.detail[1])].type)
     return hash(tuple(parts))
 
@@ -125,10 +125,10 @@ class _Names(dict[Named, str]):
 def _lines(function: CanonicalFunction, names: _Names, slots: SlotNames) -> Iterator[Line]:
     def spelt(operand: Named) -> str:
         subscripts = ""
-        while isinstance(operand, Formula) and is_slot(operand):
+        while is_slot(operand):
             facts = function.output.frames[str(operand.detail[0])]
             owner = "" if function.function in facts.functions.values() else f"{facts.type_name} "
-            subscripts = f"[{owner}{slots[operand.detail]}]{subscripts}"
+            subscripts = f"[{owner}{slots[operand.detail[:2]]}]{subscripts}"
             operand = operand.operands[0]
         return names[operand] + subscripts
 

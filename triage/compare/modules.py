@@ -11,7 +11,7 @@ from .canonical.functions import CanonicalFunction
 from .declarations import diff_declarations
 from .frames import FrameFacts
 from .functions import FunctionPair, SlotNames
-from .names import demangle
+from .names import demangle, demangle_all
 from .outputs import Output, in_newest_dialect, in_one_dialect
 from .results import Comparison, Coroutine
 from .slots import pair_slots
@@ -49,6 +49,7 @@ def compare(a: str, b: str, a_label: str = "A", b_label: str = "B") -> Compariso
         diffs=shown,
         unchanged_functions=len(refs) - len(diffs),
         remarks=list(wording.remarks(first, second, pairs)),
+        symbols=demangle_all(line.text for diff in shown for line in diff.a + diff.b),
     )
 
 

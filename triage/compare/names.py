@@ -1,10 +1,14 @@
 """Symbols as people read them."""
 
 import re
+from collections.abc import Iterable
 
 import pycxxfilt
 
+from splitter.ir.names import bare
+
 LONGEST_DEMANGLED = 4000  # a demangler's output can grow much faster than its input
+SYMBOL = re.compile(r'@(?:"(?:\\01)?(?:\?|_+Z)[^"]*"|_+Z[\w.$]+)')
 _ADDED_BY_SPLITTING = re.compile(r"\.[\w.]+$")
 
 
@@ -22,3 +26,8 @@ def demangle(name: str) -> str:
     except ValueError:
         return name
     return f"{readable[:LONGEST_DEMANGLED]} {suffix}".rstrip() if readable else name
+
+
+def demangle_all(lines: Iterable[str]) -> dict[str, str]:
+    """Each mangled symbol in the lines, as they spell it."""
+    return {ref: demangle(bare(ref)) for ref in dict.fromkeys(SYMBOL.findall("\n".join(lines)))}

@@ -123,3 +123,4 @@ class Comparison:
     diffs: list[Diff] = field(default_factory=list)
     unchanged_functions: int = 0
     remarks: list[str] = field(default_factory=list)  # what was not compared, and why
+    symbols: dict[str, str] = field(default_factory=dict)  # those in the diffs, such as `@_Z1fv`, demangled

@@ -11,6 +11,7 @@ from collections.abc import Iterable
 from splitter.ir.function import Function
 from splitter.ir.instructions import CALLS, Form, Instruction
 from splitter.ir.module import Module
+from splitter.ir.names import canonical
 from splitter.ir.reading.cursor import without_comments
 from splitter.ir.types import I8, ArrayType, FloatType, IntType, PointerType, Type, VectorType
 from splitter.ir.values import Aggregate, ByteString, Expression, Float, Global, Metadata, Value
@@ -20,7 +21,8 @@ from .metadata import MetadataNames
 HOLE = "\0"
 """Stands for an operand in a template."""
 
-_STRING_OR_SPACE = re.compile(r'("[^"]*")|\s*(,)\s*|(?<=[(\[])\s+|\s+(?=[)\]])|(\s)\s*')
+_STRING_OR_SPACE = re.compile(r'([%@]?"[^"]*")|(\{\s*\}|\{\s*|\s*\}|\s*,\s*)|(?<=[(\[])\s+|\s+(?=[)\]])|(\s)\s*')
+_SPACED = {",": ", ", "{": "{ ", "}": " }"}
 _ALIGNMENT = re.compile(r", align \d+")
 _OLD_EFFECTS = {"readnone": "none", "readonly": "read", "writeonly": "write"}
 _OLD_LOCATIONS = {
@@ -44,7 +46,12 @@ def tidy(text: str) -> str:
 
 
 def _tidied(found: re.Match[str]) -> str:
-    return found[1] or (", " if found[2] else " " if found[3] else "")
+    quoted, punctuation, space = found.groups()
+    if quoted:
+        return quoted if quoted[0] == '"' else canonical(quoted)
+    if punctuation:
+        return _SPACED.get(punctuation.strip(), "{}")
+    return " " if space else ""
 
 
 def _words(*words: str) -> str:
@@ -160,8 +167,7 @@ class Spelling:
             return " ".join([line.strip() for line in self.header(function)])
         variable = self.module.variable(name)
         if variable is None:
-            text = tidy(without_comments(self.module.piece(name)).partition("=")[2])
-            return f"{name} = {tidy(text.replace('{', '{ ').replace('}', ' }'))}"
+            return tidy(without_comments(self.module.piece(name)))
         trailers, comma, attached = tidy(variable.trailers).partition(", !")
         value = "" if variable.initializer is None else self.constant(variable.initializer)
         words = _words(name, "=", *_linkage(variable.linkage), variable.kind, variable.value_type.text, value)

@@ -15,8 +15,9 @@ from splitter.ir.types import I1, PTR, VOID
 
 from ..spelling import HOLE
 from .graph import Edge, Graph, Node
+from .loads import merge_repeated_loads, speculate_loads
 from .terms import Formula, Literal, Phi, Role, Step, Term, number_of
-from .variables import merge_repeated_loads, rebuild_phis, remove_dead_code, remove_needless_phis
+from .variables import rebuild_phis, remove_dead_code, remove_needless_phis
 
 MOST_ROUNDS = 25  # each round is sound by itself, so stopping early can only leave more to be shown
 MOST_VALUES = 2000
@@ -30,7 +31,7 @@ def simplify(graph: Graph, loaded: Possible) -> None:
     for is_opening in (True, False):
         for _ in range(MOST_ROUNDS):
             changes = [remove_needless_phis(graph), remove_dead_code(graph), _Round(graph, loaded, is_opening).run()]
-            if not any(changes) and not merge_repeated_loads(graph):
+            if not (any(changes) or speculate_loads(graph) or merge_repeated_loads(graph)):
                 break
     remove_needless_phis(graph)
 

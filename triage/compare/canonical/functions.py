@@ -15,9 +15,9 @@ from ..outputs import Output
 from ..spelling import HOLE, tidy
 from .branches import simplify
 from .graph import Node
-from .listing import Named, Statement, is_slot, statements
+from .listing import Named, Statement, statements
 from .reading import read_graph
-from .terms import Formula, Literal, Step, Term
+from .terms import Literal, Step, Term, is_slot
 
 
 class CanonicalFunction:
@@ -59,7 +59,7 @@ class CanonicalFunction:
         if not (isinstance(load, Step) and load.opcode == "load"):
             return None
         (address,) = load.operands
-        if not (isinstance(address, Formula) and is_slot(address)):
+        if not is_slot(address):
             return None
         facts = self.output.frames[str(address.detail[0])]
         if address.detail[1] != facts.index_field:

@@ -1,7 +1,7 @@
 """From a graph to statements, in an order that depends on nothing but the graph.
 
 Blocks come in reverse postorder, and effects in their own order. Values are ranked by when an effect first needs
-them. Loads keep between the same two effects, and a formula stands as late as it can while dominating its uses.
+them. A load stands as late in its block as it may, and a formula as late as it can while dominating its uses.
 """
 
 from collections import defaultdict
@@ -13,7 +13,8 @@ from splitter.ir.types import I1, VOID
 
 from ..spelling import HOLE
 from .graph import Graph, Node
-from .terms import Formula, Phi, Role, Step, Term
+from .loads import MOST_CARRIED, is_unaffected
+from .terms import Formula, Phi, Role, Step, Term, is_slot
 
 Named = Term | Node
 
@@ -25,11 +26,6 @@ class Statement(NamedTuple):
     template: str
     operands: Sequence[Named]
     line: int
-
-
-def is_slot(operand: Named) -> bool:
-    """A slot's address is written where it is used."""
-    return isinstance(operand, Formula) and operand.opcode == "slot"
 
 
 def statements(graph: Graph) -> list[Statement]:
@@ -110,12 +106,14 @@ class _Listing:
     def _in_order(self, node: Node) -> list[Term]:
         stack: list[Term] = []
         ordered: list[Term] = []
-        reads: list[Term] = []
+        reads: list[Step] = []
         is_static = node is self.graph.entry
         for step in node.steps:
             if step.role is Role.EFFECT:
-                ordered += [*self._in_rank_order(reads), step]
-                reads = []
+                later = [read for read in reads if is_unaffected(read, step)] if len(reads) < MOST_CARRIED else []
+                ordered += [*self._in_rank_order([read for read in reads if read not in later]), step]
+                reads = later
+                self.places.update(dict.fromkeys(later, node))  # so that whatever needs one lists it first
                 is_static = is_static and not (step.operands and step.operands[0].name == "@llvm.stacksave")
             else:
                 (stack if is_static and step.role is Role.STACK else reads).append(step)

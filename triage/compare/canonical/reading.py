@@ -142,7 +142,7 @@ class _Reader:
             return None
         if facts.has_header and field == 0 and not rest:
             return base
-        slot = self.terms.formula(step, "slot", "", (base,), (frame_type.text, field))
+        slot = self.terms.formula(step, "slot", "", (base,), (frame_type.text, field, facts.has_header))
         indices = [self.terms.integer(I32, 0), *rest]
         listed = ", ".join([f"{operand.type} {HOLE}" for operand in (slot, *indices)])
         template = f"getelementptr inbounds {facts.slots[field].type}, {listed}"

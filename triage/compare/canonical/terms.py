@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Mapping, Sequence
 from enum import Enum, auto
+from typing import TypeGuard
 
 from splitter.ir.types import I1, IntType, Type
 from splitter.ir.values import Integer
@@ -41,7 +42,8 @@ class Phi(Term):
 class Formula(Term):
     """A computation that cannot trap and reads no memory, so that it makes no difference where it stands.
 
-    The address of a frame slot has the opcode `slot`, the frame as its operand, and (type, field) as its `detail`.
+    The address of a frame slot has the opcode `slot`, and the frame as its operand. Its `detail` is the frame's type,
+    the field's number, and whether the frame has a header, whose first slot is then written as the frame itself.
     """
 
     __slots__ = ("depth", "detail", "opcode", "operands", "template")
@@ -160,6 +162,10 @@ class Terms:
         return known[root]
 
 
+def is_slot(value: object) -> TypeGuard[Formula]:
+    return isinstance(value, Formula) and value.opcode == "slot"
+
+
 def number_of(term: Term) -> int | None:
     return term.number if isinstance(term, Literal) else None
 
@@ -213,7 +219,17 @@ def _fold_select(terms: Terms, formula: Formula) -> Term | None:
         return terms.negation(condition)
     if opposite := terms.negated(condition):
         return terms.formula(formula, "select", formula.template, (opposite, otherwise, chosen))
+    if _is_insertion(chosen) and _is_insertion(otherwise) and chosen.template == otherwise.template:
+        members = [
+            terms.select(Term(first.type, formula.name, formula.line), condition, first, second)
+            for first, second in zip(chosen.operands, otherwise.operands, strict=True)
+        ]
+        return terms.formula(formula, "insertvalue", chosen.template, members, chosen.detail)
     return None
+
+
+def _is_insertion(term: Term) -> TypeGuard[Formula]:
+    return isinstance(term, Formula) and term.opcode == "insertvalue"
 
 
 def _fold_cast(terms: Terms, formula: Formula) -> Term | None:
@@ -235,7 +251,7 @@ def _fold_address(terms: Terms, formula: Formula) -> Term | None:
 
 def _fold_member(terms: Terms, formula: Formula) -> Term | None:
     aggregate = formula.operands[0]
-    while isinstance(aggregate, Formula) and aggregate.opcode == "insertvalue":
+    while _is_insertion(aggregate):
         if aggregate.detail == formula.detail:
             return aggregate.operands[1]
         if aggregate.detail[0] == formula.detail[0]:
@@ -244,11 +260,21 @@ def _fold_member(terms: Terms, formula: Formula) -> Term | None:
     return None
 
 
+def _fold_insertion(terms: Terms, formula: Formula) -> Term | None:
+    """To insert poison where there is poison already changes nothing."""
+    whole, member = formula.operands
+    rest = whole
+    while _is_insertion(rest) and rest.detail[0] != formula.detail[0]:
+        rest = rest.operands[0]
+    return whole if member.name == rest.name == "poison" else None
+
+
 _FOLDS: dict[str, Callable[[Terms, Formula], Term | None]] = {
     "icmp": _fold_comparison,
     "select": _fold_select,
     "getelementptr": _fold_address,
     "extractvalue": _fold_member,
+    "insertvalue": _fold_insertion,
     **dict.fromkeys(_ARITHMETIC, _fold_arithmetic),
     **dict.fromkeys(("zext", "sext", "trunc", "bitcast"), _fold_cast),
 }

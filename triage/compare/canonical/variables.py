@@ -1,10 +1,13 @@
 """Keeps a graph in SSA form, with no phi that says nothing and no value that nothing needs."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Set
 
 from .graph import Graph, Node
 from .terms import Phi, Role, Step, Term
+
+_FOR_A_DEBUGGER = re.compile(r"\.debug[.\d]*$")
 
 
 def rewrite_operands(graph: Graph, rewrite: Callable[[Term, Node], Term]) -> None:
@@ -130,47 +133,29 @@ def replace(graph: Graph, replaced: dict[Term, Term]) -> None:
     rewrite_operands(graph, lambda term, _: known.get(term) or substitute(term, known, replaced))
 
 
-def merge_repeated_loads(graph: Graph) -> bool:
-    """With no effect between them, two loads from one address give one value."""
-    replaced: dict[Term, Term] = {}
-    for node in graph.nodes:
-        seen: dict[tuple[object, ...], Step] = {}
-        for step in node.steps:
-            if step.role is Role.EFFECT:
-                seen = {}
-            elif (
-                step.opcode == "load" and (first := seen.setdefault((step.template, *step.operands), step)) is not step
-            ):
-                replaced[step] = first
-    replace(graph, replaced)
-    return bool(replaced)
-
-
 def remove_dead_code(graph: Graph) -> bool:
-    """Removes the loads, allocas and phis that no effect depends on. Lifetime markers alone keep no alloca."""
-    values: dict[Term, list[Term]] = defaultdict(list)
+    """Removes the loads, allocas and phis that no effect depends on. An alloca that is only marked goes too."""
+    implied: dict[Term, list[Term]] = defaultdict(list)  # what a phi is assigned, and what marks an alloca
     waiting: list[Term] = []
-    markers = []
     for node in graph.nodes:
         for step in node.placed():
-            if _is_lifetime_marker(step):
-                markers.append(step)
+            if _only_marks(step):
+                implied[step.operands[-1]].append(step)
             elif step.role is Role.EFFECT:
                 waiting.append(step)
         if node.subject:
             waiting.append(node.subject)
         for edge in node.edges:
             for phi, value in edge.moves.items():
-                values[phi].append(value)
+                implied[phi].append(value)
 
     live = set(waiting)
     while waiting:
         term = waiting.pop()
-        for operand in term.operands or values.get(term, ()):
+        for operand in [*term.operands, *implied[term]] if term in implied else term.operands:
             if operand not in live:
                 live.add(operand)
                 waiting.append(operand)
-    live.update(marker for marker in markers if marker.operands[-1] in live)
 
     changed = False
     for node in graph.nodes:
@@ -184,8 +169,15 @@ def remove_dead_code(graph: Graph) -> bool:
     return changed
 
 
-def _is_lifetime_marker(step: Step) -> bool:
-    if step.opcode != "call" or not step.operands[0].name.startswith("@llvm.lifetime."):
+def _only_marks(step: Step) -> bool:
+    """Whether it is an alloca's lifetime marker, or fills one that LLVM adds so that a debugger can find the frame."""
+    if step.opcode not in ("call", "store"):
         return False
     marked = step.operands[-1]
-    return isinstance(marked, Step) and marked.opcode == "alloca"
+    if not (isinstance(marked, Step) and marked.opcode == "alloca"):
+        return False
+    return (
+        bool(_FOR_A_DEBUGGER.search(marked.name))
+        if step.opcode == "store"
+        else step.operands[0].name.startswith("@llvm.lifetime.")
+    )

@@ -1,0 +1,211 @@
+"""Draws a few paths through a function, and nothing else of it, so that its size does not matter.
+
+Graphviz only places blank boxes and routes the arrows. Names never reach it: whoever shows the picture writes them.
+"""
+
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import NamedTuple
+
+from splitter.ir.instructions import Block
+
+from .landmarks import Note
+
+POINTS_PER_INCH = 72
+CHARACTER_WIDTH = 7.4  # of the 12-pixel monospaced font that the page uses
+LINE_HEIGHT = 17
+PADDING = 8
+LONGEST_TEXT = 38
+MOST_NOTES = 4
+MOST_LANDMARKS = 5  # with more along the paths, they are counted rather than drawn
+
+Step = tuple[Block, Block]
+
+
+class Text(NamedTuple):
+    words: str
+    x: float
+    y: float
+    line: int  # of the module; 0 if there is nothing to link to
+    kind: str
+
+
+class Box(NamedTuple):
+    """`kind` is that of its first note, or `skipped` if it stands for several blocks."""
+
+    x: float
+    y: float
+    width: float
+    height: float
+    kind: str
+    texts: list[Text]
+
+
+class Arrow(NamedTuple):
+    """`curve` is an SVG path, which ends where `head`, the points of a triangle, begins."""
+
+    curve: str
+    head: str
+    is_unwind: bool
+    is_at_fault: bool
+    label: Text | None
+
+
+@dataclass(frozen=True)
+class Picture:
+    width: float
+    height: float
+    boxes: list[Box]
+    arrows: list[Arrow]
+
+
+def shortest_path(
+    starts: Iterable[Block], is_goal: Callable[[Block], bool], barred: Callable[[Step], bool] | None = None
+) -> list[Block]:
+    """From any of `starts`; empty if there is none."""
+    came_from: dict[Block, Block | None] = dict.fromkeys(starts)
+    waiting = deque(came_from)
+    while waiting:
+        block = waiting.popleft()
+        if is_goal(block):
+            path = [block]
+            while previous := came_from[path[-1]]:
+                path.append(previous)
+            return path[::-1]
+        for successor in block.successors:
+            if successor not in came_from and not (barred and barred((block, successor))):
+                came_from[successor] = block
+                waiting.append(successor)
+    return []
+
+
+@dataclass
+class Sketch:
+    """What is to be drawn. `notes` are what the explanation is about, and `landmarks` help to find one's way."""
+
+    landmarks: Mapping[Block, list[Note]]
+    notes: dict[Block, list[Note]] = field(default_factory=dict)
+    blocks: dict[Block, None] = field(default_factory=dict)
+    steps: dict[Step, bool] = field(default_factory=dict)  # whether each is at fault
+
+    def add_path(self, path: Sequence[Block], at_fault: bool = False) -> None:
+        self.blocks.update(dict.fromkeys(path))
+        for step in pairwise(path):
+            self.steps[step] = at_fault or self.steps.get(step, False)
+
+    def add_note(self, block: Block, note: Note) -> None:
+        self.notes.setdefault(block, []).append(note)
+
+    def add_way_to(self, goal: Block) -> None:
+        """From whichever block of the sketch is nearest."""
+        self.add_path(shortest_path(self.blocks, lambda block: block is goal))
+
+    def draw(self) -> Picture:
+        kept = self._worth_a_box()
+        onward = {source: target for source, target in self.steps}
+        labels = {block: self._label(block) for block in self.blocks if block in kept}
+        arrows = []
+        for (source, target), at_fault in self.steps.items():
+            if source not in kept:
+                continue
+            run = [source, target]
+            while run[-1] not in kept:
+                run.append(onward[run[-1]])
+            arrows.append((source, target, _unwinds(source, target), at_fault))
+            if len(run) > 2:
+                labels[target] = self._label(target) if len(run) == 3 else self._label_of_run(run[1:-1])
+                arrows.append((target, run[-1], _unwinds(run[-2], run[-1]), at_fault))
+        return _laid_out(labels, arrows)
+
+    def _worth_a_box(self) -> set[Block]:
+        """All but those that merely lie on the way."""
+        leaving = Counter(source for source, _ in self.steps)
+        entering = Counter(target for _, target in self.steps)
+        kept = {block for block in self.blocks if block in self.notes or (leaving[block], entering[block]) != (1, 1)}
+        marked = [block for block in self.blocks if block in self.landmarks]
+        kept.update(
+            block for block in marked if len(marked) <= MOST_LANDMARKS or self.landmarks[block][0].kind == "begin"
+        )
+        unwinding = [source for source, target in self.steps if _unwinds(source, target)]
+        return kept.union(unwinding if len(unwinding) <= MOST_LANDMARKS else ())
+
+    def _label(self, block: Block) -> list[Note]:
+        notes = [*self.notes.get(block, ()), *self.landmarks.get(block, ())]
+        return [Note(block.ref, block.line, "name"), *notes[:MOST_NOTES]]
+
+    def _label_of_run(self, run: list[Block]) -> list[Note]:
+        label = [Note(f"{len(run)} blocks, from {run[0].ref}", run[0].line, "skipped")]
+        counts = {
+            "suspends": sum(note.kind == "suspend" for block in run for note in self.landmarks.get(block, ())),
+            "unwind edges": sum(_unwinds(*step) for step in pairwise(run)),
+        }
+        return label + [Note(f"{what}: {count}", 0, "skipped") for what, count in counts.items() if count]
+
+
+def _unwinds(source: Block, target: Block) -> bool:
+    """A block without instructions stands for the caller."""
+    return not target.instructions or source.terminator.unwind_destination is target
+
+
+def _shortened(words: str) -> str:
+    return words if len(words) <= LONGEST_TEXT else f"{words[: LONGEST_TEXT - 1]}…"
+
+
+def _laid_out(labels: dict[Block, list[Note]], steps: list[tuple[Block, Block, bool, bool]]) -> Picture:
+    import pygraphviz
+
+    numbers = {block: number for number, block in enumerate(labels)}
+    sizes = {
+        block: (
+            max(len(_shortened(note.words)) for note in label) * CHARACTER_WIDTH + 3 * PADDING,
+            len(label) * LINE_HEIGHT + PADDING,
+        )
+        for block, label in labels.items()
+    }
+    graph = pygraphviz.AGraph(directed=True, strict=False, ranksep=0.5, nodesep=0.7)
+    for block, (width, height) in sizes.items():
+        inches = {"width": width / POINTS_PER_INCH, "height": height / POINTS_PER_INCH}
+        graph.add_node(numbers[block], label="", shape="box", fixedsize="true", **inches)
+    for source, target, _, at_fault in steps:
+        graph.add_edge(numbers[source], numbers[target], weight=5 if at_fault else 1)
+    graph.layout("dot")
+    _, _, right, top = map(float, graph.graph_attr["bb"].split(","))
+
+    def point(text: str) -> tuple[float, float]:
+        x, y = map(float, text.split(","))
+        return round(x + PADDING, 1), round(top - y + PADDING, 1)  # Graphviz counts upwards
+
+    boxes = [
+        _box(point(graph.get_node(numbers[block]).attr["pos"]), sizes[block], label) for block, label in labels.items()
+    ]
+    arrows = []
+    for source, target, is_unwind, at_fault in steps:
+        tip, *spline = graph.get_edge(numbers[source], numbers[target]).attr["pos"].split()
+        first, *rest = map(point, spline)
+        curve = "M{},{} C".format(*first) + " ".join([f"{x},{y}" for x, y in rest])
+        (left_x, left_y), (right_x, right_y) = [first, *rest][len(spline) // 2 - 1 : len(spline) // 2 + 1]
+        label = Text("unwind", round((left_x + right_x) / 2 + PADDING), round((left_y + right_y) / 2 + 4), 0, "edge")
+        arrows.append(
+            Arrow(
+                curve, _head(rest[-1], point(tip.removeprefix("e,"))), is_unwind, at_fault, label if is_unwind else None
+            )
+        )
+    room_for_labels = len("unwind") * CHARACTER_WIDTH
+    return Picture(round(right + 2 * PADDING + room_for_labels), round(top + 2 * PADDING), boxes, arrows)
+
+
+def _head(base: tuple[float, float], tip: tuple[float, float]) -> str:
+    across_x, across_y = (tip[1] - base[1]) * 0.45, (base[0] - tip[0]) * 0.45
+    corners = [tip, (base[0] + across_x, base[1] + across_y), (base[0] - across_x, base[1] - across_y)]
+    return " ".join([f"{x:.1f},{y:.1f}" for x, y in corners])
+
+
+def _box(centre: tuple[float, float], size: tuple[float, float], label: list[Note]) -> Box:
+    left, top = round(centre[0] - size[0] / 2), round(centre[1] - size[1] / 2)
+    texts = [
+        Text(_shortened(note.words), centre[0], top + number * LINE_HEIGHT, note.line, note.kind)
+        for number, note in enumerate(label, 1)
+    ]
+    return Box(left, top, round(size[0]), size[1], label[:2][-1].kind, texts)

@@ -1,0 +1,37 @@
+"""Two outputs of a case, compared."""
+
+from http import HTTPStatus
+from typing import Any
+
+import msgspec
+from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
+from ninja import Router
+
+from splitter.ir.errors import IRError
+from triage.cases import comparisons, toolchains
+from triage.cases.models import Run
+from triage.toolchains.errors import ChildError, InfrastructureError
+from triage.web.api.shapes import ERRORS, Error
+from triage.web.errors import Refusal
+
+router = Router(tags=["Runs"])
+
+
+@router.get("/cases/{int:case_id}/comparison", response={200: dict[str, Any], **ERRORS, frozenset({422, 503}): Error})
+def compare_outputs(request: HttpRequest, case_id: int, a: str, b: str) -> Any:
+    """What `corotriage diff --json` prints for the outputs of the implementations `a` and `b`."""
+    runs = [_run_with_output(case_id, name) for name in (a, b)]
+    try:
+        return msgspec.to_builtins(comparisons.comparison(*runs).answer())
+    except InfrastructureError as error:
+        raise Refusal(HTTPStatus.SERVICE_UNAVAILABLE, "unavailable", str(error)) from error
+    except (IRError, ChildError) as error:
+        raise Refusal(HTTPStatus.UNPROCESSABLE_ENTITY, "not-comparable", str(error)) from error
+
+
+def _run_with_output(case_id: int, implementation: str) -> Run:
+    run = get_object_or_404(Run, case_id=case_id, implementation=toolchains.named(implementation))
+    if run.output_id is None:
+        raise Refusal(HTTPStatus.NOT_FOUND, "not-found", f"{implementation} has no output for this case.")
+    return run
