@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ._files import FILE, UnusableFile, intake_options, read_report
+from ._files import FILE, UnusableFile, blaming, intake_options, read_report
 from ._terminal import printable
 
 if TYPE_CHECKING:
@@ -40,6 +40,7 @@ def command(file: Path, name: str, signature: str, output: str, jobs: int | None
 
     children.warm_up()
 
+    from triage.intake import check_syntax
     from triage.reduce import DoesNotFail, Subject, reduce
     from triage.toolchains.errors import InfrastructureError, ToolchainError
     from triage.toolchains.limits import from_environment
@@ -66,8 +67,9 @@ def command(file: Path, name: str, signature: str, output: str, jobs: int | None
     except (ToolchainError, InfrastructureError) as error:
         raise UnusableFile(f"error: {error}") from None
     except DoesNotFail as refusal:
-        if refusal.outcome is Outcome.UNREADABLE and file.is_file():
-            read_report(file, options, check_syntax=True)  # a file that no version reads is a wrong call
+        if refusal.outcome is Outcome.UNREADABLE:
+            with blaming(file):  # a file that no version can read is unusable
+                check_syntax(case.text, registry, subject.limits, case.first_line)
         raise click.ClickException(f"{click.format_filename(file)}: {printable(str(refusal))}") from None
     except KeyboardInterrupt:
         click.echo("Interrupted." if best is None else "Interrupted: this is the best so far.", err=True)
@@ -98,7 +100,8 @@ def _check_output(file: Path, output: str) -> None:
 def _heading(passes: str, name: str, best: "Progress") -> str:
     """With a RUN line, the other commands take the result under the same pipeline."""
     tool = "corosplit" if name == "splitter" else "opt"
-    return f"; On {printable(name)}: {printable(best.signature.key)}\n; RUN: {tool} -S -passes={shlex.quote(passes)} %s\n\n"
+    fault = printable(f"On {name}: {best.signature.key}")
+    return f"; {fault}\n; RUN: {tool} -S -passes={shlex.quote(passes)} %s\n\n"
 
 
 def _write(output: str, text: str) -> None:

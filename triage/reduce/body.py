@@ -9,7 +9,7 @@ from splitter.analysis.flow import reachable, reversed_graph, successor_graph
 from splitter.ir.building import Builder
 from splitter.ir.function import Function
 from splitter.ir.instructions import BINARY_OPERATIONS, CASTS, Block, Instruction
-from splitter.ir.types import TOKEN, FunctionType
+from splitter.ir.types import TOKEN, VOID, FunctionType
 from splitter.ir.values import Argument, Integer, Value
 
 from .calls import opaque_function
@@ -105,11 +105,12 @@ class Body:
             blocks[:] = [block for block in blocks if block in still]
 
     def _match_phis_to_edges(self) -> None:
-        """For a new edge the phi takes itself, which does not dominate the edge and so gets a stand-in."""
+        """For a new edge the phi takes a copy of itself, which is in no block and so gets a stand-in."""
         for block, predecessors in reversed_graph(successor_graph(self.function.blocks)).items():
             for phi in block.phis:
                 values = {source: value for value, source in phi.incoming}
-                phi.operands = [each for source in predecessors for each in (values.get(source, phi), source)]
+                lacking = phi.copy()
+                phi.operands = [each for source in predecessors for each in (values.get(source, lacking), source)]
 
     def _drop_newly_dead(self) -> None:
         live = live_instructions(
@@ -120,16 +121,24 @@ class Body:
     def _supply_stand_ins(self) -> None:
         function = self.function
         dominators = Dominators(successor_graph(function.blocks), function.blocks[:1])
-        present = set(function.instructions())
+        positions = {instruction: index for index, instruction in enumerate(function.instructions())}
+
+        def is_available(value: Instruction, user: Instruction, position: int) -> bool:
+            if value not in positions or value.type is VOID:
+                return False
+            place = user.operands[position + 1] if user.opcode == "phi" else user.block
+            if not isinstance(place, Block) or place not in dominators:
+                return True
+            if value.block is place and user.opcode != "phi":
+                return positions[value] < positions[user]
+            return dominators.dominates(value.block, place)
+
         stand_ins: dict[Value, Value] = {}
         pointless: set[Value] = set()
         builder = Builder(function)
         for user in function.instructions():
             for position, value in enumerate(user.operands):
-                if not isinstance(value, Instruction):
-                    continue
-                place = user.successors[position // 2] if user.opcode == "phi" else user.block
-                if value in present and (place not in dominators or dominators.dominates(value.block, place)):
+                if not isinstance(value, Instruction) or is_available(value, user, position):
                     continue
                 if user.opcode == "debug" or user.intrinsic.startswith("lifetime."):
                     pointless.add(user)

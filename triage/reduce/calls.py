@@ -1,6 +1,7 @@
 """Takes calls apart and puts them together again, and declares the functions that stand for unknown code."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -43,7 +44,7 @@ class Call:
             list(form.attributes),
         )
 
-    def aim_at(self, callee: Value, type_: FunctionType, arguments: list[Value]) -> None:
+    def aim_at(self, callee: Value, type_: FunctionType, arguments: Sequence[Value]) -> None:
         """Makes it a plain call of another function."""
         self.callee, self.type = callee, type_
         self.arguments = [(argument, []) for argument in arguments]

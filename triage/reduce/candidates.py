@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
+from splitter.analysis import rules
 from splitter.ir.dialects import NEWEST, name_values, translate
 from splitter.ir.errors import IRError
 
@@ -28,11 +29,6 @@ class Candidate:
 
 
 def checked(text: str) -> Candidate:
-    try:
-        from splitter.analysis import rules
-    except ImportError:
-        return Candidate(text, {})  # TEMPORARY
-
     try:
         return Candidate(text, Counter(f"{finding.severity} {finding.rule}" for finding in rules.check(text)))
     except IRError:

@@ -21,7 +21,12 @@ class Flaw(NamedTuple):
 
 
 def flaws_of(function: Function, skeleton: Skeleton) -> set[Flaw]:
-    return {*_missing_parts(skeleton), *_stranded_blocks(skeleton.flow), *_unwritten_locals(function)}
+    return {
+        *_missing_parts(skeleton),
+        *_stranded_blocks(skeleton.flow),
+        *_unwritten_locals(function),
+        *_made_up_exceptions(function),
+    }
 
 
 def is_dead_end(block: Block) -> bool:
@@ -57,6 +62,14 @@ def _stranded_blocks(flow: Mapping[Block, list[Block]]) -> Iterator[Flaw]:
     exits = [block for block in flow if last_call(block) or not (flow[block] or is_dead_end(block))]
     leaving = reachable(reversed_graph(flow), exits)
     return (Flaw("loops for ever or runs into `unreachable`", block) for block in flow if block not in leaving)
+
+
+def _made_up_exceptions(function: Function) -> Iterator[Flaw]:
+    for block in function.blocks:
+        if block.terminator.opcode == "resume":
+            (exception,) = block.terminator.operands
+            if not isinstance(exception, Instruction) or exception.opcode == "call":
+                yield Flaw("resumes an exception that it has not caught", block.terminator)
 
 
 def _unwritten_locals(function: Function) -> Iterator[Flaw]:

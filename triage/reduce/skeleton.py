@@ -7,6 +7,7 @@ frame and the normal coro.end. In an ordinary function all of these are empty.
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from splitter.analysis.flow import reachable
+from splitter.analysis.shape import Shape, is_unwinding
 from splitter.ir.function import Function
 from splitter.ir.instructions import CALLS, CASTS, Block, Instruction
 from splitter.ir.types import IntType
@@ -20,23 +21,19 @@ class Skeleton:
         #: The graph without its unwind edges.
         self.flow = {block: normal_successors(block) for block in function.blocks}
         normal = reachable(self.flow, function.blocks[:1])
-        calls = function.intrinsic_calls()
-
-        def named(*prefixes: str) -> list[Instruction]:
-            return [call for call in calls if call.intrinsic.startswith(prefixes)]
+        shape = Shape(function)
 
         def passed_on(value: Instruction) -> list[Instruction]:
             is_passed_on = value.opcode in _PASSES_ON or value.intrinsic.startswith("coro.")
             return users.get(value, []) if is_passed_on else []
 
-        self.begins = named("coro.begin")
-        self.suspends = named("coro.suspend")
-        self.ends = [end for end in named("coro.end") if _is_normal_end(end)]
+        self.ids, self.begins, self.suspends = shape.ids, shape.begins, shape.suspends
+        self.ends = [end for end in shape.ends if not is_unwinding(end)]
 
-        set_up = _closure([*named("coro.id"), *self.begins], _needed_for_frame)
+        set_up = _closure([*self.ids, *self.begins], _needed_for_frame)
         self.allocations = [call for call in set_up if call.opcode in CALLS and not call.intrinsic]
 
-        self.frees = [free for free in named("coro.free") if free.block in normal]
+        self.frees = [free for free in shape.calls["coro.free"] if free.block in normal]
         freeing = _closure(self.frees, passed_on)
         self.releases = [call for call in freeing if call.opcode in CALLS and not call.intrinsic]
 
@@ -48,7 +45,7 @@ class Skeleton:
         }
 
         #: What may go only together with its block or its suspend point.
-        self.pinned = {*set_up, *self.suspends, *self.ends, *named("coro.async.resume")}
+        self.pinned = {*set_up, *self.suspends, *self.ends, *shape.calls["coro.async.resume"]}
         self.pinned.update(each for each in freeing if each.opcode != "icmp" and not each.successors)
         self.pinned.update(self.releases)
         for suspend, found in deciding.items():
@@ -59,10 +56,6 @@ class Skeleton:
 def normal_successors(block: Block) -> list[Block]:
     unwinding = block.terminator.unwind_destination
     return [successor for successor in block.successors if successor is not unwinding]
-
-
-def _is_normal_end(end: Instruction) -> bool:
-    return end.intrinsic != "coro.end.results" and [flag.ref for flag in end.arguments[1:2]] != ["true"]
 
 
 def _needed_for_frame(instruction: Instruction) -> Iterator[Instruction]:

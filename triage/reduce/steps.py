@@ -39,6 +39,7 @@ _UNUSED_ARGUMENTS = Step("unused arguments", signatures.unused_arguments, is_saf
 #: These cut to the one failing coroutine, and parse no function.
 ISOLATING = (
     _DEBUG_INFO,
+    Step("linkage", functions.local_coroutines, is_safe=True),
     _CALLERS,
     _COROUTINES,
     Step("aliases", functions.aliases, is_safe=True),
@@ -79,6 +80,7 @@ SHRINKING = (
 
 #: What is left has to read well.
 POLISHING = (
+    Step("leftovers", functions.leftovers, is_safe=True),
     Step("arguments", _in_bodies(signatures.like_arguments)),
     _UNUSED_ARGUMENTS,
     Step("typed memory", _in_bodies(types.typed_memory), is_safe=True),

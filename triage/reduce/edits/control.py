@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 
 from splitter.analysis.flow import Graph, reachable, reversed_graph
+from splitter.analysis.shape import is_final
 from splitter.ir.instructions import Block, Instruction
 from splitter.ir.types import I1, I8
 from splitter.ir.values import FALSE, Integer
@@ -83,8 +84,8 @@ def _branching(body: Body) -> Iterator[Block]:
 
 def _remove_suspend(body: Body, suspend: Instruction) -> None:
     if suspend.intrinsic == "coro.suspend":
-        save, final = suspend.arguments
-        body.replace(suspend, DESTROYED if final.ref == "true" else RESUMED)
+        body.replace(suspend, DESTROYED if is_final(suspend) else RESUMED)
+        save = suspend.arguments[0]
         if isinstance(save, Instruction):
             for awaiting in save.block.instructions[save.block.instructions.index(save) :]:
                 if awaiting is suspend:

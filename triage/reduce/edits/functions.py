@@ -1,6 +1,7 @@
 """Edits of whole functions and variables. None of them reads a body, so they are quick on the largest module."""
 
 import copy
+import re
 from collections.abc import Iterator
 from functools import partial
 
@@ -10,6 +11,20 @@ from splitter.ir.printing import header_text, variable_text
 from splitter.ir.values import Global
 
 from ..draft import Draft, Edit
+
+_LOCAL = re.compile(r"define\s+(?:internal|private)\s+")
+
+
+def leftovers(draft: Draft) -> Iterator[Edit]:
+    """Any candidate is printed without comments and unused declarations. This is for a text that allows no other."""
+    yield lambda: None
+
+
+def local_coroutines(draft: Draft) -> Iterator[Edit]:
+    """LLVM does not split an internal coroutine that nothing calls, so it could not lose its callers."""
+    for function in draft.coroutines:
+        if _LOCAL.match(function.source):
+            yield partial(_export, function)
 
 
 def callers(draft: Draft) -> Iterator[Edit]:
@@ -63,6 +78,10 @@ def _declare(draft: Draft, function: Function) -> None:
     header.linkage, header.trailers, header.attachments = [], {}, {}
     header.attributes = [each for each in function.attributes if "presplit" not in each]
     draft.module.set_piece(function.ref, header_text(function.ref, header, is_definition=False))
+
+
+def _export(function: Function) -> None:
+    function.source = _LOCAL.sub("define ", function.source, count=1)
 
 
 def _resolve(draft: Draft, alias: str, target: str) -> None:

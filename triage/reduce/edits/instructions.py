@@ -1,6 +1,6 @@
 """Edits of single instructions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from splitter.ir.building import Builder
@@ -73,9 +73,9 @@ def _expendable(body: Body) -> Iterator[Instruction]:
     for block in body.function.blocks:
         never_returns = last_call(block)
         for instruction in block.instructions[:-1]:
-            if instruction.opcode not in PADS and instruction not in body.skeleton.pinned:
-                if instruction is not never_returns:
-                    yield instruction
+            is_fixed = instruction.opcode in PADS or instruction in body.skeleton.pinned or instruction is never_returns
+            if not is_fixed:
+                yield instruction
 
 
 def _ordinary_calls(body: Body) -> Iterator[Instruction]:
@@ -83,9 +83,9 @@ def _ordinary_calls(body: Body) -> Iterator[Instruction]:
     for block in body.function.blocks:
         never_returns = last_call(block)
         for call in block.instructions:
-            if call.opcode == "invoke" or (call.opcode == "call" and not call.intrinsic):
-                if call not in body.skeleton.pinned and call is not never_returns:
-                    yield call
+            is_ordinary = call.opcode == "invoke" or (call.opcode == "call" and not call.intrinsic)
+            if is_ordinary and call not in body.skeleton.pinned and call is not never_returns:
+                yield call
 
 
 def _is_source(instruction: Instruction) -> bool:
@@ -126,7 +126,7 @@ def _make_opaque(body: Body, instruction: Instruction, without: Value | None) ->
 def _use_malloc(body: Body) -> None:
     module = body.function.module
 
-    def aim(instruction: Instruction, ref: str, result: Value | None, arguments: list[Value]) -> None:
+    def aim(instruction: Instruction, ref: str, result: Value | None, arguments: Sequence[Value]) -> None:
         type_ = FunctionType(result.type if result else VOID, [argument.type for argument in arguments])
         call = Call.of(instruction)
         call.aim_at(declared(module, ref, type_), type_, arguments)

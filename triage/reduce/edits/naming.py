@@ -7,7 +7,7 @@ from functools import partial
 from splitter.analysis.flow import reverse_postorder, successor_graph
 from splitter.ir.instructions import CALLS, Block, Instruction
 from splitter.ir.names import bare
-from splitter.ir.types import I1, PointerType
+from splitter.ir.types import I1, IntType, PointerType, Type
 from splitter.ir.values import Value
 from triage.toolchains.stacks import short_name
 
@@ -24,7 +24,8 @@ _BY_INTRINSIC = {
     "coro.alloc": "need.alloc",
     "coro.free": "frame",
     "coro.is_in_ramp": "in.ramp",
-    "coro.suspend.retcon": "unwind",
+    "coro.suspend.retcon": "suspend",
+    "coro.suspend.async": "suspend",
     "coro.id.retcon": "id",
     "coro.id.retcon.once": "id",
     "coro.id.async": "id",
@@ -45,6 +46,7 @@ _BY_OPCODE = {
     "extractvalue": "part",
     "insertvalue": "aggregate",
 }
+_BY_TYPE: dict[type[Type], str] = {PointerType: "p", IntType: "n"}
 _BY_PAD = {"landingpad": "lpad", "cleanuppad": "ehcleanup", "catchswitch": "catch.dispatch", "catchpad": "catch"}
 
 
@@ -120,7 +122,7 @@ def _roles(body: Body) -> dict[Value, str]:
     function = body.function
     roles: dict[Value, str] = {}
     for argument in function.header.arguments:
-        roles[argument] = "p" if isinstance(argument.type, PointerType) else "flag" if argument.type == I1 else "n"
+        roles[argument] = "flag" if argument.type == I1 else _BY_TYPE.get(type(argument.type), "x")
     landmarks = _landmarks(body.skeleton)
     for block in function.blocks:
         if not is_address_taken(body, block):
@@ -145,13 +147,8 @@ def _landmarks(skeleton: Skeleton) -> dict[Value, str]:
     ):
         roles.update({call.block: role for call in calls})
     roles.update(dict.fromkeys(skeleton.allocations, "mem"))
-    for begin in skeleton.begins:
-        roles.update({each: "promise" for id_ in begin.arguments[:1] for each in _promise(id_)})
+    roles.update({id_.arguments[1]: "promise" for id_ in skeleton.ids if id_.intrinsic == "coro.id"})
     return roles
-
-
-def _promise(id_: Value) -> list[Value]:
-    return id_.arguments[1:2] if isinstance(id_, Instruction) and id_.intrinsic == "coro.id" else []
 
 
 def _block_role(block: Block, landmarks: dict[Value, str]) -> str:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from functools import partial
 
 from splitter.ir.instructions import Instruction
-from splitter.ir.types import VOID
-from splitter.ir.values import Argument
+from splitter.ir.types import VOID, Type
+from splitter.ir.values import Argument, Integer
 
 from ..body import Body
 from ..calls import Call
@@ -14,7 +14,7 @@ from ..draft import Draft, Edit
 
 
 def unused_arguments(draft: Draft) -> Iterator[Edit]:
-    """Of functions that are only ever called. The arguments of an async coroutine are known by their positions."""
+    """Of functions that are only ever called."""
     calls = defaultdict(list)
     for body in draft.bodies:
         for instruction in body.function.instructions():
@@ -23,7 +23,7 @@ def unused_arguments(draft: Draft) -> Iterator[Edit]:
     for body in draft.bodies:
         ref = body.function.ref
         if draft.referrers[ref] <= {caller.function.ref for caller, _ in calls[ref]}:
-            for argument in body.function.header.arguments:
+            for argument in body.function.header.arguments[_positional(body) :]:
                 if argument not in body.users:
                     yield partial(_remove_argument, body, argument, [call for _, call in calls[ref]])
 
@@ -31,7 +31,7 @@ def unused_arguments(draft: Draft) -> Iterator[Edit]:
 def like_arguments(body: Body) -> Iterator[Edit]:
     """Lets the first argument of a type do for the others."""
     if body.is_free:
-        first_of_type = {}
+        first_of_type: dict[Type, Argument] = {}
         for argument in reversed(body.function.header.arguments):
             if argument in body.users:
                 first_of_type[argument.type] = argument
@@ -46,6 +46,14 @@ def results(body: Body) -> Iterator[Edit]:
     returned = [value for each in returns for value in each.operands]
     if body.is_free and returned and not any(value in body.skeleton.begins for value in returned):
         yield partial(_return_nothing, body, returns)
+
+
+def _positional(body: Body) -> int:
+    """How many arguments must stay where they are: an async coroutine names its context by its position."""
+    ids = [id_ for id_ in body.skeleton.ids if id_.intrinsic == "coro.id.async"]
+    return max(
+        (index.value + 1 for id_ in ids for index in id_.arguments[2:3] if isinstance(index, Integer)), default=0
+    )
 
 
 def _remove_argument(body: Body, argument: Argument, calls: list[Instruction]) -> None:

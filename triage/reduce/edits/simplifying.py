@@ -56,9 +56,9 @@ def chained_blocks(body: Body) -> Iterator[Edit]:
 
 def empty_blocks(body: Body) -> Iterator[Edit]:
     for block in body.function.blocks[1:]:
-        if _is_jump(block.instructions[0]) and not block.successors[0].phis and not is_address_taken(body, block):
-            if block.successors[0] is not block:
-                yield partial(_bypass, body, block)
+        is_empty = _is_jump(block.instructions[0]) and block.successors != [block]
+        if is_empty and not block.successors[0].phis and not is_address_taken(body, block):
+            yield partial(_bypass, body, block)
 
 
 KINDS = (dead_code, trivial_values, trivial_branches, chained_blocks, empty_blocks)

@@ -47,7 +47,7 @@ def start_reduction(request: HttpRequest, case_id: int, wanted: Wanted) -> Reduc
     try:
         return reductions.start_for_run(run, wanted.signature)
     except ValidationError as refusal:
-        raise Refusal(HTTPStatus.CONFLICT, "nothing-to-reduce", refusal.message) from None
+        raise Refusal(HTTPStatus.CONFLICT, "nothing-to-reduce", refusal.messages[0]) from None
 
 
 @router.get("/cases/{int:case_id}/reductions", response={200: Page[ReductionSummary], **ERRORS})

@@ -19,7 +19,7 @@ def start(request: HttpRequest, pk: int) -> HttpResponse:
     try:
         return redirect(reductions.start_for_run(run, request.POST.get("signature", "")))
     except ValidationError as refusal:
-        messages.error(request, refusal.message)
+        messages.error(request, refusal.messages[0])
         return redirect(run.case)
 
 
