@@ -2,13 +2,12 @@
 
 import json
 import re
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from triage.toolchains.errors import InfrastructureError, ToolchainError
-
-from ._store import UNFINISHED, Refused, open_store, refusing, say_what_is_missing
+from ._store import UNFINISHED, Refused, say_what_is_missing, working
 from ._terminal import print_table, printable, progress_bar
 
 if TYPE_CHECKING:
@@ -60,31 +59,17 @@ def command(
     if sum(map(bool, (describes_one, resume, stop))) > 1:
         raise click.UsageError("--resume and --stop go alone: a campaign keeps the settings that it was started with")
 
-    open_store()
-    from django.core.exceptions import ValidationError
+    with working() as agent:
+        from triage.cases import campaigns
 
-    from triage.cases import batch, campaigns, toolchains
-    from triage.cases.models import Campaign
-    from triage.generate import Variant
-
-    status = 0
-    with refusing(ToolchainError, InfrastructureError), batch.joined() as agent:
         if campaign_id := resume or stop:
-            campaign = Campaign.objects.filter(pk=campaign_id).first()
-            if campaign is None:
-                raise Refused(f"There is no campaign {campaign_id}.")
+            campaign = _stored(campaign_id)
             (campaigns.resume if resume else campaigns.stop)(campaign)
         else:
-            chosen = [toolchains.runnable(name) for name in names] or campaigns.default_implementations()
-            variants = [Variant(name) for name, is_asked in asked.items() if is_asked]
-            try:
-                campaign = campaigns.start(chosen, variants, minutes=minutes, **seeds)
-            except ValidationError as error:
-                raise Refused(error.messages[0]) from error
-        if not (stop or no_wait):
-            status = _follow(agent, campaign)
+            campaign = _start(names, [name for name, is_asked in asked.items() if is_asked], minutes, seeds)
+        status = 0 if stop or no_wait else _follow(agent, campaign)
+        described = _describe(campaign)
 
-    described = _describe(campaign)
     if as_json:
         click.echo(json.dumps(described))
     else:
@@ -92,14 +77,36 @@ def command(
     raise SystemExit(status)
 
 
+def _stored(campaign_id: int) -> "Campaign":
+    from triage.cases.models import Campaign
+
+    campaign = Campaign.objects.filter(pk=campaign_id).first()
+    if campaign is None:
+        raise Refused(f"There is no campaign {campaign_id}.")
+    return campaign
+
+
+def _start(names: Sequence[str], variants: Sequence[str], minutes: float | None, seeds: dict[str, int]) -> "Campaign":
+    from django.core.exceptions import ValidationError
+
+    from triage.cases import campaigns, toolchains
+    from triage.generate import Variant
+
+    chosen = [toolchains.runnable(name) for name in names] or campaigns.default_implementations()
+    try:
+        return campaigns.start(chosen, [Variant(name) for name in variants], minutes=minutes, **seeds)
+    except ValidationError as error:
+        raise Refused(error.messages[0]) from error
+
+
 def _follow(agent: "Agent", campaign: "Campaign") -> int:
     """Works until the campaign is done, and gives the exit status."""
     from triage.cases import campaigns, hunting
 
     say_what_is_missing()
-    click.echo(f"Campaign {campaign.pk}, on {', '.join(map(str, campaign.columns))}: {campaign.extent}.", err=True)
     announced = set()
     try:
+        click.echo(f"Campaign {campaign.pk}, on {', '.join(map(str, campaign.columns))}: {campaign.extent}.", err=True)
         with progress_bar() as progress:
             for found in hunting.follow(agent, campaign):
                 for each in found:

@@ -28,8 +28,8 @@ def before_begin(body: Body) -> None:
         body.fill(count)
 
 
-def main_part(body: Body, suspend: Callable[[Body], None], once: bool = False) -> None:
-    """The statements after coro.begin, around one suspend. Unless it is to be the only one, they add more."""
+def main_part(body: Body, suspend: Callable[[Body], None] | None, once: bool = False) -> None:
+    """The statements after coro.begin, around one suspend if any. Unless it is to be the only one, they add more."""
     outer = list(body.items)
     finish = body.label("finish")
     if not once:
@@ -41,7 +41,8 @@ def main_part(body: Body, suspend: Callable[[Body], None], once: bool = False) -
         body.budget -= reserve
         body.fill(body.dice.between(2, 6))
         body.budget += reserve
-        suspend(body)
+        if suspend:
+            suspend(body)
         body.fill(body.budget)
         body.observe(outer)
     body.jump(finish)

@@ -170,7 +170,7 @@ def write(body: Body) -> None:
 
     # An exception leaves the coroutine done, for the driver to destroy; or, with no final suspend, frees the frame.
     region = body.push_cleanup(None) if has_final and body.may_unwind else None
-    outline.main_part(body, _suspend)
+    outline.main_part(body, _suspend if body.dice.chance(0.97) else None)
     if has_final:
         _suspend_point(body, final=True)
     else:
