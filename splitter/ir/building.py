@@ -78,27 +78,38 @@ class Builder:
         return self.add(text, callee, *arguments, name=name)
 
     def call_like(
-        self, model: Instruction, result: Type, callee: Value, arguments: Sequence[Value], convention: str | None = None
+        self,
+        model: Instruction,
+        result: Type,
+        callee: Value,
+        arguments: Sequence[Value],
+        *,
+        convention: str | None = None,
+        opcode: str = "",
     ) -> Instruction:
         """A call or invoke with the markers, attributes, bundles and successors of `model`, to stand in its place."""
         form = model.form
-        words = [*(form.flags & {"tail", "musttail", "notail"}), form.opcode]
+        opcode = opcode or form.opcode
+        words = [*(form.flags & {"tail", "musttail", "notail"}), opcode]
         words.append(form.convention if convention is None else convention)
         words += form.return_attributes if result == model.type else ()
         listed = [
             " ".join([argument.type.text, *attributes, "%_"])
             for argument, attributes in zip(arguments, chain(form.argument_attributes, repeat(())), strict=False)
         ]
-        words += [result.text, f"%_({', '.join(listed)})", *form.attributes]
+        stated = form.function_type if form.function_type.variadic else result
+        words += [stated.text, f"%_({', '.join(listed)})", *form.attributes]
         bundles = [
             f'"{tag}"({", ".join(f"{operand.type} %_" for operand in model.bundle(tag) or ())})'
             for tag, _ in form.bundles
         ]
         if bundles:
             words.append(f"[ {', '.join(bundles)} ]")
-        if form.opcode == "invoke":
-            words.append("\n          to label %_ unwind label %_")
         rest = model.operands[1 + len(form.argument_attributes) :]
+        if opcode == "invoke":
+            words.append("\n          to label %_ unwind label %_")
+        elif form.opcode == "invoke":
+            del rest[-2:]
         text = " ".join(filter(None, words)).replace(" \n", "\n")
         call = self.add(text, callee, *arguments, *rest, name=model.ref or "%result")
         call.location, call.attachments, call.line = model.location, model.attachments, model.line

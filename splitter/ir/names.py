@@ -3,14 +3,14 @@
 import re
 
 NAME = r'(?:[-\w.$]++|"[^"]*+")'
-_PLAIN = re.compile(r"[-A-Za-z_.$][-\w.$]*", re.ASCII)
+_PLAIN = re.compile(r"[-A-Za-z_.][-\w.]*", re.ASCII)
 
 
 def canonical(ref: str) -> str:
-    """Drops needless quotes, so that one name has one ref."""
-    if ref[-1] == '"' and _PLAIN.fullmatch(ref, 2, len(ref) - 1):
-        return ref[0] + ref[2:-1]
-    return ref
+    """Quoted just where LLVM prints quotes, so that one name has one ref."""
+    if ref[-1] == '"':
+        return ref[0] + ref[2:-1] if _PLAIN.fullmatch(ref, 2, len(ref) - 1) else ref
+    return f'{ref[0]}"{ref[1:]}"' if "$" in ref[1:] and ref[0] != "!" else ref
 
 
 def bare(ref: str) -> str:

@@ -1,9 +1,36 @@
 """Reading and changing the attributes of functions."""
 
+import re
 from collections.abc import Container
 
 from ..ir.function import Function
+from ..ir.instructions import Instruction
 from ..ir.module import Module
+from ..ir.reading.cursor import without_comments
+from ..ir.values import Argument, Global
+
+_WORD_OR_GROUP = re.compile(r'"[^"]*"|[%@$][\w.$-]+|(#\d+|\b[a-z]+\b)')
+
+
+class CalleeAttributes(dict[str, list[str]]):
+    """The plain-word attributes of functions, by ref, found without parsing their headers."""
+
+    def __init__(self, module: Module) -> None:
+        super().__init__()
+        self._module = module
+
+    def __missing__(self, ref: str) -> list[str]:
+        function = self._module.function(ref)
+        after_name = without_comments(function.header_source).partition(ref)[2] if function else ""
+        self[ref] = self._module.expand(filter(None, _WORD_OR_GROUP.findall(after_name)))
+        return self[ref]
+
+    def has(self, call: Instruction, attribute: str) -> bool:
+        """Whether the call, or the function that it names, has a function attribute."""
+        callee = call.operands[0]
+        if type(callee) is Global and attribute in self[callee.ref]:
+            return True
+        return bool(call.form.attributes) and attribute in self._module.expand(call.form.attributes)
 
 
 def remove_attributes(module: Module, attributes: list[str], unwanted: Container[str]) -> list[str]:
@@ -19,6 +46,11 @@ def remove_attributes(module: Module, attributes: list[str], unwanted: Container
             module.add(group, f"attributes {group} = {{ {' '.join(kept)} }}", after=attribute)
             result.append(group)
     return result
+
+
+def allow_capture(argument: Argument) -> None:
+    """For an argument that goes into the frame."""
+    argument.attributes = [each for each in argument.attributes if not each.startswith(("nocapture", "captures("))]
 
 
 def supports_tail_calls(function: Function) -> bool:

@@ -1,7 +1,9 @@
 """What happens between coro.save and a suspend: the call of await_suspend, or a coroutine that resumes itself."""
 
 from ..analysis.flow import reachable, reversed_graph, successor_graph
+from ..analysis.references import is_local
 from ..analysis.shape import is_final
+from ..ir.function import Function
 from ..ir.instructions import CALLS, Instruction
 from ..ir.types import I8, PTR
 from ..ir.values import NONE, Integer, Value
@@ -16,23 +18,34 @@ def lower_await_suspends(coroutine: Coroutine) -> None:
     call void @wrapper(ptr %awaiter, ptr %h)
     """
     results: dict[Value, Value] = {}
-    transfers = []
+    transfers: dict[Instruction, Value] = {}
     for kind in ("void", "bool", "handle"):
         for request in coroutine.shape.calls[f"coro.await.suspend.{kind}"]:
             *arguments, wrapper = request.arguments
+            if kind == "handle" and request.opcode == "call" and only_forwards(coroutine.module.function(wrapper.ref)):
+                results[request] = NONE
+                transfers[request] = arguments[0]
+                continue
             builder = coroutine.builder(request)
             call = builder.call_like(request, PTR if kind == "handle" else request.type, wrapper, arguments)
             builder.substitute(request)
-            if kind == "bool":
-                results[request] = call
-            elif kind == "handle":
-                transfers.append(call)
-    coroutine.function.replace(results)
+            results[request] = call
+            if kind == "handle":
+                transfers[call] = call
     _transfer_control(coroutine, transfers)
+    coroutine.function.replace(results)
 
 
-def _transfer_control(coroutine: Coroutine, calls: list[Instruction]) -> None:
-    """Resumes the coroutine that each call returns. A clone does so by a tail call, or the stack would grow.
+def only_forwards(wrapper: Function | None) -> bool:
+    """Whether this is the wrapper that translation makes up for a symmetric transfer in the style of LLVM 18."""
+    if wrapper is None or "alwaysinline" not in wrapper.header_source or not is_local(wrapper):
+        return False
+    first = wrapper.blocks[0].instructions[0]
+    return first.opcode == "ret" and first.operands == wrapper.header.arguments[:1]
+
+
+def _transfer_control(coroutine: Coroutine, calls: dict[Instruction, Value]) -> None:
+    """After each call, resumes the coroutine beside it. A clone does so by a tail call, or the stack would grow.
 
     %next = call ptr @wrapper(...)
     %function = call ptr @llvm.coro.subfn.addr(ptr %next, i8 0)
@@ -40,10 +53,10 @@ def _transfer_control(coroutine: Coroutine, calls: list[Instruction]) -> None:
     ret void
     """
     lookups = {}
-    for call in calls:
+    for call, handle in calls.items():
         builder = coroutine.builder(call)
-        lookup = builder.intrinsic(PTR, "coro.subfn.addr", call, Integer(I8, 0), ref="%resume.function")
-        builder.call("call fastcc void", lookup, call)
+        lookup = builder.intrinsic(PTR, "coro.subfn.addr", handle, Integer(I8, 0), ref="%resume.function")
+        builder.call("call fastcc void", lookup, handle)
         if call.opcode == "invoke":
             builder.insert(coroutine.rewiring.cut_normal_edge(call), 0)
         else:
@@ -53,7 +66,7 @@ def _transfer_control(coroutine: Coroutine, calls: list[Instruction]) -> None:
     marker = "musttail " if calls and supports_tail_calls(coroutine.function) else ""
     for lookup, call in lookups.items():
         builder = coroutine.builder(call)
-        builder.call(f"{marker}call fastcc void", lookup, call)
+        builder.call(f"{marker}call fastcc void", lookup, calls[call])
         builder.ret()
         coroutine.leave_in_clones(lookup.block, builder, "%transfer")
 

@@ -2,23 +2,29 @@
 
 from ..analysis.feasible import PhiTables
 from ..analysis.pointers import without_casts
+from ..analysis.references import is_local
 from ..analysis.shape import PRESPLIT, functions_with_intrinsics
 from ..ir.building import Builder
 from ..ir.function import Function
 from ..ir.instructions import Instruction
 from ..ir.module import Module
 from ..ir.types import I32, PTR
-from ..ir.values import NONE, NULL, TRUE, Integer, Value
+from ..ir.values import NONE, NULL, TRUE, Integer, Value, poison
 from .async_records import context_size, set_context_size
 from .cloning import Copy
 from .early import HANDLE_OPERATIONS, Rewrite, rewrite_calls
+
+_ONLY_FOR_SPLITTING = ("coro.end", "coro.suspend.retcon")
 
 
 def clean_up(module: Module) -> None:
     for function in functions_with_intrinsics(module):
         calls = function.intrinsic_calls()
         rewrite_calls(function, calls, _REWRITES)
-        if any(call.intrinsic == "coro.alloc" for call in calls) and PRESPLIT not in function.attributes:
+        if PRESPLIT in function.attributes:
+            if is_local(function):  # nothing calls it, or it would have been split
+                function.replace({call: poison(call.type) for call in calls if call.intrinsic in _ONLY_FOR_SPLITTING})
+        elif any(call.intrinsic == "coro.alloc" for call in calls):
             _fold_choices(function)
 
 

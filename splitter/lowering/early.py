@@ -54,7 +54,7 @@ def _resume_or_destroy(builder: Builder, call: Instruction) -> Value:
     """
     index = Integer(I8, 1 if call.intrinsic == "coro.destroy" else 0)
     function = builder.intrinsic(PTR, "coro.subfn.addr", call.arguments[0], index, ref="%function")
-    return builder.call_like(call, VOID, function, call.arguments, "fastcc")
+    return builder.call_like(call, VOID, function, call.arguments, convention="fastcc")
 
 
 def _done(builder: Builder, call: Instruction) -> Value:

@@ -42,6 +42,8 @@ class Frame:
         self.slots: list[Slot] = []
         self.size = 0
         self.align = 1
+        #: The size of the frame's type, which is what coro.size returns. An over-aligned slot does not pad it.
+        self.allocated_size = 0
 
     @property
     def padded_size(self) -> int:
@@ -56,12 +58,12 @@ class Frame:
         (self._fixed if fixed else self._flexible).append(slot)
         return slot
 
-    def address(self, builder: Builder, slot: Slot, name: str, frame: Value | None = None) -> Instruction:
+    def address(self, builder: Builder, slot: Slot, name: str) -> Instruction:
         """
         %x.addr = getelementptr inbounds %f.Frame, ptr %frame, i32 0, i32 4
         """
         text = f"getelementptr inbounds {self.type_name}, ptr %_, i32 0, i32 %_"
-        address = builder.add(text, frame or self.pointer, slot.field, name=name)
+        address = builder.add(text, self.pointer, slot.field, name=name)
         if not slot.spare:
             self.addresses[address] = slot
             return address
@@ -79,7 +81,9 @@ class Frame:
         self.slots.sort(key=lambda slot: (slot.offset, slot.size))
         self.size = max((slot.offset + slot.size for slot in self.slots), default=0)
         self.align = max((slot.align for slot in self.slots), default=1)
-        self._module.set_piece(self.type_name, f"{self.type_name} = type {self._struct()}")
+        struct = self._struct()
+        self.allocated_size = self._module.layout.size(struct)
+        self._module.set_piece(self.type_name, f"{self.type_name} = type {struct}")
 
     def _struct(self) -> StructType:
         """Spells out only the padding that the struct would not have by itself."""

@@ -1,10 +1,13 @@
 """Runs a list of coroutine passes on a module's text."""
 
 from ..analysis.flow import reverse_postorder
+from ..analysis.references import is_referenced
 from ..analysis.shape import PRESPLIT, SUSPENDS, declined, functions_with_intrinsics
 from ..explanation import Explanation
 from ..ir.function import Function
 from ..ir.module import Module
+from .attributes import CalleeAttributes
+from .awaits import only_forwards
 from .cleanup import clean_up
 from .early import lower_early
 from .elide import add_noalloc_variant, elide, promising_calls, use_noalloc_variants
@@ -16,51 +19,58 @@ def run_passes(text: str, passes: list[str], explains: bool) -> tuple[str, list[
     """`text` is in LLVM 22's spelling."""
     splits = any(name.startswith("coro-split") for name in passes)
     module = read_with_numbered_blocks(text) if splits and "blockaddress" in text else Module(text)
-    has_promises = "coro_elide_safe" in text
+    wrapper = module.definitions[-1] if module.definitions else None
     explanations = []
     for position, name in enumerate(passes):
         if name.startswith("coro-split"):
+            promises = _promises(module) if "coro_elide_safe" in text else {}
             # In LLVM the two alternate, callees first, so that a caller is still whole when its calls are changed.
             elides = "coro-annotation-elide" in passes[position + 1 :]
-            explanations += _split_all(module, name != "coro-split", explains, has_promises, elides)
+            explanations += _split_all(module, promises, elides, shares_slots=name != "coro-split", explains=explains)
         else:
             _OTHER_PASSES[name](module)
+    if wrapper and only_forwards(wrapper) and module.text().count(wrapper.ref) == 1:
+        module.remove(wrapper.ref)
     return module.text(), explanations
 
 
-def _coroutines(module: Module) -> list[Function]:
-    return [function for function in functions_with_intrinsics(module) if PRESPLIT in function.attributes]
+def _promises(module: Module) -> dict[Function, list[Function]]:
+    """For each coroutine, those that it calls with `coro_elide_safe`."""
+    promises = {}
+    for caller in module.definitions:
+        if PRESPLIT in caller.attributes:
+            callees = (module.function(call.callee.ref) for call in promising_calls(caller))
+            promises[caller] = [callee for callee in callees if callee]
+    return promises
 
 
 def _split_all(
-    module: Module, shares_slots: bool, explains: bool, has_promises: bool, elides: bool
+    module: Module, promises: dict[Function, list[Function]], elides: bool, *, shares_slots: bool, explains: bool
 ) -> list[Explanation]:
-    coroutines = {function.ref: function for function in _coroutines(module)}
+    coroutines = {}
     for function in functions_with_intrinsics(module):
-        if function.ref not in coroutines:
+        if PRESPLIT not in function.attributes:
             for suspend in (call for call in function.intrinsic_calls() if call.intrinsic in SUSPENDS):
                 raise declined(suspend, f"{function.ref} is not marked {PRESPLIT}")
+        elif is_referenced(function):  # opt never comes to the others, and the two outputs should define the same
+            coroutines[function] = promises.get(function, [])
 
-    callees = {
-        ref: [call.callee.ref for call in promising_calls(function) if call.callee.ref in coroutines]
-        if has_promises
-        else []
-        for ref, function in coroutines.items()
-    }
-    promised = {callee for refs in callees.values() for callee in refs}
+    graph = {caller: [callee for callee in callees if callee in coroutines] for caller, callees in coroutines.items()}
+    promised = {callee for callees in promises.values() for callee in callees}
+    attributes = CalleeAttributes(module)
     explanations = []
-    for ref in reversed(reverse_postorder(callees, coroutines)):
+    for function in reversed(reverse_postorder(graph, coroutines)):
         if elides:
-            use_noalloc_variants(coroutines[ref])
-        if explanation := split_coroutine(coroutines[ref], shares_slots, explains):
+            use_noalloc_variants(function)
+        if explanation := split_coroutine(function, attributes, shares_slots, explains):
             explanations.append(explanation)
-        if ref in promised:
-            add_noalloc_variant(coroutines[ref])
+        if function in promised:
+            add_noalloc_variant(function)
     return explanations
 
 
 def _annotation_elide(module: Module) -> None:
-    for function in _coroutines(module):
+    for function in _promises(module):
         use_noalloc_variants(function)
 
 

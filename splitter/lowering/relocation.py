@@ -2,17 +2,20 @@
 
 from ..analysis.addresses import Local
 from ..analysis.early_addresses import EarlyAddresses
+from ..analysis.pointers import base_and_offset
 from ..analysis.shape import declined
 from ..ir.building import Builder, form_of
 from ..ir.instructions import Block, Instruction
 from ..ir.names import suffixed
-from ..ir.types import I32, I64, ArrayType, IntType, PointerType, StructType, VectorType, member_type
+from ..ir.types import I32, I64, ArrayType, PointerType, StructType, Type, VectorType, member_type
 from ..ir.values import Argument, Integer, Value
+from .attributes import allow_capture
 from .coroutine import Coroutine
 from .frame import Slot
 from .ssa import Variable, use_block
 
 _READ_ONLY = frozenset({"load", "icmp", "getelementptr", "bitcast", "addrspacecast", "phi", "select"})
+_MAX_COPIED_AS_VALUE = 64
 
 
 def move_into_frame(coroutine: Coroutine, slots: dict[Local, Slot | None], locals_: list[Local]) -> None:
@@ -62,7 +65,9 @@ class _Relocation:
         self._layout = coroutine.module.layout
         self._builder = builder
         for local in moving:
-            if isinstance(local.value, Instruction) and local.value.block is not self._crossing.entry:
+            if isinstance(local.value, Argument):
+                allow_capture(local.value)
+            elif isinstance(local.value, Instruction) and local.value.block is not self._crossing.entry:
                 coroutine.hoist(local.value)
         self._early = EarlyAddresses(self._layout, self._crossing, moving, locals_)
         #: What each value from before coro.begin has become.
@@ -99,11 +104,20 @@ class _Relocation:
         if not is_written or not self._size(local):
             return
         target = self._moved[local.value]
-        if isinstance(local.type, IntType | PointerType) and self._layout.bits(local.type) == 8 * self._size(local):
-            contents = self._builder.load(local.type, local.value, local.align, "%contents")
-            self._builder.store(contents, target, local.align)
+        if local.type and self._size(local) <= _MAX_COPIED_AS_VALUE and self._has_no_padding(local.type):
+            align = min(self._layout.alignment(local.type), local.align)
+            self._builder.store(self._builder.load(local.type, local.value, align, "%contents"), target, local.align)
         else:
             self._builder.copy_memory(target, local.value, self._size(local), local.align)
+
+    def _has_no_padding(self, type_: Type) -> bool:
+        """A load skips padding, where a union may keep another member."""
+        if isinstance(type_, StructType):
+            is_dense = sum(map(self._layout.size, type_.fields)) == self._layout.size(type_)
+            return is_dense and all(map(self._has_no_padding, type_.fields))
+        if isinstance(type_, ArrayType):
+            return self._has_no_padding(type_.element)
+        return self._layout.bits(type_) == 8 * self._layout.size(type_)
 
     def _move_values(self, wanted: list[Value]) -> None:
         """A pure instruction is done again. A phi, a load or a call is not, so its result is rebased."""
@@ -121,6 +135,12 @@ class _Relocation:
                 copy.operands = [self._moved.get(operand, operand) for operand in copy.operands]
                 self._builder.instructions.append(copy)
                 continue
+            places = {base_and_offset(self._layout, each) for each in instruction.operands[::2]}
+            if instruction.opcode == "phi" and len(places) == 1:
+                base, offset = places.pop()
+                if offset is not None and base in self._moved and base.type == instruction.type:
+                    self._moved[instruction] = self._builder.offset(self._moved[base], Integer(I64, offset), flags="")
+                    continue
             origins = list(early.origins[instruction])
             is_certain = len(origins) == 1 and instruction not in early.mixed
             if instruction in early.disguised and not (is_certain and isinstance(instruction.type, PointerType)):

@@ -17,6 +17,7 @@ from ..ir.instructions import PADS, Block, Instruction
 from ..ir.names import suffixed
 from ..ir.types import TOKEN
 from ..ir.values import Argument, Value
+from .attributes import allow_capture
 from .coroutine import Coroutine
 from .rewiring import replace_terminator
 from .ssa import Variable, use_block
@@ -70,6 +71,7 @@ class _Reloader:
         self._without_frame = without_frame
         self._variables: dict[Value, Variable] = {}
         self._made: dict[tuple[Value, Block], Value] = {}
+        self._optimises = "optnone" not in coroutine.function.attributes
         self._recomputed: dict[Value, bool] = {}
         #: What goes at the top of each block.
         self.prologues: dict[Block, Builder] = {}
@@ -113,7 +115,8 @@ class _Reloader:
     def _is_recomputed(self, value: Instruction) -> bool:
         """Within a limit, or a chain of values through many suspends would be redone from its start at each."""
         if value not in self._recomputed:
-            parts = [value] if value.opcode in RECOMPUTABLE else []
+            is_address = value in self._coroutine.stack_addresses
+            parts = [value] if value.opcode in RECOMPUTABLE and (self._optimises or is_address) else []
             for part in parts:
                 if len(parts) > MAX_RECOMPUTED:
                     break
@@ -121,9 +124,7 @@ class _Reloader:
                     is_new = self._is_carried(operand) and operand not in parts
                     if is_new and isinstance(operand, Instruction) and operand.opcode in RECOMPUTABLE:
                         parts.append(operand)
-            self._recomputed[value] = bool(parts) and (
-                len(parts) <= MAX_RECOMPUTED or value in self._coroutine.stack_addresses
-            )
+            self._recomputed[value] = bool(parts) and (len(parts) <= MAX_RECOMPUTED or is_address)
         return self._recomputed[value]
 
     def _prologue(self, block: Block) -> Builder:
@@ -160,7 +161,7 @@ def _store_definitions(coroutine: Coroutine) -> None:
     at_top: dict[Block, list[Instruction]] = {}
     for argument in function.header.arguments:
         if argument in spills:
-            argument.attributes = [each for each in argument.attributes if "capture" not in each]
+            allow_capture(argument)
             at_top.setdefault(coroutine.after_begin, []).extend(reversed(_store(coroutine, argument)))
 
     homes = {value.block for value in spills if isinstance(value, Instruction)}

@@ -13,24 +13,26 @@ from ..ir.types import IntType
 from ..ir.values import FALSE, NONE, TRUE, Integer, Value
 from .abi import abi_of
 from .abi.base import Abi, Clone
-from .attributes import remove_attributes
+from .attributes import CalleeAttributes, remove_attributes
 from .awaits import drop_needless_suspends, lower_await_suspends
 from .cloning import Copy
 from .coroutine import Coroutine
+from .dead_code import remove_dead_code
 from .debug.subprograms import Subprogram
 from .debug.variables import locate_variables
 from .dynamic_memory import drop_stale_stack_restores, lower_coro_allocas
 from .funclets import agree_on_destinations, leave_funclets_at_ends
 from .locals import place_locals
-from .rewiring import Rewiring
 from .spills import spill
 from .swifterror import lower_swifterror
 
 
-def split_coroutine(function: Function, shares_slots: bool, explains: bool) -> Explanation | None:
+def split_coroutine(
+    function: Function, callees: CalleeAttributes, shares_slots: bool, explains: bool
+) -> Explanation | None:
     """Returns an explanation if one is asked for and there was something to split."""
     function.name_values()
-    Rewiring(function).finish()
+    remove_dead_code(function, callees)
     shape = Shape(function)
     for instruction, _, reason in structural_faults(function, shape):
         raise declined(instruction, reason)
@@ -113,7 +115,7 @@ def _cut_out_functions(coroutine: Coroutine, clones: list[Clone], in_ramp: dict[
     shared: dict[Value, Value] = {coroutine.resumed: FALSE}
     for (question, type_), marker in coroutine.measures.items():
         assert isinstance(type_, IntType)
-        shared[marker] = Integer(type_, frame.padded_size if question == "coro.size" else frame.align)
+        shared[marker] = Integer(type_, frame.allocated_size if question == "coro.size" else frame.align)
     tables = PhiTables()
     subprogram = Subprogram(function) if "!dbg" in function.header.attachments else None
 
@@ -147,4 +149,4 @@ def _explain(coroutine: Coroutine) -> Explanation:
             coroutine.decide(value, "register", "it crosses no suspend")
     slots = tuple(Slot(slot.offset, slot.size, slot.align, slot.type.text, tuple(slot.names)) for slot in frame.slots)
     decisions = tuple(sorted(coroutine.decisions.values(), key=lambda decision: decision.line))
-    return Explanation(function.ref, coroutine.shape.abi, frame.padded_size, frame.align, slots, decisions)
+    return Explanation(function.ref, coroutine.shape.abi, frame.allocated_size, frame.align, slots, decisions)

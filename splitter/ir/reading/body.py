@@ -20,7 +20,7 @@ from .forms import FormReader
 
 _STATEMENT_END = re.compile(r"\n(?![ \t]*+(?:i\d+ |\]|to label|unwind |catch |filter |cleanup[,\n]))")
 _LABEL = re.compile(rf"{NAME}:", re.ASCII)
-_RESULT = re.compile(r"(%[-\w.$]++) += +", re.ASCII)
+_RESULT = re.compile(r"(%[-\w.]++) += +", re.ASCII)
 _ATTACHMENTS = re.compile(r"(?:, !dbg (!\d+))?((?:, !(?!dbg )[\w.]+ !\d+)*)", re.ASCII)
 # A guess at the named operands. A wrong guess, such as a type, only keeps the statement's form from being reused.
 _OPERAND = re.compile(

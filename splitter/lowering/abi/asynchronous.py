@@ -89,7 +89,7 @@ class AsyncAbi(ContinuationAbi):
         record = without_casts(identity.arguments[3])
         if context_size(self.module, record) is None:
             raise declined(identity, "its last argument must be a global whose second field is the context's size")
-        set_context_size(self.module, record, self._frame_offset + align_up(self.frame.size, self._context_align))
+        set_context_size(self.module, record, align_up(self._frame_offset + self.frame.size, self._context_align))
         for call in self._tail_calls:
             inline(self.coroutine, call, keeps_tail_calls=supports_tail_calls(self.function))
         if self.shape.suspends:

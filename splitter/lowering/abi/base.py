@@ -86,4 +86,5 @@ class Abi(ABC):
         header.personality = original.personality
         shared = ("section", "partition", "align", "gc", "personality")
         header.trailers = {word: text for word, text in original.trailers.items() if word in shared}
+        header.attachments = {kind: node for kind, node in original.attachments.items() if kind == "!prof"}
         return header

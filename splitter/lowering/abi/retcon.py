@@ -85,7 +85,7 @@ class RetconAbi(ContinuationAbi):
         else:
             builder = self.coroutine.builder(begin)
             memory = self.allocate(
-                builder, begin, Integer(self.module.layout.pointer_integer(), self.frame.padded_size)
+                builder, begin, Integer(self.module.layout.pointer_integer(), self.frame.allocated_size)
             )
             builder.store(memory, buffer, self._pointer_align)
             builder.insert_before(begin)

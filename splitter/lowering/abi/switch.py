@@ -5,7 +5,7 @@ promise. `cleanup` is `destroy` for a frame that was not allocated, and so must 
 """
 
 from ...analysis.feasible import destination
-from ...analysis.flow import Graph, reachable, reversed_graph, successor_graph
+from ...analysis.flow import reachable, reversed_graph, successor_graph
 from ...analysis.shape import is_final, is_unwinding
 from ...ir.building import Builder
 from ...ir.instructions import Block, Instruction
@@ -66,20 +66,20 @@ class SwitchAbi(Abi):
         place = save if isinstance(save, Instruction) else suspend
         builder = self.coroutine.builder(place)
         if is_final(suspend):
-            self._mark_done(builder, self.frame.pointer)
+            self._mark_done(builder)
         else:
-            self._store_index(builder, number, self.frame.pointer)
+            self._store_index(builder, number)
         builder.insert_before(place)
 
-    def _store_index(self, builder: Builder, number: int, frame: Value) -> None:
-        address = self.frame.address(builder, self._index_slot, "%index.addr", frame)
+    def _store_index(self, builder: Builder, number: int) -> None:
+        address = self.frame.address(builder, self._index_slot, "%index.addr")
         builder.store(Integer(self._index_type, number), address, self._index_slot.align)
 
-    def _mark_done(self, builder: Builder, frame: Value) -> None:
-        builder.store(NULL, self.frame.address(builder, self._resume_slot, "%resume.addr", frame), self._pointer_align)
+    def _mark_done(self, builder: Builder) -> None:
+        builder.store(NULL, self.frame.address(builder, self._resume_slot, "%resume.addr"), self._pointer_align)
         if self._can_unwind and self._has_final:
             # A null resume function no longer tells which it was: the final suspend, or an exception.
-            self._store_index(builder, len(self._suspends) - 1, frame)
+            self._store_index(builder, len(self._suspends) - 1)
 
     @property
     def _pointer_align(self) -> int:
@@ -123,37 +123,39 @@ class SwitchAbi(Abi):
                 builder.ret()
                 self.coroutine.leave_in_clones(end.block, builder, "%ended")
         if self._can_unwind:
-            self.coroutine.rewiring.finish()
-            self._mark_done_on_unwinding(successor_graph(self.function.blocks))
+            self._mark_done_on_unwinding(list(filter(is_unwinding, self.shape.ends)))
 
-    def _mark_done_on_unwinding(self, graph: Graph) -> None:
-        """An exception that leaves the coroutine makes it done, if there is a frame yet, and still."""
-        begun = self.coroutine.after_begin
-        freed = [free.block for free in self.coroutine.frees if free.block in graph]
-        gone = [self.function.blocks[0], *freed]
-        flags = {begun: TRUE, **dict.fromkeys(gone, FALSE)}
-        frames = {begun: self.frame.pointer, **dict.fromkeys(gone, NULL)}
-        predecessors = reversed_graph(graph)
-        exists = Variable(self.function, predecessors, I1, "%has.frame", flags.get)
-        frame = Variable(self.function, predecessors, PTR, "%frame.if.any", frames.get)
-        maybe_without = reachable(graph, gone[:1], avoiding={begun}) | reachable(graph, freed)
-        conditional = {}
-        for end in filter(is_unwinding, self.shape.ends):
-            if end.block in maybe_without:
-                conditional[end] = (exists.at_end(end.block), frame.at_end(end.block))
-            else:
-                builder = self.coroutine.builder(end)
-                self._mark_done(builder, self.frame.pointer)
-                builder.insert_before(end)
-        self.coroutine.rewiring.cut_after(dict.fromkeys(conditional, "%marked"))
-        for end, (condition, pointer) in conditional.items():
+    def _mark_done_on_unwinding(self, ends: list[Instruction]) -> None:
+        """An exception that leaves a clone makes the coroutine done. One that leaves the ramp leaves no coroutine."""
+        has_frame = self._frame_survives(ends)
+        self.coroutine.rewiring.cut_after(dict.fromkeys(ends, "%marked"))
+        for end in ends:
             builder = self.coroutine.builder(end)
             rest = end.block.successors[0]
-            self._mark_done(builder, pointer)
+            self._mark_done(builder)
             builder.jump(rest)
             marking = builder.new_block("%mark.done")
-            builder.branch(condition, marking, rest)
+            if end in has_frame:
+                builder.branch(has_frame[end], marking, rest)
+                marking = builder.new_block("%mark.if.alive")
+            builder.branch(self.coroutine.in_ramp, rest, marking)
             replace_terminator(end.block, builder)
+
+    def _frame_survives(self, ends: list[Instruction]) -> dict[Instruction, Value]:
+        """For each end that a coro.free may come before, whether none has."""
+        graph = successor_graph(self.function.blocks)
+        freeing = [free.block for free in self.coroutine.frees]
+        after_free = reachable(graph, freeing)
+        if after_free.isdisjoint(end.block for end in ends):
+            return {}
+        self.coroutine.rewiring.finish()
+        predecessors = reversed_graph(successor_graph(self.function.blocks))
+
+        def survives(block: Block) -> Value | None:
+            return FALSE if block in freeing else None if block in after_free else TRUE
+
+        variable = Variable(self.function, predecessors, I1, "%has.frame", survives)
+        return {end: variable.at_end(end.block) for end in ends if end.block in after_free & predecessors.keys()}
 
     # The ramp
 

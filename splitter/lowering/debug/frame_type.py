@@ -42,7 +42,7 @@ def describe_frame(coroutine: Coroutine, variables: dict[Slot, str]) -> Instruct
     add_node(
         module,
         f'distinct !DICompositeType(tag: DW_TAG_structure_type, name: "{bare(coroutine.function.ref)}.coro_frame_ty", '
-        f"{place}, size: {frame.padded_size * 8}, align: {frame.align * 8}, flags: DIFlagArtificial, "
+        f"{place}, size: {frame.allocated_size * 8}, align: {frame.align * 8}, flags: DIFlagArtificial, "
         f"elements: !{{{', '.join(fields)}}})",
         frame_type,
     )
