@@ -51,6 +51,7 @@ SHRINKING = (
     _DEBUG_INFO,
     _DECORATIONS,
     Step("metadata", metadata.other_kinds, is_safe=True),
+    Step("later suspend points", _in_bodies(control.later_suspend_points)),
     Step("suspend points", _in_bodies(control.suspend_points)),
     _DETOURS,
     Step("destroy paths", _in_bodies(control.destroy_paths)),

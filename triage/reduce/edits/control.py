@@ -18,6 +18,12 @@ from ..skeleton import Skeleton
 RESUMED, DESTROYED = Integer(I8, 0), Integer(I8, 1)
 
 
+def later_suspend_points(body: Body) -> Iterator[Edit]:
+    """Most faults need some suspend, and no particular one. Halving would take many runs to find that out."""
+    if later := body.skeleton.suspends[1:]:
+        yield partial(_remove_suspends, body, later)
+
+
 def suspend_points(body: Body) -> Iterator[Edit]:
     """Goes on as if resumed at once. A final suspend cannot be resumed, so there as if destroyed."""
     if len(body.skeleton.suspends) > 1:
@@ -80,6 +86,11 @@ def _branching(body: Body) -> Iterator[Block]:
         is_choice = branch.opcode in ("br", "switch", "indirectbr") and len(set(branch.successors)) > 1
         if is_choice and branch not in body.skeleton.pinned and not decided_successor(branch):
             yield block
+
+
+def _remove_suspends(body: Body, suspends: list[Instruction]) -> None:
+    for suspend in suspends:
+        _remove_suspend(body, suspend)
 
 
 def _remove_suspend(body: Body, suspend: Instruction) -> None:
