@@ -1,9 +1,8 @@
-"""A test for LLVM's own suite: a RUN line, the IR, and CHECK lines. It reads IR, so a server calls it in a child."""
+"""A test for LLVM's own suite: a RUN line, the IR, and CHECK lines. A server calls this in a native child."""
 
 import itertools
 import re
 import shlex
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from splitter.ir.errors import IRError
@@ -11,10 +10,17 @@ from splitter.ir.module import Module
 from splitter.ir.reading.cursor import without_comments
 from triage.toolchains.results import Outcome
 
-from . import checks
+from . import checks, telling
+from .outputs import Output, as_llvm_prints
 
 _LIT_KEYWORD = re.compile(r"(?:RUN|XFAIL|REQUIRES|UNSUPPORTED|ALLOW_RETRIES|DEFINE):|END\.")
 _CROWDED_LINE = re.compile(r"\S  +(?:%\S+ = |call )|\{ *\S+: *$", re.MULTILINE)
+
+_INCOMPLETE = "INCOMPLETE: {}, so this test passes in spite of the fault. Add a check that shows it."
+_NO_RIGHT_OUTPUT = _INCOMPLETE.format("no output is known to be right")
+_CANNOT_TELL = _INCOMPLETE.format("no check was found that tells the right output from the wrong one")
+_ONLY_SUCCESS = "No checks could be taken from a right output, so this test only asks that opt succeeds."
+_A_GUESS = "The marked check follows one way of getting this right. A fix that takes another way may need it changed."
 
 
 @dataclass(frozen=True)
@@ -23,7 +29,8 @@ class Reproducer:
     passes: str
     outcome: Outcome
     description: str
-    right: tuple[str, ...] = ()  # outputs that are known to be right; CHECK lines are taken from the first
+    right: tuple[str, ...] = ()  # outputs of other versions that are right, newest first
+    ours: str = ""  # the splitter's output, if it is right
     wrong: str = ""  # the failing version's output, if it has one
     function: str = ""  # in which the fault showed, without the @
     suspects: tuple[str, ...] = ()  # lines of IR that the oracle points to
@@ -38,22 +45,19 @@ class LitTest:
 
 def render(reproducer: Reproducer) -> LitTest:
     ir = tidied(reproducer.ir)
-    chosen = _checks(reproducer, ir)
-    remarks = tuple(_remarks(reproducer, chosen))
-    comments = [" ".join(sentence.split()) for sentence in (reproducer.description, *remarks)]
+    description = " ".join(reproducer.description.split())
 
-    # The IR's names and strings are not to be taken for directives, by FileCheck or by lit.
-    foreign = "\n".join([ir, reproducer.passes, *comments])
-    taken = set(re.findall(r"CHECK(\d*)", foreign))
+    # Names and strings from the IR are not to be taken for directives, by FileCheck or by lit.
+    taken = set(re.findall(r"CHECK(\d*)", "\n".join([ir, reproducer.passes, description])))
     prefix = "CHECK" + next(number for number in map(_numeral, itertools.count(1)) if number not in taken)
-    head = [f"; RUN: {_command(reproducer.passes, prefix if chosen else '')}"]
+    check_lines, remarks = _checks(reproducer, ir, prefix)
+    sections = ["\n".join(f"; {comment}" for comment in (description, *remarks)), ir, "\n".join(check_lines)]
+    head = [f"; RUN: {_command(reproducer.passes, prefix if check_lines else '')}"]
     if reproducer.needs_assertions:
         head.append("; REQUIRES: asserts")
-    if _LIT_KEYWORD.search(foreign):
+    if any(map(_LIT_KEYWORD.search, sections)):
         head.append("; END.")
-
-    sections = ["\n".join(head), "\n".join(f"; {comment}" for comment in comments), ir, _check_lines(chosen, prefix)]
-    return LitTest("\n\n".join(filter(None, sections)) + "\n", remarks)
+    return LitTest("\n\n".join(["\n".join(head), *filter(None, sections)]) + "\n", remarks)
 
 
 def tidied(ir: str) -> str:
@@ -74,30 +78,26 @@ def _numeral(number: int) -> str:
     return str(number) if number > 1 else ""
 
 
-def _checks(reproducer: Reproducer, ir: str) -> list[checks.Check]:
-    if not reproducer.right:
-        return []
+def _checks(reproducer: Reproducer, ir: str, prefix: str) -> tuple[list[str], tuple[str, ...]]:
+    """The CHECK lines, and remarks on them."""
+    is_miscompile = reproducer.outcome is Outcome.MISCOMPILE
+    without_checks = _NO_RIGHT_OUTPUT if is_miscompile else _ONLY_SUCCESS
+    texts = [*([as_llvm_prints(reproducer.ours)] if reproducer.ours else []), *reproducer.right]
+    if not texts:
+        return [], (without_checks,)
     try:
-        return checks.choose(
-            ir,
-            reproducer.right,
-            reproducer.wrong,
-            miscompiled=reproducer.outcome is Outcome.MISCOMPILE,
-            function=reproducer.function,
-            suspects=reproducer.suspects,
-        )
-    except IRError:  # an output that cannot be read gives no checks, and the remarks say so
-        return []
+        source, rights = Output(ir), [Output(text) for text in texts]
+        wrong = Output(reproducer.wrong) if reproducer.wrong else None
+        told = telling.find(source, wrong, rights, reproducer.suspects) if is_miscompile and wrong else None
+    except IRError:
+        return [], (without_checks,)
 
-
-def _remarks(reproducer: Reproducer, chosen: list[checks.Check]) -> Iterator[str]:
-    if reproducer.outcome is Outcome.MISCOMPILE and not any(check.tells for check in chosen):
-        why = (
-            "No output is known to be right" if not reproducer.right else "No check was found to tell right from wrong"
-        )
-        yield f"INCOMPLETE: {why}, so this test passes in spite of the fault. Add a check that shows it."
-    elif not chosen:
-        yield "No checks could be taken from a right output, so this test only asks that opt succeeds."
+    lines = list(checks.lines(prefix, source, rights, wrong, reproducer.function, told))
+    if not is_miscompile:
+        return lines, () if lines else (_ONLY_SUCCESS,)
+    if not told:
+        return lines, (_CANNOT_TELL,)
+    return lines, (_A_GUESS,) if told.is_guess else ()
 
 
 def _command(passes: str, prefix: str) -> str:
@@ -105,12 +105,3 @@ def _command(passes: str, prefix: str) -> str:
     if not prefix:
         return f"opt < %s -passes={quoted} -S -o %t"
     return f"opt < %s -passes={quoted} -S | FileCheck %s" + ("" if prefix == "CHECK" else f" --check-prefix={prefix}")
-
-
-def _check_lines(chosen: list[checks.Check], prefix: str) -> str:
-    lines = []
-    for check in chosen:
-        if check.tells:
-            lines.append("; The miscompiled output fails here.")
-        lines.append(f"; {prefix}{check.directive}: {check.pattern}")
-    return "\n".join(lines)

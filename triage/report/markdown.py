@@ -24,7 +24,7 @@ _WHAT_HAPPENS = {
     Outcome.MISCOMPILE: "produces valid IR that behaves differently from its input",
 }
 _WHERE = {Stage.BEFORE: "before", Stage.IN: "in", Stage.AFTER: "after"}
-_PLAIN_WORD = re.compile(r"\(?(?!GH-)[A-Za-z0-9]+(?:['\N{EN DASH}-][A-Za-z0-9]+)*\)?[,.:;!?]?", re.IGNORECASE)
+_PLAIN_WORD = re.compile(r"\(?(?![Gg][Hh]-)[A-Za-z0-9]+(?:['\N{EN DASH}-][A-Za-z0-9]+|\.[0-9]+)*\)?[,.:;!?]?")
 
 
 @dataclass(frozen=True)
@@ -36,10 +36,10 @@ class Seen:
 
 
 @dataclass(frozen=True)
-class Quotation:
-    """A line of IR that the explanation points to."""
+class Passage:
+    """A part of the explanation, and the lines of IR that it is about."""
 
-    place: str
+    words: str  # they follow "In"
     code: str
 
 
@@ -55,9 +55,8 @@ class Report:
     messages: str = ""  # what the verifier printed, or the stack of the crash
     timeline: str = ""
     versions: tuple[Seen, ...] = ()
-    explanations: tuple[str, ...] = ()
     counterexample: Counterexample | None = None
-    quotations: tuple[Quotation, ...] = ()
+    passages: tuple[Passage, ...] = ()
     second_opinion: str = ""
     broken_rules: tuple[str, ...] = ()
 
@@ -100,10 +99,8 @@ def _command(report: Report) -> Iterator[str]:
 
 
 def _explanation(report: Report) -> Iterator[str]:
-    if report.explanations or report.counterexample or report.second_opinion:
+    if report.passages or report.counterexample or report.second_opinion:
         yield "## Explanation"
-    if report.explanations:
-        yield _bullets(map(_words, report.explanations))
     if example := report.counterexample:
         yield "Interpreting the input, with the coroutine intrinsics' own meaning, and the output shows the difference."
         facts = {
@@ -114,9 +111,9 @@ def _explanation(report: Report) -> Iterator[str]:
             "Cause": example.cause,
         }
         yield _bullets(f"{label}: {_words(fact)}" for label, fact in facts.items() if fact)
-    for quotation in report.quotations:
-        yield f"In {_words(quotation.place)}:"
-        yield _fenced(quotation.code, "llvm")
+    for passage in report.passages:
+        yield f"In {_words(passage.words)}"
+        yield _fenced(passage.code, "llvm")
     if report.second_opinion:
         yield _words(report.second_opinion)
     if report.broken_rules:

@@ -1,0 +1,80 @@
+"""From a stored case to the two documents, through the operation and the command."""
+
+import pytest
+from click.testing import CliRunner
+
+from tests.llvm import CORPUS
+from triage.cases import handover, submission
+from triage.cases.models import Case, Priority
+from triage.cli import main
+
+INVALID = "funclet-cleanup-shared-across-begin.ll"
+MISCOMPILED = "lifetime-restarted-in-one-block.ll"
+
+
+def test_a_verifier_failure(store, passes_under_lit):
+    case = store.run(INVALID, on=("splitter", "opt-21", "opt-22"))
+    report, test = handover.markdown_report(case), handover.lit_test(case)
+    assert (report.file_name, test.file_name) == (INVALID.replace(".ll", ".md"), INVALID)
+    for part in ["LLVM 22.", "does not dominate", "**LLVM 21\N{EN DASH}22**", "define ptr @task", "never reaches"]:
+        assert part in report.text
+    assert "/usr/" not in report.text
+    assert not passes_under_lit(test.text, "opt-22")
+    assert passes_under_lit(test.text, "corosplit")
+    assert not passes_under_lit(handover.lit_test(case, "opt-21").text, "opt-21")
+
+
+def test_a_miscompile(store, passes_under_lit):
+    case = store.run(MISCOMPILED, on=("splitter", "opt-18", "opt-19", "opt-22"))
+    report, test = handover.markdown_report(case), handover.lit_test(case)
+    for part in ["behaves differently", "regressed in 19", "**LLVM 18**: right", "- Cause: ", "of the output"]:
+        assert part in report.text
+    assert test.remarks == ()
+    assert not passes_under_lit(test.text, "opt-22")
+    assert passes_under_lit(test.text, "corosplit")
+
+
+@pytest.mark.parametrize("name", [INVALID, "lifetime_restarted.cpp"])
+def test_a_longer_pipelines_test_is_of_splitting_alone(name, store, passes_under_lit):
+    case = store.run(name, passes="default<O2>")
+    test = handover.lit_test(case).text
+    assert "default<O2>" in handover.markdown_report(case).text and "default<O2>" not in test
+    assert not passes_under_lit(test, "opt-22")
+    assert passes_under_lit(test, "corosplit")
+
+
+def test_the_reduction_stands_in_for_its_parent(store):
+    parent = store.run("async_exceptions.llvm19.ll")
+    text = (CORPUS / "cases" / INVALID).read_text()
+    submission.submit_derived("small.ll", text, parent.passes, Case.Origin.REDUCED, parent, Priority.REQUESTED)
+    store.work()
+    for document in (handover.markdown_report(parent), handover.lit_test(parent)):
+        assert "@allocate_or_throw" in document.text
+        assert f"a reduction of case {parent.pk}" in document.remarks[0]
+
+
+def test_only_a_failure_of_llvm_is_reported(store):
+    fine, failing = store.run("alias-gep-before-begin.ll"), store.run(INVALID)
+    assert not handover.can_report(fine.runs.all()) and handover.can_report(failing.runs.all())
+    with pytest.raises(handover.NothingToReport, match="No LLVM fails"):
+        handover.lit_test(fine)
+    with pytest.raises(handover.NothingToReport, match="splitter is no LLVM that fails"):
+        handover.markdown_report(failing, "splitter")
+
+
+def test_a_file_name_is_safe_in_a_header(store):
+    case = store.run(INVALID, name='../a"; b\N{SNOWMAN}.ll')
+    assert handover.lit_test(case).file_name == "a-b.ll"
+
+
+def test_the_command(store, tmp_path, monkeypatch):
+    monkeypatch.setattr("triage.cli.report.open_store", lambda: None)  # the fixture has opened it
+    failing, fine = store.run(INVALID), store.run("alias-gep-before-begin.ll")
+
+    def report(*arguments):
+        return CliRunner().invoke(main, ["report", *map(str, arguments)])
+
+    assert report(failing.pk).stdout == handover.markdown_report(failing).text
+    assert report(failing.pk, "--format", "lit", "-o", tmp_path / "a.ll").exit_code == 0
+    assert (tmp_path / "a.ll").read_text().startswith("; RUN: opt < %s")
+    assert [report(case_id).exit_code for case_id in (fine.pk, fine.pk + 100)] == [1, 2]

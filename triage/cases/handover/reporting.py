@@ -1,0 +1,114 @@
+"""What a report for the tracker says."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from splitter.ir.errors import IRError
+from triage.cases.models import Case, Inspection, OracleCheck, Run
+from triage.cases.timeline import ranges
+from triage.compare.faults.explaining import Complaint, explain
+from triage.report import lit, markdown
+from triage.toolchains import children, pipelines
+from triage.toolchains.errors import ChildError
+from triage.toolchains.implementations import Kind
+from triage.toolchains.results import Outcome, Stage, VerifierFailure
+
+from .subject import counterexample_of, input_of, passes_of, places_of, version_of
+
+MOST_FRAMES = 15
+MOST_ITEMS = 5
+
+
+def report_of(run: Run, runs: Sequence[Run]) -> markdown.Report:
+    return markdown.Report(
+        version=version_of(run),
+        outcome=Outcome(run.outcome),
+        message=run.message,
+        ir=_tidied(input_of(run)),
+        passes=passes_of(run),
+        stage=Stage(run.stage) if run.stage else None,
+        failing_pass=run.details.failing_pass,
+        messages="\n".join(_messages(run)),
+        timeline=run.case.timeline,
+        versions=tuple(_versions(runs)),
+        counterexample=counterexample_of(run),
+        passages=(*_verifier_passages(run), *_oracle_passages(run)),
+        second_opinion=_second_opinion(runs),
+        broken_rules=_broken_rules(run.case),
+    )
+
+
+def _tidied(ir: str) -> str:
+    try:
+        return children.call(lit.tidied, ir) if len(ir) < 10 * markdown.LONGEST_ISSUE else ir
+    except ChildError:
+        return ir
+
+
+def _distinct_failures(run: Run) -> list[VerifierFailure]:
+    first: dict[str, VerifierFailure] = {}
+    for failure in run.details.failures:
+        first.setdefault(failure.message, failure)
+    return list(first.values())[:MOST_ITEMS]
+
+
+def _messages(run: Run) -> Iterator[str]:
+    if not run.details.failures:
+        yield run.message
+    for failure in _distinct_failures(run):
+        yield from (failure.message, *failure.values)
+    functions = [frame.function for frame in run.details.stack if frame.function]
+    yield from (f"#{depth} {function}" for depth, function in enumerate(functions[:MOST_FRAMES]))
+
+
+def _versions(runs: Sequence[Run]) -> Iterator[markdown.Seen]:
+    alike = defaultdict(list)
+    for run in runs:
+        if run.implementation.kind != Kind.SPLITTER and run.done:
+            alike[_result(run)].append(run)
+    for result, group in alike.items():
+        releases = ranges(run.implementation.major for run in group if run.implementation.is_release)
+        others = [version_of(run) for run in group if not run.implementation.is_release]
+        yield markdown.Seen(", ".join([f"LLVM {releases}", *others] if releases else others), result)
+
+
+def _result(run: Run) -> str:
+    if run.outcome == Outcome.OK:
+        return "right" if run.verdict == OracleCheck.Verdict.SAME else "valid output, whose behaviour is unconfirmed"
+    if run.outcome == Outcome.UNREADABLE:
+        return "cannot read the module, which says nothing about the fault"
+    return f"{run.outcome.replace('-', ' ')}: {run.message}"
+
+
+def _verifier_passages(run: Run) -> Iterator[markdown.Passage]:
+    """The first instance of each of the verifier's complaints, explained."""
+    complaints = [Complaint(failure.message, failure.function, failure.line) for failure in _distinct_failures(run)]
+    try:
+        explanations = children.call(explain, run.output.text, complaints) if run.output and complaints else []
+    except (ChildError, IRError):
+        return  # the verifier's own words are in the report all the same
+    for explanation in explanations:
+        code = [f"; {exhibit.role}\n{exhibit.text}" for exhibit in explanation.exhibits]
+        if explanation.path:
+            code.append(f"; The path: {' -> '.join(hop.block for hop in explanation.path)}")
+        yield markdown.Passage(f"@{explanation.complaint.function}: {explanation.sentence}", "\n".join(code))
+
+
+def _oracle_passages(run: Run) -> Iterator[markdown.Passage]:
+    of_splitting = run.stage == Stage.IN and not pipelines.only_coroutine_passes(run.case.passes)
+    for place, code in places_of(run):
+        module = ("the output" if place.side == "after" else "the input") + (" of coro-split" if of_splitting else "")
+        yield markdown.Passage(f"@{place.function.removeprefix('@')} of {module}, {place.note}:", code)
+
+
+def _second_opinion(runs: Sequence[Run]) -> str:
+    ours = next((run for run in runs if run.implementation.kind == Kind.SPLITTER), None)
+    if not ours or ours.outcome != Outcome.OK:
+        return ""
+    confirmed = " that behaves like the input when interpreted" if ours.verdict == OracleCheck.Verdict.SAME else ""
+    return f"The module can be split: corotriage's own splitter turns it into valid IR{confirmed}."
+
+
+def _broken_rules(case: Case) -> tuple[str, ...]:
+    findings = Inspection.objects.filter(case=case).values_list("findings", flat=True).first() or []
+    return tuple(finding["message"] for finding in findings if finding["severity"] == "error")[:MOST_ITEMS]

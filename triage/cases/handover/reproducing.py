@@ -1,0 +1,87 @@
+"""What a lit test is made of: the IR, the passes, and the outputs that are right and wrong."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from django.conf import settings
+
+from triage.cases import toolchains
+from triage.cases.models import OracleCheck, Run
+from triage.report import lit
+from triage.toolchains import children, pipelines, runner
+from triage.toolchains.errors import ChildError, ToolchainError
+from triage.toolchains.implementations import Kind
+from triage.toolchains.results import Outcome, Stage
+
+from .subject import input_of, passes_of, places_of, version_of
+
+
+def reproducer_of(run: Run, runs: Sequence[Run]) -> lit.Reproducer:
+    return _splitting_alone(run) or _whole_pipeline(run, runs)
+
+
+def _reproducer(run: Run, ir: str, passes: str) -> lit.Reproducer:
+    places = places_of(run)
+    functions = [failure.function for failure in run.details.failures] + [place.function for place, _ in places]
+    return lit.Reproducer(
+        ir=ir,
+        passes=passes,
+        outcome=Outcome(run.outcome),
+        description=f"{version_of(run)}: {run.message}",
+        function=next(iter(functions), "").removeprefix("@").strip('"'),
+        suspects=tuple(code for _, code in places),
+        needs_assertions=run.implementation.kind == Kind.LLVMLITE,
+    )
+
+
+def _whole_pipeline(run: Run, runs: Sequence[Run]) -> lit.Reproducer:
+    """The case as it is. The splitter's output counts only if the pipeline does nothing but split."""
+    right = [
+        other
+        for other in reversed(runs)
+        if other.outcome == Outcome.OK
+        if other.verdict == OracleCheck.Verdict.SAME or run.outcome != Outcome.MISCOMPILE
+    ]
+
+    def outputs(kind: Kind) -> tuple[str, ...]:
+        distinct = {other.output_hash: other for other in reversed(right) if other.implementation.kind == kind}
+        return tuple(other.output.text for other in reversed(distinct.values()) if other.output)
+
+    return replace(
+        _reproducer(run, input_of(run), passes_of(run)),
+        right=outputs(Kind.OPT) if passes_of(run) == run.case.passes else (),
+        ours="".join(outputs(Kind.SPLITTER)) if pipelines.only_coroutine_passes(passes_of(run)) else "",
+        wrong=run.output.text if run.output else "",
+    )
+
+
+def _splitting_alone(run: Run) -> lit.Reproducer | None:
+    """A test of the coroutine passes alone, on what coro-split got, if those show a longer pipeline's fault."""
+    if pipelines.only_coroutine_passes(passes_of(run)) or run.stage != Stage.IN:
+        return None
+    ir = run.captured.text if run.captured else input_of(run)
+    passes = run.details.captured_passes or pipelines.splitting_only(run.case.passes)
+    if run.outcome == Outcome.MISCOMPILE and run.oracle:
+        wrong = run.oracle.pair.after.text
+    else:
+        try:
+            toolchain = toolchains.registry().get(run.implementation.name)
+        except ToolchainError:
+            return None  # only a worker has it
+        again = runner.run(ir, passes, toolchain, settings.LIMITS)
+        if set(again.signatures).isdisjoint(run.details.signatures):
+            return None
+        wrong = again.output
+
+    ours = runner.run(ir, passes, toolchains.registry().get("splitter"), settings.LIMITS, brief=True)
+    is_right = ours.outcome is Outcome.OK and (run.outcome != Outcome.MISCOMPILE or _is_confirmed(ir, ours.output))
+    return replace(_reproducer(run, ir, passes), ours=ours.output if is_right else "", wrong=wrong)
+
+
+def _is_confirmed(before: str, after: str) -> bool:
+    from triage.oracle import check
+
+    try:
+        return children.call(check, before, after).verdict == "same"
+    except ChildError:
+        return False

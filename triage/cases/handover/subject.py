@@ -1,0 +1,82 @@
+"""Which run of which case is handed over, and the facts about it that both the test and the report need."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import msgspec
+
+from triage.cases import overview
+from triage.cases.models import Case, Run
+from triage.oracle.verdicts import Counterexample, Place, Verdict
+from triage.toolchains.implementations import Kind
+from triage.toolchains.results import Outcome
+
+MOST_REDUCTIONS = 5
+
+
+class NothingToReport(Exception):
+    """The message says why, and what to do instead."""
+
+
+class Subject(NamedTuple):
+    """The run to report, among the others of its case."""
+
+    run: Run
+    runs: list[Run]
+    remarks: tuple[str, ...]
+
+
+def failing_runs(runs: Iterable[Run]) -> list[Run]:
+    return [run for run in runs if run.is_failure and run.implementation.kind != Kind.SPLITTER]
+
+
+def choose(case: Case, implementation: str) -> Subject:
+    (row,) = overview.rows([case])
+    failing = [run for run in failing_runs(row.runs.values()) if implementation in ("", run.implementation.name)]
+    if not failing:
+        who = f"{implementation} is no LLVM that fails" if implementation else "No LLVM fails"
+        raise NothingToReport(f"{who} on case {case.pk}{'' if row.done else ' so far'}, so there is nothing to report.")
+    # Anyone can run a release. llvmlite comes last, since it is no opt.
+    run = max(reversed(failing), key=lambda run: (run.implementation.is_release, run.implementation.kind == Kind.OPT))
+
+    remarks: tuple[str, ...] = ()
+    reductions = case.children.filter(origin=Case.Origin.REDUCED).order_by("input__size", "id")
+    for child in overview.rows(list(reductions[:MOST_REDUCTIONS])):
+        same = child.runs.get(run.implementation.name)
+        if same and same.outcome == run.outcome:
+            run, row, remarks = same, child, (f"Made from case {child.case.pk}, a reduction of case {case.pk}.",)
+            break
+    if not row.done:
+        remarks += ("Some runs of the case have not finished, and are left out.",)
+    return Subject(run, list(row.runs.values()), remarks)
+
+
+def version_of(run: Run) -> str:
+    implementation = run.implementation
+    if implementation.kind == Kind.LLVMLITE:
+        return f"LLVM {implementation.version} with assertions"
+    return f"LLVM {implementation.version}" + ("" if implementation.is_release else f" ({implementation.name})")
+
+
+def input_of(run: Run) -> str:
+    return (run.input or run.case.input).text
+
+
+def passes_of(run: Run) -> str:
+    return "default<O0>" if run.implementation.kind == Kind.LLVMLITE else run.case.passes
+
+
+def counterexample_of(run: Run) -> Counterexample | None:
+    if run.outcome != Outcome.MISCOMPILE or not run.oracle:
+        return None
+    return msgspec.convert(run.oracle.answer, Verdict).counterexample
+
+
+def places_of(run: Run) -> list[tuple[Place, str]]:
+    """Where the oracle points, each with its line of IR."""
+    example = counterexample_of(run)
+    if not example or not run.oracle:
+        return []
+    pair = run.oracle.pair
+    lines = {"before": pair.before.text.split("\n"), "after": pair.after.text.split("\n")}
+    return [(place, lines[place.side][place.line - 1].strip()) for place in example.places if place.line]

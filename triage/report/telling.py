@@ -1,0 +1,158 @@
+"""Finds a check that tells a miscompiled output from the right ones.
+
+The check must also pass on a fix that nobody has written yet. What is wrong can be named more safely than what a fix
+will add, so the candidates come in this order:
+
+1. the same instruction on another object, or the same global with another value: the wrong one must go;
+2. a frame with more alignment;
+3. an instruction that must not follow a call, such as a reload after the frame is freed;
+4. more, or fewer, of some kind of work. This, and the last resort of a line that must go, are guesses.
+
+LLVM leaves dead allocas behind, so none of them asks where an alloca is: they ask which object is used.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from splitter.ir.names import bare
+from triage.compare import compare
+
+from . import patterns
+from .outputs import OUTSIDE_FUNCTIONS, Output
+from .patterns import LOCAL, Pattern
+
+MOST_DIFFERENCES = 300
+
+# Two right outputs may differ in these: the layout of the frame, control flow, and hints.
+_INCIDENTAL = re.compile(
+    r"^(?:br |switch |i\d+ -?\d+, label|ret void|unreachable|#dbg_|define |declare |attributes |[!$\]}]|\S+:|$)"
+    r"|@llvm\.(?:lifetime|dbg)\.|= alloca |= type |= getelementptr [^,]*\.Frame\b"
+)
+_NUMBERED_ANEW = re.compile(r"(?: #\d+)?(?:, ![\w.]+ !\d+)*$")
+
+
+class Check(NamedTuple):
+    directive: str  # what follows the prefix, such as "-NOT"
+    pattern: Pattern
+
+
+class Telling(NamedTuple):
+    """Checks within one function, or outside all."""
+
+    ref: str
+    checks: tuple[Check, ...]
+    is_guess: bool
+
+
+class _Difference(NamedTuple):
+    ref: str
+    line: str
+
+
+def find(source: Output, wrong: Output, rights: Sequence[Output], suspects: Sequence[str]) -> Telling | None:
+    """`suspects` are the lines that the oracle points to. The differences are those from the first right output."""
+    candidates = list(_Candidates(source, wrong, rights[0], suspects).in_order())
+    for telling in candidates:
+        if all(_passes(right, telling) for right in rights) and not _passes(wrong, telling):
+            return telling if len(rights) == 1 else telling._replace(is_guess=False)
+    # An old version may be right in a way of its own.
+    fitting = (each for each in candidates if _passes(rights[0], each) and not _passes(wrong, each))
+    return next((telling._replace(is_guess=True) for telling in fitting), None)
+
+
+def _passes(output: Output, telling: Telling) -> bool:
+    """What FileCheck would say. A NOT comes only at the end."""
+    text = output.scope(telling.ref)
+    for directive, pattern in telling.checks:
+        found = pattern.matches(text)
+        if directive == "-NOT":
+            return not found
+        needed = int(directive.removeprefix("-COUNT-")) if "COUNT" in directive else 1
+        if len(found) < needed:
+            return False
+        text = text[found[needed - 1].end() :]
+    return True
+
+
+class _Candidates:
+    def __init__(self, source: Output, wrong: Output, right: Output, suspects: Sequence[str]) -> None:
+        self.wrong = wrong
+        self.right = right
+        self.known = set(LOCAL.findall(source.text))
+        self.involved = {patterns.stem(ref) for line in suspects for ref in LOCAL.findall(line)} & self.known
+        self.surplus: list[_Difference] = []
+        self.missing: list[_Difference] = []
+        self._compare()
+
+    def _compare(self) -> None:
+        """Keeps the lines that differ in more than names, order and spelling, with those nearest the fault first."""
+        refs = {bare(ref): ref for ref in self.wrong.functions if ref in self.right.functions}
+        refs[""] = OUTSIDE_FUNCTIONS
+        for diff in compare(self.wrong.text, self.right.text).diffs:
+            for stretch in diff.stretches:
+                if diff.name in refs and not stretch.same:
+                    surplus = [line.source for line in diff.a[stretch.a_start : stretch.a_start + stretch.a_count]]
+                    missing = [line.source for line in diff.b[stretch.b_start : stretch.b_start + stretch.b_count]]
+                    self.surplus += _differences(refs[diff.name], self.wrong, surplus)
+                    self.missing += _differences(refs[diff.name], self.right, missing)
+        for differences in (self.surplus, self.missing):
+            differences.sort(key=lambda difference: not self._is_involved(difference.line))
+            del differences[MOST_DIFFERENCES:]
+
+    def _is_involved(self, line: str) -> bool:
+        return any(patterns.stem(ref) in self.involved for ref in LOCAL.findall(line))
+
+    def in_order(self) -> Iterator[Telling]:
+        sure = [*self._other_objects(), *self._alignments(), *self._misplaced()]
+        yield from sorted(sure, key=lambda telling: telling.is_guess)
+        yield from self._amounts_of_work()
+        frames = re.findall(r"(?m)^%\S+\.Frame\"? = type .*", self.wrong.text)[:MOST_DIFFERENCES]
+        for ref, line in [*self.surplus, *((OUTSIDE_FUNCTIONS, frame) for frame in frames)]:
+            pattern = patterns.this_very(line, self.known) if ref else Pattern((line.strip(),))
+            yield Telling(ref, (Check("-NOT", pattern),), is_guess=True)
+
+    def _other_objects(self) -> Iterator[Telling]:
+        counterparts = {(ref, _outline(line)) for ref, line in self.missing}
+        for ref, line in self.surplus:
+            if (ref, _outline(line)) in counterparts:
+                is_aside = bool(self.involved) and not self._is_involved(line) and ref != OUTSIDE_FUNCTIONS
+                yield Telling(ref, (Check("-NOT", patterns.this_very(line, self.known)),), is_aside)
+
+    def _alignments(self) -> Iterator[Telling]:
+        for ref in self.wrong.functions:
+            ours, theirs = (
+                re.match(r".*?(align (\d+) dereferenceable)", output.scope(ref)) for output in (self.right, self.wrong)
+            )
+            if ours and theirs and int(ours[2]) > int(theirs[2]):
+                yield Telling(ref, (Check("-SAME", Pattern((ours[1],))),), is_guess=False)
+
+    def _misplaced(self) -> Iterator[Telling]:
+        for ref, line in self.surplus:
+            earlier = self.wrong.scope(ref).partition(line)[0].split("\n") if ".reload" in line else []
+            if call := next(filter(None, map(patterns.call_in, reversed(earlier))), None):
+                checks = (Check("", call), Check("-NOT", patterns.this_very(line, self.known)))
+                yield Telling(ref, checks, is_guess=not self._is_involved(line))
+
+    def _amounts_of_work(self) -> Iterator[Telling]:
+        for ref, line in self.surplus:
+            call = patterns.call_in(line)
+            if ref and call and 0 < (count := self.right.count(call, ref)) < self.wrong.count(call, ref):
+                yield Telling(ref, (_times(count, call), Check("-NOT", call)), is_guess=True)
+        for ref, line in sorted(self.missing, key=lambda difference: " = " in difference.line):  # effects first
+            if ref and (work := patterns.any_such(line)):
+                yield Telling(ref, (_times(self.wrong.count(work, ref) + 1, work),), is_guess="musttail" not in line)
+
+
+def _differences(ref: str, output: Output, numbers: list[int]) -> list[_Difference]:
+    lines = (_NUMBERED_ANEW.sub("", output.lines[number - 1].strip()) for number in numbers if number)
+    return [_Difference(ref, line) for line in lines if not _INCIDENTAL.search(line)]
+
+
+def _outline(line: str) -> str:
+    """What two lines share if they do the same to different objects, or define the same global."""
+    return line.partition(" = ")[0] if line.startswith("@") else LOCAL.sub("%", re.sub(r", align \d+", "", line))
+
+
+def _times(count: int, pattern: Pattern) -> Check:
+    return Check(f"-COUNT-{count}" if count > 1 else "", pattern)
