@@ -17,7 +17,7 @@ from .models import Case, Implementation, Priority
 from .submission import Draft
 
 GROUP_FILES = 200
-GROUP_BYTES = 32 * MEGABYTE
+GROUP_BYTES = 8 * MEGABYTE
 
 
 def store_files(
@@ -41,19 +41,23 @@ def store_files(
             return None
         return Draft.of(file.name, report)
 
-    def check(file: Path, draft: Draft) -> None:
-        try:
-            draft.check_syntax()
-        except IRError as error:
-            unusable[file] = error
+    def check(share: list[tuple[Path, Draft]]) -> None:
+        """One child clears most of the files at once. The rest get a closer look."""
+        cleared = intake.surely_parse([draft.input.text for _, draft in share], settings.LIMITS)
+        for (file, draft), is_cleared in zip(share, cleared, strict=True):
+            try:
+                if not is_cleared:
+                    draft.check_syntax()
+            except IRError as error:
+                unusable[file] = error
 
     with ThreadPoolExecutor(settings.JOBS) as pool:
         for group in _groups(files):
             drafts = {file: draft for file, draft in zip(group, pool.map(read, group), strict=True) if draft}
             digests = [draft.digest for draft in drafts.values()]
             known = set(Case.objects.filter(digest__in=digests).values_list("digest", flat=True))
-            new = {file: draft for file, draft in drafts.items() if draft.digest not in known}
-            list(pool.map(check, new, new.values()))
+            new = [(file, draft) for file, draft in drafts.items() if draft.digest not in known]
+            list(pool.map(check, (new[start :: settings.JOBS] for start in range(min(settings.JOBS, len(new))))))
 
             usable = {file: draft for file, draft in drafts.items() if file not in unusable}
             submitted = submission.store(

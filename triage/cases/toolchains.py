@@ -20,6 +20,7 @@ from triage.toolchains.registry import Registry
 
 from . import queue, runs
 from .models import Case, Implementation, Priority, Run, State, Worker
+from .storable import storable
 from .verdicts import oracle_code
 
 Offers = dict[str, dict[str, str]]
@@ -76,14 +77,17 @@ def build_of(implementation: local.Implementation) -> str:
 def announce(worker: UUID | None = None) -> Bench:
     """Tells the store what this machine has now. New and rebuilt toolchains get all stored cases, in the background."""
     found = registry().implementations()
-    offers = {each.name: {"build": build_of(each), "version": each.version, "path": each.path} for each in found}
+    offers = {
+        each.name: {"build": build_of(each), "version": each.version, "path": storable(each.path)} for each in found
+    }
     rows = {row.name: row for row in Implementation.objects.all()}
     reference = registry().reference()
+    earlier = Worker.objects.filter(pk=worker).values_list("toolchains", flat=True).first() or {}
 
-    if any(_plan(rows, offers, worker)):
+    if any(_plan(rows, offers, earlier, worker)):
         with transaction.atomic():
             rows = {row.name: row for row in Implementation.objects.select_for_update().order_by("id")}
-            adopted, gone = _plan(rows, offers, worker)
+            adopted, gone = _plan(rows, offers, earlier, worker)
             for each in found:
                 if each.name in adopted:
                     rows[each.name] = _adopt(each)
@@ -93,8 +97,8 @@ def announce(worker: UUID | None = None) -> Bench:
             for name in adopted:
                 runs.schedule_everywhere(rows[name], Priority.BACKGROUND)
 
-    if worker:
-        Worker.objects.filter(pk=worker).exclude(toolchains=offers).update(toolchains=offers)
+    if worker and offers != earlier:
+        Worker.objects.filter(pk=worker).update(toolchains=offers)
     return _bench(found, rows, reference)
 
 
@@ -122,15 +126,18 @@ def _bench(
     return Bench(registry(), settings.LIMITS, usable, reference, disputed)
 
 
-def _plan(rows: dict[str, Implementation], offers: Offers, worker: UUID | None) -> tuple[list[str], list[str]]:
+def _plan(
+    rows: dict[str, Implementation], offers: Offers, earlier: Offers, worker: UUID | None
+) -> tuple[list[str], list[str]]:
     """The names that this machine's builds take over, and those that have left it and that no one else has."""
-    host = socket.gethostname()
     differing = [
         name
         for name, offer in offers.items()
         if name not in rows or not rows[name].active or rows[name].build != offer["build"]
     ]
-    missing = [name for name, row in rows.items() if row.active and row.host == host and name not in offers]
+    here = socket.gethostname(), storable(str(settings.HOME))
+    was_here = {*earlier, *(name for name, row in rows.items() if (row.host, row.home) == here)}
+    missing = [name for name, row in rows.items() if row.active and name in was_here and name not in offers]
     if not differing and not missing:
         return [], []
 
@@ -145,9 +152,8 @@ def _plan(rows: dict[str, Implementation], offers: Offers, worker: UUID | None) 
 
 def _adopt(found: local.Implementation) -> Implementation:
     facts = {"kind": found.kind, "origin": found.origin, "version": found.version, "build": build_of(found)}
-    row, _ = Implementation.objects.update_or_create(
-        name=found.name, defaults={**facts, "host": socket.gethostname(), "active": True}
-    )
+    place = {"host": socket.gethostname(), "home": storable(str(settings.HOME))}
+    row, _ = Implementation.objects.update_or_create(name=found.name, defaults={**facts, **place, "active": True})
     # Whoever has read one of these already would run it on the old build.
     queue.requeue(row.runs.exclude(state=State.DONE))
     return row

@@ -25,6 +25,11 @@ class Unfinished(click.ClickException):
 @contextmanager
 def working() -> Iterator["Agent"]:
     """Opens the store and makes this process a worker. A failure of ours ends the command with status 3."""
+    from triage.toolchains import children, limits
+
+    with refusing(ValueError):
+        children.configure(limits.from_environment())
+    children.warm_up()  # while Django loads
     open_store()
     from django.db import Error as DatabaseError
 

@@ -55,6 +55,7 @@ class Migration(migrations.Migration):
                 ("version", models.TextField(blank=True)),
                 ("build", models.TextField()),
                 ("host", models.TextField()),
+                ("home", models.TextField(default="")),
                 ("active", models.BooleanField(default=True)),
             ],
         ),

@@ -15,7 +15,8 @@ class Implementation(models.Model):
     origin = models.CharField(max_length=16)
     version = models.TextField(blank=True)
     build = models.TextField()  # changes with the binary, its libraries, and our code that judges it
-    host = models.TextField()  # where this build was last announced
+    host = models.TextField()  # the machine that brought this build,
+    home = models.TextField(default="")  # and its COROTRIAGE_HOME
     active = models.BooleanField(default=True)  # a removed one keeps its results, and gets no new cases
 
     def __str__(self) -> str:

@@ -12,11 +12,11 @@ from . import performs
 
 @performs(Inspection)
 def perform(inspection: Inspection, bench: Bench) -> None:
-    try:
-        from splitter.analysis import rules
+    from splitter.analysis import rules
 
+    try:
         findings = children.call(rules.check, inspection.case.input.text, limits=bench.limits)
-    except (IRError, ChildError, ImportError) as error:
+    except (IRError, ChildError) as error:
         queue.finish(inspection, findings=[], obstacle=str(error))
     else:
         queue.finish(inspection, findings=[finding._asdict() for finding in findings], obstacle="")
