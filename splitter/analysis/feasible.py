@@ -93,10 +93,15 @@ class Feasible:
 
 def destination(terminator: Instruction, condition: Constant) -> Block:
     """Where a conditional branch or a switch goes."""
-    if terminator.opcode == "br":
-        return terminator.successors[condition.ref != "true"]
-    (_, default), *cases = terminator.incoming
-    return next((block for case, block in cases if case.ref == condition.ref), default)
+    operands = terminator.operands
+    position = 1 if terminator.opcode == "switch" or condition.ref == "true" else 2
+    for case in range(2, len(operands) - 1, 2):  # a branch has none
+        if operands[case].ref == condition.ref:
+            position = case + 1
+            break
+    target = operands[position]
+    assert isinstance(target, Block)
+    return target
 
 
 def _fold(instruction: Instruction, operands: list[Constant]) -> Constant | None:

@@ -11,11 +11,16 @@ def is_local(function: Function) -> bool:
 def is_referenced(function: Function) -> bool:
     """Whether it is visible outside, named by a global variable, or named by a function that is referenced."""
     module = function.module
+    if not is_local(function):
+        return True
     reached = [function]
     for callee in reached:
-        if not is_local(callee):
-            return True
-        reached += [each for each in module.definitions if _names(each.source, callee) and each not in reached]
+        name = bare(callee.ref)
+        for caller in module.definitions:
+            if name in caller.source and caller not in reached and _names(caller.source, callee):
+                if not is_local(caller):
+                    return True
+                reached.append(caller)
     variables = "".join(module.piece(ref) for ref in module.names("@") if module.function(ref) is None)
     return any(_names(variables, each) for each in reached)
 

@@ -12,9 +12,10 @@ from .values import Global, Value
 
 
 def form_of(module: Module, text: str) -> Form:
-    form = module.forms.get(text)
+    form = module.forms[text]
     if form is None:
-        form = module.forms[text] = FormReader(module.cursor(text)).read()
+        form = FormReader(module.cursor(text)).read()
+        module.forms.remember(text, form)
     return form
 
 

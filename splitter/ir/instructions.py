@@ -71,9 +71,11 @@ class Form:
     #: Each bundle's tag, without quotes, and its number of operands.
     bundles: tuple[tuple[str, int], ...] = ()
 
-    #: For the reader: the type that the text gives each operand, and the operands that it spells out in place.
+    #: For the reader: the type that the text gives each operand, the operands that it spells out in place, and
+    #: whether its meaning depends on the module.
     operand_types: list[Type]
     constants: tuple[tuple[int, Constant], ...] = ()
+    names_a_type: bool = False
 
     def without_tail_marker(self) -> Form:
         """For a call that has one."""

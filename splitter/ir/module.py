@@ -7,18 +7,18 @@ from functools import cached_property
 from .errors import IRError
 from .function import Function
 from .header import Variable
-from .instructions import Form
 from .layout import DataLayout
 from .names import canonical, suffixed
-from .reading.attributes import read_attributes
 from .reading.cursor import Cursor, without_comments
 from .reading.headers import read_variable
+from .reading.known_forms import KnownForms
 from .reading.pieces import cut_between_definitions, find_definitions
 from .reading.types import read_type
 from .targets import effective_layout
 from .types import NamedStruct, StructType, Type
 
 _STRUCT_DEFINITION = re.compile(r"=\s*type\s*(?:<?\s*\{|opaque)")
+_GROUP_MEMBER = re.compile(r'"[^"]*+"(?:\s*+=\s*+"[^"]*+")?|\w++(?:\((?:[^()]|\([^()]*+\))*+\)|\s*+=\s*+\w++)?')
 _MAX_ALIAS_DEPTH = 20
 
 
@@ -32,8 +32,7 @@ class Module:
     def __init__(self, text: str) -> None:
         #: The functions that have a body, in the order of the text, then those that were added.
         self.definitions: list[Function] = []
-        #: Instruction forms by their text.
-        self.forms: dict[str, Form] = {}
+        self.forms = KnownForms()
         self._pieces: list[str] = []
         self._places: dict[str | None, int] = {}
         self._known_lines: dict[int, int] = {}
@@ -41,7 +40,7 @@ class Module:
         self._variables: dict[str, Variable] = {}
         self._types: dict[str, Type | None] = {}
         self._groups: dict[str, tuple[str, ...]] = {}
-        self._next_numbers: dict[str, int] = {}
+        self._next_number = 0
         self._alias_depth = 0
         self._cut("\n" + text)  # so that every piece follows a newline
         self._original_count = len(self._pieces)
@@ -102,21 +101,17 @@ class Module:
 
     def line_of(self, name: str) -> int:
         """In the text that was read; 0 for a piece that was added."""
-        place = self._places[name]
-        return self._lines[place] if place < self._original_count else 0
-
-    @cached_property
-    def _lines(self) -> list[int]:
-        lines, line = [], 0
-        for place, piece in enumerate(self._pieces):
-            line = self._known_lines.get(place, line)
-            lines.append(line)
-            line += piece.count("\n") + 1
-        return lines
+        place = known = self._places[name]
+        if place >= self._original_count:
+            return 0
+        while known not in self._known_lines:
+            known -= 1
+        for earlier in range(known, place):
+            self._known_lines[earlier + 1] = self._known_lines[earlier] + self._pieces[earlier].count("\n") + 1
+        return self._known_lines[place]
 
     def set_piece(self, name: str, text: str) -> None:
         """`text` must not be a function's definition."""
-        self.line_of(name)  # counts the lines while they are still those of the input
         self._pieces[self._places[name]] = text
         self._variables.pop(name, None)
         function = self._functions.pop(name, None)
@@ -149,11 +144,10 @@ class Module:
 
     def fresh_numbered(self, sigil: str) -> str:
         """A ref for a new metadata node (`!`) or attribute group (`#`), which no later call repeats."""
-        if sigil not in self._next_numbers:
-            numbers = [int(name[1:20]) for name in self._places if name and name[0] == sigil and name[1:].isdigit()]
-            self._next_numbers[sigil] = max(numbers, default=-1) + 1
-        self._next_numbers[sigil] += 1
-        return f"{sigil}{self._next_numbers[sigil] - 1}"
+        self._next_number = max(self._next_number + 1, self._original_count)
+        while f"{sigil}{self._next_number}" in self._places:
+            self._next_number += 1
+        return f"{sigil}{self._next_number}"
 
     # Pieces as objects
 
@@ -225,12 +219,10 @@ class Module:
         return expanded
 
     def _group(self, ref: str) -> tuple[str, ...]:
-        if ref not in self._groups and ref in self._places:
-            cursor = self._cursor_after_equals(ref)
-            cursor.expect("{")
-            self._groups[ref] = read_attributes(cursor, ())
-            cursor.expect("}")
-        return self._groups.get(ref, ())
+        if ref not in self._groups:
+            members = without_comments(self.piece(ref)).partition("{")[2]
+            self._groups[ref] = tuple(_GROUP_MEMBER.findall(members))
+        return self._groups[ref]
 
     def _string(self, name: str) -> str:
         return "".join(without_comments(self.piece(name)).split('"')[1:2])

@@ -40,7 +40,9 @@ def _is_eha(function: Function) -> bool:
 
 def _end_after_last_return(function: Function, block: Block, callees: CalleeAttributes) -> bool:
     for call in block.instructions:
-        if call.opcode == "call" and callees.has(call, "noreturn") and "musttail" not in call.form.flags:
+        if call.opcode != "call" or call.intrinsic.startswith(("coro.", "lifetime.")):
+            continue
+        if callees.has(call, "noreturn") and "musttail" not in call.form.flags:
             del block.instructions[block.instructions.index(call) + 1 :]
             builder = Builder.near(function, call)
             builder.add("unreachable")

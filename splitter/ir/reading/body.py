@@ -10,13 +10,14 @@ import re
 from collections.abc import Callable
 
 from ..errors import IRError
-from ..instructions import CALLS, TERMINATORS, Block, Form, Instruction
+from ..instructions import CALLS, TERMINATORS, Block, Instruction
 from ..names import NAME, canonical
 from ..types import VOID, PointerType, Type
 from ..values import Argument, Global, Metadata, Value
 from .constants import read_metadata
 from .cursor import Cursor, without_comments
 from .forms import FormReader
+from .known_forms import KnownForms
 
 _STATEMENT_END = re.compile(r"\n(?![ \t]*+(?:i\d+ |\]|to label|unwind |catch |filter |cleanup[,\n]))")
 _LABEL = re.compile(rf"{NAME}:", re.ASCII)
@@ -46,7 +47,7 @@ class _Scope(dict[str, Value]):
 
 
 def read_body(
-    text: str, line: int, arguments: list[Argument], named_type: Callable[[str], Type | None], forms: dict[str, Form]
+    text: str, line: int, arguments: list[Argument], named_type: Callable[[str], Type | None], forms: KnownForms
 ) -> list[Block]:
     """`text` is what stands between the braces, from `line` on. `forms` is shared by a module's functions."""
     reader = _BodyReader(text, line, arguments, named_type)
@@ -71,7 +72,7 @@ class _BodyReader:
         self._unresolved: list[tuple[Instruction, list[str]]] = []
         self._last_numbered = next((each.ref for each in reversed(arguments) if each.ref[1].isdigit()), "%-1")
 
-    def read_statements(self, forms: dict[str, Form]) -> None:
+    def read_statements(self, forms: KnownForms) -> None:
         next_line = self._first_line
         for statement in _STATEMENT_END.split(self._text):
             line = next_line
@@ -79,21 +80,21 @@ class _BodyReader:
             text = (without_comments(statement) if ";" in statement else statement).strip()
             if not text:
                 continue
-            if text[-1] == ":" and _LABEL.fullmatch(text):
+            ref = location = attachments = ""
+            if text[0] == "%":
+                if result := _RESULT.match(text):
+                    ref = result[1]
+                    text = text[result.end() :]
+            elif text[-1] == ":" and _LABEL.fullmatch(text):
                 self._start_block(canonical("%" + text[:-1]), line)
                 continue
-            ref = location = attachments = ""
-            if text[0] == "%" and (result := _RESULT.match(text)):
-                ref = result[1]
-                text = text[result.end() :]
-            cut = text.find(", !")
-            if cut >= 0 and (tail := _ATTACHMENTS.fullmatch(text, cut)):
+            if ", !" in text and (tail := _ATTACHMENTS.fullmatch(text, cut := text.index(", !"))):
                 location, attachments = tail.groups("")
                 text = text[:cut]
             parts = _OPERAND.split(text)
             key = "\0".join(parts[::2])
             names = parts[1::2]
-            form = forms.get(key)
+            form = forms[key]
             if form is not None:
                 self._add(Instruction(form, [], ref, location, attachments, line), names)
                 continue
@@ -102,7 +103,7 @@ class _BodyReader:
                 read, read_names = self._unresolved[-1]
                 same_result = bool(ref) or text[0] != "%"
                 if same_result and (read_names, read.location, read.attachments) == (names, location, attachments):
-                    forms[key] = read.form
+                    forms.remember(key, read.form)
 
     def read_tokens(self, text: str, line: int) -> int:
         """Returns how many labels and instructions there were."""

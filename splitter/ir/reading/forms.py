@@ -56,6 +56,7 @@ class FormReader:
         form.template = form.template or cursor.template(self._start, self._holes)
         form.flags = frozenset(self._flags)
         form.operand_types = self._types
+        form.names_a_type = cursor.since(self._start).count("%") > sum(name[0] == "%" for name in self.names)
         form.constants = tuple(self._constants)
         return form
 
