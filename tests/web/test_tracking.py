@@ -95,7 +95,8 @@ def test_a_bucket_is_described_noted_split_and_merged(store, cases, client, read
         ({"action": "describe", "status": "open", "upstream_url": "javascript:alert(1)"}, "http or https"),
         ({"action": "describe", "status": "fixed", "fixed_in": "17"}, "still fails in LLVM 18"),
         ({"action": "merge", "into": "9" * 40}, "no bucket with that number"),
-        ({"action": "split", "fault": "x"}, "Choose some"),
+        ({"action": "split"}, "Choose some"),
+        ({"action": "split", "fault": "9" * 40}, "less than"),
     ],
 )
 def test_a_refused_change_changes_nothing_and_keeps_what_was_typed(store, client, form, problem):

@@ -41,6 +41,9 @@ def test_a_chosen_file_becomes_a_verdict_without_a_reload(served, page, tmp_path
     verdict = page.locator("#verdict [data-done=true]")
     expect(verdict).to_contain_text("break the module; the splitter")
     expect(verdict).to_contain_text("Instruction does not dominate all uses!")
+    for label in ("Working out the explanation", "The splitter's frames and decisions"):
+        page.keyboard.press("End")  # these parts are fetched when they come into view
+        expect(page.get_by_text(label)).to_have_count(0)
     page.locator(".place a").first.click()
     expect(page.locator(".chosen")).to_be_in_viewport()
     expect(page.locator(".chosen + .remark")).to_contain_text("does not dominate")

@@ -72,8 +72,8 @@ def _note(request: HttpRequest, bucket: Bucket) -> Bucket:
 
 
 def _merge(request: HttpRequest, bucket: Bucket) -> Bucket:
-    number = request.POST.get("into", "").strip().removeprefix("#")[:18]
-    target = Bucket.objects.filter(pk=number).first() if number.isdecimal() else None
+    number = forms.IntegerField().clean(request.POST.get("into", "").strip().removeprefix("#"))
+    target = Bucket.objects.filter(pk=number).first()
     if target is None:
         raise ValidationError("There is no bucket with that number.")
     buckets.merge(bucket, target)
@@ -81,7 +81,9 @@ def _merge(request: HttpRequest, bucket: Bucket) -> Bucket:
 
 
 def _split(request: HttpRequest, bucket: Bucket) -> Bucket:
-    fault_ids = [int(number) for number in request.POST.getlist("fault") if number.isdecimal() and len(number) < 18]
+    fault_ids = [
+        forms.IntegerField(min_value=1, max_value=2**62).clean(number) for number in request.POST.getlist("fault")
+    ]
     return buckets.split(bucket, fault_ids, request.POST.get("new_title", ""))
 
 
