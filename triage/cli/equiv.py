@@ -1,0 +1,70 @@
+"""`corotriage equiv`: whether a split module behaves like the one that it was made from."""
+
+import dataclasses
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from triage.cli._files import FILE, blaming, read_ir
+from triage.cli._terminal import printable
+
+if TYPE_CHECKING:
+    from triage.oracle import Counterexample, Subject, Verdict
+
+EXIT_STATUS = {"same": 0, "different": 1, "inconclusive": 3}
+
+
+@click.command()
+@click.option("--json", "as_json", is_flag=True, help="Print the whole verdict as JSON.")
+@click.argument("before", type=FILE)
+@click.argument("after", type=FILE)
+def command(as_json: bool, before: Path, after: Path) -> None:
+    """Check that AFTER, a split module, behaves like BEFORE.
+
+    Both are interpreted; nothing is run natively. Exits 0 for same, 1 for different and 3 for inconclusive.
+    """
+    from triage.oracle import compare
+
+    verdict = compare(_subject(before), _subject(after))
+    if as_json:
+        click.echo(json.dumps(dataclasses.asdict(verdict), indent=2))
+    else:
+        files = {"before": click.format_filename(before), "after": click.format_filename(after)}
+        for line in _lines(verdict, files):
+            click.echo(printable(line))
+    raise SystemExit(EXIT_STATUS[verdict.verdict])
+
+
+def _subject(path: Path) -> "Subject":
+    from triage.oracle import read_subject
+
+    text = read_ir(path)
+    with blaming(path):
+        return read_subject(text)
+
+
+def _lines(verdict: "Verdict", files: dict[str, str]) -> list[str]:
+    if verdict.counterexample:
+        return [f"different: {verdict.signature}", "", *_counterexample(verdict.counterexample, files)]
+    lines = [f"{verdict.verdict}: {verdict.message}"]
+    lines += [
+        f"  {each.function}: {each.suspends_reached} of {each.suspends} suspend points, "
+        f"{each.blocks_reached} of {each.blocks} blocks"
+        for each in verdict.coverage
+    ]
+    return lines + [f"  not judged: {reason}" for reason in verdict.reasons if reason != verdict.message]
+
+
+def _counterexample(example: "Counterexample", files: dict[str, str]) -> list[str]:
+    rows = [
+        ("run", example.entry),
+        ("steps", ", ".join(example.steps) or "none"),
+        *[("both", event) for event in example.agreed],
+        ("input", example.expected),
+        ("output", example.actual),
+        ("cause", example.cause),
+    ]
+    places = [f"{files[place.side]}:{place.line}: in {place.function}: {place.note}" for place in example.places]
+    return [*[f"  {label:<8}{text}" for label, text in rows], "", *places]

@@ -1,0 +1,79 @@
+"""Questions about one module by itself."""
+
+from splitter.ir.errors import IRError
+from splitter.ir.module import Module
+
+from .driving import MAIN, Plan, record
+from .exploring import Explorer
+from .interpreter.addresses import AddressSpace
+from .interpreter.halts import Fault, NotModelled
+from .interpreter.library.printing import STDOUT
+from .interpreter.machine import Conditions, Machine
+from .interpreter.program import Program
+from .judge import STEPS_FOR_MAIN, STEPS_PER_RUN, is_own_doing, trouble_of
+from .subjects import read_subject
+from .world.trace import Trace
+
+_STEPS_FOR_ONE_RUN, _STEPS_FOR_EACH_COROUTINE, _PATIENCE = 5_000, 20_000, 3
+_STEPS_FOR_PRINTING = 20_000_000
+
+
+class CannotRunError(Exception):
+    """The module's `main` cannot be interpreted to its end. The message says why."""
+
+
+def _machine(module: Module, is_strict: bool) -> Machine:
+    return Machine(Program(module, module.layout, AddressSpace(module.layout), module), is_strict)
+
+
+def printed_by(text: str) -> str:
+    """What `main` writes to standard output. The module may be split or not."""
+    module = read_subject(text).module
+    main = module.function(MAIN)
+    if main is None or main.is_declaration:
+        raise CannotRunError("The module has no main.")
+    try:
+        trace = record(_machine(module, is_strict=False), Plan(main), Conditions(_STEPS_FOR_PRINTING))
+    except NotModelled as gap:
+        raise CannotRunError(f"The oracle does not model {gap.detail}.") from None
+    if trace.trouble is not None:
+        raise CannotRunError(trouble_of(trace))
+    if unknown := next((event for event in trace.events if event.kind == "call"), None):
+        raise CannotRunError(f"The oracle does not model {unknown.subject}.")
+    printed = [event.text for event in trace.events if event.kind == "print" and event.subject == STDOUT]
+    return b"".join(printed).decode(errors="replace")
+
+
+def undefined_behaviour(text: str) -> list[str]:
+    """The kinds of it that the module meets when its `main` is run and its coroutines are driven.
+
+    They are words without names or lines. Handing an undefined value to the outside counts too.
+    """
+    module, kinds = read_subject(text).module, set()
+    try:
+        machine, main = _machine(module, is_strict=True), module.function(MAIN)
+        if main is not None and not main.is_declaration:
+            kinds |= _kinds(Plan(main), record(machine, Plan(main), Conditions(STEPS_FOR_MAIN)))
+        for function in machine.program.coroutines.values():
+            explorer, used = Explorer(function, _PATIENCE, gentle=True), 0
+            while used < _STEPS_FOR_EACH_COROUTINE and (plan := explorer.next_plan()):
+                trace = record(machine, plan, Conditions(_STEPS_FOR_ONE_RUN))
+                used += trace.steps + STEPS_PER_RUN
+                explorer.count(trace)
+                explorer.branch_from(plan, trace)
+                kinds |= _kinds(plan, trace)
+    except (NotModelled, IRError):
+        pass  # what has been met so far still holds
+    return sorted(kinds)
+
+
+def _kinds(plan: Plan, trace: Trace) -> set[str]:
+    kinds = set()
+    if isinstance(trace.trouble, Fault) and not is_own_doing(plan, trace):
+        kinds.add(str(trace.trouble.kind))
+    for event in trace.events:
+        if event.has_undefined_value:
+            kinds.add(
+                "an undefined value is " + ("returned" if event.kind == "return" else "passed to an unknown function")
+            )
+    return kinds

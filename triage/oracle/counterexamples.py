@@ -1,0 +1,64 @@
+"""A run that differs, told so that a person can follow it."""
+
+from .causes import cause_of
+from .driving import MAIN
+from .interpreter.coroutines.instance import DESTROY_AFTER_UNWINDING
+from .interpreter.halts import OutOfSteps
+from .trial import Run, Trial
+from .verdicts import Counterexample, Place, Verdict
+from .world.describing import describe
+from .world.replaying import Aspect, Divergence
+
+_MOST_STEPS = 16
+_MOST_AGREED = 5
+
+
+def different(trial: Trial, run: Run) -> Verdict:
+    assert run.halt is not None
+    events, halt = run.trace.events, run.halt
+    event = events[run.position] if run.position < len(events) else None
+    expected, actual = describe(event, trial.space) if event else "goes on", actual_behaviour(trial, run)
+    cause = cause_of(trial, run)
+    places = [Place("before", event.line, event.function, f"the input {expected}")] if event else []
+    places += [Place("after", halt.line, halt.function, f"the output {actual}"), *cause.places]
+    counterexample = Counterexample(
+        entry=run.trace.entry,
+        steps=_steps(run, event.moment if event else len(run.trace.history)),
+        agreed=tuple(describe(earlier, trial.space) for earlier in events[: run.position][-_MOST_AGREED:]),
+        expected=expected,
+        actual=actual,
+        cause=cause.sentence,
+        places=tuple(place for place in places if place.line),
+    )
+    message = f"{cause.signature[0].upper()}{cause.signature[1:]}. Where the input {expected}, the output {actual}."
+    return Verdict("different", message, cause.signature, counterexample)
+
+
+def actual_behaviour(trial: Trial, run: Run) -> str:
+    """It goes on from "the output"."""
+    halt = run.halt
+    assert halt is not None
+    if isinstance(halt, OutOfSteps):
+        return "keeps running"
+    if not isinstance(halt, Divergence):
+        return halt.detail
+    event = describe(halt.actual, trial.space)
+    if halt.leaked:
+        return f"{event}, and has not freed {halt.leaked}"
+    if halt.sight is None:
+        return event
+    held = "that the outside kept" if halt.sight.kept_from else "that the outside is given"
+    found = f"whoever uses it {halt.detail}" if halt.aspect is Aspect.POINTER else halt.detail
+    return f"{event}, but of the pointer to {halt.sight.allocation} {held}, {found}"
+
+
+def _steps(run: Run, moment: int) -> tuple[str, ...]:
+    history, driven = run.trace.history[:moment], run.plan.function.ref
+    is_alone = len({coroutine.name for coroutine in run.trace.coroutines}) <= 1
+    steps = []
+    for step, name in history[-_MOST_STEPS:]:
+        word = "destroy" if step == DESTROY_AFTER_UNWINDING else step
+        is_implied = not step.startswith("throw") and (is_alone or (name == driven and driven != MAIN))
+        steps.append(word if is_implied else f"{word} {name}")
+    skipped = len(history) - len(steps)
+    return (*([f"{skipped:,} earlier steps"] if skipped else []), *steps)

@@ -1,0 +1,291 @@
+"""One run: of `main`, or of a coroutine that the oracle starts, resumes and destroys itself.
+
+On the input the driver decides what to do next from the coroutine's state, and writes it down. On the output it
+does the same again, through what a real caller would have: the handle, or the continuation that it was given.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from splitter.ir.errors import IRError
+from splitter.ir.function import Function
+from splitter.ir.instructions import Instruction
+from splitter.ir.names import suffixed
+from splitter.ir.reading.attributes import attribute_argument
+from splitter.ir.types import I1, PTR, VOID, StructType
+from splitter.ir.values import Argument
+
+from .interpreter.coroutines import async_
+from .interpreter.coroutines.handles import DESTROY, RESUME, function_in, is_done
+from .interpreter.coroutines.instance import Coroutine
+from .interpreter.coroutines.retcon import RetconCoroutine
+from .interpreter.coroutines.switch import SwitchCoroutine, is_final
+from .interpreter.data import Datum
+from .interpreter.encoding import encode
+from .interpreter.halts import Exit, Fault, Halt, NotModelled
+from .interpreter.library.process import exit_normally, run_constructors
+from .interpreter.machine import Conditions, Machine
+from .interpreter.memory import State
+from .interpreter.unwinding import Thrown
+from .world.describing import describe_value
+from .world.outside import Outside
+from .world.recording import Recorder
+from .world.replaying import PastTheTrace, Replayer
+from .world.surroundings import Surroundings
+from .world.trace import Action, Event, Sight, ThrowPoint, Trace
+
+MAIN = "@main"
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The coroutine is resumed until it ends, but destroyed once it has been resumed `resumes` times."""
+
+    function: Function
+    seed: int = 0
+    is_bold: bool = False
+    resumes: int = 0
+    throw_at: ThrowPoint | None = None
+    #: Integers that are worth trying.
+    hints: tuple[int, ...] = ()
+
+
+def record(machine: Machine, plan: Plan, conditions: Conditions) -> Trace:
+    trace = Trace(Outside(machine.program.space, plan.seed, plan.is_bold, plan.hints))
+    recorder = Recorder(machine, trace, plan.throw_at)
+    machine.reset(recorder, conditions)
+    driver = _Driver(machine, recorder, plan)
+    try:
+        _to_the_end(recorder, driver.drive)
+    except Fault as fault:
+        trace.trouble = fault
+        driver.take_back_last_action()
+    except Halt as halt:
+        trace.trouble, trace.is_cut_short = halt, True
+    trace.steps = conditions.steps - machine.steps_left
+    trace.reached = list(machine.reached)[: driver.reached if isinstance(trace.trouble, Fault) else None]
+    trace.doubts, trace.transfers = machine.doubts, machine.transfers
+    started = machine.coroutines
+    trace.history, trace.coroutines = started.history, started.started
+    trace.elidable, trace.destroyed_at = list(started.elidable), started.destroyed_at
+    return trace
+
+
+def replay(machine: Machine, trace: Trace, plan: Plan, conditions: Conditions) -> tuple[Replayer, Halt | None]:
+    """Also returns what stopped the run, unless all of it agreed with the trace."""
+    replayer = Replayer(machine, trace)
+    machine.reset(replayer, conditions)
+
+    def repeat() -> None:
+        run_constructors(machine)
+        handle = 0
+        for action in trace.actions:
+            through = replayer.addresses[action.target] if isinstance(action.target, Sight) else handle
+            result = _perform(machine, replayer, action, through)
+            if plan.function.ref == MAIN:
+                _end_main(machine, result)
+            if action.promise_offset is not None:
+                handle = handle or _find_handle(machine, plan.function.ref)
+                _inspect(machine, replayer, handle, action.promise_offset)
+
+    try:
+        _to_the_end(replayer, repeat)
+    except PastTheTrace:
+        pass
+    except Halt as halt:
+        return replayer, halt
+    return replayer, None
+
+
+def _to_the_end(world: Surroundings, run: Callable[[], None]) -> None:
+    try:
+        run()
+    except Exit as end:
+        world.close(Event("end", end.detail, function=end.function, line=end.line), [])
+    except Thrown:
+        world.close(Event("end", "calls std::terminate"), [])
+    except IRError as error:
+        raise NotModelled(f"IR that cannot be read ({error})") from None
+
+
+def _perform(machine: Machine, world: Surroundings, action: Action, through: int) -> Datum:
+    """`through` is the handle or the continuation, if the action needs one. Returns the result, or what was thrown."""
+    arguments = action.arguments
+    if isinstance(action.target, str):
+        callee = machine.callee_named(action.target)
+    elif isinstance(action.target, Sight):
+        callee = machine.callee_at(through)
+    else:
+        callee, arguments = machine.callee_at(function_in(machine.memory, through, action.target)), [through]
+    try:
+        result = machine.run(callee, arguments)
+    except Thrown as thrown:
+        world.close(Event("throw"), [])
+        return thrown
+    event = Event("return", types=() if action.result_type == VOID else (action.result_type,))
+    if last := machine.last_instruction:
+        event.function, event.line = machine.function_of(last), last.line
+    world.close(event, [result] if event.types else [])
+    return result
+
+
+def _end_main(machine: Machine, result: Datum) -> None:
+    if isinstance(result, Thrown):
+        raise result
+    exit_normally(machine, result if type(result) is int else 0)
+
+
+def _inspect(machine: Machine, world: Surroundings, handle: int, promise_offset: int) -> None:
+    """What the holder of a handle can see of a suspended coroutine."""
+    values = [is_done(machine.memory, handle), handle + promise_offset if promise_offset else 0]
+    world.close(Event("suspended", types=(I1, PTR)), values)
+
+
+def _find_handle(machine: Machine, name: str) -> int:
+    """A ramp need not return its handle, so the frame is found by its header. The oldest is the driven one's."""
+    for coroutine in machine.coroutines.started:
+        if coroutine.name == name:
+            return coroutine.handle
+    memory, program = machine.memory, machine.program
+    headers = [
+        encode(memory.layout, PTR, program.address_of(suffixed(name, role)))[0] for role in (".destroy", ".cleanup")
+    ]
+    for allocation in dict.fromkeys(memory.pages.values()):
+        if allocation.is_frame and allocation.state is State.LIVE:
+            for header in headers:
+                if allocation.data.count(header) == 1:
+                    return allocation.base + allocation.data.find(header) - memory.pointer_size
+    raise NotModelled(f"an output in which the frame of {name} cannot be found")
+
+
+class _Driver:
+    def __init__(self, machine: Machine, recorder: Recorder, plan: Plan) -> None:
+        self.machine = machine
+        self.recorder = recorder
+        self.plan = plan
+        self.trace = recorder.trace
+        self.outside = recorder.outside
+        #: How many blocks had been reached, and events and actions recorded, when the last action was complete.
+        self.reached = self._events = self._actions = 0
+        self._error_slot = 0
+
+    def take_back_last_action(self) -> None:
+        del self.trace.events[self._events :]
+        del self.trace.actions[self._actions :]
+
+    def drive(self) -> None:
+        machine, function = self.machine, self.plan.function
+        self.trace.entry = f"{function.ref}()"
+        run_constructors(machine)
+        if function.ref == MAIN:
+            arguments = [1, self.outside.new_object(), self.outside.new_object()]
+            _end_main(machine, self._act(Action(MAIN, arguments, function.header.return_type), None))
+        arguments = [self._argument(parameter) for parameter in function.header.arguments]
+        listed = [
+            describe_value(value, parameter.type, machine.program.space)
+            for value, parameter in zip(arguments, function.header.arguments, strict=True)
+        ]
+        self.trace.entry = f"{function.ref}({', '.join(listed)})"
+        earlier = len(machine.coroutines.started)
+        result = self._act(Action(function.ref, arguments, function.header.return_type), None)
+        own = [started for started in machine.coroutines.started[earlier:] if started.name == function.ref]
+        if not own or isinstance(result, Thrown):
+            return
+        coroutine = own[0]
+        self._settle(coroutine)
+        for count in range(self.plan.resumes + 1):
+            if coroutine.point is None or coroutine.host.state is not State.LIVE:
+                return
+            action = self._next_action(coroutine, coroutine.point, is_last=count == self.plan.resumes)
+            if action is None:
+                return
+            self._act(action, coroutine)
+            if action.target == DESTROY:
+                return
+            self._settle(coroutine)
+
+    def _act(self, action: Action, coroutine: Coroutine | None) -> Datum:
+        self.trace.actions.append(action)
+        through = 0 if coroutine is None else coroutine.continuation or coroutine.handle
+        result = _perform(self.machine, self.recorder, action, through)
+        if action.target != MAIN:
+            self._mark_complete()
+        return result
+
+    def _mark_complete(self) -> None:
+        self.reached, self._events, self._actions = (
+            len(self.machine.reached),
+            len(self.trace.events),
+            len(self.trace.actions),
+        )
+
+    def _settle(self, coroutine: Coroutine) -> None:
+        if isinstance(coroutine, SwitchCoroutine) and coroutine.point and coroutine.host.state is State.LIVE:
+            offset = coroutine.promise.start - coroutine.handle if coroutine.promise else 0
+            _inspect(self.machine, self.recorder, coroutine.handle, offset)
+            self.trace.actions[-1] = replace(self.trace.actions[-1], promise_offset=offset)
+            self._mark_complete()
+
+    def _next_action(self, coroutine: Coroutine, point: Instruction, is_last: bool) -> Action | None:
+        if isinstance(coroutine, SwitchCoroutine):
+            if is_final(point):
+                return Action(DESTROY, [], VOID)
+            if "coro_only_destroy_when_complete" in self.plan.function.attributes:
+                return None if is_last else Action(RESUME, [], VOID)
+            self.trace.stops.append(point)
+            return Action(DESTROY if is_last else RESUME, [], VOID)
+        continuation = self.recorder.onlooker.functions.get(coroutine.continuation)
+        if continuation is None or coroutine.key not in self.machine.program.space.outside:
+            return None  # no caller could resume it
+        if isinstance(coroutine, RetconCoroutine):
+            self.trace.stops.append(point)
+            # By convention, the first flag tells the coroutine to stop.
+            parameters = coroutine.prototype.arguments[1:]
+            flag = next((parameter for parameter in parameters if parameter.type == I1), None)
+            sent = [int(is_last) if parameter is flag else self._argument(parameter) for parameter in parameters]
+            return Action(continuation, [coroutine.key, *sent], coroutine.prototype.return_type)
+        assert isinstance(point.type, StructType)
+        sent = [self.outside.invent(field, ("nonnull",)) for field in point.type.fields]
+        sent[async_.context_position(coroutine.code, point)] = self._way_to_context(coroutine, point)
+        return Action(continuation, sent, VOID)
+
+    def _way_to_context(self, coroutine: Coroutine, point: Instruction) -> int:
+        """A value that the suspend's projection function turns into the coroutine's context."""
+        word = encode(self.machine.layout, PTR, coroutine.key)[0]
+        callee_context = self.outside.new_object(16 * len(word))
+        self.outside.contents[callee_context] = [(0, word * 16)]
+        for candidate in (callee_context, coroutine.key):
+            if async_.project(coroutine.code, point, candidate) == coroutine.key:
+                return candidate
+        raise NotModelled("an async projection function that is neither a load nor the identity")
+
+    def _argument(self, parameter: Argument) -> Datum:
+        outside, function = self.outside, self.plan.function
+        if "swifterror" in parameter.attributes:
+            if not self._error_slot:
+                self._error_slot = outside.new_object(self.machine.memory.pointer_size)
+                outside.contents[self._error_slot] = [(0, bytes(self.machine.memory.pointer_size))]
+            return self._error_slot
+        value = self._storage(parameter) or outside.invent(parameter.type, parameter.attributes)
+        if copied := attribute_argument(parameter.attributes, "byval"):
+            passed = function.module.parse_type(copied)
+            if self.machine.layout.size(passed) <= 256:
+                self.machine.memory.load(value, passed)  # chooses its contents by their types
+        elif parameter.type == PTR and value:
+            self.recorder.arguments.append(value)
+        return value
+
+    def _storage(self, parameter: Argument) -> int | None:
+        """The buffer or the context, with no more size and alignment than the coroutine asks of its callers."""
+        function, constant = self.plan.function, self.machine.program.constant
+        for call in function.intrinsic_calls():
+            if call.intrinsic.startswith("coro.id.retcon") and call.arguments[2] is parameter:
+                return self.outside.new_object(constant(call.arguments[0]), max(constant(call.arguments[1]), 1))
+            if call.intrinsic == "coro.id.async":
+                header, align, position, record = map(constant, call.arguments)
+                if function.header.arguments[position] is parameter:
+                    size = max(async_.context_size(self.machine.memory, record), header)
+                    return self.outside.new_object(size, max(align, self.machine.memory.pointer_size), filled=header)
+        return None

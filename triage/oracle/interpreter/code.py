@@ -1,0 +1,205 @@
+"""A function, compiled to closures one block at a time as control first gets there.
+
+Every value has a slot in a list of registers. A block is cut into segments at its calls. A segment is a run of
+steps, which only change registers and memory, and an exit, which says what segment comes next.
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from splitter.ir.errors import IRError
+from splitter.ir.function import Function
+from splitter.ir.instructions import CALLS, Block, Instruction
+from splitter.ir.reading.attributes import attribute_argument
+from splitter.ir.types import FloatType, IntType, PointerType
+from splitter.ir.values import Constant, Global, Value
+
+from .data import POISON, UNDEF, Datum, Registers
+from .halts import NotModelled
+
+if TYPE_CHECKING:
+    from .machine import Machine
+
+Step: TypeAlias = Callable[[Registers], None]
+Leave: TypeAlias = "Callable[[Registers], Segment | None]"
+#: The register that takes results which nothing reads.
+SCRATCH = 0
+
+
+class Segment:
+    """`sources` has the instruction of each step, and then that of the exit."""
+
+    __slots__ = ("cost", "leave", "sources", "steps")
+
+    def __init__(self, leave: Leave, source: Instruction | None = None, steps: tuple[Step, ...] = ()) -> None:
+        self.steps = steps
+        self.leave = leave
+        self.sources = [source] * (len(steps) + 1)
+        self.cost = 1
+
+
+class Site:
+    """A call: where its result goes, and where control goes on when it returns or unwinds."""
+
+    #: Of an intrinsic that calls a function: the first of its arguments that it passes on.
+    first_argument = 0
+
+    def __init__(
+        self, code: Code | None, call: Instruction | None, result: int, normal: Segment | None, unwind: Segment | None
+    ) -> None:
+        self.code = code
+        self.call = call
+        self.result = result
+        self.normal = normal
+        self.unwind = unwind
+        #: For the world: what it has worked out about each unknown callee.
+        self.effects: dict[str, Any] = {}
+
+    @cached_property
+    def attributes(self) -> list[str]:
+        return self.code.function.module.expand(self.call.form.attributes) if self.code and self.call else []
+
+
+class Code:
+    def __init__(self, machine: Machine, function: Function) -> None:
+        self.machine = machine
+        self.function = function
+        self.is_coroutine = machine.program.coroutines.get(function.ref) is function
+        self.piece = machine.program.piece_of(function.ref)
+        self.parameter_count = len(function.header.arguments)
+        self.slots: dict[Value, int] = {argument: 1 + n for n, argument in enumerate(function.header.arguments)}
+        self.template: Registers = [POISON] * (1 + self.parameter_count)
+        #: Allocas that are only loaded and stored whole. Their registers hold their contents.
+        self.promoted: set[Value] = set() if self.is_coroutine else _scalar_allocas(function)
+        #: Allocas that have a lifetime.start.
+        self.marked: set[Value] = set()
+        #: What other modules have worked out about the function.
+        self.notes: dict[str, Any] = {}
+        self._afters: dict[Instruction, Segment] = {}
+        self._positions: dict[Instruction, int] = {}
+        self._starts: dict[Block, Segment] = {}
+        self._assign_slots()
+        self.entry = self.start_of(function.blocks[0])
+        self.byval = [
+            (self.slots[argument], argument, function.module.parse_type(copied))
+            for argument in function.header.arguments
+            if (copied := attribute_argument(argument.attributes, "byval"))
+        ]
+
+    @cached_property
+    def is_nounwind(self) -> bool:
+        return "nounwind" in self.function.attributes
+
+    def _assign_slots(self) -> None:
+        slots, template, promoted = self.slots, self.template, self.promoted
+        constants: dict[tuple[str, str], int] = {}
+        for instruction in self.function.instructions():
+            if instruction.ref:
+                slots[instruction] = len(template)
+                template.append(UNDEF if instruction.opcode == "alloca" else POISON)
+            operands = instruction.operands
+            if instruction.opcode in CALLS:
+                if instruction.intrinsic == "lifetime.start":
+                    self.marked.add(instruction.arguments[-1])
+                if type(operands[0]) is Global:
+                    operands = operands[1:]
+            elif instruction.opcode == "debug":
+                continue
+            for operand in operands:
+                if isinstance(operand, Constant):
+                    key = (operand.ref, operand.type.text)
+                    if key not in constants:
+                        try:
+                            template.append(self.machine.program.constant(operand))
+                        except (NotModelled, IRError):
+                            continue  # it matters only if its instruction runs
+                        constants[key] = len(template) - 1
+                    slots[operand] = constants[key]
+                elif operand in promoted and not _uses_whole(instruction, operand):
+                    promoted.discard(operand)
+
+    def slot(self, value: Value) -> int:
+        if value not in self.slots:
+            self.machine.program.constant(value)  # raises what it did before
+        return self.slots[value]
+
+    def result(self, instruction: Instruction) -> int:
+        return self.slots.get(instruction, SCRATCH)
+
+    def start_of(self, block: Block) -> Segment:
+        if block not in self._starts:
+            self._starts[block] = self.continuation(block, len(block.phis))
+        return self._starts[block]
+
+    def after(self, call: Instruction) -> Segment:
+        """Where control goes when the call returns."""
+        if call not in self._afters:
+            if call.opcode == "invoke":
+                self._afters[call] = self.edge(call.block, call.successors[0])
+            else:
+                self._afters[call] = self.continuation(call.block, self._position(call) + 1)
+        return self._afters[call]
+
+    def _position(self, instruction: Instruction) -> int:
+        if instruction not in self._positions:
+            self._positions.update(zip(instruction.block.instructions, itertools.count()))
+        return self._positions[instruction]
+
+    def continuation(self, block: Block, position: int) -> Segment:
+        """From one instruction on. It compiles itself when it first runs."""
+
+        def compile_first(registers: Registers) -> Segment:
+            self.machine.compile(self, segment, block, position)
+            return segment
+
+        segment = Segment(compile_first, block.instructions[position])
+        segment.cost = 0
+        return segment
+
+    def edge(self, source: Block, target: Block) -> Segment:
+        """The start of `target`, with its phis set as for a branch from `source`."""
+        start = self.start_of(target)
+        if target.instructions[0].opcode != "phi":
+            return start
+        moves: list[tuple[int, int]] = []
+
+        def set_phis(registers: Registers) -> Segment:
+            if not moves:
+                moves.extend((self.slots[phi], self.slot(_incoming(phi, source))) for phi in target.phis)
+            for slot, value in [(slot, registers[origin]) for slot, origin in moves]:
+                registers[slot] = value
+            return start
+
+        return Segment(set_phis, target.instructions[0])
+
+    def values(self, operands: list[Value]) -> Callable[[Registers], list[Datum]]:
+        slots = [self.slot(operand) for operand in operands]
+        return lambda registers: [registers[slot] for slot in slots]
+
+
+def _incoming(phi: Instruction, source: Block) -> Value:
+    return phi.operands[phi.operands.index(source) - 1]
+
+
+def _scalar_allocas(function: Function) -> set[Value]:
+    return {
+        alloca
+        for alloca in function.blocks[0].instructions
+        if alloca.opcode == "alloca"
+        and not alloca.operands
+        and isinstance(alloca.form.element_type, IntType | PointerType | FloatType)
+    }
+
+
+def _uses_whole(user: Instruction, alloca: Value) -> bool:
+    assert isinstance(alloca, Instruction)
+    held = alloca.form.element_type.text
+    if user.opcode == "load":
+        return user.type.text == held
+    if user.opcode == "store":
+        return user.operands[0] is not alloca and user.operands[0].type.text == held
+    return user.intrinsic.startswith("lifetime.")

@@ -1,0 +1,26 @@
+"""The coroutine intrinsics with their own meaning, as LLVM's Coroutines manual gives it.
+
+An unsplit coroutine keeps its registers and its locals while it is suspended. Nothing is spilled, so nothing here
+has to know what lives across a suspend.
+"""
+
+from collections.abc import Callable
+
+from splitter.ir.instructions import Instruction
+
+from ..code import Code, Leave, Step
+from . import async_, handles, retcon, shared, switch
+
+STEPS: dict[str, Callable[[Code, Instruction], Step | None]] = {
+    **shared.STEPS,
+    **handles.STEPS,
+    **switch.STEPS,
+    **async_.STEPS,
+}
+EXITS: dict[str, Callable[[Code, Instruction], Leave]] = {
+    **shared.EXITS,
+    **handles.EXITS,
+    **switch.EXITS,
+    **retcon.EXITS,
+    **async_.EXITS,
+}

@@ -1,0 +1,112 @@
+"""The async ABI. The frame follows the header of the caller's context, and every way out is a tail call."""
+
+from collections.abc import Callable
+
+from splitter.ir.function import Function
+from splitter.ir.instructions import Instruction
+from splitter.ir.layout import align_up
+from splitter.ir.types import I32
+from splitter.ir.values import Value
+
+from ..code import SCRATCH, Code, Leave, Segment, Site, Step
+from ..data import Datum, Registers, known
+from ..halts import Fault, Kind, NotModelled
+from ..memory import Memory
+from ..operations import count_of
+from ..steps import calling
+from .instance import Coroutine
+
+
+def context_size(memory: Memory, record: int) -> int:
+    """What the coroutine's function pointer record tells callers to allocate."""
+    return known(memory.load(record + 4, I32), "sizes a context by")
+
+
+def size_records(function: Function) -> list[str]:
+    """The globals whose size fields splitting fills in on behalf of this function."""
+    positions = {"coro.id.async": 3, "coro.async.size.replace": 0}
+    calls = function.intrinsic_calls()
+    return [call.arguments[positions[call.intrinsic]].ref for call in calls if call.intrinsic in positions]
+
+
+class AsyncCoroutine(Coroutine):
+    def begin(self, id_: Instruction, memory: Datum) -> None:
+        header, align, position, record = self.registers[self.code.slots[id_]]
+        self.key = known(self.registers[1 + position], "takes for its context")
+        self.align = max(align, 1)
+        self.handle = self.key + align_up(header, self.align)
+        start = self.key + header
+        host, _ = self.machine.memory.reach(self.key, header)
+        needed = max(context_size(self.machine.memory, record) - header, 0)
+        room = needed if host.is_open_ended else host.base + host.size - start
+        if room < needed:
+            self.machine.doubts.add(f"the context of {self.name} is smaller than its function pointer record asks")
+        self.occupy(start, min(room, needed))
+        self.doubt_alignment(self.align, self.key)
+
+    def end(self, end: Instruction, registers: Registers, onwards: Segment) -> Segment | None:
+        if end.intrinsic == "coro.end" or len(end.arguments) < 3:
+            return self.machine.leave(None)
+        return _hand_over(self.code, end, end.arguments[2:], registers)
+
+
+def _hand_over(code: Code, call: Instruction, operands: list[Value], registers: Registers) -> Segment | None:
+    """Calls the first operand with the others, in place of the running activation."""
+    machine = code.machine
+    callee, *arguments = code.values(operands)(registers)
+    site = machine.stack[-1].site = Site(code, call, SCRATCH, None, None)
+    site.first_argument = len(call.arguments) - len(arguments)
+    return machine.tail_call(machine.callee_at(callee), site, arguments)
+
+
+def _continuation(code: Code, resume: Instruction) -> int:
+    machine = code.machine
+    suspends = [call for call in code.function.intrinsic_calls() if call.intrinsic == "coro.suspend.async"]
+    suspend = next((call for call in suspends if call.arguments[1] is resume), None)
+    address = machine.program.address_of(f"a continuation of {code.function.ref}, line {resume.line}{resume.ref}")
+
+    def enter(site: Site, arguments: list[Datum]) -> Segment:
+        assert suspend is not None
+        context = project(code, suspend, arguments[context_position(code, suspend)])
+        coroutine = machine.coroutines.suspended(context, code)
+        if coroutine.point is not suspend:
+            raise Fault(Kind.NOT_SUSPENDED, f"calls a continuation of {coroutine.name} that is out of date")
+        return coroutine.resume(tuple(arguments[: count_of(suspend.type)]))
+
+    if suspend is None:
+        raise NotModelled("a coro.async.resume that belongs to no suspend")
+    machine.entry_points[address] = enter
+    return address
+
+
+def context_position(code: Code, suspend: Instruction) -> int:
+    """Which argument of the continuation leads to the context."""
+    return int(code.machine.program.constant(suspend.arguments[0])) & 0xFF
+
+
+def project(code: Code, suspend: Instruction, argument: Datum) -> Datum:
+    return code.machine.run(code.machine.callee_named(suspend.arguments[2].ref), [argument])
+
+
+def _resume(code: Code, call: Instruction) -> Step:
+    address = _continuation(code, call)
+    return calling(code, call, lambda: address, [])
+
+
+def _suspend(code: Code, call: Instruction) -> Leave:
+    continuation = code.slot(call.arguments[1])
+
+    def leave(registers: Registers) -> Segment | None:
+        coroutine = code.machine.coroutines.current()
+        coroutine.suspend(call)
+        coroutine.continuation = registers[continuation]
+        return _hand_over(code, call, call.arguments[3:], registers)
+
+    return leave
+
+
+STEPS: dict[str, Callable[[Code, Instruction], Step | None]] = {
+    "coro.async.resume": _resume,
+    "coro.async.size.replace": lambda code, call: None,
+}
+EXITS: dict[str, Callable[[Code, Instruction], Leave]] = {"coro.suspend.async": _suspend}

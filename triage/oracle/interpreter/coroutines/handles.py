@@ -1,0 +1,86 @@
+"""What callers do with a switch coroutine's handle. It works alike on split and unsplit coroutines."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from splitter.ir.instructions import Instruction
+from splitter.ir.layout import align_up
+
+from ..code import Code, Leave, Segment, Step
+from ..control import site_of
+from ..data import POISON, Datum, Registers, known, ones
+from ..integers import comparison
+from ..memory import Memory, Storage
+from ..steps import calling
+
+if TYPE_CHECKING:
+    from ..machine import Machine
+
+RESUME, DESTROY = 0, 1
+
+
+def function_in(memory: Memory, handle: Datum, index: int) -> Datum:
+    return memory.load(known(handle, "resumes") + index * memory.pointer_size)
+
+
+def is_done(memory: Memory, handle: Datum) -> Datum:
+    return comparison("eq", 64).apply(function_in(memory, handle, RESUME), 0)
+
+
+def _calling(index: int) -> Callable[[Code, Instruction], Leave]:
+    def compile_call(code: Code, call: Instruction) -> Leave:
+        machine, site, slot = code.machine, site_of(code, call), code.slot(call.arguments[0])
+
+        def leave(registers: Registers) -> Segment | None:
+            activation, handle = machine.stack[-1], registers[slot]
+            activation.site = site
+            target = machine.callee_at(function_in(machine.memory, handle, index))
+            return (
+                machine.tail_call(target, site, [handle]) if "musttail" in call.form.flags else target(site, [handle])
+            )
+
+        return leave
+
+    return compile_call
+
+
+def _promise(code: Code, call: Instruction) -> Step:
+    memory = code.machine.memory
+
+    def convert(address: Datum, align: int, from_promise: int) -> Datum:
+        if type(address) is not int:
+            return POISON
+        distance = align_up(2 * memory.pointer_size, max(align, 1))
+        return (address - distance if from_promise else address + distance) & ones(8 * memory.pointer_size)
+
+    return calling(code, call, convert, call.arguments)
+
+
+def _noop_handle(machine: Machine) -> int:
+    if not machine.coroutines.noop:
+        function = machine.program.address_of("the function that does nothing")
+        machine.entry_points[function] = lambda site, arguments: machine.deliver(None)
+        size = machine.memory.pointer_size
+        frame = machine.memory.allocate(Storage.RUNTIME, 2 * size, size)
+        for index in (RESUME, DESTROY):
+            machine.memory.store(frame.base + index * size, function)
+        machine.coroutines.noop = frame.base
+    return machine.coroutines.noop
+
+
+def _reading(read: Callable[..., Datum]) -> Callable[[Code, Instruction], Step]:
+    return lambda code, call: calling(code, call, lambda *given: read(code.machine.memory, *given), call.arguments)
+
+
+STEPS: dict[str, Callable[[Code, Instruction], Step | None]] = {
+    "coro.done": _reading(is_done),
+    "coro.subfn.addr": _reading(function_in),
+    "coro.promise": _promise,
+    "coro.noop": lambda code, call: calling(code, call, lambda: _noop_handle(code.machine), []),
+}
+EXITS: dict[str, Callable[[Code, Instruction], Leave]] = {
+    "coro.resume": _calling(RESUME),
+    "coro.destroy": _calling(DESTROY),
+}

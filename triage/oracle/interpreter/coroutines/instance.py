@@ -1,0 +1,167 @@
+"""One started coroutine, whatever its ABI, and the list of them that a run keeps."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from splitter.ir.instructions import Instruction
+
+from ..code import Code, Segment
+from ..data import Datum, Registers, known
+from ..halts import Fault, Kind, NotModelled
+from ..memory import Allocation, State
+
+if TYPE_CHECKING:
+    from ..machine import Activation, Machine
+
+DESTROY_AFTER_UNWINDING = "destroy after unwinding"
+
+
+@dataclass(frozen=True)
+class FrameFacts:
+    """What the output makes of a coroutine's frame. Zero where that is not known."""
+
+    size: int = 0
+    align: int = 0
+    #: Whether `size` is the very constant that replaced coro.size.
+    is_certain: bool = False
+    is_elided: bool = False
+
+
+class Coroutine:
+    """`point` is the suspend at which it can be resumed: from the coro.save on, until it is."""
+
+    #: What coro.begin gives.
+    handle = 0
+    #: The address under which it is found when something resumes it.
+    key = 0
+    #: The function that resumes it, under the ABIs that have one for each suspend.
+    continuation = 0
+    #: The object that holds its frame, the frame's addresses, and those of them that are the promise.
+    host: Allocation
+    frame = range(0)
+    promise = range(0)
+
+    def __init__(self, activation: Activation, code: Code) -> None:
+        self.machine = code.machine
+        self.code = code
+        self.name = code.function.ref
+        self.locals = activation.locals
+        self.stack_only = activation.stack_only
+        self.registers = activation.registers
+        self.point: Instruction | None = None
+        #: The activation that has saved it and has yet to suspend.
+        self.saver: Activation | None = None
+        self.activations = 1
+        #: Whether it has asked for its frame in order to free it.
+        self.is_releasing = False
+        self.has_ended = False
+        self.has_unwound = False
+
+    def begin(self, id_: Instruction, memory: Datum) -> None:
+        raise NotImplementedError
+
+    def end(self, end: Instruction, registers: Registers, onwards: Segment) -> Segment | None:
+        """A coro.end that does not unwind. `onwards` is the code after it."""
+        raise NotImplementedError
+
+    def end_by_unwinding(self) -> None:
+        self.has_ended = True
+
+    def occupy(self, start: Datum, size: int) -> None:
+        """Takes these bytes for the frame. What they hold from now on is the splitter's business."""
+        allocation = self.machine.memory.find(known(start, "puts the frame at"))
+        if allocation is None:
+            raise Fault(Kind.NO_FRAME, f"gives the frame of {self.name} no memory")
+        self.host, offset = self.machine.memory.reach(start, size, "writes")
+        self.host.undefine(offset, size)
+        self.frame = range(start, start + size)
+        self.host.guests = (*[guest for guest in self.host.guests if not guest.is_over or guest.promise][-64:], self)
+
+    def doubt_alignment(self, needed: int, available: int) -> None:
+        if available % needed:
+            self.machine.doubts.add(f"the memory for the frame of {self.name} is less aligned than the frame")
+
+    @property
+    def strictest_alignment(self) -> int:
+        return max((local.align for local in self.locals), default=1)
+
+    @property
+    def is_over(self) -> bool:
+        return self.point is None and not self.activations
+
+    def suspend(self, point: Instruction) -> None:
+        self.point, self.saver = point, None
+        self.registers = self.machine.stack[-1].registers[:]
+        self.machine.reached.setdefault(point)
+
+    def resume(self, result: Datum, how: str = "resume") -> Segment:
+        """Starts a new activation, in which the suspend gives `result`."""
+        machine, point = self.machine, self.point
+        assert point is not None
+        # One that is resumed between its save and its suspend still has the earlier activation on the stack.
+        registers = self.registers[:] if self.saver else self.registers
+        self.point = self.saver = None
+        self.activations += 1
+        activation = machine.push(self.code, registers)
+        activation.coroutine, activation.is_ramp, activation.locals = self, False, self.locals
+        machine.transfers.resuming(activation, self.name)
+        machine.coroutines.history.append((how, self.name))
+        for earlier in self.stack_only:
+            assert earlier.origin is not None
+            local = machine.add_local(earlier.size, earlier.align, earlier.origin, stays_on_stack=True)
+            registers[self.code.slots[earlier.origin]] = local.base
+        registers[self.code.result(point)] = result
+        return self.code.after(point)
+
+    def leave(self, activation: Activation) -> None:
+        self.activations -= 1
+        if self.saver is activation:
+            self.point = self.saver = None
+        if self.is_over:
+            self.finish()
+
+    def finish(self) -> None:
+        for local in self.locals:
+            local.become(State.GONE)
+
+    def lose_frame(self) -> None:
+        self.is_releasing = True
+        for local in self.locals:
+            if local.state is State.LIVE:
+                local.become(State.ORPHANED)
+
+
+class Coroutines:
+    def __init__(self, machine: Machine) -> None:
+        self.machine = machine
+        self.started: list[Coroutine] = []
+        self.by_key: dict[int, Coroutine] = {}
+        #: What was done, such as "resume", and to which function.
+        self.history: list[tuple[str, str]] = []
+        #: The coroutines that have asked for coro.size.
+        self.measured: set[str] = set()
+        #: Each coroutine that has asked coro.alloc, with the line of its call.
+        self.elidable: dict[tuple[str, int], None] = {}
+        self.destroyed_at: set[Instruction] = set()
+        #: The handle of the coroutine that does nothing, once it has been asked for.
+        self.noop = 0
+
+    def add(self, coroutine: Coroutine, activation: Activation) -> None:
+        self.started.append(coroutine)
+        self.by_key[coroutine.key] = activation.coroutine = coroutine
+        self.history.append(("start", coroutine.name))
+
+    def current(self) -> Coroutine:
+        coroutine = self.machine.stack[-1].coroutine
+        if coroutine is None:
+            raise NotModelled("a coroutine intrinsic that comes without a coro.begin")
+        return coroutine
+
+    def suspended(self, key: Datum, code: Code) -> Coroutine:
+        coroutine = self.by_key.get(known(key, "resumes"))
+        if coroutine is None or coroutine.point is None or coroutine.code is not code:
+            raise Fault(Kind.NOT_SUSPENDED, f"resumes or destroys {code.function.ref}, which is not suspended")
+        self.machine.memory.reach(coroutine.frame.start, len(coroutine.frame))
+        return coroutine

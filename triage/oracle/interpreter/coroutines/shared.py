@@ -1,0 +1,137 @@
+"""The intrinsics that every ABI has. In a function that is already split they mean what coro-cleanup makes of them."""
+
+from collections.abc import Callable
+
+from splitter.ir.instructions import Instruction
+from splitter.ir.values import Value
+
+from ..code import Code, Leave, Segment, Step
+from ..data import Datum, Registers, known
+from ..halts import NotModelled
+from ..memory import State
+from ..steps import calling, moving
+from .async_ import AsyncCoroutine
+from .instance import Coroutine
+from .retcon import RetconCoroutine
+from .switch import SwitchCoroutine, frame_size, is_elided
+
+_ABIS: dict[str, type[Coroutine]] = {
+    "coro.id": SwitchCoroutine,
+    "coro.id.retcon": RetconCoroutine,
+    "coro.id.retcon.once": RetconCoroutine,
+    "coro.id.async": AsyncCoroutine,
+}
+
+
+def _own_id(code: Code, token: Value) -> Instruction | None:
+    """The coro.id, unless it belongs to a split coroutine, such as one whose ramp was inlined here."""
+    if not code.is_coroutine or not isinstance(token, Instruction) or token.intrinsic not in _ABIS:
+        return None
+    is_split = token.intrinsic == "coro.id" and token.arguments[3].ref.rstrip('"').endswith(".resumers")
+    return None if is_split else token
+
+
+def _begin(code: Code, call: Instruction) -> Step:
+    machine, id_ = code.machine, _own_id(code, call.arguments[0])
+    if id_ is None:
+        return moving(code.result(call), code.slot(call.arguments[1]))
+
+    def begin(memory: Datum) -> int:
+        activation = machine.stack[-1]
+        if activation.coroutine is not None:
+            raise NotModelled("a second coro.begin")
+        coroutine = _ABIS[id_.intrinsic](activation, code)
+        coroutine.begin(id_, memory)
+        machine.coroutines.add(coroutine, activation)
+        return coroutine.handle
+
+    return calling(code, call, begin, call.arguments[1:2])
+
+
+def _alloc(code: Code, call: Instruction) -> Step:
+    if _own_id(code, call.arguments[0]) is None:
+        return calling(code, call, lambda: 1, [])
+    return calling(code, call, lambda: int(not is_elided(code)), [])
+
+
+def _free(code: Code, call: Instruction) -> Step:
+    token, frame = call.arguments
+    if not code.is_coroutine or (isinstance(token, Instruction) and _own_id(code, token) is None):
+        return moving(code.result(call), code.slot(frame))
+
+    def free(handle: Datum) -> Datum:
+        coroutine = code.machine.stack[-1].coroutine
+        if coroutine is None:
+            return handle
+        coroutine.is_releasing = True
+        return 0 if isinstance(coroutine, SwitchCoroutine) and coroutine.is_elided else handle
+
+    return calling(code, call, free, [frame])
+
+
+def _size(code: Code, call: Instruction) -> Step:
+    def size() -> int:
+        code.machine.coroutines.measured.add(code.function.ref)
+        return frame_size(code)
+
+    return calling(code, call, size, [])
+
+
+def _align(code: Code, call: Instruction) -> Step:
+    def align() -> int:
+        strictest = max([16, *[alloca.form.align for alloca in code.function.instructions()]])
+        return code.machine.conditions.frames(code.function).align or strictest
+
+    return calling(code, call, align, [])
+
+
+def _end(code: Code, end: Instruction) -> Leave:
+    machine, onwards = code.machine, code.after(end)
+    unwinds, funclet = code.slot(end.arguments[1]), end.bundle("funclet")
+    if not code.is_coroutine:
+        raise NotModelled("a coro.end in a function that has no coro.begin")
+
+    def leave(registers: Registers) -> Segment | None:
+        activation = machine.stack[-1]
+        if activation.coroutine is None:
+            return onwards
+        if not registers[unwinds]:
+            return activation.coroutine.end(end, registers, onwards)
+        activation.coroutine.end_by_unwinding()
+        if funclet and not activation.is_ramp:
+            return machine.unwind_to_caller(registers[code.slot(funclet[0])])
+        return onwards
+
+    return leave
+
+
+def _alloca_alloc(code: Code, call: Instruction) -> Step:
+    def allocate(size: Datum, align: Datum) -> int:
+        return code.machine.add_local(known(size, "sizes an alloca by"), max(align, 1), call).base
+
+    return calling(code, call, allocate, call.arguments)
+
+
+def _alloca_free(code: Code, call: Instruction) -> Step:
+    return calling(code, call, lambda token: code.machine.memory.reach(token, 0)[0].become(State.GONE), call.arguments)
+
+
+def _token(code: Code, call: Instruction) -> Step:
+    """Holds the intrinsic's arguments, for those that take the token."""
+    return calling(code, call, lambda *arguments: arguments, call.arguments)
+
+
+STEPS: dict[str, Callable[[Code, Instruction], Step | None]] = {
+    **dict.fromkeys([*_ABIS, "coro.end.results"], _token),
+    "coro.begin": _begin,
+    "coro.alloc": _alloc,
+    "coro.free": _free,
+    "coro.size": _size,
+    "coro.align": _align,
+    "coro.frame": lambda code, call: calling(code, call, lambda: code.machine.coroutines.current().handle, []),
+    "coro.is_in_ramp": lambda code, call: calling(code, call, lambda: int(code.machine.stack[-1].is_ramp), []),
+    "coro.alloca.alloc": _alloca_alloc,
+    "coro.alloca.get": lambda code, call: moving(code.result(call), code.slot(call.arguments[0])),
+    "coro.alloca.free": _alloca_free,
+}
+EXITS: dict[str, Callable[[Code, Instruction], Leave]] = {"coro.end": _end, "coro.end.async": _end}

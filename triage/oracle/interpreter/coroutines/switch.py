@@ -1,0 +1,251 @@
+"""The switch ABI. The frame's header and promise are real, since callers read them through the handle."""
+
+from collections.abc import Callable
+
+from splitter.ir.function import Function
+from splitter.ir.instructions import Instruction
+from splitter.ir.layout import DataLayout, align_up
+from splitter.ir.values import Value
+
+from ..code import SCRATCH, Code, Leave, Segment, Site, Step
+from ..control import site_of
+from ..data import Datum, Registers
+from ..encoding import byte_order
+from ..halts import Fault, Kind, NotModelled
+from ..memory import Allocation, State, Storage
+from .handles import DESTROY, RESUME, function_in
+from .instance import DESTROY_AFTER_UNWINDING, Coroutine
+
+_SUSPENDED = 0xFF
+_ROOM_FOR_SPILLS = 64
+
+
+def is_final(suspend: Instruction) -> bool:
+    return suspend.intrinsic == "coro.suspend" and suspend.arguments[1].ref == "true"
+
+
+def _promise_alloca(function: Function) -> Instruction | None:
+    for call in function.intrinsic_calls():
+        if call.intrinsic == "coro.id" and ".resumers" not in call.arguments[3].ref:
+            named: Value = call.arguments[1]
+            while isinstance(named, Instruction) and named.opcode in ("bitcast", "getelementptr", "addrspacecast"):
+                named = named.operands[0]
+            return named if isinstance(named, Instruction) and named.opcode == "alloca" else None
+    return None
+
+
+def _promise_place(layout: DataLayout, promise: Instruction | None) -> range:
+    """Its offsets in the frame; empty, after the header, if there is none."""
+    header = layout.pointer_bits() // 4
+    if promise is None:
+        return range(header, header)
+    held = promise.form.element_type
+    start = align_up(header, promise.form.align or layout.preferred_alignment(held))
+    return range(start, start + layout.size(held))
+
+
+class _Shape:
+    """What is the same for all instances of one coroutine."""
+
+    def __init__(self, code: Code) -> None:
+        suspends = [call for call in code.function.intrinsic_calls() if call.intrinsic == "coro.suspend"]
+        self.suspend_of_save = {suspend.arguments[0]: suspend for suspend in suspends}
+        self.final = next(filter(is_final, suspends), None)
+        self.promise = _promise_alloca(code.function)
+        self.promise_place = _promise_place(code.machine.layout, self.promise)
+        self.functions = [_entry_point(code, RESUME), _entry_point(code, DESTROY)]
+
+
+def _shape(code: Code) -> _Shape:
+    if "switch" not in code.notes:
+        code.notes["switch"] = _Shape(code)
+    shape: _Shape = code.notes["switch"]
+    return shape
+
+
+def _entry_point(code: Code, index: int) -> int:
+    machine = code.machine
+
+    def enter(site: Site, arguments: list[Datum]) -> Segment:
+        coroutine = machine.coroutines.suspended(arguments[0], code)
+        assert coroutine.point is not None
+        if index == RESUME:
+            if is_final(coroutine.point):
+                raise Fault(Kind.NOT_SUSPENDED, f"resumes {coroutine.name} at its final suspend")
+            return coroutine.resume(RESUME)
+        if not is_final(coroutine.point) and "coro_only_destroy_when_complete" in code.function.attributes:
+            raise Fault(Kind.NOT_SUSPENDED, f"destroys {coroutine.name} before it is complete")
+        machine.coroutines.destroyed_at.add(coroutine.point)
+        return coroutine.resume(DESTROY, DESTROY_AFTER_UNWINDING if coroutine.has_unwound else "destroy")
+
+    address = machine.program.address_of(f"the {('resume', 'destroy')[index]} function of {code.function.ref}")
+    machine.entry_points[address] = enter
+    return address
+
+
+def frame_size(code: Code) -> int:
+    stated = code.machine.conditions.frames(code.function).size
+    return stated or align_up(_shape(code).promise_place.stop + _ROOM_FOR_SPILLS, 16)
+
+
+def is_elided(code: Code) -> bool:
+    """What coro.alloc says to the running ramp. Either answer is right, so the conditions of the run choose."""
+    machine = code.machine
+    call = machine.stack[-2].site.call
+    key = (code.function.ref, call.line if call else 0)
+    machine.coroutines.elidable[key] = None
+    answer = machine.conditions.frames(code.function).is_elided != (key in machine.conditions.other_elision)
+    machine.stack[-1].is_elided = answer
+    return answer
+
+
+class SwitchCoroutine(Coroutine):
+    def begin(self, id_: Instruction, memory: Datum) -> None:
+        machine, shape = self.machine, _shape(self.code)
+        needed, facts = shape.promise_place.stop, machine.conditions.frames(self.code.function)
+        self.is_elided = machine.stack[-1].is_elided
+        if self.is_elided:
+            memory = machine.memory.allocate(Storage.RUNTIME, needed, max(self.strictest_alignment, 16)).base
+        self.handle = self.key = memory
+        self.occupy(memory, self._room(memory, needed))
+        self.doubt_alignment(1 if self.is_elided else facts.align or self.strictest_alignment, memory)
+        for index, function in enumerate(shape.functions):
+            machine.memory.store(memory + index * machine.memory.pointer_size, function)
+        if shape.promise is not None:
+            self.promise = range(memory + shape.promise_place.start, memory + needed)
+            self._move_promise(next(local for local in self.locals if local.origin is shape.promise))
+
+    def _room(self, memory: Datum, needed: int) -> int:
+        """How much of the memory is the frame. Casts doubt on the run if the whole frame may not fit."""
+        machine = self.machine
+        host = machine.memory.find(memory) if type(memory) is int else None
+        if host is None or self.is_elided:
+            return needed
+        size = max(frame_size(self.code), needed)
+        room = size if host.is_open_ended else host.base + host.size - memory
+        is_known = machine.conditions.frames(self.code.function).size > 0
+        has_it_alone = (memory == host.base or host.is_open_ended) and not host.guests
+        if room < size or (self.name not in machine.coroutines.measured and not (is_known and has_it_alone)):
+            machine.doubts.add(f"the allocation for the frame of {self.name} ignores coro.size")
+        if room < needed:
+            raise Fault(Kind.NO_FRAME, f"gives the frame of {self.name} too little memory, ignoring coro.size")
+        return min(room, size)
+
+    def _move_promise(self, promise: Allocation) -> None:
+        """Callers find the handle from the promise's address, so addresses made so far have to follow it."""
+        memory, start = self.machine.memory, self.promise.start
+        if promise.state is State.LIVE:
+            memory.copy(start, promise.base, promise.size)
+        self.locals.remove(promise)
+        promise.become(State.MOVED)
+        promise.moved_to = start
+        old, distance = range(promise.base, promise.base + promise.size + 1), start - promise.base
+
+        def moved(value: Datum) -> Datum:
+            if type(value) is tuple:
+                return tuple(map(moved, value))
+            return value + distance if type(value) is int and value in old else value
+
+        self.registers[:] = map(moved, self.registers)
+        size, order = memory.pointer_size, byte_order(memory.layout)
+        for local in self.locals:
+            for offset in range(0, local.size - size + 1, size) if any(local.data) else ():
+                word = int.from_bytes(local.data[offset : offset + size], order)
+                local.data[offset : offset + size] = moved(word).to_bytes(size, order)
+
+    def save(self, suspend: Instruction) -> None:
+        self.point, self.saver = suspend, self.machine.stack[-1]
+        self.registers, self.saver.has_saved = self.saver.registers, True
+        self.machine.reached.setdefault(suspend)
+        self.machine.memory.reach(self.handle, 1, "writes")
+        if is_final(suspend):
+            self.machine.memory.store(self.handle, 0)
+
+    def stop(self) -> None:
+        """Completes a suspend, unless the coroutine has been resumed since the save."""
+        if self.saver is self.machine.stack[-1] and self.point is not None:
+            self.suspend(self.point)
+
+    def end(self, end: Instruction, registers: Registers, onwards: Segment) -> Segment | None:
+        return onwards if self.machine.stack[-1].is_ramp else self.machine.leave(None)
+
+    def end_by_unwinding(self) -> None:
+        """It counts as being at its final suspend from now on."""
+        self.machine.memory.store(self.handle, 0)
+        self.has_unwound = True
+        self.point, self.saver = _shape(self.code).final, None
+        self.registers = self.machine.stack[-1].registers[:]
+
+    def finish(self) -> None:
+        super().finish()
+        if self.is_elided:
+            self.host.become(State.GONE)
+
+
+def _current(code: Code) -> SwitchCoroutine:
+    coroutine = code.machine.coroutines.current()
+    if not isinstance(coroutine, SwitchCoroutine):
+        raise NotModelled("an intrinsic of the switch ABI in a coroutine of another")
+    return coroutine
+
+
+def _save(code: Code, call: Instruction) -> Step | None:
+    suspend = _shape(code).suspend_of_save.get(call)
+    return None if suspend is None else lambda registers: _current(code).save(suspend)
+
+
+def _suspend(code: Code, call: Instruction) -> Leave:
+    result, onwards = code.result(call), code.after(call)
+    is_saved = isinstance(call.arguments[0], Instruction)
+
+    def leave(registers: Registers) -> Segment:
+        coroutine = _current(code)
+        if not is_saved:
+            coroutine.save(call)
+        coroutine.stop()
+        registers[result] = _SUSPENDED
+        return onwards
+
+    return leave
+
+
+def _calling_wrapper(code: Code, call: Instruction, site: Site) -> Leave:
+    machine, arguments = code.machine, code.values(call.arguments)
+
+    def leave(registers: Registers) -> Segment | None:
+        *passed, wrapper = arguments(registers)
+        machine.stack[-1].site = site
+        return machine.callee_at(wrapper)(site, passed)
+
+    return leave
+
+
+def _transfer(code: Code, call: Instruction) -> Leave:
+    """Resumes the handle that the wrapper returns: from the ramp by a call, and otherwise in its own place."""
+    machine, outer = code.machine, site_of(code, call)
+    resuming = Site(code, None, SCRATCH, outer.normal, None)
+
+    def resume(registers: Registers) -> Segment | None:
+        activation, handle = machine.stack[-1], registers[SCRATCH]
+        target = machine.callee_at(function_in(machine.memory, handle, RESUME))
+        activation.site = resuming
+        if activation.is_ramp:
+            return target(resuming, [handle])
+        coroutine = _current(code)
+        if not activation.has_saved:
+            raise NotModelled("a symmetric transfer that comes before its coroutine's save")
+        coroutine.stop()
+        if other := machine.coroutines.by_key.get(handle):
+            machine.transfers.made.add((coroutine.name, other.name))
+        return machine.tail_call(target, resuming, [handle])
+
+    return _calling_wrapper(code, call, Site(code, call, SCRATCH, Segment(resume, call), outer.unwind))
+
+
+STEPS: dict[str, Callable[[Code, Instruction], Step | None]] = {"coro.save": _save}
+EXITS: dict[str, Callable[[Code, Instruction], Leave]] = {
+    "coro.suspend": _suspend,
+    "coro.await.suspend.void": lambda code, call: _calling_wrapper(code, call, site_of(code, call)),
+    "coro.await.suspend.bool": lambda code, call: _calling_wrapper(code, call, site_of(code, call)),
+    "coro.await.suspend.handle": _transfer,
+}

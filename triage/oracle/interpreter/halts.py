@@ -1,0 +1,70 @@
+"""The ways in which a run ends early."""
+
+from __future__ import annotations
+
+from enum import StrEnum
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .memory import Allocation
+
+
+class Kind(StrEnum):
+    """What a fault is. The words hold no name or number, since signatures are made of them."""
+
+    DEAD_STACK = "use of a stack that is gone"
+    OUTSIDE_LIFETIME = "use of a local outside its lifetime"
+    FREED = "use of freed memory"
+    OVERRUN = "access out of bounds"
+    MISALIGNED = "misaligned access"
+    NULL = "use of a null pointer"
+    WILD = "use of an address that belongs to nothing"
+    READ_ONLY = "write to a constant"
+    BAD_FREE = "freeing what was not allocated"
+    DOUBLE_FREE = "freeing twice"
+    WRONG_SIZE = "freeing with another size"
+    UNDEFINED = "use of an undefined value"
+    UNREACHABLE = "reaching unreachable"
+    DIVISION = "division by zero, or its overflow"
+    BAD_CALL = "call of something that is no function"
+    BAD_JUMP = "indirect jump to no block of its function"
+    NOUNWIND = "unwinding through nounwind"
+    ASSUMPTION = "false assumption"
+    NOT_SUSPENDED = "resuming a coroutine that is not suspended"
+    NO_FRAME = "a frame without memory"
+    FOREIGN_STACK = "restoring the stack pointer of another call"
+    CATCH_OBJECT = "a catch object that is not on the stack"
+    LOST_TAIL_CALL = "a lost tail call"
+
+
+class Halt(Exception):
+    """The machine fills in `function` and `line` on the way out."""
+
+    function = ""
+    line = 0
+
+    def __init__(self, detail: str = "") -> None:
+        super().__init__(detail)
+        self.detail = detail
+
+
+class Fault(Halt):
+    """Undefined behaviour. `detail` goes on from "the code": "reads 4 bytes of %x after it was freed"."""
+
+    def __init__(self, kind: Kind, detail: str, allocation: Allocation | None = None, size: int = 0) -> None:
+        super().__init__(detail)
+        self.kind = kind
+        self.allocation = allocation
+        self.size = size
+
+
+class NotModelled(Halt):
+    """`detail` names what the interpreter cannot do."""
+
+
+class OutOfSteps(Halt):
+    pass
+
+
+class Exit(Halt):
+    """The program ends, as by `abort`."""

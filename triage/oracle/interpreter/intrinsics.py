@@ -1,0 +1,240 @@
+"""The intrinsics that have nothing to do with coroutines. None of them unwinds, so each is a step."""
+
+import functools
+from collections.abc import Callable
+
+from splitter.ir.instructions import Instruction
+from splitter.ir.reading.attributes import attribute_argument
+from splitter.ir.types import I32
+
+from . import floats, integers
+from .addresses import PAGE_BITS
+from .code import Code, Step
+from .data import POISON, UNDEF, Datum, Registers, known, members, ones, parts, signed
+from .halts import Fault, Kind
+from .integers import spreading
+from .memory import State, Storage
+from .operations import count_of, lane_by_lane, scalar
+from .steps import calling, computing, moving
+from .unwinding import selector_of
+
+_WITHOUT_EFFECT = (
+    *("dbg.", "donothing", "sideeffect", "experimental.noalias.", "invariant.", "prefetch", "var.annotation"),
+    *("seh.scope.", "seh.try.", "instrprof.", "pseudoprobe", "fake.use", "codeview.annotation"),
+)
+_IDENTITIES = (
+    *("expect", "expect.with.probability", "ssa.copy", "threadlocal.address", "annotation", "ptr.annotation"),
+    *("launder.invariant.group", "strip.invariant.group", "coro.prepare.retcon", "coro.prepare.async"),
+)
+
+
+def _clamp(value: int, bits: int, is_signed: bool) -> int:
+    lowest = -(1 << (bits - 1)) if is_signed else 0
+    return max(lowest, min(value, lowest + ones(bits)))
+
+
+def _order(left: int, right: int) -> int:
+    return (left > right) - (left < right)
+
+
+#: Each takes the width first. None stands for poison.
+_ON_INTEGERS: dict[str, Callable[..., int | None]] = {
+    "umax": lambda bits, left, right: max(left, right),
+    "umin": lambda bits, left, right: min(left, right),
+    "smax": lambda bits, left, right: max(signed(left, bits), signed(right, bits)),
+    "smin": lambda bits, left, right: min(signed(left, bits), signed(right, bits)),
+    "ucmp": lambda bits, left, right: _order(left, right),
+    "scmp": lambda bits, left, right: _order(signed(left, bits), signed(right, bits)),
+    "abs": lambda bits, value, strict: None if strict and value == 1 << (bits - 1) else abs(signed(value, bits)),
+    "ctpop": lambda bits, value: int.bit_count(value),
+    "ctlz": lambda bits, value, strict: None if strict and value == 0 else bits - int.bit_length(value),
+    "cttz": lambda bits, value, strict: (
+        None if strict and value == 0 else ((value - 1) & ~value & ones(bits)).bit_count()
+    ),
+    "bswap": lambda bits, value: int.from_bytes(int.to_bytes(value, bits // 8, "little"), "big"),
+    "bitreverse": lambda bits, value: int(f"{value:0{bits}b}"[::-1], 2),
+    "fshl": lambda bits, high, low, count: (high << bits | low) << count % bits >> bits,
+    "fshr": lambda bits, high, low, count: (high << bits | low) >> count % bits,
+    "uadd.sat": lambda bits, left, right: _clamp(left + right, bits, False),
+    "usub.sat": lambda bits, left, right: _clamp(left - right, bits, False),
+    "sadd.sat": lambda bits, left, right: _clamp(signed(left, bits) + signed(right, bits), bits, True),
+    "ssub.sat": lambda bits, left, right: _clamp(signed(left, bits) - signed(right, bits), bits, True),
+    "ptrmask": lambda bits, address, mask: address & mask,
+}
+
+
+def _integer_operation(name: str, bits: int, result_bits: int) -> integers.Operation:
+    def exact(*operands: int) -> Datum:
+        result = _ON_INTEGERS[name](bits, *operands)
+        return POISON if result is None else result & ones(result_bits)
+
+    return spreading(exact)
+
+
+def _on_integers(code: Code, call: Instruction) -> Step:
+    bits = code.machine.layout.bits
+    operation = _integer_operation(call.intrinsic, bits(scalar(call.arguments[0].type)), bits(scalar(call.type)))
+    return computing(code, call, lane_by_lane(operation, call.type), call.arguments)
+
+
+def _on_floats(code: Code, call: Instruction) -> Step:
+    if call.intrinsic == "fmuladd":
+        code.machine.latitude.add("llvm.fmuladd, which may round once or twice")
+    operation = floats.arithmetic(call.intrinsic, scalar(call.type))
+    return computing(code, call, lane_by_lane(operation, call.type), call.arguments)
+
+
+def _with_overflow(code: Code, call: Instruction) -> Step:
+    opcode, bits = call.intrinsic[1:4], code.machine.layout.bits(call.arguments[0].type)
+    wrapping, checked = (
+        integers.binary(opcode, bits),
+        integers.binary(opcode, bits, frozenset({f"n{call.intrinsic[0]}w"})),
+    )
+
+    def exact(left: int, right: int) -> Datum:
+        return wrapping.exact(left, right), int(checked.exact(left, right) is POISON)
+
+    return computing(code, call, spreading(exact), call.arguments)
+
+
+def _reduce(code: Code, call: Instruction) -> Step:
+    name, bits = call.intrinsic.rpartition(".")[2], code.machine.layout.bits(call.type)
+    operation = _integer_operation(name, bits, bits) if name in _ON_INTEGERS else integers.binary(name, bits)
+    count = count_of(call.arguments[0].type)
+    return calling(code, call, lambda vector: functools.reduce(operation.apply, members(vector, count)), call.arguments)
+
+
+def _alignment(call: Instruction, position: int) -> int:
+    return int(attribute_argument(call.form.argument_attributes[position], "align") or 1)
+
+
+def _copy(code: Code, call: Instruction) -> Step:
+    machine, target_align, source_align = code.machine, _alignment(call, 0), _alignment(call, 1)
+
+    def copy(target: Datum, source: Datum, size: Datum) -> None:
+        data, mask = machine.memory.read(source, known(size, "sizes a copy by"), source_align)
+        machine.memory.write(target, data, mask, target_align)
+        machine.charge(size)
+
+    return calling(code, call, copy, call.arguments[:3])
+
+
+def _fill(code: Code, call: Instruction) -> Step:
+    machine, align = code.machine, _alignment(call, 0)
+
+    def fill(target: Datum, byte: Datum, size: Datum) -> None:
+        if known(size, "sizes a memset by"):
+            allocation, offset = machine.memory.reach(target, size, "writes", align)
+            bits, unknown = parts(byte)
+            allocation.put(offset, bytes([bits]) * size, bytes([unknown & 0xFF]) * size)
+            machine.charge(size)
+
+    return calling(code, call, fill, call.arguments[:3])
+
+
+def _lifetime(code: Code, call: Instruction) -> Step:
+    """Only the input is held to its markers. In the output they merely make the contents undefined."""
+    machine, marked, starts = code.machine, call.arguments[-1], call.intrinsic == "lifetime.start"
+    slot, pages = code.slot(marked), machine.memory.pages
+
+    def in_register(registers: Registers) -> None:
+        registers[slot] = UNDEF
+
+    def in_memory(registers: Registers) -> None:
+        address = registers[slot]
+        local = pages.get(address >> PAGE_BITS) if type(address) is int else None
+        if local is None or local.origin is not marked or local.state is State.GONE:
+            return  # poison, or a promise that now lives in the frame
+        machine.memory.forget(local)
+        machine.charge(local.size)
+        local.starts += starts
+        if machine.is_strict and local.state is not State.ORPHANED:
+            local.become(State.LIVE if starts else State.DORMANT)
+
+    return in_register if marked in code.promoted else in_memory
+
+
+def _stacksave(code: Code, call: Instruction) -> Step:
+    machine = code.machine
+
+    def save() -> int:
+        machine.saved_stacks.append((machine.stack[-1], len(machine.stack[-1].locals)))
+        return len(machine.saved_stacks)
+
+    return calling(code, call, save, [])
+
+
+def _stackrestore(code: Code, call: Instruction) -> Step:
+    machine = code.machine
+
+    def restore(saved: Datum) -> None:
+        current = machine.stack[-1].locals
+        if not 0 < known(saved, "sets the stack pointer to") <= len(machine.saved_stacks):
+            raise Fault(Kind.FOREIGN_STACK, "restores a stack pointer that was never saved")
+        activation, count = machine.saved_stacks[saved - 1]
+        if activation.locals is not current:
+            raise Fault(Kind.FOREIGN_STACK, "restores the stack pointer of a call that has returned")
+        for local in current[count:]:
+            local.become(State.GONE)
+        del current[count:]
+
+    return calling(code, call, restore, call.arguments)
+
+
+def _assume(code: Code, call: Instruction) -> Step:
+    def assume(condition: Datum) -> None:
+        if not condition:
+            raise Fault(Kind.ASSUMPTION, "assumes something false")
+
+    return calling(code, call, assume, call.arguments)
+
+
+def _is_constant(code: Code, call: Instruction) -> Step:
+    code.machine.latitude.add("llvm.is.constant, whose answer depends on the optimiser")
+    return calling(code, call, lambda: 0, [])
+
+
+def _objectsize(code: Code, call: Instruction) -> Step:
+    code.machine.latitude.add("llvm.objectsize, whose answer depends on the optimiser")
+    unknown = ones(code.machine.layout.bits(call.type))
+    return calling(code, call, lambda wants_least: 0 if wants_least else unknown, call.arguments[1:2])
+
+
+def _load_relative(code: Code, call: Instruction) -> Step:
+    def load(table: Datum, offset: Datum) -> int:
+        entry = code.machine.memory.load(known(table, "reads") + known(offset, "indexes by"), I32)
+        return int(table + signed(known(entry, "reads"), 32))
+
+    return calling(code, call, load, call.arguments)
+
+
+def _context_slot(code: Code, call: Instruction) -> Step:
+    """The place in the machine's stack frame where Swift keeps the async context for debuggers."""
+    memory = code.machine.memory
+    return calling(code, call, lambda: memory.allocate(Storage.RUNTIME, memory.pointer_size, 16).base, [])
+
+
+_STEPS: dict[str, Callable[[Code, Instruction], Step | None]] = {
+    **dict.fromkeys(_ON_INTEGERS, _on_integers),
+    **dict.fromkeys(floats.FUNCTIONS, _on_floats),
+    **dict.fromkeys(_IDENTITIES, lambda code, call: moving(code.result(call), code.slot(call.arguments[0]))),
+    **{f"{sign}{name}.with.overflow": _with_overflow for sign in "su" for name in ("add", "sub", "mul")},
+    **{f"vector.reduce.{name}": _reduce for name in ("add", "mul", "and", "or", "xor", "smax", "smin", "umax", "umin")},
+    **dict.fromkeys(("memcpy", "memmove", "memcpy.inline"), _copy),
+    **dict.fromkeys(("memset", "memset.inline"), _fill),
+    **dict.fromkeys(("lifetime.start", "lifetime.end"), _lifetime),
+    "stacksave": _stacksave,
+    "stackrestore": _stackrestore,
+    "assume": _assume,
+    "is.constant": _is_constant,
+    "objectsize": _objectsize,
+    "load.relative": _load_relative,
+    "swift.async.context.addr": _context_slot,
+    "eh.typeid.for": lambda code, call: calling(code, call, selector_of, call.arguments),
+}
+
+
+def step_maker(intrinsic: str) -> Callable[[Code, Instruction], Step | None] | None:
+    if intrinsic.startswith(_WITHOUT_EFFECT):
+        return lambda code, call: None
+    return _STEPS.get(intrinsic)

@@ -1,0 +1,118 @@
+"""What the instructions without side effects compute. Constant expressions compute the same."""
+
+from collections.abc import Sequence
+
+from splitter.ir.instructions import BINARY_OPERATIONS, CASTS
+from splitter.ir.layout import DataLayout
+from splitter.ir.types import ArrayType, StructType, Type, VectorType
+from splitter.ir.values import Integer, Value
+
+from . import floats, integers
+from .data import POISON, UNDEF, Datum, members, ones, signed
+from .encoding import join_lanes, split_lanes
+from .halts import NotModelled
+from .integers import Operation, spreading
+
+OPCODES = BINARY_OPERATIONS | CASTS | {"fneg", "icmp", "fcmp"}
+
+
+def scalar(type_: Type) -> Type:
+    return type_.element if isinstance(type_, VectorType) else type_
+
+
+def count_of(aggregate: Type) -> int:
+    if isinstance(aggregate, StructType):
+        return len(aggregate.fields)
+    if not isinstance(aggregate, ArrayType | VectorType) or aggregate.count > 1 << 16:
+        raise NotModelled(f"a value of type {aggregate}")
+    return aggregate.count
+
+
+def lane_by_lane(operation: Operation, type_: Type) -> Operation:
+    """The operation for a result of this type. A scalar operand of a vector operation serves every lane."""
+    if not isinstance(type_, VectorType):
+        return operation
+    if type_.scalable:
+        raise NotModelled("a scalable vector")
+    count = count_of(type_)
+
+    def on_lanes(*operands: Datum) -> Datum:
+        return tuple(map(operation.apply, *[members(operand, count) for operand in operands]))
+
+    return Operation(on_lanes, on_lanes)
+
+
+def operation_for(
+    layout: DataLayout, opcode: str, source: Type, target: Type, flags: frozenset[str], predicate: str
+) -> Operation:
+    """One of `OPCODES`, whose first operand has the type `source`."""
+    if opcode == "bitcast":
+        return _bitcast(layout, source, target)
+    lane, result = scalar(source), scalar(target)
+    bits = layout.bits(lane)
+    if opcode == "icmp":
+        operation = integers.comparison(predicate, bits)
+    elif opcode == "fcmp":
+        operation = floats.comparison(predicate, lane)
+    elif "fp" in opcode:
+        operation = floats.conversion(opcode, lane, bits, result, layout.bits(result))
+    elif opcode in CASTS:
+        operation = integers.resize(bits, layout.bits(result), opcode == "sext", flags)
+    elif opcode[0] == "f":
+        operation = floats.arithmetic(opcode, lane)
+    else:
+        operation = integers.binary(opcode, bits, flags)
+    return lane_by_lane(operation, target)
+
+
+def _bitcast(layout: DataLayout, source: Type, target: Type) -> Operation:
+    def convert(value: Datum) -> Datum:
+        if value is POISON:
+            return value
+        if isinstance(source, VectorType):
+            value = join_lanes(layout, source, value)
+        return split_lanes(layout, target, value) if isinstance(target, VectorType) else value
+
+    return Operation(convert, convert)
+
+
+def select(condition: Datum, chosen: Datum, other: Datum) -> Datum:
+    if type(condition) is int:
+        return chosen if condition else other
+    if condition is POISON:
+        return POISON
+    return chosen if chosen == other else UNDEF
+
+
+def address_arithmetic(
+    layout: DataLayout, stepped: Type, indices: Sequence[Value]
+) -> tuple[int, list[tuple[Value, int]]]:
+    """A getelementptr as a constant offset, and the indices that vary, each with its stride."""
+    offset, varying = 0, []
+    for position, index in enumerate(indices):
+        if position and isinstance(stepped, StructType):
+            if not isinstance(index, Integer):
+                raise NotModelled("a vector of field numbers")
+            offset += layout.offsets(stepped)[index.value]
+            stepped = stepped.fields[index.value]
+            continue
+        if position and isinstance(stepped, ArrayType | VectorType):
+            stepped = stepped.element
+        if not isinstance(index, Integer):
+            varying.append((index, layout.size(stepped)))
+        elif index.value:
+            offset += index.value * layout.size(stepped)
+    return offset, varying
+
+
+def address_operation(layout: DataLayout, result: Type, offset: int, varying: list[tuple[Value, int]]) -> Operation:
+    """Takes the base, and then the indices that vary."""
+    full = ones(layout.bits(scalar(result)))
+    terms = [(layout.bits(scalar(index.type)), stride) for index, stride in varying]
+
+    def exact(address: int, *indices: int) -> int:
+        for index, (bits, stride) in zip(indices, terms, strict=True):
+            address += signed(index, bits) * stride
+        return (address + offset) & full
+
+    return lane_by_lane(spreading(exact), result)

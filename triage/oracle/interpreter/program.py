@@ -1,0 +1,158 @@
+"""A module as the machine sees it: its symbols, and the values of its constants."""
+
+import re
+from functools import cached_property
+
+from splitter.ir.function import Function
+from splitter.ir.header import Variable
+from splitter.ir.layout import DataLayout
+from splitter.ir.module import Module
+from splitter.ir.names import canonical
+from splitter.ir.types import ArrayType, StructType, Type, VectorType
+from splitter.ir.values import Aggregate, BlockAddress, ByteString, Expression, Float, Global, Integer, Value
+
+from . import floats, operations
+from .addresses import OUTSIDE_STRIDE, AddressSpace
+from .data import POISON, UNDEF, Datum, ones
+from .encoding import encode, fields
+from .halts import NotModelled
+from .memory import MOST_BYTES
+
+LOCAL_LINKAGES = frozenset({"private", "internal"})
+_PIECE = re.compile(r'(.*)\.(resume|destroy|cleanup)(?:\.?\d+)?("?)')
+_UNSPLIT = re.compile(r"@llvm\.coro\.(?:suspend|end)\b")
+
+
+class Program:
+    """`original` is the module that this one was made from. It supplies the bodies that an optimiser has dropped
+    because the linker would find them elsewhere."""
+
+    def __init__(self, module: Module, layout: DataLayout, space: AddressSpace, original: Module) -> None:
+        self.module = module
+        self.layout = layout
+        self.space = space
+        self.original = original
+
+    def function(self, ref: str) -> Function | None:
+        function = self.module.function(ref)
+        if function is None or function.is_declaration:
+            return self.original.function(ref) or function
+        return function
+
+    def variable(self, ref: str) -> Variable | None:
+        variable = self.module.variable(ref)
+        if variable is None or variable.initializer is None:
+            return self.original.variable(ref) or variable
+        return variable
+
+    @cached_property
+    def coroutines(self) -> dict[str, Function]:
+        """Those that are not split yet."""
+        return {
+            function.ref: function
+            for function in self.module.definitions
+            if "@llvm.coro.begin" in function.source
+            and (_UNSPLIT.search(function.source) or "presplitcoroutine" in function.attributes)
+            and any(call.intrinsic.startswith("coro.begin") for call in function.intrinsic_calls())
+        }
+
+    @cached_property
+    def retcon_allocators(self) -> dict[str, str]:
+        """The functions that retcon coroutines get and return memory by, each with its counterpart in C."""
+        found = {}
+        for function in self.original.definitions:
+            if "@llvm.coro.id.retcon" in function.source:
+                for call in function.intrinsic_calls():
+                    if call.intrinsic.startswith("coro.id.retcon"):
+                        found |= {call.arguments[4].ref: "malloc", call.arguments[5].ref: "free"}
+        return found
+
+    def piece_of(self, ref: str) -> tuple[str, str] | None:
+        """For `@f.resume`, if splitting made it: `@f` and "resume"."""
+        found = None if ref in self.original else _PIECE.fullmatch(ref)
+        return (canonical(found[1] + found[3]), found[2]) if found else None
+
+    def address_of(self, ref: str) -> int:
+        """Of any name: those that the module does not have stand for code of the interpreter's own."""
+        variable = self.variable(ref) if ref[0] == "@" else None
+        if variable is not None and variable.kind == "alias" and variable.initializer is not None:
+            return int(self.constant(variable.initializer))
+        if (address := self.space.known_address(ref)) is not None:
+            return address
+        if variable is None:
+            return self.space.add_symbol(ref, 0)
+        return self.space.add_symbol(ref, self.size_of(variable) if variable.initializer else OUTSIDE_STRIDE)
+
+    def size_of(self, variable: Variable) -> int:
+        size = self.layout.size(variable.value_type)
+        if size > MOST_BYTES:
+            raise NotModelled(f"a global as large as {variable.ref}")
+        return size
+
+    def constant(self, value: Value) -> Datum:
+        if isinstance(value, Integer):
+            return value.value & ones(self.layout.bits(value.type))
+        if isinstance(value, Global):
+            return self.address_of(value.ref)
+        if isinstance(value, Float):
+            return floats.literal(value.ref, value.type.text)
+        if isinstance(value, Aggregate):
+            return tuple(self.constant(member) for member in value.members)
+        if isinstance(value, ByteString):
+            return tuple(value.content)
+        if isinstance(value, BlockAddress):
+            return self.block_address(value.function, value.block)
+        if isinstance(value, Expression):
+            return self._expression(value)
+        if value.ref in ("undef", "poison"):
+            return UNDEF if value.ref == "undef" else POISON
+        return zero(value.type)
+
+    def block_address(self, function: str, block: str) -> int:
+        return self.address_of(f"block {block} of {function}")
+
+    def _expression(self, value: Expression) -> Datum:
+        first = self.constant(value.operands[0])
+        if value.opcode == "getelementptr":
+            offset, varying = operations.address_arithmetic(self.layout, value.element_type, value.operands[1:])
+            operation = operations.address_operation(self.layout, value.type, offset, varying)
+            return operation.apply(first, *[self.constant(index) for index, _ in varying])
+        if value.opcode == "splat":
+            return (first,) * operations.count_of(value.type)
+        if value.opcode in ("dso_local_equivalent", "no_cfi"):
+            return first
+        if value.opcode not in operations.OPCODES:
+            raise NotModelled(f"the constant expression {value.opcode}")
+        source, predicate = value.operands[0].type, "".join(value.flags[-1:])
+        operation = operations.operation_for(self.layout, value.opcode, source, value.type, frozenset(), predicate)
+        return operation.apply(first, *[self.constant(operand) for operand in value.operands[1:]])
+
+    def image(self, value: Value) -> bytearray:
+        """An initializer as it stands in the executable, where padding and undef are zero."""
+        data = bytearray(self.layout.size(value.type))
+        if isinstance(value, ByteString):
+            data[:] = value.content
+        elif isinstance(value, Aggregate) and isinstance(value.type, StructType | ArrayType):
+            for (offset, _), member in zip(fields(self.layout, value.type), value.members, strict=True):
+                part = self.image(member)
+                data[offset : offset + len(part)] = part
+        elif value.ref not in ("zeroinitializer", "undef", "poison"):
+            encoded, _ = encode(self.layout, value.type, self.constant(value))
+            data[: len(encoded)] = encoded
+        return data
+
+    def listed_functions(self, ref: str) -> list[str]:
+        """Those of `@llvm.global_ctors` or `@llvm.global_dtors`, by priority."""
+        variable = self.module.variable(ref)
+        if variable is None or not isinstance(variable.initializer, Aggregate):
+            return []
+        entries = [entry.members for entry in variable.initializer.members if isinstance(entry, Aggregate)]
+        return [entry[1].ref for entry in sorted(entries, key=lambda entry: int(self.constant(entry[0])))]
+
+
+def zero(type_: Type) -> Datum:
+    if not isinstance(type_, StructType | ArrayType | VectorType):
+        return 0
+    if isinstance(type_, StructType):
+        return tuple(zero(field) for field in type_.fields)
+    return (zero(type_.element),) * operations.count_of(type_)

@@ -1,0 +1,21 @@
+"""A module as it is handed to the oracle."""
+
+from dataclasses import dataclass
+
+from splitter.ir.dialects import NEWEST, translate
+from splitter.ir.module import Module
+
+#: LLVM's global optimiser leaves this mark, and runs at every level from O1 up.
+_OPTIMISER_MARK = "local_unnamed_addr"
+
+
+@dataclass(frozen=True)
+class Subject:
+    module: Module
+    is_optimised: bool
+    has_i128: bool
+
+
+def read_subject(text: str) -> Subject:
+    """From any dialect, keeping its line numbers. Raises IRError if it is not a module."""
+    return Subject(Module(translate(text, NEWEST, exact=False).text), _OPTIMISER_MARK in text, "i128" in text)

@@ -1,0 +1,171 @@
+"""Two modules on trial: makes one run on both, and doubts a difference in every way that it can before believing it."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from splitter.ir.function import Function
+from splitter.ir.layout import DataLayout
+
+from .driving import Plan, record, replay
+from .frames import async_records, frame_facts
+from .interpreter.addresses import AddressSpace, Placement
+from .interpreter.coroutines.instance import FrameFacts
+from .interpreter.halts import Fault, Halt, Kind, NotModelled, OutOfSteps
+from .interpreter.machine import Conditions, Machine
+from .interpreter.program import LOCAL_LINKAGES, Program
+from .subjects import Subject
+from .world.replaying import Divergence
+from .world.trace import Sight, Trace
+
+#: An output that takes this much longer than its input, and still has not got to the next event, never will.
+_SLOWDOWN, _HEAD_START = 20, 50_000
+_MOST_OUTPUT_STEPS = 3_000_000
+_MOST_ELISION_TRIES = 16
+_JUNK = (0x55, 0x00, 0xFF)
+_TAIL_CALL_TARGETS = ("x86_64", "amd64", "i386", "i686", "aarch64", "arm64", "riscv")
+
+
+@dataclass(frozen=True)
+class Run:
+    """One plan on both modules. `halt` is what stopped the output, after `position` events that agreed."""
+
+    plan: Plan
+    conditions: Conditions
+    trace: Trace
+    position: int = 0
+    halt: Halt | None = None
+    stale: Sight | None = None
+    #: Why a difference does not count against the output.
+    excuse: str = ""
+
+    @property
+    def differs(self) -> bool:
+        return self.halt is not None and not isinstance(self.halt, NotModelled)
+
+
+class Trial:
+    def __init__(self, before: Subject, after: Subject, layout: DataLayout) -> None:
+        self.space = AddressSpace(layout)
+        self.input = Program(before.module, layout, self.space, before.module)
+        self.output = Program(after.module, layout, self.space, before.module)
+        # Whether and when a retcon coroutine allocates is the splitter's choice, so its allocator is no event.
+        allocators = self.input.retcon_allocators
+        self._input_machine = Machine(self.input, True, allocators)
+        self._output_machine = Machine(self.output, False, allocators)
+        self.was_optimised, self.is_optimised = before.is_optimised, after.is_optimised
+        self._frames = functools.cache(lambda function: frame_facts(function, self.output))
+        self._records = async_records(self.input, self.output)
+        self._has_tail_calls = not after.module.triple or after.module.triple.startswith(_TAIL_CALL_TARGETS)
+
+    def can_call(self, function: Function) -> bool:
+        """Whether the output still has the function, fit for any caller."""
+        other = self.output.module.function(function.ref)
+        if other is None or other.is_declaration or other.header.type != function.header.type:
+            return False
+        is_internal = not LOCAL_LINKAGES.isdisjoint(function.header.linkage)
+        return not (is_internal and self.is_optimised and not self.was_optimised)
+
+    def run(self, plan: Plan, steps: int) -> Run:
+        run = self._attempt(plan, Conditions(steps, frames=self._frames, initializers=self._records))
+        if run.differs:
+            run = self._with_matching_elision(run)
+        return replace(run, excuse=next(self._excuses(run), "")) if run.differs else run
+
+    def _attempt(self, plan: Plan, conditions: Conditions) -> Run:
+        run = Run(plan, conditions, record(self._input_machine, plan, conditions))
+        return self._on_output(run) if run.trace.actions else run
+
+    def _on_output(self, run: Run, junk: int | None = None) -> Run:
+        trace = run.trace
+        steps = min(_SLOWDOWN * trace.steps + _HEAD_START, max(_MOST_OUTPUT_STEPS, 2 * trace.steps))
+        conditions = Conditions(
+            steps=2 * trace.steps + 1000 if trace.is_cut_short and not trace.events else steps,
+            placement=Placement.OUTPUT,
+            junk=junk,
+            frames=self._frames,
+            input_transfers=trace.transfers if self._has_tail_calls else None,
+        )
+        replayer, halt = replay(self._output_machine, trace, run.plan, conditions)
+        is_past_the_input = trace.is_cut_short and replayer.position == len(trace.events)
+        if is_past_the_input and not (isinstance(halt, Fault) and halt.kind is Kind.LOST_TAIL_CALL):
+            halt = None
+        elif isinstance(halt, OutOfSteps) and steps < _SLOWDOWN * trace.steps:
+            halt = NotModelled("an output that runs for this long")
+        elif halt is not None and not halt.function:
+            halt.function, halt.line = self._output_machine.position()
+        return replace(run, position=replayer.position, halt=halt, stale=replayer.stale)
+
+    def first_change(self, run: Run, conditions: Conditions) -> int | None:
+        """Runs the input against its own trace. The number of the first event that changes, if that is no later
+        than the one at which the output differs."""
+        more_steps = replace(conditions, steps=2 * conditions.steps)
+        replayer, halt = replay(self._input_machine, run.trace, run.plan, more_steps)
+        return replayer.position if halt is not None and replayer.position <= run.position else None
+
+    def _elision_variants(self, run: Run) -> list[Conditions]:
+        chosen, keys = run.conditions.other_elision, run.trace.elidable
+        flips = [{key} for key in keys] + [set(keys)] * (len(keys) > 1)
+        return [replace(run.conditions, other_elision=chosen ^ flip) for flip in flips[-_MOST_ELISION_TRIES:]]
+
+    def _with_matching_elision(self, run: Run) -> Run:
+        """The output may elide any allocation, so the input is run again with other answers from coro.alloc."""
+        for _ in range(_MOST_ELISION_TRIES):
+            variants = [other for other in self._elision_variants(run) if self.first_change(run, other) is not None]
+            attempts = (self._attempt(run.plan, variant) for variant in variants)
+            sound = (other for other in attempts if type(other.trace.trouble) is type(run.trace.trouble))
+            better = next((other for other in sound if other.halt is None or other.position > run.position), None)
+            if better is None or not better.differs:
+                return better or run
+            run = better
+        return run
+
+    def _excuses(self, run: Run) -> Iterator[str]:
+        """The cheap ones come first."""
+        trace, halt, conditions = run.trace, run.halt, run.conditions
+        yield from sorted(trace.doubts)
+        fault = halt.fault if isinstance(halt, Divergence) else halt
+        if isinstance(fault, Fault) and fault.kind is Kind.FREED and (run.position, fault.size) in trace.orphan_uses:
+            yield "the input uses a local of a coroutine after freeing its frame"
+        if isinstance(fault, Fault) and fault.kind is Kind.LOST_TAIL_CALL:
+            return
+        if self.is_optimised:
+            yield from self._optimiser_excuses(run)
+        for placement in (Placement.REVERSED, Placement.SHIFTED):
+            if self.first_change(run, replace(conditions, placement=placement)) is not None:
+                yield "what the input does depends on the addresses of its objects"
+        guessed = any(not self._frames(coroutine.code.function).is_certain for coroutine in trace.coroutines)
+        if guessed and self.first_change(run, replace(conditions, frames=self._other_frames)) == run.position:
+            yield "what the input does depends on coro.size or coro.align, whose values in the output are unclear"
+        if _rests_on_undefined(halt) and not any(self._on_output(run, junk).differs for junk in _JUNK):
+            yield "the output uses uninitialised memory, but no contents that were tried change what it does"
+
+    def _other_frames(self, function: Function) -> FrameFacts:
+        facts = self._frames(function)
+        return facts if facts.is_certain else replace(facts, size=facts.size + 1024, align=2 * (facts.align or 16))
+
+    def _optimiser_excuses(self, run: Run) -> Iterator[str]:
+        yield from (f"the input uses {what}" for what in sorted(self._input_machine.latitude))
+        called = {event.subject for event in run.trace.events[: run.position + 1] if event.kind == "call"}
+        if isinstance(run.halt, Divergence) and run.halt.actual.kind == "call":
+            called.add(run.halt.actual.subject)
+        for ref in sorted(name for name in called if name[0] == "@"):
+            declaration = self.output.module.function(ref)
+            if declaration is None or ref not in self.input.module or "nofree" in declaration.attributes:
+                yield f"the optimiser may know what {ref} does, and the oracle does not"
+        for ref in self.input.retcon_allocators:
+            if (allocator := self.input.function(ref)) and "store " in allocator.source:
+                yield f"the optimiser may have inlined the retcon allocator {ref}"
+        for ref in ("@_Znwm", "@_Znam", "@_Znwj", "@??2@YAPEAX_K@Z"):
+            if (allocator := self.input.function(ref)) and not allocator.is_declaration:
+                yield "the module replaces operator new, whose calls the optimiser may remove"
+        if any(self.first_change(run, variant) == run.position for variant in self._elision_variants(run)):
+            yield "what the input does depends on which frames' allocations are elided"
+
+
+def _rests_on_undefined(halt: Halt | None) -> bool:
+    if isinstance(halt, Divergence):
+        return halt.is_undefined
+    return isinstance(halt, Fault) and halt.kind is Kind.UNDEFINED

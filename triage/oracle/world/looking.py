@@ -1,0 +1,244 @@
+"""How the world looks through the input's pointers: what it can see, keep and write."""
+
+from __future__ import annotations
+
+import struct
+from dataclasses import replace
+
+from splitter.ir.types import FloatType, PointerType, Type, member_type
+from splitter.ir.values import Argument
+
+from ..interpreter import floats
+from ..interpreter.addresses import PAGE_BITS
+from ..interpreter.data import UNDEF, Datum
+from ..interpreter.encoding import encode
+from ..interpreter.machine import Machine
+from ..interpreter.memory import BLANK, UNDEFINED, Allocation, State, Storage
+from ..interpreter.program import LOCAL_LINKAGES
+from .effects import Access, restricts
+from .outside import Outside
+from .trace import Seen, Sight
+
+#: These bound the work for one event.
+_MOST_BYTES = 1024
+_MOST_SIGHTS = 24
+_MOST_KEPT = 8
+_DEEPEST_LINK = 2
+DEEPEST_STACK = 64
+
+
+class Onlooker:
+    def __init__(self, machine: Machine, outside: Outside) -> None:
+        self.machine = machine
+        self.memory = machine.memory
+        self.outside = outside
+        #: The latest sight of each function that splitting makes.
+        self.functions: dict[int, Sight] = {}
+        self._kept: dict[Allocation, tuple[Sight, int]] = {}
+        #: For each blank byte that an unknown function wrote: the sight through which it did.
+        self._writers: dict[Allocation, dict[int, Sight]] = {}
+        self.start_event()
+
+    def start_event(self) -> None:
+        self._seen: dict[int, Sight] = {}
+        self._to_write: list[Sight] = []
+        self._restricted: set[Allocation | None] | None = None
+
+    def value(self, value: Datum, type_: Type, access: Access) -> Seen:
+        if type(value) is tuple:
+            return tuple(self.value(part, member_type(type_, n) or type_, access) for n, part in enumerate(value))
+        if type(value) is not int:
+            return value
+        if isinstance(type_, PointerType):
+            return self.pointer(value, access)
+        if isinstance(type_, FloatType):
+            return UNDEF if floats.is_nan(value, type_.text) else value
+        return UNDEF if self._is_address(value) else value
+
+    def _is_address(self, value: int) -> bool:
+        """Whether it is one that the output will have another number for."""
+        if value in self.memory.space.private:
+            return value >> PAGE_BITS in self.memory.pages
+        name = self.memory.space.symbol_at(value)
+        return name is not None and name[0] != "@"
+
+    def pointer(self, address: int, access: Access, depth: int = 0) -> Seen:
+        if address in self.machine.entry_points:
+            self.functions[address] = Sight(address, None)
+            return self.functions[address]
+        allocation = self.memory.find(address)
+        if allocation is None:
+            return UNDEF if self._is_address(address) else address
+        is_shared = self._is_shared(allocation)
+        offset = address - allocation.base
+        is_inside = offset >= 0 and (allocation.is_open_ended or offset <= allocation.size)
+        if not is_inside or not self._exists(allocation) or len(self._seen) >= _MOST_SIGHTS:
+            return address if is_shared else UNDEF
+        sight = Sight(address, allocation, is_shared)
+        if address not in self._seen:
+            self._look(sight, allocation, access, depth)
+        if access.keeps and self._may_keep(allocation):
+            self._kept.pop(allocation, None)
+            self._kept[allocation] = (sight, allocation.starts)
+            maker = allocation.activation
+            if allocation.storage is Storage.STACK and maker and maker.code and maker.code.is_coroutine:
+                sight.is_early = maker.coroutine is None
+            if len(self._kept) > _MOST_KEPT:
+                del self._kept[next(iter(self._kept))]
+        return sight
+
+    def _is_shared(self, allocation: Allocation) -> bool:
+        """An optimiser may merge or replace constants and the module's own globals."""
+        if allocation.storage is not Storage.GLOBAL:
+            return allocation.storage is Storage.OUTSIDE
+        variable = self.machine.program.variable(allocation.name)
+        return (
+            variable is not None
+            and LOCAL_LINKAGES.isdisjoint(variable.linkage)
+            and "unnamed_addr" not in variable.linkage
+        )
+
+    def _exists(self, allocation: Allocation) -> bool:
+        if allocation.state is not State.LIVE:
+            return False
+        owner = allocation.activation.coroutine if allocation.activation else None
+        if owner is None or allocation.storage is not Storage.STACK:
+            return True
+        return owner.host.state is State.LIVE and not owner.is_releasing
+
+    def _may_keep(self, allocation: Allocation) -> bool:
+        # Front ends count on byval arguments and catch objects being gone once the function suspends.
+        is_fleeting = isinstance(allocation.origin, Argument) or allocation in self.machine.catch_objects
+        return not is_fleeting and allocation.write_limit >= 0 and not self._is_restricted(allocation)
+
+    def _is_restricted(self, allocation: Allocation) -> bool:
+        """Whether a function on the stack has promised what does not happen to it: nocapture, noalias, readonly."""
+        stack = self.machine.stack
+        if self._restricted is None:
+            self._restricted = set()
+            for caller, activation in zip(stack[-DEEPEST_STACK:], stack[-DEEPEST_STACK:][1:], strict=False):
+                at_call = caller.site.call.form.argument_attributes if caller.site.call else ()
+                for position, argument in enumerate(
+                    activation.code.function.header.arguments if activation.code else ()
+                ):
+                    value = activation.registers[1 + position]
+                    attributes = [*argument.attributes, *(at_call[position] if position < len(at_call) else ())]
+                    if attributes and type(value) is int and restricts(attributes):
+                        self._restricted.add(self.memory.pages.get(value >> PAGE_BITS))
+        return len(stack) > DEEPEST_STACK or allocation in self._restricted
+
+    def _look(self, sight: Sight, allocation: Allocation, access: Access, depth: int) -> None:
+        self._seen[sight.address] = sight
+        offset = sight.address - allocation.base
+        extent = self._extent(allocation, sight.address)
+        if access.passed is not None:
+            extent = min(extent, self.memory.layout.size(access.passed))
+        if allocation.storage is Storage.STACK and (access.reads or access.writes):
+            sight.size, sight.align = extent, 1 if access.passed else allocation.align
+        if access.writes and allocation.write_limit >= 0 and not self._is_restricted(allocation):
+            self._to_write.append(sight)
+        if not access.reads:
+            return
+        if allocation.has_blanks and extent and not sight.is_shared:
+            # One byte that an unknown function wrote gets its value now, to show whether the rest is carried along.
+            # It is the highest byte of whatever ends there, which is zero in all that is made up.
+            highest = offset + (0 if self.memory.layout.big_endian else extent - 1)
+            self._choose(allocation, highest, b"\0", b"\0")
+        mask = bytearray(allocation.mask[offset : offset + extent].rstrip(UNDEFINED))
+        sight.data = bytes(allocation.data[offset : offset + len(mask)])
+        self._follow_links(sight, mask, replace(access, passed=None), depth)
+        sight.mask = bytes(mask)
+        sight.size = max(sight.size, len(mask))
+
+    def _extent(self, allocation: Allocation, address: int) -> int:
+        """How far the world may look: not into a frame, except at the promise."""
+        end = allocation.base + allocation.size
+        for guest in allocation.guests:
+            if address in guest.promise and not guest.is_releasing:
+                end = min(end, guest.promise.stop)
+            elif address < guest.frame.stop:
+                end = min(end, guest.frame.start)
+        return max(0, min(end - address, _MOST_BYTES - address % 16))
+
+    def _follow_links(self, sight: Sight, mask: bytearray, access: Access, depth: int) -> None:
+        size, space = self.memory.pointer_size, self.memory.space
+        start = -sight.address % size
+        count = max(len(mask) - start, 0) // size
+        code = f"{'>' if self.memory.layout.big_endian else '<'}{count}{'Q' if size == 8 else 'I'}"
+        for index, word in enumerate(struct.unpack_from(code, sight.data, start) if count else ()):
+            offset = start + index * size
+            if word not in space.everything or any(mask[offset : offset + size]):
+                continue
+            if word in space.outside and word >> PAGE_BITS not in self.memory.pages:
+                continue  # nothing has touched it yet
+            seen = self.pointer(word, access if depth < _DEEPEST_LINK else Access(reads=False), depth + 1)
+            if type(seen) is not int:
+                mask[offset : offset + size] = UNDEFINED * size
+                sight.links.append((offset, seen))
+
+    def kept_sights(self, access: Access) -> list[Sight]:
+        sights = []
+        for allocation, (earlier, starts) in list(self._kept.items()):
+            if not self._exists(allocation) or allocation.starts != starts:
+                del self._kept[allocation]
+            elif earlier.address not in self._seen and not self._is_restricted(allocation):
+                sight = Sight(earlier.address, allocation, kept_from=earlier, is_early=earlier.is_early)
+                # Only a bold world writes through what it has kept, and none writes where the frame cannot follow.
+                writes = access.writes and self.outside.is_bold and not earlier.is_early
+                self._look(sight, allocation, Access(access.reads, writes), _DEEPEST_LINK)
+                sights.append(sight)
+        return sights
+
+    def write(self) -> None:
+        """Through each pointer that allows it. What is undefined gets a value; a bold world changes a bit as well."""
+        for sight in self._to_write:
+            allocation = sight.allocation
+            assert allocation is not None
+            offset, extent = sight.address - allocation.base, self._extent(allocation, sight.address)
+            if self.outside.is_bold and sight.mask[:1] == b"\0" and not self._holds_address(sight):
+                allocation.data[offset] ^= 1
+                sight.writes.append((0, bytes(allocation.data[offset : offset + 1])))
+            if allocation.is_open_ended or UNDEFINED not in allocation.mask[offset : offset + extent]:
+                continue
+            writers = self._writers.setdefault(allocation, {})
+            for place in range(offset, offset + extent):
+                if allocation.mask[place] == 0xFF and allocation.data[place] != BLANK:
+                    allocation.data[place], writers[place] = BLANK, sight
+            allocation.has_blanks = True
+
+    def _holds_address(self, sight: Sight) -> bool:
+        size = self.memory.pointer_size
+        word = int.from_bytes(sight.data[:size], "big" if self.memory.layout.big_endian else "little")
+        return sight.address % size != 0 or word == 0 or word in self.memory.space.everything
+
+    def fill_blanks(self, allocation: Allocation, offset: int, size: int, type_: Type | None) -> None:
+        if BLANK not in allocation.data[offset : offset + size] or not any(allocation.mask[offset : offset + size]):
+            return
+        layout, word = self.memory.layout, self.memory.pointer_size
+        if type_ is not None:
+            data, mask = encode(layout, type_, self.outside.invent(type_, ("nonnull",) * (not self.outside.is_bold)))
+        elif size % word == 0 and size <= 8 * word and self.outside.random.random() < 0.5:
+            data = b"".join(encode(layout, PointerType(), self.outside.new_object())[0] for _ in range(size // word))
+            mask = bytes(size)
+        else:
+            data = mask = bytes(size)
+        self._choose(allocation, offset, data, mask)
+
+    def _choose(self, allocation: Allocation, offset: int, data: bytes, mask: bytes) -> None:
+        """Gives blank bytes their values, and notes that they were written when they became blank."""
+        writers = self._writers.get(allocation, {})
+        for place, byte, is_undefined in zip(range(offset, offset + len(data)), data, mask, strict=True):
+            if is_undefined or allocation.mask[place] != 0xFF or allocation.data[place] != BLANK:
+                continue
+            allocation.data[place], allocation.mask[place] = byte, 0
+            if writer := writers.get(place):
+                _append(writer.writes, allocation.base + place - writer.address, byte)
+            else:
+                _append(self.outside.contents.setdefault(allocation.base, []), place, byte)
+
+
+def _append(writes: list[tuple[int, bytes]], offset: int, byte: int) -> None:
+    if writes and writes[-1][0] + len(writes[-1][1]) == offset and len(writes[-1][1]) < 256:
+        writes[-1] = (writes[-1][0], writes[-1][1] + bytes([byte]))
+    else:
+        writes.append((offset, bytes([byte])))
