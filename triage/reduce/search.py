@@ -180,8 +180,6 @@ class Search:
 
     def _undefined_behaviour(self, candidate: Candidate) -> set[str]:
         digest = _digest(candidate)
-        if not hasattr(oracle, "undefined_behaviour"):
-            return set()  # TEMPORARY
         if digest not in self._undefined:
             kinds = self._call(oracle.undefined_behaviour, candidate.text)
             self._undefined[digest] = {"not known"} if kinds is None else set(kinds)
