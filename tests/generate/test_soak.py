@@ -1,0 +1,28 @@
+"""A slice of the soak: generated programs through the rules, the splitter, the verifier and the oracle."""
+
+from collections import Counter
+
+import pytest
+
+from benchmarks import soak
+from tests.llvm import opt_split
+from triage import oracle
+from triage.generate import Feature, generate
+
+
+@pytest.mark.parametrize("seed", range(120))
+def test_the_oracle_confirms_the_splitters_output(seed):
+    program = soak.program_of(seed)
+    assert list(soak.complaints(program.text)) == [], program.command
+
+
+@pytest.mark.parametrize("seed", [seed for seed in range(12) if "--funclets" not in soak.program_of(seed).command])
+def test_the_oracle_agrees_with_native_runs(seed):
+    program = soak.program_of(seed)
+    assert list(soak.native_complaints(program.text, Counter())) == [], program.command
+
+
+def test_lifetimes_alone_show_the_regression_that_came_with_19():
+    texts = (generate(seed, features=[Feature.LIFETIMES, Feature.ESCAPES]).text for seed in range(100))
+    signatures = (oracle.check(text, opt_split(text)).signature for text in texts)
+    assert any("lifetime is restarted" in signature for signature in signatures)
