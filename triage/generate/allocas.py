@@ -37,15 +37,17 @@ def declare(body: Body, layout: Layout | None = None, has_markers: bool = False)
         if body.dice.chance(0.85):
             body.push_cleanup(lambda: _mark(body, "end", local))
     initialise(body, local)
+    if local.has_markers and body.dice.chance(0.2):
+        restart(body, local)
 
 
 def _restartable(body: Body) -> list[Local]:
     return [local for local in body.visible(Local) if local.has_markers]
 
 
-def restart(body: Body) -> None:
+def restart(body: Body, local: Local | None = None) -> None:
     """One slot serves a second variable, as after unrolling. Inside a loop, the lifetime crosses the back edge."""
-    local = body.dice.pick(_restartable(body))
+    local = local or body.dice.pick(_restartable(body))
     _mark(body, "end", local)
     is_needed = any(local.name in cleanup.reads for cleanup in body.cleanups)
     if body.suspend and not is_needed and body.dice.chance(0.3):
