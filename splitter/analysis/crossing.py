@@ -55,6 +55,10 @@ class SuspendCrossing:
         return reverse_postorder(self.graph, [self.entry])
 
     @cached_property
+    def whole_dominators(self) -> Dominators[Block]:
+        return Dominators(self.graph, [self.entry])
+
+    @cached_property
     def begun(self) -> set[Block]:
         """The blocks that can run after coro.begin. Some may also be `frameless`."""
         return reachable(self.graph, [self.after_begin])

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from ..ir.dialects import NEWEST, translate
 from ..ir.function import Function
-from ..ir.instructions import CALLS, Instruction
+from ..ir.instructions import CALLS, Block, Instruction
 from ..ir.module import Module
 from ..ir.values import Constant, Value
 from .addresses import Trace, Users, find_locals
@@ -42,7 +42,7 @@ def _check_function(function: Function) -> list[Finding]:
     def findings(severity: Severity, faults: Iterator[Fault]) -> list[Finding]:
         return [Finding(rule, severity, place.line, function.ref, message) for place, rule, message in faults]
 
-    invalid = [Finding("valid-ir", "error", line, function.ref, message) for line, message in ssa_faults(function)]
+    invalid = [Finding("valid-ir", "error", each.line, function.ref, each.message) for each in ssa_faults(function)]
     if invalid:
         return invalid
     alive = reachable(successor_graph(function.blocks), function.blocks[:1])
@@ -83,7 +83,7 @@ def _reached_after(graph: Graph, starts: list[Instruction], stops: list[Instruct
     """The instructions that can run after one of `starts`, with none of `stops` between."""
     starting, stopping = set(starts), set(stops)
     stopped = {stop.block for stop in stops}
-    onward = []
+    onward: list[Block] = []
     for block in dict.fromkeys(start.block for start in starts):
         is_running = False
         for instruction in block.instructions:

@@ -8,6 +8,7 @@ from ..ir.function import Function
 from ..ir.instructions import PADS, Block, Instruction
 from ..ir.module import Module
 from ..ir.types import LABEL
+from ..ir.values import Value
 from .dominators import Dominators
 from .flow import reversed_graph, successor_graph
 from .shape import functions_with_intrinsics
@@ -16,16 +17,21 @@ from .shape import functions_with_intrinsics
 def require_valid(text: str) -> None:
     """Raises IRError for the first fault in a function that has to do with coroutines."""
     for function in functions_with_intrinsics(Module(text)):
-        for line, message in faults(function):
-            raise IRError(message, line, 1)
+        for fault in faults(function):
+            raise fault
 
 
-def faults(function: Function) -> Iterator[tuple[int, str]]:
+def undominated(value: Value, user: Instruction) -> IRError:
+    where = f", defined at line {value.line}," if isinstance(value, Instruction) else ""
+    return IRError(f"{value.ref}{where} does not dominate this use", user.line, 1)
+
+
+def faults(function: Function) -> Iterator[IRError]:
     graph = successor_graph(function.blocks)
     predecessors = reversed_graph(graph)
     entry = function.blocks[0]
     if predecessors[entry]:
-        yield predecessors[entry][0].terminator.line, "the entry block cannot be branched to"
+        yield IRError("the entry block cannot be branched to", predecessors[entry][0].terminator.line, 1)
     dominators = Dominators(graph, [entry])
     for block in function.blocks:
         yield from _misplaced(block, predecessors[block])
@@ -38,20 +44,20 @@ def faults(function: Function) -> Iterator[tuple[int, str]]:
                     continue
                 is_too_early = value.block is block and user.opcode != "phi" and value not in seen
                 if is_too_early or not dominators.dominates(value.block, place):
-                    yield user.line, f"{value.ref}, defined at line {value.line}, does not dominate this use"
+                    yield undominated(value, user)
             seen.add(user)
 
 
-def _misplaced(block: Block, sources: list[Block]) -> Iterator[tuple[int, str]]:
+def _misplaced(block: Block, sources: list[Block]) -> Iterator[IRError]:
     phis = block.phis
     for phi in phis:
         if Counter(source for _, source in phi.incoming) != Counter(sources):
-            yield phi.line, "a phi must have one value for each edge into its block"
+            yield IRError("a phi must have one value for each edge into its block", phi.line, 1)
     for position, instruction in enumerate(block.instructions[len(phis) :]):
         if instruction.opcode == "phi" or (instruction.opcode in PADS and position):
-            yield instruction.line, f"a {instruction.opcode} must come first in its block"
+            yield IRError(f"a {instruction.opcode} must come first in its block", instruction.line, 1)
         elif instruction is not block.terminator and any(each.type is LABEL for each in instruction.operands):
-            yield instruction.line, "only a terminator can name a block"
+            yield IRError("only a terminator can name a block", instruction.line, 1)
     destination = block.terminator.unwind_destination
     if destination is not None and destination.pad is None:
-        yield block.terminator.line, f"{destination.ref} is unwound to, but does not start with a pad"
+        yield IRError(f"{destination.ref} is unwound to, but does not start with a pad", block.terminator.line, 1)

@@ -14,7 +14,7 @@ from .reading.headers import read_variable
 from .reading.known_forms import KnownForms
 from .reading.pieces import cut_between_definitions, find_definitions
 from .reading.types import read_type
-from .targets import effective_layout
+from .targets import inferred_layout
 from .types import NamedStruct, StructType, Type
 
 _STRUCT_DEFINITION = re.compile(r"=\s*type\s*(?:<?\s*\{|opaque)")
@@ -240,6 +240,6 @@ class Module:
     def layout(self) -> DataLayout:
         """As opt-22 sees it."""
         try:
-            return DataLayout(effective_layout(self.written_layout, self.triple))
+            return DataLayout(self.written_layout or inferred_layout(self.triple))
         except IRError as error:
             raise IRError(error.message, self.line_of("datalayout"), 1) from None

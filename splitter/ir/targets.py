@@ -1,4 +1,4 @@
-"""The data layout that opt-22 gives a module, which is not always the one in its text.
+"""The data layout that opt-22 gives a module that names a target but no layout.
 
 Only what decides the size and alignment of a type is listed.
 """
@@ -19,13 +19,7 @@ _INFERRED = (
     (r"(powerpc|ppc|mips|sparc)(-|$)", "E-p:32:32-i64:64"),
     (r"riscv32|mipsel|loongarch32", "p:32:32-i64:64"),
 )
-_ALIGNS_I128 = ("x86_64", "amd64", "i386", "i486", "i586", "i686", "wasm", "sparc", "mips64", "powerpc64", "ppc64")
 
 
-def effective_layout(written: str, triple: str) -> str:
-    """A missing layout follows from the triple, and one from before LLVM 18 gains the alignment of `i128`."""
-    if not written:
-        return next((layout for pattern, layout in _INFERRED if triple and re.match(pattern, triple)), "")
-    if triple.startswith(_ALIGNS_I128) and "-i128:" not in written:
-        return f"{written}-i128:128"
-    return written
+def inferred_layout(triple: str) -> str:
+    return next((layout for pattern, layout in _INFERRED if re.match(pattern, triple)), "")

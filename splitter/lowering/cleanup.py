@@ -33,9 +33,7 @@ def _fold_choices(function: Function) -> None:
     if any(block.terminator.opcode in ("indirectbr", "callbr") for block in function.blocks):
         return  # their targets must stay blocks of their own
     function.name_values()
-    selects = [each for each in function.instructions() if each.opcode == "select" and each.operands[0] is TRUE]
-    chosen: dict[Value, Value] = {select: select.operands[1] for select in selects}
-    function.blocks = Copy(function, function.blocks[0], function.header.arguments, chosen, PhiTables()).blocks
+    function.blocks = Copy(function, function.blocks[0], function.header.arguments, {}, PhiTables()).blocks
 
 
 def _function_from_frame(builder: Builder, call: Instruction) -> Value:

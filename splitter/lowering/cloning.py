@@ -1,4 +1,4 @@
-"""Cuts one split function out of the template: the part that is feasible for it, with straight runs of blocks joined."""
+"""Cuts one split function out of the template: what is feasible for it, with straight runs of blocks joined."""
 
 from collections.abc import Container, Iterable, Mapping
 
@@ -7,7 +7,7 @@ from ..analysis.flow import reverse_postorder, reversed_graph
 from ..ir.building import form_of
 from ..ir.function import Function
 from ..ir.instructions import Block, Instruction
-from ..ir.values import Argument, Value, poison, same
+from ..ir.values import FALSE, TRUE, Argument, Value, poison, same
 
 
 class Copy(dict[Value, Value]):
@@ -100,10 +100,15 @@ class Copy(dict[Value, Value]):
         known, copied = self._known, target.instructions
         start = self._copy_phis(block, target) if instructions[0].opcode == "phi" else 0
         for original in instructions[start:-1]:
-            if original not in known:
-                copy = self[original] = self._copy_of(original)
-                copy.block = target
-                copied.append(copy)
+            if original in known:
+                continue
+            copy = self._copy_of(original)
+            if copy.opcode == "select" and copy.operands[0] in (TRUE, FALSE):
+                self[original] = copy.operands[1 if copy.operands[0] is TRUE else 2]
+                continue
+            self[original] = copy
+            copy.block = target
+            copied.append(copy)
 
         terminator = instructions[-1]
         if self._is_jump(block):

@@ -12,6 +12,7 @@ through phis, from the nearest blocks that can.
 
 from ..analysis.placement import MAX_RECOMPUTED, RECOMPUTABLE
 from ..analysis.shape import declined
+from ..analysis.validity import undominated
 from ..ir.building import Builder
 from ..ir.instructions import PADS, Block, Instruction
 from ..ir.names import suffixed
@@ -78,6 +79,8 @@ class _Reloader:
 
     def value_for(self, user: Instruction, position: int) -> Value:
         value, block = user.operands[position], use_block(user, position)
+        if not self._crossing.whole_dominators.dominates(self._crossing.home(value), block):
+            raise undominated(value, user)
         if value.type is TOKEN or "vscale" in value.type.text:
             point = self._crossing.crossed_point(self._crossing.home(value), block)
             raise declined(user, f"{value.ref} crosses {point}, and a {value.type} cannot be kept in the frame")

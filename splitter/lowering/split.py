@@ -137,8 +137,8 @@ def _cut_out_functions(coroutine: Coroutine, clones: list[Clone], in_ramp: dict[
 
 
 def _error_argument(coroutine: Coroutine, header: Header) -> dict[Value, Value]:
-    slot = coroutine.error_slot
-    return {slot: argument for argument in header.arguments if slot and "swifterror" in argument.attributes}
+    argument = next((each for each in header.arguments if "swifterror" in each.attributes), None)
+    return {coroutine.error_slot: argument} if coroutine.error_slot and argument else {}
 
 
 def _explain(coroutine: Coroutine) -> Explanation:

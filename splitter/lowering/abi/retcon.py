@@ -60,11 +60,12 @@ class RetconAbi(ContinuationAbi):
 
     def allocate(self, builder: Builder, request: Instruction, size: Value) -> Value:
         wanted = self._allocator.header.arguments[0].type
-        assert isinstance(wanted, IntType) and isinstance(size.type, IntType)
+        given = size.type
+        assert isinstance(wanted, IntType) and isinstance(given, IntType)
         if isinstance(size, Integer):
             size = Integer(wanted, size.value)
         else:
-            size = builder.cast("zext" if size.type.bits < wanted.bits else "trunc", size, wanted)
+            size = builder.cast("zext" if given.bits < wanted.bits else "trunc", size, wanted)
         return self._call(builder, self._allocator, size)
 
     def deallocate(self, builder: Builder, memory: Value) -> Instruction:

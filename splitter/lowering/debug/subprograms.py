@@ -17,7 +17,8 @@ _ATTACHED_REF = re.compile(r"(?:!llvm\.loop|!DIAssignID) (!\d+)")
 
 def _cut_at_refs(pattern: re.Pattern[str], text: str) -> list[str]:
     """Text, ref, text, ..."""
-    parts, position = [], 0
+    parts: list[str] = []
+    position = 0
     for found in pattern.finditer(text):
         parts += (text[position : found.start(1)], found[1])
         position = found.end(1)

@@ -1,0 +1,51 @@
+; The edge from coro.end must go where the invoke's does, but it passes through both pads without running them.
+; CHECK-LABEL: define internal fastcc void @f.resume(
+; CHECK: cleanupret from %pad unwind label %outer
+; CHECK: outer:
+; CHECK-NEXT: %skip = phi i1
+; CHECK-NEXT: %outer.pad = cleanuppad
+; CHECK-NEXT: br i1 %skip, label %skipped, label
+; CHECK: outermost:
+; CHECK-NEXT: %skip.1 = phi i1
+; CHECK: skipped:
+; CHECK-NEXT: cleanupret from %outer.pad unwind label %outermost
+; CHECK: skipped.1:
+; CHECK-NEXT: cleanupret from %outermost.pad unwind to caller
+
+target triple = "x86_64-pc-windows-msvc"
+
+declare void @work()
+declare void @ramp.cleanup()
+
+define ptr @f() presplitcoroutine personality ptr @__CxxFrameHandler3 {
+entry:
+  %id = call token @llvm.coro.id(i32 0, ptr null, ptr null, ptr null)
+  %size = call i64 @llvm.coro.size.i64()
+  %memory = call ptr @malloc(i64 %size)
+  %handle = call ptr @llvm.coro.begin(token %id, ptr %memory)
+  %to.body = call i8 @llvm.coro.suspend(token none, i1 false)
+  switch i8 %to.body, label %leave [ i8 0, label %body  i8 1, label %release ]
+body:
+  invoke void @work() to label %release unwind label %inner
+inner:
+  %pad = cleanuppad within none []
+  invoke void @work() [ "funclet"(token %pad) ] to label %ended unwind label %outer
+ended:
+  call void @llvm.coro.end(ptr null, i1 true, token none) [ "funclet"(token %pad) ]
+  cleanupret from %pad unwind label %outer
+outer:
+  %outer.pad = cleanuppad within none []
+  call void @ramp.cleanup() [ "funclet"(token %outer.pad) ]
+  cleanupret from %outer.pad unwind label %outermost
+outermost:
+  %outermost.pad = cleanuppad within none []
+  call void @ramp.cleanup() [ "funclet"(token %outermost.pad) ]
+  cleanupret from %outermost.pad unwind to caller
+release:
+  %frame = call ptr @llvm.coro.free(token %id, ptr %handle)
+  call void @free(ptr %frame)
+  br label %leave
+leave:
+  call void @llvm.coro.end(ptr %handle, i1 false, token none)
+  ret ptr %handle
+}
