@@ -98,6 +98,7 @@ def store(
     """Stores a few hundred drafts at most, with their runs, in one transaction and a fixed number of queries."""
     stored = Case.objects.filter(digest__in=[draft.digest for draft in drafts])
     with transaction.atomic():
+        toolchains.lock_columns()
         cases = {case.digest: case for case in stored.all()}
         new = {draft.digest: draft for draft in reversed(drafts) if draft.digest not in cases}
         if new:

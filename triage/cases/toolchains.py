@@ -10,7 +10,7 @@ from functools import cache
 from uuid import UUID
 
 from django.conf import settings
-from django.db import transaction
+from django.db import connection, transaction
 
 from triage.toolchains import implementations as local
 from triage.toolchains import runner
@@ -19,9 +19,11 @@ from triage.toolchains.limits import Limits
 from triage.toolchains.registry import Registry
 
 from . import queue, runs
-from .models import Case, Implementation, Priority, Run, State, Worker
+from .models import Case, Implementation, Inspection, Priority, Run, State, Worker
 from .storable import storable
 from .verdicts import oracle_code
+
+COLUMNS_LOCK = 0x636F6C73
 
 Offers = dict[str, dict[str, str]]
 
@@ -86,7 +88,8 @@ def announce(worker: UUID | None = None) -> Bench:
 
     if any(_plan(rows, offers, earlier, worker)):
         with transaction.atomic():
-            rows = {row.name: row for row in Implementation.objects.select_for_update().order_by("id")}
+            lock_columns(to_change=True)
+            rows = {row.name: row for row in Implementation.objects.all()}
             adopted, gone = _plan(rows, offers, earlier, worker)
             for each in found:
                 if each.name in adopted:
@@ -100,6 +103,13 @@ def announce(worker: UUID | None = None) -> Bench:
     if worker and offers != earlier:
         Worker.objects.filter(pk=worker).update(toolchains=offers)
     return _bench(found, rows, reference)
+
+
+def lock_columns(*, to_change: bool = False) -> None:
+    """Until the transaction ends. A new case and a new toolchain that came at once would not see each other."""
+    if connection.vendor == "postgresql":  # SQLite has one writer at a time
+        with connection.cursor() as cursor:
+            cursor.execute(f"SELECT pg_advisory_xact_lock{'' if to_change else '_shared'}(%s)", [COLUMNS_LOCK])
 
 
 def retire(implementation: Implementation) -> None:
@@ -156,6 +166,8 @@ def _adopt(found: local.Implementation) -> Implementation:
     row, _ = Implementation.objects.update_or_create(name=found.name, defaults={**facts, **place, "active": True})
     # Whoever has read one of these already would run it on the old build.
     queue.requeue(row.runs.exclude(state=State.DONE))
+    if found.kind is local.Kind.SPLITTER:  # the rules are part of it
+        queue.requeue(Inspection.objects.filter(state=State.DONE), priority=Priority.BACKGROUND)
     return row
 
 

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 def command(base: str, candidate: str, junit: Path | None) -> None:
     """Compare two toolchains over all stored cases, running what has not been run.
 
-    Exits with 1 if CANDIDATE breaks a case that BASE gets right, and with 3 if some case could not be run.
+    Exits with 1 if CANDIDATE breaks a case that BASE gets right, and with 3 if it cannot tell.
     """
     with working() as agent, progress_bar() as progress:
         from triage.cases import batch, regressions, runs, toolchains
@@ -46,6 +46,8 @@ def command(base: str, candidate: str, junit: Path | None) -> None:
         raise SystemExit(1)
     if comparison.counts[Change.PENDING]:
         raise Unfinished("some cases could not be run on both, so a regression cannot be ruled out")
+    if comparison.counts[Change.NO_EVIDENCE] == len(case_ids):
+        raise Unfinished("no case could be judged on both, so a regression cannot be ruled out")
 
 
 def _print(comparison: "Comparison") -> None:

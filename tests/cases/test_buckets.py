@@ -1,0 +1,100 @@
+import pytest
+from django.core.exceptions import ValidationError
+
+from tests.llvm import CORPUS
+from triage.cases import buckets, runs
+from triage.cases.models import Bucket, Fault
+
+TWO_FAULTS = "async_exceptions.llvm19.ll"
+DOMINANCE = "funclet-cleanup-shared-across-begin.ll"
+
+
+def variant(number):
+    return (CORPUS / "cases" / DOMINANCE).read_text() + f"\n@variant = global i32 {number}\n"
+
+
+def test_two_faults_in_one_run_go_to_two_buckets(store):
+    store.run(TWO_FAULTS, on=["opt-19"])
+    assert list(buckets.case_counts().values()) == [1, 1]
+
+
+def test_one_fault_in_several_cases_and_versions_is_one_bucket(store):
+    cases = [store.run(variant(number), on=["opt-21", "opt-22"]) for number in (1, 2)]
+    bucket = Bucket.objects.get()
+    assert set(buckets.cases_in(bucket)) == set(cases)
+    assert [column.name for column in buckets.affected([bucket.pk])[bucket.pk]] == ["opt-21", "opt-22"]
+
+
+def test_merging_keeps_notes_and_links_and_takes_later_failures(store):
+    store.run(TWO_FAULTS, on=["opt-19"])
+    source, target = Bucket.objects.order_by("id")
+    buckets.add_note(source, "  <b>seen</b> with /EHa ", "someone")
+    buckets.link_upstream(source, "https://github.com/llvm/llvm-project/issues/148035")
+    buckets.merge(source, target)
+    store.run(TWO_FAULTS, on=["opt-20"])
+
+    merged = Bucket.objects.get()
+    assert merged.upstream_url.endswith("148035") and merged.signatures.count() == 2
+    assert merged.notes.first().text == "<b>seen</b> with /EHa"
+
+
+def test_a_case_that_was_split_off_stays_there_through_reruns_and_new_versions(store):
+    kept, moved = (store.run(variant(number), on=["opt-21"]) for number in (1, 2))
+    old = Bucket.objects.get()
+    new = buckets.split(old, [moved.faults.get().pk], "Another bug with the same message")
+
+    runs.rerun(moved, [moved.runs.get().implementation])
+    store.run(variant(2), on=["opt-22"])
+    later = store.run(variant(3), on=["opt-21"])
+    assert set(buckets.cases_in(new)) == {moved}
+    assert set(buckets.cases_in(old)) == {kept, later}
+
+
+def test_splitting_undoes_a_merge(store):
+    store.run(TWO_FAULTS, on=["opt-19"])
+    source, target = Bucket.objects.order_by("id")
+    fault = source.faults.get()
+    buckets.merge(source, target)
+    new = buckets.split(target, [fault.pk])
+    assert new.signatures.get() == fault.signature and new.title == source.title
+
+
+def test_a_fixed_bucket_reopens_only_for_a_newer_version(store):
+    store.run(variant(1), on=["opt-20"])
+    bucket = Bucket.objects.get()
+    buckets.set_status(bucket, "fixed")
+    assert bucket.fixed_in == 21
+
+    store.run(variant(2), on=["opt-19", "opt-20"])
+    assert Bucket.objects.get().status == "fixed"
+    store.run(variant(2), on=["opt-21"])
+    assert Bucket.objects.get().status == "open" and "opt-21" in bucket.notes.get().text
+
+
+def test_a_fix_may_be_in_a_version_that_is_still_to_come(store):
+    store.run(variant(1), on=["opt-20"])
+    buckets.set_status(Bucket.objects.get(), "fixed", fixed_in=23)
+    store.run(variant(1), on=["opt-22"])
+    assert Bucket.objects.get().status == "fixed"
+
+
+@pytest.mark.parametrize(
+    "mistake",
+    [
+        lambda bucket: buckets.rename(bucket, " \n"),
+        lambda bucket: buckets.set_status(bucket, "gone"),
+        lambda bucket: buckets.set_status(bucket, "fixed", fixed_in=22),
+        lambda bucket: buckets.link_upstream(bucket, "javascript:alert(1)"),
+        lambda bucket: buckets.link_upstream(bucket, "https://example.org/" + "x" * 600),
+        lambda bucket: buckets.add_note(bucket, " "),
+        lambda bucket: buckets.merge(bucket, bucket),
+        lambda bucket: buckets.split(bucket, []),
+        lambda bucket: buckets.split(bucket, [Fault.objects.get().pk]),
+    ],
+)
+def test_a_mistake_is_refused_and_changes_nothing(store, mistake):
+    store.run(DOMINANCE, on=["opt-22"])
+    before = list(Bucket.objects.values())
+    with pytest.raises(ValidationError):
+        mistake(Bucket.objects.get())
+    assert list(Bucket.objects.values()) == before

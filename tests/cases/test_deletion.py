@@ -1,0 +1,36 @@
+from triage.cases import buckets, submission
+from triage.cases.deletion import delete_case
+from triage.cases.models import Blob, Bucket, Case, OracleCheck, Run, Signature
+
+MISCOMPILED = "lifetime-restarted-in-one-block.ll"
+
+
+def test_nothing_of_a_deleted_case_is_left(store):
+    delete_case(store.run(MISCOMPILED))
+    assert [model for model in (Case, Run, Blob, OracleCheck, Bucket, Signature) if model.objects.exists()] == []
+
+
+def test_what_another_case_shares_stays(store):
+    kept = store.run(MISCOMPILED, on=["opt-22"])
+    before = set(Blob.objects.values_list("digest", flat=True))
+    delete_case(store.run(MISCOMPILED, on=["opt-22"], passes="coro-early,cgscc(coro-split),coro-cleanup,verify"))
+    assert set(Blob.objects.values_list("digest", flat=True)) == before
+    assert kept.runs.get().oracle.verdict == "different" and Bucket.objects.exists()
+
+
+def test_children_and_peoples_notes_stay(store):
+    case = store.run(MISCOMPILED, on=["opt-22"])
+    child = submission.submit_derived("small.ll", "@g = global i32 0\n", case.passes, Case.Origin.REDUCED, case).case
+    buckets.add_note(Bucket.objects.get(), "Bisected.")
+    delete_case(case)
+    assert Case.objects.get() == child and Case.objects.get().parent is None
+    assert Bucket.objects.get().notes.count() == 1
+
+
+def test_a_run_that_ends_after_its_case_was_deleted_leaves_nothing(store):
+    case = store.add(MISCOMPILED, on=["opt-22"])
+    run = store.agent._claim(store.agent._most_urgent)
+    assert run.case.input.text
+    delete_case(case)
+    store.agent._perform(run)
+    assert not Blob.objects.exists() and not OracleCheck.objects.exists()

@@ -1,0 +1,159 @@
+"""Leases, priorities and retries, on real rows."""
+
+import time
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from triage.cases import overview, queue, toolchains
+from triage.cases.agent import Agent
+from triage.cases.models import Inspection, Priority, Run, Sighting, State, Worker
+from triage.cases.tasks import run as run_task
+from triage.toolchains.errors import InfrastructureError
+
+SOUND = "alias-gep-before-begin.ll"
+BROKEN = "funclet-cleanup-shared-across-begin.ll"
+
+
+@pytest.fixture
+def other(store):
+    agent = Agent()
+    agent.sweep()
+    yield agent
+    agent.presence.close()
+
+
+def claim(agent):
+    return agent._claim(agent._most_urgent)
+
+
+def test_only_one_of_two_workers_wins_a_row(store, other):
+    store.add(SOUND, on=["opt-22"])
+    first, second = Run.objects.get(), Run.objects.get()
+    assert queue.claim(first, store.agent.presence.id)
+    assert not queue.claim(second, other.presence.id)
+
+
+def test_the_newest_opt_and_the_splitter_of_every_upload_come_first(store):
+    first, second = store.add(SOUND, on=None), store.add(BROKEN, on=None)
+    order = list(queue.due(Run.objects.all()).values_list("case", "implementation__name"))
+    assert order[:4] == [(first.pk, "opt-22"), (first.pk, "splitter"), (second.pk, "opt-22"), (second.pk, "splitter")]
+
+
+def test_the_most_urgent_row_is_taken_whatever_its_table(store):
+    store.add(SOUND, on=["opt-22"])
+    Run.objects.update(priority=Priority.BACKGROUND)
+    assert isinstance(claim(store.agent), Inspection)
+
+
+def test_an_upload_does_not_wait_for_background_work_but_background_work_waits_for_it(store, settings):
+    settings.JOBS = 1
+    store.add(SOUND, on=["opt-21", "opt-22"])
+    Inspection.objects.all().delete()
+    Run.objects.update(priority=Priority.BACKGROUND)
+    assert claim(store.agent)
+    assert claim(store.agent) is None
+
+    upload = store.add(BROKEN, on=["opt-21", "opt-22"])
+    assert claim(store.agent).case == upload
+    assert claim(store.agent) is None
+
+
+def test_a_task_delivered_twice_is_harmless(store):
+    store.add(BROKEN, on=["opt-22"])
+    first, second = Run.objects.get(), Run.objects.get()
+    store.agent.attempt(first)
+    stored = list(Run.objects.values()), Sighting.objects.count()
+    store.agent.attempt(second)
+    assert (list(Run.objects.values()), Sighting.objects.count()) == stored
+    assert first.outcome == "invalid-output"
+
+
+def test_a_worker_that_was_taken_for_dead_writes_nothing(store, other):
+    store.add(BROKEN, on=["opt-22"])
+    stale = claim(other)
+    Worker.objects.filter(pk=other.presence.id).update(seen_at=timezone.now() - timedelta(hours=1))
+    assert store.agent.sweep()
+    store.work()
+    sightings = Sighting.objects.count()
+
+    with pytest.raises(queue.LeaseLost):
+        run_task.perform(stale, other.bench)
+    assert Sighting.objects.count() == sightings > 0
+
+
+def test_a_live_worker_keeps_its_lease(store, other):
+    store.add(SOUND, on=["opt-22"])
+    claim(other)
+    store.agent.sweep()
+    other.sweep()
+    assert Run.objects.get().state == State.RUNNING
+
+
+def test_the_leases_of_a_dead_process_on_this_machine_come_back_at_once(store, other):
+    store.add(SOUND, on=["opt-22"])
+    claim(other)
+    other.presence._lock.close()  # as the kernel does
+    store.agent.sweep()
+    assert queue.due(Run.objects.all()).count() == 1
+    assert not Worker.objects.filter(pk=other.presence.id).exists()
+
+
+def test_a_row_whose_thread_could_store_nothing_comes_back(store):
+    store.add(SOUND, on=["opt-22"])
+    assert queue.claim(Run.objects.get(), store.agent.presence.id)
+    store.agent.sweep()
+    assert Run.objects.get().state == State.WAITING
+
+
+def test_leaving_hands_work_back_without_blame(store, other):
+    store.add(SOUND, on=["opt-22"])
+    claim(other)
+    other.leave()
+    run = Run.objects.get()
+    assert (run.state, run.failed_attempts, run.error) == (State.WAITING, 0, "")
+
+
+def test_a_failure_of_ours_is_shown_as_ours_and_retried_with_back_off(store, monkeypatch):
+    def disk_full(*arguments, **options):
+        raise InfrastructureError("the disk is full")
+
+    case = store.add(SOUND, on=["opt-22"])
+    with monkeypatch.context() as patch:
+        patch.setattr(run_task.runner, "run", disk_full)
+        store.agent.drain()
+
+    run = Run.objects.get()
+    assert run.failed_attempts >= 2 and run.retry_at
+    shown = overview.case_as_json(case)
+    assert not shown["done"] and shown["results"]["opt-22"]["outcome"] == "pending"
+    assert "A failure of corotriage, not a verdict: the disk is full." in shown["results"]["opt-22"]["message"]
+
+    time.sleep(max(0, (run.retry_at - timezone.now()).total_seconds()) + 0.01)
+    store.work()
+    assert overview.case_as_json(case)["results"]["opt-22"]["outcome"] == "ok"
+
+
+def test_asking_again_ends_the_back_off(store):
+    store.add(SOUND, on=["opt-22"])
+    Run.objects.update(failed_attempts=9, retry_at=timezone.now() + timedelta(hours=1), priority=Priority.BACKGROUND)
+    store.add(SOUND, on=["opt-22"])
+    assert queue.due(Run.objects.all()).get().priority == Priority.VERDICT
+
+
+def test_cancelled_work_cannot_report_progress(store):
+    store.add(SOUND, on=["opt-22"])
+    run = claim(store.agent)
+    queue.update(run)
+    assert queue.cancel(Run.objects.all()) == 1
+    with pytest.raises(queue.LeaseLost):
+        queue.update(run, message="late")
+
+
+def test_a_run_that_no_worker_can_take_says_so(store):
+    case = store.add(SOUND, on=["opt-22"])
+    assert toolchains.takers()[toolchains.named("opt-22").pk]
+    assert overview.case_as_json(case)["results"]["opt-22"]["message"] == ""
+    Worker.objects.update(toolchains={})
+    assert overview.case_as_json(case)["results"]["opt-22"]["message"] == "No running worker has this build of opt-22."

@@ -1,0 +1,49 @@
+from triage.cases import overview, regressions, toolchains
+from triage.cases.models import Case, Run
+from triage.cases.timeline import Change
+
+
+def test_two_toolchains_over_all_cases(store, django_assert_num_queries):
+    sides = ["opt-18", "opt-19"]
+    broken = store.add("lifetime-restarted-in-one-block.ll", on=sides)
+    fixed = store.add("lifetime-start-without-end.ll", on=sides)
+    still = store.add("funclet-cleanup-shared-across-begin.ll", on=sides)
+    half = store.add("alias-gep-before-begin.ll", on=sides[:1])
+    same = store.add("define void @f() {\n  ret void\n}\n", on=sides)
+    store.work()
+
+    base, candidate = map(toolchains.named, sides)
+    with django_assert_num_queries(2):
+        comparison = regressions.compare(base, candidate)
+    expected = [
+        (Change.NEWLY_BROKEN, broken.pk),
+        (Change.FIXED, fixed.pk),
+        (Change.STILL_BROKEN, still.pk),
+        (Change.PENDING, half.pk),
+    ]
+    assert [(each.change, each.case_id) for each in comparison.differences] == expected
+    assert comparison.counts[Change.UNCHANGED] == 1 and comparison.differences[0].message
+
+    everything = regressions.compare(base, candidate, unchanged=True)
+    assert everything.counts == comparison.counts and everything.of(Change.UNCHANGED)[0].case_id == same.pk
+    assert overview.outcomes_by_implementation()[candidate] == {"ok": 2, "miscompile": 1, "invalid-output": 1}
+
+
+def test_a_pipeline_of_one_version_against_itself_shows_no_change(store):
+    store.run("alias-gep-before-begin.ll", on=["opt-22"], oracle=False)
+    column = toolchains.named("opt-22")
+    assert +regressions.compare(column, column).counts == {Change.UNCHANGED: 1}
+
+
+def test_versions_with_the_same_output_are_grouped(store):
+    store.run("define void @f() {\n  ret void\n}\n", on=["opt-15", "opt-22"], oracle=False)
+    assert [len(group) for group in overview.same_outputs(Run.objects.all())] == [2]
+
+
+def test_a_page_of_cases_costs_the_same_queries_as_one(store, django_assert_num_queries):
+    for number in range(5):
+        store.add(f"@g = global i32 {number}\n", on=None)
+    cases = list(Case.objects.all())
+    for page in (cases[:1], cases):
+        with django_assert_num_queries(5):
+            overview.as_json(overview.rows(page))

@@ -1,0 +1,82 @@
+import pytest
+
+from triage.cases.timeline import Change, Observation, Trend, change, grown_frames, ranges, timeline
+
+SEEN = {
+    ".": Observation("ok", "same"),
+    "?": Observation("ok", "inconclusive"),
+    "-": Observation("unreadable"),
+    "I": Observation("invalid-output"),
+    "C": Observation("crash"),
+    "M": Observation("miscompile", "different"),
+    "p": Observation("pending"),
+    "w": Observation("ok", "pending"),
+}
+
+
+@pytest.mark.parametrize(
+    ("from_15", "trend", "sentence"),
+    [
+        ("........", Trend.NONE, ""),
+        ("--------", Trend.NONE, ""),
+        ("", Trend.NONE, ""),
+        ("IIIIIIII", Trend.ALWAYS_BROKEN, "always broken (15\N{EN DASH}22)"),
+        ("IIICCMMI", Trend.ALWAYS_BROKEN, "always broken (15\N{EN DASH}22)"),  # another signature is no fix
+        ("III--III", Trend.ALWAYS_BROKEN, "always broken (15\N{EN DASH}17 and 20\N{EN DASH}22)"),
+        ("-------I", Trend.ALWAYS_BROKEN, "broken in 22"),
+        ("....MMMM", Trend.REGRESSED, "regressed in 19"),
+        ("MMMMMMM.", Trend.FIXED, "fixed in 22"),
+        (".M......", Trend.FIXED, "broken only in 16"),
+        (".II.....", Trend.FIXED, "regressed in 16, fixed in 18"),
+        ("I..II..C", Trend.REGRESSED, "fixed in 16, regressed in 18, fixed in 20, regressed in 22"),
+        ("...--III", Trend.REGRESSED, "regressed after 17, by 20"),
+        (".I-.....", Trend.FIXED, "regressed in 16, fixed after 16, by 18"),
+        ("....III-", Trend.REGRESSED, "regressed in 19"),  # a version that cannot read it has not fixed it
+        ("....MM??", Trend.REGRESSED, "regressed in 19"),  # nor has one that the oracle cannot vouch for
+        ("....MMMw", Trend.REGRESSED, "regressed in 19"),
+        ("MMMMM?..", Trend.FIXED, "fixed after 19, by 21"),
+        ("????MMMM", Trend.ALWAYS_BROKEN, "always broken (19\N{EN DASH}22)"),
+        ("IIII????", Trend.FIXED, "fixed in 19"),  # the verifier needs no oracle
+    ],
+)
+def test_timeline_in_plain_words(from_15, trend, sentence):
+    found = timeline([(15 + offset, SEEN[letter]) for offset, letter in enumerate(from_15)])
+    assert (found.trend, found.sentence) == (trend, sentence)
+
+
+def test_a_version_that_is_not_installed_is_a_gap():
+    assert timeline([(16, SEEN["."]), (22, SEEN["C"])]).sentence == "regressed after 16, by 22"
+
+
+def test_ranges():
+    assert ranges([22, 15, 16, 17, 19, 19]) == "15\N{EN DASH}17, 19 and 22"
+    assert ranges([]) == ""
+
+
+@pytest.mark.parametrize(
+    ("pair", "expected"),
+    [
+        ("..", Change.UNCHANGED),
+        (".I", Change.NEWLY_BROKEN),
+        ("?M", Change.NEWLY_BROKEN),
+        ("I.", Change.FIXED),
+        ("I?", Change.FIXED),
+        ("M?", Change.NO_EVIDENCE),
+        ("IC", Change.STILL_BROKEN),
+        ("-C", Change.NO_EVIDENCE),
+        ("C-", Change.NO_EVIDENCE),
+        (".-", Change.NO_EVIDENCE),
+        (".p", Change.PENDING),
+        (".w", Change.PENDING),
+    ],
+)
+def test_is_this_a_regression(pair, expected):
+    assert change(*(SEEN[letter] for letter in pair)) is expected
+
+
+def test_a_larger_frame_says_more_than_a_changed_output():
+    base = Observation("ok", "same", "one", {"f": 24, "g": 40})
+    grown = Observation("ok", "same", "two", {"f": 32, "g": 40, "new": 16})
+    assert change(base, grown) is Change.FRAME_GREW
+    assert grown_frames(base, grown) == {"f": (24, 32)}
+    assert change(grown, base) is Change.OUTPUT_CHANGED
