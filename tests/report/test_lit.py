@@ -25,7 +25,7 @@ def output(text, version):
 
 def exported(text, version=22, outcome=Outcome.INVALID_OUTPUT, **facts):
     """With nothing to go by but the splitter's output, as for a fault that no LLVM has fixed."""
-    facts = {"description": "a fault", "ours": splitter.split(text), "wrong": output(text, version), **facts}
+    facts = {"description": "a fault", "splitter_is_right": True, "wrong": output(text, version), **facts}
     return lit.render(lit.Reproducer(translate(text, version).text, PIPELINE, outcome, **facts))
 
 
@@ -52,21 +52,26 @@ def test_a_miscompile_fails_and_llvms_own_right_output_passes_unseen(name, passe
         assert passes_under_lit(translate(test.text, right).text, f"opt-{right}")
 
 
+def test_a_late_reload_may_still_be_made_earlier():
+    test = exported(case("argument-reloaded-from-freed-frame"), 22, Outcome.MISCOMPILE)
+    assert "; CHECK: @retire(\n; CHECK-NOT: %n.reload" in test.text
+
+
 def test_a_check_that_is_a_guess_says_so():
     assert exported(case("lifetime-restarted-in-one-block"), 22, Outcome.MISCOMPILE).remarks == ()
     guess = exported(case("alias-stored-in-alloca-before-begin"), 22, Outcome.MISCOMPILE)
     assert "may need it changed" in guess.remarks[0] and guess.remarks[0] in guess.text
 
 
-@pytest.mark.parametrize(("ours", "why"), [(True, "no check was found"), (False, "no output is known to be right")])
-def test_a_test_that_cannot_show_its_miscompile_says_so(ours, why):
+@pytest.mark.parametrize(("rights", "why"), [(1, "no check was found"), (0, "no output is known to be right")])
+def test_a_test_that_cannot_show_its_miscompile_says_so(rights, why):
     text = case("alias-gep-before-begin")
-    test = exported(text, 22, Outcome.MISCOMPILE, ours=output(text, 22) if ours else "")
+    test = exported(text, 22, Outcome.MISCOMPILE, splitter_is_right=False, right=(output(text, 22),) * rights)
     assert test.remarks[0].startswith(f"INCOMPLETE: {why}") and test.remarks[0] in test.text
 
 
 def test_without_a_right_output_opt_must_only_succeed(passes_under_lit):
-    test = exported(case("funclet-cleanup-shared-across-begin"), ours="")
+    test = exported(case("funclet-cleanup-shared-across-begin"), splitter_is_right=False)
     assert "FileCheck" not in test.text and "only asks that opt succeeds" in test.remarks[0]
     assert not passes_under_lit(test.text, "opt-22")
     assert passes_under_lit(test.text, "corosplit")
@@ -94,7 +99,7 @@ def test_translated_ir_gets_a_line_for_each_instruction():
     text = translate(name_values((CORPUS / "reports" / "async_exceptions.llvm19.ll").read_text()), 15).text
     assert opt(lit.tidied(text), version=15).stdout == opt(text, version=15).stdout != ""
     old = "define i1 @f() {\n  %r = call i1 @llvm.coro.end(ptr null, i1 true) ; why\n  ret i1 %r\n}\n"
-    assert lit.tidied(translate(old, 22).text).split("\n")[1:4] == [
+    assert lit.tidied(translate(old, 22).text).split("\n")[2:5] == [
         "  call void @llvm.coro.end(ptr null, i1 true, token none)",
         "  %in.ramp.t.1 = call i1 @llvm.coro.is_in_ramp()",
         "  %r = xor i1 %in.ramp.t.1, true",

@@ -45,14 +45,9 @@ def lines(
 def _family(source: Output, outputs: Sequence[Output], function: str) -> list[str]:
     """The coroutine to which `function` belongs, or else the first one, and the functions made from it."""
     shared = [ref for ref in outputs[0].functions if all(ref in output.functions for output in outputs)]
-    coroutines = [bare(ref) for ref, text in source.functions.items() if "@llvm.coro.id" in text]
-
-    def origin(name: str) -> str:
-        return max((coroutine for coroutine in coroutines if name.startswith(coroutine)), key=len, default="")
-
-    chosen = origin(function) or next(iter(coroutines), "")
-    related = [ref for ref in shared if chosen and bare(ref).startswith(chosen) and origin(bare(ref)) == chosen]
-    return [ref for ref in related if bare(ref) == chosen or ref not in source.functions]
+    chosen = source.coroutine_behind(function) or next(iter(source.coroutines), "")
+    related = [ref for ref in shared if chosen and bare(ref).startswith(chosen)]
+    return [ref for ref in related if source.coroutine_behind(bare(ref)) == chosen]
 
 
 def _calls(ref: str, outputs: Sequence[Output]) -> list[Pattern]:

@@ -5,6 +5,7 @@ import re
 import shlex
 from dataclasses import dataclass
 
+import splitter
 from splitter.ir.errors import IRError
 from splitter.ir.module import Module
 from splitter.ir.reading.cursor import without_comments
@@ -24,16 +25,23 @@ _A_GUESS = "The marked check follows one way of getting this right. A fix that t
 
 
 @dataclass(frozen=True)
+class Suspect:
+    """Where the verifier or the oracle points."""
+
+    function: str  # without the @ and quotes
+    line: str = ""
+
+
+@dataclass(frozen=True)
 class Reproducer:
     ir: str  # as the failing version spells it
     passes: str
     outcome: Outcome
     description: str
     right: tuple[str, ...] = ()  # outputs of other versions that are right, newest first
-    ours: str = ""  # the splitter's output, if it is right
+    splitter_is_right: bool = False  # and the passes are all the splitter's
     wrong: str = ""  # the failing version's output, if it has one
-    function: str = ""  # in which the fault showed, without the @
-    suspects: tuple[str, ...] = ()  # lines of IR that the oracle points to
+    suspects: tuple[Suspect, ...] = ()
     needs_assertions: bool = False
 
 
@@ -82,17 +90,21 @@ def _checks(reproducer: Reproducer, ir: str, prefix: str) -> tuple[list[str], tu
     """The CHECK lines, and remarks on them."""
     is_miscompile = reproducer.outcome is Outcome.MISCOMPILE
     without_checks = _NO_RIGHT_OUTPUT if is_miscompile else _ONLY_SUCCESS
-    texts = [*([as_llvm_prints(reproducer.ours)] if reproducer.ours else []), *reproducer.right]
-    if not texts:
-        return [], (without_checks,)
     try:
-        source, rights = Output(ir), [Output(text) for text in texts]
+        # It gets the test's own text, so that the test passes with corosplit whatever translation did to it.
+        ours = [as_llvm_prints(splitter.split(ir, reproducer.passes))] if reproducer.splitter_is_right else []
+        source, rights = Output(ir), [Output(text) for text in (*ours, *reproducer.right)]
+        if not rights:
+            return [], (without_checks,)
         wrong = Output(reproducer.wrong) if reproducer.wrong else None
-        told = telling.find(source, wrong, rights, reproducer.suspects) if is_miscompile and wrong else None
+        # A difference often shows far from its cause, as in a function that prints.
+        suspects = [suspect for suspect in reproducer.suspects if source.coroutine_behind(suspect.function)]
+        suspect_lines = [suspect.line for suspect in suspects]
+        told = telling.find(source, wrong, rights, suspect_lines) if is_miscompile and wrong else None
     except IRError:
         return [], (without_checks,)
 
-    lines = list(checks.lines(prefix, source, rights, wrong, reproducer.function, told))
+    lines = list(checks.lines(prefix, source, rights, wrong, suspects[0].function if suspects else "", told))
     if not is_miscompile:
         return lines, () if lines else (_ONLY_SUCCESS,)
     if not told:

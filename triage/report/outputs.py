@@ -1,8 +1,10 @@
 """A module as FileCheck will see it."""
 
 import re
+from functools import cached_property
 
 from splitter.ir.module import Module
+from splitter.ir.names import bare
 from splitter.ir.reading.cursor import without_comments
 
 from .patterns import Pattern
@@ -18,6 +20,17 @@ class Output:
         self.functions = {
             function.ref: function.source.partition(f"{function.ref}(")[2] for function in Module(self.text).definitions
         }
+
+    @cached_property
+    def coroutines(self) -> list[str]:
+        """Those that are not split yet, by their bare names."""
+        return [bare(ref) for ref, text in self.functions.items() if "@llvm.coro.id" in text]
+
+    def coroutine_behind(self, name: str) -> str:
+        """The coroutine that has this bare name, or from which splitting makes it; empty if there is none."""
+        if name not in self.coroutines and (f"@{name}" in self.functions or f'@"{name}"' in self.functions):
+            return ""
+        return max(filter(name.startswith, self.coroutines), key=len, default="")
 
     def scope(self, ref: str) -> str:
         return self.text if ref == OUTSIDE_FUNCTIONS else self.functions.get(ref, "")

@@ -29,6 +29,7 @@ _INCIDENTAL = re.compile(
     r"^(?:br |switch |i\d+ -?\d+, label|ret void|unreachable|#dbg_|define |declare |attributes |[!$\]}]|\S+:|$)"
     r"|@llvm\.(?:lifetime|dbg)\.|= alloca |= type |= getelementptr [^,]*\.Frame\b"
 )
+_RELOADED_VALUE = re.compile(r"%[-\w$.]+\.reload\d*(?![\w.])")
 _NUMBERED_ANEW = re.compile(r"(?: #\d+)?(?:, ![\w.]+ !\d+)*$")
 
 
@@ -80,6 +81,7 @@ class _Candidates:
         self.wrong = wrong
         self.right = right
         self.known = set(LOCAL.findall(source.text))
+        self.globals = {_outline(line.strip()) for line in source.lines if line.lstrip().startswith("@")}
         self.involved = {patterns.stem(ref) for line in suspects for ref in LOCAL.findall(line)} & self.known
         self.surplus: list[_Difference] = []
         self.missing: list[_Difference] = []
@@ -115,8 +117,10 @@ class _Candidates:
     def _other_objects(self) -> Iterator[Telling]:
         counterparts = {(ref, _outline(line)) for ref, line in self.missing}
         for ref, line in self.surplus:
-            if (ref, _outline(line)) in counterparts:
-                is_aside = bool(self.involved) and not self._is_involved(line) and ref != OUTSIDE_FUNCTIONS
+            # Any fix may still reload a value, if only earlier; and the globals that splitting adds are its own affair.
+            is_suitable = not _RELOADED_VALUE.search(line) if ref else _outline(line) in self.globals
+            if is_suitable and (ref, _outline(line)) in counterparts:
+                is_aside = bool(self.involved) and not self._is_involved(line)
                 yield Telling(ref, (Check("-NOT", patterns.this_very(line, self.known)),), is_aside)
 
     def _alignments(self) -> Iterator[Telling]:
@@ -129,7 +133,7 @@ class _Candidates:
 
     def _misplaced(self) -> Iterator[Telling]:
         for ref, line in self.surplus:
-            earlier = self.wrong.scope(ref).partition(line)[0].split("\n") if ".reload" in line else []
+            earlier = self.wrong.scope(ref).partition(line)[0].split("\n") if _RELOADED_VALUE.match(line) else []
             if call := next(filter(None, map(patterns.call_in, reversed(earlier))), None):
                 checks = (Check("", call), Check("-NOT", patterns.this_very(line, self.known)))
                 yield Telling(ref, checks, is_guess=not self._is_involved(line))

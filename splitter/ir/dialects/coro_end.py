@@ -95,9 +95,11 @@ def return_flag(source: Source) -> None:
     """The reverse of `return_void`. `ramp.py` has left only the is_in_ramp calls that follow a coro.end."""
     code = source.code
     edits: list[Edit] = []
-    flag = "poison"
+    flag = ""
     for call in calls(code, rf"{ANY_END}|{IN_RAMP}"):
         if call.callee == "llvm.coro.is_in_ramp":
+            if call.kind != "declare" and not flag:
+                raise source.cannot_express(call.callee, call.start, "it is in no function that could be read")
             result = f"{call.result} = " if call.result else ""
             negation = f"{result}xor i1 {flag}, true{call.dbg(code)}"
             edits.append((call.start, call.end, "" if call.kind == "declare" else negation))

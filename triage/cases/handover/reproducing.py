@@ -21,15 +21,14 @@ def reproducer_of(run: Run, runs: Sequence[Run]) -> lit.Reproducer:
 
 
 def _reproducer(run: Run, ir: str, passes: str) -> lit.Reproducer:
-    places = places_of(run)
-    functions = [failure.function for failure in run.details.failures] + [place.function for place, _ in places]
+    suspects = [lit.Suspect(failure.function) for failure in run.details.failures]
+    suspects += [lit.Suspect(place.function.removeprefix("@").strip('"'), code) for place, code in places_of(run)]
     return lit.Reproducer(
         ir=ir,
         passes=passes,
         outcome=Outcome(run.outcome),
         description=f"{version_of(run)}: {run.message}",
-        function=next(iter(functions), "").removeprefix("@").strip('"'),
-        suspects=tuple(code for _, code in places),
+        suspects=tuple(suspects),
         needs_assertions=run.implementation.kind == Kind.LLVMLITE,
     )
 
@@ -38,19 +37,20 @@ def _whole_pipeline(run: Run, runs: Sequence[Run]) -> lit.Reproducer:
     """The case as it is. The splitter's output counts only if the pipeline does nothing but split."""
     right = [
         other
-        for other in reversed(runs)
+        for other in runs
         if other.outcome == Outcome.OK
         if other.verdict == OracleCheck.Verdict.SAME or run.outcome != Outcome.MISCOMPILE
     ]
 
-    def outputs(kind: Kind) -> tuple[str, ...]:
-        distinct = {other.output_hash: other for other in reversed(right) if other.implementation.kind == kind}
-        return tuple(other.output.text for other in reversed(distinct.values()) if other.output)
-
+    opts = {other.output_hash: other for other in right if other.implementation.kind == Kind.OPT}
+    splitter_is_right = any(other.implementation.kind == Kind.SPLITTER for other in right)
+    passes = passes_of(run)
     return replace(
-        _reproducer(run, input_of(run), passes_of(run)),
-        right=outputs(Kind.OPT) if passes_of(run) == run.case.passes else (),
-        ours="".join(outputs(Kind.SPLITTER)) if pipelines.only_coroutine_passes(passes_of(run)) else "",
+        _reproducer(run, input_of(run), passes),
+        right=tuple(
+            other.output.text for other in reversed(opts.values()) if other.output and passes == run.case.passes
+        ),
+        splitter_is_right=splitter_is_right and pipelines.only_coroutine_passes(passes),
         wrong=run.output.text if run.output else "",
     )
 
@@ -75,7 +75,7 @@ def _splitting_alone(run: Run) -> lit.Reproducer | None:
 
     ours = runner.run(ir, passes, toolchains.registry().get("splitter"), settings.LIMITS, brief=True)
     is_right = ours.outcome is Outcome.OK and (run.outcome != Outcome.MISCOMPILE or _is_confirmed(ir, ours.output))
-    return replace(_reproducer(run, ir, passes), ours=ours.output if is_right else "", wrong=wrong)
+    return replace(_reproducer(run, ir, passes), splitter_is_right=is_right, wrong=wrong)
 
 
 def _is_confirmed(before: str, after: str) -> bool:
