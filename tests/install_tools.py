@@ -1,0 +1,57 @@
+"""Installs the programs that the tests need, and that are not on PATH, into `.tools`. It needs no root.
+
+`make test` runs this, and puts `.tools/bin` on PATH.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from splitter.ir.dialects import NEWEST, VERSIONS
+from triage.toolchains.installer import install_packages
+
+TOOLS = Path(__file__).resolve().parent.parent / ".tools"
+NEWEST_TOOLS = ("opt", "lli", "llc", "llvm-link", "llvm-reduce", "llvm-diff", "clang", "clang++")
+
+
+def provide(prefix_name, packages, programs):
+    """`programs` maps each name that the tests call to the program's name in the packages."""
+    missing = {name: program for name, program in programs.items() if not shutil.which(name)}
+    if not missing:
+        return
+    print(f"Installing {', '.join(packages)}", file=sys.stderr)
+    install_packages(packages, TOOLS / prefix_name)
+    (TOOLS / "bin").mkdir(exist_ok=True)
+    for name, program in missing.items():
+        link = TOOLS / "bin" / name
+        link.unlink(missing_ok=True)
+        link.symlink_to(TOOLS / prefix_name / "bin" / program)
+
+
+def provide_browser():
+    """conda-forge has no Chromium, so it comes from the system's packages if they can be installed, or Playwright."""
+    if any(map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])):
+        return
+    if os.geteuid() == 0 and shutil.which("apt-get"):
+        subprocess.run(["apt-get", "update", "-qq"], check=True)
+        subprocess.run(["apt-get", "install", "-y", "-qq", "--no-install-recommends", "chromium"], check=True)
+    else:
+        subprocess.run([sys.executable, "-m", "playwright", "install", "chromium"], check=True)
+
+
+def main():
+    for major in VERSIONS:
+        packages = ["llvm-tools", "clangxx"] if major == NEWEST else ["llvm-tools"]
+        programs = {f"{tool}-{major}": tool for tool in (NEWEST_TOOLS if major == NEWEST else ["opt"])}
+        provide(f"llvm-{major}", [f"{package} {major}.*" for package in packages], programs)
+    provide("compose", ["docker-compose"], {"docker-compose": "docker-compose"})
+    if not (TOOLS / "services" / "bin" / "redis-server").exists():
+        print("Installing PostgreSQL and Redis", file=sys.stderr)
+        install_packages(["postgresql", "redis-server"], TOOLS / "services")
+    provide_browser()
+
+
+if __name__ == "__main__":
+    main()
