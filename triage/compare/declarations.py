@@ -3,7 +3,6 @@
 import re
 
 from splitter.ir.errors import IRError
-from splitter.ir.targets import effective_layout
 
 from .matching import diff_lines
 from .outputs import Output
@@ -21,8 +20,7 @@ def diff_declarations(first: Output, second: Output) -> Diff | None:
     left: list[Line] = []
     right: list[Line] = []
     for name in ("triple", "datalayout"):
-        # opt fills in a layout that the input leaves out, so only what both state can be compared.
-        if name in first.module and name in second.module and _target(name, first).text != _target(name, second).text:
+        if name in first.module and name in second.module and not _have_one_target(first, second):
             left.append(_target(name, first))
             right.append(_target(name, second))
     for name in dict.fromkeys(
@@ -45,11 +43,16 @@ def diff_declarations(first: Output, second: Output) -> Diff | None:
     return Diff("", TITLE, left, right, diff_lines([line.text for line in left], [line.text for line in right]))
 
 
+def _have_one_target(first: Output, second: Output) -> bool:
+    """opt fills in a layout that the input leaves out, and newer versions have more to say about the same target."""
+    layouts = [set(each.module.written_layout.split("-")) - {""} for each in (first, second)]
+    triples = {each.module.triple for each in (first, second)} - {""}
+    return len(triples) <= 1 and (layouts[0] <= layouts[1] or layouts[1] <= layouts[0])
+
+
 def _target(name: str, output: Output) -> Line:
-    """Each version spells one target's layout in its own way, so this is the upgraded one, in a fixed order."""
     module = output.module
-    layout = "-".join(sorted(effective_layout(module.written_layout, module.triple).split("-")))
-    return Line(f'target {name} = "{module.triple if name == "triple" else layout}"', module.line_of(name))
+    return Line(f'target {name} = "{module.triple if name == "triple" else module.written_layout}"', module.line_of(name))
 
 
 def _is_dead(name: str, output: Output) -> bool:

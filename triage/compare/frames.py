@@ -97,8 +97,7 @@ def read_frames(module: Module, text: str) -> dict[str, FrameFacts]:
             facts.functions[""] = functions[name]
 
     promise_offsets = {int(offset) for offset in _PROMISE_OFFSET.findall(text)}
-    # An output states the layout that made it, which for an older LLVM is not the one that the newest would take.
-    layout = DataLayout(module.written_layout) if module.written_layout else module.layout
+    layout = module.layout
     for facts in coroutines.values():
         struct = module.named_type(facts.type_name) if facts.type_name else None
         if isinstance(struct, StructType):
@@ -107,6 +106,11 @@ def read_frames(module: Module, text: str) -> dict[str, FrameFacts]:
         elif facts.has_header:
             _read_byte_offsets(facts, layout.pointer_bits() // 8)
     return coroutines
+
+
+def coroutine_of(function: str) -> str:
+    """`f` for `f.resume`, and for `f` itself."""
+    return found[1] if (found := _CLONE.fullmatch(function)) else function
 
 
 def _addresses(module: Module) -> defaultdict[str, dict[Function, dict[str, int]]]:

@@ -9,6 +9,7 @@ from .canonical.functions import CanonicalFunction
 from .canonical.graph import Node
 from .canonical.listing import Named, Statement
 from .canonical.terms import Literal, is_slot
+from .frames import coroutine_of
 from .matching import align, diff_lines, elect
 from .names import demangle
 from .results import Diff, Line
@@ -39,7 +40,9 @@ class FunctionPair:
             pairs = [(position, position) for position in range(len(left))]
         else:
             in_context = _in_context(left, shapes[0]), _in_context(right, shapes[1])
-            pairs = align([in_context, shapes, ([_opcode(each) for each in left], [_opcode(each) for each in right])])
+            by_name = _with_names(left, shapes[0]), _with_names(right, shapes[1])
+            opcodes = [_opcode(each) for each in left], [_opcode(each) for each in right]
+            pairs = align([by_name, in_context, shapes, opcodes])
         for here, there in pairs:
             ours_, theirs_ = left[here], right[there]
             if ours_.result and theirs_.result:
@@ -92,6 +95,16 @@ def _shape(statement: Statement, function: CanonicalFunction) -> int:
     return hash(tuple(parts))
 
 
+def _with_names(statements: list[Statement], shapes: list[int]) -> list[Hashable]:
+    """Two outputs of one case mostly name a value alike. A line that has no name to go by equals no other."""
+    keys: list[Hashable] = []
+    for statement, shape in zip(statements, shapes, strict=True):
+        names = [each.name for each in (statement.result, *statement.operands) if each and not isinstance(each, Literal)]
+        is_telling = statement.template and names and not any(name[1:].isdigit() for name in names)
+        keys.append(hash((shape, *names)) if is_telling else object())
+    return keys
+
+
 def _in_context(statements: list[Statement], shapes: list[int]) -> list[int]:
     """A line's shape with those of its operands' definitions. A block is known by its first lines."""
     known = {
@@ -123,11 +136,13 @@ class _Names(dict[Named, str]):
 
 
 def _lines(function: CanonicalFunction, names: _Names, slots: SlotNames) -> Iterator[Line]:
+    coroutine = coroutine_of(bare(function.function.ref))
+
     def spelt(operand: Named) -> str:
         subscripts = ""
         while is_slot(operand):
             facts = function.output.frames[str(operand.detail[0])]
-            owner = "" if function.function in facts.functions.values() else f"{facts.type_name} "
+            owner = "" if facts.name == coroutine else f"{facts.type_name} "
             subscripts = f"[{owner}{slots[operand.detail[:2]]}]{subscripts}"
             operand = operand.operands[0]
         return names[operand] + subscripts

@@ -1,6 +1,7 @@
 """Compares two split modules, from their frames down to their lines."""
 
-from collections import Counter
+import gc
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -16,6 +17,8 @@ from .outputs import Output, in_newest_dialect, in_one_dialect
 from .results import Comparison, Coroutine
 from .slots import pair_slots
 
+SlotUses = defaultdict[str, Counter[tuple[int, int]]]
+
 
 class UnreadableSide(IRError):
     """One of the two texts is no module. `side` is 0 for the first and 1 for the second."""
@@ -23,33 +26,53 @@ class UnreadableSide(IRError):
     side = 0
 
 
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Nearly every object made lives to the end, and searching them for garbage would take a third of the time."""
+    collects = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collects:
+            gc.enable()
+
+
 def compare(a: str, b: str, a_label: str = "A", b_label: str = "B") -> Comparison:
     """Takes two modules in any dialect, valid or not. The labels are what the result's sentences call them."""
-    first, second = _read(a, b, a_label, b_label)
+    with _without_collecting():
+        return _compare(*_read(a, b, a_label, b_label))
+
+
+def _compare(first: Output, second: Output) -> Comparison:
+    labels = first.label, second.label
     refs = list(dict.fromkeys([*first.functions, *second.functions]))
     pairs = [
         FunctionPair(ref, _canonical(ref, first), _canonical(ref, second)) for ref in _suspects(refs, first, second)
     ]
 
-    coroutines = [
-        _coroutine(name, first, second, pairs) for name in dict.fromkeys([*first.coroutines, *second.coroutines])
-    ]
+    uses: SlotUses = defaultdict(Counter)
+    for pair in pairs:
+        for type_name, votes in pair.slot_votes.items():
+            uses[type_name].update(votes)
+    names = dict.fromkeys([*first.coroutines, *second.coroutines])
+    coroutines = [_coroutine(name, first, second, uses) for name in names]
     first_slots, second_slots = _slot_names(coroutines, first, 0), _slot_names(coroutines, second, 1)
     diffs = {pair: diff for pair in pairs if (diff := pair.diff(first_slots, second_slots))}
     changed = {diff.name for diff in diffs.values()}
     for coroutine in coroutines:
-        coroutine.differences.extend(wording.differences(coroutine, changed, (a_label, b_label)))
+        coroutine.differences.extend(wording.differences(coroutine, changed, labels))
 
     outside = diff_declarations(first, second)
     shown = [*diffs.values(), *([outside] if outside else [])]
     return Comparison(
         same=not shown and not any(coroutine.differences for coroutine in coroutines),
-        summary=wording.summary(coroutines, diffs, outside, (a_label, b_label)),
+        summary=wording.summary(coroutines, diffs, outside, labels),
         coroutines=coroutines,
         diffs=shown,
         unchanged_functions=len(refs) - len(diffs),
         remarks=list(wording.remarks(first, second, pairs)),
-        symbols=demangle_all(line.text for diff in shown for line in diff.a + diff.b),
+        symbols=demangle_all([line.text for diff in shown for line in diff.a + diff.b]),
     )
 
 
@@ -97,13 +120,10 @@ def _canonical(ref: str, output: Output) -> CanonicalFunction | None:
     return CanonicalFunction(output.functions[ref], output) if ref in output.functions else None
 
 
-def _coroutine(name: str, first: Output, second: Output, pairs: list[FunctionPair]) -> Coroutine:
+def _coroutine(name: str, first: Output, second: Output, uses: SlotUses) -> Coroutine:
     ours, theirs = first.coroutines.get(name), second.coroutines.get(name)
     left, right = ours or FrameFacts(name), theirs or FrameFacts(name)
-    uses: Counter[tuple[int, int]] = Counter()
-    for pair in pairs:
-        uses.update(pair.slot_votes.get(left.type_name, ()))
-    slots = pair_slots(left, right, uses, (first.label, second.label))
+    slots = pair_slots(left, right, uses[left.type_name], (first.label, second.label))
     return Coroutine(
         name, demangle(name), ours.split() if ours else None, theirs.split() if theirs else None, slots, []
     )

@@ -1,7 +1,6 @@
 """Symbols as people read them."""
 
 import re
-from collections.abc import Iterable
 
 import pycxxfilt
 
@@ -9,6 +8,7 @@ from splitter.ir.names import bare
 
 LONGEST_DEMANGLED = 4000  # a demangler's output can grow much faster than its input
 SYMBOL = re.compile(r'@(?:"(?:\\01)?(?:\?|_+Z)[^"]*"|_+Z[\w.$]+)')
+_MSVC_CLUTTER = re.compile(r"\b(?:struct|class|union|enum|public:|protected:|private:|__cdecl|__thiscall) ")
 _ADDED_BY_SPLITTING = re.compile(r"\.[\w.]+$")
 
 
@@ -25,9 +25,15 @@ def demangle(name: str) -> str:
         readable = pycxxfilt.demangle(symbol.removesuffix(suffix))
     except ValueError:
         return name
-    return f"{readable[:LONGEST_DEMANGLED]} {suffix}".rstrip() if readable else name
+    if not readable:
+        return name
+    return f"{_MSVC_CLUTTER.sub('', readable[:LONGEST_DEMANGLED])} {suffix}".rstrip()
 
 
-def demangle_all(lines: Iterable[str]) -> dict[str, str]:
+def demangle_each(names: list[str]) -> list[str]:
+    return [demangle(name) for name in names]
+
+
+def demangle_all(lines: list[str]) -> dict[str, str]:
     """Each mangled symbol in the lines, as they spell it."""
     return {ref: demangle(bare(ref)) for ref in dict.fromkeys(SYMBOL.findall("\n".join(lines)))}

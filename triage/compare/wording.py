@@ -64,7 +64,7 @@ def summary(coroutines: list[Coroutine], diffs: Collection[FunctionPair], outsid
 
 
 def remarks(first: Output, second: Output, pairs: list[FunctionPair]) -> Iterator[str]:
-    if any("!llvm.dbg.cu" in output.module for output in (first, second)):
+    if any(" !dbg !" in output.text for output in (first, second)):
         yield "Debug info is not compared; the raw diff has it."
     for pair in pairs:
         a, b = pair.sides

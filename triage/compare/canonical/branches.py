@@ -9,6 +9,7 @@ for as long as the way is certain, and blocks that follow each other are joined:
            br i1 %is, label %zero, label %other
 """
 
+from collections import Counter
 from collections.abc import Callable, Set
 
 from splitter.ir.types import I1, PTR, VOID
@@ -20,7 +21,8 @@ from .terms import Formula, Literal, Phi, Role, Step, Term, number_of
 from .variables import rebuild_phis, remove_dead_code, remove_needless_phis
 
 MOST_ROUNDS = 25  # each round is sound by itself, so stopping early can only leave more to be shown
-MOST_VALUES = 2000
+MOST_VALUES = 200  # that a search for the values of a subject looks at
+MOST_BYPASSED = 8  # blocks with phis that one edge passes in one round, since it takes over all their moves
 
 Possible = Callable[[Term], Set[int] | None]
 """The values that a load can give, if they are known."""
@@ -28,12 +30,32 @@ Possible = Callable[[Term], Set[int] | None]
 
 def simplify(graph: Graph, loaded: Possible) -> None:
     """Selects are first opened into branches, where they can be followed, and what is left is closed again."""
-    for is_opening in (True, False):
-        for _ in range(MOST_ROUNDS):
-            changes = [remove_needless_phis(graph), remove_dead_code(graph), _Round(graph, loaded, is_opening).run()]
-            if not (any(changes) or speculate_loads(graph) or merge_repeated_loads(graph)):
-                break
-    remove_needless_phis(graph)
+    _tidy_values(graph)
+    _settle(graph, loaded, is_opening=True)
+    if any(map(_can_close, graph.nodes)):
+        _settle(graph, loaded, is_opening=False)
+
+
+def _settle(graph: Graph, loaded: Possible, is_opening: bool) -> None:
+    for _ in range(MOST_ROUNDS):
+        if not (_Round(graph, loaded, is_opening).run() or speculate_loads(graph) or merge_repeated_loads(graph)):
+            return
+        _tidy_values(graph)
+
+
+def _tidy_values(graph: Graph) -> None:
+    remove_dead_code(graph)
+    for _ in range(MOST_ROUNDS):
+        if not remove_needless_phis(graph):
+            return
+        remove_dead_code(graph)
+
+
+def _can_close(node: Node) -> bool:
+    if node.subject is None or len(node.edges) != 2:
+        return False
+    otherwise, equal = [edge.target for edge in node.edges]
+    return otherwise is equal or otherwise.is_unreachable or equal.is_unreachable
 
 
 class _Round:
@@ -46,6 +68,7 @@ class _Round:
         self.changed = False
         self.tests: dict[tuple[object, ...], Node] = {}
         self.displaced: set[Term] = set()
+        self.bypassed: Counter[Edge] = Counter()
         self.assigned: dict[Term, list[tuple[Node, Edge]]] = {}
 
     def run(self) -> bool:
@@ -201,7 +224,7 @@ class _Round:
 
     def _close(self, node: Node) -> None:
         """A test of two ways becomes selects if both lead to one block, and an assumption if one is unreachable."""
-        if node.subject is None or len(node.edges) != 2:
+        if node.subject is None or not _can_close(node):
             return
         otherwise, equal = node.edges
         condition = node.subject
@@ -216,7 +239,7 @@ class _Round:
             self._jump(node, Edge(equal.target, moves))
         elif otherwise.target.is_unreachable:
             self._assume(node, condition, equal)
-        elif equal.target.is_unreachable:
+        else:
             self._assume(node, self.terms.negation(condition), otherwise)
 
     def _assume(self, node: Node, condition: Term, edge: Edge) -> None:
@@ -237,6 +260,11 @@ class _Round:
                 or (onward.target in passed and onward.target is not node)
             ):
                 return
+            if edge.moves or onward in self.bypassed:
+                bypassed = self.bypassed[edge] + self.bypassed[onward] + bool(edge.moves)
+                if bypassed > MOST_BYPASSED:
+                    return
+                self.bypassed[edge] = bypassed
             edge.target, edge.moves = onward.target, self._then(edge, onward)
             self.changed = True
             if edge.target is node:

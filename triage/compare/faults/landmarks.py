@@ -28,6 +28,8 @@ def landmarks(function: Function) -> dict[Block, list[Note]]:
             notes = [note for note in notes if note.kind != "suspend"]  # that index is part of being done
         if resumed := _RESUME_POINT.fullmatch(block.ref):
             notes.insert(0, Note(f"resumes from suspend {resumed[1]}", block.line, "resumed"))
+        if block is function.blocks[0] and "entry" not in block.ref:
+            notes.append(Note("the entry", block.line, "entry"))
         if notes:
             found[block] = notes
     return found

@@ -28,6 +28,7 @@ from triage.web.live import is_fragment
 SECTIONS_PER_PAGE = 60
 ROWS_AT_FIRST = 150  # the rest of a page's rows are fetched as they come into sight
 FRAMES_OPEN = 2
+COROUTINES_UNFOLDED = 3  # beyond these, the coroutines whose frames are identical are listed on a click
 COROUTINES_LISTED = 100
 QUICK_SIZE = 4_000_000  # bytes of both outputs, below which a page waits for a comparison that is not kept yet
 
@@ -155,6 +156,7 @@ def _about_coroutines(asked: Asked, comparison: Comparison) -> dict[str, Any]:
         "coroutines": [
             (each, _key(each.name), FramePair(each, decisions) if each in opened else None) for each in listed
         ],
+        "coroutines_shown": max(COROUTINES_UNFOLDED, sum(not each.is_identical for each in listed)),
         "coroutines_left_out": len(coroutines) - len(listed),
     }
 

@@ -9,6 +9,8 @@ from splitter.ir.errors import IRError
 from triage.cases import comparisons
 from triage.cases.models import Run
 from triage.compare.faults.explaining import Complaint
+from triage.compare.names import demangle_each
+from triage.toolchains import children
 from triage.toolchains.errors import ChildError, InfrastructureError
 from triage.web.live import is_fragment
 
@@ -23,14 +25,19 @@ def explanation(request: HttpRequest, pk: int) -> HttpResponse:
         firsts.setdefault(complaint.message, complaint)
     chosen = [each for each in complaints if str(each.line) == request.GET.get("line")] or list(firsts.values())
 
+    others = [complaint for complaint in complaints if complaint not in chosen]
+
     context = {
         "case": run.case,
         "run": run,
         "output": reverse("run-output", args=[pk]),
-        "others": [complaint for complaint in complaints if complaint not in chosen],
+        "others": others,
     }
     try:
         context["explanations"] = comparisons.explanations(run, chosen).answer() if chosen else []
+        if others and not is_fragment(request):
+            names = children.call(demangle_each, [complaint.function for complaint in others])
+            context["named_others"] = zip(others, names, strict=True)
     except (IRError, ChildError, InfrastructureError) as error:
         context["failure"] = error
     return render(request, "explanations/all.html" if is_fragment(request) else "explanations/page.html", context)
