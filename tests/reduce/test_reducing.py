@@ -38,6 +38,18 @@ def on(registry):
     return lambda name, passes=PIPELINE: Subject(registry.get(name), passes, registry.reference())
 
 
+@pytest.fixture
+def crashing_on(registry, scripted_opt):
+    """An opt that crashes on a valid module which has this word, for faults that no real one has."""
+
+    def make(word):
+        crash = r'printf "1.\tRunning pass\n" >&2; kill -SEGV $$'
+        script = f'text=$($opt -S) || exit 1; case "$text" in *{word}*) {crash};; esac; echo "; fine"'
+        return registry.inspect("mine", scripted_opt(script))
+
+    return make
+
+
 @pytest.mark.parametrize(("kept", "other"), [(DOMINANCE, FUNCLETS), (FUNCLETS, DOMINANCE)])
 def test_each_fault_of_the_large_report_is_reduced_by_itself(on, kept, other):
     text = reduce(corpus("async_exceptions_large.llvm22.ll"), on("opt-22"), kept).text
@@ -74,7 +86,8 @@ def test_a_miscompile_stays_the_same_miscompile(on):
     assert result.signature.kind == "miscompile"
     assert subject.run(result.text, with_oracle=True).signatures == (result.signature,)
     assert on("opt-18").run(result.text, with_oracle=True).outcome is Outcome.OK
-    assert result.text.count("call void @llvm.lifetime.start") == 2 and result.lines <= 50
+    assert re.findall(r"call void @llvm.lifetime.(\w+)", result.text) == ["start", "end", "start"]
+    assert result.lines <= 60
     assert_whole(result.text)
 
 
@@ -96,14 +109,31 @@ def test_every_step_shows_the_fault_and_the_result_does_not_depend_on_the_jobs(o
     assert all(subject.run(text, with_oracle=False).signatures == (alone.signature,) for text in texts)
 
 
-def test_a_fault_outside_any_coroutine_is_reduced_too(registry, scripted_opt):
-    crash = r'printf "1.\tRunning pass\n" >&2; kill -SEGV $$'
-    crashing = scripted_opt(f'case "$(cat)" in *udiv*) {crash};; esac; echo "; fine"')
+def test_a_fault_outside_any_coroutine_is_reduced_too(crashing_on):
     text = "define i32 @a(i32 %x) {\n %y = add i32 %x, 1\n %z = udiv i32 %y, 3\n ret i32 %z\n}\n"
     text += "define void @b() {\n ret void\n}\n"
-    subject = Subject(registry.inspect("mine", crashing), "instcombine")
-    reduced = reduce(text, subject).text
+    reduced = reduce(text, Subject(crashing_on("udiv"), "instcombine")).text
     assert "udiv" in reduced and "add" not in reduced and "@b" not in reduced
+
+
+def test_what_the_oracle_finds_undefined_is_not_taken(crashing_on):
+    """The crash needs only the division, but without the check before it the divisor can be zero."""
+    text = corpus("alias-gep-before-begin.ll").replace(
+        "\nbody:\n",
+        """
+body:
+  %bit = call i1 @flip()
+  %divisor = zext i1 %bit to i32
+  br i1 %bit, label %divide, label %rest
+divide:
+  %quotient = udiv i32 8, %divisor
+  call void @show(i32 %quotient)
+  br label %rest
+rest:
+""",
+    )
+    reduced = reduce(f"{text}declare i1 @flip()\n", Subject(crashing_on("zext*udiv"), PIPELINE)).text
+    assert "udiv" in reduced and oracle.undefined_behaviour(reduced) == []
 
 
 @pytest.mark.parametrize("wanted", ["funclet PAD", f"verifier: {FUNCLETS}", FUNCLETS + "\n"])

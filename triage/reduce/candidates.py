@@ -4,9 +4,11 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
+import splitter
 from splitter.analysis import rules
 from splitter.ir.dialects import NEWEST, name_values, translate
 from splitter.ir.errors import IRError
+from triage import oracle
 
 from .body import Declined
 from .draft import Draft
@@ -31,7 +33,7 @@ class Candidate:
 def checked(text: str) -> Candidate:
     try:
         return Candidate(text, Counter(f"{finding.severity} {finding.rule}" for finding in rules.check(text)))
-    except IRError:
+    except Exception:  # the checker shares code with the splitter, whose crash may be the very fault to keep
         return Candidate(text, None)
 
 
@@ -58,3 +60,18 @@ def edited(text: str, step: str, start: int, stop: int) -> Candidate | None:
         return checked(draft.finish(may_change_behaviour=not BY_NAME[step].is_safe))
     except Declined:
         return None
+
+
+def objections(text: str, with_splitter: bool) -> list[str]:
+    """Why a failure on this text might be no fault of the implementation.
+
+    One symptom can have a cause that is a bug and another that no splitter can help. What ours gets right is the first.
+    """
+    found = oracle.undefined_behaviour(text)
+    if not with_splitter:
+        return found
+    try:
+        verdict = oracle.check(text, splitter.split(text)).verdict
+    except IRError:
+        return [*found, "the splitter declines it"]
+    return [*found, "the splitter gets it wrong too"] if verdict == "different" else found

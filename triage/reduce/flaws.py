@@ -24,7 +24,7 @@ def flaws_of(function: Function, skeleton: Skeleton) -> set[Flaw]:
     return {
         *_missing_parts(skeleton),
         *_stranded_blocks(skeleton.flow),
-        *_unwritten_locals(function),
+        *_premature_uses(function),
         *_made_up_exceptions(function),
     }
 
@@ -72,28 +72,34 @@ def _made_up_exceptions(function: Function) -> Iterator[Flaw]:
                 yield Flaw("resumes an exception that it has not caught", block.terminator)
 
 
-def _unwritten_locals(function: Function) -> Iterator[Flaw]:
-    """Allocas that some path loads from before anything else has had their address."""
+def _premature_uses(function: Function) -> Iterator[Flaw]:
+    """Allocas that some path reads before anything else has had their address, or ends before it has started them."""
     graph = successor_graph(function.blocks)
     predecessors = reversed_graph(graph)
     bits: dict[Value, int] = {}  # one for each alloca, which the addresses within it share
     allocas: list[Instruction] = []
-    written_after: dict[Block, int] = {}
-    # One sweep is enough: going round a loop can only write more.
+    after: dict[Block, tuple[int, int]] = {}
+    # One sweep is enough: going round a loop can only write and start more.
     for block in reverse_postorder(graph, function.blocks[:1]):
-        written = -1 if written_after else 0
-        for predecessor in predecessors[block]:
-            written &= written_after.get(predecessor, -1)
+        written = started = -1 if after else 0
+        for written_before, started_before in [after[each] for each in predecessors[block] if each in after]:
+            written, started = written & written_before, started & started_before
         for instruction in block.instructions:
-            if instruction.opcode == "alloca":
-                bits[instruction] = 1 << len(allocas)
-                allocas.append(instruction)
-            elif instruction.opcode in ("getelementptr", "bitcast"):
-                bits[instruction] = bits.get(instruction.operands[0], 0)
-            elif instruction.opcode == "load":
-                if unwritten := bits.get(instruction.operands[0], 0) & ~written:
-                    yield Flaw("reads a local that nothing has written", allocas[unwritten.bit_length() - 1])
-            elif instruction.opcode != "debug" and not instruction.intrinsic.startswith("lifetime."):
-                for operand in instruction.operands:
-                    written |= bits.get(operand, 0)
-        written_after[block] = written
+            touched = 0
+            for operand in instruction.operands:
+                touched |= bits.get(operand, 0)
+            match instruction.intrinsic or instruction.opcode:
+                case "alloca":
+                    bits[instruction] = 1 << len(allocas)
+                    allocas.append(instruction)
+                case "getelementptr" | "bitcast":
+                    bits[instruction] = touched
+                case "load" if touched & ~written:
+                    yield Flaw("reads a local that nothing has written", allocas[touched.bit_length() - 1])
+                case "lifetime.end" if touched & ~started:
+                    yield Flaw("ends a lifetime that has not started", allocas[touched.bit_length() - 1])
+                case "lifetime.start":
+                    started |= touched
+                case other if other not in ("load", "lifetime.end", "debug"):
+                    written |= touched
+        after[block] = written, started

@@ -15,7 +15,6 @@ from itertools import islice
 from typing import TypeVar
 
 from splitter.ir.errors import IRError
-from triage import oracle
 from triage.toolchains import children, pipelines
 from triage.toolchains.capture import capture
 from triage.toolchains.errors import ChildError
@@ -59,7 +58,7 @@ class Search:
         self._trials = 0
         #: By a text's digest. Texts that have been the best count as failures, so the search never goes in a circle.
         self._verdicts: dict[bytes, bool] = {}
-        self._undefined: dict[bytes, set[str]] = {}
+        self._objections: dict[bytes, set[str]] = {}
         #: For each step, the last best that it found nothing to do to.
         self._exhausted: dict[Step, Candidate] = {}
 
@@ -172,18 +171,19 @@ class Search:
             self._verdicts.setdefault(digest, self._fault.is_shown_by(candidate.text))
         if base is not self._best or not self._verdicts[digest]:
             return None
-        return candidate if is_safe or self._is_as_defined(candidate, base) else None
+        return candidate if is_safe or self._is_as_sound(candidate, base) else None
 
-    def _is_as_defined(self, candidate: Candidate, base: Candidate) -> bool:
-        found = self._undefined_behaviour(candidate)
-        return not found or found <= self._undefined_behaviour(base)
+    def _is_as_sound(self, candidate: Candidate, base: Candidate) -> bool:
+        found = self._objections_to(candidate)
+        return not found or found <= self._objections_to(base)
 
-    def _undefined_behaviour(self, candidate: Candidate) -> set[str]:
+    def _objections_to(self, candidate: Candidate) -> set[str]:
         digest = _digest(candidate)
-        if digest not in self._undefined:
-            kinds = self._call(oracle.undefined_behaviour, candidate.text)
-            self._undefined[digest] = {"not known"} if kinds is None else set(kinds)
-        return self._undefined[digest]
+        if digest not in self._objections:
+            with_splitter = self._fault.subject.implementation.kind is not Kind.SPLITTER
+            found = self._call(candidates.objections, candidate.text, with_splitter)
+            self._objections[digest] = {"it cannot be judged"} if found is None else set(found)
+        return self._objections[digest]
 
 
 def _digest(candidate: Candidate) -> bytes:

@@ -17,7 +17,7 @@ from ..skeleton import Skeleton
 from .simplifying import is_address_taken
 
 _READABLE_SYMBOL = re.compile(r"(?!_Z|\.)[\w.]+", re.ASCII)
-_READABLE_LOCAL = re.compile(r"%[A-Za-z][A-Za-z_.]{0,23}")
+_READABLE_LOCAL = re.compile(r"%(?!call$)[A-Za-z][A-Za-z_.]{0,23}")
 
 _BY_INTRINSIC = {
     "coro.begin": "hdl",
