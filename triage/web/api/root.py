@@ -26,6 +26,7 @@ class API(NinjaAPI):
 
 api = API(
     title="corotriage API",
+    description="## In short\n\nUpload a file, then ask for its case until it is done. Errors have one shape.",
     version=version("corotriage"),
     urls_namespace="api",
     # Left to itself, the page sends its address to a validator on the internet.
