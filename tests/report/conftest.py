@@ -11,7 +11,6 @@ SCRIPTS = Path(sys.executable).parent
 @pytest.fixture
 def passes_under_lit(tmp_path):
     """`passes_under_lit(test, "opt-22")` runs real lit, with that program or `corosplit` in opt's place."""
-    file_check = shutil.which("FileCheck-22") or SCRIPTS / "filecheck"
     (tmp_path / "lit.cfg").write_text(
         "import lit.formats\n"
         "config.name = 'exported'\n"
@@ -21,7 +20,7 @@ def passes_under_lit(tmp_path):
         f"config.environment['PATH'] = {str(tmp_path)!r}\n"
         "config.environment['LLVM_DISABLE_SYMBOLIZATION'] = '1'\n"
     )
-    (tmp_path / "FileCheck").symlink_to(file_check)
+    (tmp_path / "FileCheck").symlink_to(SCRIPTS / "filecheck")
 
     def run(test, program):
         (tmp_path / "test.ll").write_text(test)

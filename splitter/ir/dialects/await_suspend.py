@@ -19,8 +19,6 @@ CAST = rf"{LOCAL}\s*=\s*bitcast\s+ptr\s*{LOCAL}\s*to\s+ptr{ATTACHMENTS}"
 NO_EFFECT = rf"(?:\s*+(?:{MARKER}|{CAST}|{PHI}))*+\s*+"
 LONGEST_DETOUR = 8
 
-CLANG_SINCE_19 = r'!"[^"\n]{0,40}clang version (?:19|[2-9]\d)\.'
-
 
 def call_wrappers(source: Source) -> None:
     """`call void @llvm.coro.await.suspend.handle(ptr %awaiter, ptr %frame, ptr @wrapper)` becomes:
@@ -80,8 +78,6 @@ def mark_transfers(source: Source) -> None:
 
     call void @llvm.coro.await.suspend.handle(ptr %next, ptr %frame, ptr @returns.its.first.argument)
     """
-    if regex(CLANG_SINCE_19).search(source.original):
-        return
     code = source.code
     edits: list[Edit] = []
     wrapper = ""

@@ -9,9 +9,9 @@ from splitter.ir.dialects import VERSIONS, UntranslatableError, translate
 from tests.llvm import CORPUS, assert_valid, compiled, opt, opt_split, run_natively
 
 
-def from_clang(version, source):
+def from_clang(source):
     unsplit = ["-std=c++20", "-O2", "-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-o", "-"]
-    return subprocess.run([f"clang++-{version}", *unsplit, source], capture_output=True, text=True, check=True).stdout
+    return subprocess.run(["clang++-22", *unsplit, source], capture_output=True, text=True, check=True).stdout
 
 
 def prints(text, version):
@@ -67,7 +67,7 @@ def test_symmetric_transfer_stays_a_tail_call_in_older_versions(version):
 
 
 def test_symmetric_transfer_stays_a_tail_call_in_newer_versions():
-    text = from_clang(16, CORPUS / "programs" / "symmetric_transfer.cpp")
+    text = translate(compiled("symmetric_transfer", "-O2"), 16).text
     assert prints(text, 22) == (CORPUS / "programs" / "symmetric_transfer.stdout").read_text()
     after_coro_early = opt(text, "-passes=coro-early", version=16).stdout
     transfers = translate(after_coro_early, 19).text.count("call void @llvm.coro.await.suspend.handle")
@@ -103,7 +103,7 @@ def test_which_resumes_are_transfers(handle, on_suspend, elsewhere, transfers):
 
 
 def test_is_in_ramp_before_the_end_becomes_a_flag_where_that_is_possible():
-    text = from_clang(22, Path(__file__).with_name("late_conversion.cpp"))
+    text = from_clang(Path(__file__).with_name("late_conversion.cpp"))
     expected = "converted\n7\nconverted\n1\n"
     assert prints(text, 22) == prints(text, 21) == prints(text, 18) == expected
     optimised = opt(translate(text, 20).text, "-passes=default<O2>", version=20).stdout
