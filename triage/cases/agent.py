@@ -53,10 +53,11 @@ class Agent:
     def answer_the_door(self) -> None:
         """The body of the Celery task. If the database is away, a sweep rings again once it is back."""
         try:
-            connection.close_if_unusable_or_obsolete()
             self.drain()
         except DatabaseError as error:
             _report("Looking for work", error)
+        if connection.vendor == "postgresql":
+            connection.close()  # a server has few connections to give, and a worker many idle threads
 
     def attempt(self, work: Work) -> None:
         """Does this very row, unless someone else has taken it since it was read."""
