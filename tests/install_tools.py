@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 from splitter.ir.dialects import NEWEST, VERSIONS
-from triage.toolchains.installer import install_packages
+from triage.toolchains.installing import install_packages
 
 TOOLS = Path(__file__).resolve().parent.parent / ".tools"
 NEWEST_TOOLS = ("opt", "lli", "llc", "llvm-link", "llvm-reduce", "llvm-diff", "clang", "clang++")

@@ -91,6 +91,12 @@ def _make_template(coroutine: Coroutine, abi: Abi) -> None:
     coroutine.rewiring.finish()
     in_clones = {coroutine.in_ramp: FALSE, coroutine.resumed: FALSE}
     coroutine.crossing = SuspendCrossing(function, coroutine.after_begin, coroutine.points, in_clones)
+    for point in coroutine.points:
+        if point.resume not in coroutine.crossing.points:  # nothing leads to it, now that the graph is exact
+            builder = coroutine.builder()
+            builder.add("unreachable")
+            point.resume.instructions.clear()
+            builder.append_to(point.resume)
 
 
 def _released_blocks(coroutine: Coroutine) -> set[Block]:

@@ -112,7 +112,7 @@ class _BodyReader:
         while cursor.token:
             count += 1
             line = cursor.line()
-            if cursor.token[-1] == ":":
+            if cursor.token[-1] == ":" and len(cursor.token) > 1:
                 self._start_block(canonical("%" + cursor.take()[:-1]), line)
             elif cursor.token == "uselistorder":
                 while cursor.take() != "}":

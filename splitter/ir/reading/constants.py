@@ -4,7 +4,7 @@ import re
 
 from ..instructions import BINARY_OPERATIONS, CASTS
 from ..names import canonical
-from ..types import METADATA, VOID, FloatType, IntType, Type
+from ..types import METADATA, VOID, FloatType, IntType, PointerType, Type
 from ..values import (
     Aggregate,
     BlockAddress,
@@ -40,11 +40,11 @@ def read_constant(cursor: Cursor, type_: Type) -> Constant:
     if isinstance(type_, IntType):
         if _DECIMAL.fullmatch(token):
             return Integer(type_, int(cursor.take()))
-        if token in ("true", "false"):
-            return Integer(type_, cursor.take() == "true")
+        if token in ("true", "false", "zeroinitializer"):
+            return Integer(type_, int(cursor.take() == "true"))
         if _HEXADECIMAL.fullmatch(token):
             return Integer(type_, _hexadecimal(cursor.take()))
-    if token in _WORDS:
+    if token in _WORDS and (token != "null" or isinstance(type_, PointerType)):
         return Constant(type_, cursor.take())
     if token[:1] == "@" and len(token) > 1:
         return Global(canonical(cursor.take()), type_)

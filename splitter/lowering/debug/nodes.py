@@ -2,6 +2,7 @@
 
 import re
 
+from ...ir.errors import IRError
 from ...ir.module import Module
 from ...ir.reading.cursor import without_comments
 
@@ -46,6 +47,8 @@ def field(text: str, name: str) -> str:
 def with_field(text: str, name: str, value: str) -> str:
     if span := _span(text, name):
         return f"{text[: span[0]]} {value}{text[span[1] :]}"
+    if not text.endswith(")"):
+        raise IRError(f"expected a debug info node that can have a {name}, found '{text[:40]}'")
     return f"{text[: text.rindex(')')]}, {name}: {value})"
 
 
