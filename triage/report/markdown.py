@@ -6,6 +6,7 @@ markup, a link or a mention of someone.
 
 import re
 import shlex
+import textwrap
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -14,6 +15,7 @@ from triage.toolchains.results import Outcome, Stage
 
 LONGEST_ISSUE = 65_000  # GitHub takes 65,536 characters
 LONGEST_MESSAGES = 4_000
+LONGEST_GIST = 100
 
 _WHAT_HAPPENS = {
     Outcome.INVALID_OUTPUT: "produces a module that the verifier rejects",
@@ -23,6 +25,7 @@ _WHAT_HAPPENS = {
     Outcome.OUT_OF_MEMORY: "runs out of memory",
     Outcome.MISCOMPILE: "produces valid IR that behaves differently from its input",
 }
+_IN_SHORT = {Outcome.INVALID_OUTPUT: "breaks the module", Outcome.MISCOMPILE: "miscompiles"}
 _WHERE = {Stage.BEFORE: "before", Stage.IN: "in", Stage.AFTER: "after"}
 _PLAIN_WORD = re.compile(r"\(?(?![Gg][Hh]-)[A-Za-z0-9]+(?:['\N{EN DASH}-][A-Za-z0-9]+|\.[0-9]+)*\)?[,.:;!?]?")
 
@@ -74,7 +77,8 @@ def render(report: Report) -> str:
 def _fault(report: Report) -> Iterator[str]:
     what = _WHAT_HAPPENS[report.outcome]
     culprit = report.failing_pass or ("coro-split" if report.stage is Stage.IN else "opt")
-    yield f"# [Coroutines] {_words(f'{culprit} {what}')}: {_words(report.message[:120])}"
+    gist = textwrap.shorten(report.message.partition(". ")[0], LONGEST_GIST, placeholder=" …")
+    yield "# [Coroutines] " + _words(f"{culprit} {_IN_SHORT.get(report.outcome, what)}: {gist}")
     where = f" The fault lies {_WHERE[report.stage]} `coro-split`." if report.stage else ""
     yield f"On the module below, {_words(report.version)} {what}.{where}"
     messages = report.messages.strip() or report.message
