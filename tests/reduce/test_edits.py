@@ -77,6 +77,20 @@ def test_one_suspend_always_stays():
     assert "%second" not in without_final and "unreachable" not in without_final
 
 
+def test_a_destroyed_coroutine_gets_its_own_copy_of_the_cleanups():
+    body = """%second = call i8 @llvm.coro.suspend(token none, i1 false)
+      switch i8 %second, label %end [ i8 0, label %resumed i8 1, label %shared ]
+    resumed:
+      br label %shared
+    shared:
+      %way = phi i32 [ 0, %resumed ], [ 2, %body ]
+      call void @show(i32 %way)
+      switch i32 %way, label %out [ i32 0, label %body ]
+    out:"""
+    text = edited(coroutine(body), "shared cleanups")
+    assert "destroy0:\n  call void @show(i32 2)\n  br label %cleanup" in text and "i8 1, label %destroy0" in text
+
+
 def test_a_used_value_becomes_an_argument_or_else_the_result_of_a_call():
     body = "%x = zext i1 %flag to i32\n call void @show(i32 %x)"
     assert "call void @show(i32 %arg0)" in each_edit(coroutine(body), "values")[-1]
@@ -100,7 +114,7 @@ def test_nothing_is_made_to_run_into_unreachable_or_to_loop_for_ever():
       br i1 %flag, label %loop, label %out
     out:"""
     assert candidates.count_edits(coroutine(body), "instructions") == 0
-    assert "noreturn" in edited(coroutine(body), "last attributes", 0, 0)
+    assert "declare void @fail() noreturn" in edited(coroutine(body), "calls")
     assert all("out:" in text or "loop:" not in text for text in each_edit(coroutine(body), "blocks") if text)
 
 

@@ -117,23 +117,25 @@ def test_a_fault_outside_any_coroutine_is_reduced_too(crashing_on):
 
 
 def test_what_the_oracle_finds_undefined_is_not_taken(crashing_on):
-    """The crash needs only the division, but without the check before it the divisor can be zero."""
-    text = corpus("alias-gep-before-begin.ll").replace(
-        "\nbody:\n",
-        """
-body:
-  %bit = call i1 @flip()
-  %divisor = zext i1 %bit to i32
-  br i1 %bit, label %divide, label %rest
-divide:
-  %quotient = udiv i32 8, %divisor
-  call void @show(i32 %quotient)
-  br label %rest
-rest:
-""",
-    )
-    reduced = reduce(f"{text}declare i1 @flip()\n", Subject(crashing_on("zext*udiv"), PIPELINE)).text
-    assert "udiv" in reduced and oracle.undefined_behaviour(reduced) == []
+    """The crash does not need the second store, and only the oracle can tell that the load does."""
+    body = """
+      %both = alloca [2 x i32]
+      store i32 1111, ptr %both
+      %second = getelementptr i8, ptr %both, i64 4
+      store i32 2222, ptr %second
+      %read = load i32, ptr %second
+      call void @show(i32 %read)
+    """
+    text = corpus("alias-gep-before-begin.ll").replace("\nbody:\n", f"\nbody:{body}\n")
+    subject = Subject(crashing_on("alloca??2*1111,?ptr??both*load?i32,?ptr??second*call*read"), PIPELINE)
+    assert "store i32 2222" in reduce(text, subject).text
+
+
+def test_a_fault_that_needs_debug_info_keeps_little_of_it(crashing_on):
+    text = opt(corpus("alias-gep-before-begin.ll"), "-passes=debugify").stdout
+    reduced = reduce(text, Subject(crashing_on("dbg_value"), PIPELINE)).text
+    assert_valid(reduced)
+    assert reduced.count("#dbg_value") == reduced.count("!DILocalVariable") == reduced.count("!DISubprogram") == 1
 
 
 @pytest.mark.parametrize("wanted", ["funclet PAD", f"verifier: {FUNCLETS}", FUNCLETS + "\n"])

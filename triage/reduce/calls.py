@@ -12,7 +12,7 @@ from splitter.ir.types import VOID, FunctionType
 from splitter.ir.values import Global, Value
 
 _TAIL_MARKERS = ("musttail", "tail", "notail")
-_OPAQUE = re.compile(r"@(?:work|use|get|may_throw)(?:\.[\w.]+)?")
+_OPAQUE = re.compile(r"@(?:work|use|get|may_throw|throw|fail)(?:\.[\w.]+)?")
 
 
 @dataclass
@@ -77,12 +77,17 @@ class Call:
         return " ".join(filter(None, words)) + edges
 
 
-def opaque_function(module: Module, type_: FunctionType, *, may_throw: bool = False) -> Global:
-    """A declaration that is named for what it takes and gives: `@work`, `@use.ptr`, `@get.i32`, `@may_throw`."""
+def opaque_function(module: Module, type_: FunctionType, *, throws: bool = False, returns: bool = True) -> Global:
+    """A declaration that is named for what it does, gives and takes: `@work`, `@use.ptr`, `@get.i32`, `@may_throw`."""
     types = [each for each in (type_.result, *type_.parameters) if each is not VOID]
-    verb = "may_throw" if may_throw else "get" if type_.result is not VOID else "use" if types else "work"
+    if not returns:
+        verb, attribute = "throw" if throws else "fail", "noreturn"
+    elif throws:
+        verb, attribute = "may_throw", ""
+    else:
+        verb, attribute = "get" if type_.result is not VOID else "use" if types else "work", "nounwind"
     suffixes = [re.sub(r"[^0-9A-Za-z]", "", each.text) for each in types]
-    return declared(module, "@" + ".".join([verb, *suffixes]), type_, "" if may_throw else "nounwind")
+    return declared(module, "@" + ".".join([verb, *suffixes]), type_, attribute)
 
 
 def is_opaque(callee: Value) -> bool:

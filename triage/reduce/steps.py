@@ -55,6 +55,7 @@ SHRINKING = (
     Step("suspend points", _in_bodies(control.suspend_points)),
     _DETOURS,
     Step("destroy paths", _in_bodies(control.destroy_paths)),
+    Step("shared cleanups", _in_bodies(control.shared_cleanups)),
     Step("unwind edges", _in_bodies(exceptions.invokes)),
     Step("funclets", _in_bodies(exceptions.funclets)),
     Step("branches", _in_bodies(control.side_branches)),

@@ -6,9 +6,10 @@ from functools import partial
 
 from splitter.analysis.flow import Graph, reachable, reversed_graph
 from splitter.analysis.shape import is_final
+from splitter.ir.building import Builder
 from splitter.ir.instructions import Block, Instruction
 from splitter.ir.types import I1, I8
-from splitter.ir.values import FALSE, Integer
+from splitter.ir.values import FALSE, Integer, Value
 
 from ..body import Body, decided_successor
 from ..draft import Edit
@@ -37,15 +38,23 @@ def destroy_paths(body: Body) -> Iterator[Edit]:
     switch i8 %suspend, label %end [ i8 0, label %resume  i8 1, label %await.cleanup ]
     switch i8 %suspend, label %end [ i8 0, label %resume  i8 1, label %coro.free ]
     """
+    distances = _distances(body.skeleton.flow, [free.block for free in body.skeleton.frees])
+    for switch, position in _destroy_edges(body.skeleton):
+        if distances.get(switch.successors[position]):
+            yield partial(_skip_to_goal, switch, position, body.skeleton.flow, distances)
+
+
+def shared_cleanups(body: Body) -> Iterator[Edit]:
+    """For a fault that needs those cleanups: gives the destroy edge a copy of them, in one block.
+
+    Clang tells the two paths apart by a phi and a switch. Folding that would have a destroyed coroutine run on.
+    """
     skeleton = body.skeleton
     distances = _distances(skeleton.flow, [free.block for free in skeleton.frees])
-    for suspend, branches in skeleton.decisions.items():
-        for switch in branches:
-            if switch.opcode != "switch" or switch.operands[0] is not suspend:
-                continue
-            for position, (value, target) in enumerate(switch.incoming):
-                if value.ref == DESTROYED.ref and distances.get(target):
-                    yield partial(_skip_to_goal, switch, position, skeleton.flow, distances)
+    suspending = _distances(skeleton.flow, [suspend.block for suspend in skeleton.suspends])
+    for switch, position in _destroy_edges(skeleton):
+        if distances.get(target := switch.successors[position]) and target in suspending:
+            yield partial(_copy_path, body, switch, position, distances)
 
 
 def side_branches(body: Body) -> Iterator[Edit]:
@@ -86,6 +95,41 @@ def _branching(body: Body) -> Iterator[Block]:
         is_choice = branch.opcode in ("br", "switch", "indirectbr") and len(set(branch.successors)) > 1
         if is_choice and branch not in body.skeleton.pinned and not decided_successor(branch):
             yield block
+
+
+def _destroy_edges(skeleton: Skeleton) -> Iterator[tuple[Instruction, int]]:
+    """Each switch on a suspend, and the position of that edge among its successors."""
+    for suspend, branches in skeleton.decisions.items():
+        for switch in branches:
+            if switch.opcode == "switch" and switch.operands[0] is suspend:
+                cases = enumerate(switch.incoming)
+                yield from ((switch, position) for position, (value, _) in cases if value.ref == DESTROYED.ref)
+
+
+def _copy_path(body: Body, switch: Instruction, position: int, distances: dict[Block, int]) -> None:
+    builder = Builder(body.function)
+    copies: dict[Value, Value] = {}
+    source, block = switch.block, switch.successors[position]
+    visited = set()
+    while True:
+        entering = {phi: value for phi in block.phis for value, edge in phi.incoming if edge is source}
+        copies.update({phi: copies.get(value, value) for phi, value in entering.items()})
+        if not distances[block]:
+            break
+        visited.add(block)
+        for original in block.instructions[len(entering) :]:
+            copy = copies[original] = original.copy()
+            copy.operands = [copies.get(operand, operand) for operand in original.operands]
+            copy.ref = original.ref and body.function.fresh(original.ref)
+            builder.instructions.append(copy)
+        following = decided_successor(builder.instructions.pop())
+        if following is None or following not in distances or following in visited:
+            following = _closest(body.skeleton.flow[block], distances)
+        source, block = block, following
+    builder.jump(block)
+    path = switch.operands[2 * position + 1] = builder.new_block("%destroy0")
+    for phi in entering:
+        phi.operands += [copies[phi], path]
 
 
 def _remove_suspends(body: Body, suspends: list[Instruction]) -> None:

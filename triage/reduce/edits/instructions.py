@@ -80,12 +80,10 @@ def _expendable(body: Body) -> Iterator[Instruction]:
 
 def _ordinary_calls(body: Body) -> Iterator[Instruction]:
     """An intrinsic that is invoked is there for its unwind edge, which any function can give."""
-    for block in body.function.blocks:
-        never_returns = last_call(block)
-        for call in block.instructions:
-            is_ordinary = call.opcode == "invoke" or (call.opcode == "call" and not call.intrinsic)
-            if is_ordinary and call not in body.skeleton.pinned and call is not never_returns:
-                yield call
+    for call in body.function.instructions():
+        is_ordinary = call.opcode == "invoke" or (call.opcode == "call" and not call.intrinsic)
+        if is_ordinary and call not in body.skeleton.pinned:
+            yield call
 
 
 def _is_source(instruction: Instruction) -> bool:
@@ -119,7 +117,8 @@ def _make_opaque(body: Body, instruction: Instruction, without: Value | None) ->
     arguments = [argument for argument in instruction.arguments if argument is not without]
     type_ = FunctionType(instruction.type if instruction in body.users else VOID, [each.type for each in arguments])
     call = Call.of(instruction)
-    call.aim_at(opaque_function(module, type_, may_throw=instruction.opcode == "invoke"), type_, arguments)
+    throws, returns = instruction.opcode == "invoke", instruction is not last_call(instruction.block)
+    call.aim_at(opaque_function(module, type_, throws=throws, returns=returns), type_, arguments)
     call.write(instruction, module)
 
 

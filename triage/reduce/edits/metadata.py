@@ -52,7 +52,7 @@ def _without(kinds: tuple[str, ...], text: str) -> str:
 
 def _is_required(field: str, node: str) -> bool:
     is_local = any(kind in node for kind in ("!DILocation(", "!DILocalVariable(", "!DILexicalBlock", "!DILabel("))
-    return field.startswith(", unit:") or (is_local and field.startswith(", scope:"))
+    return node.startswith("!llvm.dbg.cu") or field.startswith(", unit:") or (is_local and field.startswith(", scope:"))
 
 
 def _cut(draft: Draft, name: str, field: str) -> None:
