@@ -64,7 +64,7 @@ def record(machine: Machine, plan: Plan, conditions: Conditions) -> Trace:
         driver.take_back_last_action()
     except Halt as halt:
         trace.trouble, trace.is_cut_short = halt, True
-    trace.steps = conditions.steps - machine.steps_left
+    trace.steps = machine.steps_taken
     trace.reached = list(machine.reached)[: driver.reached if isinstance(trace.trouble, Fault) else None]
     trace.doubts, trace.transfers = machine.doubts, machine.transfers
     started = machine.coroutines
@@ -282,7 +282,8 @@ class _Driver:
         function, constant = self.plan.function, self.machine.program.constant
         for call in function.intrinsic_calls():
             if call.intrinsic.startswith("coro.id.retcon") and call.arguments[2] is parameter:
-                return self.outside.new_object(constant(call.arguments[0]), max(constant(call.arguments[1]), 1))
+                size, align = map(constant, call.arguments[:2])
+                return self.outside.new_object(size, max(align, self.machine.memory.pointer_size))
             if call.intrinsic == "coro.id.async":
                 header, align, position, record = map(constant, call.arguments)
                 if function.header.arguments[position] is parameter:

@@ -19,7 +19,7 @@ from .verdicts import Verdict
 from .world.trace import Trace
 
 #: Budgets, in instructions of the input. Work is bounded by steps and not by time, so that verdicts repeat.
-STEPS_FOR_MAIN = 400_000
+STEPS_FOR_MAIN, _EXTENSIONS_FOR_MAIN = 200_000, 15
 STEPS_FOR_ONE_RUN = 30_000
 STEPS_FOR_ALL_RUNS = 300_000
 #: What setting up a run costs.
@@ -72,7 +72,7 @@ class _Hearing:
         trial, main = self.trial, self.trial.input.module.function(MAIN)
         first = None
         if main is not None and not main.is_declaration and trial.can_call(main):
-            first = trial.run(Plan(main), STEPS_FOR_MAIN)
+            first = trial.run(Plan(main), STEPS_FOR_MAIN, _EXTENSIONS_FOR_MAIN)
             if first.differs and not first.excuse:
                 return different(trial, first)
         is_vouched_for = first is not None and first.halt is None and first.trace.trouble is None

@@ -68,8 +68,8 @@ class Trial:
         is_internal = not LOCAL_LINKAGES.isdisjoint(function.header.linkage)
         return not (is_internal and self.is_optimised and not self.was_optimised)
 
-    def run(self, plan: Plan, steps: int) -> Run:
-        run = self._attempt(plan, Conditions(steps, frames=self._frames, initializers=self._records))
+    def run(self, plan: Plan, steps: int, extensions: int = 0) -> Run:
+        run = self._attempt(plan, Conditions(steps, extensions, frames=self._frames, initializers=self._records))
         if run.differs:
             run = self._with_matching_elision(run)
         return replace(run, excuse=next(self._excuses(run), "")) if run.differs else run
@@ -101,7 +101,7 @@ class Trial:
     def first_change(self, run: Run, conditions: Conditions) -> int | None:
         """Runs the input against its own trace. The number of the first event that changes, if that is no later
         than the one at which the output differs."""
-        more_steps = replace(conditions, steps=2 * conditions.steps)
+        more_steps = replace(conditions, steps=2 * run.trace.steps + 1000, extensions=0)
         replayer, halt = replay(self._input_machine, run.trace, run.plan, more_steps)
         return replayer.position if halt is not None and replayer.position <= run.position else None
 

@@ -20,6 +20,7 @@ from splitter.ir.values import Constant, Global, Value
 
 from .data import POISON, UNDEF, Datum, Registers
 from .halts import NotModelled
+from .program import has_coroutine_body
 
 if TYPE_CHECKING:
     from .machine import Machine
@@ -69,6 +70,8 @@ class Code:
         self.machine = machine
         self.function = function
         self.is_coroutine = machine.program.coroutines.get(function.ref) is function
+        if not self.is_coroutine and has_coroutine_body(function):
+            raise NotModelled(f"{function.ref}, which is neither split nor a whole coroutine")
         self.piece = machine.program.piece_of(function.ref)
         self.parameter_count = len(function.header.arguments)
         self.slots: dict[Value, int] = {argument: 1 + n for n, argument in enumerate(function.header.arguments)}
@@ -138,7 +141,7 @@ class Code:
     def after(self, call: Instruction) -> Segment:
         """Where control goes when the call returns."""
         if call not in self._afters:
-            if call.opcode == "invoke":
+            if call.opcode in ("invoke", "callbr"):
                 self._afters[call] = self.edge(call.block, call.successors[0])
             else:
                 self._afters[call] = self.continuation(call.block, self._position(call) + 1)

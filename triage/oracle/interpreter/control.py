@@ -87,4 +87,5 @@ EXITS: dict[str, Callable[[Code, Instruction], Leave]] = {
     "unreachable": _unreachable,
     "call": call,
     "invoke": call,
+    "callbr": call,  # the assembly always falls through
 }

@@ -51,6 +51,8 @@ class Conditions:
     """What the IR leaves open about a run."""
 
     steps: int
+    #: How often it may be given that many steps again.
+    extensions: int = 0
     placement: Placement = Placement.INPUT
     #: The byte that fresh memory holds; None for undefined.
     junk: int | None = None
@@ -116,6 +118,7 @@ class Machine:
         self.stack.clear()
         self.reached.clear()
         self.steps_left = conditions.steps
+        self._extensions = self._reached_before = 0
         self.last_instruction: Instruction | None = None
         self.coroutines = Coroutines(self)
         self.transfers = Transfers(conditions.input_transfers)
@@ -145,7 +148,7 @@ class Machine:
             while True:
                 self.steps_left -= segment.cost
                 if self.steps_left < 0:
-                    raise OutOfSteps
+                    self._ask_for_steps()
                 registers = stack[-1].registers
                 for step in segment.steps:
                     step(registers)
@@ -161,6 +164,18 @@ class Machine:
         if last is self._escape:
             raise self.in_flight
         return caller.registers[SCRATCH]
+
+    def _ask_for_steps(self) -> None:
+        """A run gets its steps again for as long as it keeps reaching new parts of its coroutines."""
+        if len(self.reached) == self._reached_before or self._extensions == self.conditions.extensions:
+            raise OutOfSteps
+        self._reached_before = len(self.reached)
+        self._extensions += 1
+        self.steps_left += self.conditions.steps
+
+    @property
+    def steps_taken(self) -> int:
+        return (1 + self._extensions) * self.conditions.steps - self.steps_left
 
     def _located(self, error: Exception, instruction: Instruction | None) -> Halt:
         if isinstance(error, Halt):

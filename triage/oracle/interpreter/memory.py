@@ -75,6 +75,11 @@ class Allocation:
         self.data = bytearray(size)
         self.mask = bytearray(UNDEFINED * size)
 
+    @property
+    def has_exact_alignment(self) -> bool:
+        """Front ends claim too much of globals, and it is no matter: splitting leaves those where they are."""
+        return self.is_frame or not (self.storage is Storage.GLOBAL or self.is_open_ended)
+
     def become(self, state: State) -> None:
         self.state = state
         self.limit = self.write_limit = self.size if state is State.LIVE else -1
@@ -182,7 +187,7 @@ class Memory:
             raise _overrun(allocation, offset, size, verb)
         if verb == "writes" and allocation.write_limit < allocation.limit:
             raise Fault(Kind.READ_ONLY, f"writes to the constant {allocation}", allocation)
-        if address % align and self.checks_alignment:
+        if address % align and self.checks_alignment and allocation.has_exact_alignment:
             detail = f"{verb} at offset {offset} of {allocation}, which is not aligned to {align} as it claims"
             raise Fault(Kind.MISALIGNED, detail, allocation, size)
         return allocation, offset

@@ -20,7 +20,6 @@ from .memory import MOST_BYTES
 
 LOCAL_LINKAGES = frozenset({"private", "internal"})
 _PIECE = re.compile(r'(.*)\.(resume|destroy|cleanup)(?:\.?\d+)?("?)')
-_UNSPLIT = re.compile(r"@llvm\.coro\.(?:suspend|end)\b")
 
 
 class Program:
@@ -52,7 +51,7 @@ class Program:
             function.ref: function
             for function in self.module.definitions
             if "@llvm.coro.begin" in function.source
-            and (_UNSPLIT.search(function.source) or "presplitcoroutine" in function.attributes)
+            and (has_coroutine_body(function) or "presplitcoroutine" in function.attributes)
             and any(call.intrinsic.startswith("coro.begin") for call in function.intrinsic_calls())
         }
 
@@ -148,6 +147,13 @@ class Program:
             return []
         entries = [entry.members for entry in variable.initializer.members if isinstance(entry, Aggregate)]
         return [entry[1].ref for entry in sorted(entries, key=lambda entry: int(self.constant(entry[0])))]
+
+
+def has_coroutine_body(function: Function) -> bool:
+    """Whether it has intrinsics that splitting removes."""
+    if "@llvm.coro." not in function.source:
+        return False
+    return any(call.intrinsic.startswith(("coro.suspend", "coro.end")) for call in function.intrinsic_calls())
 
 
 def zero(type_: Type) -> Datum:

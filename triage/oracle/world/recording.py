@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from splitter.ir.instructions import Instruction
 from splitter.ir.types import VOID, PointerType, Type
@@ -77,7 +78,10 @@ class Recorder(Surroundings):
 
     def _exception(self, site: Site, callee: str) -> tuple[int, dict[int, int]] | None:
         """Notes that the call could throw, and makes the exception if this is the run in which it does."""
-        sites = [activation.site for activation in reversed(self.machine.stack[-DEEPEST_STACK:])]
+        stack = self.machine.stack[-DEEPEST_STACK:]
+        if any(outer.coroutine and outer.coroutine is inner.coroutine for outer, inner in pairwise(stack)):
+            return None  # a splitter may turn a coroutine's resume of itself into a branch, which no invoke surrounds
+        sites = [activation.site for activation in reversed(stack)]
         invokes = [outer.call for outer in sites if outer.unwind and outer.call]
         if not invokes:
             return None  # nothing in the module would notice

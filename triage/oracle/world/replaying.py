@@ -5,7 +5,7 @@ from __future__ import annotations
 from enum import Enum, auto
 
 from ..interpreter.code import Site
-from ..interpreter.data import Datum, Vague, members, parts
+from ..interpreter.data import Datum, Vague, members, ones, parts
 from ..interpreter.halts import Fault, Halt, Kind
 from ..interpreter.machine import Machine
 from ..interpreter.memory import Allocation
@@ -123,6 +123,8 @@ class Replayer(Surroundings):
             self._match_pointer(seen, value, within)
         elif seen is not None and not (type(seen) is Vague and seen.unknown == -1):
             (bits, unknown), (actual_bits, actual_unknown) = parts(seen), parts(value)
+            if unknown:
+                actual_unknown &= ones((bits | unknown).bit_length())
             if ((bits ^ actual_bits) | actual_unknown) & ~unknown:
                 raise Divergence(Aspect.VALUE, is_undefined=bool(actual_unknown & ~unknown))
 

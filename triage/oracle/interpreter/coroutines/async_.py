@@ -9,8 +9,8 @@ from splitter.ir.types import I32
 from splitter.ir.values import Value
 
 from ..code import SCRATCH, Code, Leave, Segment, Site, Step
-from ..data import Datum, Registers, known
-from ..halts import Fault, Kind, NotModelled
+from ..data import UNDEF, Datum, Registers, known
+from ..halts import Fault, Kind
 from ..memory import Memory
 from ..operations import count_of
 from ..steps import calling
@@ -59,7 +59,7 @@ def _hand_over(code: Code, call: Instruction, operands: list[Value], registers: 
     return machine.tail_call(machine.callee_at(callee), site, arguments)
 
 
-def _continuation(code: Code, resume: Instruction) -> int:
+def _continuation(code: Code, resume: Instruction) -> Datum:
     machine = code.machine
     suspends = [call for call in code.function.intrinsic_calls() if call.intrinsic == "coro.suspend.async"]
     suspend = next((call for call in suspends if call.arguments[1] is resume), None)
@@ -74,7 +74,7 @@ def _continuation(code: Code, resume: Instruction) -> int:
         return coroutine.resume(tuple(arguments[: count_of(suspend.type)]))
 
     if suspend is None:
-        raise NotModelled("a coro.async.resume that belongs to no suspend")
+        return UNDEF
     machine.entry_points[address] = enter
     return address
 

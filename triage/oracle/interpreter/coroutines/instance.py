@@ -102,6 +102,8 @@ class Coroutine:
         assert point is not None
         # One that is resumed between its save and its suspend still has the earlier activation on the stack.
         registers = self.registers[:] if self.saver else self.registers
+        if machine.stack[-1].coroutine is self:
+            machine.doubts.add(f"{self.name} resumes itself, which a splitter may turn into a branch")
         self.point = self.saver = None
         self.activations += 1
         activation = machine.push(self.code, registers)

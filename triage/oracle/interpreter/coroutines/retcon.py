@@ -31,7 +31,7 @@ class RetconCoroutine(Coroutine):
         self.prototype = prototype.header
         self.handle = self.key = buffer
         self.occupy(buffer, size)
-        self.doubt_alignment(max(align, 1), buffer)
+        self.doubt_alignment(max(align, self.machine.memory.pointer_size), buffer)  # it may have to hold a pointer
 
     def end(self, end: Instruction, registers: Registers, onwards: Segment) -> Segment | None:
         self.has_ended = True

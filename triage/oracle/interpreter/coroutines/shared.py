@@ -88,8 +88,6 @@ def _align(code: Code, call: Instruction) -> Step:
 def _end(code: Code, end: Instruction) -> Leave:
     machine, onwards = code.machine, code.after(end)
     unwinds, funclet = code.slot(end.arguments[1]), end.bundle("funclet")
-    if not code.is_coroutine:
-        raise NotModelled("a coro.end in a function that has no coro.begin")
 
     def leave(registers: Registers) -> Segment | None:
         activation = machine.stack[-1]
