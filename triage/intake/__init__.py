@@ -9,12 +9,13 @@ from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
+from splitter.ir import saved
 from splitter.ir.errors import IRError
 from triage.toolchains.limits import DEFAULT_LIMITS, Limits, in_megabytes
 from triage.toolchains.pipelines import STANDARD_PIPELINE
 from triage.toolchains.registry import Registry
 
-from . import run_lines, saved
+from . import run_lines
 from .nesting import check_nesting
 from .report import Options, Report
 

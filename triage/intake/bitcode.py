@@ -8,14 +8,13 @@ import re
 import string
 
 from splitter.ir.errors import IRError
+from splitter.ir.saved import BITCODE_MAGIC
 from triage.toolchains import children, outcomes
 from triage.toolchains.errors import ChildError
 from triage.toolchains.implementations import NEWEST
 from triage.toolchains.limits import Limits
 from triage.toolchains.opt import Opt
 from triage.toolchains.registry import Registry
-
-from .saved import BITCODE_MAGIC
 
 CHAR6 = f"{string.ascii_lowercase}{string.ascii_uppercase}{string.digits}._"
 # The writer always starts alike: the magic, a block's header, one abbreviation, and a record with its own name.

@@ -5,13 +5,13 @@ import os
 import re
 
 from splitter.ir.errors import IRError
+from splitter.ir.saved import Content
 from triage.toolchains import outcomes, pipelines, sandbox
 from triage.toolchains.implementations import NEWEST
 from triage.toolchains.limits import Limits
 from triage.toolchains.registry import Compiler, Registry
 
 from .report import Options, Report
-from .saved import Content
 
 STANDARD = re.compile(r"(?:c|gnu)\+\+\d[\da-z]")
 TARGET = re.compile(r"\w[\w.-]{0,99}", re.ASCII)

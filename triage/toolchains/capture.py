@@ -6,11 +6,16 @@ pipeline is run with the splitting held back. Each coroutine is then as coro-spl
 no coroutine has been inlined into another.
 """
 
+import re
 from dataclasses import dataclass
 
-from . import dumps, pipelines
+from splitter.ir.saved import up_to_end_of_module
+
+from . import pipelines
 from .modules import coroutines_of
 from .opt import Opt
+
+BANNER = re.compile(r"^(?:; )?\*\*\* IR Dump Before CoroSplitPass on .*\n", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -31,8 +36,8 @@ def capture_for(opt: Opt, text: str, passes: str, coroutine: str) -> Capture | N
     """The module when this coroutine's turn comes."""
     printing = ("-print-before=coro-split", "-print-module-scope", f"-filter-print-funcs={coroutine}")
     printed = opt.invoke(text, "-disable-output", "-disable-verify", f"-passes={passes}", *printing).stderr
-    dump = dumps.first_before_split(printed)
-    return Capture(dump, exact=True) if dump else None
+    _, *dumps = BANNER.split(printed, maxsplit=2)
+    return Capture(up_to_end_of_module(dumps[0]), exact=True) if dumps else None
 
 
 def _held_back(opt: Opt, text: str, passes: str) -> Capture | None:

@@ -1,8 +1,7 @@
-"""Installs LLVM's releases from conda-forge, without root."""
+"""Installs programs from conda-forge, without root."""
 
 import asyncio
 import fcntl
-import sys
 from pathlib import Path
 
 from .errors import ToolchainError
@@ -12,22 +11,28 @@ NETWORK_SECONDS = 20
 
 
 def install_release(major: int, prefix: Path, *, clang: bool) -> None:
+    packages = ["llvm-tools", *(["clangxx"] if clang else [])]
+    install_packages([f"{package} {major}.*" for package in packages], prefix)
+
+
+def install_packages(specifications: list[str], prefix: Path) -> None:
+    """Makes the prefix hold these packages and what they need, and no others. Raises ToolchainError."""
     from rattler.exceptions import FetchRepoDataError, GatewayError, InstallerError, SolverError
 
-    packages = ["llvm-tools", *(["clangxx"] if clang else [])]
+    wanted = " and ".join(specifications)
     try:
         prefix.parent.mkdir(parents=True, exist_ok=True)
         with open(prefix.parent / ".lock", "w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
-            asyncio.run(_install([f"{package} {major}.*" for package in packages], prefix))
+            asyncio.run(_install(specifications, prefix))
     except SolverError as error:
-        raise ToolchainError(f"{CHANNEL} has no LLVM {major} for this machine ({sys.platform}).") from error
+        raise ToolchainError(f"{CHANNEL} has no {wanted} for this machine.") from error
     except (GatewayError, FetchRepoDataError, TimeoutError) as error:
         raise ToolchainError(
-            f"LLVM {major} was not installed: {CHANNEL} cannot be reached. Is this machine offline?"
+            f"Could not install {wanted}: {CHANNEL} cannot be reached. Is this machine offline?"
         ) from error
     except (InstallerError, OSError) as error:
-        raise ToolchainError(f"LLVM {major} was not installed: {error}") from error
+        raise ToolchainError(f"Could not install {wanted}: {error}") from error
 
 
 async def _install(specifications: list[str], prefix: Path) -> None:

@@ -1,12 +1,11 @@
 """Finds the module in a file as editors, shells and issue trackers save it."""
 
 import re
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import webencodings
 
-from splitter.ir.errors import IRError
-from triage.toolchains.dumps import up_to_end_of_module
+from .errors import IRError
 
 IR_LINE = re.compile(
     r"""^[ \t\xa0]*+(?:(?:define|declare)\s[^@\n]*@|target\ (?:triple|datalayout)\ *=|source_filename\ *=
@@ -17,6 +16,13 @@ CPP_SIGN = re.compile(r'^[ \t]*#[ \t]*include[ \t]*[<"]|\bco_(?:await|yield|retu
 FENCE = re.compile(r"^[ \t]*+(?P<marks>```+|~~~+)(?P<language>[^`\n]*)$", re.MULTILINE)
 BANNER = re.compile(r"^[^\n]{0,20}?\*\*\* IR Dump [^\n]*\*\*\*[ \t]*$", re.MULTILINE)
 CRASH_AFTER_DUMP = re.compile(r"^(?:LLVM ERROR: |PLEASE submit a bug report|Stack dump:)", re.MULTILINE)
+# A line that no printed module has: what opt says after the dump, if it goes on to fail.
+FOREIGN_LINE = re.compile(
+    r"""^(?![\s;%@!$}]|$
+    |(?:[-\w$.]+|"[^"\n]*"):(?:$|\ +;)
+    |(?:source_filename|target|module|define|declare|attributes)\ )""",
+    re.MULTILINE | re.VERBOSE,
+)
 DEFINED_NAME = re.compile(r"^define [^@\n]*(@[^(\n]*)", re.MULTILINE)
 # What a browser or a word processor leaves in copied text. In a string or a comment it is content.
 STRAY_SPACE = re.compile(r'("[^"]*"|;[^\n]*)|[\xa0\u200b\ufeff]')
@@ -27,8 +33,7 @@ WRAPPED_BITCODE_MAGIC = b"\xde\xc0\x17\x0b"  # Apple's targets put a header befo
 ARCHIVES = {b"\x1f\x8b": "gzip", b"PK\x03\x04": "zip", b"\xfd7zXZ": "xz", b"\x28\xb5\x2f\xfd": "zstd", b"BZh": "bzip2"}
 
 
-@dataclass(frozen=True)
-class Content:
+class Content(NamedTuple):
     """A stretch of a file."""
 
     text: str
@@ -40,6 +45,17 @@ class Content:
 
     def line_at(self, position: int) -> int:
         return self.first_line + self.text.count("\n", 0, position)
+
+
+def read_ir(data: bytes) -> str:
+    """The IR text in a file, each line with the number that it has there. Raises IRError for any other file."""
+    if is_bitcode(data):
+        raise IRError("this is bitcode: turn it into text first, with llvm-dis or `corotriage translate`")
+    content = unwrap(decode(data))
+    if not is_ir(content.text) and is_cpp(content.text):
+        raise IRError("this is C++: compile it first, with clang++ -S -emit-llvm -Xclang -disable-llvm-passes")
+    content = as_ir(content)
+    return "\n" * (content.first_line - 1) + content.text
 
 
 def decode(data: bytes) -> Content:
@@ -111,11 +127,11 @@ def as_ir(content: Content) -> Content:
         text = STRAY_SPACE.sub(lambda found: found[1] or ("" if found[0] != "\xa0" else " "), text)
         # Such bytes can only be in a comment or a string, and in a string this escape means the same.
         text = text.translate(UNDECODED_BYTES)
-    content = replace(content, text=text)
+    content = content._replace(text=text)
     if not is_ir(text):
         raise _not_ir(content)
     start = text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1
-    return replace(content, text=text[start:].rstrip() + "\n", first_line=content.line_at(start))
+    return content._replace(text=text[start:].rstrip() + "\n", first_line=content.line_at(start))
 
 
 def _without_banners(content: Content) -> Content:
@@ -140,7 +156,13 @@ def _without_banners(content: Content) -> Content:
     preamble = content.text[: banners[0].start()]
     start = 0 if is_ir(preamble) or "RUN:" in preamble else banners[0].end()
     content = content.part(start, end, "Taken from an IR dump.")
-    return replace(content, text=BANNER.sub(lambda banner: banner[0] if banner[0][0] == ";" else "", content.text))
+    return content._replace(text=BANNER.sub(lambda banner: banner[0] if banner[0][0] == ";" else "", content.text))
+
+
+def up_to_end_of_module(dump: str) -> str:
+    """A module as opt dumps it, without what opt printed next."""
+    end = FOREIGN_LINE.search(dump)
+    return dump[: end.start()] if end else dump
 
 
 def _not_ir(content: Content) -> IRError:
@@ -148,7 +170,7 @@ def _not_ir(content: Content) -> IRError:
     if first is None:
         return IRError("the file holds nothing but comments" if content.text.strip() else "the file is empty")
     return IRError(
-        f"this is not LLVM IR, bitcode or C++: it defines and declares nothing, and starts with {first[1][:60]!r}",
+        f"this is not LLVM IR: it defines and declares nothing, and starts with {first[1][:60]!r}",
         content.line_at(first.start()),
     )
 
