@@ -1,4 +1,4 @@
-"""Is a function well-formed SSA? This is the part of LLVM's verifier that the analyses here rely on."""
+"""Is a function well-formed? This is the part of LLVM's verifier that analysing and rewriting rely on."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -7,11 +7,13 @@ from ..ir.errors import IRError
 from ..ir.function import Function
 from ..ir.instructions import PADS, Block, Instruction
 from ..ir.module import Module
-from ..ir.types import LABEL
-from ..ir.values import Value
-from .dominators import Dominators
+from ..ir.types import VOID
+from ..ir.values import Integer, Value
 from .flow import reversed_graph, successor_graph
 from .shape import functions_with_intrinsics
+from .stray_uses import stray_uses
+
+_Complaints = Iterator[tuple[Instruction, str]]
 
 
 def require_valid(text: str) -> None:
@@ -21,43 +23,55 @@ def require_valid(text: str) -> None:
             raise fault
 
 
+def faults(function: Function) -> list[IRError]:
+    return malformations(function) or [undominated(value, use) for value, use, _ in stray_uses(function)]
+
+
 def undominated(value: Value, user: Instruction) -> IRError:
     where = f", defined at line {value.line}," if isinstance(value, Instruction) else ""
     return IRError(f"{value.ref}{where} does not dominate this use", user.line, 1)
 
 
-def faults(function: Function) -> Iterator[IRError]:
-    graph = successor_graph(function.blocks)
-    predecessors = reversed_graph(graph)
-    entry = function.blocks[0]
-    if predecessors[entry]:
-        yield IRError("the entry block cannot be branched to", predecessors[entry][0].terminator.line, 1)
-    dominators = Dominators(graph, [entry])
-    for block in function.blocks:
-        yield from _misplaced(block, predecessors[block])
-        if block not in dominators:
-            continue
-        seen = set()
-        for user in block.instructions:
-            for value, place in user.incoming if user.opcode == "phi" else ((each, block) for each in user.operands):
-                if not isinstance(value, Instruction) or user.opcode == "debug" or place not in dominators:
-                    continue
-                is_too_early = value.block is block and user.opcode != "phi" and value not in seen
-                if is_too_early or not dominators.dominates(value.block, place):
-                    yield undominated(value, user)
-            seen.add(user)
+def malformations(function: Function) -> list[IRError]:
+    """Faults of the control flow itself."""
+    predecessors = reversed_graph(successor_graph(function.blocks))
+    found = [(source.terminator, "a branch leads to the entry block") for source in predecessors[function.blocks[0]]]
+    for block, sources in predecessors.items():
+        found += (*_of_edges(block, sources), *_of_body(block), *_of_terminator(function, block.terminator))
+    return [IRError(message, instruction.line, 1) for instruction, message in found]
 
 
-def _misplaced(block: Block, sources: list[Block]) -> Iterator[IRError]:
-    phis = block.phis
-    for phi in phis:
-        if Counter(source for _, source in phi.incoming) != Counter(sources):
-            yield IRError("a phi must have one value for each edge into its block", phi.line, 1)
-    for position, instruction in enumerate(block.instructions[len(phis) :]):
-        if instruction.opcode == "phi" or (instruction.opcode in PADS and position):
-            yield IRError(f"a {instruction.opcode} must come first in its block", instruction.line, 1)
-        elif instruction is not block.terminator and any(each.type is LABEL for each in instruction.operands):
-            yield IRError("only a terminator can name a block", instruction.line, 1)
-    destination = block.terminator.unwind_destination
-    if destination is not None and destination.pad is None:
-        yield IRError(f"{destination.ref} is unwound to, but does not start with a pad", block.terminator.line, 1)
+def _of_edges(block: Block, sources: list[Block]) -> _Complaints:
+    for phi in block.phis:
+        if Counter(phi.operands[1::2]) != Counter(sources):
+            yield phi, "a phi does not have one entry for each edge into its block"
+        elif len({(value.ref, source) for value, source in phi.incoming}) != len(set(sources)):
+            yield phi, "a phi has two values for one block"
+    pad = block.pad
+    for source in sources:
+        edge = source.terminator
+        if (edge.opcode == "catchswitch" or edge.unwind_destination is block) != (pad is not None):
+            yield edge, "an ordinary edge leads to a pad" if pad else "an unwind edge leads to a block without a pad"
+
+
+def _of_body(block: Block) -> _Complaints:
+    body = [each for each in block.instructions[block.first_insertion_point :] if each.opcode != "debug"]
+    for position, instruction in enumerate(body):
+        if instruction.opcode == "phi" or instruction.opcode in PADS:
+            yield instruction, f"a {instruction.opcode} does not stand at the top of its block"
+        elif "musttail" in instruction.form.flags and not _returns_at_once(body[position + 1 : position + 4]):
+            yield instruction, "a musttail call is not followed by a ret"
+
+
+def _returns_at_once(following: list[Instruction]) -> bool:
+    return [each.opcode for each in following] in (["ret"], ["bitcast", "ret"])
+
+
+def _of_terminator(function: Function, terminator: Instruction) -> _Complaints:
+    if terminator.opcode == "ret":
+        if next((value.type for value in terminator.operands), VOID) != function.header.return_type:
+            yield terminator, "a ret does not have the function's type"
+    elif terminator.opcode == "switch":
+        cases = terminator.operands[2::2]
+        if len({case.value for case in cases if isinstance(case, Integer)}) != len(cases):
+            yield terminator, "a switch's cases are not distinct integers"

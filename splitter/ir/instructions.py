@@ -77,12 +77,23 @@ class Form:
     constants: tuple[tuple[int, Constant], ...] = ()
     names_a_type: bool = False
 
-    def without_tail_marker(self) -> Form:
-        """For a call that has one."""
+    def _copy(self) -> Form:
         form = Form()
         form.__dict__.update(self.__dict__)
+        return form
+
+    def without_tail_marker(self) -> Form:
+        """For a call that has one."""
+        form = self._copy()
         form.flags = self.flags - {"tail", "musttail"}
         form.template = self.template.split(maxsplit=1)[1]
+        return form
+
+    def with_attribute(self, attribute: str) -> Form:
+        """For a call without bundles."""
+        form = self._copy()
+        form.attributes += (attribute,)
+        form.template += f" {attribute}"
         return form
 
 

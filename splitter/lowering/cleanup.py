@@ -13,6 +13,7 @@ from ..ir.values import NONE, NULL, TRUE, Integer, Value, poison
 from .async_records import context_size, set_context_size
 from .cloning import Copy
 from .early import HANDLE_OPERATIONS, Rewrite, rewrite_calls
+from .empty_cleanups import remove_empty_cleanups
 
 _ONLY_FOR_SPLITTING = ("coro.end", "coro.suspend.retcon")
 
@@ -24,8 +25,10 @@ def clean_up(module: Module) -> None:
         if PRESPLIT in function.attributes:
             if is_local(function):  # nothing calls it, or it would have been split
                 function.replace({call: poison(call.type) for call in calls if call.intrinsic in _ONLY_FOR_SPLITTING})
-        elif any(call.intrinsic == "coro.alloc" for call in calls):
-            _fold_choices(function)
+        elif any(call.intrinsic == "coro.begin" for call in calls):
+            if any(call.intrinsic == "coro.alloc" for call in calls):
+                _fold_choices(function)
+            remove_empty_cleanups(function)
 
 
 def _fold_choices(function: Function) -> None:

@@ -23,7 +23,7 @@ def remove_dead_code(function: Function, callees: CalleeAttributes) -> None:
             continue
         if terminator.opcode == "invoke":
             if trusts_nounwind and callees.has(terminator, "nounwind") and not _is_eha(function):
-                replacements[terminator] = _turn_into_call(function, terminator)
+                replacements[terminator] = turn_into_call(function, terminator)
         elif terminator.opcode in ("br", "switch") and isinstance(condition := terminator.operands[0], Integer):
             builder = Builder.near(function, terminator)
             builder.jump(destination(terminator, condition))
@@ -51,7 +51,7 @@ def _end_after_last_return(function: Function, block: Block, callees: CalleeAttr
     return False
 
 
-def _turn_into_call(function: Function, invoke: Instruction) -> Instruction:
+def turn_into_call(function: Function, invoke: Instruction) -> Instruction:
     builder = Builder.near(function, invoke)
     call = builder.call_like(invoke, invoke.type, invoke.callee, invoke.arguments, opcode="call")
     call.ref, call.attachments = invoke.ref, ""

@@ -1,11 +1,14 @@
 """Memory whose size is known only at run time: coro.alloca.*, and saving and restoring the stack."""
 
+from ..analysis.crossing import SuspendCrossing
 from ..analysis.flow import reachable
-from ..ir.instructions import Instruction
+from ..ir.instructions import Block, Instruction
 from ..ir.types import PTR, VOID
 from ..ir.values import NONE, Integer, Value
 from .abi.base import Abi
 from .coroutine import Coroutine
+
+_BLOCKS_TO_LEAVE = 2
 
 
 def lower_coro_allocas(coroutine: Coroutine, abi: Abi) -> None:
@@ -50,9 +53,8 @@ def _on_stack(coroutine: Coroutine, request: Instruction, frees: list[Instructio
     crossing = coroutine.crossing
     size, align = request.arguments
     builder = coroutine.builder(request)
-    # Returning gives the memory back too, so only a loop within one split function has to.
-    repeats = request.block in reachable(crossing.graph, crossing.graph[request.block], avoiding=crossing.points)
-    saved = builder.intrinsic(PTR, "stacksave.p0", ref="%stack") if repeats and frees else None
+    needs_restoring = not all(_leaves_soon(crossing, free.block, _BLOCKS_TO_LEAVE) for free in frees)
+    saved = builder.intrinsic(PTR, "stacksave.p0", ref="%stack") if needs_restoring else None
     alignment = f", align {align.value}" if isinstance(align, Integer) and align.value > 0 else ""
     memory = builder.add(f"alloca i8, {size.type} %_{alignment}", size, name="%memory")
     memory.line = request.line
@@ -64,6 +66,12 @@ def _on_stack(coroutine: Coroutine, request: Instruction, frees: list[Instructio
             builder.intrinsic(VOID, "stackrestore.p0", saved)
             builder.insert_before(free)
     return memory
+
+
+def _leaves_soon(crossing: SuspendCrossing, block: Block, steps: int) -> bool:
+    """Leaving the function gives the memory back too."""
+    successors = [each for each in crossing.graph[block] if each not in crossing.points]
+    return not successors or (steps > 0 and all(_leaves_soon(crossing, each, steps - 1) for each in successors))
 
 
 def drop_stale_stack_restores(coroutine: Coroutine) -> None:

@@ -117,7 +117,7 @@ def promising_calls(caller: Function) -> list[Instruction]:
 
 
 def add_noalloc_variant(ramp: Function) -> None:
-    """A copy of a ramp that takes its frame as one more argument, and is listed after the clones."""
+    """A copy of a ramp that takes its frame as one more argument."""
     module = ramp.module
     identities = [
         each for each in ramp.intrinsic_calls() if is_split_already(each) and each.arguments[2].ref == ramp.ref
@@ -131,7 +131,7 @@ def add_noalloc_variant(ramp: Function) -> None:
     frame = Argument(PTR, ramp.fresh("%frame"), resume.header.arguments[0].attributes)
 
     header = copy(ramp.header)
-    header.linkage, header.attachments = ["internal"], {}
+    header.linkage, header.attachments = ["internal"], dict(header.attachments)
     header.trailers = {word: text for word, text in header.trailers.items() if word != "comdat"}
     header.arguments = [*header.arguments, frame]
     assumptions = _on_given_frame(ramp.users_of([identity]), frame)
@@ -139,10 +139,6 @@ def add_noalloc_variant(ramp: Function) -> None:
     variant = ramp.sibling(module.fresh(suffixed(ramp.ref, ".noalloc")), header, blocks)
     if "!dbg" in ramp.header.attachments:
         Subprogram(ramp).give_copy_to(variant)
-
-    table = identity.arguments[3].ref
-    listed = ", ".join(clone.typed for clone in (*clones, Global(variant.ref)))
-    module.set_piece(table, f"{table} = private constant [4 x ptr] [{listed}]")
 
 
 def use_noalloc_variants(caller: Function) -> None:

@@ -6,7 +6,7 @@ from ..ir.instructions import Instruction
 from ..ir.layout import align_up
 from ..ir.names import suffixed
 from ..ir.types import I8, I32, PTR, ArrayType, StructType, Type
-from ..ir.values import Integer, Value
+from ..ir.values import Value
 from .packing import pack
 
 
@@ -68,9 +68,11 @@ class Frame:
             self.addresses[address] = slot
             return address
         integer = self._module.layout.pointer_integer()
-        negated = builder.add(f"sub {integer} 0, %_", builder.cast("ptrtoint", address, integer))
-        gap = builder.add(f"and {integer} %_, %_", negated, Integer(integer, slot.wanted_align - 1), name="%gap")
-        return builder.offset(address, gap, name)
+        mask = slot.wanted_align - 1
+        beyond = builder.add(f"add {integer} %_, {mask}", builder.cast("ptrtoint", address, integer))
+        return builder.add(
+            f"inttoptr {integer} %_ to ptr", builder.add(f"and {integer} %_, {~mask}", beyond), name=name
+        )
 
     def lay_out(self) -> None:
         fixed, flexible = ([(slot.size, slot.align) for slot in slots] for slots in (self._fixed, self._flexible))

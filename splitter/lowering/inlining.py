@@ -21,6 +21,7 @@ def inline(coroutine: Coroutine, call: Instruction, keeps_tail_calls: bool) -> N
     position = block.instructions.index(call)
     rest = block.instructions[position + 1 :]
     is_in_tail_position = rest[0].opcode == "ret" and call.type is VOID
+    cannot_unwind = "nounwind" in callee.attributes
 
     copies: dict[Value, Value] = dict(zip(callee.header.arguments, call.arguments, strict=True))
     blocks = [Block(function.fresh("%inlined")) for _ in callee.blocks]
@@ -29,6 +30,8 @@ def inline(coroutine: Coroutine, call: Instruction, keeps_tail_calls: bool) -> N
         for instruction in original.instructions:
             if instruction.opcode != "debug":
                 copies[instruction] = copy = _copy(coroutine, instruction, call, keeps_tail_calls)
+                if cannot_unwind and copy.opcode == "call" and not copy.intrinsic and not copy.form.bundles:
+                    copy.form = copy.form.with_attribute("nounwind")
                 target.append(copy)
     for target in blocks:
         for copy in target.instructions:

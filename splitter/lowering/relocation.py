@@ -106,7 +106,8 @@ class _Relocation:
         target = self._moved[local.value]
         if local.type and self._size(local) <= _MAX_COPIED_AS_VALUE and self._has_no_padding(local.type):
             align = min(self._layout.alignment(local.type), local.align)
-            self._builder.store(self._builder.load(local.type, local.value, align, "%contents"), target, local.align)
+            contents = self._builder.load(local.type, local.value, align, "%contents")
+            self._builder.store(contents, target, local.align if isinstance(local.value, Argument) else align)
         else:
             self._builder.copy_memory(target, local.value, self._size(local), local.align)
 

@@ -36,10 +36,10 @@ def split_coroutine(
     shape = Shape(function)
     for instruction, _, reason in structural_faults(function, shape):
         raise declined(instruction, reason)
-    function.header.attributes = remove_attributes(function.module, function.header.attributes, {PRESPLIT})
     if not shape.begins:
         function.replace(dict.fromkeys(shape.ends, NONE))
         return None
+    function.header.attributes = remove_attributes(function.module, function.header.attributes, {PRESPLIT})
     coroutine = Coroutine(function, shape, explains)
 
     lower_await_suspends(coroutine)

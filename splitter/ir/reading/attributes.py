@@ -17,8 +17,10 @@ def read_attributes(cursor: Cursor, stop_words: Container[str] = CONSTANT_KEYWOR
         word = cursor.take()
         if cursor.token == "(":
             cursor.skip_brackets()
-        elif cursor.accept("=") or word == "align":
+        elif cursor.accept("="):
             cursor.take()
+        elif word == "align":
+            cursor.number()
         attributes.append(cursor.since(start))
     return tuple(attributes)
 

@@ -2,15 +2,15 @@
 
 from collections.abc import Set
 
+from splitter.analysis.stray_uses import stray_uses
+from splitter.analysis.validity import malformations
 from splitter.ir.errors import IRError
 from splitter.ir.function import Function
 from splitter.ir.printing import instruction_text
 from splitter.ir.types import VOID
 from splitter.ir.values import Constant, Value
 
-from ..faults.dominance import stray_uses
 from ..faults.funclets import disagreements
-from ..faults.structure import malformation
 from ..outputs import Output
 from ..spelling import HOLE, tidy
 from .branches import simplify
@@ -39,7 +39,7 @@ class CanonicalFunction:
 
     def _read(self) -> None:
         function, output = self.function, self.output
-        if fault := malformation(function):
+        if fault := next((each.message for each in malformations(function)), ""):
             self.faults.append(fault)
             arguments = self._read_as_written()
         else:

@@ -3,16 +3,16 @@
 from collections.abc import Mapping
 
 from splitter.analysis.flow import reverse_postorder, successor_graph
+from splitter.analysis.stray_uses import StrayUse
 from splitter.ir.function import Function
 from splitter.ir.instructions import BINARY_OPERATIONS, CASTS, Block, Instruction
 from splitter.ir.types import I32, VOID, StructType
 from splitter.ir.values import Aggregate, Integer, Value
 
-from ..faults.dominance import StrayUse
 from ..frames import FrameFacts
 from ..spelling import HOLE, Spelling
 from .graph import Edge, Graph, Node
-from .terms import Phi, Role, Step, Term, Terms, number_of
+from .terms import DEEPEST_FORMULA, Phi, Role, Step, Term, Terms, number_of
 
 DIVISIONS = frozenset({"udiv", "sdiv", "urem", "srem"})
 PURE = (
@@ -22,7 +22,6 @@ PURE = (
     | {"extractelement", "insertelement", "shufflevector"}
 )
 INVOKE_EDGES = f" to label {HOLE} unwind label {HOLE}"
-DEEPEST_FORMULA = 40  # a longer chain is cut by a step, so that substituting into a formula has a bounded cost
 
 
 def read_graph(

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from splitter.analysis.stray_uses import StrayUse, stray_uses
 from splitter.ir.errors import IRError
 from splitter.ir.function import Function
 from splitter.ir.instructions import Block, Instruction
@@ -12,7 +13,6 @@ from splitter.ir.printing import instruction_text
 
 from ..names import demangle
 from ..spelling import tidy
-from .dominance import StrayUse, stray_uses
 from .drawing import Picture, Sketch, Step, shortest_path
 from .funclets import Disagreement, disagreements
 from .landmarks import Note, landmarks

@@ -1,7 +1,6 @@
 ; A caller that promises to outlive its callee gets the callee's frame inside its own.
 ; PASSES: coro-early,cgscc(coro-split,coro-annotation-elide),coro-cleanup
 ; PRINTS: 3
-; CHECK: @inner.resumers = private constant [4 x ptr] [{{.*}}, ptr @inner.noalloc]
 ; CHECK-LABEL: define internal ptr @inner.noalloc(i64 %n, ptr noundef nonnull align 8 dereferenceable(32) %{{.*}})
 ; CHECK-NOT: @malloc
 ; CHECK: store ptr @inner.cleanup
