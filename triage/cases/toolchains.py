@@ -11,6 +11,7 @@ from uuid import UUID
 
 from django.conf import settings
 from django.db import connection, transaction
+from django.db.models import Q
 
 from triage.toolchains import implementations as local
 from triage.toolchains import runner
@@ -84,7 +85,7 @@ def announce(worker: UUID | None = None) -> Bench:
     }
     rows = {row.name: row for row in Implementation.objects.all()}
     reference = registry().reference()
-    earlier = Worker.objects.filter(pk=worker).values_list("toolchains", flat=True).first() or {}
+    earlier = Worker.objects.filter(Q(pk=worker)).values_list("toolchains", flat=True).first() or {}
 
     if any(_plan(rows, offers, earlier, worker)):
         with transaction.atomic():
@@ -153,7 +154,7 @@ def _plan(
 
     held = {
         name
-        for other in Worker.objects.alive().exclude(pk=worker)
+        for other in Worker.objects.alive().exclude(Q(pk=worker))
         for name, offer in other.toolchains.items()
         if name in rows and rows[name].active and rows[name].build == offer["build"]
     }

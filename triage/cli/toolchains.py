@@ -113,4 +113,4 @@ def _changing() -> Iterator["Registry"]:
         finally:
             toolchains.announce()
     if (queued := unfinished.count() - before) > 0:
-        click.echo(f"{queued} runs of stored cases wait for a server or worker, behind fresh uploads.", err=True)
+        click.echo(f"Runs of stored cases queued for a server or worker, behind fresh uploads: {queued}", err=True)

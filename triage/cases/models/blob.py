@@ -29,7 +29,7 @@ class Blob(models.Model):
         """Call this in the transaction that saves the rows which refer to them."""
         distinct = {blob.digest: blob for blob in blobs if blob}
         # In one order everywhere, so that two transactions cannot each wait for the other's insert.
-        rows = [(digest, blob.size, blob.lines, blob.data) for digest, blob in sorted(distinct.items())]
+        rows = [(digest, blob.size, blob.lines, bytes(blob.data)) for digest, blob in sorted(distinct.items())]
         with connection.cursor() as cursor:  # bulk_create takes five times as long, for each run
             cursor.executemany(
                 "INSERT INTO cases_blob (digest, size, lines, data) VALUES (%s, %s, %s, %s) ON CONFLICT DO NOTHING",

@@ -12,10 +12,10 @@ from . import performs
 
 @performs(Inspection)
 def perform(inspection: Inspection, bench: Bench) -> None:
-    from splitter.analysis import rules
+    from splitter.analysis.rules import check
 
     try:
-        findings = children.call(rules.check, inspection.case.input.text, limits=bench.limits)
+        findings = children.call(check, inspection.case.input.text, limits=bench.limits)
     except (IRError, ChildError) as error:
         queue.finish(inspection, findings=[], obstacle=str(error))
     else:
