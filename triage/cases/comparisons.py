@@ -24,7 +24,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Question(Generic[T]):
-    """`function`, given the outputs of `runs` and then `arguments`. The runs are of one case, and each has an output."""
+    """`function`, given the outputs of `runs` and then `arguments`. The runs are of one case and have outputs."""
 
     function: Callable[..., T]
     runs: Sequence[Run]

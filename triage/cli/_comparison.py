@@ -1,7 +1,7 @@
 """A comparison in a terminal: what its page shows, in the same order."""
 
 from collections.abc import Sequence
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 
 import click
 
@@ -170,7 +170,7 @@ def _styled(diff: Diff, row: Row, side: str, room: int = 0) -> list[str]:
         cuts = sorted({start, stop, *[end for mark in marks for end in (mark.start, mark.stop) if start < end < stop]})
         pieces = [
             click.style(text[first:last], fg=colour, reverse=any(first in mark for mark in marks) or None)
-            for first, last in zip(cuts, cuts[1:], strict=False)
+            for first, last in pairwise(cuts)
         ]
         lines.append(click.style(f"{sign} ", fg=colour) + "".join(pieces))
     return lines

@@ -52,7 +52,9 @@ def _have_one_target(first: Output, second: Output) -> bool:
 
 def _target(name: str, output: Output) -> Line:
     module = output.module
-    return Line(f'target {name} = "{module.triple if name == "triple" else module.written_layout}"', module.line_of(name))
+    return Line(
+        f'target {name} = "{module.triple if name == "triple" else module.written_layout}"', module.line_of(name)
+    )
 
 
 def _is_dead(name: str, output: Output) -> bool:

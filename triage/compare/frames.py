@@ -31,7 +31,7 @@ _POINTER_USE = re.compile(
 _ALLOCA = re.compile(rf"(%{NAME}) = alloca (.*), align (\d{{1,10}})")
 _STORE_OR_BRANCH = re.compile(rf"store (?:i\d+|ptr) (-?\d{{1,20}}|true|false|null), ptr (%{NAME})|\n\n|  br ")
 _DISPATCH = re.compile(rf"(%{NAME}) = load i\d+, ptr (%{NAME}),.*\s+switch i\d+ \1,")
-_FRAME_ARGUMENT = re.compile(rf"\(ptr [^%()]*align (\d{{1,10}}) dereferenceable\((\d{{1,18}})\)[^%()]* (%{NAME})\)")
+_FRAME_ARGUMENT = re.compile(rf"\(ptr [^%]*align (\d{{1,10}}) [^%]*dereferenceable\((\d{{1,18}})\)[^%]* (%{NAME})\)")
 _PROMISE_OFFSET = re.compile(r"getelementptr inbounds i8, ptr [^,\n]+, i32 -?(\d{1,9})")
 
 
@@ -129,6 +129,10 @@ def _value_name(address: str) -> str:
     return "" if not name or name.isdigit() else canonical(f'%"{name}"')
 
 
+def _number(constant: str) -> int:
+    return int({"true": "1", "false": "0"}.get(constant, constant))
+
+
 def _frame_argument(function: Function | None) -> tuple[int, int, str] | None:
     found = function and _FRAME_ARGUMENT.search(function.source.partition("\n")[0])
     return (int(found[1]), int(found[2]), found[3]) if found else None
@@ -188,7 +192,7 @@ class _FrameReader:
                 elif not value:
                     is_done = False
                 elif value != "null" and address in fields and fields[address] == facts.index_field:
-                    number = int({"true": "1", "false": "0"}.get(value, value))
+                    number = _number(value)
                     (facts.final_indices if is_done else facts.indices).add(number)
 
     def _lay_out(self, struct: StructType, layout: DataLayout) -> None:
@@ -239,8 +243,8 @@ def _read_byte_offsets(facts: FrameFacts, pointer_size: int) -> None:
                     names.setdefault(int(offset), {})[INDEX if ref.startswith("%index.addr") else _value_name(ref)] = (
                         None
                     )
-            indices = re.findall(r"store i\d+ (\S+), ptr %index\.addr", function.source)
-            facts.indices.update(hash(index) for index in indices)
+            indices = re.findall(r"store i\d+ (-?\d{1,20}|true|false), ptr %index\.addr", function.source)
+            facts.indices.update(map(_number, indices))
     if facts.size:
         for offset, end in pairwise([*sorted(names), facts.size]):
             values = tuple(filter(None, names[offset]))

@@ -99,7 +99,9 @@ def _with_names(statements: list[Statement], shapes: list[int]) -> list[Hashable
     """Two outputs of one case mostly name a value alike. A line that has no name to go by equals no other."""
     keys: list[Hashable] = []
     for statement, shape in zip(statements, shapes, strict=True):
-        names = [each.name for each in (statement.result, *statement.operands) if each and not isinstance(each, Literal)]
+        names = [
+            each.name for each in (statement.result, *statement.operands) if each and not isinstance(each, Literal)
+        ]
         is_telling = statement.template and names and not any(name[1:].isdigit() for name in names)
         keys.append(hash((shape, *names)) if is_telling else object())
     return keys

@@ -81,7 +81,7 @@ def _span(words: list[str], start: int, stop: int) -> range:
 
 
 def unified(shown: Sequence[Row | Fold]) -> Iterator[tuple[Row | Fold, str]]:
-    """Each with the side to show: `a`, `b`, or neither for both. All that a change removes comes before what it adds."""
+    """Each with the side to show: `a`, `b`, or neither for both. What a change removes comes before what it adds."""
     added: list[Row] = []
     for row in shown:
         if isinstance(row, Fold) or row.same:

@@ -22,7 +22,8 @@ def differences(coroutine: Coroutine, changed: Set[str], labels: Labels) -> Iter
     """Each is a clause that can follow the coroutine's name. `changed` names the functions that differ."""
     a, b = coroutine.a, coroutine.b
     if a is None or b is None:
-        yield f"it is split only in {labels[a is None]}"
+        if any(split and split.functions for split in (a, b)):  # a frame that only dead code addresses is no split
+            yield f"it is split only in {labels[a is None]}"
         return
     for ours, theirs, label in ((a, b, labels[0]), (b, a, labels[1])):
         if extra := [function for function in ours.functions if function not in theirs.functions]:

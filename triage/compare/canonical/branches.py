@@ -15,9 +15,10 @@ from collections.abc import Callable, Set
 from splitter.ir.types import I1, PTR, VOID
 
 from ..spelling import HOLE
+from .constants import propagate_constants
 from .graph import Edge, Graph, Node
 from .loads import merge_repeated_loads, speculate_loads
-from .terms import Formula, Literal, Phi, Role, Step, Term, number_of
+from .terms import DEEPEST_FORMULA, Formula, Literal, Phi, Role, Step, Term, number_of
 from .variables import rebuild_phis, remove_dead_code, remove_needless_phis
 
 MOST_ROUNDS = 25  # each round is sound by itself, so stopping early can only leave more to be shown
@@ -30,6 +31,7 @@ Possible = Callable[[Term], Set[int] | None]
 
 def simplify(graph: Graph, loaded: Possible) -> None:
     """Selects are first opened into branches, where they can be followed, and what is left is closed again."""
+    propagate_constants(graph)
     _tidy_values(graph)
     _settle(graph, loaded, is_opening=True)
     if any(map(_can_close, graph.nodes)):
@@ -141,7 +143,7 @@ class _Round:
     # One test
 
     def _jump(self, node: Node, edge: Edge) -> None:
-        node.subject, node.edges = None, [Edge(edge.target, edge.moves)]
+        node.jump(edge)
         self.changed = True
 
     def _retest(self, node: Node, subject: Term, case: int, equal: Edge, otherwise: Edge) -> None:
@@ -153,9 +155,9 @@ class _Round:
         """Looks through negations, comparisons with a constant and, while opening, selects."""
         while subject := node.subject:
             if (number := number_of(subject)) is not None:
-                self._jump(node, _edge_for(node, number))
+                self._jump(node, node.edge_for(number))
             elif subject.type == I1 and [edge.case for edge in node.edges] != [None, 1]:
-                self._retest(node, subject, 1, _edge_for(node, 1), _edge_for(node, 0))
+                self._retest(node, subject, 1, node.edge_for(1), node.edge_for(0))
             elif opposite := self.terms.negated(subject):
                 self._retest(node, opposite, 1, node.edges[0], node.edges[1])
             elif _is_equality(subject) and (number := number_of(subject.operands[1])) is not None:
@@ -218,6 +220,8 @@ class _Round:
         """A test goes if all values that its subject can have lead the same way."""
         if values:
             by_case = {edge.case: edge for edge in node.edges}
+            if isinstance(node.subject, Step):  # an index that is never stored is a fault to show, not dead code
+                values = {*values, *[case for case in by_case if case is not None]}
             first, *others = [by_case.get(value, node.edges[0]) for value in values]
             if all(_alike(first, other) for other in others):
                 self._jump(node, first)
@@ -262,7 +266,8 @@ class _Round:
                 return
             if edge.moves or onward in self.bypassed:
                 bypassed = self.bypassed[edge] + self.bypassed[onward] + bool(edge.moves)
-                if bypassed > MOST_BYPASSED:
+                assigned = [*edge.moves.values(), *onward.moves.values()]
+                if bypassed > MOST_BYPASSED or any(value.depth > DEEPEST_FORMULA for value in assigned):
                     return
                 self.bypassed[edge] = bypassed
             edge.target, edge.moves = onward.target, self._then(edge, onward)
@@ -278,11 +283,11 @@ class _Round:
             return test.edges[0]
         subject = self.terms.substitute(test.subject, dict(edge.moves))
         if subject is node.subject and edge.case is not None:
-            return _edge_for(test, edge.case)
+            return test.edge_for(edge.case)
         if subject is node.subject and subject.type == I1:
-            return _edge_for(test, 0)
+            return test.edge_for(0)
         number = number_of(subject)
-        return None if number is None else _edge_for(test, number)
+        return None if number is None else test.edge_for(number)
 
     def _then(self, first: Edge, second: Edge) -> dict[Term, Term]:
         """The moves of two edges in a row."""
@@ -306,10 +311,6 @@ class _Round:
             absorbed = [Edge(edge.target, self._then(default, edge), edge.case) for edge in onward]
             node.edges = [absorbed[0], *node.edges[1:], *absorbed[1:]]
             self.changed = True
-
-
-def _edge_for(test: Node, number: int) -> Edge:
-    return next((edge for edge in test.edges if edge.case == number), test.edges[0])
 
 
 def _alike(first: Edge, second: Edge) -> bool:

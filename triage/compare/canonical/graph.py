@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from splitter.analysis.flow import reverse_postorder
-
 from splitter.ir.types import VOID
 
 from .terms import Role, Step, Term, Terms
@@ -45,6 +44,13 @@ class Node:
     @property
     def is_unreachable(self) -> bool:
         return not self.steps and self.terminator is not None and self.terminator.opcode == "unreachable"
+
+    def edge_for(self, number: int) -> Edge:
+        """The one that a test takes if its subject has this value."""
+        return next((edge for edge in self.edges if edge.case == number), self.edges[0])
+
+    def jump(self, edge: Edge) -> None:
+        self.subject, self.edges = None, [Edge(edge.target, edge.moves)]
 
     def end_like(self, other: Node) -> None:
         self.subject, self.terminator, self.edges = other.subject, other.terminator, other.edges

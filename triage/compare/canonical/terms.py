@@ -12,6 +12,8 @@ from splitter.ir.values import Integer
 
 from ..spelling import HOLE
 
+DEEPEST_FORMULA = 24  # a longer chain is cut by a step, so that substituting into a formula has a bounded cost
+
 
 class Term:
     """As itself, an argument. `name` and `line` are those of the output, and take no part in comparing."""

@@ -104,7 +104,7 @@ class Sketch:
 
     def draw(self) -> Picture:
         kept = self._worth_a_box()
-        onward = {source: target for source, target in self.steps}
+        onward = dict(self.steps.keys())
         labels = {block: self._label(block) for block in self.blocks if block in kept}
         arrows = []
         for (source, target), at_fault in self.steps.items():

@@ -1,0 +1,111 @@
+import re
+
+import pytest
+
+from tests.llvm import opt
+from triage.compare.faults.explaining import Complaint, explain
+
+DOMINANCE = "Instruction does not dominate all uses!"
+FUNCLET = "Unwind edges out of a funclet pad must have the same unwind dest"
+
+
+def module(body):
+    return (
+        f"define void @f(i1 %c) personality ptr @__CxxFrameHandler3 {{\nentry:\n{body}\n}}\n"
+        "declare i32 @g()\ndeclare void @use(i32)\ndeclare i32 @__CxxFrameHandler3(...)\n"
+    )
+
+
+def explained(body):
+    """Whatever the real verifier says first, explained; None if it says nothing."""
+    text = module(body)
+    message = opt(text, "-passes=verify", "-disable-output").stderr.partition("\n")[0]
+    found = explain(
+        text, [Complaint(message, "f")] if message else [Complaint(DOMINANCE, "f"), Complaint(FUNCLET, "f")]
+    )
+    assert len(found) == bool(message), message
+    return found[0] if found else None
+
+
+def words(picture):
+    return [text.words for box in picture.boxes for text in box.texts]
+
+
+def test_a_use_on_a_path_around_its_definition():
+    explanation = explained("""
+        br i1 %c, label %left, label %right
+      left:
+        %x = call i32 @g()
+        br label %join
+      right:
+        br label %join
+      join:
+        call void @use(i32 %x)
+        ret void""")
+    assert [hop.block for hop in explanation.path] == ["%entry", "%right", "%join"]
+    assert [(exhibit.role, exhibit.line) for exhibit in explanation.exhibits] == [("Definition", 6), ("Use", 11)]
+    assert set(words(explanation.picture)) == {"%entry", "%right", "%join", "uses %x", "%left", "defines %x"}
+    assert sum(arrow.is_at_fault for arrow in explanation.picture.arrows) == 2
+
+
+@pytest.mark.parametrize(
+    ("body", "sentence"),
+    [
+        ("call void @use(i32 %x)\n%x = call i32 @g()\nret void", "%x is used in %entry before it is defined there."),
+        (
+            "%x = invoke i32 @g() to label %on unwind label %pad\non:\nret void\n"
+            'pad:\n%p = cleanuppad within none []\ncall void @use(i32 %x) [ "funclet"(token %p) ]\nunreachable',
+            "%x is the result of the invoke in %entry, but %pad is also reached when that unwinds.",
+        ),
+        (
+            "br i1 %c, label %left, label %join\nleft:\n%x = call i32 @g()\nbr label %join\n"
+            "join:\n%p = phi i32 [ %x, %left ], [ %x, %entry ]\nret void",
+            "%x is defined in %left and the phi in %join takes it from %entry, which can be reached",
+        ),
+    ],
+)
+def test_each_way_to_miss_a_definition_has_its_sentence(body, sentence):
+    assert explained(body).sentence.startswith(sentence)
+
+
+NESTED = """
+    invoke i32 @g() to label %done unwind label %outer
+  outer:
+    %o = cleanuppad within none []
+    invoke i32 @g() [ "funclet"(token %o) ] to label %leave unwind label %inner
+  inner:
+    %i = cleanuppad within %o []
+    cleanupret from %i unwind INNER
+  leave:
+    cleanupret from %o unwind to caller
+  other:
+    %x = cleanuppad within none []
+    cleanupret from %x unwind to caller
+  done:
+    ret void"""
+
+
+def test_an_edge_out_of_a_nested_pad_counts_for_the_pad_around_it():
+    assert explained(NESTED.replace("INNER", "to caller")) is None
+    explanation = explained(NESTED.replace("INNER", "label %other"))
+    assert explanation.sentence == (
+        "All unwind edges that leave the cleanuppad %o must go to one place, "
+        "but the cleanupret in %inner goes to %other and the cleanupret in %leave goes to the caller."
+    )
+    assert all(arrow.is_unwind for arrow in explanation.picture.arrows if arrow.is_at_fault)
+
+
+def test_a_function_of_300_blocks_is_drawn_with_a_few_boxes():
+    def chain(name):
+        step = "{0}{1}:\nstore i8 {2}, ptr %index.addr\nbr label %{0}{3}\n"
+        return "".join(step.format(name, number, number % 100, number + 1) for number in range(150))
+
+    explanation = explained(
+        "%index.addr = alloca i8\nbr i1 %c, label %a0, label %b0\n"
+        f"{chain('a')}a150:\n%x = call i32 @g()\nbr label %b150\n{chain('b')}b150:\ncall void @use(i32 %x)\nret void"
+    )
+    picture = explanation.picture
+    assert explanation.blocks == 303 and len(picture.boxes) == 5
+    assert "150 blocks, from %b0" in words(picture) and "suspends: 150" in words(picture)
+    assert picture.width < 600 and picture.height < 600
+    assert all(re.fullmatch(r"M[\d.,]+ C[\d., ]+", arrow.curve) for arrow in picture.arrows)

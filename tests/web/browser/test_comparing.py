@@ -1,0 +1,76 @@
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+
+@pytest.fixture
+def report(served):
+    return served.url + served.upload("async_exceptions.llvm19.ll")["url"]
+
+
+def test_a_comparison_is_read_by_key_and_each_line_has_an_address(page, report, assert_accessible):
+    page.goto(f"{report}compare/?a=opt-22&b=splitter")
+    expect(page.locator(".verdict")).to_contain_text("opt-22 and splitter differ")
+    expect(page.locator(".maps svg")).to_have_count(2)
+    assert_accessible(page)
+
+    chosen = page.locator("tr.chosen")
+    page.keyboard.press("n")
+    expect(chosen).to_contain_text("does not dominate all its uses")
+    first = chosen.get_attribute("id")
+    page.keyboard.press("n")
+    expect(chosen).not_to_have_id(first)
+    second, address = chosen.get_attribute("id"), page.url
+    page.keyboard.press("p")
+    expect(chosen).to_have_id(first)
+
+    page.goto("about:blank")
+    page.goto(address)
+    expect(chosen).to_have_id(second)
+    expect(chosen).to_be_in_viewport()
+    chosen.locator("td.gutter a").first.click()
+    expect(page).to_have_url(re.compile(r"/output/\?line=\d+"))
+
+
+def test_the_next_change_is_found_in_rows_that_are_not_fetched_yet(page, report):
+    page.goto(f"{report}compare/?a=opt-22&b=splitter")
+    last = page.locator(".panel:has(table.diff)").last
+    expect(last.locator("tr.unfetched")).to_have_count(1)
+    for _ in range(200):
+        if last.locator("tr.chosen").count():
+            break
+        address = page.url
+        page.keyboard.press("n")
+        expect(page).not_to_have_url(address)
+    expect(last.locator("tr.chosen")).to_have_count(1)
+
+
+def test_folds_open_and_the_other_views_are_one_key_away(page, report):
+    page.goto(f"{report}compare/?a=opt-22&b=splitter")
+    table = page.locator("table.diff").first
+    fold = table.get_by_role("link", name=re.compile("equal lines")).first
+    rows = table.locator("tr.same").count() + int(re.search(r"\d+", fold.inner_text())[0])
+    fold.click()
+    expect(table.locator("tr.same")).to_have_count(rows)
+
+    page.keyboard.press("u")
+    expect(page.locator("table.diff.unified mark").first).to_be_visible()
+    page.keyboard.press("r")
+    expect(page.get_by_role("heading", name="Raw diff")).to_be_visible()
+    page.set_viewport_size({"width": 380, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 380
+
+
+def test_the_case_page_draws_the_fault_and_the_graph_leads_to_the_text(page, report, assert_accessible):
+    page.goto(report)
+    page.get_by_text("Why the verifier rejects it").first.scroll_into_view_if_needed()
+    graph = page.locator("svg.graph").first
+    expect(graph.get_by_text("coro.begin")).to_be_visible()
+    expect(graph.locator(".arrow.unwind.at-fault path")).to_have_css("stroke-dasharray", "6px, 4px")
+
+    page.get_by_role("link", name="Open this on a page of its own").first.click()
+    expect(page.locator("svg.graph")).to_have_count(2)
+    assert_accessible(page)
+    graph.get_by_text(re.compile("^uses ")).click()
+    expect(page.locator(".line.chosen")).to_contain_text("reload.addr = getelementptr")
