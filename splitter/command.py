@@ -3,9 +3,8 @@
 import argparse
 import sys
 
-import webencodings
-
 from . import STANDARD_PIPELINE, IRError, PipelineError, split, split_and_explain
+from .ir.saved import read_ir
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -31,7 +30,7 @@ def main() -> int:
     options = parser.parse_args()
     try:
         with open(sys.stdin.fileno() if options.file == "-" else options.file, "rb") as source:
-            text, _ = webencodings.decode(source.read(), "utf-8", "surrogateescape")
+            text = read_ir(source.read())
         if options.explain:
             output, explanations = split_and_explain(text, options.passes)
             _write("-", "\n\n".join(each.describe() for each in explanations) + "\n" if explanations else "")
@@ -51,4 +50,4 @@ def main() -> int:
 
 def _write(name: str, text: str) -> None:
     with open(sys.stdout.fileno() if name == "-" else name, "wb", closefd=name != "-") as target:
-        target.write(text.encode("utf-8", "surrogateescape"))
+        target.write(text.encode())
