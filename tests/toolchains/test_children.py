@@ -121,3 +121,9 @@ def test_a_child_imports_nothing_from_the_working_directory(tmp_path):
     )
     done = subprocess.run([sys.executable, "-P", "-c", program], cwd=tmp_path, capture_output=True, text=True)
     assert done.stdout == "text\n", done.stderr
+
+
+@pytest.mark.parametrize("native", [False, True])
+def test_code_that_does_not_load_is_our_failure(inside, native):
+    with pytest.raises(InfrastructureError, match="No module named 'not_installed'"):
+        call(inside.load, "not_installed", native=native)

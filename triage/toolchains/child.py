@@ -6,6 +6,7 @@ import signal
 import socket
 import traceback
 from io import BufferedIOBase
+from typing import NoReturn
 
 import msgspec
 
@@ -14,6 +15,7 @@ from splitter.ir.errors import IRError
 from . import wire
 
 GRACE_SECONDS = 10
+COULD_NOT_START = 127  # as a shell says it
 
 is_serving = False
 
@@ -42,8 +44,11 @@ def _answer(stream: BufferedIOBase, request: wire.Request) -> None:
         return
 
     # LLVM aborts on some inputs and remembers others. It is loaded once, and used only in copies of this process.
-    importlib.import_module("llvmlite.binding")
-    wire.annotations(getattr(importlib.import_module(request.module), request.function))
+    try:
+        importlib.import_module("llvmlite.binding")
+        wire.annotations(getattr(importlib.import_module(request.module), request.function))
+    except (ImportError, OSError, MemoryError) as error:
+        _give_up(error)
     reading, writing = os.pipe()
     copy = os.fork()
     if copy == 0:
@@ -71,6 +76,8 @@ def _reply(request: wire.Request) -> bytes:
     except IRError as error:
         classes = [f"{kind.__module__}:{kind.__name__}" for kind in type(error).__mro__]
         reply = wire.Rejected(classes, _encodable(error.message), error.line, error.column)
+    except ImportError as error:
+        _give_up(error)
     except MemoryError:
         reply = wire.OutOfMemory()
     except Exception as error:
@@ -81,6 +88,12 @@ def _reply(request: wire.Request) -> bytes:
         message = f"{type(error).__name__}: {error}".removesuffix(": ")
         reply = wire.Raised(_encodable(message), _encodable(traceback.format_exc()), tuple(reversed(frames[1:][-50:])))
     return msgspec.json.encode(reply)
+
+
+def _give_up(error: Exception) -> NoReturn:
+    """Code that does not load is a fault of the installation, and must not become a verdict on an input."""
+    os.write(2, _encodable(f"{type(error).__name__}: {error}").encode())
+    os._exit(COULD_NOT_START)
 
 
 def _encodable(text: str) -> str:

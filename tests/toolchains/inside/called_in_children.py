@@ -70,3 +70,7 @@ def read(path: str) -> str:
 
 def connect(port: int) -> None:
     socket.create_connection(("127.0.0.1", port)).close()
+
+
+def load(module: str) -> None:
+    __import__(module)
