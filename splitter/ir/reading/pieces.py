@@ -12,9 +12,8 @@ _DEFINE = re.compile(r"define\s")
 _SKIPPED = r'"[^"]*+"|;[^\n]*+'
 _FUNCTION_NAME = re.compile(rf'(?:[^@";]++|{_SKIPPED})*+(@{NAME})', re.ASCII)
 # In a header, a brace followed by a type belongs to a struct. Any other opens the body.
-_STRUCT_BRACE = (
-    rf"\{{(?=\s*+(?:[\[<{{}}]|(?:i\d+|ptr|half|bfloat|float|double|\w*fp\d+)\b(?![-\w.$]*:)|%{NAME}(?!\s*=)))"
-)
+_TYPE_KEYWORD = r"(?:i\d+|ptr|half|bfloat|float|double|\w*fp\d+)\b(?![-\w.$]*:)"
+_STRUCT_BRACE = rf"\{{(?=\s*+(?:[\[<{{}}]|{_TYPE_KEYWORD}|%{NAME}(?!(?:\s|;[^\n]*+)*+=)))"
 _BODY_START = re.compile(rf'(?:[^{{";]++|{_SKIPPED}|{_STRUCT_BRACE})*+\{{', re.ASCII)
 _NEXT_BRACE = re.compile(rf'(?:[^{{}}";]++|{_SKIPPED}|\{{[^{{}}";]*+\}})*+([{{}}])')
 _PIECE_START = re.compile(
