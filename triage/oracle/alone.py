@@ -10,7 +10,7 @@ from .interpreter.halts import Fault, NotModelled
 from .interpreter.library.printing import STDOUT
 from .interpreter.machine import Conditions, Machine
 from .interpreter.program import Program
-from .judge import STEPS_FOR_MAIN, STEPS_PER_RUN, is_own_doing, trouble_of
+from .judge import STEPS_FOR_MAIN, STEPS_PER_RUN, is_own_doing, rarely_collecting, trouble_of
 from .subjects import read_subject
 from .world.trace import Trace
 
@@ -26,6 +26,7 @@ def _machine(module: Module, is_strict: bool) -> Machine:
     return Machine(Program(module, module.layout, AddressSpace(module.layout), module), is_strict)
 
 
+@rarely_collecting()
 def printed_by(text: str) -> str:
     """What `main` writes to standard output. The module may be split or not."""
     module = read_subject(text).module
@@ -44,6 +45,7 @@ def printed_by(text: str) -> str:
     return b"".join(printed).decode(errors="replace")
 
 
+@rarely_collecting()
 def undefined_behaviour(text: str) -> list[str]:
     """The kinds of it that the module meets when its `main` is run and its coroutines are driven.
 

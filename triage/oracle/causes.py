@@ -4,11 +4,14 @@ A signature is made of the kind of fault and of facts about the input, never of 
 LLVM happens to arrange its output.
 """
 
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
+from typing import Any
 
 from splitter.ir.function import Function
-from splitter.ir.instructions import Block, Instruction
+from splitter.ir.instructions import CALLS, TERMINATORS, Instruction
 from splitter.ir.values import Argument, Value
 
 from .frames import frame_type_size
@@ -20,6 +23,8 @@ from .interpreter.memory import Allocation, Storage
 from .trial import Run, Trial
 from .verdicts import Place, Side
 from .world.replaying import Aspect, Divergence
+
+_MOST_SUSPECTS = 12
 
 
 @dataclass(frozen=True)
@@ -54,66 +59,116 @@ _OTHER_FAULTS = {
         "a saved stack pointer is restored after a suspend",
         "A resumed part restores the stack pointer that an earlier part saved.",
     ),
-    Kind.UNDEFINED: (
-        "a value is lost",
-        "A value that the input has is undefined in the output: it was never stored where it is read from.",
-    ),
 }
 
 
 def cause_of(trial: Trial, run: Run) -> Cause:
-    halt = run.halt
-    fault = halt.fault if isinstance(halt, Divergence) else halt
-    if isinstance(fault, Fault) and fault.kind is Kind.DEAD_STACK:
-        return _dead_stack(trial, run, fault)
-    return next(_causes(trial, run, fault if isinstance(fault, Fault) else None))
+    """The more telling explanations come first. Some are experiments on the input, so they are tried one by one."""
+    fault = run.halt.fault if isinstance(run.halt, Divergence) else run.halt
+    fault = fault if isinstance(fault, Fault) else None
+    explanations = chain(
+        _from_fault(trial, run, fault) if fault else (),
+        _from_history(trial, run),
+        _from_experiments(trial, run),
+        _from_symptoms(run, fault),
+    )
+    return next(explanations)
 
 
-def _causes(trial: Trial, run: Run, fault: Fault | None) -> Iterator[Cause]:
-    """The more telling come first."""
-    halt, trace = run.halt, run.trace
-    if fault and fault.kind in _OTHER_FAULTS and fault.kind is not Kind.UNDEFINED:
+def _from_fault(trial: Trial, run: Run, fault: Fault) -> Iterator[Cause]:
+    allocation = fault.allocation
+    if fault.kind in _OTHER_FAULTS:
         yield Cause(*_OTHER_FAULTS[fault.kind])
-    if DESTROY_AFTER_UNWINDING in _recent_steps(run):
+    if allocation and fault.kind is Kind.DEAD_STACK:
+        local = _counterpart(run, allocation)
+        yield _left_behind(local, _place_of(allocation, "after", "it stays on this function's stack"))
+    if fault.kind is Kind.OVERRUN:
+        yield from _outgrown_contexts(trial, run)
+    if allocation and fault.kind in _FRAME_FAULTS and _is_frame(trial, allocation):
+        if fault.kind is Kind.MISALIGNED and _is_byval_misaligned(trial, run):
+            yield _MISALIGNED_BYVAL
+        yield Cause(*_FRAME_FAULTS[fault.kind], _life_of(allocation))
+
+
+def _from_history(trial: Trial, run: Run) -> Iterator[Cause]:
+    if any(step == DESTROY_AFTER_UNWINDING for step, _ in _recent_history(run)):
         yield Cause(
             "a destroy after an unwinding coro.end takes the wrong path",
             "After an exception has left through coro.end the coroutine is at its final suspend, but the output "
             "destroys it as if it were at another, so its cleanups run a second time or not at all.",
         )
-    for coroutine in trace.coroutines:
-        if isinstance(coroutine, AsyncCoroutine) and _outgrows_context(trial, coroutine):
+    yield from _outgrown_contexts(trial, run)
+    if isinstance(run.halt, Divergence) and (leaked := run.halt.leaked):
+        what = "the frame" if _is_frame(trial, leaked) else "a heap object"
+        yield Cause(f"{what} is leaked", f"The output never frees {what}, which the input does.", _life_of(leaked))
+
+
+def _outgrown_contexts(trial: Trial, run: Run) -> Iterator[Cause]:
+    for coroutine in run.trace.coroutines:
+        is_async = isinstance(coroutine, AsyncCoroutine)
+        if is_async and coroutine.handle + frame_type_size(coroutine.name, trial.output) > coroutine.frame.stop:
             yield Cause(
                 "the frame overruns the async context",
-                f"The frame of {coroutine.name} is larger than the context size in its function pointer record allows.",
+                f"The frame of {coroutine.name} needs more than the context size in its function pointer record.",
             )
-    allocation = fault.allocation if fault else None
-    if fault and allocation and fault.kind in _FRAME_FAULTS and _is_frame(trial, allocation):
-        signature, sentence = _FRAME_FAULTS[fault.kind]
-        if fault.kind is Kind.MISALIGNED and _is_byval_misaligned(trial, run):
-            yield _MISALIGNED_BYVAL
-        yield Cause(signature, sentence, _life_of(trial, allocation))
-    if isinstance(halt, Divergence) and halt.leaked:
-        what = "the frame" if _is_frame(trial, halt.leaked) else "a heap object"
-        yield Cause(
-            f"{what} is leaked", f"The output never frees {what}, which the input does.", _life_of(trial, halt.leaked)
-        )
-    if isinstance(halt, Divergence) and halt.aspect is not Aspect.POINTER:
-        if _depends_on(trial, run, Placement.MISALIGNED_BYVAL):
-            yield _MISALIGNED_BYVAL
-        if _depends_on(trial, run, Placement.MISALIGNED_LOCALS):
-            yield Cause(*_FRAME_FAULTS[Kind.MISALIGNED])
-    is_lost = (fault and fault.kind is Kind.UNDEFINED) or (isinstance(halt, Divergence) and halt.is_undefined)
+
+
+def _from_experiments(trial: Trial, run: Run) -> Iterator[Cause]:
+    """Breaks the input in one way at a time. If that changes the very event that differs, it is the likely cause."""
+
+    def matters(**changes: Any) -> bool:
+        return trial.first_change(run, replace(run.conditions, **changes)) == run.position
+
+    locals_ = sorted((local for each in _recent_coroutines(run) for local in each.locals), key=lambda one: one.starts)
+    by_origin = {local.origin: local for local in locals_ if local.origin is not None}
+    suspects = [(origin, places) for origin in by_origin if (places := _copies_on_stack(trial, by_origin[origin]))]
+    for origin, places in suspects[:_MOST_SUSPECTS]:
+        if matters(forgotten=frozenset({origin})):
+            yield _left_behind(by_origin[origin], places)
+    if any(isinstance(origin, Argument) for origin in by_origin) and matters(placement=Placement.MISALIGNED_BYVAL):
+        yield _MISALIGNED_BYVAL
+    if matters(placement=Placement.MISALIGNED_LOCALS):
+        yield Cause(*_FRAME_FAULTS[Kind.MISALIGNED])
+    for local in locals_:
+        if isinstance(local.origin, Argument) and local.data != local.as_passed:
+            if trial.first_change(run, replace(run.conditions, forgotten=frozenset({local.origin}))) is not None:
+                yield Cause(
+                    "a write to a byval argument is lost",
+                    f"{_capitalised(str(local))} is written, but the frame has a copy of its own that misses the write.",
+                    _place_of(local, "before", "it is a parameter of this function"),
+                )
+            break
+
+
+def _copies_on_stack(trial: Trial, local: Allocation) -> tuple[Place, ...]:
+    """Where a resumed part has an alloca of its own for the local, and so starts without its contents."""
+    origin, code = local.origin, local.activation.code if local.activation else None
+    if code is None or not isinstance(origin, Instruction):
+        return ()
+    for piece in trial.output.module.definitions:
+        if piece.is_parsed and (trial.output.piece_of(piece.ref) or ("",))[0] == code.function.ref:
+            for alloca in piece.blocks[0].instructions:
+                is_alike = alloca.opcode == "alloca" and alloca.form.element_type == origin.form.element_type
+                if is_alike and (alloca.ref == origin.ref or origin.ref[1].isdigit()):
+                    return (Place("after", alloca.line, piece.ref, "the resumed part makes a new one on its stack"),)
+    return ()
+
+
+def _from_symptoms(run: Run, fault: Fault | None) -> Iterator[Cause]:
+    halt = run.halt
     for coroutine in _recent_coroutines(run):
-        if early := _early_addresses(coroutine.code.function):
-            first = next(iter(early.values()))
+        if choice := _early_choice(coroutine.code.function):
             yield Cause(
-                f"a value is {'lost' if is_lost else 'wrong'}, where an address is made before coro.begin",
-                "The output reads or writes another place than the input. An address of a local is made before "
-                "coro.begin, and may not have followed the local into the frame.",
-                (Place("before", first.line, coroutine.name, "an address is made before coro.begin"),),
+                "a value is wrong, where an address is chosen before coro.begin",
+                "The output reads or writes another place than the input. A phi or select before coro.begin chooses "
+                "among addresses of locals, and its result may not have followed the right one into the frame.",
+                (Place("before", choice.line, coroutine.name, "the address is chosen"),),
             )
-    if is_lost:
-        yield Cause(*_OTHER_FAULTS[Kind.UNDEFINED])
+    if (fault and fault.kind is Kind.UNDEFINED) or (isinstance(halt, Divergence) and halt.is_undefined):
+        yield Cause(
+            "a value is lost",
+            "A value that the input has is undefined in the output: it was never stored where it is read from.",
+        )
     if fault:
         yield Cause(f"undefined behaviour: {fault.kind}", f"The output has undefined behaviour: it {fault.detail}.")
     if isinstance(halt, OutOfSteps):
@@ -130,10 +185,6 @@ _MISALIGNED_BYVAL = Cause(
     "the copy of a byval argument is misaligned",
     "The frame's copy of a byval argument is less aligned than the parameter promises.",
 )
-
-
-def _depends_on(trial: Trial, run: Run, placement: Placement) -> bool:
-    return trial.first_change(run, replace(run.conditions, placement=placement)) == run.position
 
 
 def _is_byval_misaligned(trial: Trial, run: Run) -> bool:
@@ -157,17 +208,9 @@ def _recent_history(run: Run) -> list[tuple[str, str]]:
     return run.trace.history[max(start - 1, 0) : end]
 
 
-def _recent_steps(run: Run) -> list[str]:
-    return [step for step, _ in _recent_history(run)]
-
-
 def _recent_coroutines(run: Run) -> list[Coroutine]:
     names = {name for _, name in _recent_history(run)}
     return list({coroutine.name: coroutine for coroutine in run.trace.coroutines if coroutine.name in names}.values())
-
-
-def _outgrows_context(trial: Trial, coroutine: AsyncCoroutine) -> bool:
-    return coroutine.handle + frame_type_size(coroutine.name, trial.output) > coroutine.frame.stop
 
 
 def _is_frame(trial: Trial, allocation: Allocation) -> bool:
@@ -184,27 +227,29 @@ def _place_of(allocation: Allocation, side: Side, note: str) -> tuple[Place, ...
     return (Place(side, line, code.function.ref, note),)
 
 
-def _life_of(trial: Trial, allocation: Allocation) -> tuple[Place, ...]:
+def _life_of(allocation: Allocation) -> tuple[Place, ...]:
     places = _place_of(allocation, "after", "it is allocated")
     if allocation.ended_at and allocation.ended_at[1]:
         places += (Place("after", allocation.ended_at[1], allocation.ended_at[0], "it is freed"),)
     return places
 
 
-def _dead_stack(trial: Trial, run: Run, fault: Fault) -> Cause:
-    assert fault.allocation is not None
-    local = _counterpart(trial, run, fault.allocation)
-    places = _place_of(fault.allocation, "after", "it stays on this function's stack")
-    signature, why = "", ""
-    if local is not None and local.origin is not None and local.activation and local.activation.code:
-        signature, why = _why_left_behind(local, local.origin, local.activation.code.function)
-        places = _place_of(local, "before", "the local is made") + places
-    what = str(local or fault.allocation)
-    sentence = f"{what[0].upper()}{what[1:]} is used on the stack of a call that has returned, not in the frame."
-    return Cause(f"a local is left on a stack that is gone{signature}", sentence + why, places)
+def _capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
 
 
-def _counterpart(trial: Trial, run: Run, dead: Allocation) -> Allocation | None:
+def _left_behind(local: Allocation | None, places: tuple[Place, ...]) -> Cause:
+    signature = "a local is left on a stack that is gone"
+    sentence = (
+        f"{_capitalised(str(local or 'a local'))} is not in the frame, but on the stack of a call that has returned."
+    )
+    if local is None or local.origin is None or local.activation is None or local.activation.code is None:
+        return Cause(signature, sentence, places)
+    kind, why = _why_left_behind(local, local.origin, local.activation.code.function)
+    return Cause(signature + kind, sentence + why, _place_of(local, "before", "the local is made") + places)
+
+
+def _counterpart(run: Run, dead: Allocation) -> Allocation | None:
     """The input's local for one of the output's: the one that the world was looking at, or the one of that name."""
     if isinstance(run.halt, Divergence) and run.halt.sight:
         return run.halt.sight.allocation
@@ -224,7 +269,7 @@ def _counterpart(trial: Trial, run: Run, dead: Allocation) -> Allocation | None:
 def _why_left_behind(local: Allocation, origin: Value, function: Function) -> tuple[str, str]:
     if isinstance(origin, Argument):
         return ": a byval argument", " Its address outlives the ramp, but it was not copied into the frame."
-    if origin in _early_addresses(function):
+    if any(origin in addresses for _, addresses in _early_uses(function)):
         return ": its address is made before coro.begin", " An address made before coro.begin did not follow it."
     markers = [call for call in function.intrinsic_calls() if call.intrinsic.startswith("lifetime.")]
     own = [marker for marker in markers if marker.arguments[-1] is origin]
@@ -232,26 +277,31 @@ def _why_left_behind(local: Allocation, origin: Value, function: Function) -> tu
         return ": it has no lifetime markers", " Its address is still in use after a suspend."
     if all(marker.intrinsic == "lifetime.start" for marker in own):
         return ": its lifetime never ends", " Its lifetime starts and never ends, so it spans the suspend."
-    if local.starts > 1:
+    if local.starts > 1 or sum(marker.intrinsic == "lifetime.start" for marker in own) > 1:
         return ": its lifetime is restarted", " Its lifetime ends and starts again, and the later one spans a suspend."
     return ": its lifetime spans a suspend", " Its lifetime markers span a suspend."
 
 
-def _early_addresses(function: Function) -> dict[Value, Instruction]:
-    """The allocas whose address is used before coro.begin other than to load or store, each with its first such use."""
-    uses: dict[Value, Instruction] = {}
-    waiting, seen = [function.blocks[0]], {function.blocks[0]}
+def _early_uses(function: Function) -> Iterator[tuple[Instruction, set[Value]]]:
+    """The instructions before coro.begin that pass on the address of an alloca, each with those allocas."""
+    derived: dict[Value, set[Value]] = {}
+    waiting, seen = deque(function.blocks[:1]), set(function.blocks[:1])
     while waiting:
-        for instruction in waiting.pop().instructions:
+        for instruction in waiting.popleft().instructions:
+            opcode = instruction.opcode
             if instruction.intrinsic == "coro.begin":
                 break
-            operands = instruction.operands[: 1 if instruction.opcode == "store" else None]
-            if instruction.opcode in ("load", "debug") or instruction.intrinsic:
-                operands = []
-            for operand in operands:
-                if isinstance(operand, Instruction) and operand.opcode == "alloca":
-                    uses.setdefault(operand, instruction)
-                elif isinstance(operand, Block) and operand not in seen and instruction.opcode != "phi":
-                    seen.add(operand)
-                    waiting.append(operand)
-    return uses
+            passed = [] if opcode in ("load", "debug") or instruction.intrinsic else instruction.operands
+            allocas = set().union(*[derived.get(each, ()) for each in (passed[:1] if opcode == "store" else passed)])
+            if opcode == "alloca" or (allocas and opcode not in CALLS):
+                derived[instruction] = allocas or {instruction}
+            if allocas and opcode != "getelementptr":
+                yield instruction, allocas
+            for block in instruction.successors if opcode in TERMINATORS else ():
+                if block not in seen:
+                    seen.add(block)
+                    waiting.append(block)
+
+
+def _early_choice(function: Function) -> Instruction | None:
+    return next((user for user, _ in _early_uses(function) if user.opcode in ("phi", "select")), None)

@@ -20,7 +20,12 @@ def different(trial: Trial, run: Run) -> Verdict:
     expected, actual = describe(event, trial.space) if event else "goes on", actual_behaviour(trial, run)
     cause = cause_of(trial, run)
     places = [Place("before", event.line, event.function, f"the input {expected}")] if event else []
-    places += [Place("after", halt.line, halt.function, f"the output {actual}"), *cause.places]
+    if event and event.within[0] != event.function:
+        places.append(Place("before", event.within[1], event.within[0], "called from here"))
+    places.append(Place("after", halt.line, halt.function, f"the output {actual}"))
+    if run.within[0] != halt.function:
+        places.append(Place("after", run.within[1], run.within[0], "called from here"))
+    places += cause.places
     counterexample = Counterexample(
         entry=run.trace.entry,
         steps=_steps(run, event.moment if event else len(run.trace.history)),

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 from splitter.ir.errors import IRError
@@ -19,14 +21,26 @@ from .verdicts import Verdict
 from .world.trace import Trace
 
 #: Budgets, in instructions of the input. Work is bounded by steps and not by time, so that verdicts repeat.
-STEPS_FOR_MAIN, _EXTENSIONS_FOR_MAIN = 200_000, 15
-STEPS_FOR_ONE_RUN = 30_000
+STEPS_FOR_MAIN, _EXTENSIONS_FOR_MAIN = 300_000, 12
+STEPS_FOR_ONE_RUN = 50_000
 STEPS_FOR_ALL_RUNS = 300_000
 #: What setting up a run costs.
 STEPS_PER_RUN = 300
 #: How many seeds in a row may reach nothing new: if `main` has vouched for the module, and if it has not.
 _LITTLE_PATIENCE, _PATIENCE = 1, 6
 _MOST_REASONS = 12
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
+
+
+@contextmanager
+def rarely_collecting() -> Iterator[None]:
+    """A run keeps every object that it has made, so Python's collector would spend half the time finding nothing."""
+    usual = gc.get_threshold()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS, *usual[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 def check(before: str, after: str) -> Verdict:
@@ -37,9 +51,10 @@ def check(before: str, after: str) -> Verdict:
     return compare(read_subject(before), read_subject(after))
 
 
+@rarely_collecting()
 def compare(before: Subject, after: Subject) -> Verdict:
     verdicts = []
-    for layout in _layouts(after.module, before.has_i128):
+    for layout in _layouts(after.module):
         try:
             verdict = _Hearing(Trial(before, after, layout)).verdict()
         except NotModelled as gap:
@@ -52,11 +67,11 @@ def compare(before: Subject, after: Subject) -> Verdict:
     return verdicts[0]
 
 
-def _layouts(output: Module, has_i128: bool) -> Iterator[DataLayout]:
-    """The text does not say which LLVM made it, and older ones take the data layout as it is written."""
+def _layouts(output: Module) -> Iterator[DataLayout]:
+    """The text does not say which LLVM made it, and older ones do not infer a data layout from the triple."""
     yield output.layout
-    if (has_i128 and "-i128:" not in output.written_layout) or (output.triple and not output.written_layout):
-        yield DataLayout(output.written_layout)
+    if output.triple and not output.written_layout:
+        yield DataLayout()
 
 
 class _Hearing:
@@ -146,7 +161,8 @@ class _Hearing:
         if first is not None:
             message += " (main to its end)" if first.trace.trouble is None else " (main only in part)"
         if coverage:
-            message += f", which reach {suspends} suspend points and {blocks} of {sum(each.blocks for each in coverage)} blocks"
+            all_blocks = sum(each.blocks for each in coverage)
+            message += f", which reach {suspends} suspend points and {blocks} of {all_blocks} blocks"
         return Verdict("same", message + ".", runs=self.runs, coverage=coverage, reasons=reasons)
 
 

@@ -13,9 +13,8 @@ _OPTIMISER_MARK = "local_unnamed_addr"
 class Subject:
     module: Module
     is_optimised: bool
-    has_i128: bool
 
 
 def read_subject(text: str) -> Subject:
     """From any dialect, keeping its line numbers. Raises IRError if it is not a module."""
-    return Subject(Module(translate(text, NEWEST, exact=False).text), _OPTIMISER_MARK in text, "i128" in text)
+    return Subject(Module(translate(text, NEWEST, exact=False).text), _OPTIMISER_MARK in text)

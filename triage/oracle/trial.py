@@ -37,6 +37,8 @@ class Run:
     trace: Trace
     position: int = 0
     halt: Halt | None = None
+    #: The function and line of the innermost call that a part of a coroutine was making when the output stopped.
+    within: tuple[str, int] = ("", 0)
     stale: Sight | None = None
     #: Why a difference does not count against the output.
     excuse: str = ""
@@ -82,7 +84,7 @@ class Trial:
         trace = run.trace
         steps = min(_SLOWDOWN * trace.steps + _HEAD_START, max(_MOST_OUTPUT_STEPS, 2 * trace.steps))
         conditions = Conditions(
-            steps=2 * trace.steps + 1000 if trace.is_cut_short and not trace.events else steps,
+            steps=trace.steps if trace.is_cut_short and not trace.events else steps,
             placement=Placement.OUTPUT,
             junk=junk,
             frames=self._frames,
@@ -96,7 +98,8 @@ class Trial:
             halt = NotModelled("an output that runs for this long")
         elif halt is not None and not halt.function:
             halt.function, halt.line = self._output_machine.position()
-        return replace(run, position=replayer.position, halt=halt, stale=replayer.stale)
+        within = self._output_machine.position(self.input.coroutines) if halt else ("", 0)
+        return replace(run, position=replayer.position, halt=halt, within=within, stale=replayer.stale)
 
     def first_change(self, run: Run, conditions: Conditions) -> int | None:
         """Runs the input against its own trace. The number of the first event that changes, if that is no later

@@ -11,6 +11,8 @@ from .data import Registers
 from .halts import NotModelled
 from .steps import STEPS
 
+#: In steps, so that a budget bounds the time whatever the code does. Others cost one.
+_COSTS = {"alloca": 6, "call": 5, "invoke": 5, "ret": 3}
 _EXITS = control.EXITS | unwinding.EXITS
 #: Intrinsics that are calls like any other: to the world outside, or to the end of the program.
 _AS_CALLS = ("coro.async.context.", "trap", "debugtrap", "ubsantrap")
@@ -37,7 +39,7 @@ def compile_segment(code: Code, segment: Segment, block: Block, position: int) -
             steps.append(step)
             sources.append(instruction)
     segment.steps, segment.leave, segment.sources = tuple(steps), leave, [*sources, instruction]
-    segment.cost = len(steps) + 1
+    segment.cost = sum(_COSTS.get(source.opcode, 1) for source in segment.sources if source)
 
 
 def _compile(code: Code, instruction: Instruction) -> tuple[Step | None, Leave | None]:

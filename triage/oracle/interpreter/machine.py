@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Protocol, TypeAlias
@@ -31,7 +31,8 @@ Callee: TypeAlias = Callable[[Site, list[Datum]], Segment | None]
 
 #: What unverified IR can raise from closures that trust its types.
 _ILL_FORMED = (TypeError, ValueError, LookupError, AttributeError, OverflowError, RecursionError)
-_BYTES_PER_STEP = 1024
+_BYTES_PER_STEP = 256
+_MOST_FRAMES_SEARCHED = 32
 
 
 class World(Protocol):
@@ -59,6 +60,8 @@ class Conditions:
     frames: Callable[[Function], FrameFacts] = lambda function: FrameFacts()
     #: The coroutines, each with the line of its call, for which coro.alloc gives the less likely answer.
     other_elision: frozenset[tuple[str, int]] = frozenset()
+    #: Locals that lose their contents at each suspend, to learn whether a behaviour depends on them.
+    forgotten: frozenset[Value] = frozenset()
     #: Initializers that stand in for those of the module.
     initializers: dict[str, bytearray] = field(default_factory=dict)
     #: What the input did, if this is the output's run.
@@ -195,11 +198,12 @@ class Machine:
                 return function.ref
         return ""
 
-    def position(self) -> tuple[str, int]:
-        """The function and line of the innermost call that is being made in this module's own text."""
-        for activation in reversed(self.stack):
+    def position(self, coroutines: Container[str] | None = None) -> tuple[str, int]:
+        """The function and line of the innermost call in this module's own text, or in parts of these coroutines."""
+        for activation in self.stack[:-_MOST_FRAMES_SEARCHED:-1]:
             code, call = activation.code, activation.site.call
-            if code and call and code.function.module is self.program.module:
+            is_wanted = code and (coroutines is None or code.piece or code.function.ref in coroutines)
+            if code and call and is_wanted and code.function.module is self.program.module:
                 return code.function.ref, call.line
         return "", 0
 
@@ -222,6 +226,7 @@ class Machine:
             align = int(attribute_argument(argument.attributes, "align") or self.layout.alignment(copied))
             local = self.add_local(self.layout.size(copied), align, argument)
             self.memory.copy(local.base, registers[slot], local.size)
+            local.as_passed = bytes(local.data)
             registers[slot] = local.base
         return code.entry
 

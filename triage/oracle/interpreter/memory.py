@@ -60,6 +60,8 @@ class Allocation:
     #: How often its lifetime has started.
     starts = 0
     moved_to = 0
+    #: What a byval argument held at first.
+    as_passed = b""
     #: The function and line at which it ceased to exist.
     ended_at: tuple[str, int] | None = None
     #: The unsplit coroutines whose frames lie in it.
@@ -119,18 +121,19 @@ class Memory:
         self.pages.clear()
         self.placement = placement
         self.junk = junk
+        self._is_usual = placement in (Placement.INPUT, Placement.OUTPUT)
         self._region = self.space.region(placement)
         self._used = self._bytes = 0
         self.checks_alignment = placement not in (Placement.MISALIGNED_BYVAL, Placement.MISALIGNED_LOCALS)
 
     def allocate(self, storage: Storage, size: int, align: int, origin: Value | None = None) -> Allocation:
-        skew = align if self.placement.value < 2 else self._unusual_skew(storage, align, origin)
+        skew = align if self._is_usual else self._unusual_skew(storage, align, origin)
         room = ((skew + size >> PAGE_BITS) + 2) << PAGE_BITS  # with an unmapped page after it
         self._used += room
         self._bytes += size
         if self._bytes > MOST_BYTES or self._used > self._region.stop - self._region.start:
             raise NotModelled("a run that allocates this much memory")
-        if self.placement is Placement.REVERSED:
+        if not self._is_usual and self.placement is Placement.REVERSED:
             start = self._region.stop - self._used
         else:
             start = self._region.start + self._used - room

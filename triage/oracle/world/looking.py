@@ -16,7 +16,7 @@ from ..interpreter.machine import Machine
 from ..interpreter.memory import BLANK, UNDEFINED, Allocation, State, Storage
 from ..interpreter.program import LOCAL_LINKAGES
 from .effects import Access, restricts
-from .outside import Outside
+from .outside import LEAD, Outside
 from .trace import Seen, Sight
 
 #: These bound the work for one event.
@@ -215,7 +215,9 @@ class Onlooker:
         if BLANK not in allocation.data[offset : offset + size] or not any(allocation.mask[offset : offset + size]):
             return
         layout, word = self.memory.layout, self.memory.pointer_size
-        if type_ is not None:
+        if allocation.storage is Storage.OUTSIDE and allocation.is_open_ended and offset < LEAD:
+            data = mask = bytes(size)  # before a vtable stand the offsets of bases, for which zero is always sound
+        elif type_ is not None:
             data, mask = encode(layout, type_, self.outside.invent(type_, ("nonnull",) * (not self.outside.is_bold)))
         elif size % word == 0 and size <= 8 * word and self.outside.random.random() < 0.5:
             data = b"".join(encode(layout, PointerType(), self.outside.new_object())[0] for _ in range(size // word))

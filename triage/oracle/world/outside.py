@@ -18,7 +18,7 @@ from ..interpreter.memory import BLANK, Allocation, Memory, Storage
 from ..interpreter.operations import count_of
 
 #: A made-up pointer leads this far into its object, since code reads before a vtable's address.
-_LEAD = 512
+LEAD = 512
 _NEVER_NULL = ("nonnull", "dereferenceable(", "byval", "sret", "inalloca", "noalias", "swift")
 
 
@@ -54,7 +54,7 @@ class Outside:
         if start + strides * OUTSIDE_STRIDE > self.space.outside.stop:
             raise NotModelled("a run that takes this many objects from unknown code")
         self._shapes += [shape] * strides
-        return start + _LEAD if size is None else shape.base
+        return start + LEAD if size is None else shape.base
 
     def make(self, memory: Memory, address: int, has_blanks: bool) -> None:
         """Puts the object at this address, if there is one, into a run's memory."""

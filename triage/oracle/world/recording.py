@@ -43,6 +43,7 @@ class Recorder(Surroundings):
         )
         if not event.line:
             event.function, event.line = self.machine.position()
+        event.within = self.machine.position(self.machine.program.coroutines)
         event.moment = len(self.machine.coroutines.history)
         self.trace.events.append(event)
         return event

@@ -65,6 +65,8 @@ class Event:
     heap_objects: int | None = None
     function: str = ""
     line: int = 0
+    #: The function and line of the call in a coroutine that led to it.
+    within: tuple[str, int] = ("", 0)
     #: How much of the trace's history came before it.
     moment: int = 0
 

@@ -102,7 +102,8 @@ class Coroutine:
         assert point is not None
         # One that is resumed between its save and its suspend still has the earlier activation on the stack.
         registers = self.registers[:] if self.saver else self.registers
-        if machine.stack[-1].coroutine is self:
+        caller = machine.stack[-1]
+        if caller.coroutine is self and caller.site.call is not None:  # a transfer's site has no call
             machine.doubts.add(f"{self.name} resumes itself, which a splitter may turn into a branch")
         self.point = self.saver = None
         self.activations += 1
@@ -110,6 +111,9 @@ class Coroutine:
         activation.coroutine, activation.is_ramp, activation.locals = self, False, self.locals
         machine.transfers.resuming(activation, self.name)
         machine.coroutines.history.append((how, self.name))
+        for local in self.locals if machine.conditions.forgotten else ():
+            if local.origin in machine.conditions.forgotten:
+                local.undefine(0, local.size)
         for earlier in self.stack_only:
             assert earlier.origin is not None
             local = machine.add_local(earlier.size, earlier.align, earlier.origin, stays_on_stack=True)

@@ -1,4 +1,4 @@
-"""The parts of libstdc++'s map, set and list that are not in its headers.
+"""The parts of libstdc++'s map, set, list and string that are not in its headers.
 
 Trees are not balanced: only their order can be seen. The header is the one red node, as iterators expect.
 """
@@ -98,6 +98,10 @@ def _unhook(machine: Machine, node: Datum) -> None:
     links[previous, _NEXT], links[following, _PREVIOUS] = following, previous
 
 
+def _nothing(machine: Machine, *ignored: Datum) -> None:
+    """std::allocator<char> has no state."""
+
+
 def _stepping(side: int) -> Model:
     return lambda machine, node: _Links(machine).neighbour(node, side)
 
@@ -107,6 +111,7 @@ MODELS: dict[str, Model] = {
     "_ZSt28_Rb_tree_rebalance_for_erasePSt18_Rb_tree_node_baseRS_": _erase,
     **{f"_ZSt18_Rb_tree_increment{pointer}St18_Rb_tree_node_base": _stepping(_RIGHT) for pointer in ("P", "PK")},
     **{f"_ZSt18_Rb_tree_decrement{pointer}St18_Rb_tree_node_base": _stepping(_LEFT) for pointer in ("P", "PK")},
+    **{f"_ZNSaIcE{member}": _nothing for member in ("C1Ev", "C2Ev", "C1ERKS_", "C2ERKS_", "D1Ev", "D2Ev")},
     "_ZNSt8__detail15_List_node_base7_M_hookEPS0_": _hook,
     "_ZNSt8__detail15_List_node_base9_M_unhookEv": _unhook,
 }
