@@ -22,7 +22,7 @@ LIMITS = limits.from_environment()
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 JOBS: int = max(1, env.int("COROTRIAGE_JOBS", CORES))
 LEASE_SECONDS: float = env.float("COROTRIAGE_LEASE_SECONDS", 30)
-SWEEP_SECONDS = min(2, LEASE_SECONDS / 5)
+SWEEP_SECONDS = min(3, LEASE_SECONDS / 5)  # sweeps are most of what an idle server costs
 LOAD_SAMPLES: bool = env.bool("COROTRIAGE_SAMPLES", True)
 
 # Empty: the worker lives in the server's process.
