@@ -3,8 +3,9 @@
     python -m benchmarks.soak FIRST LAST [--native N]
 
 Seed N is a program of the generator's variant N mod 4. The rules must find no error in it, the splitter must split it,
-LLVM's verifier must accept the output, and the oracle must confirm it. The first N seeds that can run here are also
-run as machine code, after the splitter and after opt-22, to check the oracle itself.
+LLVM's verifier must accept the output, and the oracle must confirm it; with lifetime markers, also when slots are
+shared. The first N seeds that can run here are also run as machine code, after the splitter and after opt-22, to
+check the oracle and the diff.
 """
 
 import argparse
@@ -22,9 +23,10 @@ from benchmarks.measuring import PASSES
 from splitter.analysis import rules
 from triage import oracle
 from triage.compare import compare
-from triage.generate import Program, Variant, generate
+from triage.generate import Feature, Program, Variant, generate
 
 VARIANTS = list(Variant)
+SHARING_SLOTS = "coro-early,cgscc(coro-split<reuse-storage>),coro-cleanup"
 REPORT_EVERY = 500
 EXAMPLES = 3
 
@@ -33,19 +35,21 @@ def program_of(seed: int) -> Program:
     return generate(seed, VARIANTS[seed % len(VARIANTS)])
 
 
-def complaints(text: str) -> Iterator[str]:
+def complaints(program: Program) -> Iterator[str]:
+    text = program.text
     for finding in rules.check(text):
         if finding.severity == "error":
             yield f"rules: {finding.message}"
-    output = splitter.split(text)
-    try:
-        llvm.parse_assembly(output, llvm.create_context()).verify()
-    except RuntimeError as error:
-        yield f"verifier: {error}"
-        return
-    verdict = oracle.check(text, output)
-    if verdict.verdict != "same":
-        yield f"{verdict.verdict}: {verdict.message}"
+    pipelines = [splitter.STANDARD_PIPELINE, *([SHARING_SLOTS] if Feature.LIFETIMES in program.features else [])]
+    for output in dict.fromkeys(splitter.split(text, passes) for passes in pipelines):
+        try:
+            llvm.parse_assembly(output, llvm.create_context()).verify()
+        except RuntimeError as error:
+            yield f"verifier: {error}"
+            continue
+        verdict = oracle.check(text, output)
+        if verdict.verdict != "same":
+            yield f"{verdict.verdict}: {verdict.message}"
 
 
 def run_natively(text: str) -> str | None:
@@ -88,7 +92,7 @@ def soak(seeds: range, native: int) -> bool:
         program = program_of(seed)
         heard: list[str] = []
         try:
-            heard += complaints(program.text)
+            heard += complaints(program)
             if tally["run natively"] < native and "windows-msvc" not in program.text:
                 tally["run natively"] += 1
                 heard += native_complaints(program.text, tally)
@@ -96,6 +100,8 @@ def soak(seeds: range, native: int) -> bool:
             heard.append(f"exception: {error!r}")
         for complaint in heard:
             kind = re.sub(r"[%@][\w.]+|-?\d+", "_", complaint.partition("\n")[0])
+            if kind not in found:
+                print(f"{program.command}: {kind}", file=sys.stderr)
             found[kind].append((program.command, complaint))
         tally["faulty"] += bool(heard)
         if count % REPORT_EVERY == 0:

@@ -13,7 +13,7 @@ from triage.generate import Feature, generate
 @pytest.mark.parametrize("seed", range(120))
 def test_the_oracle_confirms_the_splitters_output(seed):
     program = soak.program_of(seed)
-    assert list(soak.complaints(program.text)) == [], program.command
+    assert list(soak.complaints(program)) == [], program.command
 
 
 @pytest.mark.parametrize("seed", [seed for seed in range(12) if "--funclets" not in soak.program_of(seed).command])
