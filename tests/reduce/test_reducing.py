@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -40,11 +41,12 @@ def on(registry):
 
 @pytest.fixture
 def crashing_on(registry, scripted_opt):
-    """An opt that crashes on a valid module which has this word, for faults that no real one has."""
+    """An opt that crashes on a valid module which matches a shell pattern, for faults that no real one has."""
 
-    def make(word):
+    def make(pattern):
         crash = r'printf "1.\tRunning pass\n" >&2; kill -SEGV $$'
-        script = f'text=$($opt -S) || exit 1; case "$text" in *{word}*) {crash};; esac; echo "; fine"'
+        unspaced = re.sub(r"[ ()]", "?", pattern)
+        script = f'text=$($opt -S) || exit 1; case "$text" in *{unspaced}*) {crash};; esac; echo "; fine"'
         return registry.inspect("mine", scripted_opt(script))
 
     return make
@@ -78,15 +80,15 @@ def test_typed_pointers_and_numbered_globals_do_not_stand_in_the_way(on):
     assert "i8*" not in reduced and reduced.count("define ") == 1
 
 
-def test_a_miscompile_stays_the_same_miscompile(on):
-    subject = on("opt-22")
+def test_a_miscompile_stays_the_same_miscompile_and_a_regression(on, registry):
+    subject = replace(on("opt-22"), peers=(registry.get("opt-18"), registry.get("opt-19")))
     original = corpus("lifetime-restarted-in-one-block.ll")
     result = reduce(original, subject)
 
     assert result.signature.kind == "miscompile"
     assert subject.run(result.text, with_oracle=True).signatures == (result.signature,)
     assert on("opt-18").run(result.text, with_oracle=True).outcome is Outcome.OK
-    assert re.findall(r"call void @llvm.lifetime.(\w+)", result.text) == ["start", "end", "start"]
+    assert re.findall(r"call void @llvm.lifetime.(\w+)", result.text)[:3] == ["start", "end", "start"]
     assert result.lines <= 60
     assert_whole(result.text)
 
@@ -121,13 +123,14 @@ def test_what_the_oracle_finds_undefined_is_not_taken(crashing_on):
     body = """
       %both = alloca [2 x i32]
       store i32 1111, ptr %both
-      %second = getelementptr i8, ptr %both, i64 4
-      store i32 2222, ptr %second
-      %read = load i32, ptr %second
+      %upper = getelementptr i8, ptr %both, i64 4
+      store i32 2222, ptr %upper
+      %read = load i32, ptr %upper
       call void @show(i32 %read)
     """
     text = corpus("alias-gep-before-begin.ll").replace("\nbody:\n", f"\nbody:{body}\n")
-    subject = Subject(crashing_on("alloca??2*1111,?ptr??both*load?i32,?ptr??second*call*read"), PIPELINE)
+    needed = "%both = alloca*1111, ptr %both*%upper = getelementptr i8, ptr %both*load i32, ptr %upper*(i32 %read)"
+    subject = Subject(crashing_on(needed), PIPELINE)
     assert "store i32 2222" in reduce(text, subject).text
 
 

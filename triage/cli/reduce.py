@@ -62,7 +62,7 @@ def command(file: Path, name: str, signature: str, output: str, jobs: int | None
         reference = registry.reference()
         implementation = registry.get(name) if name else reference or registry.get("llvmlite")
         with _status_line() as show:
-            subject = Subject(implementation, case.passes, reference, from_environment())
+            subject = Subject(implementation, case.passes, reference, from_environment(), tuple(registry.toolchains()))
             best = reduce(case.text, subject, signature, jobs=jobs, report=report)
     except (ToolchainError, InfrastructureError) as error:
         raise UnusableFile(f"error: {error}") from None

@@ -62,7 +62,7 @@ def edited(text: str, step: str, start: int, stop: int) -> Candidate | None:
         return None
 
 
-def objections(text: str, with_splitter: bool) -> list[str]:
+def objections(text: str, with_splitter: bool, is_miscompile: bool) -> list[str]:
     """Why a failure on this text might be no fault of the implementation.
 
     One symptom can have a cause that is a bug and another that no splitter can help. What ours gets right is the first.
@@ -71,7 +71,9 @@ def objections(text: str, with_splitter: bool) -> list[str]:
     if not with_splitter:
         return found
     try:
-        verdict = oracle.check(text, splitter.split(text)).verdict
+        output = splitter.split(text)
     except IRError:
         return [*found, "the splitter declines it"]
-    return [*found, "the splitter gets it wrong too"] if verdict == "different" else found
+    if is_miscompile and oracle.check(text, output).verdict == "different":
+        return [*found, "the splitter gets it wrong too"]
+    return found

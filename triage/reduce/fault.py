@@ -34,6 +34,8 @@ class Subject:
     passes: str
     reference: Implementation | None = None
     limits: Limits = DEFAULT_LIMITS
+    #: Other toolchains, oldest first. For a miscompile, one that gets the case right is asked about each step.
+    peers: tuple[Implementation, ...] = ()
 
     def run(self, text: str, *, with_oracle: bool) -> Result:
         result = runner.run(text, self.passes, self.implementation, self.limits, reference=self.reference, brief=True)
@@ -49,6 +51,18 @@ class Subject:
                 result = replace(result, message=f"the oracle cannot tell whether it is right: {verdict.message}")
         return result
 
+    def nearest_that_is_right(self, text: str) -> "Subject | None":
+        """The last version before this one that gets the text right, or else the first after it."""
+        major = self.implementation.major
+        if not major:
+            return None
+        older = [peer for peer in reversed(self.peers) if peer.major < major]
+        for peer in [*older, *(peer for peer in self.peers if peer.major > major)]:
+            witness = replace(self, implementation=peer)
+            if witness.run(text, with_oracle=True).outcome is Outcome.OK:
+                return witness
+        return None
+
 
 @dataclass(frozen=True)
 class Fault:
@@ -58,10 +72,13 @@ class Fault:
     #: All that the original shows. A candidate may lose the others, but must not bring a new one.
     known: frozenset[Signature]
 
+    @property
+    def is_miscompile(self) -> bool:
+        return self.signature.kind == "miscompile"
+
     def is_shown_by(self, text: str) -> bool:
-        is_miscompile = self.signature.kind == "miscompile"
-        result = self.subject.run(text, with_oracle=is_miscompile)
-        if is_miscompile and result.stage != self.stage:
+        result = self.subject.run(text, with_oracle=self.is_miscompile)
+        if self.is_miscompile and result.stage != self.stage:
             return False
         return self.signature in result.signatures and self.known.issuperset(result.signatures)
 

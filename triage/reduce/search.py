@@ -24,7 +24,7 @@ from triage.toolchains.results import Signature
 
 from . import candidates, steps
 from .candidates import Candidate
-from .fault import Fault
+from .fault import Fault, Subject
 from .steps import Step
 
 log = logging.getLogger(__name__)
@@ -56,6 +56,8 @@ class Search:
         self._step = "checking"
         self._best = self._call(candidates.checked, text) or Candidate(text, None)
         self._trials = 0
+        #: A version that gets the case right. A miscompile's signature is a symptom, which an older bug may share.
+        self._witness: Subject | None = None
         #: By a text's digest. Texts that have been the best count as failures, so the search never goes in a circle.
         self._verdicts: dict[bytes, bool] = {}
         self._objections: dict[bytes, set[str]] = {}
@@ -65,6 +67,8 @@ class Search:
     def run(self) -> Progress:
         self._respell()
         self._take_all(steps.ISOLATING[:-1])
+        if self._fault.is_miscompile:
+            self._witness = self._fault.subject.nearest_that_is_right(self._best.text)
         self._optimise()
         self._take_all(steps.ISOLATING[-1:])
         while self._take_all(steps.SHRINKING):
@@ -181,8 +185,11 @@ class Search:
         digest = _digest(candidate)
         if digest not in self._objections:
             with_splitter = self._fault.subject.implementation.kind is not Kind.SPLITTER
-            found = self._call(candidates.objections, candidate.text, with_splitter)
-            self._objections[digest] = {"it cannot be judged"} if found is None else set(found)
+            found = self._call(candidates.objections, candidate.text, with_splitter, self._fault.is_miscompile)
+            objections = {"it cannot be judged"} if found is None else set(found)
+            if self._witness and self._witness.run(candidate.text, with_oracle=True).signatures:
+                objections.add("the witness fails too")
+            self._objections[digest] = objections
         return self._objections[digest]
 
 

@@ -29,7 +29,8 @@ def perform(reduction: Reduction, bench: Bench) -> None:
     from triage.reduce import DoesNotFail, Subject, reduce
 
     implementation = bench.implementations[reduction.implementation_id]
-    subject = Subject(implementation, reduction.case.passes, bench.reference, bench.limits)
+    peers = tuple(bench.registry.toolchains())
+    subject = Subject(implementation, reduction.case.passes, bench.reference, bench.limits, peers)
     text = (reduction.best or reduction.case.input).text
     # A campaign fills the other cores itself.
     jobs = settings.JOBS if reduction.priority <= Priority.REQUESTED else 1

@@ -11,7 +11,7 @@ _DEBUG_KINDS = ("dbg", "DIAssignID", "heapallocsite", "llvm.loop", "llvm.dbg.cu"
 _STRING = r'("[^"]*+")'
 _ATTACHMENT = re.compile(r" !([\w.]+) ![\d{]")
 _RECORD = r"\n[ \t]*+(?:#dbg_|(?:tail )?call void @llvm\.dbg\.)[^\n]*+"
-_FIELD = re.compile(rf"{_STRING}|, (?:\w+: )?!\d+(?=[,)}}])|(?<=\{{)!\d+(?=\}})")
+_FIELD = re.compile(rf"{_STRING}|, (?:\w+: )?!\d+(?=[,)}}])|(?<=\{{)!\d+(?=[,}}])")
 
 
 def debug_info(draft: Draft) -> Iterator[Edit]:
@@ -56,4 +56,5 @@ def _is_required(field: str, node: str) -> bool:
 
 
 def _cut(draft: Draft, name: str, field: str) -> None:
-    draft.module.set_piece(name, re.sub(rf"{re.escape(field)}(?!\d)", "", draft.module.piece(name), count=1))
+    rest = re.sub(rf"(?<!^){re.escape(field)}(?!\d)", "", draft.module.piece(name), count=1)
+    draft.module.set_piece(name, rest.replace("!{, ", "!{", 1))
