@@ -131,7 +131,7 @@ def test_deleting_removes_every_text(store, client):
     assert not Blob.objects.exists()
 
 
-def test_the_manual_names_every_address(client):
+def test_the_manual_names_every_address(db, client):
     manual = (Path(__file__).parents[2] / "docs" / "api.md").read_text()
     paths = client.get("/api/openapi.json").json()["paths"]
     assert [path for path in paths if f"{path}`" not in manual] == []

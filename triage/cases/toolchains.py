@@ -124,7 +124,7 @@ def takers() -> dict[int, list[Worker]]:
     """For the id of each implementation, the live workers that take its runs."""
     workers = list(Worker.objects.alive().filter(takes_all_work=True))
     return {
-        row.pk: [worker for worker in workers if worker.toolchains.get(row.name, {}).get("build") == row.build]
+        row.pk: [worker for worker in workers if worker.can_run(row)]
         for row in Implementation.objects.all()
     }
 

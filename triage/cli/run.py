@@ -28,8 +28,24 @@ Json = dict[str, Any]
 @click.option("--no-oracle", is_flag=True, help="Do not check that valid outputs behave like their inputs.")
 @click.option("--again", is_flag=True, help="Run afresh, even where a result is stored.")
 @click.option("--json", "as_json", is_flag=True, help="Print the cases as JSON.")
+@click.option("--server", metavar="URL", help="Have a shared instance run them. Its token is in COROTRIAGE_TOKEN.")
+@click.option(
+    "--wait",
+    type=click.FloatRange(min=0),
+    default=600,
+    show_default=True,
+    metavar="SECONDS",
+    help="With --server: give up when nothing has finished for this long.",
+)
 def command(
-    paths: tuple[Path, ...], names: tuple[str, ...], options: "Options", no_oracle: bool, again: bool, as_json: bool
+    paths: tuple[Path, ...],
+    names: tuple[str, ...],
+    options: "Options",
+    no_oracle: bool,
+    again: bool,
+    as_json: bool,
+    server: str | None,
+    wait: float,
 ) -> None:
     """Store files, or whole folders, as cases and run them. Needs no server. "-" is standard input.
 
@@ -39,7 +55,12 @@ def command(
     if not files:
         raise click.UsageError(f"found no file that ends in {', '.join(REPORT_SUFFIXES)}")
 
-    cases, errors = _run_here(files, names, options, oracle=not no_oracle, again=again)
+    if server is None:
+        cases, errors = _run_here(files, names, options, oracle=not no_oracle, again=again)
+    else:
+        from ._remote import run_there
+
+        cases, errors = run_there(server, files, names, options, oracle=not no_oracle, again=again, wait=wait)
     if as_json:
         click.echo(json.dumps({"cases": cases, "errors": errors}))
     else:

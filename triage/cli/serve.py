@@ -29,10 +29,15 @@ def command(host: str, port: int) -> None:
     if not settings.BROKER_URL:
         agent = Agent()
         agent.sweep()
-        if settings.LOAD_SAMPLES and server.is_loopback(listener):
+        if settings.LOAD_SAMPLES and not settings.SHARED:
             samples.load_once()
         say_what_is_missing()
         worker.start(agent)
     worker.in_background("server", web.run)
-    click.echo(f"corotriage is at {server.address_of(listener)}", err=True)
+    public = f", and for the team at {settings.PUBLIC_URL}/" if settings.PUBLIC_URL else ""
+    click.echo(f"corotriage is at {server.address_of(listener)}{public}", err=True)
+    if settings.SHARED and not settings.BEHIND_TLS:
+        click.echo(
+            "Passwords and cases travel unencrypted: put a TLS proxy in front, and set COROTRIAGE_URL.", err=True
+        )
     worker.wait_for_the_end(agent)

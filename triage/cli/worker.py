@@ -8,14 +8,18 @@ from ._store import open_store, say_what_is_disputed, say_what_is_missing
 @click.command()
 def command() -> None:
     """Run a Celery worker on the broker at CELERY_BROKER_URL."""
-    open_store()
+    open_store(pages=True)
     from django.conf import settings
 
+    from triage.accounts.models import Account
     from triage.cases.agent import Agent
     from triage.site import worker
+    from triage.toolchains import sandbox
 
     if not settings.BROKER_URL:
         raise click.UsageError("CELERY_BROKER_URL is not set. Without a broker, `corotriage serve` is its own worker.")
+    if not sandbox.is_confining() and Account.objects.exists():
+        raise click.UsageError("this kernel has no Landlock to confine uploads with, so it cannot work for a team")
 
     agent = Agent()
     agent.sweep()

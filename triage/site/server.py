@@ -1,6 +1,5 @@
 """The web server."""
 
-import ipaddress
 import socket
 from typing import Any
 
@@ -9,7 +8,10 @@ from django.core.wsgi import get_wsgi_application
 from django.urls import get_resolver
 from waitress.server import create_server
 
+from triage.accounts.models import Account
 from triage.toolchains import sandbox
+
+from . import addresses
 
 THREADS = 8
 
@@ -21,28 +23,33 @@ def listen(host: str, port: int) -> socket.socket:
     return socket.create_server(address, family=family, backlog=1024)
 
 
-def is_loopback(listener: socket.socket) -> bool:
-    return ipaddress.ip_address(listener.getsockname()[0]).is_loopback
+def is_shared(listener: socket.socket) -> bool:
+    """Whether other machines can reach the server, directly or through a proxy that the settings tell of."""
+    return settings.SHARED or not addresses.is_loopback(listener.getsockname()[0])
 
 
 def address_of(listener: socket.socket) -> str:
     host, port, *_ = listener.getsockname()
-    return f"http://[{host}]:{port}/" if listener.family == socket.AF_INET6 else f"http://{host}:{port}/"
+    return f"http://{addresses.bracketed(host)}:{port}/"
 
 
 def reason_not_to_serve(listener: socket.socket) -> str | None:
     """What must be put right before other machines may reach the server."""
-    if is_loopback(listener):
+    if not is_shared(listener):
         return None
     if not sandbox.is_confining():
-        return "this kernel has no Landlock to confine uploads with, so the server can listen only on loopback"
-    return "there are no accounts, so the server can listen only on loopback"
+        return "this kernel has no Landlock to confine uploads with, so the server cannot be shared"
+    if not Account.objects.exists():
+        return "a server that other machines can reach needs accounts. Make one with: corotriage accounts add NAME"
+    return None
 
 
 def create(listener: socket.socket) -> Any:
     """A server with a `run` method."""
-    if is_loopback(listener):
-        settings.ALLOWED_HOSTS.append(listener.getsockname()[0])  # any of 127.0.0.0/8
+    settings.SHARED = is_shared(listener)
+    settings.ALLOWED_HOSTS.append(addresses.bracketed(listener.getsockname()[0]))
+    if settings.SHARED:
+        settings.ALLOWED_HOSTS.append(socket.gethostname())
     application = get_wsgi_application()
     get_resolver().check()  # imports the views, so that the first request need not
     return create_server(
@@ -54,4 +61,17 @@ def create(listener: socket.socket) -> Any:
         connection_limit=500,
         # Up to here the application refuses a body itself, in better words.
         max_request_body_size=2 * settings.DATA_UPLOAD_MAX_MEMORY_SIZE,
+        **_proxy_options(),
     )
+
+
+def _proxy_options() -> dict[str, Any]:
+    options: dict[str, Any] = {
+        # So a TLS proxy needs no configuring, and one that sends no headers causes no endless redirect.
+        "url_scheme": "https" if settings.BEHIND_TLS else "http",
+        # Django believes none of them, and they give away a proxy that no one has told us of.
+        "clear_untrusted_proxy_headers": False,
+    }
+    if settings.TRUSTED_PROXY:
+        options.update(trusted_proxy=settings.TRUSTED_PROXY, trusted_proxy_headers="x-forwarded-for x-forwarded-proto")
+    return options

@@ -1,12 +1,14 @@
 """Every setting, read from the environment. docs/settings.md describes them. Importing this writes nothing."""
 
 import os
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
 import environ
 from django.utils.functional import SimpleLazyObject
 
+from triage.site import addresses
 from triage.site.home import stored_secret
 from triage.toolchains import limits
 from triage.toolchains.registry import home
@@ -45,7 +47,9 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
         "init_command": "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 16777216",
     }
 else:
-    DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
+    # Without these, a connection to a machine that has vanished would be waited on for hours.
+    patience = {"connect_timeout": 5, "keepalives_idle": 10, "keepalives_interval": 5, "keepalives_count": 4}
+    DATABASES["default"]["OPTIONS"] = {**patience, **DATABASES["default"].get("OPTIONS", {})}
 DATABASES["default"].update(CONN_MAX_AGE=None, CONN_HEALTH_CHECKS=True)
 
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
@@ -57,9 +61,14 @@ STORE_APPS = ["triage.cases"]
 
 INSTALLED_APPS = [
     *STORE_APPS,
+    "triage.accounts",
     "triage.web",
+    "axes",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
     "django.contrib.humanize",
     "django.contrib.messages",
+    "django.contrib.sessions",
     "django.contrib.staticfiles",
     "django_filters",
     "django_htmx",
@@ -70,19 +79,21 @@ INSTALLED_APPS = [
 
 DEBUG: bool = env.bool("COROTRIAGE_DEBUG", False)
 SECRET_KEY = env.str("COROTRIAGE_SECRET_KEY", "") or SimpleLazyObject(lambda: stored_secret(HOME))
-ALLOWED_HOSTS: list[str] = env.list("COROTRIAGE_ALLOWED_HOSTS", default=["localhost", "127.0.0.1", "[::1]"])
 ROOT_URLCONF = "triage.site.urls"
 
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "csp.middleware.CSPMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
     "triage.web.access.AccessMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    "axes.middleware.AxesMiddleware",
 ]
 
 TEMPLATES = [
@@ -125,6 +136,45 @@ CONTENT_SECURITY_POLICY = {
         "base-uri": ["'none'"],
     }
 }
+
+# Access
+
+ALLOWED_HOSTS: list[str] = [*addresses.LOOPBACK_NAMES, *env.list("COROTRIAGE_ALLOWED_HOSTS", default=[])]
+CSRF_TRUSTED_ORIGINS: list[str] = []  # for a proxy that does not pass the Host header on
+PUBLIC_URL: str = env.str("COROTRIAGE_URL", "")
+if PUBLIC_URL:
+    PUBLIC_URL, public_host = addresses.origin_and_host(PUBLIC_URL)
+    ALLOWED_HOSTS.append(public_host)
+    CSRF_TRUSTED_ORIGINS.append(PUBLIC_URL)
+TRUSTED_PROXY: str = env.str("COROTRIAGE_PROXY", "")
+
+# Whether other machines are meant to reach the server. It also becomes so by listening on their network.
+SHARED = bool(PUBLIC_URL or TRUSTED_PROXY) or not all(map(addresses.is_loopback, ALLOWED_HOSTS))
+
+BEHIND_TLS = PUBLIC_URL.startswith("https:")
+SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = BEHIND_TLS
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = BEHIND_TLS
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 if BEHIND_TLS else 0
+# These ask for TLS, and on loopback nothing travels that it could protect.
+SILENCED_SYSTEM_CHECKS = [] if SHARED else ["security.W004", "security.W008", "security.W012", "security.W016"]
+
+AUTH_USER_MODEL = "accounts.Account"
+AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+LOGIN_URL = "login"
+LOGIN_REDIRECT_URL = "home"
+SESSION_COOKIE_NAME = "corotriage_session"
+
+AXES_FAILURE_LIMIT = 5
+AXES_COOLOFF_TIME = timedelta(minutes=15)
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]  # not the address alone, which a whole office may share
+AXES_LOCKOUT_CALLABLE = "triage.web.views.accounts.locked_out"
+AXES_RESET_ON_SUCCESS = True
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
+AXES_DISABLE_ACCESS_LOG = True
 
 LOGGING = {
     "version": 1,

@@ -19,6 +19,8 @@ SUBJECTS = [
     "toolchains",
     "reductions",
     "campaigns",
+    "status",
+    "accounts",
 ]
 
 urlpatterns = [

@@ -1,5 +1,6 @@
 """Answers that say no: one JSON shape for the API, and a page or a sentence for people."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,6 +13,8 @@ from django.shortcuts import render
 from triage.toolchains.errors import InfrastructureError, ToolchainError
 from triage.toolchains.limits import in_megabytes
 from triage.web.live import is_fragment
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -48,6 +51,13 @@ def failures_of_ours() -> Iterator[None]:
     except (InfrastructureError, ToolchainError) as error:
         message = f"A failure of corotriage, not of the case: {error}"
         raise Refusal(HTTPStatus.SERVICE_UNAVAILABLE, "unavailable", message) from error
+
+
+def outage(error: Exception) -> Refusal:
+    """For a database or a disk that has let us down. Its own words may name hosts, so they go only to the log."""
+    log.error("A request failed: %s", " ".join(str(error).split()))
+    message = "A failure of corotriage, not of the case: its database is away, or its disk is full. Try again soon."
+    return Refusal(HTTPStatus.SERVICE_UNAVAILABLE, "unavailable", message)
 
 
 def too_large_message() -> str:

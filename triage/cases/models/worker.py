@@ -6,6 +6,8 @@ from django.conf import settings
 from django.db import models
 from django.db.models.functions import Now
 
+from .implementation import Implementation
+
 
 def _seen_lately() -> models.Q:
     """By the database's clock: those of the workers' machines may disagree."""
@@ -36,3 +38,6 @@ class Worker(models.Model):
 
     def __str__(self) -> str:
         return f"{self.host} (process {self.pid})"
+
+    def can_run(self, implementation: Implementation) -> bool:
+        return bool(self.toolchains.get(implementation.name, {}).get("build") == implementation.build)

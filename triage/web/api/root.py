@@ -2,15 +2,17 @@
 
 from http import HTTPStatus
 from importlib.metadata import version
+from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse
 from ninja import NinjaAPI, Swagger
 from ninja.errors import HttpError, ValidationError
+from ninja.openapi.schema import OpenAPISchema
 from ninja.operation import Operation
 
 from triage.toolchains.errors import ToolchainError
 from triage.web import errors
-from triage.web.api import cases, comparisons, exports, reductions, runs, tracking
+from triage.web.api import cases, comparisons, exports, reductions, runs, status, tracking
 from triage.web.errors import Refusal
 
 
@@ -23,16 +25,23 @@ class API(NinjaAPI):
         """Generated clients name their methods by this, so it must not change when a file moves."""
         return operation.view_func.__name__
 
+    def get_openapi_schema(self, **options: Any) -> OpenAPISchema:
+        schema = super().get_openapi_schema(**options)
+        schema["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+        return schema
+
 
 api = API(
     title="corotriage API",
     description="## In short\n\nUpload a file, then ask for its case until it is done. Errors have one shape.",
     version=version("corotriage"),
     urls_namespace="api",
+    # `access` checks tokens, before any body is read. Where there are no accounts, none is needed.
+    openapi_extra={"security": [{"token": []}, {}]},
     # Left to itself, the page sends its address to a validator on the internet.
     docs=Reference(settings={"validatorUrl": None, "deepLinking": False, "defaultModelsExpandDepth": -1}),
 )
-for subject in (cases, comparisons, exports, reductions, runs, tracking):
+for subject in (cases, comparisons, exports, reductions, runs, status, tracking):
     api.add_router("", subject.router)
 
 api.add_exception_handler(Http404, errors.not_found)
@@ -51,9 +60,9 @@ def invalid(request: HttpRequest, error: ValidationError) -> HttpResponse:
 
 @api.exception_handler(HttpError)
 def unreadable(request: HttpRequest, error: HttpError) -> HttpResponse:
-    status = HTTPStatus(error.status_code)
-    code = "invalid-request" if status is HTTPStatus.BAD_REQUEST else status.name.lower().replace("_", "-")
-    return Refusal(status, code, str(error)).answer(request)
+    cause = HTTPStatus(error.status_code)
+    code = "invalid-request" if cause is HTTPStatus.BAD_REQUEST else cause.name.lower().replace("_", "-")
+    return Refusal(cause, code, str(error)).answer(request)
 
 
 @api.exception_handler(ToolchainError)

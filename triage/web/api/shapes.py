@@ -20,7 +20,7 @@ class Error(Schema):
     error: Problem
 
 
-ERRORS = {frozenset({400, 403, 404}): Error}
+ERRORS = {frozenset({400, 401, 403, 404}): Error}
 TEXT = {"responses": {200: {"description": "The file", "content": {"text/plain": {"schema": {"type": "string"}}}}}}
 
 

@@ -66,8 +66,7 @@ def _describe(request: HttpRequest, bucket: Bucket) -> Bucket:
 
 
 def _note(request: HttpRequest, bucket: Bucket) -> Bucket:
-    author = request.user.get_username() if hasattr(request, "user") else ""
-    buckets.add_note(bucket, request.POST.get("note", ""), author)
+    buckets.add_note(bucket, request.POST.get("note", ""), request.user.get_username())
     return bucket
 
 

@@ -1,0 +1,29 @@
+from triage.cases.models import Run, Worker
+
+
+def test_it_shows_workers_queue_and_toolchains(store, client, read):
+    store.add("alias-gep-before-begin.ll")
+    status = client.get("/api/status").json()
+    assert {"kind": "runs", "waiting": 2, "running": 0, "retrying": 0} in status["queue"]
+    assert {"splitter", "opt-22"} < set(status["workers"][0]["implementations"])
+    assert [each["name"] for each in status["implementations"] if each["waiting"]] == ["splitter", "opt-22"]
+    assert "Every implementation has a worker" in read("/status/")
+
+
+def test_it_names_the_toolchain_that_no_worker_has(store, read):
+    worker = Worker.objects.get()
+    worker.toolchains["opt-22"]["build"] = "another"
+    worker.save()
+    page = read("/status/")
+    assert "No running worker has this build of opt-22" in page and "Not opt-22: it has another build" in page
+
+    worker.delete()
+    assert "No worker is running" in read("/status/")
+
+
+def test_failures_of_ours_are_folded_and_stay_text(store, client, read, markup):
+    store.add("alias-gep-before-begin.ll")
+    Run.objects.update(error=markup)
+    Worker.objects.update(host=markup)
+    assert f"on 2 of the runs: {markup}" in read("/status/")
+    assert "<script>alert" not in client.get("/status/").text

@@ -1,0 +1,25 @@
+"""The state of the installation: in full for people, and in one word for a health check."""
+
+from django.db import connection
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import path
+from django.views.decorators.http import require_safe
+
+from triage.cases import status
+
+
+@require_safe
+def status_page(request: HttpRequest) -> HttpResponse:
+    return render(request, "status/page.html", {"status": status.current()})
+
+
+@require_safe
+def health(request: HttpRequest) -> HttpResponse:
+    """Needs no login, so it tells only whether the database answers."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT 1")
+    return HttpResponse("ok\n", content_type="text/plain")
+
+
+urlpatterns = [path("status/", status_page, name="status"), path("health", health, name="health")]
