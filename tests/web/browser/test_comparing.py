@@ -34,16 +34,13 @@ def test_a_comparison_is_read_by_key_and_each_line_has_an_address(page, report, 
 
 
 def test_the_next_change_is_found_in_rows_that_are_not_fetched_yet(page, report):
-    page.goto(f"{report}compare/?a=opt-22&b=splitter")
-    last = page.locator(".panel:has(table.diff)").last
-    expect(last.locator("tr.unfetched")).to_have_count(1)
-    for _ in range(200):
-        if last.locator("tr.chosen").count():
-            break
-        address = page.url
+    page.set_viewport_size({"width": 1200, "height": 400})
+    page.goto(f"{report}compare/?a=opt-22&b=splitter&raw=1")
+    expect(page.locator("tr.unfetched")).to_have_count(1)
+    fetched = page.locator("tr.change").count()
+    for number in range(fetched + 1):
         page.keyboard.press("n")
-        expect(page).not_to_have_url(address)
-    expect(last.locator("tr.chosen")).to_have_count(1)
+        expect(page.locator("tr.change").nth(number)).to_have_class("change chosen")
 
 
 def test_folds_open_and_the_other_views_are_one_key_away(page, report):
@@ -56,6 +53,7 @@ def test_folds_open_and_the_other_views_are_one_key_away(page, report):
 
     page.keyboard.press("u")
     expect(page.locator("table.diff.unified mark").first).to_be_visible()
+    page.wait_for_load_state()
     page.keyboard.press("r")
     expect(page.get_by_role("heading", name="Raw diff")).to_be_visible()
     page.set_viewport_size({"width": 380, "height": 700})

@@ -69,7 +69,7 @@ class Asked:
     def query(self, *, swap: bool = False, raw: bool | None = None, unified: bool | None = None) -> str:
         a, b = [run.implementation.name for run in self.sides[:: -1 if swap else 1]]
         flags = {"raw": self.is_raw if raw is None else raw, "unified": self.is_unified if unified is None else unified}
-        return urlencode({"a": a, "b": b, **{name: 1 for name, is_set in flags.items() if is_set}})
+        return urlencode({"a": a, "b": b, **{name: "1" for name, is_set in flags.items() if is_set}})
 
     def sections(self, comparison: Comparison | None = None) -> list[Section]:
         if self.is_raw:
