@@ -1,0 +1,75 @@
+; A lifetime ends and starts again in one block, and the second one spans the suspend.
+; RUN: opt -S -passes='coro-early,cgscc(coro-split),coro-cleanup' %s
+
+target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
+target triple = "x86_64-unknown-linux-gnu"
+
+define ptr @task() presplitcoroutine {
+entry:
+  %local = alloca [4 x i32], align 4
+  %id = call token @llvm.coro.id(i32 0, ptr null, ptr null, ptr null)
+  %size = call i64 @llvm.coro.size.i64()
+  %mem = call ptr @malloc(i64 %size)
+  %hdl = call ptr @llvm.coro.begin(token %id, ptr %mem)
+  call void @llvm.lifetime.start.p0(ptr %local)
+  call void @llvm.lifetime.end.p0(ptr %local)
+  call void @llvm.lifetime.start.p0(ptr %local)
+  call void @llvm.memset.p0.i64(ptr %local, i8 1, i64 16, i1 false)
+  %suspend = call i8 @llvm.coro.suspend(token none, i1 false)
+  switch i8 %suspend, label %end [
+    i8 0, label %resume
+    i8 1, label %cleanup
+  ]
+
+resume:
+  %value = load i32, ptr %local, align 4
+  call void @use.i32(i32 %value)
+  br label %cleanup
+
+cleanup:
+  %frame = call ptr @llvm.coro.free(token %id, ptr %hdl)
+  call void @free(ptr %frame)
+  br label %end
+
+end:
+  call void @llvm.coro.end(ptr %hdl, i1 false, token none)
+  ret ptr %hdl
+}
+
+declare ptr @malloc(i64)
+declare void @free(ptr)
+
+declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)
+declare void @llvm.lifetime.start.p0(ptr)
+declare void @llvm.lifetime.end.p0(ptr)
+declare token @llvm.coro.id(i32, ptr, ptr, ptr)
+declare i64 @llvm.coro.size.i64()
+declare ptr @llvm.coro.begin(token, ptr)
+declare i8 @llvm.coro.suspend(token, i1)
+declare ptr @llvm.coro.free(token, ptr)
+declare void @llvm.coro.end(ptr, i1, token)
+
+; The rest makes the case run natively.
+
+@format = private constant [4 x i8] c"%d\0A\00"
+
+define void @use.i32(i32 %value) {
+  call i32 (ptr, ...) @printf(ptr @format, i32 %value)
+  ret void
+}
+
+define void @scrub_stack() noinline {
+  %junk = alloca [1024 x i8]
+  call void @llvm.memset.p0.i64(ptr %junk, i8 85, i64 1024, i1 true)
+  ret void
+}
+
+define i32 @main() {
+  %handle = call ptr @task()
+  call void @scrub_stack()
+  call void @llvm.coro.resume(ptr %handle)
+  ret i32 0
+}
+
+declare i32 @printf(ptr, ...)
+declare void @llvm.coro.resume(ptr)
