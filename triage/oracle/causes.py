@@ -147,11 +147,20 @@ def _copies_on_stack(trial: Trial, local: Allocation) -> tuple[Place, ...]:
         return ()
     for piece in trial.output.module.definitions:
         if piece.is_parsed and (trial.output.piece_of(piece.ref) or ("",))[0] == code.function.ref:
-            for alloca in piece.blocks[0].instructions:
-                is_alike = alloca.opcode == "alloca" and alloca.form.element_type == origin.form.element_type
-                if is_alike and (alloca.ref == origin.ref or origin.ref[1].isdigit()):
-                    return (Place("after", alloca.line, piece.ref, "the resumed part makes a new one on its stack"),)
+            alike = _allocas_like(origin, piece)
+            # Splitting renumbers unnamed values, so one of those is known only if all of its type have stayed.
+            if not origin.ref[1].isdigit():
+                alike = [alloca for alloca in alike if alloca.ref == origin.ref]
+            elif len(alike) < len(_allocas_like(origin, code.function)):
+                alike = []
+            if alike:
+                return (Place("after", alike[0].line, piece.ref, "the resumed part makes a new one on its stack"),)
     return ()
+
+
+def _allocas_like(model: Instruction, function: Function) -> list[Instruction]:
+    allocas = (instruction for instruction in function.instructions() if instruction.opcode == "alloca")
+    return [alloca for alloca in allocas if alloca.form.element_type == model.form.element_type]
 
 
 def _from_symptoms(run: Run, fault: Fault | None) -> Iterator[Cause]:

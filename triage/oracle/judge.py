@@ -94,9 +94,9 @@ class _Hearing:
         patience = _LITTLE_PATIENCE if is_vouched_for else _PATIENCE
         self.explorers = [Explorer(each, patience, trial.is_optimised) for each in trial.input.coroutines.values()]
         if first is not None:
-            self._note(first)
-            if isinstance(first.trace.trouble, Fault):
-                self.objections.append(trouble_of(first.trace))
+            reason = self._note(first)
+            if first.halt is not None or isinstance(first.trace.trouble, Fault):
+                self.objections.append(reason)
         drivable = [explorer for explorer in self.explorers if trial.can_call(explorer.function)]
         steps_left = STEPS_FOR_ALL_RUNS
         for position, explorer in enumerate(drivable):

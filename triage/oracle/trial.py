@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 from splitter.ir.function import Function
 from splitter.ir.layout import DataLayout
+from splitter.ir.names import suffixed
 
 from .driving import Plan, record, replay
 from .frames import async_records, frame_facts
@@ -24,6 +25,8 @@ from .world.trace import Sight, Trace
 _SLOWDOWN, _HEAD_START = 20, 50_000
 _MOST_OUTPUT_STEPS = 3_000_000
 _MOST_ELISION_TRIES = 16
+#: What the first function that splitting makes is called under each ABI. Swift has two names for it.
+_FIRST_PIECES = (".resume", ".resume.0", "TQ0_", "TY0_")
 _JUNK = (0x55, 0x00, 0xFF)
 _TAIL_CALL_TARGETS = ("x86_64", "amd64", "i386", "i686", "aarch64", "arm64", "riscv")
 
@@ -67,8 +70,12 @@ class Trial:
         other = self.output.module.function(function.ref)
         if other is None or other.is_declaration or other.header.type != function.header.type:
             return False
-        is_internal = not LOCAL_LINKAGES.isdisjoint(function.header.linkage)
-        return not (is_internal and self.is_optimised and not self.was_optimised)
+        if LOCAL_LINKAGES.isdisjoint(function.header.linkage):
+            return True
+        # An internal coroutine that nothing calls is dead code: it is not split, and coro-cleanup guts it.
+        is_split = any(suffixed(function.ref, piece) in self.output.module for piece in _FIRST_PIECES)
+        is_whole = is_split or function.ref in self.output.coroutines or "coro.suspend" not in function.source
+        return is_whole and not (self.is_optimised and not self.was_optimised)
 
     def run(self, plan: Plan, steps: int, extensions: int = 0) -> Run:
         run = self._attempt(plan, Conditions(steps, extensions, frames=self._frames, initializers=self._records))
@@ -104,8 +111,9 @@ class Trial:
     def first_change(self, run: Run, conditions: Conditions) -> int | None:
         """Runs the input against its own trace. The number of the first event that changes, if that is no later
         than the one at which the output differs."""
+        so_far = replace(run.trace, events=run.trace.events[: run.position + 1])
         more_steps = replace(conditions, steps=2 * run.trace.steps + 1000, extensions=0)
-        replayer, halt = replay(self._input_machine, run.trace, run.plan, more_steps)
+        replayer, halt = replay(self._input_machine, so_far, run.plan, more_steps)
         return replayer.position if halt is not None and replayer.position <= run.position else None
 
     def _elision_variants(self, run: Run) -> list[Conditions]:
@@ -158,6 +166,8 @@ class Trial:
             declaration = self.output.module.function(ref)
             if declaration is None or ref not in self.input.module or "nofree" in declaration.attributes:
                 yield f"the optimiser may know what {ref} does, and the oracle does not"
+        if isinstance(run.halt, OutOfSteps):
+            yield "the optimiser may have moved a long computation"
         for ref in self.input.retcon_allocators:
             if (allocator := self.input.function(ref)) and "store " in allocator.source:
                 yield f"the optimiser may have inlined the retcon allocator {ref}"

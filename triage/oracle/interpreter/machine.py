@@ -123,7 +123,7 @@ class Machine:
         self.steps_left = conditions.steps
         self._extensions = self._reached_before = 0
         self.last_instruction: Instruction | None = None
-        self.coroutines = Coroutines(self)
+        self.coroutines: Coroutines = Coroutines(self)
         self.transfers = Transfers(conditions.input_transfers)
         #: Reasons why another behaviour would be just as right, or not the splitter's fault.
         self.doubts: set[str] = set()

@@ -127,7 +127,11 @@ class Memory:
         self.checks_alignment = placement not in (Placement.MISALIGNED_BYVAL, Placement.MISALIGNED_LOCALS)
 
     def allocate(self, storage: Storage, size: int, align: int, origin: Value | None = None) -> Allocation:
-        skew = align if self._is_usual else self._unusual_skew(storage, align, origin)
+        if self._is_usual:
+            # An odd multiple, so that it is aligned no better than it asks, and one that varies, as real addresses do.
+            skew = align * (self._used >> PAGE_BITS & 6 | 1) if align < PAGE // 8 else align
+        else:
+            skew = self._unusual_skew(storage, align, origin)
         room = ((skew + size >> PAGE_BITS) + 2) << PAGE_BITS  # with an unmapped page after it
         self._used += room
         self._bytes += size
@@ -151,7 +155,7 @@ class Memory:
         if self.placement is Placement.REVERSED:
             return 0
         if self.placement is Placement.SHIFTED:
-            return 7 * align
+            return 10 * align
         is_meant = isinstance(origin, Argument) == (self.placement is Placement.MISALIGNED_BYVAL)
         return align + (storage is Storage.STACK and is_meant)
 

@@ -58,7 +58,7 @@ class Program:
     @cached_property
     def retcon_allocators(self) -> dict[str, str]:
         """The functions that retcon coroutines get and return memory by, each with its counterpart in C."""
-        found = {}
+        found: dict[str, str] = {}
         for function in self.original.definitions:
             if "@llvm.coro.id.retcon" in function.source:
                 for call in function.intrinsic_calls():

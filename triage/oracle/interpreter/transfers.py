@@ -22,9 +22,10 @@ class Transfers:
         self.made: set[tuple[str, str]] = set()
         self.nested: set[tuple[str, str]] = set()
 
-    def resuming(self, activation: Activation, name: str) -> None:
+    def resuming(self, activation: Activation, name: str, is_destroyed: bool) -> None:
         """An unsplit coroutine is resumed or destroyed."""
-        self.nested.update((outer, name) for outer in activation.resumed)
+        if not is_destroyed:
+            self.nested.update((outer, name) for outer in activation.resumed)
         activation.resumed |= {name}
 
     def entering_piece(self, stack: list[Activation], site: Site, name: str, role: str) -> None:

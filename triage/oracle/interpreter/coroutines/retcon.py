@@ -38,8 +38,8 @@ class RetconCoroutine(Coroutine):
         header = self.code.function.header if self.machine.stack[-1].is_ramp else self.prototype
         if not self.is_once:
             return self.machine.leave(_packed(header.return_type, [0]))
-        results = registers[self.code.slot(end.arguments[2])] or ()
-        return self.machine.leave(results[0] if len(results) == 1 else _packed(header.return_type, list(results)))
+        results = list(registers[self.code.slot(end.arguments[2])] or ())
+        return self.machine.leave(results[0] if len(results) == 1 else _packed(header.return_type, results))
 
     def end_by_unwinding(self) -> None:
         self.has_ended = True

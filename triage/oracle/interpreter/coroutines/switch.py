@@ -224,6 +224,7 @@ def _transfer(code: Code, call: Instruction) -> Leave:
     """Resumes the handle that the wrapper returns: from the ramp by a call, and otherwise in its own place."""
     machine, outer = code.machine, site_of(code, call)
     resuming = Site(code, None, SCRATCH, outer.normal, None)
+    is_last_before_suspend = _only_suspend_follows(call)
 
     def resume(registers: Registers) -> Segment | None:
         activation, handle = machine.stack[-1], registers[SCRATCH]
@@ -234,12 +235,30 @@ def _transfer(code: Code, call: Instruction) -> Leave:
         coroutine = _current(code)
         if not activation.has_saved:
             raise NotModelled("a symmetric transfer that comes before its coroutine's save")
+        if not is_last_before_suspend:
+            machine.doubts.add("code follows a symmetric transfer, and only some versions of LLVM run it")
         coroutine.stop()
         if other := machine.coroutines.by_key.get(handle):
             machine.transfers.made.add((coroutine.name, other.name))
         return machine.tail_call(target, resuming, [handle])
 
     return _calling_wrapper(code, call, Site(code, call, SCRATCH, Segment(resume, call), outer.unwind))
+
+
+def _only_suspend_follows(call: Instruction) -> bool:
+    block, seen = call.block, set()
+    rest = block.instructions[block.instructions.index(call) + 1 :]
+    while block not in seen:
+        seen.add(block)
+        for instruction in rest:
+            has_effect = instruction.opcode in ("call", "invoke", "store", "switch") or len(instruction.successors) > 1
+            if has_effect and not instruction.intrinsic.startswith("lifetime."):
+                return instruction.intrinsic == "coro.suspend"
+        if not block.successors:
+            break
+        block = block.successors[0]
+        rest = block.instructions
+    return False
 
 
 STEPS: dict[str, Callable[[Code, Instruction], Step | None]] = {"coro.save": _save}

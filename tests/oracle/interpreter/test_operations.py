@@ -1,0 +1,90 @@
+"""Arithmetic against native runs, and the rules for undef and poison."""
+
+import random
+
+import pytest
+
+from tests.llvm import run_natively
+from triage.oracle import CannotRunError, printed_by
+
+BINARY = ["add", "sub", "mul", "and", "or", "xor", "udiv", "urem", "sdiv", "srem", "shl", "lshr", "ashr"]
+PREDICATES = ["eq", "ne", "ult", "ule", "ugt", "uge", "slt", "sle", "sgt", "sge"]
+INTRINSICS = ["smax", "smin", "umax", "umin", "uadd.sat", "usub.sat", "sadd.sat", "ssub.sat"]
+FLOAT_PREDICATES = ["oeq", "one", "olt", "oge", "ueq", "une", "ult", "uge", "ord", "uno"]
+
+
+def program(computations):
+    """Prints each %r, which is an i64."""
+    lines = []
+    for number, computation in enumerate(computations):
+        lines += [computation.replace("%", f"%c{number}."), f"call i32 (ptr, ...) @printf(ptr @f, i64 %c{number}.r)"]
+    body = "\n".join(lines)
+    header = '@f = constant [5 x i8] c"%ld\\0A\\00"\ndeclare i32 @printf(ptr, ...)'
+    return f"{header}\ndefine i32 @main() {{\n{body}\nret i32 0\n}}"
+
+
+def integer_computation(dice):
+    bits = dice.choice([5, 8, 16, 32, 47])
+    type_, opcode = f"i{bits}", dice.choice(BINARY)
+    left, right = (dice.choice([0, 1, -1, 1 << (bits - 1), dice.getrandbits(bits)]) for _ in range(2))
+    safe = dice.randrange(1, bits) if opcode in BINARY[6:] else right
+    lanes = f"<2 x {type_}>"
+    choices = [
+        f"%v = {opcode} {type_} {left}, {safe}",
+        f"%b = icmp {dice.choice(PREDICATES)} {type_} {left}, {right}\n%v = select i1 %b, {type_} 3, {type_} 4",
+        f"%v = call {type_} @llvm.{dice.choice(INTRINSICS)}({type_} {left}, {type_} {right})",
+        f"%v = call {type_} @llvm.{dice.choice(['ctlz', 'cttz', 'abs'])}({type_} {left}, i1 false)",
+        f"%v = call {type_} @llvm.{dice.choice(['fshl', 'fshr'])}({type_} {left}, {type_} {right}, {type_} 11)",
+        f"%p = call {{ {type_}, i1 }} @llvm.{dice.choice('su')}{dice.choice(BINARY[:3])}.with.overflow({type_} {left}, "
+        f"{type_} {right})\n%b = extractvalue {{ {type_}, i1 }} %p, 1\n%v = zext i1 %b to {type_}",
+        f"%w = {opcode} {lanes} <{type_} {left}, {type_} {right}>, splat ({type_} {safe})\n"
+        f"%s = shufflevector {lanes} %w, {lanes} poison, <2 x i32> <i32 1, i32 0>\n"
+        f"%j = bitcast {lanes} %s to i{2 * bits}\n%v = trunc i{2 * bits} %j to {type_}",
+    ]
+    return f"{dice.choice(choices)}\n%r = {dice.choice(['sext', 'zext'])} {type_} %v to i64"
+
+
+def float_computation(dice):
+    type_ = dice.choice(["float", "double"])
+    start = f"%a = sitofp i32 {dice.randrange(-999, 999)} to {type_}\n%b = uitofp i8 {dice.randrange(9)} to {type_}\n"
+    start += f"%x = {dice.choice(['fadd', 'fsub', 'fmul', 'fdiv'])} {type_} %a, %b\n"
+    if dice.random() < 0.5:
+        return f"{start}%c = fcmp {dice.choice(FLOAT_PREDICATES)} {type_} %x, %a\n%r = zext i1 %c to i64"
+    widened = "%d = fpext float %x to double" if type_ == "float" else "%d = fneg double %x"
+    return f"{start}{widened}\n%r = bitcast double %d to i64"
+
+
+def test_arithmetic_agrees_with_a_native_run():
+    dice = random.Random(7)
+    text = program([integer_computation(dice) for _ in range(500)] + [float_computation(dice) for _ in range(100)])
+    assert printed_by(text) == run_natively(text)
+
+
+@pytest.mark.parametrize(
+    ("computation", "printed"),
+    [
+        ("%r = and i64 undef, 0", "0"),
+        ("%a = shl i64 undef, 8\n%b = or i64 %a, 5\n%r = and i64 %b, 255", "5"),
+        ("%a = or i64 undef, 1\n%c = icmp eq i64 %a, 0\n%r = zext i1 %c to i64", "0"),
+        ("%r = select i1 true, i64 2, i64 poison", "2"),
+        ("%m = alloca { i8, i32 }\nstore i8 9, ptr %m\n%w = load i64, ptr %m, align 4\n%r = and i64 %w, 255", "9"),
+    ],
+)
+def test_defined_bits_survive_beside_undefined_ones(computation, printed):
+    assert printed_by(program([computation])) == printed + "\n"
+
+
+@pytest.mark.parametrize(
+    "computation",
+    [
+        "%r = and i64 poison, 0",
+        "%r = add nsw i64 9223372036854775807, 1",
+        "%r = shl i64 1, 64",
+        "%r = lshr exact i64 3, 1",
+        "%r = fptosi double 1.0e30 to i64",
+        "%m = alloca i64\n%r = load i64, ptr %m",
+    ],
+)
+def test_poison_and_uninitialised_memory_cannot_be_printed(computation):
+    with pytest.raises(CannotRunError, match="prints an undefined value"):
+        printed_by(program([computation]))

@@ -1,0 +1,64 @@
+import pytest
+
+from tests.llvm import compiled, opt_split
+from tests.oracle.modules import EXPECTED, broken, case, coroutine, split_by
+from triage.oracle import check
+
+TWO_VALUES = coroutine(
+    start="%a = call i32 @ask()\n  %b = add i32 %a, %n\n  %c = call i32 @ask()",
+    resumed="call void @show(i32 %b)\n  call void @show(i32 %c)",
+)
+ALIGNED = coroutine(early="%x = alloca i32, align 16", start="store i32 1, ptr %x", resumed="call void @use(ptr %x)")
+
+
+@pytest.mark.parametrize(
+    ("text", "function", "pattern", "replacement", "signature"),
+    [
+        (TWO_VALUES, "@f", r"store i32 %c, .*", "", "a value is lost"),
+        (TWO_VALUES, "@f", r"store i32 %c, ptr %c", "store i32 %c, ptr %a", "a value is"),
+        (TWO_VALUES, "@f", r"malloc\(i64 \d+", "malloc(i64 20", "the frame is overrun"),
+        (TWO_VALUES, "@f.destroy", r"call void @free.*", "", "the frame is leaked"),
+        (TWO_VALUES, "@f.resume", r"call void @free.*", r"\g<0>\n\g<0>", "the frame is freed twice"),
+        (TWO_VALUES, "@f.resume", r"%\S+ = load ", r"call void @free(ptr %handle)\n\g<0>", "used after it is freed"),
+        (TWO_VALUES, "@f.resume", r"call void @show.*", "br label %on\non:\nbr label %on\nrest:", "come to an end"),
+        (ALIGNED, "@f.resume", r"call void @use\(ptr (\S+)\)", r"%y = getelementptr i8, ptr \1, i64 1\n"
+         "call void @use(ptr %y)", "a frame slot is misaligned"),
+    ],
+)  # fmt: skip
+def test_a_broken_output_is_named(text, function, pattern, replacement, signature):
+    verdict = check(text, broken(opt_split(text), function, pattern, replacement))
+    assert verdict.verdict == "different"
+    assert signature in verdict.signature
+
+
+def test_a_lost_tail_call_shows_at_the_first_transfer():
+    text = compiled("symmetric_transfer", "-O0")
+    for function in ("@_Z8identityl.resume", "@_Z9long_loopl.resume"):
+        verdict = check(text, broken(opt_split(text), function, "musttail call", "call"))
+        assert verdict.signature == "a guaranteed tail call is lost"
+
+
+def test_each_fault_has_one_signature_of_its_own():
+    signatures = {}
+    for name, facts in EXPECTED.items():
+        versions = [int(version) for version, outcome in facts["outcomes"].items() if outcome == "miscompile"]
+        for version in {*versions[:1], *versions[-1:]}:
+            signatures.setdefault(name, set()).add(check(case(name), split_by(case(name), version)).signature)
+    assert all(len(found) == 1 for found in signatures.values()), signatures
+    assert len(set().union(*signatures.values())) == len(signatures) == 10
+    assert signatures["lifetime-restarted-in-one-block"] == {
+        "a local is left on a stack that is gone: its lifetime is restarted"
+    }
+
+
+def test_a_counterexample_has_steps_events_and_lines_in_both_modules():
+    before = case("argument-reloaded-from-freed-frame")
+    after = split_by(before, 22)
+    example = check(before, after).counterexample
+    assert (example.entry, example.steps, example.expected) == ("@main()", ("start",), r'prints "42\n"')
+    assert example.actual == "reads 4 bytes of the frame after it was freed"
+    lines = {"before": before.splitlines(), "after": after.splitlines()}
+    shown = {(place.side, place.note): lines[place.side][place.line - 1] for place in example.places}
+    assert "call void @show(i32 %n)" in shown["before", "called from here"]
+    assert "load i32" in shown["after", f"the output {example.actual}"]
+    assert "@free" in shown["after", "it is freed"]
