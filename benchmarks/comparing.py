@@ -46,9 +46,9 @@ def _without_a_server(name: str, path: Path) -> Iterator[Figure]:
 
 
 def _pages() -> Iterator[Figure]:
-    from triage.cli._store import open_store
+    from triage.site import startup
 
-    open_store()
+    startup.start(pages=True)
     from triage.cases import submission, toolchains
     from triage.cases.agent import Agent
     from triage.intake import Options, read
@@ -78,6 +78,7 @@ def _page(feature: str, name: str, address: str) -> Iterator[Figure]:
     from django.test import Client
 
     from triage.cases.models import KeptAnswer
+    from triage.web import highlighting
 
     client = Client(headers={"Host": "localhost"})
     sizes = []
@@ -91,16 +92,10 @@ def _page(feature: str, name: str, address: str) -> Iterator[Figure]:
 
     fetch()  # a running server has its templates compiled and a child warm
     KeptAnswer.objects.all().delete()
-    _forget_colours()
+    highlighting._coloured.cache_clear()
     interface = "API" if address.startswith("/api/") else "page"
     yield Figure(f"{feature}, first", interface, name, time_call(fetch, rounds=1), note=f"{sizes[-1] / 1000:.0f} kB")
     yield Figure(f"{feature}, again", interface, name, time_call(fetch))
-
-
-def _forget_colours() -> None:
-    from triage.web import highlighting
-
-    highlighting._coloured.cache_clear()
 
 
 if __name__ == "__main__":

@@ -73,6 +73,7 @@ HARMFUL = {
     "what a group holds": (("uwtable noinline", "uwtable nounwind"), "+ nounwind uwtable"),
     "what metadata holds": (("i64 100}", "i64 99}"), "!range !{i64 0, i64 99}"),
     "a global's value": (("global i32 0", "global i32 1"), ["- @counter = global i32 0", "+ @counter = global i32 1"]),
+    "assembly": (("@counter =", 'module asm "nop"\n@counter ='), ['+ module asm "nop"']),
     "a declaration": (("declare void @use", "declare fastcc void @use"), "+ declare fastcc void @use(i64)"),
     "a function on one side": (("declare ptr @next()", "define ptr @next() { ret ptr null }"), "+ ret ptr null"),
 }

@@ -1,4 +1,4 @@
-"""The diff of all that stands outside functions: the target, types, global variables and declarations."""
+"""The diff of all that stands outside functions: the target, assembly, types, global variables and declarations."""
 
 import re
 
@@ -12,6 +12,7 @@ from .spelling import tidy
 TITLE = "Outside functions"
 _INTRINSIC = re.compile(r'@"?llvm\.(?!(?:compiler\.)?used|global_[cd]tors)')
 _SEEN_ONLY_WHERE_USED = re.compile(r"\s*(?:declare\s|[%$]|\S+\s*=\s*(?:external|extern_weak)\s)")
+_ASSEMBLY = re.compile(r'module asm ("[^"]*")')
 _LOCAL = re.compile(r"\s*\S+\s*=\s*(?:private|internal)\s")
 
 
@@ -23,6 +24,10 @@ def diff_declarations(first: Output, second: Output) -> Diff | None:
         if name in first.module and name in second.module and not _have_one_target(first, second):
             left.append(_target(name, first))
             right.append(_target(name, second))
+    assembly = _assembly(first), _assembly(second)
+    if assembly[0] != assembly[1]:
+        left += assembly[0]
+        right += assembly[1]
     for name in dict.fromkeys(
         [name for sigil in "%$@" for each in (first, second) for name in each.module.names(sigil)]
     ):
@@ -41,6 +46,10 @@ def diff_declarations(first: Output, second: Output) -> Diff | None:
     if not (left or right):
         return None
     return Diff("", TITLE, left, right, diff_lines([line.text for line in left], [line.text for line in right]))
+
+
+def _assembly(output: Output) -> list[Line]:
+    return [Line(f"module asm {string}", 0) for string in _ASSEMBLY.findall(output.text)]
 
 
 def _have_one_target(first: Output, second: Output) -> bool:

@@ -26,10 +26,11 @@ _FIELD = re.compile(rf"(%{NAME}) = getelementptr [a-z ]*(%{NAME}), ptr[^,]*, i\d
 _BYTES = re.compile(rf"(%{NAME}) = getelementptr [a-z ]*i8, ptr (%{NAME}), i\d+ (\d{{1,18}})")
 _ROLE = re.compile(r"(?:\.spill|\.reload)?\.addr[.\d]*$")
 _POINTER_USE = re.compile(
-    rf"(ptrtoint )?ptr (?:[a-z_ ]*align (\d{{1,10}}) )?[\w() ]*(%{NAME})(?:, align (\d{{1,10}}))?"
+    rf"ptr(toint ptr)? (?:[a-z_ ]*align (\d{{1,10}}) )?[\w() ]*(%{NAME})(?:, align (\d{{1,10}}))?"
 )
 _ALLOCA = re.compile(rf"(%{NAME}) = alloca (.*), align (\d{{1,10}})")
 _STORE_OR_BRANCH = re.compile(rf"store (?:i\d+|ptr) (-?\d{{1,20}}|true|false|null), ptr (%{NAME})|\n\n|  br ")
+_INDEX_ADDRESS = re.compile(r"%index\.addr[.\d]*")
 _DISPATCH = re.compile(rf"(%{NAME}) = load i\d+, ptr (%{NAME}),.*\s+switch i\d+ \1,")
 _FRAME_ARGUMENT = re.compile(rf"\(ptr [^%]*align (\d{{1,10}}) [^%]*dereferenceable\((\d{{1,18}})\)[^%]* (%{NAME})\)")
 _PROMISE_OFFSET = re.compile(r"getelementptr inbounds i8, ptr [^,\n]+, i32 -?(\d{1,9})")
@@ -176,13 +177,20 @@ class _FrameReader:
                 if to_integer:
                     self.realigned.add(fields[ref])
 
+    def _index_field(self) -> int | None:
+        """By its name, or where names were discarded, as what a clone switches on."""
+        for fields in self.addresses.values():
+            for ref, number in fields.items():
+                if _INDEX_ADDRESS.fullmatch(ref):
+                    return number
+        for function, fields in self.addresses.items():
+            if function is not self.facts.functions.get("") and (dispatch := _DISPATCH.search(function.source)):
+                return fields.get(dispatch[2])
+        return None
+
     def _read_suspend_points(self) -> None:
         facts = self.facts
-        for function, fields in self.addresses.items():
-            dispatch = _DISPATCH.search(function.source) if function is not facts.functions.get("") else None
-            named = [ref for ref in fields if ref.startswith("%index.addr") and _value_name(ref) == "%index"]
-            if facts.index_field is None and (named or dispatch):
-                facts.index_field = fields.get(named[0] if named or not dispatch else dispatch[2])
+        facts.index_field = self._index_field()
         for function, fields in self.addresses.items():
             frame = _frame_argument(function)
             is_done = False

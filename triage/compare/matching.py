@@ -28,7 +28,7 @@ def align(levels: Sequence[Keys]) -> list[tuple[int, int]]:
                 for gap in _gaps(pairs, len(first), len(second))
                 for pair in _match(first, second, gap, is_thorough)
             ]
-            pairs = sorted(pairs + found)
+            pairs = sorted(pairs + found) if found else pairs
     return pairs
 
 

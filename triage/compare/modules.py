@@ -113,7 +113,13 @@ def _suspects(refs: list[str], first: Output, second: Output) -> list[str]:
 
 def _has_same_text(ref: str, first: Output, second: Output) -> bool:
     ours, theirs = first.functions.get(ref), second.functions.get(ref)
-    return bool(ours and theirs and first.fingerprint(ours.source) == second.fingerprint(theirs.source))
+    if not (ours and theirs) or _lines_of_code(ours.source) != _lines_of_code(theirs.source):
+        return False
+    return first.fingerprint(ours.source) == second.fingerprint(theirs.source)
+
+
+def _lines_of_code(source: str) -> int:
+    return source.count("\n") - source.count("#dbg_")
 
 
 def _canonical(ref: str, output: Output) -> CanonicalFunction | None:

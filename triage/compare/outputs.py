@@ -35,7 +35,8 @@ NEWER_PROMISES = tuple(
         r", !coro\.outside\.frame !(?:\d+|\{\})",
     )
 )
-_DEBUG_INFO = re.compile(r",? !dbg !\d+|\n *#dbg_.*")
+_DEBUG_LOCATION = re.compile(r" !dbg !\d+")
+_DEBUG_RECORD = re.compile(r"\n *#dbg_.*")
 _NUMBERED = re.compile(r"([#!]\d+)")
 
 
@@ -75,7 +76,9 @@ class Output:
 
     def fingerprint(self, text: str) -> list[str]:
         """Of a piece of the module, without parsing it. Pieces with equal fingerprints are the same."""
-        parts = _NUMBERED.split(_DEBUG_INFO.sub("", text))
+        if "dbg" in text:
+            text = _DEBUG_LOCATION.sub("", _DEBUG_RECORD.sub("", text) if "#dbg_" in text else text)
+        parts = _NUMBERED.split(text)
         parts[1::2] = [self._meaning(ref) for ref in parts[1::2]]
         return parts
 

@@ -31,14 +31,6 @@ class Diff:
     b: list[Line]
     stretches: list[Stretch]
 
-    @property
-    def removed(self) -> int:
-        return sum(stretch.a_count for stretch in self.stretches if not stretch.same)
-
-    @property
-    def added(self) -> int:
-        return sum(stretch.b_count for stretch in self.stretches if not stretch.same)
-
 
 @dataclass(frozen=True)
 class Slot:

@@ -31,11 +31,8 @@ def merge_repeated_loads(graph: Graph) -> bool:
         seen: dict[tuple[object, ...], Step] = {}
         for step in node.steps:
             if step.role is Role.EFFECT:
-                seen = (
-                    {key: load for key, load in seen.items() if is_unaffected(load, step)}
-                    if len(seen) < MOST_CARRIED
-                    else {}
-                )
+                carried = seen.items() if len(seen) < MOST_CARRIED else ()
+                seen = {key: load for key, load in carried if is_unaffected(load, step)}
             elif step.opcode == "load":
                 first = seen.setdefault((step.template, *step.operands), step)
                 if first is not step:

@@ -1,1 +1,1 @@
-"""Finds the faults that splitting tends to leave in a function, and explains them on its control-flow graph."""
+"""Explains the faults that splitting tends to leave in a function, on its control-flow graph."""
