@@ -105,6 +105,18 @@ def test_a_store_stays_for_as_long_as_it_is_read():
     assert "%a" not in edited(coroutine(body), "instructions").replace("%alloc", "")
 
 
+def test_an_address_is_not_made_to_escape_before_coro_begin():
+    holding = "entry:\n %holder = alloca ptr\n %local = alloca i32\n store ptr %local, ptr %holder\n"
+    assert edited(coroutine().replace("entry:\n", holding), "values", 0, 1) is None
+
+
+def test_the_storage_of_a_frame_stands_in_for_no_other_pointer():
+    text = edited(generate(1, Variant.RETCON).text, "callers")
+    text = text.replace("@task(", "@task(ptr %extra, ").replace("entry:\n", "entry:\n store i8 0, ptr %extra\n", 1)
+    merged = edited(text, "arguments")
+    assert "store i8 0, ptr %extra" in merged and merged.count("%extra") == 2
+
+
 def test_nothing_is_made_to_run_into_unreachable_or_to_loop_for_ever():
     body = """br i1 %flag, label %stop, label %loop
     stop:

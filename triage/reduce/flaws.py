@@ -5,6 +5,7 @@ have their say later.
 """
 
 from collections.abc import Iterator, Mapping
+from itertools import takewhile
 from typing import NamedTuple
 
 from splitter.analysis.flow import reachable, reverse_postorder, reversed_graph, successor_graph
@@ -26,6 +27,7 @@ def flaws_of(function: Function, skeleton: Skeleton) -> set[Flaw]:
         *_stranded_blocks(skeleton.flow),
         *_premature_uses(function),
         *_made_up_exceptions(function),
+        *_early_escapes(function, skeleton),
     }
 
 
@@ -70,6 +72,20 @@ def _made_up_exceptions(function: Function) -> Iterator[Flaw]:
             (exception,) = block.terminator.operands
             if not isinstance(exception, Instruction) or exception.opcode == "call":
                 yield Flaw("resumes an exception that it has not caught", block.terminator)
+
+
+def _early_escapes(function: Function, skeleton: Skeleton) -> Iterator[Flaw]:
+    """An address that has left the function before coro.begin cannot be moved to the frame with its object."""
+    begins = {begin.block for begin in skeleton.begins}
+    early = reachable(successor_graph(function.blocks), function.blocks[:1], avoiding=begins) if begins else set()
+    for block in early | begins:
+        for store in takewhile(lambda each: each not in skeleton.begins, block.instructions):
+            if store.opcode == "store" and isinstance(store.operands[0], Instruction):
+                address = store.operands[1]
+                while isinstance(address, Instruction) and address.opcode in ("getelementptr", "bitcast"):
+                    address = address.operands[0]
+                if not isinstance(address, Instruction) or address.opcode in CALLS:
+                    yield Flaw("stores outside its locals before coro.begin", store)
 
 
 def _premature_uses(function: Function) -> Iterator[Flaw]:

@@ -187,8 +187,8 @@ class Search:
             with_splitter = self._fault.subject.implementation.kind is not Kind.SPLITTER
             found = self._call(candidates.objections, candidate.text, with_splitter, self._fault.is_miscompile)
             objections = {"it cannot be judged"} if found is None else set(found)
-            if self._witness and self._witness.run(candidate.text, with_oracle=True).signatures:
-                objections.add("the witness fails too")
+            if self._witness and (seen := self._witness.run(candidate.text, with_oracle=True)).message:
+                objections.add(f"the witness is not shown to be right: {seen.outcome}")
             self._objections[digest] = objections
         return self._objections[digest]
 

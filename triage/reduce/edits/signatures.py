@@ -29,15 +29,15 @@ def unused_arguments(draft: Draft) -> Iterator[Edit]:
 
 
 def like_arguments(body: Body) -> Iterator[Edit]:
-    """Lets the first argument of a type do for the others."""
-    if body.is_free:
-        first_of_type: dict[Type, Argument] = {}
-        for argument in reversed(body.function.header.arguments):
-            if argument in body.users:
-                first_of_type[argument.type] = argument
-        for argument in body.function.header.arguments:
-            if argument in body.users and first_of_type[argument.type] is not argument:
-                yield partial(body.replace, argument, first_of_type[argument.type])
+    """Lets the first argument of a type do for the others. The one that holds the frame is for nothing else."""
+    storage = [operand for id_ in body.skeleton.ids for operand in id_.operands]
+    arguments = body.function.header.arguments[_positional(body) :] if body.is_free else []
+    first_of_type: dict[Type, Argument] = {}
+    for argument in arguments:
+        if argument in body.users and argument not in storage:
+            first = first_of_type.setdefault(argument.type, argument)
+            if first is not argument:
+                yield partial(body.replace, argument, first)
 
 
 def results(body: Body) -> Iterator[Edit]:
