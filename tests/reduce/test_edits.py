@@ -114,7 +114,7 @@ def test_the_storage_of_a_frame_stands_in_for_no_other_pointer():
     text = edited(generate(1, Variant.RETCON).text, "callers")
     text = text.replace("@task(", "@task(ptr %extra, ").replace("entry:\n", "entry:\n store i8 0, ptr %extra\n", 1)
     merged = edited(text, "arguments")
-    assert "store i8 0, ptr %extra" in merged and merged.count("%extra") == 2
+    assert "store i8 0, ptr %extra" in merged and "ptr %buffer, ptr @continuation" in merged
 
 
 def test_nothing_is_made_to_run_into_unreachable_or_to_loop_for_ever():
