@@ -4,7 +4,6 @@ import hashlib
 import secrets
 from contextlib import suppress
 from datetime import timedelta
-from typing import ClassVar
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.validators import UnicodeUsernameValidator
@@ -23,7 +22,7 @@ class Account(AbstractBaseUser):
     username = models.CharField("name", max_length=150, unique=True, validators=[UnicodeUsernameValidator()])
     role = models.CharField(max_length=8, choices=Role, default=Role.MEMBER)
 
-    objects: ClassVar[BaseUserManager["Account"]] = BaseUserManager()
+    objects = BaseUserManager["Account"]()
 
     USERNAME_FIELD = "username"
 

@@ -35,7 +35,7 @@ class ArchiveError(Exception):
 def write(target: IO[bytes]) -> int:
     """Writes the store as it is at one moment, while others go on using it. Returns the number of cases."""
     encoder = msgspec.json.Encoder()
-    with _snapshot(), gzip.GzipFile("", "wb", compresslevel=1, fileobj=target) as archive:
+    with _snapshot(), gzip.GzipFile("", "wb", compresslevel=1, fileobj=target, mtime=0) as archive:
         for value in _values():
             archive.write(encoder.encode(value) + b"\n")
         return Case.objects.count()

@@ -1,16 +1,19 @@
 """Tells the workers that there is work. The database says which, so a ring that is lost or doubled does no harm."""
 
 import logging
+import time
 
 from django.conf import settings
 from django.db import transaction
 
 TASK = "corotriage.work"
 MOST_RINGS = 64  # a task goes on for as long as it finds work, so more would only crowd the broker
+PAUSE_SECONDS = 3  # after a ring has failed, which may take seconds. The workers' sweeps ring for what is missed
 
 log = logging.getLogger(__name__)
 
 _worker_in_process = False
+_paused_until = 0.0
 
 
 def connect() -> None:
@@ -28,9 +31,13 @@ def ring(rows: int = 1) -> None:
 def _publish(count: int) -> None:
     from triage.site.celery import BELL, app
 
+    global _paused_until
+    if time.monotonic() < _paused_until:
+        return
     try:
         for _ in range(count):
             # Celery declares no broadcast by itself, and Redis would get the message as if for one worker.
             app.send_task(TASK, ignore_result=True, retry=False, declare=[BELL.exchange])
     except Exception as error:  # each transport raises its own
+        _paused_until = time.monotonic() + PAUSE_SECONDS
         log.warning("The broker is away (%s). The work is stored, and starts when it is back.", error)

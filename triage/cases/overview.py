@@ -8,7 +8,7 @@ from typing import Any
 from django.db.models import Count
 
 from . import toolchains
-from .models import Case, Implementation, Inspection, OracleCheck, Run, State
+from .models import Case, Implementation, Inspection, OracleCheck, Run, State, Worker
 from .runs import chunks
 
 
@@ -53,12 +53,14 @@ def obstacles(runs: Iterable[Run]) -> dict[int, str]:
         error=""
     )
     check_errors = dict(failing_checks.values_list("id", "error"))
+    # When the last worker has died, no one is left to take its runs back.
+    alive = set(Worker.objects.alive().values_list("id", flat=True))
 
     found = {}
     for run in stuck:
         if error := run.error or check_errors.get(run.oracle_id or 0):
             found[run.pk] = f"A failure of corotriage, not a verdict: {error} It will be tried again."
-        elif run.state == State.WAITING and not takers.get(run.implementation_id):
+        elif not run.done and run.worker_id not in alive and not takers.get(run.implementation_id):
             found[run.pk] = f"No running worker has this build of {run.implementation.name}."
     return found
 

@@ -11,6 +11,7 @@ from .models import Run, State, Worker
 from .tasks import all_tasks
 
 MOST_FAILURES = 10
+UNFINISHED = Q(state__in=[State.WAITING, State.RUNNING])
 
 # By model. One that is not here goes by its own name.
 KINDS = {"run": "runs", "oraclecheck": "oracle checks", "inspection": "rule checks", "slice": "campaign slices"}
@@ -67,12 +68,12 @@ def current() -> Status:
     """Reads only unfinished rows, so it is as quick on a large store as on a small one."""
     queue, failures = [], []
     held: Counter[object] = Counter()
-    for model in all_tasks():
+    for model in sorted(all_tasks(), key=lambda model: model is not Run):
         kind = KINDS.get(model.__name__.lower(), str(model._meta.verbose_name_plural))
-        unfinished = model._base_manager.filter(state__in=[State.WAITING, State.RUNNING]).order_by()
+        unfinished = model._base_manager.filter(UNFINISHED).order_by()
         counts = unfinished.aggregate(
-            waiting=Count("pk", filter=Q(state=State.WAITING)),
-            running=Count("pk", filter=Q(state=State.RUNNING)),
+            waiting=Count("pk", filter=~_in_hand()),
+            running=Count("pk", filter=_in_hand()),
             retrying=Count("pk", filter=~Q(error="")),
         )
         queue.append(QueueStatus(kind, **counts))
@@ -82,6 +83,11 @@ def current() -> Status:
 
     workers, implementations = _workers(held), _implementations()
     return Status(workers, queue, implementations, failures, _warnings(workers, implementations))
+
+
+def _in_hand() -> Q:
+    """What a dead worker has left is in truth waiting."""
+    return Q(state=State.RUNNING, worker__in=Worker.objects.alive())
 
 
 def _workers(held: Counter[object]) -> list[WorkerStatus]:
@@ -107,7 +113,8 @@ def _workers(held: Counter[object]) -> list[WorkerStatus]:
 
 def _implementations() -> list[ImplementationStatus]:
     takers = toolchains.takers()
-    waiting = dict(Run.objects.filter(state=State.WAITING).values_list("implementation").annotate(count=Count("pk")))
+    runs = Run.objects.filter(UNFINISHED).exclude(_in_hand())
+    waiting = dict(runs.values_list("implementation").annotate(count=Count("pk")))
     return [
         ImplementationStatus(row.name, row.version, len(takers.get(row.pk, ())), waiting.get(row.pk, 0))
         for row in toolchains.columns()

@@ -22,7 +22,12 @@ app.conf.update(
     worker_hijack_root_logger=False,
 )
 if settings.BROKER_URL:
-    app.conf.broker_transport_options = {"socket_connect_timeout": 2, "socket_keepalive": True, "max_retries": 0}
+    app.conf.broker_transport_options = {
+        "socket_connect_timeout": 2,
+        "socket_timeout": 2,  # or a Redis that hangs would keep every upload waiting
+        "socket_keepalive": True,
+        "max_retries": 0,
+    }
 else:
     app.conf.broker_transport_options = {"polling_interval": 0.05}
     app.conf.worker_enable_remote_control = False

@@ -11,7 +11,7 @@ from waitress.server import create_server
 from triage.accounts.models import Account
 from triage.toolchains import sandbox
 
-from . import addresses
+from . import addresses, receiving
 
 THREADS = 8
 
@@ -52,17 +52,20 @@ def create(listener: socket.socket) -> Any:
         settings.ALLOWED_HOSTS.append(socket.gethostname())
     application = get_wsgi_application()
     get_resolver().check()  # imports the views, so that the first request need not
-    return create_server(
+    server: Any = create_server(
         application,
         sockets=[listener],
         threads=THREADS,
         ident="corotriage",
         asyncore_use_poll=True,
         connection_limit=500,
-        # Up to here the application refuses a body itself, in better words.
-        max_request_body_size=2 * settings.DATA_UPLOAD_MAX_MEMORY_SIZE,
+        recv_bytes=1 << 18,
+        # Up to here a body that is too large is read and thrown away, so that any client gets to hear why.
+        max_request_body_size=8 * settings.DATA_UPLOAD_MAX_MEMORY_SIZE,
         **_proxy_options(),
     )
+    server.channel_class = receiving.Channel
+    return server
 
 
 def _proxy_options() -> dict[str, Any]:

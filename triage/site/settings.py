@@ -175,6 +175,7 @@ AXES_LOCKOUT_CALLABLE = "triage.web.views.accounts.locked_out"
 AXES_RESET_ON_SUCCESS = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 AXES_DISABLE_ACCESS_LOG = True
+AXES_SENSITIVE_PARAMETERS = ["username"]  # which may be a password in the wrong field; the address is logged
 
 LOGGING = {
     "version": 1,

@@ -29,6 +29,9 @@ class Refusal(Exception):
         """Holds nothing but the message, so it is safe to send to someone who may see nothing."""
         if not is_api(request):
             return HttpResponse(self.message + "\n", status=self.status, content_type="text/plain; charset=utf-8")
+        return self.json()
+
+    def json(self) -> JsonResponse:
         error = {"code": self.code, "message": self.message, "line": self.line or None, "column": self.column or None}
         return JsonResponse({"error": error}, status=self.status)
 
