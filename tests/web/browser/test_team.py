@@ -1,0 +1,27 @@
+from playwright.sync_api import expect
+
+PASSWORD = "funclets all the way"
+
+
+def test_a_reader_logs_in_looks_about_and_makes_a_token(machine, page, assert_accessible):
+    team = machine(COROTRIAGE_SAMPLES="1")
+    team.run("accounts", "add", "guest", "--read-only", input=PASSWORD)
+    page.goto(team.serve().url + "/cases/1/")
+    assert_accessible(page)
+    page.get_by_label("Name").fill("guest")
+    page.get_by_label("Password").fill(PASSWORD)
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("heading", level=1)).to_contain_text("llvm-148035.ll")
+    expect(page.get_by_text("Run again")).to_be_hidden()
+
+    page.get_by_role("link", name="Status").click()
+    expect(page.get_by_role("region", name="Workers")).to_contain_text("splitter, opt-22, llvmlite")
+    assert_accessible(page)
+
+    page.get_by_role("link", name="Account").click()
+    page.get_by_label("What it is for").fill("nightly")
+    page.get_by_role("button", name="Make a token").click()
+    expect(page.get_by_role("status")).to_contain_text("corotriage_")
+    assert_accessible(page)
+    page.get_by_role("button", name="Log out").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("Log in")
