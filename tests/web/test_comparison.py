@@ -54,11 +54,14 @@ def test_the_splitters_reason_stands_beside_a_value_that_is_placed_differently(s
     assert any(f"Has a slot only in splitter. Frame: {decision['reason']}" in page for decision in decisions)
 
 
-def test_states_without_a_comparison_say_what_to_do(store, read, monkeypatch):
+def test_states_without_a_comparison_say_what_to_do(store, client, read, monkeypatch):
     case = store.add(REPORT, on=["splitter", "opt-22"], oracle=False)
-    assert "A comparison needs two runs that gave an output" in read(f"/cases/{case.pk}/compare/")
+    poll = {**FRAGMENT, "HX-Trigger": "awaiting-runs"}
+    assert "Waiting for two runs" in read(f"/cases/{case.pk}/compare/")
+    assert client.get(f"/cases/{case.pk}/compare/", headers=poll).status_code == 204
     read(f"/cases/{case.pk}/compare/?a=nonsense&b=splitter", status=404)
     store.work()
+    assert client.get(f"/cases/{case.pk}/compare/", headers=poll).headers["HX-Refresh"] == "true"
     assert "differ" in read(f"/cases/{case.pk}/compare/?in=nothing&row=-1&page=x")
 
     def too_slow(*arguments):

@@ -13,6 +13,7 @@ from django.shortcuts import get_object_or_404, render
 from django.urls import path, reverse
 from django.utils.http import urlencode
 from django.views.decorators.http import require_safe
+from django_htmx.http import HttpResponseClientRefresh
 
 from splitter.ir.errors import IRError
 from triage.cases import comparisons, overview
@@ -60,6 +61,10 @@ class Asked:
         if self.a is None or self.b is None:
             raise Http404
         return self.a, self.b
+
+    @property
+    def awaits_runs(self) -> bool:
+        return not (self.a and self.b) and not all(run.done for run in self.runs)
 
     @property
     def layout(self) -> Layout:
@@ -124,6 +129,9 @@ def _with_failures_shown(
 
 @_with_failures_shown
 def compare_page(request: HttpRequest, asked: Asked) -> HttpResponse:
+    if request.headers.get("HX-Trigger") == "awaiting-runs":
+        return HttpResponse(status=HTTPStatus.NO_CONTENT) if asked.awaits_runs else HttpResponseClientRefresh()
+
     context = asked.context()
     if not (asked.a and asked.b):
         is_named_wrongly = not {request.GET.get(side, "") for side in "ab"} <= {
