@@ -62,3 +62,45 @@ def test_a_counterexample_has_steps_events_and_lines_in_both_modules():
     assert "call void @show(i32 %n)" in shown["before", "called from here"]
     assert "load i32" in shown["after", f"the output {example.actual}"]
     assert "@free" in shown["after", "it is freed"]
+
+
+ASYNC_LOOP = """
+target triple = "x86_64-unknown-linux-gnu"
+@record = global <{ i32, i32 }> <{ i32 0, i32 16 }>
+declare void @show(i32)
+
+define swifttailcc void @f(ptr swiftasync %context) presplitcoroutine {
+entry:
+  %id = call token @llvm.coro.id.async(i32 16, i32 16, i32 0, ptr @record)
+  %handle = call ptr @llvm.coro.begin(token %id, ptr null)
+  br label %loop
+loop:
+  %count = phi i32 [ 0, %entry ], [ %more, %loop ]
+  %next = call ptr @llvm.coro.async.resume()
+  %sent = call { ptr } (i32, ptr, ptr, ...) @llvm.coro.suspend.async.sl_p0s(
+      i32 0, ptr %next, ptr @same, ptr @go_on, ptr %next, ptr %context)
+  call void @show(i32 %count)
+  %more = add i32 %count, 1
+  %again = icmp ult i32 %more, 20
+  br i1 %again, label %loop, label %end
+end:
+  call void (ptr, i1, ...) @llvm.coro.end.async(ptr %handle, i1 false)
+  unreachable
+}
+
+define ptr @same(ptr %context) {
+  ret ptr %context
+}
+
+define swifttailcc void @go_on(ptr %next, ptr %context) {
+  musttail call swifttailcc void %next(ptr swiftasync %context)
+  ret void
+}
+"""
+
+
+def test_a_chain_of_async_continuations_must_not_grow():
+    output = opt_split(ASYNC_LOOP)
+    assert check(ASYNC_LOOP, output).verdict == "same"
+    verdict = check(ASYNC_LOOP, broken(output, "@f.resume.0", "musttail call", "call"))
+    assert verdict.signature == "a guaranteed tail call is lost"

@@ -112,10 +112,17 @@ def test_an_output_without_coro_cleanup_is_run():
     assert check(text, opt(text, "-passes=coro-early,cgscc(coro-split)").stdout).verdict == "same"
 
 
-@pytest.mark.parametrize("name", ["containers", "streams"])
-def test_library_code_is_no_alarm_even_when_optimised(name):
-    text = own_program(name, "-O2")
+def test_library_code_is_the_same_even_when_optimised():
+    text = own_program("containers", "-O2")
     assert check(text, optimised(text)).verdict == "same"
+
+
+def test_unknown_library_functions_are_no_alarm_even_where_the_optimiser_folds_them():
+    text = own_program("streams", "-O2")
+    assert check(text, opt_split(text)).verdict == "same"
+    verdict = check(text, optimised(text))
+    assert verdict.verdict == "inconclusive"
+    assert "the optimiser may know what @strcat does" in verdict.message
 
 
 @pytest.mark.parametrize("variant", Variant)

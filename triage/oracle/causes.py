@@ -45,7 +45,7 @@ _FRAME_FAULTS = {
 _OTHER_FAULTS = {
     Kind.LOST_TAIL_CALL: (
         "a guaranteed tail call is lost",
-        "A symmetric transfer is no longer a tail call, so a chain of them overflows the stack.",
+        "A transfer to another coroutine is no longer a tail call, so a chain of them overflows the stack.",
     ),
     Kind.BAD_JUMP: (
         "an indirect jump goes to a block of another function",
@@ -82,6 +82,12 @@ def _from_fault(trial: Trial, run: Run, fault: Fault) -> Iterator[Cause]:
     if allocation and fault.kind is Kind.DEAD_STACK:
         local = _counterpart(run, allocation)
         yield _left_behind(local, _place_of(allocation, "after", "it stays on this function's stack"))
+    if allocation and fault.kind is Kind.MISALIGNED and allocation.storage is Storage.STACK and not allocation.is_frame:
+        yield Cause(
+            "a local is accessed with more alignment than it has",
+            f"{_capitalised(str(allocation))} is less aligned than an access that splitting has added claims.",
+            _place_of(allocation, "after", "the local is made"),
+        )
     if fault.kind is Kind.OVERRUN:
         yield from _outgrown_contexts(trial, run)
     if allocation and fault.kind in _FRAME_FAULTS and _is_frame(trial, allocation):
@@ -134,7 +140,7 @@ def _from_experiments(trial: Trial, run: Run) -> Iterator[Cause]:
             if trial.first_change(run, replace(run.conditions, forgotten=frozenset({local.origin}))) is not None:
                 yield Cause(
                     "a write to a byval argument is lost",
-                    f"{_capitalised(str(local))} is written, but the frame has a copy of its own that misses the write.",
+                    f"{_capitalised(str(local))} is written, but its copy in the frame misses the write.",
                     _place_of(local, "before", "it is a parameter of this function"),
                 )
             break
@@ -165,6 +171,8 @@ def _allocas_like(model: Instruction, function: Function) -> list[Instruction]:
 
 def _from_symptoms(run: Run, fault: Fault | None) -> Iterator[Cause]:
     halt = run.halt
+    if fault and fault.kind is not Kind.UNDEFINED:
+        yield Cause(f"undefined behaviour: {fault.kind}", f"The output has undefined behaviour: it {fault.detail}.")
     for coroutine in _recent_coroutines(run):
         if choice := _early_choice(coroutine.code.function):
             yield Cause(
@@ -178,8 +186,6 @@ def _from_symptoms(run: Run, fault: Fault | None) -> Iterator[Cause]:
             "a value is lost",
             "A value that the input has is undefined in the output: it was never stored where it is read from.",
         )
-    if fault:
-        yield Cause(f"undefined behaviour: {fault.kind}", f"The output has undefined behaviour: it {fault.detail}.")
     if isinstance(halt, OutOfSteps):
         yield Cause("the output does not come to an end", "The output goes round in a loop that the input leaves.")
     if isinstance(halt, Divergence) and halt.aspect is Aspect.OTHER_EVENT:

@@ -64,6 +64,7 @@ def record(machine: Machine, plan: Plan, conditions: Conditions) -> Trace:
         driver.take_back_last_action()
     except Halt as halt:
         trace.trouble, trace.is_cut_short = halt, True
+        machine.transfers.deepest = 0  # it might have gone deeper later
     trace.steps = machine.steps_taken
     trace.reached = list(machine.reached)[: driver.reached if isinstance(trace.trouble, Fault) else None]
     trace.doubts, trace.transfers = machine.doubts, machine.transfers

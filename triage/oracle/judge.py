@@ -22,7 +22,7 @@ from .world.trace import Trace
 
 #: Budgets, in instructions of the input. Work is bounded by steps and not by time, so that verdicts repeat.
 STEPS_FOR_MAIN, _EXTENSIONS_FOR_MAIN = 300_000, 12
-STEPS_FOR_ONE_RUN = 50_000
+STEPS_FOR_ONE_RUN, _EXTENSIONS_FOR_FIRST_RUN = 50_000, 4
 STEPS_FOR_ALL_RUNS = 300_000
 #: What setting up a run costs.
 STEPS_PER_RUN = 300
@@ -113,7 +113,7 @@ class _Hearing:
         """Gives a run that differs, or why the coroutine is not confirmed, or nothing; and the steps that it took."""
         used, is_confirmed, obstacle = 0, False, ""
         while (not used or used < budget) and (plan := explorer.next_plan()):
-            run = self.trial.run(plan, STEPS_FOR_ONE_RUN)
+            run = self.trial.run(plan, STEPS_FOR_ONE_RUN, _EXTENSIONS_FOR_FIRST_RUN * (not used))
             if run.differs and not run.excuse:
                 return run, used
             used += run.trace.steps + STEPS_PER_RUN
@@ -129,8 +129,9 @@ class _Hearing:
         trace, reason = run.trace, ""
         if run.halt is None:
             self.runs += bool(trace.actions)
+            entered = {name for _, name in trace.history} | {run.plan.function.ref}
             for explorer in self.explorers:
-                if explorer.function.ref in {name for _, name in trace.history} | {run.plan.function.ref}:
+                if explorer.function.ref in entered:
                     explorer.count(trace)
         if run.stale is not None:
             self.objections.append(
@@ -139,7 +140,7 @@ class _Hearing:
             )
         if run.excuse:
             behaviour = actual_behaviour(self.trial, run)
-            reason = f"On {trace.entry} the output {behaviour}, but that is not held against it: {run.excuse}."
+            reason = f"On {trace.entry} the output differs (it {behaviour}), but that proves nothing: {run.excuse}."
             self.objections.append(reason)
         elif run.halt is not None:
             reason = f"The oracle does not model {run.halt.detail}{_at(run.halt, 'output')}."

@@ -27,6 +27,8 @@ _MOST_OUTPUT_STEPS = 3_000_000
 _MOST_ELISION_TRIES = 16
 #: What the first function that splitting makes is called under each ABI. Swift has two names for it.
 _FIRST_PIECES = (".resume", ".resume.0", "TQ0_", "TY0_")
+#: Apart from new and delete, which are modelled, LLVM knows no function of the C++ library.
+_MANGLED = ("@_Z", '@"?')
 _JUNK = (0x55, 0x00, 0xFF)
 _TAIL_CALL_TARGETS = ("x86_64", "amd64", "i386", "i686", "aarch64", "arm64", "riscv")
 
@@ -61,6 +63,7 @@ class Trial:
         self._input_machine = Machine(self.input, True, allocators)
         self._output_machine = Machine(self.output, False, allocators)
         self.was_optimised, self.is_optimised = before.is_optimised, after.is_optimised
+        self._input_machine.checks_arguments = self.is_optimised
         self._frames = functools.cache(lambda function: frame_facts(function, self.output))
         self._records = async_records(self.input, self.output)
         self._has_tail_calls = not after.module.triple or after.module.triple.startswith(_TAIL_CALL_TARGETS)
@@ -162,7 +165,7 @@ class Trial:
         called = {event.subject for event in run.trace.events[: run.position + 1] if event.kind == "call"}
         if isinstance(run.halt, Divergence) and run.halt.actual.kind == "call":
             called.add(run.halt.actual.subject)
-        for ref in sorted(name for name in called if name[0] == "@"):
+        for ref in sorted(name for name in called if name[0] == "@" and not name.startswith(_MANGLED)):
             declaration = self.output.module.function(ref)
             if declaration is None or ref not in self.input.module or "nofree" in declaration.attributes:
                 yield f"the optimiser may know what {ref} does, and the oracle does not"

@@ -6,7 +6,7 @@ from splitter.ir.instructions import Instruction
 from splitter.ir.values import Global, InlineAsm
 
 from .code import Code, Leave, Segment, Site
-from .data import Registers, known
+from .data import Registers, Vague, known
 from .halts import Fault, Kind
 
 
@@ -76,7 +76,25 @@ def call(code: Code, instruction: Instruction) -> Leave:
         arguments = [registers[slot] for slot in slots]
         return machine.tail_call(target, site, arguments) if is_tail else target(site, arguments)
 
-    return leave
+    return _checking_arguments(code, instruction, leave) if machine.checks_arguments else leave
+
+
+def _checking_arguments(code: Code, call: Instruction, leave: Leave) -> Leave:
+    promises = [
+        (code.slot(argument), any(word.startswith(("nonnull", "dereferenceable(")) for word in attributes))
+        for argument, attributes in zip(call.arguments, call.form.argument_attributes, strict=True)
+        if "noundef" in attributes
+    ]
+
+    def check(registers: Registers) -> Segment | None:
+        for slot, is_nonnull in promises:
+            if type(registers[slot]) is Vague:
+                raise Fault(Kind.UNDEFINED, "passes an undefined value as noundef")
+            if is_nonnull and registers[slot] == 0:
+                raise Fault(Kind.NULL, "passes null as nonnull")
+        return leave(registers)
+
+    return check if promises else leave
 
 
 EXITS: dict[str, Callable[[Code, Instruction], Leave]] = {

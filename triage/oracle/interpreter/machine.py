@@ -92,6 +92,8 @@ class Machine:
     to an optimiser: lifetime markers, nounwind and `!range`."""
 
     compile = staticmethod(compile_segment)
+    #: Whether calls are held to `noundef` and `nonnull`. It has to be set before any code is compiled.
+    checks_arguments = False
 
     def __init__(self, program: Program, is_strict: bool, replaced: dict[str, str] | None = None) -> None:
         self.program = program
@@ -107,6 +109,7 @@ class Machine:
         #: The interpreter's own functions, by their addresses.
         self.entry_points: dict[int, Callee] = {}
         self._replaced = replaced or {}
+        self._owners: dict[Block, str] = {}
         self._callees: dict[str, Callee] = {}
         self._callees_by_address: dict[int, Callee] = {}
         self._escape = Segment(lambda registers: None)
@@ -193,10 +196,7 @@ class Machine:
 
     def function_of(self, instruction: Instruction) -> str:
         """The function whose text has the instruction. Empty if its body was borrowed from the other module."""
-        for function in self.program.module.definitions:
-            if function.is_parsed and function.line <= instruction.line and instruction.block in function.blocks:
-                return function.ref
-        return ""
+        return self._owners.get(instruction.block, "")
 
     def position(self, coroutines: Container[str] | None = None) -> tuple[str, int]:
         """The function and line of the innermost call in this module's own text, or in parts of these coroutines."""
@@ -325,6 +325,8 @@ class Machine:
             nonlocal code
             if code is None:
                 code = Code(self, function)
+                if function.module is self.program.module:
+                    self._owners.update(dict.fromkeys(function.blocks, function.ref))
             return self.enter(code, site, arguments)
 
         return call

@@ -1,8 +1,9 @@
-"""Whether symmetric transfers stay tail calls.
+"""Whether guaranteed tail calls stay tail calls.
 
 The input's run notes who transfers to whom, and whose resumed parts are ever on the stack together. If the output
 then calls one resume function from another and keeps the caller's stack frame, where the input only ever
 transferred, the tail call is lost. That shows at the first transfer, long before a stack would overflow.
+Other chains, such as those of async continuations, show by a stack that grows where the input's did not.
 """
 
 from __future__ import annotations
@@ -21,19 +22,25 @@ class Transfers:
         self._of_input = of_input
         self.made: set[tuple[str, str]] = set()
         self.nested: set[tuple[str, str]] = set()
+        #: The deepest stack on which a coroutine was resumed; 0 if that says nothing.
+        self.deepest = 0
 
-    def resuming(self, activation: Activation, name: str, is_destroyed: bool) -> None:
-        """An unsplit coroutine is resumed or destroyed."""
+    def resuming(self, stack: list[Activation], name: str, is_destroyed: bool) -> None:
+        """An unsplit coroutine is resumed or destroyed, and is already on the stack."""
+        activation = stack[-1]
         if not is_destroyed:
             self.nested.update((outer, name) for outer in activation.resumed)
         activation.resumed |= {name}
+        self.deepest = max(self.deepest, len(stack))
 
     def entering_piece(self, stack: list[Activation], site: Site, name: str, role: str) -> None:
         """A function that splitting made is called, and is already on the stack."""
-        caller = stack[-2]
-        if self._of_input is None or role != "resume" or caller.site is not site:
+        caller, of_input = stack[-2], self._of_input
+        if of_input is None or role != "resume":
             return
-        if caller.code and caller.code.piece:
+        if caller.site is site and caller.code and caller.code.piece:
             pair = (caller.code.piece[0], name)
-            if pair in self._of_input.made and pair not in self._of_input.nested:
+            if pair in of_input.made and pair not in of_input.nested:
                 raise Fault(Kind.LOST_TAIL_CALL, f"transfers to {name} by a call that is not musttail")
+        if of_input.deepest and len(stack) > 2 * of_input.deepest:
+            raise Fault(Kind.LOST_TAIL_CALL, f"resumes {name} on a stack that keeps growing")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import struct
 from dataclasses import replace
 
-from splitter.ir.types import FloatType, PointerType, Type, member_type
+from splitter.ir.types import FloatType, IntType, PointerType, Type, member_type
 from splitter.ir.values import Argument
 
 from ..interpreter import floats
@@ -152,7 +152,7 @@ class Onlooker:
 
     def _extent(self, allocation: Allocation, address: int) -> int:
         """How far the world may look: not into a frame, except at the promise."""
-        end = allocation.base + allocation.size
+        end = address if allocation.is_frame and not allocation.guests else allocation.base + allocation.size
         for guest in allocation.guests:
             if address in guest.promise and not guest.is_releasing:
                 end = min(end, guest.promise.stop)
@@ -215,7 +215,8 @@ class Onlooker:
         if BLANK not in allocation.data[offset : offset + size] or not any(allocation.mask[offset : offset + size]):
             return
         layout, word = self.memory.layout, self.memory.pointer_size
-        if allocation.storage is Storage.OUTSIDE and allocation.is_open_ended and offset < LEAD:
+        is_before_pointer = allocation.storage is Storage.OUTSIDE and allocation.is_open_ended and offset < LEAD
+        if is_before_pointer or (allocation.name.startswith("@_ZTV") and isinstance(type_, IntType)):
             data = mask = bytes(size)  # before a vtable stand the offsets of bases, for which zero is always sound
         elif type_ is not None:
             data, mask = encode(layout, type_, self.outside.invent(type_, ("nonnull",) * (not self.outside.is_bold)))

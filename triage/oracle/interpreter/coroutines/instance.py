@@ -109,7 +109,7 @@ class Coroutine:
         self.activations += 1
         activation = machine.push(self.code, registers)
         activation.coroutine, activation.is_ramp, activation.locals = self, False, self.locals
-        machine.transfers.resuming(activation, self.name, how != "resume")
+        machine.transfers.resuming(machine.stack, self.name, how != "resume")
         machine.coroutines.history.append((how, self.name))
         for local in self.locals if machine.conditions.forgotten else ():
             if local.origin in machine.conditions.forgotten:

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 
-from splitter.ir.instructions import Instruction
+from splitter.ir.instructions import CALLS, Instruction
+from splitter.ir.names import bare
 from splitter.ir.values import Value
 
 from ..code import Code, Leave, Segment, Step
 from ..data import Datum, Registers, known
 from ..halts import NotModelled
+from ..library import heap
 from ..memory import State
 from ..steps import calling, moving
 from .async_ import AsyncCoroutine
@@ -48,8 +50,16 @@ def _begin(code: Code, call: Instruction) -> Step:
     return calling(code, call, begin, call.arguments[1:2])
 
 
+def _has_own_allocator(alloc: Instruction) -> bool:
+    allocating = [instruction for block in alloc.block.successors[:1] for instruction in block.instructions]
+    callees = [call.callee.ref for call in allocating if call.opcode in CALLS and not call.intrinsic]
+    return not all(bare(ref) in heap.MODELS for ref in callees)
+
+
 def _alloc(code: Code, call: Instruction) -> Step:
     if _own_id(code, call.arguments[0]) is None:
+        if _has_own_allocator(call):
+            code.machine.latitude.add("a split coroutine with an allocator of its own, whose call may be elided")
         return calling(code, call, lambda: 1, [])
     return calling(code, call, lambda: int(not is_elided(code)), [])
 
