@@ -4,7 +4,7 @@ import pytest
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 
-from tests.generate.seeds import DOMINANCE, seed_that_breaks_dominance
+from tests.generate.seeds import DOMINANCE, seed_that_breaks_dominance, seed_that_shows_the_lifetime_regression
 from triage.cases import campaigns, deletion, finds, queue, toolchains
 from triage.cases.models import Campaign, Case, Run, Slice, State
 from triage.generate import Variant, generate
@@ -65,14 +65,19 @@ def test_a_new_fault_is_kept_reduced_bucketed_and_run_on_every_version(store, st
     assert finds.findings(campaign) == []
 
 
-def test_one_signature_is_kept_once_for_each_release_in_which_it_began(store, start):
+def test_one_signature_is_kept_once_for_each_implementation_and_history(store, start):
     campaign = start("opt-22")
-    for seed, last_good in enumerate([None, None, 18, 18]):
-        finds.keep_if_new(campaign, generate(seed), toolchains.named("opt-22"), Signature("miscompile", "x"), last_good)
-    assert list(campaign.finds.values_list("command", "last_good")) == [
-        ("corotriage generate --seed 0", None),
-        ("corotriage generate --seed 2", 18),
-    ]
+    failures = [("opt-22", None), ("opt-22", None), ("opt-22", 18), ("opt-22", 18), ("splitter", None)]
+    for seed, (name, last_good) in enumerate(failures):
+        finds.keep_if_new(campaign, generate(seed), toolchains.named(name), Signature("miscompile", "x"), last_good)
+    assert [find.command for find in campaign.finds.all()] == [generate(seed).command for seed in (0, 2, 4)]
+
+
+def test_a_regression_is_dated_by_the_newest_release_that_gets_it_right(store, start):
+    seed = seed_that_shows_the_lifetime_regression()
+    campaign = start("opt-22", first_seed=seed, last_seed=seed)
+    work_slices(store, campaign)
+    assert campaign.finds.get().last_good == 18
 
 
 def test_stopping_and_resuming_loses_no_seed_and_repeats_none(store, start):

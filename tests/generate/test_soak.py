@@ -5,9 +5,6 @@ from collections import Counter
 import pytest
 
 from benchmarks import soak
-from tests.llvm import opt_split
-from triage import oracle
-from triage.generate import Feature, generate
 
 
 @pytest.mark.parametrize("seed", range(120))
@@ -20,9 +17,3 @@ def test_the_oracle_confirms_the_splitters_output(seed):
 def test_the_oracle_agrees_with_native_runs(seed):
     program = soak.program_of(seed)
     assert list(soak.native_complaints(program.text, Counter())) == [], program.command
-
-
-def test_lifetimes_alone_show_the_regression_that_came_with_19():
-    texts = (generate(seed, features=[Feature.LIFETIMES, Feature.ESCAPES]).text for seed in range(100))
-    signatures = (oracle.check(text, opt_split(text)).signature for text in texts)
-    assert any("lifetime is restarted" in signature for signature in signatures)

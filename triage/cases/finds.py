@@ -20,7 +20,7 @@ def keep_if_new(
 ) -> None:
     """Stores the program, which has it bucketed and run on every version, and has it reduced. Lock the campaign."""
     key = storable(signature.key)
-    if campaign.finds.filter(signature=key, last_good=last_good).exists():
+    if campaign.finds.filter(signature=key, implementation=implementation, last_good=last_good).exists():
         return
     sibling = campaign.finds.filter(signature=key).first()
     is_known = Signature.objects.filter(kind=signature.kind, text=storable(signature.text)).exists()

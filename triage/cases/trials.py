@@ -51,19 +51,22 @@ class Hunter:
                 results[row] = subject.run(program.text, with_oracle=True)
             return results[row]
 
-        def last_good(failing: Implementation) -> int | None:
+        def dated(failing: Implementation, signature: Signature) -> Failure:
             older = [row for row in self.releases if row.major < failing.major and failing.kind == Kind.OPT]
-            return next((row.major for row in reversed(older) if _is_right(result_on(row))), None)
+            if older and self.hits.get(signature.key, 0) >= ALWAYS_DATED and seed % DATED_ONE_IN:
+                return Failure(failing, signature, is_dated=False, last_good=None)
+            last_good = next((row.major for row in reversed(older) if _is_right(result_on(row))), None)
+            return Failure(failing, signature, is_dated=True, last_good=last_good)
 
-        # Of several implementations that fail alike, the newest opt speaks for all.
-        failures: dict[Signature, Failure] = {}
-        for row in sorted(self.implementations, key=lambda row: (row.kind == Kind.OPT, row.column), reverse=True):
-            for signature in result_on(row).signatures:
-                if signature not in failures:
-                    is_dated = self.hits.get(signature.key, 0) < ALWAYS_DATED or seed % DATED_ONE_IN == 0
-                    failures[signature] = Failure(row, signature, is_dated, last_good(row) if is_dated else None)
+        # Of several opts that fail alike, the newest speaks for all.
+        speakers = {
+            (row.kind, signature): row
+            for row in sorted(self.implementations, key=lambda row: row.column)
+            for signature in result_on(row).signatures
+        }
+        failures = [dated(row, signature) for (_, signature), row in speakers.items()]
         is_undecided = not failures and not all(_is_right(result_on(row)) for row in self.implementations)
-        return Trial(program, list(failures.values()), is_undecided)
+        return Trial(program, failures, is_undecided)
 
 
 def _is_right(result: Result) -> bool:

@@ -58,6 +58,5 @@ def _count(campaign: Campaign, trial: "Trial") -> None:
     for feature in trial.program.features:
         tried, failed = campaign.features.get(feature, (0, 0))
         campaign.features[feature] = (tried + 1, failed + has_failed)
-    for failure in trial.failures:
-        key = storable(failure.signature.key)
+    for key in {storable(failure.signature.key) for failure in trial.failures}:
         campaign.hits[key] = campaign.hits.get(key, 0) + 1
