@@ -17,6 +17,10 @@ PHI = rf"{LOCAL}\s*=\s*phi\b[^=]*?\](?=\s*+(?:,\s*!|[^,\s])){ATTACHMENTS}"
 MARKER = rf"(?:tail\s+)?call\s+void\s*@llvm\.(?:lifetime|dbg)\.[\w.]+\s*\((?:[^()]|\([^()]*+\))*+\){ATTACHMENTS}"
 CAST = rf"{LOCAL}\s*=\s*bitcast\s+ptr\s*{LOCAL}\s*to\s+ptr{ATTACHMENTS}"
 NO_EFFECT = rf"(?:\s*+(?:{MARKER}|{CAST}|{PHI}))*+\s*+"
+SUSPEND_AND_SWITCH = (
+    rf"{LOCAL}\s*=\s*(?:tail\s+)?call\s+i8\s*@llvm\.coro\.suspend\s*\([^()]*\){ATTACHMENTS}"
+    rf"\s*switch\s+i8\s*{LOCAL}\s*,\s*label\s*({LOCAL})\s*\[([^\[\]]*)"
+)
 LONGEST_DETOUR = 8
 
 
@@ -117,6 +121,12 @@ def _resumes(code: str, function: Function) -> Iterator[tuple[int, int, int, str
             yield call.start(), call.end(3), call.end(), call[2]
 
 
+def destination_when_suspended(suspend: re.Match[str]) -> str:
+    """Takes a match of SUSPEND_AND_SWITCH."""
+    explicit = regex(rf"i8\s+(?:-1|255)\s*,\s*label\s*({LOCAL})").search(suspend[2])
+    return (explicit or suspend)[1]
+
+
 class _Paths:
     """Follows a function's code for as long as it has no effect."""
 
@@ -127,14 +137,10 @@ class _Paths:
 
     def only_suspend_from(self, position: int) -> bool:
         """Whether nothing happens from here on but a suspend, and the return to the resumer."""
-        suspend = regex(
-            rf"{LOCAL}\s*=\s*(?:tail\s+)?call\s+i8\s*@llvm\.coro\.suspend\s*\([^()]*\){ATTACHMENTS}"
-            rf"\s*switch\s+i8\s*{LOCAL}\s*,\s*label\s*({LOCAL})\s*\[([^\[\]]*)"
-        ).match(self.code, self._next_effect(position))
+        suspend = regex(SUSPEND_AND_SWITCH).match(self.code, self._next_effect(position))
         if not suspend:
             return False
-        explicit = regex(rf"i8\s+(?:-1|255)\s*,\s*label\s*({LOCAL})").search(suspend[2])
-        destination = self.spans.get((explicit or suspend)[1])
+        destination = self.spans.get(destination_when_suspended(suspend))
         end = regex(rf"(?:{LOCAL}\s*=\s*)?(?:tail\s+)?call\s+i1\s*@llvm\.coro\.end\s*\(")
         return bool(destination and end.match(self.code, self._next_effect(destination[0])))
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from splitter.ir.dialects.source import regex
+from splitter.ir.dialects.source import Edit, regex
 from splitter.ir.dialects.syntax import (
     EXPRESSION_FLAGS,
     EXPRESSIONS,
@@ -82,6 +82,12 @@ def blocks(code: str, function: Function) -> dict[str, tuple[int, int]]:
 
 def successors(code: str, start: int, end: int) -> list[str]:
     return regex(rf"{word('label')}\s*({LOCAL})").findall(code, start, end)
+
+
+def renamed_in_phis(code: str, function: Function, labels: dict[str, str]) -> list[Edit]:
+    """For blocks that are being cut in two: their successors are now reached from the second half."""
+    incoming = regex(rf",\s*({LOCAL})\s*\]").finditer(code, function.body, function.end)
+    return [(*found.span(1), labels[found[1]]) for found in incoming if found[1] in labels]
 
 
 class Statement(NamedTuple):

@@ -1,12 +1,21 @@
-"""What only the ramp has: an answer of true from `llvm.coro.is_in_ramp`, and allocas marked to stay on its stack."""
+"""`llvm.coro.is_in_ramp`, for the versions in which only the result of coro.end tells the ramp from its clones."""
 
-from splitter.ir.dialects.bodies import LABEL, Function, blocks, first_instruction, functions, successors
-from splitter.ir.dialects.coro_end import ANY_END, IN_RAMP
+from collections.abc import Iterator
+
+from splitter.ir.dialects.await_suspend import (
+    ATTACHMENTS,
+    LONGEST_DETOUR,
+    NO_EFFECT,
+    SUSPEND_AND_SWITCH,
+    destination_when_suspended,
+)
+from splitter.ir.dialects.bodies import LABEL, Function, blocks, first_instruction, functions, renamed_in_phis
+from splitter.ir.dialects.coro_end import ANY_END, END, IN_RAMP
 from splitter.ir.dialects.source import Edit, Source, regex
-from splitter.ir.dialects.syntax import LOCAL, OPCODES, WORD_END, WORD_START, Call, calls, word
+from splitter.ir.dialects.syntax import LOCAL, Call, calls, word
 
 SUSPEND = r"llvm\.coro\.suspend"
-OUTSIDE_FRAME = r",\s*!coro\.outside\.frame\s*(?:!\d+|!\{\s*\})"
+AWAY = "llvm.coro.is_in_ramp away from llvm.coro.end"
 
 
 def track_with_a_flag(source: Source) -> None:
@@ -27,8 +36,8 @@ def track_with_a_flag(source: Source) -> None:
         questions = _away_from_coro_end(code, function)
         if not questions:
             continue
-        if reason := _obstacle(source, function):
-            raise source.cannot_express("llvm.coro.is_in_ramp away from llvm.coro.end", questions[0].start, reason)
+        if "@llvm.coro.suspend." in code[function.body : function.end]:
+            raise source.cannot_express(AWAY, questions[0].start, "a flag can stand in for it only in the switch ABI")
         flag = f"%{source.fresh('in.ramp')}"
         entry = first_instruction(code, function)
         setup = f"{flag} = alloca i1, !coro.outside.frame !{{}}  store volatile i1 true, ptr {flag}  "
@@ -45,6 +54,8 @@ def track_with_a_flag(source: Source) -> None:
         for call in questions:
             result = f"{call.result} = " if call.result else ""
             edits.append((call.start, call.end, f"{result}load volatile i1, ptr {flag}{call.dbg(code)}"))
+        if source.version < 19:
+            edits += _shortcuts_for_transfers(source, function, flag)
     source.edit(edits, "llvm.coro.is_in_ramp reads a flag on the stack")
 
 
@@ -61,55 +72,68 @@ def _away_from_coro_end(code: str, function: Function) -> list[Call]:
     return away
 
 
-def _obstacle(source: Source, function: Function) -> str | None:
-    body = source.code[function.body : function.end]
-    if source.version < 18:
-        return "before LLVM 18 nothing else tells the ramp from its clones"
-    if source.version < 19 and "@llvm.coro.await.suspend.handle" in body:
-        return "a flag in its place would cost this coroutine its symmetric transfer"
-    if "@llvm.coro.suspend." in body:
-        return "a flag can stand in for it only in the switch ABI"
+def _shortcuts_for_transfers(source: Source, function: Function, flag: str) -> list[Edit]:
+    """Up to 18, a resume becomes a tail call only if plain branches lead from it to the return. The flag's do not.
+
+    A clone has nothing left to do at such a suspend, whose coro.save has stored its index, so it goes round it:
+
+        br i1 %flag, label %ramp, label %clone
+      clone:
+        call void @llvm.coro.resume(ptr %next) nomerge
+        br label %block.of.coro.end
+      ramp:
+        call void @llvm.coro.resume(ptr %next)
+        %how = call i8 @llvm.coro.suspend(token %save, i1 false)
+    """
+    code = source.code
+    spans = blocks(code, function)
+    suspend = regex(rf"{NO_EFFECT}{SUSPEND_AND_SWITCH}")
+    edits: list[Edit] = []
+    moved = {}
+    for label, span in spans.items():
+        for call in calls(code, r"llvm\.coro\.resume", *span):
+            if not (following := suspend.match(code, call.end)):
+                continue
+            end = _end_of_a_clone(code, spans, label, destination_when_suspended(following))
+            if end is None or not regex(r"suspend\s*\(\s*token\s*%").search(following[0]):
+                reason = "a flag in its place would cost this coroutine its symmetric transfer"
+                raise source.cannot_express(AWAY, call.start, reason)
+            in_ramp, ramp, clone = map(source.fresh, ("in.ramp", "ramp", "clone"))
+            shortcut = (
+                f"%{in_ramp} = load volatile i1, ptr {flag}  br i1 %{in_ramp}, label %{ramp}, label %{clone}"
+                f"  {clone}: call void @llvm.coro.resume({call.arguments[0]}) nomerge{call.dbg(code)}"
+                f"  br label {end}  {ramp}: "
+            )
+            edits.append((call.start, call.start, shortcut))
+            moved[label] = f"%{ramp}"
+    return edits + renamed_in_phis(code, function, moved)
+
+
+def _end_of_a_clone(code: str, spans: dict[str, tuple[int, int]], origin: str, label: str) -> str | None:
+    """The block of the coro.end that a clone reaches from this edge, if it does nothing on the way."""
+    asking = rf"({LOCAL})\s*=\s*(?:tail\s+)?call\s+i1\s*@{IN_RAMP}\s*\(\s*\){ATTACHMENTS}\s*+"
+    branching = rf"br\s+(?:i1\s*({LOCAL})\s*,\s*label\s*({LOCAL})\s*,\s*)?label\s*({LOCAL})"
+    only_branches = regex(rf"{NO_EFFECT}(?:{asking})?{branching}")
+    known: dict[str, bool] = {}
+    for _ in range(LONGEST_DETOUR):
+        start, end = spans.get(label, (0, 0))
+        if regex(rf"\s*+(?:tail\s+)?call\s+void\s*@{END}\s*\([^(),]*,\s*i1\s+false").match(code, start, end):
+            return label
+        if not (block := only_branches.match(code, start, end)):
+            return None
+        for phi, value, predecessor in _constant_phis(code, start, end):
+            if predecessor == origin:
+                known[phi] = value == "true"
+        answer, condition, if_true, otherwise = block.groups()
+        if answer:
+            known[answer] = False
+        if condition and condition not in known:
+            return None
+        origin, label = label, if_true if condition and known[condition] else otherwise
     return None
 
 
-def drop_outside_frame(source: Source) -> None:
-    """Drops `!coro.outside.frame` from allocas that are done with before any suspend, such as clang's parameters.
-
-    Any other would be used in a frame that may be gone by then.
-    """
-    code = source.code
-    marked = regex(rf"({LOCAL})\s*=\s*alloca\b[^=]*?!coro\.outside\.frame")
-    for function in functions(code, OUTSIDE_FRAME):
-        used = _used_after_suspends(code, function)
-        for alloca in marked.finditer(code, function.body, function.end):
-            if alloca[1] in used:
-                construct = f"!coro.outside.frame on {alloca[1]}, which is used after a suspend"
-                raise source.cannot_express(construct, alloca.start(), "it came with LLVM 18")
-    source.substitute(OUTSIDE_FRAME, "", "!coro.outside.frame is dropped from allocas that no suspend precedes")
-
-
-def _used_after_suspends(code: str, function: Function) -> set[str]:
-    spans = blocks(code, function)
-    suspend = regex(rf"@{SUSPEND}")
-    waiting = [(found.end(), end) for start, end in spans.values() if (found := suspend.search(code, start, end))]
-    use = regex(rf"(?:@llvm\.lifetime\.|@llvm\.dbg\.|#dbg_)[\w.]*+\s*\([^()]*|({LOCAL})")  # markers are no uses
-    used: set[str] = set()
-    while waiting:
-        start, end = waiting.pop()
-        used.update(use.findall(code, start, end))
-        waiting += [spans.pop(label) for label in successors(code, start, end) if label in spans]
-    return _with_their_bases(code, function, used)
-
-
-def _with_their_bases(code: str, function: Function, used: set[str]) -> set[str]:
-    """Adds the pointers from which the used ones are derived."""
-    derivation = rf"({LOCAL})\s*=\s*(?:getelementptr|bitcast|addrspacecast|phi|select)\b(?=([^=]*))"
-    derived = dict(regex(derivation).findall(code, function.body, function.end))
-    waiting = list(used & derived.keys())
-    while waiting:
-        # Without a parser an instruction's end is unknown, but its operands precede the next opcode.
-        operands = regex(rf"{WORD_START}(?:{OPCODES}){WORD_END}").split(derived.pop(waiting.pop(), ""), 1)[0]
-        bases = regex(LOCAL).findall(operands)
-        used.update(bases)
-        waiting += bases
-    return used
+def _constant_phis(code: str, start: int, end: int) -> Iterator[tuple[str, str, str]]:
+    for phi, incoming in regex(rf"({LOCAL})\s*=\s*phi\s+i1\b(?=([^=]*))").findall(code, start, end):
+        for value, predecessor in regex(rf"\[\s*(true|false)\s*,\s*({LOCAL})").findall(incoming):
+            yield phi, value, predecessor

@@ -51,6 +51,11 @@ def unless(signs: tuple[str, ...], rule: Rule) -> Rule:
     return rule._replace(is_needed=is_needed)
 
 
+def given(string: str, rule: Rule) -> Rule:
+    """The rule, only in a file that has this string."""
+    return rule._replace(is_needed=lambda source: string in source.original and rule.is_needed(source))
+
+
 def lazily(function: str, *arguments: object) -> Callable[[Source], None]:
     """Calls a function of this package, given as "module.name"."""
 
@@ -131,16 +136,6 @@ def attribute(versions: range, new: str, old: str) -> Rule:
     return Rule(versions, in_text(new), apply)
 
 
-def remark(versions: range, string: str, description: str) -> Rule:
-    """A string that those versions read, and write themselves, but act on differently. It stays, and is reported."""
-
-    def apply(source: Source) -> None:
-        places = regex(source.hide(string)).finditer(source.code)
-        source.edit([(place.start(), place.start(), "") for place in places], description)
-
-    return Rule(versions, in_text(string), apply)
-
-
 def refuse(versions: range, hint: str, pattern: str = "", construct: str = "") -> Rule:
     """A construct that those versions cannot express. It is the keyword `hint`, unless there is a pattern."""
     pattern = pattern or word(hint)
@@ -158,6 +153,18 @@ def intrinsics(version: int, names: str) -> Rule:
     """Intrinsics that are new in `version`. An older opt would take a call for an ordinary one, and exit 0."""
     choices = "|".join(names.replace(".", r"\.").split())
     return unknown(before(version), "llvm.", rf"(?:{choices})(?![\w])", f"it came with LLVM {version}")
+
+
+def arithmetic(version: int, names: str) -> Rule:
+    """Intrinsics that are new in `version`, and only compute. They split like any other call, so they stay."""
+    pattern = rf"@llvm\.(?:{'|'.join(names.split())})\."
+    description = f"arithmetic intrinsics of LLVM {version} stay, and count as ordinary functions"
+
+    def apply(source: Source) -> None:
+        places = regex(pattern).finditer(source.code)
+        source.edit([(place.start(), place.start(), "") for place in places], description)
+
+    return Rule(before(version), in_code("@llvm.", pattern), apply)
 
 
 def unknown(versions: range, prefix: str, rest: str, reason: str) -> Rule:

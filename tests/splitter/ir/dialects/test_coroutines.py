@@ -1,12 +1,13 @@
 """coro.end, the ramp, await.suspend and lifetime markers: the rules on which a verdict most depends."""
 
+import re
 import subprocess
 from pathlib import Path
 
 import pytest
 
 from splitter.ir.dialects import VERSIONS, UntranslatableError, translate
-from tests.llvm import CORPUS, assert_valid, compiled, opt, opt_split, run_natively
+from tests.llvm import CORPUS, PIPELINE, assert_valid, compiled, opt, opt_split, run_natively
 
 
 def from_clang(source):
@@ -102,17 +103,31 @@ def test_which_resumes_are_transfers(handle, on_suspend, elsewhere, transfers):
     assert ("await.suspend.handle" in translate(text + elsewhere, 22).text) == transfers
 
 
-def test_is_in_ramp_before_the_end_becomes_a_flag_where_that_is_possible():
+@pytest.mark.parametrize("pipeline", [PIPELINE, "default<O2>"])
+@pytest.mark.parametrize(
+    ("program", "version", "expected"),
+    [
+        ("late_conversion.cpp", 15, "converted\n7\nconverted\n1\n"),
+        ("late_conversion.cpp", 20, "converted\n7\nconverted\n1\n"),
+        ("late_conversion_and_transfer.cpp", 16, "499999500000\n"),
+        ("late_conversion_and_transfer.cpp", 18, "499999500000\n"),
+    ],
+)
+def test_is_in_ramp_before_the_end_becomes_a_flag(program, version, expected, pipeline):
+    text = translate(from_clang(Path(__file__).with_name(program)), version).text
+    split = opt(text, f"-passes={pipeline}", version=version).stdout
+    assert run_natively(translate(split, 22, exact=False).text) == expected
+
+
+@pytest.mark.parametrize("version", [15, 16, 17])
+def test_an_alloca_that_is_marked_so_stays_out_of_the_frame(version):
     text = from_clang(Path(__file__).with_name("late_conversion.cpp"))
-    expected = "converted\n7\nconverted\n1\n"
-    assert prints(text, 22) == prints(text, 21) == prints(text, 18) == expected
-    optimised = opt(translate(text, 20).text, "-passes=default<O2>", version=20).stdout
-    assert run_natively(translate(optimised, 22, exact=False).text) == expected
-    with pytest.raises(UntranslatableError, match=r"llvm\.coro\.is_in_ramp"):
-        translate(text, 17)
+    assert re.search(r"alloca %struct.Early, align 8, !coro.outside.frame", text)
+    (frame,) = re.findall(r"Frame = type .*", opt_split(translate(text, version).text, version))
+    assert "Early" not in frame
 
 
-def test_outside_frame_is_dropped_only_where_it_does_not_matter():
+def test_without_a_coro_end_outside_frame_is_dropped_only_where_it_does_not_matter():
     def coroutine(use):
         return function(
             "%x = alloca [2 x i8], !coro.outside.frame !{}",
@@ -122,7 +137,7 @@ def test_outside_frame_is_dropped_only_where_it_does_not_matter():
         )
 
     assert "outside" not in translate(coroutine("%p"), 17).text
-    with pytest.raises(UntranslatableError, match=r"line 2: .*!coro\.outside\.frame on %x"):
+    with pytest.raises(UntranslatableError, match=r"!coro\.outside\.frame on %x"):
         translate(coroutine("%y"), 17)
 
 

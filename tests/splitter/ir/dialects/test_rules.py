@@ -39,10 +39,19 @@ def test_reports_keep_their_fault_and_their_lines(report, version):
         assert before.startswith(("define", "}")) == after.startswith(("define", "}"))
 
 
-def test_a_version_that_ignores_asynchronous_exceptions_is_said_to():
-    translation = translate((CORPUS / "reports" / "async_exceptions.llvm19.ll").read_text(), 16)
-    assert opt(translation.text, "-passes=coro-early,cgscc(coro-split)", version=16).returncode == 0
-    assert any("eh-asynch" in rewrite.description for rewrite in translation.rewrites)
+def test_a_version_that_would_drop_the_edges_of_asynchronous_exceptions_is_refused():
+    report = (CORPUS / "reports" / "async_exceptions.llvm19.ll").read_text()
+    with pytest.raises(UntranslatableError, match="/EHa"):
+        translate(report, 16)
+    looks_fixed = translate(report, 16, exact=False).text
+    assert opt(looks_fixed, "-passes=coro-early,cgscc(coro-split)", version=16).returncode == 0
+
+
+def test_newer_arithmetic_is_an_ordinary_call_to_an_older_version():
+    text = "define void @f() {\n  %parts = call { double, double } @llvm.modf.f64(double 1.5)\n  ret void\n}\n"
+    translation = translate(text, 15)
+    assert_valid(translation.text, 15)
+    assert "ordinary functions" in translation.rewrites[0].description
 
 
 @pytest.mark.parametrize(
@@ -104,7 +113,7 @@ def test_the_presplit_attribute_of_older_reports_is_kept_alive():
         (17, "%t = call token (...) @llvm.coro.end.results(i8 1)", "llvm.coro.end.results"),
         (19, "%h = call ptr @llvm.coro.begin.custom.abi(token none, ptr null, i32 0)", "llvm.coro.begin.custom.abi"),
         (22, "call void @llvm.coro.dead(ptr null)", "llvm.coro.dead"),
-        (18, "%t = call float @llvm.tan.f32(float 1.0)", "llvm.tan.f32"),
+        (18, "%t = call i64 @llvm.readsteadycounter()", "llvm.readsteadycounter"),
         (19, "%v = atomicrmw usub_sat ptr null, i32 1 seq_cst", "usub_sat"),
         (18, "call preserve_nonecc void @f()", "preserve_nonecc"),
         (17, "%v = add <vscale x 2 x i8> zeroinitializer, splat (i8 1)", "splat"),

@@ -40,7 +40,7 @@ LAYOUTS = {
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
-@pytest.mark.parametrize(("sample", "version"), [("newest", 15), ("oldest", 22), ("funclets", 22), ("report", 15)])
+@pytest.mark.parametrize(("sample", "version"), [("newest", 15), ("oldest", 22), ("funclets", 22), ("report", 17)])
 def test_layout_does_not_matter(sample, version, layout):
     def as_opt_reads(text):
         done = opt(translate(name_values(text), version).text, version=version)
