@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import pytest
@@ -43,8 +44,17 @@ def test_one_of_two_faults_can_be_chosen():
     assert "Unwind edges" in step(both, "opt-19", "--signature", "Unwind").output
 
 
-def test_an_unusable_file_exits_2_with_its_line(tmp_path):
+def test_no_error_reads_to_git_as_a_bad_commit(store, tmp_path, monkeypatch):
     (tmp_path / "notes.ll").write_text("\nhello")
     result = step(tmp_path / "notes.ll", "opt-22")
-    assert result.exit_code == 2
+    assert result.exit_code == 125
     assert result.stderr.startswith(f"{tmp_path}/notes.ll:2:1: error: this is not LLVM IR")
+    assert step(77, "opt-22").exit_code == step(FIXED_IN_18, "opt-22", "--no-such-option").exit_code == 125
+    monkeypatch.setenv("COROTRIAGE_RUN_SECONDS", "soon")
+    assert step(FIXED_IN_18, "opt-22").exit_code == 125
+
+
+def test_a_commit_that_still_reads_the_last_releases_ir_is_judged(scripted_opt):
+    early_in_22 = scripted_opt(f'exec {os.path.realpath(shutil.which("opt-19"))} "$@"', version="22.0.0git")
+    result = step(CORPUS / "cases/funclet-cleanup-shared-across-begin.ll", early_in_22)
+    assert result.exit_code == 1, result.output

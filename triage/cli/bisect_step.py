@@ -1,8 +1,11 @@
 """`corotriage bisect-step`: one step of `git bisect run` over LLVM."""
 
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -16,7 +19,32 @@ if TYPE_CHECKING:
 GOOD, BAD, SKIP = 0, 1, 125
 
 
-@click.command()
+@contextmanager
+def _skipping_on_errors() -> Iterator[None]:
+    """git takes the usual statuses of an error, 1 and 2, for "bad", and would blame an innocent commit."""
+    try:
+        yield
+    except click.exceptions.Exit:
+        raise
+    except click.ClickException as error:
+        error.show()
+        raise SystemExit(SKIP) from None
+    except Exception:
+        traceback.print_exc()
+        raise SystemExit(SKIP) from None
+
+
+class Step(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with _skipping_on_errors():
+            return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with _skipping_on_errors():
+            return super().invoke(ctx)
+
+
+@click.command(cls=Step)
 @click.argument("case")
 @click.option("--opt", "path", required=True, type=click.Path(path_type=Path), help="The opt that was just built.")
 @click.option("--signature", default="", metavar="TEXT", help="Look for the fault whose signature has this text.")
@@ -27,7 +55,7 @@ def command(case: str, path: Path, signature: str, find_fix: bool, options: "Opt
 
     CASE is a stored case's id, or a file. Its fault is the one that its newest failing toolchain shows.
     Exits 1 if the opt has that fault and 0 if it handles the case. If the opt is missing, cannot read the
-    case or fails in another way, exits 125, and git skips the commit.
+    case or fails in another way, and on any error, exits 125, and git skips the commit.
     """
     from triage.reduce import Subject
     from triage.toolchains.errors import InfrastructureError, ToolchainError
@@ -57,7 +85,10 @@ def _step(text: str, subject: "Subject", wanted: list[str], signature: str) -> t
     from triage.toolchains.results import Outcome
 
     after_miscompile = any(key.startswith(Outcome.MISCOMPILE) for key in wanted)
-    result = subject.run(text, with_oracle=after_miscompile or not wanted)
+    for reader in _in_each_spelling(subject):
+        result = reader.run(text, with_oracle=after_miscompile or not wanted)
+        if result.outcome is not Outcome.UNREADABLE:
+            break
     faults = [fault.key for fault in result.signatures]
     if found := [key for key in faults if (key in wanted if wanted else signature in key)]:
         return BAD, f"has the fault: {found[0]}"
@@ -68,6 +99,16 @@ def _step(text: str, subject: "Subject", wanted: list[str], signature: str) -> t
     if after_miscompile and result.message:
         return SKIP, f"skipped: {result.message}"
     return GOOD, "does not have the fault"
+
+
+def _in_each_spelling(subject: "Subject") -> Iterator["Subject"]:
+    """LLVM's main branch calls itself N.0.0 from the day that N - 1 branches, long before it reads the IR of N."""
+    from triage.toolchains.implementations import OLDEST
+
+    yield subject
+    build = subject.implementation
+    if build.version.startswith(f"{build.major}.0.0") and build.major > OLDEST:
+        yield replace(subject, implementation=replace(build, version=str(build.major - 1)))
 
 
 def _known_faults(text: str, subject: "Subject", registry: "Registry", signature: str) -> list[str]:
