@@ -26,6 +26,7 @@ FOREIGN_LINE = re.compile(
 DEFINED_NAME = re.compile(r"^define [^@\n]*(@[^(\n]*)", re.MULTILINE)
 # What a browser or a word processor leaves in copied text. In a string or a comment it is content.
 STRAY_SPACE = re.compile(r'("[^"]*"|;[^\n]*)|[\xa0\u200b\ufeff]')
+TRAILING_SPACE = re.compile(r'("[^"]*")|;[^\n]*|(?<![ \t])[ \t]++$', re.MULTILINE)  # a string may span lines
 COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")  # from a terminal or a CI log
 UNDECODED_BYTES = {0xDC00 + byte: f"\\{byte:02X}" for byte in range(0x80, 0x100)}
 BITCODE_MAGIC = b"BC\xc0\xde"
@@ -127,6 +128,8 @@ def as_ir(content: Content) -> Content:
         text = STRAY_SPACE.sub(lambda found: found[1] or ("" if found[0] != "\xa0" else " "), text)
         # Such bytes can only be in a comment or a string, and in a string this escape means the same.
         text = text.translate(UNDECODED_BYTES)
+    if " \n" in text or "\t\n" in text:
+        text = TRAILING_SPACE.sub(lambda found: found[1] or found[0].rstrip(" \t"), text)
     content = content._replace(text=text)
     if not is_ir(text):
         raise _not_ir(content)

@@ -14,6 +14,7 @@ FORMS = {
     "bom": CLEAN.encode("utf-8-sig"),
     "powershell": CLEAN.replace("\n", "\r\n").encode("utf-16"),
     "big-endian": f"\ufeff{CLEAN}".encode("utf-16-be"),
+    "trailing spaces": CLEAN.replace("\n", " \t \n"),
     "no last newline": CLEAN.rstrip(),
     "blank lines around": f"\n \n{CLEAN}\n\n\x1a",
     "copied from a page": CLEAN.replace("\n  ", "\n\xa0\xa0"),
@@ -107,3 +108,7 @@ def test_what_some_llvm_parses_is_no_syntax_error(registry, text):
 
 def test_many_texts_are_looked_at_in_one_go():
     assert intake.surely_parse([CLEAN, "@g = nonsense", CLEAN]) == [True, False, True]
+
+
+def test_spaces_at_the_end_of_a_line_stay_in_a_string(read):
+    assert read('; a " \n@s = constant [3 x i8] c"a \n" \n').text == '; a "\n@s = constant [3 x i8] c"a \n"\n'
