@@ -9,7 +9,8 @@ from triage.web import listing
 @pytest.fixture(autouse=True)
 def small_pieces(monkeypatch):
     """So that lines, and the characters in them, straddle pieces."""
-    monkeypatch.setattr(listing, "PACKED_PIECE", 7)
+    monkeypatch.setattr("triage.cases.models.blob.PACKED_PIECE", 7)
+    monkeypatch.setattr("triage.cases.models.blob.SECTION", 12)
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -27,6 +28,13 @@ def test_find_goes_on_from_a_line_and_round_at_the_end():
     assert [listing.find(blob, "needle", after) for after in range(6)] == [2, 2, 4, 4, 2, 2]
     assert listing.find(blob, "three", 0) == 5
     assert listing.find(blob, "thread", 3) is None
+
+
+def test_the_end_of_a_text_is_read_without_unpacking_its_start():
+    blob = Blob.of("".join(f"line {number}\n" for number in range(1, 1001)))
+    assert blob.text.count("\n") == blob.lines == 1000
+    blob.data = b"\xff" * 100 + blob.data[100:]
+    assert listing.raw_lines(blob, range(999, 1005)) == [b"line 999", b"line 1000"]
 
 
 def test_a_window_knows_its_neighbours():

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from django.conf import settings
 from django.db import connection, transaction
+from django.utils import timezone
 
 from triage import intake
 
@@ -115,6 +116,7 @@ def store(
 
 def _create(drafts: list[Draft], origin: Case.Origin, parent: Case | None) -> None:
     Blob.store(blob for draft in drafts for blob in (draft.input, draft.source))
+    now = timezone.now()
     cases = [
         Case(
             digest=draft.digest,
@@ -125,6 +127,7 @@ def _create(drafts: list[Draft], origin: Case.Origin, parent: Case | None) -> No
             notes=storable(draft.notes),
             origin=origin,
             parent=parent,
+            created_at=now,
         )
         for draft in drafts
     ]

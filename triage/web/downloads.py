@@ -10,7 +10,6 @@ from django.utils.http import content_disposition_header
 from triage.cases import handover
 from triage.cases.models import Blob, Case
 from triage.web.errors import Refusal, failures_of_ours
-from triage.web.listing import unpacked
 
 
 def file_name(case: Case, ending: str) -> str:
@@ -25,7 +24,7 @@ def _attachment(content: Iterable[bytes], size: int, name: str) -> StreamingHttp
 
 
 def blob_attachment(blob: Blob, name: str) -> StreamingHttpResponse:
-    return _attachment(unpacked(blob), blob.size, name)
+    return _attachment(blob.pieces(), blob.size, name)
 
 
 def document(make: Callable[[Case, str], handover.Document], case: Case, implementation: str) -> handover.Document:

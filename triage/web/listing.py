@@ -1,10 +1,8 @@
 """Shows a window of lines from a stored text of any size.
 
-The text is unpacked a piece at a time and only as far as the window, so memory stays small and the top of a 95 MB
-module opens as quickly as that of a small one.
+The text is unpacked a piece at a time and only around the window, so any line of a 95 MB module opens quickly.
 """
 
-import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -19,7 +17,6 @@ from triage.web.highlighting import highlight
 WINDOW = 200  # lines
 LEAD = 60  # of them stand above the line that was asked for
 LONGEST_SHOWN = 4000  # bytes of one line
-PACKED_PIECE = 1 << 15
 
 
 class Remark(NamedTuple):
@@ -49,19 +46,11 @@ def line_url(name: str, pk: int, line: int) -> str:
     return f"{page}?line={line}#L{line}" if line else page
 
 
-def unpacked(blob: Blob) -> Iterator[bytes]:
-    """The text, in pieces that end anywhere."""
-    packed = memoryview(blob.data)
-    unpacker = zlib.decompressobj()
-    for start in range(0, len(packed), PACKED_PIECE):
-        yield unpacker.decompress(packed[start : start + PACKED_PIECE])
-
-
 def _stretches(blob: Blob, first: int) -> Iterator[tuple[int, bytes]]:
     """The text from line `first` on, as runs of whole lines without the last newline, each with its line number."""
-    number = 1
+    number, offset = blob.section_of(first)
     unfinished: list[bytes] = []
-    for piece in unpacked(blob):
+    for piece in blob.pieces(offset):
         whole, newline, rest = piece.rpartition(b"\n")
         if newline:
             following = number + whole.count(b"\n") + 1

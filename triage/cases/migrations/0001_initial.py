@@ -1,5 +1,6 @@
 import django.db.models.deletion
 import django.db.models.functions.datetime
+import django.utils.timezone
 from django.db import migrations, models
 
 import triage.cases.models.work
@@ -20,6 +21,7 @@ class Migration(migrations.Migration):
                 ("size", models.BigIntegerField()),
                 ("lines", models.IntegerField()),
                 ("data", models.BinaryField()),
+                ("sections", models.JSONField()),
             ],
         ),
         migrations.CreateModel(
@@ -135,7 +137,7 @@ class Migration(migrations.Migration):
                         max_length=16,
                     ),
                 ),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("failing", models.BooleanField(default=False)),
                 ("trend", models.CharField(default=triage.cases.timeline.Trend["NONE"], max_length=16)),
                 ("timeline", models.TextField(blank=True)),
@@ -655,6 +657,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="case",
             index=models.Index(fields=["failing"], name="cases_case_failing_95b2e9_idx"),
+        ),
+        migrations.AddIndex(
+            model_name="case",
+            index=models.Index(fields=["-created_at", "id"], name="cases_case_created_e44967_idx"),
         ),
         migrations.AddConstraint(
             model_name="keptanswer",

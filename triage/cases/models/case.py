@@ -1,10 +1,13 @@
 """One reproducer and the pipeline to run on it."""
 
 from django.db import models
+from django.utils import timezone
 
 from triage.cases.timeline import Trend
 
 from .blob import Blob
+
+NEWEST_FIRST = ["-created_at", "id"]  # a folder, or the samples, keep their own order
 
 
 class Case(models.Model):
@@ -23,7 +26,7 @@ class Case(models.Model):
     notes = models.JSONField(default=list, blank=True)  # what was done to the file on its way in, in words
     origin = models.CharField(max_length=16, choices=Origin, default=Origin.UPLOADED)
     parent = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="children")
-    created_at = models.DateTimeField(auto_now_add=True)
+    created_at = models.DateTimeField(default=timezone.now)  # the same for cases that came together
 
     # These follow from the runs, and are kept here so that a list can filter on them.
     failing = models.BooleanField(default=False)  # on any implementation
@@ -31,7 +34,7 @@ class Case(models.Model):
     timeline = models.TextField(blank=True)  # "regressed in 19"; empty unless some release fails
 
     class Meta:
-        indexes = [models.Index(fields=["trend"]), models.Index(fields=["failing"])]
+        indexes = [models.Index(fields=["trend"]), models.Index(fields=["failing"]), models.Index(fields=NEWEST_FIRST)]
 
     def __str__(self) -> str:
         return self.name

@@ -11,6 +11,7 @@ from django.views.decorators.http import require_safe
 
 from triage.cases import overview, toolchains
 from triage.cases.models import Case, Implementation, Run
+from triage.cases.models.case import NEWEST_FIRST
 from triage.web import live
 from triage.web.filters import CaseFilter
 
@@ -38,7 +39,7 @@ def table(cases: Sequence[Case]) -> Table:
 
 @require_safe
 def matrix(request: HttpRequest) -> HttpResponse:
-    chosen = CaseFilter(request.GET, Case.objects.order_by("-id"))
+    chosen = CaseFilter(request.GET, Case.objects.order_by(*NEWEST_FIRST))
     page = Paginator(chosen.qs, CASES_PER_PAGE).get_page(request.GET.get("page"))
     cases = table(list(page))
     context = {
