@@ -44,3 +44,9 @@ def test_users_text_stays_text():
 def test_ir_that_an_issue_cannot_hold_is_left_out():
     text = report(ir="a line of IR\n" * 7000)
     assert "too long for an issue (7,000 lines)" in text and len(text) < 1000
+
+
+def test_a_stretch_of_code_in_a_sentence_is_one_span():
+    assert "crashes: Assertion failed: `I->isValid() && !Done` in split" in report(
+        message="Assertion failed: I->isValid() && !Done in split"
+    )

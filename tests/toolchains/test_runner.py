@@ -190,3 +190,8 @@ def test_llvmlite_splits_for_the_modules_own_target(run):
     assert "musttail" in run(transfers, "llvmlite").output
     without_tail_calls = transfers.replace("x86_64-pc-linux-gnu", "wasm64-unknown-unknown")
     assert "musttail" not in run(without_tail_calls, "llvmlite").output
+
+
+def test_a_warning_is_not_given_as_the_reason_why_a_file_is_unreadable(run):
+    result = run('target triple = "frob-unknown-none"\n', "opt-22")
+    assert (result.outcome, result.message) == (Outcome.UNREADABLE, "unrecognized architecture 'frob' provided.")

@@ -1,6 +1,7 @@
 import re
 import subprocess
 
+from triage.cases import samples
 from triage.cases.models import Case, Implementation, Run, Worker
 from triage.toolchains import sandbox
 
@@ -15,6 +16,7 @@ def test_the_verdict_comes_first_and_alike_versions_are_one_group(store, read):
     assert page.index("opt-20 to opt-22 break the module; the splitter gives valid output.") < page.index("Outcomes")
     assert page.count("To repeat it") == 1
     assert "The fault lies in splitting" in page
+    assert "in task consume(owner<int>) .resume at line" in page
 
 
 def test_a_verifier_failure_links_to_its_line_in_the_broken_output(store, client):
@@ -128,3 +130,10 @@ def test_what_the_installation_lacks_is_said(store, read, monkeypatch):
     monkeypatch.setattr(sandbox, "is_confining", lambda: False)
     assert "No opt was found" in read("/")
     assert "There is no sandbox" in read("/")
+
+
+def test_a_newcomer_sees_the_sample_of_148035_first_and_then_each_upload_on_top(store, read):
+    samples.load_once()
+    store.add(HEALTHY)
+    page = read("/")
+    assert sorted([*samples.NAMES, HEALTHY], key=page.index) == [HEALTHY, *samples.NAMES]

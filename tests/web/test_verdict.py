@@ -53,3 +53,10 @@ def test_versions_that_fail_alike_are_one_group_and_the_newest_speaks():
     groups = verdict.groups(given, faults, {})
     assert [group.names for group in groups] == ["opt-20 to opt-22 and llvmlite", "opt-19", "the splitter"]
     assert groups[0].speaker.implementation.name == "opt-22"
+
+
+def test_a_version_that_cannot_read_the_case_is_not_passed_off_as_right():
+    said = verdict.verdict(runs(splitter="ok same", opt_22="unreadable", llvmlite="ok same"), done=True)
+    assert (said.tone, said.sentence) == ("warn", "No verdict on LLVM: no opt here can take this case.")
+    said = verdict.verdict(runs(splitter="ok same", opt_21="ok same", opt_22="unreadable"), done=True)
+    assert said.tone == "warn" and said.caveat.startswith("Nothing is known of opt-22")

@@ -9,6 +9,7 @@ import shlex
 import textwrap
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import groupby
 
 from triage.oracle.verdicts import Counterexample
 from triage.toolchains.results import Outcome, Stage
@@ -133,11 +134,13 @@ def _bullets(items: Iterable[str]) -> str:
 def _words(text: str) -> str:
     """One line, with every stretch that is not plain words set as code."""
     pieces = []
-    for word in text.split():
-        if _PLAIN_WORD.fullmatch(word):
-            pieces.append(word)
+    for is_plain, words in groupby(text.split(), lambda word: bool(_PLAIN_WORD.fullmatch(word))):
+        stretch = " ".join(words)
+        if is_plain:
+            pieces.append(stretch)
         else:
-            code, punctuation = (word[:-1], word[-1]) if word[-1] in ",.:;" and len(word) > 1 else (word, "")
+            code = stretch.rstrip(",.:;") or stretch
+            punctuation = stretch.removeprefix(code)
             ticks = "`" * (_most_backticks(code) + 1)
             padding = " " if "`" in code else ""
             pieces.append(f"{ticks}{padding}{_visible(code)}{padding}{ticks}{punctuation}")

@@ -14,6 +14,7 @@ FATAL_ERROR = re.compile(r"^LLVM ERROR: (.*)", re.MULTILINE)
 BROKEN = re.compile(r"Broken (?:module|function)")
 PARSE_ERROR = re.compile(r"<(?:stdin|string)>:(\d+):(\d+): error: (.*)")
 OTHER_ERROR = re.compile(r"^(?:\S+: )*?error: (.*)", re.MULTILINE)
+WARNING = re.compile(r"^(?:\S+: )?warning: .*\n", re.MULTILINE)
 LONGEST_MESSAGE = 500
 LONGEST_STDERR = 256 << 10
 
@@ -72,7 +73,7 @@ def why_unreadable(stderr: str, ending: str) -> str:
         return one_line(f"line {error[1]}: {error[3]}")
     if "input module is broken" in stderr or BROKEN.search(stderr):
         return why_invalid(stderr)
-    said = stderr.partition("PLEASE submit")[0]
+    said = WARNING.sub("", stderr.partition("PLEASE submit")[0])
     return one_line(re.sub(r"^/\S+: ", "", said)) or f"{ending} while reading the input"
 
 

@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 
 from triage.cases.models import Fault, Run, Sighting
 from triage.toolchains.results import VerifierFailure
-from triage.web import listing
+from triage.web import listing, symbols
 
 
 class Place(NamedTuple):
     """One function in which the verifier complained."""
 
     failure: VerifierFailure
+    function: str  # demangled
     values: list[tuple[int, str]]  # what the verifier printed, each with its line in the output or 0
 
 
@@ -52,7 +53,7 @@ class Evidence:
             Complaint(
                 message,
                 sum(failure.count for failure in failures),
-                [_place(failure) for failure in failures[: self.most_places]],
+                _places(failures[: self.most_places]),
                 len(failures[self.most_places :]),
             )
             for message, failures in by_message.items()
@@ -90,9 +91,14 @@ class Evidence:
         return known.get(digest, (f"the module {side}", f"run-{side}", run.pk))
 
 
-def _place(failure: VerifierFailure) -> Place:
+def _places(failures: list[VerifierFailure]) -> list[Place]:
+    functions = symbols.readable([failure.function for failure in failures])
+    return [Place(failure, function, _values(failure)) for failure, function in zip(failures, functions, strict=True)]
+
+
+def _values(failure: VerifierFailure) -> list[tuple[int, str]]:
     lines = failure.lines or (0,) * len(failure.values)
-    return Place(failure, [(line, value.strip()) for line, value in zip(lines, failure.values, strict=False)])
+    return [(line, value.strip()) for line, value in zip(lines, failure.values, strict=False)]
 
 
 def faults_by_run(runs: Iterable[Run]) -> defaultdict[int, list[Fault]]:

@@ -94,13 +94,24 @@ def verdict(runs: Sequence[Run], done: bool) -> Verdict:
     if not valid:
         return Verdict("warn", "No verdict: no implementation here can split this file.", "Each one's reason is below.")
 
+    # The splitter and llvmlite run only the coroutine passes, so they cannot speak for an opt that ran nothing.
+    opts = [run for run in runs if run.implementation.kind == Kind.OPT]
+    gaps = [run for run in opts if run.outcome != Outcome.OK]
+    if opts and gaps == opts:
+        return Verdict("warn", "No verdict on LLVM: no opt here can take this case.", _why_not(gaps))
+
     sentence = f"No fault found: {_who_does_what(runs, capital=False)}"
+    caveats = [_why_not(gaps)] if gaps else []
     if unchecked := [run.implementation.name for run in valid if run.verdict != "same"]:
         whose = "" if len(unchecked) == len(valid) else f" on {names(unchecked)}"
-        return Verdict(
-            "warn", sentence, f"The oracle has not confirmed its behaviour{whose}: a miscompile is possible."
-        )
+        caveats.append(f"The oracle has not confirmed its behaviour{whose}: a miscompile is possible.")
+    if caveats:
+        return Verdict("warn", sentence, " ".join(reversed(caveats)))
     return Verdict("good", sentence, "In all that the oracle tried, the output behaves like the input.")
+
+
+def _why_not(gaps: Sequence[Run]) -> str:
+    return f"Nothing is known of {names(run.implementation.name for run in gaps)}: {gaps[-1].message}"
 
 
 def _who_does_what(runs: Sequence[Run], capital: bool = True) -> str:

@@ -9,11 +9,10 @@ from django.urls import path, reverse
 from django.views.decorators.http import require_safe
 
 from splitter.explanation import Decision, Explanation, Slot
+from splitter.ir.names import bare
 from triage.cases.models import Case
-from triage.compare.names import demangle
-from triage.toolchains import children
-from triage.toolchains.errors import ChildError, InfrastructureError
 from triage.toolchains.implementations import Kind
+from triage.web import symbols
 from triage.web.live import is_fragment
 
 COROUTINES_PER_PAGE = 5
@@ -53,19 +52,12 @@ def frame(explanation: Explanation) -> Frame:
     in_slots = {name for slot in explanation.slots for name in slot.values}
     elsewhere = [decision for decision in explanation.decisions if decision.value not in in_slots]
     return Frame(
-        _readable(explanation.function),
+        symbols.readable([bare(explanation.function)])[0],
         explanation,
         stretches,
         padding=sum(stretch.size for stretch in stretches if stretch.slot is None),
         elsewhere=sorted(elsewhere, key=lambda decision: (decision.place == "register", decision.line)),
     )
-
-
-def _readable(symbol: str) -> str:
-    try:
-        return children.call(demangle, symbol.removeprefix("@").strip('"'))
-    except (ChildError, InfrastructureError):
-        return symbol
 
 
 def _explanation(stored: dict[str, Any]) -> Explanation:
