@@ -1,5 +1,5 @@
 # One image for the server and the workers. docs/team.md says how to run it.
-FROM python:3.13-slim-trixie
+FROM python:3.11-slim-trixie
 
 ENV PYTHONUNBUFFERED=1 PIP_NO_CACHE_DIR=1 PIP_ROOT_USER_ACTION=ignore
 

@@ -96,8 +96,8 @@ def test_the_other_filecheck_reads_the_checks_too(tmp_path):
 
 
 def test_translated_ir_gets_a_line_for_each_instruction():
-    text = translate(name_values((CORPUS / "reports" / "async_exceptions.llvm19.ll").read_text()), 15).text
-    assert opt(lit.tidied(text), version=15).stdout == opt(text, version=15).stdout != ""
+    text = translate(name_values((CORPUS / "reports" / "async_exceptions.llvm19.ll").read_text()), 17).text
+    assert opt(lit.tidied(text), version=17).stdout == opt(text, version=17).stdout != ""
     old = "define i1 @f() {\n  %r = call i1 @llvm.coro.end(ptr null, i1 true) ; why\n  ret i1 %r\n}\n"
     assert lit.tidied(translate(old, 22).text).split("\n")[2:5] == [
         "  call void @llvm.coro.end(ptr null, i1 true, token none)",

@@ -123,10 +123,7 @@ def retire(implementation: Implementation) -> None:
 def takers() -> dict[int, list[Worker]]:
     """For the id of each implementation, the live workers that take its runs."""
     workers = list(Worker.objects.alive().filter(takes_all_work=True))
-    return {
-        row.pk: [worker for worker in workers if worker.can_run(row)]
-        for row in Implementation.objects.all()
-    }
+    return {row.pk: [worker for worker in workers if worker.can_run(row)] for row in Implementation.objects.all()}
 
 
 def _bench(
