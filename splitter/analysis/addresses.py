@@ -19,12 +19,19 @@ FORWARDING = frozenset(
     {"getelementptr", "bitcast", "addrspacecast", "freeze", "phi", "select"}
     | {"insertvalue", "extractvalue", "insertelement", "extractelement", "shufflevector"}
 )
+READ_ONLY = frozenset({"load", "icmp", "getelementptr", "bitcast", "addrspacecast", "phi", "select"})
 FORWARDING_INTRINSICS = frozenset({"launder.invariant.group", "strip.invariant.group", "ptrmask", "ptr.annotation"})
 _HARMLESS_INTRINSICS = frozenset(
     {"memcpy", "memmove", "memset", "memcpy.inline", "memset.inline", "coro.id", "coro.promise", "prefetch"}
     | {"objectsize", "invariant.start", "invariant.end", "assume", "fake.use", "va_start", "va_end", "va_copy"}
 )
+_HARMLESS_LIBRARY_FUNCTIONS = frozenset(
+    {"@printf", "@fprintf", "@sprintf", "@snprintf", "@puts", "@fputs", "@fread", "@fwrite", "@read", "@write"}
+    | {"@strlen", "@strnlen", "@strcmp", "@strncmp", "@memcmp", "@atoi", "@atol"}
+)
 _MAX_CALL_DEPTH = 3
+# Every local that is stored in a variable follows all its loads, so past this many the address counts as escaped.
+_MAX_VARIABLE_USES = 128
 
 
 class Trace:
@@ -36,10 +43,13 @@ class Trace:
         #: Of the local and its aliases, lifetime markers aside.
         self.users: list[Instruction] = []
         self.escapes: list[Instruction] = []
+        #: The escapes, and the stores to variables, whose loads are followed: all that can outlast an SSA value.
+        self.exposures: list[Instruction] = []
         self.starts: list[Instruction] = []
         self.ends: list[Instruction] = []
         self._module = module
-        self._depth = depth if looks_into_callees else _MAX_CALL_DEPTH
+        self._looks_into_callees = looks_into_callees
+        self._depth = depth
 
         waiting = [value]
         for alias in waiting:
@@ -66,6 +76,7 @@ class Trace:
             if user.operands[0] is not alias:
                 return ()
             if (loads := _loads_of_plain_variable(user.operands[1], users)) is not None:
+                self.exposures.append(user)
                 return loads
         elif opcode in CALLS:
             if user.intrinsic in _HARMLESS_INTRINSICS or not self._may_keep(user, alias):
@@ -76,6 +87,7 @@ class Trace:
         elif opcode not in ("ptrtoint", "ptrtoaddr", "ret"):
             return ()
         self.escapes.append(user)
+        self.exposures.append(user)
         return ()
 
     def _may_keep(self, call: Instruction, alias: Value) -> bool:
@@ -88,7 +100,9 @@ class Trace:
         return alias in call.operands[1 + len(call.arguments) :]
 
     def _parameter_may_keep(self, callee: Function, position: int) -> bool:
-        can_look_inside = self._depth < _MAX_CALL_DEPTH and not callee.is_declaration
+        can_look_inside = self._looks_into_callees and self._depth < _MAX_CALL_DEPTH and not callee.is_declaration
+        if self._looks_into_callees and callee.is_declaration and callee.ref in _HARMLESS_LIBRARY_FUNCTIONS:
+            return False
         if not can_look_inside and "capture" not in callee.header_source:
             return True  # spares reading the header
         if position >= len(callee.header.arguments):
@@ -107,7 +121,7 @@ def _promises_not_to_keep(attributes: Sequence[str]) -> bool:
 
 def _loads_of_plain_variable(address: Value, users: Users) -> list[Instruction] | None:
     """If `address` is an alloca that is only ever loaded and stored, the loads that can bring a pointer back."""
-    if not isinstance(address, Instruction) or address.opcode != "alloca":
+    if not isinstance(address, Instruction) or address.opcode != "alloca" or len(users[address]) > _MAX_VARIABLE_USES:
         return None
     loads = []
     for user in users[address]:

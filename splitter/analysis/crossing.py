@@ -17,7 +17,7 @@ from ..ir.instructions import Block, Instruction
 from ..ir.values import Value
 from .dominators import Dominators
 from .feasible import Feasible, PhiTables
-from .flow import reachable, reverse_postorder, reversed_graph, successor_graph
+from .flow import on_cycles, reachable, reverse_postorder, reversed_graph, successor_graph
 
 
 class SuspendPoint(NamedTuple):
@@ -43,7 +43,11 @@ class SuspendCrossing:
         self.graph = successor_graph(function.blocks)
         self.points = {point.resume: point for point in points if point.resume in self.graph}
         self.predecessors = reversed_graph(self.graph)
-        self.resumed = Feasible(self.points, in_clones, PhiTables()).graph
+        #: The blocks that a suspend can still follow.
+        self.leading_to_suspend = reachable(self.predecessors, [point.suspending for point in self.points.values()])
+        # A phi in one of those may have got its value before the suspend, by an edge that no clone has.
+        tables = PhiTables({block: [] for block in self.leading_to_suspend})
+        self.resumed = Feasible(self.points, in_clones, tables).graph
         self.dominators = Dominators(self.resumed, self.points)
         #: The blocks that coro.begin does not dominate.
         self.frameless = reachable(self.graph, [self.entry], avoiding={after_begin})
@@ -68,8 +72,8 @@ class SuspendCrossing:
         return reachable(self.graph, [self.entry], avoiding=self.points)
 
     @cached_property
-    def leading_to_suspend(self) -> set[Block]:
-        return reachable(self.predecessors, [point.suspending for point in self.points.values()])
+    def in_loops(self) -> set[Block]:
+        return on_cycles(self.graph, self.order)
 
     def home(self, value: Value) -> Block:
         """The block that defines an instruction or an argument."""
@@ -101,4 +105,4 @@ class SuspendCrossing:
 
     def released(self, first_blocks: Iterable[Block]) -> set[Block]:
         """The blocks that the frame may be gone in, if it may be gone in `first_blocks`."""
-        return reachable(self.graph, first_blocks, avoiding=self.leading_to_suspend)
+        return reachable(self.graph, filter(self.graph.__contains__, first_blocks), avoiding=self.leading_to_suspend)

@@ -8,20 +8,21 @@ so may name too much, which costs only a needless check at run time.
 - `mixed`: those that may also be something else altogether.
 - `disguised`: those that need not lie within their local, such as a hashed address, and so cannot be recognised.
 - `cells`: the places in memory that such a value may have been stored to.
+- `repeated`: the stores that must be done again, since their value is disguised or their place is no fixed cell.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from ..ir.function import Function
 from ..ir.instructions import CALLS, Instruction
-from ..ir.layout import DataLayout
-from ..ir.types import ArrayType, IntType, PointerType, StructType, Type, VectorType
+from ..ir.module import Module
+from ..ir.types import PTR, ArrayType, IntType, PointerType, StructType, Type, VectorType
 from ..ir.values import Argument, Global, Integer, Value
-from .addresses import FORWARDING, FORWARDING_INTRINSICS, Local
+from .addresses import FORWARDING, FORWARDING_INTRINSICS, Local, Trace
 from .crossing import SuspendCrossing
-from .flow import reachable
 from .placement import RECOMPUTABLE
-from .pointers import base_and_offset
+from .pointers import Places, through_variable
 from .shape import declined
 
 _PURE = (RECOMPUTABLE | FORWARDING) - {"icmp", "fcmp", "phi"}
@@ -30,23 +31,34 @@ _MAX_CELLS = 512
 
 
 class Cell(NamedTuple):
+    """`offset` is None for some place that only a repeated store can find again."""
+
     base: Value
-    offset: int
+    offset: int | None
     type: Type
 
 
 class EarlyAddresses:
-    def __init__(
-        self, layout: DataLayout, crossing: SuspendCrossing, moving: list[Local], locals_: list[Local]
-    ) -> None:
-        self._layout = layout
+    def __init__(self, module: Module, crossing: SuspendCrossing, moving: list[Local], locals_: list[Local]) -> None:
+        self._module = module
+        self._layout = module.layout
         self._crossing = crossing
         self._locals = {local.value: local for local in locals_}
+        self._holders: dict[Value, list[Local]] = {}
+        for local in locals_:
+            for alias in local.aliases:
+                self._holders.setdefault(alias, []).append(local)
+        self.places = Places(module.layout)
         self.origins: dict[Value, dict[Local, None]] = {local.value: {local: None} for local in moving}
         self.recomputable: set[Value] = set()
         self.mixed: set[Value] = set()
         self.disguised: set[Value] = set()
         self.cells: dict[Cell, dict[Local, None]] = {}
+        self.repeated: dict[Instruction, None] = {}
+        self._cells_by_base: dict[str, dict[int | None, list[Cell]]] = {}
+        self._unidentified_cells: list[Cell] = []
+        self._cells_written: dict[Instruction, list[Cell]] = {}
+        self._disguised_cells: set[Cell] = set()
         blocks = [block for block in crossing.order if block in crossing.leading_to_begin]
         self.instructions = [each for block in blocks for each in block.instructions if each.opcode != "debug"]
 
@@ -55,13 +67,27 @@ class EarlyAddresses:
             self._has_grown = False
             for instruction in self.instructions:
                 self._visit(instruction)
-        for _ in range(2):  # once more for what comes round a loop
+        classified = -1
+        while (count := len(self.mixed) + len(self.disguised) + len(self._disguised_cells)) > classified:
+            classified = count
             for instruction in self.instructions:
-                if instruction in self.origins and instruction not in self._locals:
-                    self._classify(instruction)
-        for instruction in self.instructions:
-            if instruction.opcode == "store" and instruction.operands[0] in self.disguised:
-                raise declined(instruction, "before coro.begin, it stores an address in a form that cannot be updated")
+                self._classify(instruction)
+        self._require_same_offsets()
+
+    def _require_same_offsets(self) -> None:
+        """An address that is rounded to more than its local's alignment may land at another offset in the frame."""
+        rounded: set[Value] = set()
+        for each in self.instructions:
+            mask = each.operands[-1] if each.opcode == "and" or each.intrinsic == "ptrmask" else None
+            targets = each.operands[1:] if each.opcode in ("store", *CALLS) else ()
+            if each in self.recomputable and each in self.origins:
+                rounds = isinstance(mask, Integer) and any(
+                    mask.value & -mask.value > at.align for at in self.origins[each]
+                )
+                if rounds or not rounded.isdisjoint(each.operands):
+                    rounded.add(each)
+            elif not rounded.isdisjoint(targets):
+                raise declined(each, "before coro.begin, it writes to an address that is rounded up within its local")
 
     def leaves(self, type_: Type, offset: int = 0) -> Iterator[tuple[int, Type]]:
         """The parts of a value that can hold an address, each with its offset."""
@@ -75,8 +101,9 @@ class EarlyAddresses:
                 yield from self.leaves(type_.element, offset + position * self._layout.size(type_.element))
 
     def _grow(self, known: dict[Local, None], more: dict[Local, None]) -> dict[Local, None]:
-        if not more.keys() <= known.keys():
-            self._has_grown = True
+        if more.keys() <= known.keys():
+            return known
+        self._has_grown = True
         return {**known, **more}
 
     def _visit(self, instruction: Instruction) -> None:
@@ -89,21 +116,20 @@ class EarlyAddresses:
                     self._note_store(instruction, instruction.operands[1], offset, type_, stored)
             return
         if instruction.intrinsic.startswith(("memcpy", "memmove")):
-            self._note_copy(instruction)
+            for distance, cell in self._cells_copied(instruction):
+                self._note_store(instruction, instruction.arguments[0], distance, cell.type, self.cells[cell])
             return
         if instruction.opcode in ("cmpxchg", "atomicrmw") and instruction.operands[-1] in self.origins:
             value = instruction.operands[-1]
             self._note_store(instruction, instruction.operands[0], 0, value.type, self.origins[value])
         if instruction.opcode in ("load", "cmpxchg", "atomicrmw"):
-            found = self._loaded(instruction)
+            found = {local: None for cell in self._cells_loaded(instruction) for local in self.cells[cell]}
         elif instruction.opcode in _PURE or instruction.intrinsic in FORWARDING_INTRINSICS:
             if self._forgets_the_address(instruction):
                 return
             self.recomputable.add(instruction)
         elif instruction.opcode in CALLS:
-            # What a function returns may be what it was given.
-            if not isinstance(instruction.type, PointerType) or "noalias" in instruction.form.return_attributes:
-                return
+            found = self._note_call(instruction, found)
         elif instruction.opcode != "phi":
             return
         if found:
@@ -122,80 +148,185 @@ class EarlyAddresses:
     def _is_identified(self, base: Value) -> bool:
         return base in self._locals or isinstance(base, Global)
 
-    def _cells_read(self, address: Value, size: int | None) -> Iterator[tuple[int | None, Cell]]:
+    def _cells_read(self, address: Value, size: int | None) -> list[tuple[int | None, Cell]]:
         """Each with its distance from `address`, where that is known."""
-        base, start = base_and_offset(self._layout, address)
-        for cell in list(self.cells):
-            if cell.base.ref != base.ref:
-                if not (self._is_identified(base) and self._is_identified(cell.base)):
-                    yield None, cell
-            elif start is None:
-                yield None, cell
-            elif cell.offset >= start and (size is None or cell.offset < start + size):
-                yield cell.offset - start, cell
-
-    def _loaded(self, load: Instruction) -> dict[Local, None]:
-        found: dict[Local, None] = {}
-        if self.cells and any(self.leaves(load.type)):
-            for _, cell in self._cells_read(load.operands[0], self._layout.store_size(load.type)):
-                found.update(self.cells[cell])
+        base, start = self.places[address]
+        others = self._unidentified_cells if self._is_identified(base) else self.cells
+        found: list[tuple[int | None, Cell]] = [(None, cell) for cell in others if cell.base.ref != base.ref]
+        by_offset = self._cells_by_base.get(base.ref, {})
+        offsets: Iterable[int | None] = by_offset
+        if start is not None and size is not None and size < len(by_offset):
+            offsets = [None, *range(start, start + size)]
+        for offset in offsets:
+            if start is None or offset is None:
+                found += [(None, cell) for cell in by_offset.get(offset, ())]
+            elif offset >= start and (size is None or offset < start + size):
+                found += [(offset - start, cell) for cell in by_offset.get(offset, ())]
         return found
 
-    def _note_copy(self, copy: Instruction) -> None:
-        target, source, size = copy.arguments[:3]
-        for distance, cell in self._cells_read(source, size.value if isinstance(size, Integer) else None):
-            self._note_store(copy, target, distance, cell.type, self.cells[cell])
+    def _cells_loaded(self, load: Instruction) -> list[Cell]:
+        if not self.cells or not any(self.leaves(load.type)):
+            return []
+        return [cell for _, cell in self._cells_read(load.operands[0], self._layout.store_size(load.type))]
+
+    def _cells_copied(self, copy: Instruction) -> list[tuple[int | None, Cell]]:
+        _, source, size = copy.arguments[:3]
+        return self._cells_read(source, size.value if isinstance(size, Integer) else None)
+
+    def _note_call(self, call: Instruction, found: dict[Local, None]) -> dict[Local, None]:
+        """Returns the origins of its result: a function may return what it was given, or what that points to."""
+        if not found and not self.cells:
+            return found
+        held = {
+            local: None
+            for argument in call.arguments
+            if argument.type == PTR and not call.intrinsic
+            for _, cell in self._cells_read(self.places[argument][0], None)
+            for local in self.cells[cell]
+        }
+        callee = self._module.function(call.callee.ref) if isinstance(call.callee, Global) else None
+        if callee is not None and not callee.is_declaration:
+            given = [holder.value for argument in call.arguments for holder in self._holders.get(argument, ())]
+            self._fill_whole(given, held)
+            kept = self._note_kept(call, callee, given)
+            if not isinstance(call.type, PointerType):
+                return {**kept, **held} if any(self.leaves(call.type)) else {}
+        is_pointer = isinstance(call.type, PointerType) and "noalias" not in call.form.return_attributes
+        return {**found, **held} if is_pointer else {}
+
+    def _note_kept(self, call: Instruction, callee: Function, given: list[Value]) -> dict[Local, None]:
+        """The addresses that escape in a function of the module. It may put them in any local that it is `given`."""
+        arguments: dict[Value, Value] = dict(zip(callee.header.arguments, call.arguments, strict=False))
+        kept: dict[Local, None] = {}
+        for parameter, argument in zip(callee.header.arguments, call.arguments, strict=False):
+            if argument not in self.origins or any(each.startswith("byval") for each in parameter.attributes):
+                continue
+            users, origins = callee.users(), self.origins[argument]
+            for escape in Trace(self._module, parameter, users, looks_into_callees=True).escapes:
+                kept.update(origins)
+                base, offset = self.places[escape.operands[1]] if escape.opcode == "store" else (escape, None)
+                target = arguments.get(through_variable(base, users))
+                cells = self._fixed_cells(call, target, offset, PTR) if target else None
+                if cells is not None and escape.block is callee.blocks[0]:  # or the target may be null
+                    self._fill(cells, origins)
+                elif escape.opcode != "ret":
+                    self._fill_whole([base] if isinstance(base, Global) else given, origins)
+        return kept
+
+    def _fill_whole(self, holders: list[Value], origins: dict[Local, None]) -> None:
+        for holder in holders if origins else ():
+            self._fill(self._every_cell([holder], PTR, self._layout.alignment(PTR)) or [], origins)
 
     def _note_store(
         self, store: Instruction, address: Value, distance: int | None, type_: Type, origins: dict[Local, None]
     ) -> None:
-        base, start = base_and_offset(self._layout, address)
-        size = self._layout.size(type_)
-        holders = [local for local in self._locals.values() if base in local.aliases]
-        if start is not None and distance is not None and self._can_be_read_at_begin(base, store, bool(holders)):
-            holder = self._locals.get(base)
-            fits = not (holder and holder.type) or 0 <= start + distance <= self._layout.size(holder.type) - size
-            cells = [Cell(base, start + distance, type_)] if fits else []
-        elif holders and all(holder.type and self.exists_at_begin(holder.value) for holder in holders):
-            step = min(store.form.align or size, size)
-            sizes = {holder.value: self._layout.size(holder.type) for holder in holders if holder.type}
-            if sum(sizes.values()) > _MAX_CELLS * step:
-                raise declined(store, "before coro.begin, it stores an address at an unknown place in a large local")
-            cells = [Cell(each, at, type_) for each, whole in sizes.items() for at in range(0, whole - size + 1, step)]
-        else:
+        base, size = self.places[address][0], self._layout.size(type_)
+        cells = self._fixed_cells(store, address, distance, type_)
+        if cells is None and self._can_be_repeated(store):
+            self.repeated[store] = None
+            cells = [Cell(base, None, type_)]
+        elif cells is None:
+            holders = [holder.value for holder in self._holders.get(base, ())] or [base]
+            cells = self._every_cell(holders, type_, min(store.form.align or size, size))
+        if cells is None:
             raise declined(store, "before coro.begin, it stores a local's address where it cannot be found again")
+        self._cells_written.setdefault(store, []).extend(cells)
+        self._fill(cells, origins)
+
+    def _fixed_cells(self, store: Instruction, address: Value, distance: int | None, type_: Type) -> list[Cell] | None:
+        """None unless the place is known, and can be read at coro.begin."""
+        base, start = self.places[address]
+        if start is None or distance is None or not self._can_be_read_at_begin(base, store):
+            return None
+        whole = self._size_of(base)
+        fits = whole is None or 0 <= start + distance <= whole - self._layout.size(type_)
+        return [Cell(base, start + distance, type_)] if fits else []
+
+    def _fill(self, cells: list[Cell], origins: dict[Local, None]) -> None:
         for cell in cells:
+            if cell not in self.cells:
+                self._cells_by_base.setdefault(cell.base.ref, {}).setdefault(cell.offset, []).append(cell)
+                if not self._is_identified(cell.base):
+                    self._unidentified_cells.append(cell)
             self.cells[cell] = self._grow(self.cells.get(cell, {}), origins)
 
-    def exists_at_begin(self, value: Value) -> bool:
-        crossing = self._crossing
-        return crossing.after_begin not in reachable(crossing.graph, [crossing.entry], avoiding={crossing.home(value)})
+    def _size_of(self, base: Value) -> int | None:
+        """If it is a local, or a global that the module defines."""
+        if local := self._locals.get(base):
+            return self._layout.size(local.type) if local.type else None
+        variable = self._module.variable(base.ref) if isinstance(base, Global) else None
+        return self._layout.size(variable.value_type) if variable and variable.initializer else None
 
-    def _can_be_read_at_begin(self, base: Value, store: Instruction, is_alias: bool) -> bool:
+    def _every_cell(self, holders: list[Value], type_: Type, step: int) -> list[Cell] | None:
+        """None if there are too many to check."""
+        cells = []
+        for holder in holders:
+            whole = self._size_of(holder)
+            if whole is None or whole > _MAX_CELLS * step or not self.exists_at_begin(holder):
+                return None
+            cells += [Cell(holder, at, type_) for at in range(0, whole - self._layout.size(type_) + 1, step)]
+        return cells
+
+    def exists_at_begin(self, value: Value) -> bool:
+        return self._crossing.whole_dominators.dominates(self._crossing.home(value), self._crossing.after_begin)
+
+    def runs_once(self, instruction: Instruction) -> bool:
+        """At most."""
+        return instruction.block not in self._crossing.in_loops
+
+    def _can_be_repeated(self, store: Instruction) -> bool:
+        return (
+            store.opcode == "store"
+            and isinstance(store.operands[0].type, PointerType | IntType)
+            and self.runs_once(store)
+        )
+
+    def _can_be_read_at_begin(self, base: Value, store: Instruction) -> bool:
         if self._is_identified(base):
             return self.exists_at_begin(base)
-        graph, home = self._crossing.graph, self._crossing.home(base)
-        is_fixed = isinstance(base, Argument) or home not in reachable(graph, graph[home])
-        return not is_alias and is_fixed and self.exists_at_begin(store)
+        is_fixed = isinstance(base, Argument) or (isinstance(base, Instruction) and self.runs_once(base))
+        return base not in self._holders and is_fixed and self.exists_at_begin(store)
 
     def _classify(self, value: Instruction) -> None:
+        if value in self._cells_written:
+            self._classify_store(value)
+        if value not in self.origins or value in self._locals:
+            return
+        if value.opcode != "phi" and value not in self.recomputable:
+            self.mixed.add(value)
+            if value.opcode not in CALLS and not self._disguised_cells.isdisjoint(self._cells_loaded(value)):
+                self.disguised.add(value)
+            return
         choices = value.operands[::2] if value.opcode == "phi" else value.operands[value.opcode == "select" :]
         sources = [operand for operand in choices if operand in self.origins]
         is_choice = value.opcode in ("phi", "select")
-        if value.opcode != "phi" and value not in self.recomputable:
-            self.mixed.add(value)
-            return
         if not self.mixed.isdisjoint(sources) or (is_choice and len(sources) < len(choices)):
             self.mixed.add(value)
         if not self.disguised.isdisjoint(sources) or self._leaves_its_local(value, sources):
             self.disguised.add(value)
 
+    def _classify_store(self, store: Instruction) -> None:
+        if store.intrinsic:
+            is_disguised = any(cell in self._disguised_cells for _, cell in self._cells_copied(store))
+        else:
+            is_disguised = store.operands[0 if store.opcode == "store" else -1] in self.disguised
+        if not is_disguised:
+            return
+        if not self._can_be_repeated(store):
+            raise declined(store, "before coro.begin, it stores an address in a form that cannot be updated")
+        self.repeated[store] = None
+        self._disguised_cells.update(self._cells_written[store])
+
     def _leaves_its_local(self, value: Instruction, sources: list[Value]) -> bool:
         if value.opcode == "getelementptr":
-            base, offset = base_and_offset(self._layout, value)
+            base, offset = self.places[value]
             local = self._locals.get(base)
             return bool(local and local.type and offset and not 0 <= offset <= self._layout.size(local.type))
         if value.opcode in _KEEP_THE_ADDRESS or value.intrinsic:
             return isinstance(value.type, IntType) and value.type != self._layout.pointer_integer()
         is_offset = value.opcode in ("add", "or", "and") or (value.opcode == "sub" and sources == value.operands[:1])
-        return not is_offset or len(sources) > 1
+        steps = [operand.value for operand in value.operands if isinstance(operand, Integer)]
+        if value.opcode == "and":
+            steps = [~step for step in steps]  # the most that it can take away
+        largest = max((self._size_of(local.value) or 0 for local in self.origins[value]), default=0)
+        return not is_offset or len(sources) > 1 or any(abs(step) > largest for step in steps)

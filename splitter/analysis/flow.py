@@ -55,3 +55,16 @@ def reverse_postorder(graph: Mapping[Node, Sequence[Node]], roots: Iterable[Node
                 order.append(path.pop())
     order.reverse()
     return order
+
+
+def on_cycles(graph: Mapping[Node, Sequence[Node]], order: Sequence[Node]) -> set[Node]:
+    """The blocks that lead back to themselves. `order` is a reverse postorder, as Kosaraju's algorithm needs."""
+    predecessors = reversed_graph(graph)
+    seen = graph.keys() - order
+    found: set[Node] = set()
+    for block in order:
+        component = reachable(predecessors, [block], avoiding=seen)
+        seen |= component
+        if len(component) > 1 or block in graph[block]:
+            found |= component
+    return found

@@ -3,17 +3,18 @@
 Where LLVM's choice is safe, this makes the same one, so that the two outputs differ only where it matters.
 """
 
-from collections.abc import Collection, Container
+from collections.abc import Container, Iterable
+from functools import cached_property
 from typing import NamedTuple
 
-from ..ir.instructions import BINARY_OPERATIONS, CASTS, Block, Instruction
+from ..ir.instructions import BINARY_OPERATIONS, CALLS, CASTS, Block, Instruction
 from ..ir.layout import DataLayout
-from ..ir.values import Argument, Integer, Value
+from ..ir.values import Argument, Value
 from .addresses import Local, Users
+from .contents import carries_contents
 from .crossing import SuspendCrossing, SuspendPoint
-from .flow import reachable
 from .lifetimes import Lifetimes, touched_across_suspend
-from .pointers import base_and_offset
+from .pointers import through_variable
 from .shape import declined
 
 #: What is cheaper to do again after a suspend than to keep, and the most instructions to repeat for one value.
@@ -35,13 +36,13 @@ class Placer:
         crossing: SuspendCrossing,
         users: Users,
         released: Container[Block],
-        restores: Collection[Instruction],
+        restores: Iterable[Instruction],
     ) -> None:
         self._layout = layout
         self._crossing = crossing
         self._users = users
         self._released = released
-        self._restores = restores
+        self._saves = {restore: through_variable(restore.arguments[0], users) for restore in restores}
 
     def place(self, locals_: list[Local], trusts_markers: bool) -> dict[Local, Placement]:
         marked = [local for local in locals_ if local.starts and local.type and trusts_markers]
@@ -56,7 +57,7 @@ class Placer:
             if placement is not None:
                 placements[local] = placement
             else:
-                uses = local.starts if has_markers else [*local.users, *local.starts, *local.ends]
+                uses = [*local.starts, *local.exposures] if has_markers else [*local.users, *local.starts, *local.ends]
                 touches[local] = {use.block for use in uses}
                 if isinstance(local.value, Argument):
                     touches[local].add(self._crossing.entry)
@@ -88,14 +89,15 @@ class Placer:
             return Placement(True, f"its lifetime spans {point}")
         if not local.ends and not self._is_used_after_release(local):
             return Placement(True, "its lifetime never ends")
-        if local.escapes:
+        if local.exposures:
             return None  # it must keep its address if it starts again
-        return Placement(False, "its lifetime ends before every suspend")
+        return Placement(False, "its lifetime spans no suspend")
 
     def _by_escape(self, local: Local) -> Placement | None:
-        escapes = local.escapes
+        escapes, frameless = local.escapes, self._crossing.frameless
         if isinstance(local.value, Argument):
-            escapes = [each for each in escapes if each.block not in self._crossing.frameless]
+            # What a function keeps this early cannot be updated, so moving the argument would not help it.
+            escapes = [each for each in escapes if each.opcode not in CALLS or each.block not in frameless]
         if isinstance(local.value, Argument) or self._is_used_after_release(local):
             escapes = [each for each in escapes if each.block in self._crossing.leading_to_suspend]
         return Placement(True, f"its address escapes at line {escapes[0].line}") if escapes else None
@@ -103,11 +105,12 @@ class Placer:
     def _by_uses(self, local: Local, blocks: set[Block], later: Block | None, has_markers: bool) -> Placement:
         if has_markers:
             if later is None:
-                return Placement(False, "its lifetime ends before every suspend")
-            return Placement(True, f"it escapes at line {local.escapes[0].line}, and starts again after a suspend")
+                return Placement(False, "its lifetime spans no suspend")
+            line = local.exposures[0].line
+            return Placement(True, f"its address is kept at line {line}, and it starts again after a suspend")
         if later is None:
             return Placement(False, "no suspend comes between two of its uses")
-        if len(blocks) == 1 and not self._carries_contents(local, later):
+        if len(blocks) == 1 and not carries_contents(self._layout, local, self._in_order(local.users)):
             return Placement(False, "the one block that uses it writes it before reading it")
         line = next((user.line for user in local.users if user.block is later), later.line)
         return Placement(True, f"it is used before a suspend, and again at line {line}")
@@ -118,6 +121,8 @@ class Placer:
     def _crossing_use(self, value: Value) -> SuspendPoint | None:
         home = self._crossing.home(value)
         for user in self._users.get(value, ()):
+            if user.intrinsic.startswith("lifetime."):
+                continue
             for block in self._crossing.use_blocks(value, user):
                 if self._crossing.crosses(home, block):
                     return self._crossing.crossed_point(home, block)
@@ -135,77 +140,58 @@ class Placer:
                 return alias, point
         return None
 
-    def _carries_contents(self, local: Local, block: Block) -> bool:
-        """Whether the only block that uses a local may read what it wrote the last time round."""
-        users = set(local.users)
-        everything = range(self._layout.size(local.type)) if local.type else range(0)
-        certainly_written: list[range] = []
-        possibly_written: list[range] = []
-        exposed: list[range] = []
-        for user in block.instructions:
-            if user not in users or user in local.aliases:
-                continue
-            for span, reads, writes in self._accesses(local, user):
-                reached = everything if span is None else span
-                if reads and not _is_covered(reached, certainly_written):
-                    exposed.append(reached)
-                if writes and span is None:
-                    possibly_written.append(reached)
-                elif writes:
-                    certainly_written.append(reached)
-                    possibly_written += [reached] if exposed else []
-        return any(_overlap(read, write) for read in exposed for write in possibly_written)
+    @cached_property
+    def _positions(self) -> dict[Instruction, int]:
+        return {each: position for block in self._crossing.graph for position, each in enumerate(block.instructions)}
 
-    def _accesses(self, local: Local, user: Instruction) -> list[tuple[range | None, bool, bool]]:
-        """Each as its bytes, where they are known, whether it reads, and whether it writes."""
-
-        def span(pointer: Value, size: int | None) -> range | None:
-            base, offset = base_and_offset(self._layout, pointer)
-            return None if base is not local.value or offset is None or size is None else range(offset, offset + size)
-
-        operands = user.operands
-        if user.opcode == "load":
-            return [(span(operands[0], self._layout.store_size(user.type)), True, False)]
-        if user.opcode == "store":
-            return [(span(operands[1], self._layout.store_size(operands[0].type)), False, True)]
-        if user.intrinsic.startswith(("memcpy", "memmove", "memset")):
-            size = operands[3].value if isinstance(operands[3], Integer) else None
-            found = [(operands[2], True, False), (operands[1], False, True)]
-            return [
-                (span(pointer, size), reads, writes) for pointer, reads, writes in found if pointer in local.aliases
-            ]
-        if user.opcode == "icmp":
-            return []
-        for argument, attributes in zip(user.arguments, user.form.argument_attributes, strict=True):
-            if argument is local.value and local.type and any(each.startswith("sret") for each in attributes):
-                return [(range(self._layout.size(local.type)), False, True)]
-        return [(None, True, True)]
+    def _in_order(self, instructions: list[Instruction]) -> list[Instruction]:
+        """Of one block."""
+        return sorted(set(instructions), key=self._positions.__getitem__)
 
     def _place_dynamic(self, local: Local, alloca: Instruction) -> Placement:
+        crossing = self._crossing
         for alias in local.aliases:
             if point := self._crossing_use(alias):
                 raise declined(alloca, f"its size is not a constant, and it is used after {point}")
-        if local.escapes and (point := self._suspend_while_allocated(alloca, [*local.ends, *self._restores])):
-            where = f"its address escapes at line {local.escapes[0].line}"
+        is_loaded_later = any(crossing.crosses(alloca.block, crossing.home(alias)) for alias in local.aliases)
+        kept = local.exposures if is_loaded_later else local.escapes
+        if kept and (point := self._suspend_while_allocated(local, alloca)):
+            where = f"its address escapes at line {kept[0].line}"
             raise declined(alloca, f"its size is not a constant, {where}, and it still exists at {point}")
         return Placement(False, "its size is not a constant, and it is gone before any suspend")
 
-    def _suspend_while_allocated(self, alloca: Instruction, ends: list[Instruction]) -> SuspendPoint | None:
-        rest_of_block = alloca.block.instructions[alloca.block.instructions.index(alloca) :]
-        if not set(ends).isdisjoint(rest_of_block):
+    def _suspend_while_allocated(self, local: Local, alloca: Instruction) -> SuspendPoint | None:
+        crossing = self._crossing
+        ends = set(local.ends)
+
+        def frees(instruction: Instruction) -> bool:
+            save = self._saves.get(instruction)
+            return instruction in ends or (save is not None and not self._comes_before(alloca, save))
+
+        if any(frees(each) for each in self._releases.get(alloca.block, ()) if self._comes_before(alloca, each)):
             return None
-        graph = self._crossing.graph
-        reached = reachable(graph, graph[alloca.block], avoiding={end.block for end in ends})
-        return next((point for resume, point in self._crossing.points.items() if resume in reached), None)
+        waiting = list(crossing.graph[alloca.block])
+        seen = set(waiting)
+        for block in waiting:
+            if block in crossing.points:
+                return crossing.points[block]
+            if block in crossing.leading_to_suspend and not any(map(frees, self._releases.get(block, ()))):
+                waiting += [each for each in dict.fromkeys(crossing.graph[block]) if each not in seen]
+                seen.update(crossing.graph[block])
+        return None
 
+    @cached_property
+    def _releases(self) -> dict[Block, list[Instruction]]:
+        """Each block's calls that can give stack memory back."""
+        kinds = ("lifetime.end", "stackrestore")
+        return {
+            block: [each for each in block.instructions if each.intrinsic in kinds] for block in self._crossing.graph
+        }
 
-def _overlap(first: range, second: range) -> bool:
-    return first.start < second.stop and second.start < first.stop
-
-
-def _is_covered(span: range, by: list[range]) -> bool:
-    position = span.start
-    for cover in sorted(by, key=lambda each: each.start):
-        if cover.start <= position:
-            position = max(position, cover.stop)
-    return position >= span.stop
+    def _comes_before(self, first: Instruction, second: Value) -> bool:
+        """On every path."""
+        if not isinstance(second, Instruction):
+            return False
+        if first.block is second.block:
+            return self._positions[first] < self._positions[second]
+        return self._crossing.whole_dominators.dominates(first.block, second.block)

@@ -1,5 +1,7 @@
 """Which object does a pointer certainly point into, and how far?"""
 
+from collections.abc import Mapping, Sequence
+
 from ..ir.instructions import Instruction
 from ..ir.layout import DataLayout
 from ..ir.types import ArrayType, StructType, Type, VectorType
@@ -18,6 +20,18 @@ def without_casts(pointer: Value) -> Value:
     return pointer
 
 
+def through_variable(value: Value, users: Mapping[Value, Sequence[Instruction]]) -> Value:
+    """For a load from an alloca that is written once, as unoptimised code has them, the value that was written."""
+    if not isinstance(value, Instruction) or value.opcode != "load":
+        return value
+    variable = value.operands[0]
+    writers = [each for each in users.get(variable, ()) if each.opcode != "load" and "lifetime" not in each.intrinsic]
+    is_alloca = isinstance(variable, Instruction) and variable.opcode == "alloca"
+    if is_alloca and len(writers) == 1 and writers[0].opcode == "store" and writers[0].operands[1] is variable:
+        return writers[0].operands[0]
+    return value
+
+
 def base_and_offset(layout: DataLayout, pointer: Value) -> tuple[Value, int | None]:
     """What is left when casts and getelementptrs are taken away, and their sum if it is a constant."""
     offset: int | None = 0
@@ -26,6 +40,23 @@ def base_and_offset(layout: DataLayout, pointer: Value) -> tuple[Value, int | No
         offset = None if offset is None or step is None else offset + step
         pointer = pointer.operands[0]
     return pointer, offset
+
+
+class Places(dict[Value, tuple[Value, int | None]]):
+    """`base_and_offset`, remembered. Asked in the order of definition, a chain of any length costs a step each."""
+
+    def __init__(self, layout: DataLayout) -> None:
+        super().__init__()
+        self._layout = layout
+
+    def __missing__(self, pointer: Value) -> tuple[Value, int | None]:
+        if isinstance(pointer, Instruction) and pointer.opcode == "getelementptr" and pointer.operands[0] in self:
+            base, offset = self[pointer.operands[0]]
+            step = step_of(self._layout, pointer)
+            self[pointer] = base, None if offset is None or step is None else offset + step
+        else:
+            self[pointer] = base_and_offset(self._layout, pointer)
+        return self[pointer]
 
 
 def step_of(layout: DataLayout, pointer: Instruction | Expression) -> int | None:

@@ -1,29 +1,30 @@
-"""Can anything outside the module come to call a function? It goes by the text, and so errs towards yes."""
+"""Can anything outside the module come to call a function? It goes by the text as it was read."""
+
+import re
 
 from ..ir.function import Function
-from ..ir.names import bare
+from ..ir.module import Module
+from ..ir.names import NAME, canonical
+
+_MENTION = re.compile(rf'@{NAME}|"[^"]*+"|;[^\n]*+', re.ASCII)
 
 
 def is_local(function: Function) -> bool:
     return function.header_source.split(maxsplit=2)[1:2] in (["internal"], ["private"])
 
 
-def is_referenced(function: Function) -> bool:
-    """Whether it is visible outside, named by a global variable, or named by a function that is referenced."""
-    module = function.module
-    if not is_local(function):
-        return True
-    reached = [function]
-    for callee in reached:
-        name = bare(callee.ref)
-        for caller in module.definitions:
-            if name in caller.source and caller not in reached and _names(caller.source, callee):
-                if not is_local(caller):
-                    return True
-                reached.append(caller)
-    variables = "".join(module.piece(ref) for ref in module.names("@") if module.function(ref) is None)
-    return any(_names(variables, each) for each in reached)
-
-
-def _names(text: str, function: Function) -> bool:
-    return f"@{bare(function.ref)}" in text or f'@"{bare(function.ref)}"' in text
+def unreferenced(module: Module, functions: list[Function]) -> set[Function]:
+    """Those that are not visible outside, named by a global variable, or named by a function that is referenced."""
+    wanted = set(filter(is_local, functions))
+    if not wanted:
+        return wanted
+    hidden = {function.ref: function for function in module.definitions if is_local(function)}
+    visible = [function for function in module.definitions if function.ref not in hidden]
+    others = set(module.names("@")).difference(function.ref for function in module.definitions)
+    waiting = ["\n".join(map(module.piece, others)), *(function.source for function in visible)]
+    while waiting and wanted:
+        for mention in set(_MENTION.findall(waiting.pop())):
+            if mention[0] == "@" and (function := hidden.pop(canonical(mention), None)):
+                wanted.discard(function)
+                waiting.append(function.source)
+    return wanted

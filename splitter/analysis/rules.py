@@ -73,7 +73,7 @@ def _errors(function: Function, shape: Shape, graph: Graph, users: Users) -> Ite
         for extra in users.get(save, ())[1:]:
             yield Fault(extra, "one-suspend-per-save", f"the coro.save at line {save.line} already has a suspend")
     for place in _reached_after(graph, shape.suspends, stops=shape.ends):
-        if place.opcode == "ret":
+        if place.opcode == "ret" and shape.abi != "async":
             yield Fault(place, "end-before-return", "after a suspend, this returns without passing coro.end")
         elif place.intrinsic == "coro.suspend.retcon" and shape.abi == "retcon.once":
             yield Fault(place, "suspend-once", "a retcon.once coroutine can reach this suspend after another")

@@ -1,6 +1,6 @@
 """What happens between coro.save and a suspend: the call of await_suspend, or a coroutine that resumes itself."""
 
-from ..analysis.flow import reachable, reversed_graph, successor_graph
+from ..analysis.flow import Graph, reachable, reversed_graph, successor_graph
 from ..analysis.references import is_local
 from ..analysis.shape import is_final
 from ..ir.function import Function
@@ -89,13 +89,14 @@ def drop_needless_suspends(coroutine: Coroutine) -> None:
     own_lookups = {lookup for lookup in shape.calls["coro.subfn.addr"] if lookup.arguments[0] is shape.begin}
     self_calls = [each for each in coroutine.function.users_of(own_lookups) if each.operands[0] in own_lookups]
     following = {_next_instruction(call): call for call in self_calls if call.opcode in CALLS}
+    predecessors = reversed_graph(successor_graph(coroutine.function.blocks)) if following else {}
 
     replacements: dict[Value, Value] = {}
     position = 0
     while position < len(suspends):
         suspend = suspends[position]
         call = following.get(suspend)
-        if call is None or not _is_only_call_since_save(coroutine, call, suspend):
+        if call is None or not _is_only_call_since_save(predecessors, call, suspend):
             position += 1
             continue
         assert isinstance(call.callee, Instruction)
@@ -118,12 +119,11 @@ def _next_instruction(call: Instruction) -> Instruction:
     return next(each for each in later if each.opcode != "debug")
 
 
-def _is_only_call_since_save(coroutine: Coroutine, call: Instruction, suspend: Instruction) -> bool:
+def _is_only_call_since_save(predecessors: Graph, call: Instruction, suspend: Instruction) -> bool:
     """Any other call might resume the coroutine as well."""
     save = suspend.arguments[0]
     if not isinstance(save, Instruction):
         return False
-    predecessors = reversed_graph(successor_graph(coroutine.function.blocks))
     if call.opcode == "invoke" and len(predecessors[suspend.block]) > 1:
         return False
     before_call = call.block.instructions[: call.block.instructions.index(call)]

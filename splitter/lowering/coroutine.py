@@ -5,6 +5,8 @@ part ways it branches on a marker, a value that no instruction defines. Each spl
 part that is feasible once the markers have their values for that function.
 """
 
+from functools import cached_property
+
 from ..analysis.crossing import SuspendCrossing, SuspendPoint
 from ..analysis.shape import Shape
 from ..explanation import Decision, Place
@@ -47,6 +49,8 @@ class Coroutine:
         self.releases: list[Block] = []
         #: Calls that return the frame's memory, or tell the program to.
         self.frees: list[Instruction] = []
+        #: Calls that may do so, in a coroutine that has no coro.free.
+        self.possible_frees: list[Instruction] = []
         #: The `cleanupret` that follows each unwinding coro.end in a funclet.
         self.funclet_exits: list[Instruction] = []
         #: Allocas that the lowering made itself, and that stay on the stack.
@@ -58,6 +62,13 @@ class Coroutine:
         self.spills: dict[Value, Slot] = {}
         #: None unless they were asked for.
         self.decisions: dict[Value, Decision] | None = {} if explains else None
+
+    @cached_property
+    def freed(self) -> set[Block]:
+        """The blocks that can run after the frame is freed. For once the template's graph is final."""
+        graph = self.crossing.graph
+        frees = (*self.frees, *self.possible_frees)
+        return self.crossing.released(successor for free in frees for successor in graph.get(free.block, ()))
 
     def builder(self, near: Instruction | None = None) -> Builder:
         return Builder(self.function) if near is None else Builder.near(self.function, near)
@@ -75,9 +86,9 @@ class Coroutine:
         builder.insert(self.function.blocks[0], 0)
         return alloca
 
-    def hoist(self, alloca: Instruction) -> None:
-        self.function.remove([alloca])
-        self.function.blocks[0].insert(0, [alloca])
+    def hoist(self, allocas: list[Instruction]) -> None:
+        self.function.remove(allocas)
+        self.function.blocks[0].insert(0, allocas)
 
     def decide(self, value: Value, place: Place, reason: str) -> None:
         if self.decisions is not None and value not in self.decisions:

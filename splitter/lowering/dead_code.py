@@ -4,6 +4,7 @@ from ..analysis.feasible import destination
 from ..ir.building import Builder
 from ..ir.function import Function
 from ..ir.instructions import Block, Instruction
+from ..ir.types import PTR
 from ..ir.values import Integer, Value
 from .attributes import CalleeAttributes
 from .rewiring import Rewiring, replace_terminator
@@ -13,15 +14,20 @@ _ASYNCHRONOUS_PERSONALITIES = ("@_except_handler3", "@_except_handler4", "@__C_s
 
 
 def remove_dead_code(function: Function, callees: CalleeAttributes) -> None:
-    """Follows constant branches, calls that do not return, and invokes that do not unwind."""
+    """Follows constant branches, calls that do not return, invokes that do not unwind, and uses of no address."""
     personality = function.header.personality
     trusts_nounwind = personality is not None and personality.ref not in _ASYNCHRONOUS_PERSONALITIES
+    nowhere = ("undef", "poison") if "null_pointer_is_valid" in function.attributes else ("undef", "poison", "null")
     replacements: dict[Value, Value] = {}
-    for block in function.blocks:
+    for block in function.blocks[:]:
         terminator = block.terminator
-        if terminator.opcode != "unreachable" and _end_after_last_return(function, block, callees):
+        if terminator.opcode != "unreachable" and _end_early(function, block, callees, nowhere):
             continue
         if terminator.opcode == "invoke":
+            if callees.has(terminator, "noreturn") and terminator.successors[0].instructions[0].opcode != "unreachable":
+                builder = Builder.near(function, terminator)
+                builder.add("unreachable")
+                terminator.operands[-2] = builder.new_block("%never.returns")
             if trusts_nounwind and callees.has(terminator, "nounwind") and not _is_eha(function):
                 replacements[terminator] = turn_into_call(function, terminator)
         elif terminator.opcode in ("br", "switch") and isinstance(condition := terminator.operands[0], Integer):
@@ -38,13 +44,23 @@ def _is_eha(function: Function) -> bool:
     return any('"eh-asynch"' in module.piece(flag.strip()) for flag in flags)
 
 
-def _end_after_last_return(function: Function, block: Block, callees: CalleeAttributes) -> bool:
-    for call in block.instructions:
-        if call.opcode != "call" or call.intrinsic.startswith(("coro.", "lifetime.")):
+def _end_early(function: Function, block: Block, callees: CalleeAttributes, nowhere: tuple[str, ...]) -> bool:
+    """After the first instruction that control cannot pass, if there is one. Reducers leave many behind."""
+    for last in block.instructions:
+        if last.opcode == "store":
+            address = last.operands[1]
+            stops = address.ref in nowhere and address.type == PTR and "volatile" not in last.form.flags
+        elif last.opcode != "call" or last.intrinsic.startswith(("coro.", "lifetime.")):
             continue
-        if callees.has(call, "noreturn") and "musttail" not in call.form.flags:
-            del block.instructions[block.instructions.index(call) + 1 :]
-            builder = Builder.near(function, call)
+        elif last.intrinsic == "assume":
+            stops = last.operands[1].ref in ("false", "undef", "poison")
+        else:
+            stops = (
+                last.operands[0].ref in nowhere or callees.has(last, "noreturn")
+            ) and "musttail" not in last.form.flags
+        if stops:
+            del block.instructions[block.instructions.index(last) + 1 :]
+            builder = Builder.near(function, last)
             builder.add("unreachable")
             builder.append_to(block)
             return True

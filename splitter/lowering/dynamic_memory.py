@@ -2,6 +2,7 @@
 
 from ..analysis.crossing import SuspendCrossing
 from ..analysis.flow import reachable
+from ..analysis.pointers import through_variable
 from ..ir.instructions import Block, Instruction
 from ..ir.types import PTR, VOID
 from ..ir.values import NONE, Integer, Value
@@ -74,10 +75,10 @@ def _leaves_soon(crossing: SuspendCrossing, block: Block, steps: int) -> bool:
     return not successors or (steps > 0 and all(_leaves_soon(crossing, each, steps - 1) for each in successors))
 
 
-def drop_stale_stack_restores(coroutine: Coroutine) -> None:
+def stale_stack_restores(coroutine: Coroutine) -> list[Instruction]:
     """A stack pointer from before a suspend belongs to a function that has returned, and so restored it already."""
     crossing = coroutine.crossing
     restores = coroutine.shape.calls["stackrestore"]
-    stale = [each for each in restores if crossing.crosses(crossing.home(each.arguments[0]), each.block)]
-    coroutine.function.remove(stale)
-    restores[:] = [each for each in restores if each not in stale]
+    users = coroutine.function.users() if restores else {}
+    homes = {restore: crossing.home(through_variable(restore.arguments[0], users)) for restore in restores}
+    return [restore for restore in restores if crossing.crosses(homes[restore], restore.block)]

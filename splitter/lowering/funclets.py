@@ -15,11 +15,13 @@ from ..analysis.shape import declined, is_unwinding
 from ..ir.building import Builder, form_of
 from ..ir.function import Function
 from ..ir.instructions import Block, Instruction
-from ..ir.types import I1
-from ..ir.values import FALSE, TRUE, Value
+from ..ir.types import I1, PTR
+from ..ir.values import FALSE, TRUE, Global, Value
 from .coroutine import Coroutine
 from .rewiring import Rewiring, replace_terminator
 from .ssa import restore_dominance
+
+_THROW = "@_CxxThrowException"
 
 
 def leave_funclets_at_ends(coroutine: Coroutine) -> None:
@@ -39,45 +41,80 @@ def agree_on_destinations(clone: Function, exits: list[Instruction]) -> None:
     """`exits` are the clone's copies of `Coroutine.funclet_exits`."""
     destinations = _destinations(clone, set(exits))
     rewiring = Rewiring(clone)
-    skipping: dict[Block, set[Instruction]] = {}
-    for leaving in exits:
-        destination = _destination_of(leaving.operands[0], destinations)
-        if destination is None:
-            continue
-        leaving.form = form_of(clone.module, "cleanupret from %_ unwind label %_")
-        leaving.operands.append(destination)
-        if destination not in skipping:
-            exits.append(_add_way_through(clone, rewiring, destination, leaving))
-        skipping.setdefault(destination, set()).add(leaving)
+    # For each pad that is passed through, the edges that may do so, each with whether it does.
+    skipping: dict[Block, dict[Instruction, Value]] = {}
+    edges: list[tuple[Instruction, Value]] = [(leaving, TRUE) for leaving in exits]
+    for edge, skips in edges:
+        if edge.opcode == "cleanupret" and (agreed := _destination_of(edge.operands[0], destinations)):
+            edge.form = form_of(clone.module, "cleanupret from %_ unwind label %_")
+            edge.operands.append(agreed)
+        if destination := edge.unwind_destination:
+            if destination not in skipping:
+                edges += _add_way_through(clone, rewiring, destination, edge)
+            skipping.setdefault(destination, {})[edge] = skips
     if not skipping:
         return
     rewiring.finish()
     predecessors = reversed_graph(successor_graph(clone.blocks))
-    for block, edges in skipping.items():
+    for block, skipped in skipping.items():
         flag = block.instructions[0]
         flag.operands = []
         for source in predecessors[block]:
-            flag.operands += (TRUE if source.terminator in edges else FALSE, source)
+            flag.operands += (skipped.get(source.terminator, FALSE), source)
     restore_dominance(clone)
 
 
-def _add_way_through(clone: Function, rewiring: Rewiring, block: Block, cause: Instruction) -> Instruction:
-    """Returns the new `cleanupret` that leaves the block's funclet at once."""
+def _add_way_through(
+    clone: Function, rewiring: Rewiring, block: Block, cause: Instruction
+) -> list[tuple[Instruction, Value]]:
+    """Returns the edges by which the exception then goes on."""
     pad = block.pad
     assert pad is not None
-    if pad.opcode != "cleanuppad":
-        reason = f"the exception must pass the handlers at line {pad.line}, since other edges of this funclet go there"
-        raise declined(cause, reason)
-    rewiring.cut_after({pad: block.ref})
     builder = Builder.near(clone, pad)
     flag = builder.phi(I1, "%skip")
     builder.insert(block, 0)
-    leaving = builder.add("cleanupret from %_ unwind to caller", pad)
-    leaving.line = cause.line
-    skipped = builder.new_block("%skipped")
-    builder.branch(flag, skipped, block.successors[0])
-    replace_terminator(block, builder)
-    return leaving
+    if pad.opcode == "cleanuppad":
+        leaving = builder.add("cleanupret from %_ unwind to caller", pad)
+        leaving.line = cause.line
+        _skip_body(rewiring, pad, flag, builder)
+        return [(leaving, TRUE)]
+
+    personality = clone.header.personality
+    if personality is None or "CxxFrameHandler" not in personality.ref:
+        reason = f"the exception must pass the handlers at line {pad.line}, and only C++'s can throw it again"
+        raise declined(cause, reason)
+    edges: list[tuple[Instruction, Value]] = [(pad, flag)]
+    for handler in dict.fromkeys(pad.successors):
+        if handler is not pad.unwind_destination and (catch := handler.pad):
+            edges.append((_throw_again(builder, catch, pad.unwind_destination), TRUE))
+            _skip_body(rewiring, catch, flag, builder)
+    return edges
+
+
+def _skip_body(rewiring: Rewiring, pad: Instruction, flag: Value, instead: Builder) -> None:
+    block = pad.block
+    rewiring.cut_after({pad: block.ref})
+    skipped = instead.new_block("%skipped")
+    instead.branch(flag, skipped, block.successors[0])
+    replace_terminator(block, instead)
+
+
+def _throw_again(builder: Builder, catch: Instruction, destination: Block | None) -> Instruction:
+    """A catchswitch cannot be kept from choosing a handler, so the handler does what `throw;` does."""
+    module = builder.function.module
+    convention = "x86_stdcallcc " if module.layout.size(PTR) == 4 and module.triple.startswith("i") else ""
+    if _THROW not in module:
+        module.add(_THROW, f"declare {convention}void {_THROW}(ptr, ptr)")
+    call = f'{convention}void %_(ptr null, ptr null) [ "funclet"(token %_) ]'
+    if destination is None:
+        throw = builder.add(f"call {call}", Global(_THROW), catch)
+        builder.add("unreachable")
+        return throw
+    builder.add("unreachable")
+    never = builder.new_block("%unreachable")
+    return builder.add(
+        f"invoke {call}\n          to label %_ unwind label %_", Global(_THROW), catch, never, destination
+    )
 
 
 def _parent(pad: Value) -> Instruction | None:

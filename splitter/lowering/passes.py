@@ -1,7 +1,7 @@
 """Runs a list of coroutine passes on a module's text."""
 
 from ..analysis.flow import reverse_postorder
-from ..analysis.references import is_referenced
+from ..analysis.references import unreferenced
 from ..analysis.shape import PRESPLIT, SUSPENDS, declined, functions_with_intrinsics
 from ..explanation import Explanation
 from ..ir.function import Function
@@ -52,8 +52,10 @@ def _split_all(
         if PRESPLIT not in function.attributes:
             for suspend in (call for call in function.intrinsic_calls() if call.intrinsic in SUSPENDS):
                 raise declined(suspend, f"{function.ref} is not marked {PRESPLIT}")
-        elif is_referenced(function):  # opt never comes to the others, and the two outputs should define the same
+        else:
             coroutines[function] = promises.get(function, [])
+    for function in unreferenced(module, list(coroutines)):
+        del coroutines[function]  # opt never comes to it, and the two outputs should define the same
 
     graph = {caller: [callee for callee in callees if callee in coroutines] for caller, callees in coroutines.items()}
     promised = {callee for callees in promises.values() for callee in callees}

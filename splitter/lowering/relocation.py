@@ -1,20 +1,18 @@
 """Moves locals into the frame at coro.begin, with their contents and with every address of them taken so far."""
 
-from ..analysis.addresses import Local
-from ..analysis.early_addresses import EarlyAddresses
-from ..analysis.pointers import base_and_offset
+from ..analysis.addresses import READ_ONLY, Local
+from ..analysis.early_addresses import Cell, EarlyAddresses
 from ..analysis.shape import declined
 from ..ir.building import Builder, form_of
 from ..ir.instructions import Block, Instruction
 from ..ir.names import suffixed
-from ..ir.types import I32, I64, ArrayType, PointerType, StructType, Type, VectorType, member_type
-from ..ir.values import Argument, Integer, Value
+from ..ir.types import I1, I32, I64, ArrayType, PointerType, StructType, Type, VectorType, member_type
+from ..ir.values import FALSE, TRUE, Argument, Integer, Value
 from .attributes import allow_capture
 from .coroutine import Coroutine
 from .frame import Slot
-from .ssa import Variable, use_block
+from .ssa import Variable, restore_dominance, use_block
 
-_READ_ONLY = frozenset({"load", "icmp", "getelementptr", "bitcast", "addrspacecast", "phi", "select"})
 _MAX_COPIED_AS_VALUE = 64
 
 
@@ -43,10 +41,12 @@ def move_into_frame(coroutine: Coroutine, slots: dict[Local, Slot | None], local
         for local in slots
         if isinstance(local.value, Argument) or any(user.block in frameless for user in local.users)
     ]
-    if early:
-        _Relocation(coroutine, builder, early, locals_, {local.value: addresses.pop(local.value) for local in early})
+    early_addresses = {local.value: addresses.pop(local.value) for local in early}
+    uses_branches = bool(early) and _Relocation(coroutine, builder, early, locals_, early_addresses).uses_branches
     builder.insert(coroutine.after_begin, 0)
     coroutine.function.replace(addresses)
+    if uses_branches:
+        restore_dominance(coroutine.function)
 
 
 class _Relocation:
@@ -67,18 +67,27 @@ class _Relocation:
         for local in moving:
             if isinstance(local.value, Argument):
                 allow_capture(local.value)
-            elif isinstance(local.value, Instruction) and local.value.block is not self._crossing.entry:
-                coroutine.hoist(local.value)
-        self._early = EarlyAddresses(self._layout, self._crossing, moving, locals_)
+        allocas = [local.value for local in moving if isinstance(local.value, Instruction)]
+        coroutine.hoist([alloca for alloca in allocas if alloca.block is not self._crossing.entry])
+        self._early = EarlyAddresses(coroutine.module, self._crossing, moving, locals_)
         #: What each value from before coro.begin has become.
         self._moved = addresses
         self._old_addresses: dict[Local, Value] = {}
+        #: Whether `builder` has uses of values that only some paths to coro.begin define.
+        self.uses_branches = False
 
         uses = self._later_uses()
         for local in moving:
             self._copy_contents(local)
-        self._move_values([user.operands[position] for user, position in uses] + [c.base for c in self._early.cells])
-        self._patch_memory()
+        dead = {local.value for local in locals_ if local.value not in addresses and self._has_ended(local)}
+        stores = [each for each in self._early.repeated if self._early.places[each.operands[1]][0] not in dead]
+        cells = [cell for cell in self._early.cells if cell.base not in dead]
+        wanted = [user.operands[position] for user, position in uses]
+        wanted += [cell.base for cell in cells if cell.offset is not None]
+        self._move_values(wanted + [operand for store in stores for operand in store.operands])
+        for store in stores:
+            self._repeat(store)
+        self._patch_memory(cells)
         self._redirect(uses)
         for record in coroutine.function.users_of(local.value for local in moving):
             if record.opcode == "debug" and record.form.predicate != "value":
@@ -94,13 +103,20 @@ class _Relocation:
             and (user.opcode != "debug" or user.block not in self._crossing.frameless)
         ]
 
+    def _has_ended(self, local: Local) -> bool:
+        """Whether its lifetime is over by coro.begin."""
+        markers = (*local.starts, *local.ends)
+        is_marked_later = any(marker.block in self._crossing.begun for marker in markers)
+        is_started_again = len(local.starts) > 1
+        return not is_marked_later and not is_started_again and any(map(self._early.exists_at_begin, local.ends))
+
     def _size(self, local: Local) -> int:
         assert local.type is not None
         return self._layout.size(local.type)
 
     def _copy_contents(self, local: Local) -> None:
         early_users = [user for user in local.users if user.block in self._crossing.leading_to_begin]
-        is_written = isinstance(local.value, Argument) or any(user.opcode not in _READ_ONLY for user in early_users)
+        is_written = isinstance(local.value, Argument) or any(user.opcode not in READ_ONLY for user in early_users)
         if not is_written or not self._size(local):
             return
         target = self._moved[local.value]
@@ -121,39 +137,93 @@ class _Relocation:
         return self._layout.bits(type_) == 8 * self._layout.size(type_)
 
     def _move_values(self, wanted: list[Value]) -> None:
-        """A pure instruction is done again. A phi, a load or a call is not, so its result is rebased."""
+        """A pure instruction is done again, and a phi becomes a choice. The result of any other is rebased."""
         early = self._early
         needed = set(wanted)
         for instruction in reversed(early.instructions):
-            if instruction in needed and instruction in early.recomputable:
+            if instruction in needed and (instruction in early.recomputable or self._is_chosen_again(instruction)):
                 needed.update(instruction.operands)
         for instruction in early.instructions:
-            if instruction not in needed or instruction not in early.origins or instruction in self._moved:
-                continue
-            if instruction in early.recomputable:
-                copy = self._moved[instruction] = instruction.copy()
-                copy.ref = self._coroutine.function.fresh(instruction.ref, ".moved")
-                copy.operands = [self._moved.get(operand, operand) for operand in copy.operands]
-                self._builder.instructions.append(copy)
-                continue
-            places = {base_and_offset(self._layout, each) for each in instruction.operands[::2]}
-            if instruction.opcode == "phi" and len(places) == 1:
-                base, offset = places.pop()
-                if offset is not None and base in self._moved and base.type == instruction.type:
-                    self._moved[instruction] = self._builder.offset(self._moved[base], Integer(I64, offset), flags="")
-                    continue
-            origins = list(early.origins[instruction])
-            is_certain = len(origins) == 1 and instruction not in early.mixed
-            if instruction in early.disguised and not (is_certain and isinstance(instruction.type, PointerType)):
-                raise declined(instruction, "before coro.begin, it merges an address in a form that cannot be updated")
-            self._moved[instruction] = self._rebase(instruction, origins, is_certain)
+            if instruction in needed and instruction in early.origins and instruction not in self._moved:
+                self._moved[instruction] = self._move(instruction)
+                reason = f"it is from before coro.begin, and follows {next(iter(early.origins[instruction])).value.ref}"
+                self._coroutine.decide(instruction, "recomputed", f"{reason} into the frame")
 
-    def _patch_memory(self) -> None:
+    def _move(self, instruction: Instruction) -> Value:
+        early = self._early
+        if instruction in early.recomputable:
+            copy = instruction.copy()
+            copy.ref = self._coroutine.function.fresh(instruction.ref, ".moved")
+            copy.operands = [self._moved.get(operand, operand) for operand in copy.operands]
+            self._builder.instructions.append(copy)
+            return copy
+        if self._is_chosen_again(instruction):
+            return self._choose_again(instruction)
+        if (
+            instruction.opcode == "phi"
+            and len(places := {early.places[each] for each in instruction.operands[::2]}) == 1
+        ):
+            base, offset = places.pop()
+            if offset is not None and base in self._moved and base.type == instruction.type:
+                return self._builder.offset(self._moved[base], Integer(I64, offset), flags="")
+        origins = list(early.origins[instruction])
+        is_certain = len(origins) == 1 and instruction not in early.mixed
+        if instruction in early.disguised and not (is_certain and isinstance(instruction.type, PointerType)):
+            raise declined(instruction, "before coro.begin, it yields an address in a form that cannot be updated")
+        return self._rebase(instruction, origins, is_certain)
+
+    def _is_chosen_again(self, phi: Instruction) -> bool:
+        """Rebasing needs an address that lies within its local. This does not, but cannot follow a loop."""
+        early = self._early
+        if phi.opcode != "phi" or phi not in early.origins or not early.runs_once(phi):
+            return False
+        return phi in early.disguised or phi in early.mixed or len(early.origins[phi]) > 1
+
+    def _choose_again(self, phi: Instruction) -> Value:
+        """
+        %p = phi ptr [ %x, %a ], [ %y, %b ]    =>    %edge = phi i32 [ 0, %a ], [ 1, %b ]
+        (coro.begin)                                 (coro.begin)
+                                                     %p.moved = select (%edge is 1), ptr %y.moved, ptr %x.moved
+        """
+        self.uses_branches = True
+        numbers: dict[Value, Integer] = {}
+        pairs: list[Value] = []
+        for _, source in phi.incoming:
+            pairs += (numbers.setdefault(source, Integer(I32, len(numbers))), source)
+        builder = self._coroutine.builder()
+        edge = builder.phi(I32, "%edge", *pairs)
+        builder.insert(phi.block, 0)
+        choices = {numbers[source]: self._moved.get(value, value) for value, source in phi.incoming}
+        _, result = choices.popitem()
+        for number, choice in choices.items():
+            is_taken = self._builder.add("icmp eq i32 %_, %_", edge, number, name="%taken")
+            result = self._builder.select(is_taken, choice, result, suffixed(phi.ref, ".moved"))
+        return result
+
+    def _repeat(self, store: Instruction) -> None:
+        """If it was done, and what it stored is still there."""
+        self.uses_branches = True
+        builder, (value, address) = self._builder, store.operands
+        address = self._moved.get(address, address)
+        if not self._early.exists_at_begin(store):
+            known: dict[Block, Value] = {self._crossing.entry: FALSE, store.block: TRUE}
+            was_done = Variable(builder.function, self._crossing.predecessors, I1, "%stored", known.get)
+            spare = builder.cast("addrspacecast", self._coroutine.add_alloca(value.type.text, "%spare"), address.type)
+            address = builder.select(was_done.at_start(self._crossing.after_begin), address, spare, "%holder")
+        held = self._load_frozen(value.type, address)
+        is_there = builder.add(f"icmp eq {value.type} %_, %_", held, value, name="%kept")
+        builder.store(builder.select(is_there, self._moved[value], held, "%moved"), address, 1)
+
+    def _patch_memory(self, cells: list[Cell]) -> None:
         builder = self._builder
-        for (base, offset, type_), origins in self._early.cells.items():
-            address = builder.offset(self._moved.get(base, base), Integer(I64, offset), "%holder")
-            held = builder.add(f"freeze {type_} %_", builder.load(type_, address, 1, "%held"), name="%held")
-            builder.store(self._rebase(held, list(origins), is_certain=False), address, 1)
+        for cell in cells:
+            if cell.offset is not None:
+                address = builder.offset(self._moved.get(cell.base, cell.base), Integer(I64, cell.offset), "%holder")
+                held = self._load_frozen(cell.type, address)
+                builder.store(self._rebase(held, list(self._early.cells[cell]), is_certain=False), address, 1)
+
+    def _load_frozen(self, type_: Type, address: Value) -> Value:
+        return self._builder.add(f"freeze {type_} %_", self._builder.load(type_, address, 1, "%held"), name="%held")
 
     def _rebase(self, value: Value, origins: list[Local], is_certain: bool) -> Value:
         """

@@ -38,10 +38,14 @@ class Rewiring:
 
     def cut_normal_edge(self, invoke: Instruction) -> Block:
         """A new block that runs when the invoke returns, and only then."""
-        builder = Builder(self._function, invoke.location)
-        builder.jump(invoke.successors[0])
-        landing = self.stands_for(builder.new_block("%returned"), invoke.block)
-        invoke.operands[invoke.operands.index(invoke.successors[0])] = landing
+        return self.cut_edge(invoke, invoke.successors[0])
+
+    def cut_edge(self, terminator: Instruction, target: Block) -> Block:
+        """A new block on the first of its edges to `target`."""
+        builder = Builder(self._function, terminator.location)
+        builder.jump(target)
+        landing = self.stands_for(builder.new_block("%returned"), terminator.block)
+        terminator.operands[terminator.operands.index(target)] = landing
         return landing
 
     def finish(self, roots: Iterable[Block] = ()) -> None:

@@ -137,7 +137,7 @@ class _Reloader:
 
     def _recompute(self, value: Instruction, block: Block) -> Value:
         copy = value.copy()
-        copy.ref = self._coroutine.function.fresh(value.ref, ".again")
+        copy.ref, copy.line = self._coroutine.function.fresh(value.ref, ".again"), 0
         copy.operands = [self._available(operand, block) for operand in value.operands]
         self._prologue(block).instructions.append(copy)
         if self._coroutine.decisions is not None:
@@ -175,15 +175,18 @@ def _store_definitions(coroutine: Coroutine) -> None:
             if instruction not in spills:
                 continue
             if block in coroutine.crossing.frameless:
-                top = coroutine.after_begin
+                tops = [coroutine.after_begin]
             elif instruction.opcode == "invoke":
-                top = coroutine.rewiring.cut_normal_edge(instruction)
+                tops = [coroutine.rewiring.cut_normal_edge(instruction)]
+            elif instruction.opcode == "callbr":
+                tops = [coroutine.rewiring.cut_edge(instruction, target) for target in instruction.successors]
             elif instruction.opcode == "phi":
-                top = block
+                tops = [block]
             else:
                 block.insert(len(block.instructions), _store(coroutine, instruction))
                 continue
-            at_top.setdefault(top, []).extend(reversed(_store(coroutine, instruction)))
+            for top in tops:
+                at_top.setdefault(top, []).extend(reversed(_store(coroutine, instruction)))
 
     for block, stores in at_top.items():
         if block.terminator.opcode == "catchswitch":

@@ -20,7 +20,7 @@ from .coroutine import Coroutine
 from .dead_code import remove_dead_code
 from .debug.subprograms import Subprogram
 from .debug.variables import locate_variables
-from .dynamic_memory import drop_stale_stack_restores, lower_coro_allocas
+from .dynamic_memory import lower_coro_allocas, stale_stack_restores
 from .funclets import agree_on_destinations, leave_funclets_at_ends
 from .locals import place_locals
 from .spills import spill
@@ -46,12 +46,15 @@ def split_coroutine(
     drop_needless_suspends(coroutine)
     lower_swifterror(coroutine)
     abi = abi_of(coroutine)
+    if abi.keeps_returns:
+        coroutine.returns.clear()
     _make_template(coroutine, abi)
 
     lower_coro_allocas(coroutine, abi)
-    drop_stale_stack_restores(coroutine)
-    released = _released_blocks(coroutine)
+    released = coroutine.freed | coroutine.crossing.released(coroutine.releases)
+    stale_restores = stale_stack_restores(coroutine)
     place_locals(coroutine, released, abi.trusts_lifetime_markers, shares_slots)
+    function.remove(stale_restores)
     spill(coroutine, released | coroutine.crossing.frameless | _handed_over(coroutine))
     coroutine.frame.lay_out()
     explanation = _explain(coroutine) if explains else None
@@ -71,7 +74,7 @@ def _make_template(coroutine: Coroutine, abi: Abi) -> None:
             shape.begin: "%after.begin",
             **dict.fromkeys(shape.suspends, "%after.suspend"),
             **dict.fromkeys(shape.ends, "%after.end"),
-            **dict.fromkeys(coroutine.frees, "%after.free"),
+            **dict.fromkeys([*coroutine.frees, *coroutine.possible_frees], "%after.free"),
         }
     )
     coroutine.after_begin = shape.begin.block.successors[0]
@@ -97,12 +100,6 @@ def _make_template(coroutine: Coroutine, abi: Abi) -> None:
             builder.add("unreachable")
             point.resume.instructions.clear()
             builder.append_to(point.resume)
-
-
-def _released_blocks(coroutine: Coroutine) -> set[Block]:
-    graph = coroutine.crossing.graph
-    after_frees = [successor for free in coroutine.frees for successor in graph.get(free.block, ())]
-    return coroutine.crossing.released([*after_frees, *(block for block in coroutine.releases if block in graph)])
 
 
 def _handed_over(coroutine: Coroutine) -> set[Block]:
@@ -150,6 +147,7 @@ def _error_argument(coroutine: Coroutine, header: Header) -> dict[Value, Value]:
 def _explain(coroutine: Coroutine) -> Explanation:
     function, frame = coroutine.function, coroutine.frame
     assert coroutine.decisions is not None
+    coroutine.decide(coroutine.shape.begin, "register", "it is the frame's address, which each clone is given")
     for value in (*function.header.arguments, *(each for each in function.instructions() if each.ref and each.line)):
         if value.type.text != "token":
             coroutine.decide(value, "register", "it crosses no suspend")

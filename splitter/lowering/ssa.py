@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from ..analysis.dominators import Dominators
 from ..analysis.flow import Graph, reversed_graph, successor_graph
+from ..analysis.stray_uses import stray_uses
 from ..ir.building import Builder
 from ..ir.function import Function
 from ..ir.instructions import Block, Instruction
@@ -75,24 +75,22 @@ def promote(
 ) -> dict[Value, Value]:
     """Turns an alloca that is only loaded and stored whole into SSA values. Returns what to `Function.replace`.
 
+    The loads and stores among `users` are in the order of the text.
+
     store i32 1, ptr %x        =>
     %v = load i32, ptr %x          (uses of %v become 1)
     """
     type_ = alloca.form.element_type
-    related = set(users)
     replacements: dict[Value, Value] = dict.fromkeys([alloca, *users], poison(alloca.type))
     last_stored: dict[Block, Value] = {}
     loaded_first = []
-    for block in dict.fromkeys(user.block for user in users):
-        for user in block.instructions:
-            if user not in related:
-                continue
-            if user.opcode == "store":
-                last_stored[block] = user.operands[0]
-            elif user.opcode == "load" and block in last_stored:
-                replacements[user] = last_stored[block]
-            elif user.opcode == "load":
-                loaded_first.append(user)
+    for user in users:
+        if user.opcode == "store":
+            last_stored[user.block] = user.operands[0]
+        elif user.opcode == "load" and user.block in last_stored:
+            replacements[user] = last_stored[user.block]
+        elif user.opcode == "load":
+            loaded_first.append(user)
     variable = Variable(function, predecessors, type_, alloca.ref, last_stored.get)
     for load in loaded_first:
         replacements[load] = variable.at_start(load.block)
@@ -101,17 +99,24 @@ def promote(
 
 def restore_dominance(function: Function) -> None:
     """After new edges were added on which the values do not matter, gives them poison there."""
-    graph = successor_graph(function.blocks)
-    predecessors = reversed_graph(graph)
-    dominators = Dominators(graph, function.blocks[:1])
+    predecessors = reversed_graph(successor_graph(function.blocks))
+
+    def variable_for(value: Instruction) -> Variable:
+        if value.opcode == "invoke":  # it has no result when it unwinds
+            builder, normal = Builder(function), value.successors[0]
+            missing = poison(value.type)
+            pairs = [
+                part for each in predecessors[normal] for part in (value if each is value.block else missing, each)
+            ]
+            value = builder.phi(value.type, value.ref, *pairs)
+            builder.insert(normal, 0)
+        defined: dict[Block, Value] = {value.block: value}
+        return Variable(function, predecessors, value.type, value.ref, defined.get)
+
     variables: dict[Value, Variable] = {}
-    for user in list(function.instructions()):
-        for position, value in enumerate(user.operands):
-            if user.opcode == "debug" or not isinstance(value, Instruction):
-                continue
-            block = use_block(user, position)
-            if not dominators.dominates(value.block, block):
-                if value not in variables:
-                    defined: dict[Block, Value] = {value.block: value}
-                    variables[value] = Variable(function, predecessors, value.type, value.ref, defined.get)
+    for value, user, block in stray_uses(function):
+        if value not in variables:
+            variables[value] = variable_for(value)
+        for position, operand in enumerate(user.operands):
+            if operand is value and use_block(user, position) is block:
                 user.operands[position] = variables[value].at_end(block)

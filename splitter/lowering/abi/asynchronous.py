@@ -28,6 +28,8 @@ _MANGLINGS = {"@__swift_async_resume_project_context": "TQ{}_", "@__swift_async_
 
 
 class AsyncAbi(ContinuationAbi):
+    keeps_returns = True
+
     def __init__(self, coroutine: Coroutine) -> None:
         identity = coroutine.shape.id
         self._header_size, self._context_align = number_at(identity, 0), max(number_at(identity, 1), 1)

@@ -31,6 +31,8 @@ class Abi(ABC):
 
     #: Whether lifetime markers can keep a local out of the frame. Swift's front end does not place them with care.
     trusts_lifetime_markers = False
+    #: Whether the clones return what the coroutine does, and so can keep its own `ret`s.
+    keeps_returns = False
 
     def __init__(self, coroutine: Coroutine, max_frame_align: int | None = None) -> None:
         self.coroutine = coroutine

@@ -20,6 +20,8 @@ from .continuations import ContinuationAbi, aggregate
 
 
 class RetconAbi(ContinuationAbi):
+    keeps_returns = True
+
     def __init__(self, coroutine: Coroutine) -> None:
         super().__init__(coroutine)
         identity = self.shape.id
@@ -84,12 +86,12 @@ class RetconAbi(ContinuationAbi):
         if self._frame_is_inline:
             self.function.remove(self.coroutine.frees)
         else:
-            builder = self.coroutine.builder(begin)
+            builder = self.coroutine.builder(identity)  # a coro.end may come without a coro.begin
             memory = self.allocate(
                 builder, begin, Integer(self.module.layout.pointer_integer(), self.frame.allocated_size)
             )
             builder.store(memory, buffer, self._pointer_align)
-            builder.insert_before(begin)
+            builder.insert_before(identity)
         if self.shape.suspends:
             # The ramp now returns, and what it returns is a function.
             header = self.function.header

@@ -14,6 +14,8 @@ from .retcon import RetconAbi
 
 
 class RetconOnceAbi(RetconAbi):
+    keeps_returns = False
+
     def leave_at_suspend(self, builder: Builder, suspend: Instruction, continuation: Global) -> None:
         super().leave_at_suspend(builder, suspend, continuation)
         yielding = builder.new_block("%yield")

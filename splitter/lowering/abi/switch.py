@@ -38,6 +38,16 @@ class SwitchAbi(Abi):
         self._clones = [Global(self.module.fresh(suffixed(self.function.ref, suffix))) for suffix in suffixes]
         self.shape.id.operands[2] = NULL  # the promise becomes part of the frame
         coroutine.frees += self.shape.calls["coro.free"]
+        if self._suspends and not coroutine.frees:
+            coroutine.possible_frees += self._last_calls_with_frame()
+
+    def _last_calls_with_frame(self) -> list[Instruction]:
+        """The calls that are given the frame, and that no suspend can follow."""
+        predecessors = reversed_graph(successor_graph(self.function.blocks))
+        going_on = reachable(predecessors, [suspend.block for suspend in self._suspends])
+        frame = [self.shape.begin, *self.shape.calls["coro.frame"], self.shape.begin.arguments[1]]
+        calls = [each for each in self.function.users_of(frame) if each.opcode == "call" and not each.intrinsic]
+        return [call for call in calls if call.block not in going_on and "musttail" not in call.form.flags]
 
     # Suspends
 
@@ -144,7 +154,7 @@ class SwitchAbi(Abi):
     def _frame_survives(self, ends: list[Instruction]) -> dict[Instruction, Value]:
         """For each end that a coro.free may come before, whether none has."""
         graph = successor_graph(self.function.blocks)
-        freeing = [free.block for free in self.coroutine.frees]
+        freeing = {free.block for free in self.coroutine.frees}
         after_free = reachable(graph, freeing)
         if after_free.isdisjoint(end.block for end in ends):
             return {}
@@ -155,7 +165,8 @@ class SwitchAbi(Abi):
             return FALSE if block in freeing else None if block in after_free else TRUE
 
         variable = Variable(self.function, predecessors, I1, "%has.frame", survives)
-        return {end: variable.at_end(end.block) for end in ends if end.block in after_free & predecessors.keys()}
+        after_free &= predecessors.keys()
+        return {end: variable.at_end(end.block) for end in ends if end.block in after_free}
 
     # The ramp
 

@@ -1,4 +1,4 @@
-; ERROR: its size is not a constant, and it is used after the suspend at line 10
+; ERROR: its size is not a constant, and it is used after the suspend at line 11
 
 define ptr @f(i64 %count) presplitcoroutine {
 entry:
@@ -7,6 +7,7 @@ entry:
   %memory = call ptr @malloc(i64 %size)
   %handle = call ptr @llvm.coro.begin(token %id, ptr %memory)
   %buffer = alloca i64, i64 %count
+  store i64 0, ptr %buffer
   %to.body = call i8 @llvm.coro.suspend(token none, i1 false)
   switch i8 %to.body, label %leave [ i8 0, label %body  i8 1, label %release ]
 body:

@@ -1,5 +1,6 @@
 ; An address is stored at a variable place in one local, copied to another, and stored in a global.
 ; PRINTS: 21 21 22
+; CHECK: %x = alloca [9 x i8]
 ; CHECK: %holder
 
 @kept = global ptr null

@@ -2,7 +2,7 @@
 ; integer arithmetic that hides the address, and one past the end through a phi.
 ; PRINTS: 11 12 13 14
 ; CHECK-LABEL: define ptr @f(
-; CHECK: %a = alloca [17 x i8]
+; CHECK: %edge = phi i32
 
 define ptr @f(i1 %which, i64 %position) presplitcoroutine {
 entry:

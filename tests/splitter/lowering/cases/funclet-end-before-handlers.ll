@@ -1,10 +1,12 @@
-; No edge can pass through a catchswitch without the exception being offered to its handlers.
-; ERROR: must pass the handlers
+; No edge can pass a catchswitch unseen by its handlers, so they throw the exception again.
+; CHECK-LABEL: define internal fastcc void @f.resume
+; CHECK: %skip = phi i1
+; CHECK-NEXT: catchswitch
+; CHECK: invoke void @_CxxThrowException(ptr null, ptr null) [ "funclet"(token %caught) ]
 
 target triple = "x86_64-pc-windows-msvc"
 
 declare void @work()
-declare void @ramp.cleanup()
 
 define ptr @f() presplitcoroutine personality ptr @__CxxFrameHandler3 {
 entry:
@@ -23,10 +25,14 @@ ended:
   call void @llvm.coro.end(ptr null, i1 true, token none) [ "funclet"(token %pad) ]
   cleanupret from %pad unwind label %outer
 outer:
-  %dispatch = catchswitch within none [label %handler] unwind to caller
+  %dispatch = catchswitch within none [label %handler] unwind label %last
 handler:
   %caught = catchpad within %dispatch [ptr null, i32 64, ptr null]
   catchret from %caught to label %release
+last:
+  %last.pad = cleanuppad within none []
+  call void @work() [ "funclet"(token %last.pad) ]
+  cleanupret from %last.pad unwind to caller
 release:
   %frame = call ptr @llvm.coro.free(token %id, ptr %handle)
   call void @free(ptr %frame)

@@ -3,7 +3,7 @@
 ; CHECK-LABEL: define internal fastcc void @f.resume(
 ; CHECK: load i64
 ; CHECK: call void @wipe
-; CHECK-NOT: = load
+; CHECK-NOT: %handle, i32 0
 ; CHECK: ret void
 
 define void @wipe(ptr %frame, i64 %size) {

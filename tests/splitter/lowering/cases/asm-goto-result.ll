@@ -1,0 +1,28 @@
+; The result of a callbr is spilled on each of its edges.
+; CHECK: callbr i64
+; CHECK-COUNT-2: store i64 %result
+
+define ptr @f() presplitcoroutine {
+entry:
+  %id = call token @llvm.coro.id(i32 0, ptr null, ptr null, ptr null)
+  %size = call i64 @llvm.coro.size.i64()
+  %memory = call ptr @malloc(i64 %size)
+  %handle = call ptr @llvm.coro.begin(token %id, ptr %memory)
+  %result = callbr i64 asm "", "=r,!i"() to label %wait [label %jumped]
+jumped:
+  call void @show(i64 0)
+  br label %wait
+wait:
+  %to.body = call i8 @llvm.coro.suspend(token none, i1 false)
+  switch i8 %to.body, label %leave [ i8 0, label %body  i8 1, label %release ]
+body:
+  call void @show(i64 %result)
+  br label %release
+release:
+  %frame = call ptr @llvm.coro.free(token %id, ptr %handle)
+  call void @free(ptr %frame)
+  br label %leave
+leave:
+  call void @llvm.coro.end(ptr %handle, i1 false, token none)
+  ret ptr %handle
+}
