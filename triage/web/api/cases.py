@@ -124,4 +124,4 @@ def get_input(request: HttpRequest, case_id: int) -> HttpResponseBase:
 @router.get("/cases/{int:case_id}/findings", response={200: Findings, **ERRORS})
 def get_findings(request: HttpRequest, case_id: int) -> Inspection:
     """The coroutine rules that the input breaks."""
-    return get_object_or_404(Inspection, case=case_id)
+    return get_object_or_404(Inspection, case=get_object_or_404(Case, pk=case_id))

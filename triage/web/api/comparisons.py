@@ -5,13 +5,13 @@ from typing import Any
 
 import msgspec
 from django.http import HttpRequest
-from django.shortcuts import get_object_or_404
 from ninja import Router
 
 from splitter.ir.errors import IRError
-from triage.cases import comparisons, toolchains
+from triage.cases import comparisons
 from triage.cases.models import Run
 from triage.toolchains.errors import ChildError, InfrastructureError
+from triage.web.api.runs import run_of
 from triage.web.api.shapes import ERRORS, Error
 from triage.web.errors import Refusal
 
@@ -31,7 +31,7 @@ def compare_outputs(request: HttpRequest, case_id: int, a: str, b: str) -> Any:
 
 
 def _run_with_output(case_id: int, implementation: str) -> Run:
-    run = get_object_or_404(Run, case_id=case_id, implementation=toolchains.named(implementation))
+    run = run_of(case_id, implementation)
     if run.output_id is None:
         raise Refusal(HTTPStatus.NOT_FOUND, "not-found", f"{implementation} has no output for this case.")
     return run

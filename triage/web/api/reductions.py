@@ -9,8 +9,9 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema
 
-from triage.cases import reductions, toolchains
-from triage.cases.models import Case, Reduction, Run
+from triage.cases import reductions
+from triage.cases.models import Case, Reduction
+from triage.web.api.runs import run_of
 from triage.web.api.shapes import ERRORS, TEXT, Error, Page, Paging
 from triage.web.errors import Refusal
 from triage.web.views.reductions import download
@@ -43,7 +44,7 @@ class ReductionSummary(Schema):
 @router.post("/cases/{int:case_id}/reductions", response={200: ReductionSummary, **ERRORS, 409: Error})
 def start_reduction(request: HttpRequest, case_id: int, wanted: Wanted) -> Reduction:
     """Asking twice gives one reduction, and continues one that was cancelled. A run that has not failed answers 409."""
-    run = get_object_or_404(Run, case=case_id, implementation=toolchains.named(wanted.implementation))
+    run = run_of(case_id, wanted.implementation)
     try:
         return reductions.start_for_run(run, wanted.signature)
     except ValidationError as refusal:

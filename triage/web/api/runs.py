@@ -10,7 +10,7 @@ from django.urls import reverse
 from ninja import Field, Router, Schema, Status
 
 from triage.cases import overview, submission, toolchains
-from triage.cases.models import Run
+from triage.cases.models import Case, Run
 from triage.toolchains.results import StackFrame, VerifierFailure
 from triage.web import downloads
 from triage.web.api.cases import STORED, Result, stored
@@ -42,13 +42,14 @@ class RunDetails(Result):
     oracle_answer: dict[str, Any] | None = Field(description="As `corotriage equiv --json` prints it.")
 
 
-def _run(case_id: int, implementation: str) -> Run:
-    return get_object_or_404(Run, case=case_id, implementation=toolchains.named(implementation))
+def run_of(case_id: int, implementation: str) -> Run:
+    case = get_object_or_404(Case, pk=case_id)
+    return get_object_or_404(case.runs, implementation=toolchains.named(implementation))
 
 
 @router.get(RUN, response={200: RunDetails, **ERRORS})
 def get_run(request: HttpRequest, case_id: int, implementation: str) -> dict[str, Any]:
-    run = _run(case_id, implementation)
+    run = run_of(case_id, implementation)
     (case,) = overview.as_json([overview.Row(run.case, {implementation: run}, run.done)])
     told = ("command", "rewrites", "stderr", "failing_pass", "failures", "stack", "explanations")
     return {
@@ -66,7 +67,7 @@ def get_run(request: HttpRequest, case_id: int, implementation: str) -> dict[str
 @router.post(RUN + "/open-captured", response=STORED)
 def open_captured(request: HttpRequest, case_id: int, implementation: str) -> Status[dict[str, Any]]:
     """Makes a case of the module as it stood just before coro-split."""
-    run = _run(case_id, implementation)
+    run = run_of(case_id, implementation)
     if run.captured_id is None:
         raise Refusal(HTTPStatus.NOT_FOUND, "not-found", "This run has no captured module.")
     return stored(submission.submit_captured(run))
@@ -77,7 +78,7 @@ def get_module(
     request: HttpRequest, case_id: int, implementation: str, module: Literal["input", "output", "captured"]
 ) -> HttpResponseBase:
     """What the implementation got, what it gave (even if that is invalid), or what its coro-split got."""
-    blob = getattr(_run(case_id, implementation), module)
+    blob = getattr(run_of(case_id, implementation), module)
     if blob is None:
         raise Refusal(HTTPStatus.NOT_FOUND, "not-found", f"This run has no {module} module.")
     return downloads.blob_attachment(blob, f"{module}.ll")
