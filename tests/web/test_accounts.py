@@ -13,6 +13,7 @@ from django.utils import timezone
 from triage.accounts.models import Account, Token
 
 PASSWORD = "funclets all the way"
+MODEL_BACKEND = "django.contrib.auth.backends.ModelBackend"
 
 
 @pytest.fixture
@@ -128,3 +129,10 @@ def test_a_new_password_ends_the_other_logins(member, client):
     assert "too short" in client.post("/account/", change).text
     client.post("/account/", {**change, "new_password1": "a longer one", "new_password2": "a longer one"})
     assert (client.get("/api/cases").status_code, elsewhere.get("/api/cases").status_code) == (200, 401)
+
+
+def test_a_reader_is_told_why_a_page_has_no_form(store, client, read):
+    case = store.add("alias-gep-before-begin.ll", on=[])
+    client.force_login(Account.objects.create(username="guest", role=Account.Role.READER), MODEL_BACKEND)
+    for address in ("/cases/new/", f"/cases/{case.pk}/delete/"):
+        assert "Your account can read, and change nothing." in read(address)

@@ -14,6 +14,10 @@ def test_a_reader_logs_in_looks_about_and_makes_a_token(machine, page, assert_ac
     expect(page.get_by_role("heading", level=1)).to_contain_text("llvm-148035.ll")
     expect(page.get_by_text("Run again")).to_be_hidden()
 
+    page.get_by_role("link", name="Cases").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("Cases")
+    expect(page.get_by_text("file anywhere")).to_be_hidden()
+
     page.get_by_role("link", name="Status").click()
     expect(page.get_by_role("region", name="Workers")).to_contain_text("splitter, opt-22, llvmlite")
     assert_accessible(page)
