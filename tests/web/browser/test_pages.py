@@ -83,3 +83,18 @@ def test_the_api_can_be_tried_on_its_page(served, page):
     page.get_by_role("button", name="Try it out").click()
     page.get_by_role("button", name="Execute").click()
     expect(page.locator(".live-responses-table")).to_contain_text("splitter")
+
+
+def test_the_api_page_follows_the_systems_theme(served, page):
+    page.emulate_media(color_scheme="dark")
+    page.goto(f"{served.url}/api/docs")
+    sheet = page.locator("#swagger-ui > .swagger-ui")
+    expect(sheet).to_have_css("background-color", page.evaluate("getComputedStyle(document.body).backgroundColor"))
+    page.emulate_media(color_scheme="light")
+    expect(page.locator("html")).not_to_have_class("dark-mode")
+
+
+def test_the_reasons_beside_two_frames_need_no_scrolling_on_a_laptop(served, places, page):
+    page.set_viewport_size({"width": 1200, "height": 800})
+    page.goto(f"{served.url}{places['broken case']}compare/")
+    assert page.get_by_role("group", name="Slots").evaluate("table => table.scrollWidth <= table.clientWidth")
