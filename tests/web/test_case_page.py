@@ -1,7 +1,7 @@
 import re
 import subprocess
 
-from triage.cases import samples
+from triage.cases import samples, submission
 from triage.cases.models import Case, Implementation, Run, Worker
 from triage.toolchains import sandbox
 
@@ -137,3 +137,56 @@ def test_a_newcomer_sees_the_sample_of_148035_first_and_then_each_upload_on_top(
     store.add(HEALTHY)
     page = read("/")
     assert sorted([*samples.NAMES, HEALTHY], key=page.index) == [HEALTHY, *samples.NAMES]
+
+
+def test_a_module_that_is_split_already_is_not_passed_off_as_right(store, read):
+    case = store.run(HEALTHY)
+    assert "No fault found" in read(case.get_absolute_url())
+    already_split = store.run(case.runs.get(implementation__name="opt-22").output.text)
+    page = read(already_split.get_absolute_url())
+    assert "Nothing was split" in page and "-disable-llvm-passes" in page
+    assert "No fault found" not in page
+
+
+def test_a_timeline_is_not_final_while_older_versions_wait(store, read):
+    case = store.run("funclet-cleanup-shared-across-begin.ll", on=["opt-22"])
+    assert f"{case.timeline.capitalize()}. On opt-22" in read(case.get_absolute_url())
+    store.add("funclet-cleanup-shared-across-begin.ll", on=["opt-21"])
+    assert f"So far: {case.timeline}." in read(case.get_absolute_url())
+
+
+def test_versions_that_cannot_take_a_case_for_one_reason_share_a_row(store, read):
+    page = read(store.run(REPORT, on=["opt-15", "opt-16"]).get_absolute_url())
+    assert page.count("cannot express") == page.count("they cannot express asynchronous exception handling") == 1
+
+
+def test_a_runs_page_loads_anew_when_there_is_news(store, client):
+    address = f"/runs/{store.add(HEALTHY).runs.first().pk}/"
+    headers = {**POLL, "Shown-State": re.search(r'"Shown-State": "(\w*)"', client.get(address).text)[1]}
+    assert client.get(address, headers=headers).status_code == 204
+    store.work()
+    assert client.get(address, headers=headers)["HX-Refresh"] == "true"
+    assert 'class="verdict good"' in client.get(address).text
+
+
+def test_a_run_that_the_oracle_has_not_confirmed_is_not_called_good(store, client):
+    page = client.get(f"/runs/{store.run(HEALTHY, oracle=False).runs.first().pk}/").text
+    assert 'class="verdict warn"' in page and "a miscompile is possible" in page
+
+
+def test_the_lit_test_and_the_report_stay_on_the_chosen_version(store, client):
+    case = store.run("funclet-cleanup-shared-across-begin.ll", on=["opt-21", "opt-22"])
+    page = client.get(f"/cases/{case.pk}/lit-test/?implementation=opt-21").text
+    assert f'href="/cases/{case.pk}/report/?implementation=opt-21"' in page
+
+
+def test_a_refusal_is_headed_by_its_cause(store, client):
+    assert "<h1>Nothing to report</h1>" in client.get(f"/cases/{store.add(HEALTHY).pk}/report/").text
+
+
+def test_deleting_names_every_case_that_keeps_some_of_the_code(store, read):
+    case = parent = store.add(HEALTHY, on=[])
+    for name in ("child.ll", "grandchild.ll"):
+        text = f"declare void @{name}()\n"
+        parent = submission.submit_derived(name, text, case.passes, Case.Origin.REDUCED, parent).case
+    assert "grandchild.ll" in read(f"/cases/{case.pk}/delete/")

@@ -25,6 +25,10 @@ class Refusal(Exception):
     line: int = 0
     column: int = 0
 
+    @property
+    def title(self) -> str:
+        return self.code.replace("-", " ").capitalize()
+
     def answer(self, request: HttpRequest) -> HttpResponse:
         """Holds nothing but the message, so it is safe to send to someone who may see nothing."""
         if not is_api(request):

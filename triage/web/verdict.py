@@ -29,6 +29,11 @@ STAGES: dict[str, str] = {
     Stage.AFTER: "after splitting",
 }
 
+NOTHING_TO_SPLIT = (
+    "The splitter found no coroutine to split under this pipeline. If the file is from clang, its coroutines are "
+    "probably split already: print it with -Xclang -disable-llvm-passes, or upload the C++."
+)
+
 
 @dataclass(frozen=True)
 class Verdict:
@@ -59,15 +64,27 @@ def groups(runs: Iterable[Run], faults: Mapping[int, Sequence[Fault]], obstacles
     """Both mappings are by run id. Failures come first, and among them that of the newest version."""
     alike: defaultdict[Hashable, list[Run]] = defaultdict(list)
     for run in runs:
-        reason = frozenset(faults.get(run.pk, ())) or obstacles.get(run.pk, run.message)
+        reason = frozenset(faults.get(run.pk, ())) or obstacles.get(run.pk) or _reason_of_several(run)
         alike[run.outcome, run.verdict, run.stage, reason].append(run)
 
     found = []
     for members in alike.values():
         # The newest opt, since that is what a report will cite.
         speaker = next((run for run in reversed(members) if run.implementation.kind == Kind.OPT), members[0])
-        found.append(Group(members, speaker, obstacles.get(speaker.pk, speaker.message), faults.get(speaker.pk, ())))
+        message = obstacles.get(speaker.pk) or _shared_message(members, speaker)
+        found.append(Group(members, speaker, message, faults.get(speaker.pk, ())))
     return sorted(found, key=_rank)
+
+
+def _reason_of_several(run: Run) -> str:
+    """Versions that cannot take a case for one reason each put their own number in it. This leaves it out."""
+    version = f"LLVM {run.implementation.major}"
+    return run.message.replace(f"{version} cannot", "they cannot").replace(f"{version} does not", "they do not")
+
+
+def _shared_message(members: Sequence[Run], speaker: Run) -> str:
+    is_common = all(run.message == speaker.message for run in members)
+    return speaker.message if is_common else _reason_of_several(speaker)
 
 
 def _rank(group: Group) -> tuple[int, bool, int, int]:
@@ -85,7 +102,7 @@ def suggested_pair(groups: list[Group]) -> list[str]:
     return [run.implementation.name for run in (first, second) if run]
 
 
-def verdict(runs: Sequence[Run], done: bool) -> Verdict:
+def verdict(runs: Sequence[Run], done: bool, *, nothing_to_split: bool = False) -> Verdict:
     if any(run.is_failure for run in runs):
         return Verdict("bad", _who_does_what(runs))
     valid = [run for run in runs if run.outcome == Outcome.OK]
@@ -99,6 +116,8 @@ def verdict(runs: Sequence[Run], done: bool) -> Verdict:
     gaps = [run for run in opts if run.outcome != Outcome.OK]
     if opts and gaps == opts:
         return Verdict("warn", "No verdict on LLVM: no opt here can take this case.", _why_not(gaps))
+    if nothing_to_split:
+        return Verdict("warn", f"Nothing was split: {_who_does_what(runs, capital=False)}", NOTHING_TO_SPLIT)
 
     sentence = f"No fault found: {_who_does_what(runs, capital=False)}"
     caveats = [_why_not(gaps)] if gaps else []
@@ -111,7 +130,10 @@ def verdict(runs: Sequence[Run], done: bool) -> Verdict:
 
 
 def _why_not(gaps: Sequence[Run]) -> str:
-    return f"Nothing is known of {names(run.implementation.name for run in gaps)}: {gaps[-1].message}"
+    who = names(run.implementation.name for run in gaps)
+    if len({_reason_of_several(run) for run in gaps}) > 1:
+        return f"Nothing is known of {who}. Each one's reason is below."
+    return f"Nothing is known of {who}: {_shared_message(gaps, gaps[-1])}"
 
 
 def _who_does_what(runs: Sequence[Run], capital: bool = True) -> str:

@@ -7,6 +7,7 @@ from django.conf import settings
 from django.template import Context
 from django.urls import reverse
 from django.utils.html import format_html
+from django.utils.http import urlencode
 from django.utils.safestring import SafeString
 
 from triage.cases.models import Implementation, Run
@@ -66,10 +67,15 @@ def cell(run: Run | None) -> SafeString:
 
 
 @register.simple_tag(takes_context=True)
-def tab(context: Context, label: str, name: str, *arguments: int, section: bool = False) -> SafeString:
-    """A link that is marked on its own page. With `section`, also on the pages below it."""
+def tab(context: Context, label: str, name: str, *arguments: int, section: bool = False, keep: str = "") -> SafeString:
+    """A link that is marked on its own page. With `section`, also on the pages below it.
+
+    `keep` names a parameter of this page's address that the link passes on.
+    """
     address, here = reverse(name, args=arguments), context["request"].path
     is_current = here.startswith(address) if section else here == address
+    if keep and (kept := context["request"].GET.get(keep)):
+        address += f"?{urlencode({keep: kept})}"
     return format_html('<a href="{}"{}>{}</a>', address, SafeString(' aria-current="page"' * is_current), label)
 
 

@@ -9,8 +9,9 @@ from django.urls import path
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from triage.cases import deletion, handover, overview, runs
-from triage.cases.models import Case, Fault, Inspection, OracleCheck
+from triage.cases.models import Case, Fault, Inspection, OracleCheck, Run
 from triage.toolchains.implementations import Kind
+from triage.toolchains.results import Outcome
 from triage.web import live, verdict
 from triage.web.evidence import Evidence, faults_by_run
 
@@ -36,11 +37,15 @@ def case_page(request: HttpRequest, pk: int) -> HttpResponse:
     oracle_says = dict(checks.values_list("pk", "message"))
     findings = sorted(inspection.findings if inspection else [], key=lambda finding: finding["severity"] != "error")
 
+    splitter = next((run for run in case_runs if run.implementation.kind == Kind.SPLITTER), None)
+    releases = [run for run in case_runs if run.implementation.is_release]
+    nothing_to_split = row.done and not case.failing and _split_nothing(splitter)
+
     context = {
         "case": case,
         "row": row,
         "state": state,
-        "verdict": verdict.verdict(case_runs, row.done),
+        "verdict": verdict.verdict(case_runs, row.done, nothing_to_split=nothing_to_split),
         "finished": sum(run.done for run in case_runs),
         "obstacles": sorted(set(obstacles.values())),
         "groups": [(group, oracle_says.get(group.speaker.oracle_id or 0, "")) for group in groups],
@@ -51,11 +56,16 @@ def case_page(request: HttpRequest, pk: int) -> HttpResponse:
         "broken_rules": sum(finding["severity"] == "error" for finding in findings),
         "outputs": [run for run in case_runs if run.output_id],
         "captured": next((run for run in [g.speaker for g in groups] + case_runs if run.captured_id), None),
-        "splitter": next((run for run in case_runs if run.implementation.kind == Kind.SPLITTER), None),
+        "splitter": splitter,
+        "awaits_versions": any(not run.done or run.awaits_oracle for run in releases),
         "can_report": handover.can_report(case_runs),
         "pair": verdict.suggested_pair(groups),
     }
     return render(request, "cases/update.html" if live.is_fragment(request) else "cases/case.html", context)
+
+
+def _split_nothing(splitter: Run | None) -> bool:
+    return splitter is not None and splitter.outcome == Outcome.OK and not splitter.details.explanations
 
 
 def _with_news(groups: list[verdict.Group]) -> Iterator[verdict.Group]:
@@ -78,10 +88,19 @@ def run_again(request: HttpRequest, pk: int) -> HttpResponse:
 def delete(request: HttpRequest, pk: int) -> HttpResponse:
     case = get_object_or_404(Case, pk=pk)
     if request.method != "POST":
-        return render(request, "cases/delete.html", {"case": case, "children": case.children.all()[:20]})
+        return render(request, "cases/delete.html", {"case": case, "descendants": _descendants(case)})
     deletion.delete_case(case)
     messages.info(request, f"Case {pk} is deleted, with its files and outputs.")
     return redirect("home")
+
+
+def _descendants(case: Case) -> list[Case]:
+    """A reduction of a captured module holds the case's code no less than that module does."""
+    found: list[Case] = []
+    generation = [case]
+    while generation := list(Case.objects.filter(parent__in=generation).exclude(pk__in=[each.pk for each in found])):
+        found += generation
+    return found
 
 
 urlpatterns = [

@@ -4,9 +4,11 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
 from django.views.decorators.http import require_POST, require_safe
+from django_htmx.http import HttpResponseClientRefresh
 
 from triage.cases import handover, overview, submission
 from triage.cases.models import Run
+from triage.web import live
 from triage.web.evidence import Evidence, faults_by_run
 
 PLACES_SHOWN = 100
@@ -17,12 +19,19 @@ MESSAGES_SHOWN = 20_000  # characters
 def run_page(request: HttpRequest, pk: int) -> HttpResponse:
     run = get_object_or_404(Run.objects.select_related("case", "implementation", "oracle"), pk=pk)
     (row,) = overview.rows([run.case])
+    obstacle = overview.obstacles([run]).get(run.pk)
+    state = live.state_of([], run.outcome, run.verdict, obstacle)
+    if live.is_fragment(request):
+        # News changes the page's tabs and buttons too, so it is loaded anew.
+        return live.if_unchanged(request, state) or HttpResponseClientRefresh()
+
     others = [other for other in row.runs.values() if other.pk != run.pk]
     context = {
         "case": run.case,
         "row": row,
         "run": run,
-        "obstacle": overview.obstacles([run]).get(run.pk),
+        "obstacle": obstacle,
+        "state": state,
         "evidence": Evidence(run, faults_by_run([run])[run.pk], PLACES_SHOWN),
         "same_output": [other for other in others if run.output_hash and other.output_hash == run.output_hash],
         "comparable": [other for other in others if other.output_id],
