@@ -1,3 +1,4 @@
+from tests.llvm import CORPUS
 from triage.cases import buckets, submission
 from triage.cases.deletion import delete_case
 from triage.cases.models import Blob, Bucket, Case, OracleCheck, Run, Signature
@@ -34,3 +35,12 @@ def test_a_run_that_ends_after_its_case_was_deleted_leaves_nothing(store):
     delete_case(case)
     store.agent._perform(run)
     assert not Blob.objects.exists() and not OracleCheck.objects.exists()
+
+
+def test_a_case_that_was_split_off_keeps_its_fault_when_its_old_bucket_goes(store):
+    text = (CORPUS / "cases" / "funclet-cleanup-shared-across-begin.ll").read_text()
+    deleted, moved = (store.run(f"{text}@variant = global i32 {number}\n", on=["opt-22"]) for number in (1, 2))
+    new = buckets.split(Bucket.objects.get(), [moved.faults.get().pk])
+    delete_case(deleted)
+    assert list(buckets.cases_in(new)) == [moved]
+    assert Signature.objects.get().bucket == Bucket.objects.get() == new

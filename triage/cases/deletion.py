@@ -7,9 +7,8 @@ from typing import Any
 from django.db import connection, models, transaction
 from django.db.models import Exists, OuterRef, QuerySet
 
-from .models import Blob, Bucket, Case, OracleCheck, OraclePair, Run
-
-CHUNK = 500
+from .chunks import chunks
+from .models import Blob, Bucket, Case, Fault, OracleCheck, OraclePair, Run, Signature
 
 
 def delete_case(case: Case) -> None:
@@ -25,12 +24,20 @@ def delete_case(case: Case) -> None:
         with collecting_leftovers(case.runs.all()):
             Case.objects.filter(pk=case.pk).delete()
         collect_blobs(digests)
-        Bucket.objects.filter(
-            pk__in=buckets, faults=None, notes=None, status=Bucket.Status.OPEN, upstream_url=""
-        ).delete()
+        _drop_empty(buckets)
     if connection.vendor == "sqlite" and not connection.in_atomic_block:
         with connection.cursor() as cursor:
             cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # or the log would keep what was deleted
+
+
+def _drop_empty(bucket_ids: list[int]) -> None:
+    """A bucket takes its signatures along, and they their faults. So one that a split-off case has moves there."""
+    empty = Bucket.objects.filter(
+        pk__in=bucket_ids, faults=None, notes=None, status=Bucket.Status.OPEN, upstream_url=""
+    )
+    for fault in Fault.objects.filter(signature__bucket__in=empty).order_by("-id"):
+        Signature.objects.filter(pk=fault.signature_id).update(bucket=fault.bucket_id)
+    empty.delete()
 
 
 @contextmanager
@@ -47,14 +54,13 @@ def collecting_leftovers(runs: QuerySet[Run]) -> Iterator[None]:
 
 def collect_blobs(digests: Iterable[str]) -> None:
     """Deletes those of the blobs that no row refers to."""
-    candidates = sorted(digests)
     unused = Blob.objects.only("digest")
     for relation in Blob._meta.get_fields(include_hidden=True):
         if isinstance(relation, models.ManyToOneRel):
             users = relation.field.model._base_manager.filter(**{relation.field.name: OuterRef("pk")})
             unused = unused.filter(~Exists(users))
-    for start in range(0, len(candidates), CHUNK):
-        unused.filter(pk__in=candidates[start : start + CHUNK]).delete()
+    for some in chunks(sorted(digests)):
+        unused.filter(pk__in=some).delete()
 
 
 def _blobs_of(rows: QuerySet[Any]) -> set[str]:
