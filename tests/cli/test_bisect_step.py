@@ -24,6 +24,8 @@ def test_a_file_is_bisected_on_its_fault(opt, status, said):
 def test_a_stored_case_is_bisected_on_its_fault(store):
     case = store.run(FIXED_IN_18, on=("opt-17", "opt-22"), oracle=False)
     assert [step(case.pk, opt).exit_code for opt in ("opt-15", "opt-19")] == [1, 0]
+    with_another_pipeline = step(case.pk, "opt-15", "--passes", "default<O2>")
+    assert with_another_pipeline.exit_code == 125 and "for a file" in with_another_pipeline.stderr
 
 
 def test_a_miscompile_is_bisected_with_the_oracle():

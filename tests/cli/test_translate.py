@@ -29,3 +29,14 @@ def test_exits_2_on_a_wrong_call_or_an_unusable_file():
     assert translate("--to", 22, "-", input="").exit_code == 2
     unclosed = translate("--to", 22, "-", input="\ndeclare i1 @llvm.coro.end(ptr, i1\n")
     assert unclosed.exit_code == 2 and "<stdin>:2:" in unclosed.stderr
+
+
+def test_a_run_lines_pipeline_plays_no_part():
+    text = "; RUN: opt -S -passes=%{pipeline} %s\ndeclare void @f()\n"
+    assert translate("--to", 22, "-", input=text).stdout == text
+
+
+def test_a_limit_that_is_no_number_is_a_wrong_call(monkeypatch):
+    monkeypatch.setenv("COROTRIAGE_FILE_MB", "plenty")
+    result = translate("--to", 22, REPORT)
+    assert result.exit_code == 2 and "plenty" in result.stderr

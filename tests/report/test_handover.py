@@ -53,6 +53,16 @@ def test_the_reduction_stands_in_for_its_parent(store):
         assert f"a reduction of case {parent.pk}" in document.remarks[0]
 
 
+def test_a_reduction_that_shows_another_fault_does_not_stand_in(store):
+    parent = store.run("funclet-coro-end-with-unwind-dest.ll")
+    text = (CORPUS / "cases" / INVALID).read_text()
+    child = submission.submit_derived("small.ll", text, parent.passes, Case.Origin.REDUCED, parent).case
+    store.work()
+    assert {case.runs.get(implementation__name="opt-22").outcome for case in (parent, child)} == {"invalid-output"}
+    report = handover.markdown_report(parent)
+    assert report.remarks == () and "does not dominate" not in report.text
+
+
 def test_only_a_failure_of_llvm_is_reported(store):
     fine, failing = store.run("alias-gep-before-begin.ll"), store.run(INVALID)
     assert not handover.can_report(fine.runs.all()) and handover.can_report(failing.runs.all())
@@ -67,8 +77,7 @@ def test_a_file_name_is_safe_in_a_header(store):
     assert handover.lit_test(case).file_name == "a-b.ll"
 
 
-def test_the_command(store, tmp_path, monkeypatch):
-    monkeypatch.setattr("triage.cli.report.open_store", lambda: None)  # the fixture has opened it
+def test_the_command(store, tmp_path):
     failing, fine = store.run(INVALID), store.run("alias-gep-before-begin.ll")
 
     def report(*arguments):

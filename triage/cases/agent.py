@@ -71,7 +71,7 @@ class Agent:
         self.bench = toolchains.announce(self.presence.id)
         has_work = False
         for model, task in all_tasks().items():
-            if model._base_manager.filter(state__in=[State.WAITING, State.RUNNING]).exists():
+            if model._base_manager.filter(queue.UNFINISHED).exists():
                 self._take_back(model._base_manager.filter(state=State.RUNNING))
                 has_work = has_work or queue.due(task.doable(self.bench)).exists()
         return has_work

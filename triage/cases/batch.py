@@ -14,8 +14,9 @@ from django.conf import settings
 from django.db import connection
 from django.db.models import QuerySet
 
-from . import queue, runs, toolchains
+from . import queue, toolchains
 from .agent import Agent
+from .chunks import chunks
 from .models import Implementation, Inspection, OracleCheck, Run, State, Work
 
 MOST_FAILURES = 3  # of ours on one row; after that a command stops waiting, and leaves the row to a server
@@ -83,7 +84,7 @@ class _Phase:
         self._finished = self._total = 0
 
     def complete(self, case_ids: Sequence[int]) -> None:
-        counted = [(ids, self._outstanding(ids).count()) for ids in runs.chunks(case_ids)]
+        counted = [(ids, self._outstanding(ids).count()) for ids in chunks(case_ids)]
         self._total = sum(count for _, count in counted)
         for ids, count in counted:
             target = self._finished + count

@@ -110,11 +110,10 @@ def obstacle(campaign: Campaign) -> str:
     if campaign.status != Campaign.Status.RUNNING:
         return ""
     if failing := campaign.slices.exclude(error="").first():
-        return f"A failure of corotriage, not a verdict: {failing.error} It will be tried again."
+        return queue.retry_notice(failing.error)
     wanted = campaign.columns
-    for worker in Worker.objects.alive():
-        if all(worker.toolchains.get(row.name, {}).get("build") == row.build for row in wanted):
-            return ""
+    if any(all(map(worker.can_run, wanted)) for worker in Worker.objects.alive()):
+        return ""
     return f"No running worker has {' and '.join(row.name for row in wanted)}. The campaign goes on when one does."
 
 

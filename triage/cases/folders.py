@@ -39,7 +39,7 @@ def store_files(
         except IRError as error:
             unusable[file] = error
             return None
-        return Draft.of(file.name, report)
+        return Draft.of(intake.name_of(file), report)
 
     def check(share: list[tuple[Path, Draft]]) -> None:
         """One child clears most of the files at once. The rest get a closer look."""

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 
 from django.conf import settings
 from django.db import connection
+from django.db.models import Q
 
-from . import campaigns, finds
+from . import campaigns, finds, queue
 from .agent import Agent
 from .batch import MOST_FAILURES
-from .models import Campaign, State
+from .models import Campaign
 from .tasks import all_tasks
 
 POLL_SECONDS = 0.5
@@ -36,8 +37,8 @@ def follow(agent: Agent, campaign: Campaign) -> Iterator[list[finds.Finding]]:
 
 
 def _has_work(agent: Agent) -> bool:
-    unfinished = {"state__in": [State.WAITING, State.RUNNING], "failed_attempts__lt": MOST_FAILURES}
-    return any(task.doable(agent.bench).filter(**unfinished).exists() for task in all_tasks().values())
+    unfinished = queue.UNFINISHED & Q(failed_attempts__lt=MOST_FAILURES)
+    return any(task.doable(agent.bench).filter(unfinished).exists() for task in all_tasks().values())
 
 
 def _work(agent: Agent) -> None:

@@ -7,9 +7,9 @@ from typing import Any
 
 from django.db.models import Count
 
-from . import toolchains
+from . import queue, toolchains
+from .chunks import chunks
 from .models import Case, Implementation, Inspection, OracleCheck, Run, State, Worker
-from .runs import chunks
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ def obstacles(runs: Iterable[Run]) -> dict[int, str]:
     found = {}
     for run in stuck:
         if error := run.error or check_errors.get(run.oracle_id or 0):
-            found[run.pk] = f"A failure of corotriage, not a verdict: {error} It will be tried again."
+            found[run.pk] = queue.retry_notice(error)
         elif not run.done and run.worker_id not in alive and not takers.get(run.implementation_id):
             found[run.pk] = f"No running worker has this build of {run.implementation.name}."
     return found

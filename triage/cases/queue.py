@@ -23,6 +23,9 @@ W = TypeVar("W", bound=Work)
 
 LONGEST_BACK_OFF = 600  # seconds
 
+# Not `exclude(state=DONE)`, which could not use the index.
+UNFINISHED = Q(state__in=[State.WAITING, State.RUNNING])
+
 _WAITING = {"state": State.WAITING, "worker_id": None}
 _NO_FAILURE = {"failed_attempts": 0, "retry_at": None, "error": ""}
 
@@ -77,6 +80,11 @@ def fail(work: Work, error: str) -> None:
     pause = min(2 ** min(work.failed_attempts, 20) - 1, LONGEST_BACK_OFF) * random.uniform(0.5, 1)
     retry_at = timezone.now() + timedelta(seconds=pause) if pause else None
     _move(work, State.RUNNING, **_WAITING, failed_attempts=work.failed_attempts + 1, retry_at=retry_at, error=error)
+
+
+def retry_notice(error: str) -> str:
+    """What people are told of a row's `error`."""
+    return f"A failure of corotriage, not a verdict: {error} It will be tried again."
 
 
 def requeue(rows: QuerySet[Any], **fields: Any) -> int:

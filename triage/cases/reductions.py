@@ -8,14 +8,14 @@ from django.db import transaction
 from . import doorbell, queue, submission
 from .models import Blob, Case, Implementation, Priority, Reduction, Run
 
-FILE_ENDINGS = re.compile(r"(\.(reduced|ll|bc|cpp|cc|cxx|ii|txt|md))+$", re.IGNORECASE)
+FILE_ENDINGS = re.compile(r"(\.(reduced|ll|bc|cpp|cc|cxx|c\+\+|ii|txt|md))+$", re.IGNORECASE)
 
 
 def start_for_run(run: Run, signature: str = "") -> Reduction:
     """Reduces the first of the run's faults that has `signature` in its key. Raises ValidationError."""
     if not run.implementation.active:
         raise ValidationError(f"{run.implementation} has been removed, so nothing can run on it.")
-    keys = [sighting.fault.signature.key for sighting in run.sightings.select_related("fault__signature")]
+    keys = run.signature_keys()
     if not keys:
         raise ValidationError(f"There is nothing to reduce: the outcome on {run.implementation} is {run.outcome}.")
     matching = [key for key in keys if key == signature] or [key for key in keys if signature in key]

@@ -1,8 +1,7 @@
 """Makes runs, starts them afresh, and keeps each case's timeline in step with them."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from typing import TypeVar
+from collections.abc import Collection, Iterable, Sequence
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -11,12 +10,9 @@ from triage.toolchains.implementations import Kind
 from triage.toolchains.results import Outcome
 
 from . import deletion, doorbell, queue
+from .chunks import chunks
 from .models import Case, Implementation, Inspection, OracleCheck, Priority, Run, Sighting
 from .timeline import Observation, timeline
-
-T = TypeVar("T")
-
-CHUNK = 500  # ids in one query
 
 _NO_RESULT: dict[str, object] = {
     "outcome": Outcome.PENDING,
@@ -24,10 +20,6 @@ _NO_RESULT: dict[str, object] = {
     **dict.fromkeys(["seconds", "finished_at", "input", "output", "captured", "evidence", "oracle"], None),
     "frame_sizes": {},
 }
-
-
-def chunks(items: Sequence[T]) -> Iterator[Sequence[T]]:
-    return (items[start : start + CHUNK] for start in range(0, len(items), CHUNK))
 
 
 def follow_up(priority: int) -> int:

@@ -8,10 +8,10 @@ from django.db.models import Count, Q
 
 from . import toolchains
 from .models import Run, State, Worker
+from .queue import UNFINISHED
 from .tasks import all_tasks
 
 MOST_FAILURES = 10
-UNFINISHED = Q(state__in=[State.WAITING, State.RUNNING])
 
 # By model. One that is not here goes by its own name.
 KINDS = {"run": "runs", "oraclecheck": "oracle checks", "inspection": "rule checks", "slice": "campaign slices"}

@@ -9,8 +9,7 @@ from triage.compare.bytemap import byte_map
 from triage.compare.results import Comparison, Coroutine, Diff, Line, Slot, Split
 from triage.compare.rows import Fold, Row, marked, rows, unified
 from triage.compare.wording import counted
-
-from ._terminal import printable
+from triage.report.printable import printable
 
 MAP_WIDTH = 64
 MAP_SYMBOLS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"

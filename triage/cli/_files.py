@@ -10,6 +10,9 @@ import click
 
 from splitter.ir.errors import IRError
 
+from . import _machine
+from ._exits import REFUSED
+
 if TYPE_CHECKING:
     from triage.intake import Options, Report
 
@@ -19,45 +22,52 @@ FILE = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
 class UnusableFile(click.ClickException):
     """Printed as it is, as a compiler would, so that an editor can jump to the line."""
 
-    exit_code = 2
+    exit_code = REFUSED
 
     def show(self, file: IO[Any] | None = None) -> None:
         click.echo(self.message, file=file, err=True)
 
 
+def name_of(path: Path, *, shorten: bool = False) -> str:
+    return "<stdin>" if str(path) == "-" else click.format_filename(path, shorten=shorten)
+
+
 @contextmanager
 def blaming(path: Path) -> Iterator[None]:
     """Turns an IRError into a message about this file, and exit status 2."""
-    name = "<stdin>" if str(path) == "-" else click.format_filename(path)
+    name = name_of(path)
     try:
         yield
     except IRError as error:
         raise UnusableFile(error.diagnostic(name) if error.line else f"{name}: error: {error.message}") from None
 
 
-def read_report(path: Path, options: "Options | None" = None, *, check_syntax: bool = False) -> "Report":
+def read_report(path: Path, options: "Options") -> "Report":
     """Whatever intake takes, from a file or from `-`."""
     from triage import intake
     from triage.toolchains.errors import InfrastructureError
-    from triage.toolchains.limits import from_environment
-    from triage.toolchains.registry import Registry, default_folder
 
-    limits = from_environment()
-    registry = Registry(default_folder())
     with blaming(path):
         try:
-            report = intake.read_file(path, options, registry=registry, limits=limits)
-            if check_syntax:
-                intake.check_syntax(report.text, registry, limits, report.first_line)
+            return intake.read_file(path, options, registry=_machine.registry(), limits=_machine.limits())
         except InfrastructureError as error:
             raise IRError(str(error)) from error
-    return report
 
 
 def read_ir(path: Path) -> str:
     """The file's IR, each line with the number that it has in the file."""
-    report = read_report(path)
+    from triage.intake import Options
+    from triage.toolchains.pipelines import STANDARD_PIPELINE
+
+    # Nothing is run, so a RUN line's pipeline is no reason to refuse the file.
+    report = read_report(path, Options(passes=STANDARD_PIPELINE))
     return "\n" * (report.first_line - 1) + report.text
+
+
+def read_both(first: Path, second: Path) -> tuple[str, str]:
+    if str(first) == str(second) == "-":
+        raise UnusableFile("error: only one of the two files can be standard input")
+    return read_ir(first), read_ir(second)
 
 
 def intake_options(command: Callable[..., Any]) -> Callable[..., Any]:

@@ -6,8 +6,9 @@ from typing import Any
 import click
 
 from triage.cases.timeline import FAILURES
+from triage.report.printable import printable
 
-from ._terminal import print_table, printable
+from ._terminal import print_table
 
 # Short, so that ten columns fit on a line.
 CELLS = {

@@ -14,10 +14,12 @@ from typing import Any
 import click
 import httpx
 
+from triage import intake
 from triage.intake import Options
+from triage.report.printable import printable
 
-from ._store import Refused, Unfinished
-from ._terminal import printable, progress_bar
+from ._exits import Refused, Unfinished
+from ._terminal import progress_bar
 
 Json = dict[str, Any]
 
@@ -51,7 +53,9 @@ def run_there(
         for number, case_id in enumerate(cases):
             progress("Running", number, len(cases))
             cases[case_id] = server.wait_for(case_id, lambda case: _narrowed(case, names, oracle=oracle))
-    return [{**cases[case["id"]], "name": file.name, "path": str(file)} for file, case in stored.items()], errors
+    return [
+        {**cases[case["id"]], "name": intake.name_of(file), "path": str(file)} for file, case in stored.items()
+    ], errors
 
 
 def _narrowed(case: Json, names: Sequence[str], *, oracle: bool) -> Json:
@@ -103,7 +107,7 @@ class Server:
             with nullcontext(sys.stdin.buffer) if str(file) == "-" else file.open("rb") as source:
                 content = source if file.is_file() else source.read()  # a pipe cannot be read a second time
                 answer = self._ask(
-                    "POST", "cases", data=asdict(options), files={"file": (storable(file.name), content)}
+                    "POST", "cases", data=asdict(options), files={"file": (storable(intake.name_of(file)), content)}
                 )
         except OSError as error:
             raise Unusable(f"the file cannot be read: {error.strerror}") from error

@@ -6,29 +6,21 @@ from typing import TYPE_CHECKING
 
 import click
 
+from . import _machine
+from ._exits import Refused, Unfinished, refusing
+
 if TYPE_CHECKING:
     from triage.cases.agent import Agent
+    from triage.cases.models import Case
     from triage.cases.toolchains import Bench
-
-
-UNFINISHED = 3  # the exit status when work could not be done, through no fault of the input
-
-
-class Refused(click.ClickException):
-    exit_code = 2
-
-
-class Unfinished(click.ClickException):
-    exit_code = UNFINISHED
 
 
 @contextmanager
 def working() -> Iterator["Agent"]:
     """Opens the store and makes this process a worker. A failure of ours ends the command with status 3."""
-    from triage.toolchains import children, limits
+    from triage.toolchains import children
 
-    with refusing(ValueError):
-        children.configure(limits.from_environment())
+    children.configure(_machine.limits())
     children.warm_up()  # while Django loads
     open_store()
     from django.db import Error as DatabaseError
@@ -43,15 +35,6 @@ def working() -> Iterator["Agent"]:
         raise Unfinished(f"{error}. What was stored stays queued: run the command again.") from error
 
 
-@contextmanager
-def refusing(*errors: type[Exception]) -> Iterator[None]:
-    """Ends the command with the message of any of these errors, and status 2."""
-    try:
-        yield
-    except errors as error:
-        raise Refused(str(error)) from error
-
-
 def open_store(*, pages: bool = False) -> None:
     """Sets the store up on first use. Import from `triage.cases` only after this."""
     from django.core.exceptions import ImproperlyConfigured
@@ -63,6 +46,16 @@ def open_store(*, pages: bool = False) -> None:
         startup.start(pages=pages)
     except (DatabaseError, ImproperlyConfigured, OSError, ValueError) as error:
         raise Refused(f"cannot open the store: {error}") from error
+
+
+def stored_case(case_id: int) -> "Case":
+    open_store()
+    from triage.cases.models import Case
+
+    case = Case.objects.filter(pk=case_id).first()
+    if case is None:
+        raise click.UsageError(f"there is no case {case_id}; `corotriage run FILE` stores one and prints its id")
+    return case
 
 
 def say_what_is_missing() -> None:
@@ -90,21 +83,3 @@ def say_what_is_disputed(bench: "Bench", names: Iterable[str]) -> None:
             " corotriage. That worker runs it.",
             err=True,
         )
-
-
-def stored_case(case_id: int) -> tuple[str, str, list[str]]:
-    """A case's text and pipeline, and the keys of the signatures that its newest failing opt shows."""
-    open_store()
-    from triage.cases import overview
-    from triage.cases.models import Case
-    from triage.toolchains.implementations import Kind
-
-    case = Case.objects.filter(pk=case_id).first()
-    if case is None:
-        raise click.UsageError(f"there is no case {case_id}")
-    (row,) = overview.rows([case])
-    failing = [run for run in row.runs.values() if run.is_failure and run.implementation.kind == Kind.OPT]
-    if not failing:
-        raise click.UsageError(f"case {case_id} fails on no opt, so there is no fault to look for")
-    sightings = failing[-1].sightings.select_related("fault__signature")
-    return case.input.text, case.passes, [sighting.fault.signature.key for sighting in sightings]

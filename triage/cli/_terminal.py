@@ -1,4 +1,4 @@
-"""Tables and progress bars for the commands that use the store."""
+"""Tables and progress bars."""
 
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -6,10 +6,7 @@ from contextlib import contextmanager
 
 import click
 
-
-def printable(text: str) -> str:
-    """Names and messages come from users' files: a control character in one is shown, not obeyed."""
-    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
+from triage.report.printable import printable
 
 
 def print_table(heads: Sequence[str], rows: Sequence[Sequence[str]], colours: dict[str, str] | None = None) -> None:
@@ -38,3 +35,16 @@ def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
     with Progress(*columns, console=Console(stderr=True), transient=True, refresh_per_second=4) as bar:
         task = bar.add_task("Starting", total=None)
         yield lambda what, finished, total: bar.update(task, description=what, completed=finished, total=total)
+
+
+@contextmanager
+def status_line(first: str) -> Iterator[Callable[[str], None]]:
+    """Gives a function to call with each new text. Silent in a log."""
+    if not sys.stderr.isatty():
+        yield lambda text: None
+        return
+
+    from rich.console import Console
+
+    with Console(stderr=True).status(first, refresh_per_second=4) as status:
+        yield status.update

@@ -1,14 +1,13 @@
 """`corotriage accounts`."""
 
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import datetime
 from typing import TYPE_CHECKING
 
 import click
 
-from ._store import Refused, open_store
+from ._exits import Refused, validating
+from ._store import open_store
 from ._terminal import print_table
 
 if TYPE_CHECKING:
@@ -48,7 +47,7 @@ def add(name: str, read_only: bool, no_password: bool) -> None:
 
     account = Account(username=name, role=Account.Role.READER if read_only else Account.Role.MEMBER)
     account.set_unusable_password()
-    with _validating():
+    with validating():
         account.full_clean()
     if not no_password:
         _ask_for_password(account)
@@ -97,7 +96,7 @@ def token(name: str, label: str) -> None:
     account = _named(name)
     from triage.cases.storable import storable
 
-    with _validating():
+    with validating():
         click.echo(account.issue_token(storable(label)))
 
 
@@ -133,19 +132,9 @@ def _ask_for_password(account: "Account") -> None:
         chosen = click.prompt("Password", hide_input=True, confirmation_prompt=True, err=True)
     else:
         chosen = sys.stdin.readline().rstrip("\r\n")
-    with _validating():
+    with validating():
         validate_password(chosen, account)
     account.set_password(chosen)
-
-
-@contextmanager
-def _validating() -> Iterator[None]:
-    from django.core.exceptions import ValidationError
-
-    try:
-        yield
-    except ValidationError as error:
-        raise Refused(" ".join(error.messages)) from error
 
 
 def _day(moment: datetime | None) -> str:

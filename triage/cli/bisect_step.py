@@ -3,13 +3,15 @@
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import astuple, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from . import _machine
 from ._files import intake_options, read_report
+from ._store import stored_case
 
 if TYPE_CHECKING:
     from triage.intake import Options
@@ -59,25 +61,36 @@ def command(case: str, path: Path, signature: str, find_fix: bool, options: "Opt
     """
     from triage.reduce import Subject
     from triage.toolchains.errors import InfrastructureError, ToolchainError
-    from triage.toolchains.limits import from_environment
-    from triage.toolchains.registry import Registry, default_folder
 
-    registry = Registry(default_folder())
+    registry = _machine.registry()
     if case.isdecimal():
-        from ._store import stored_case
-
-        text, passes, wanted = stored_case(int(case))
+        text, passes, wanted = _stored(int(case), options)
     else:
         report = read_report(Path(case), options)
         text, passes, wanted = report.text, report.passes, []
     try:
-        subject = Subject(registry.inspect("opt", path), passes, limits=from_environment())
+        subject = Subject(registry.inspect("opt", path), passes, limits=_machine.limits())
         wanted = [key for key in wanted if signature in key] or _known_faults(text, subject, registry, signature)
         status, reason = _step(text, subject, wanted, signature)
     except (ToolchainError, InfrastructureError) as error:
         status, reason = SKIP, f"skipped: {error}"
     click.echo(reason)
     raise SystemExit(BAD - status if find_fix and status != SKIP else status)
+
+
+def _stored(case_id: int, options: "Options") -> tuple[str, str, list[str]]:
+    """A case's text and pipeline, and the keys of the signatures that its newest failing opt shows."""
+    if any(astuple(options)):
+        raise click.UsageError("a stored case has its IR and its pipeline: --passes and the C++ options are for a file")
+    case = stored_case(case_id)
+    from triage.cases import overview
+    from triage.toolchains.implementations import Kind
+
+    (row,) = overview.rows([case])
+    failing = [run for run in row.runs.values() if run.is_failure and run.implementation.kind == Kind.OPT]
+    if not failing:
+        raise click.UsageError(f"case {case_id} fails on no opt, so there is no fault to look for")
+    return case.input.text, case.passes, failing[-1].signature_keys()
 
 
 def _step(text: str, subject: "Subject", wanted: list[str], signature: str) -> tuple[int, str]:

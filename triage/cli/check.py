@@ -4,7 +4,9 @@ from pathlib import Path
 
 import click
 
-from triage.cli._files import FILE, blaming, read_ir
+from triage.report.printable import printable
+
+from ._files import FILE, blaming, name_of, read_ir
 
 
 @click.command()
@@ -15,13 +17,11 @@ def command(file: Path) -> None:
     Exits 1 if there is an error. Warnings alone do not change the exit status.
     """
     from splitter.analysis.rules import check
-    from triage.cli._terminal import printable
 
     text = read_ir(file)
     with blaming(file):
         findings = check(text)
-    name = "<stdin>" if str(file) == "-" else click.format_filename(file)
     for rule, severity, line, function, message in findings:
-        click.echo(printable(f"{name}:{line}: {severity}: in {function}: {message} [{rule}]"))
+        click.echo(printable(f"{name_of(file)}:{line}: {severity}: in {function}: {message} [{rule}]"))
     if any(finding.severity == "error" for finding in findings):
         raise SystemExit(1)

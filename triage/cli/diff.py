@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from ._files import FILE, UnusableFile, blaming, read_ir
+from ._files import FILE, blaming, name_of, read_both
 
 
 @click.command()
@@ -42,9 +42,8 @@ def command(
 
     from ._comparison import Printer
 
-    if str(a) == str(b) == "-":
-        raise UnusableFile("error: only one of the two files can be standard input")
-    texts, labels = (read_ir(a), read_ir(b)), _labels(a, b)
+    texts = read_both(a, b)
+    labels = name_of(a, shorten=a.name != b.name), name_of(b, shorten=a.name != b.name)
     try:
         comparison = compare(*texts, *labels)
     except UnreadableSide as error:
@@ -63,10 +62,3 @@ def command(
             printer.details(comparison, all_frames, [raw_diff(*texts)] if raw else comparison.diffs)
         click.echo("\n".join(printer.lines), color={"always": True, "never": False}.get(color))
     sys.exit(0 if comparison.same else 1)
-
-
-def _labels(a: Path, b: Path) -> tuple[str, str]:
-    first, second = [
-        "<stdin>" if str(path) == "-" else click.format_filename(path, shorten=a.name != b.name) for path in (a, b)
-    ]
-    return first, second

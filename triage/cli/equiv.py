@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from triage.cli._files import FILE, blaming, read_ir
-from triage.cli._terminal import printable
+from triage.report.printable import printable
+
+from ._files import FILE, blaming, name_of, read_both
 
 if TYPE_CHECKING:
     from triage.oracle import Counterexample, Subject, Verdict
@@ -27,20 +28,20 @@ def command(as_json: bool, before: Path, after: Path) -> None:
     """
     from triage.oracle import compare
 
-    verdict = compare(_subject(before), _subject(after))
+    before_text, after_text = read_both(before, after)
+    verdict = compare(_subject(before, before_text), _subject(after, after_text))
     if as_json:
         click.echo(json.dumps(dataclasses.asdict(verdict), indent=2))
     else:
-        files = {"before": click.format_filename(before), "after": click.format_filename(after)}
+        files = {"before": name_of(before), "after": name_of(after)}
         for line in _lines(verdict, files):
             click.echo(printable(line))
     raise SystemExit(EXIT_STATUS[verdict.verdict])
 
 
-def _subject(path: Path) -> "Subject":
+def _subject(path: Path, text: str) -> "Subject":
     from triage.oracle import read_subject
 
-    text = read_ir(path)
     with blaming(path):
         return read_subject(text)
 

@@ -10,7 +10,8 @@ from typing import IO
 
 import click
 
-from ._store import Refused, Unfinished, open_store
+from ._exits import Refused, Unfinished
+from ._store import open_store
 
 
 @click.command()

@@ -7,14 +7,16 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ._store import UNFINISHED, Refused, say_what_is_missing, working
-from ._terminal import print_table, printable, progress_bar
+from triage.report.printable import printable
+
+from ._exits import INTERRUPTED, UNFINISHED, Refused, validating
+from ._store import say_what_is_missing, working
+from ._terminal import print_table, progress_bar
 
 if TYPE_CHECKING:
     from triage.cases.agent import Agent
     from triage.cases.models import Campaign
 
-INTERRUPTED = 130
 CAMPAIGN_ID = click.IntRange(1, 10**15)
 
 
@@ -87,16 +89,12 @@ def _stored(campaign_id: int) -> "Campaign":
 
 
 def _start(names: Sequence[str], variants: Sequence[str], minutes: float | None, seeds: dict[str, int]) -> "Campaign":
-    from django.core.exceptions import ValidationError
-
     from triage.cases import campaigns, toolchains
     from triage.generate import Variant
 
     chosen = [toolchains.runnable(name) for name in names] or campaigns.default_implementations()
-    try:
+    with validating():
         return campaigns.start(chosen, [Variant(name) for name in variants], minutes=minutes, **seeds)
-    except ValidationError as error:
-        raise Refused(error.messages[0]) from error
 
 
 def _follow(agent: "Agent", campaign: "Campaign") -> int:

@@ -2,23 +2,22 @@
 
 import os
 import shlex
-import sys
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from ._files import FILE, UnusableFile, blaming, intake_options, read_report
-from ._terminal import printable
+from triage.report.printable import printable
+
+from . import _machine
+from ._exits import INTERRUPTED
+from ._files import FILE, UnusableFile, blaming, intake_options, name_of, read_report
+from ._terminal import status_line
 
 if TYPE_CHECKING:
     from triage.intake import Options
     from triage.reduce import Progress
-
-INTERRUPTED = 130
 
 
 @click.command()
@@ -43,13 +42,11 @@ def command(file: Path, name: str, signature: str, output: str, jobs: int | None
     from triage.intake import check_syntax
     from triage.reduce import DoesNotFail, Subject, reduce
     from triage.toolchains.errors import InfrastructureError, ToolchainError
-    from triage.toolchains.limits import from_environment
-    from triage.toolchains.registry import Registry, default_folder
     from triage.toolchains.results import Outcome
 
     _check_output(file, output)
     case = read_report(file, options)
-    registry = Registry(default_folder())
+    registry = _machine.registry()
     started = time.perf_counter()
     best: Progress | None = None
 
@@ -61,8 +58,8 @@ def command(file: Path, name: str, signature: str, output: str, jobs: int | None
     try:
         reference = registry.reference()
         implementation = registry.get(name) if name else reference or registry.get("llvmlite")
-        with _status_line() as show:
-            subject = Subject(implementation, case.passes, reference, from_environment(), tuple(registry.toolchains()))
+        with status_line("Running the original") as show:
+            subject = Subject(implementation, case.passes, reference, _machine.limits(), tuple(registry.toolchains()))
             best = reduce(case.text, subject, signature, jobs=jobs, report=report)
     except (ToolchainError, InfrastructureError) as error:
         raise UnusableFile(f"error: {error}") from None
@@ -70,7 +67,7 @@ def command(file: Path, name: str, signature: str, output: str, jobs: int | None
         if refusal.outcome is Outcome.UNREADABLE:
             with blaming(file):  # a file that no version can read is unusable
                 check_syntax(case.text, registry, subject.limits, case.first_line)
-        raise click.ClickException(f"{click.format_filename(file)}: {printable(str(refusal))}") from None
+        raise click.ClickException(f"{name_of(file)}: {printable(str(refusal))}") from None
     except KeyboardInterrupt:
         click.echo("Interrupted." if best is None else "Interrupted: this is the best so far.", err=True)
         raise SystemExit(INTERRUPTED) from None
@@ -110,16 +107,3 @@ def _write(output: str, text: str) -> None:
             file.write(text.encode())
     except OSError as error:
         raise UnusableFile(f"{click.format_filename(output)}: error: {error.strerror}") from None
-
-
-@contextmanager
-def _status_line() -> Iterator[Callable[[str], None]]:
-    """Silent in a log."""
-    if not sys.stderr.isatty():
-        yield lambda text: None
-        return
-
-    from rich.console import Console
-
-    with Console(stderr=True).status("Running the original", refresh_per_second=4) as status:
-        yield status.update

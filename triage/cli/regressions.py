@@ -7,7 +7,8 @@ import click
 
 from triage.cases.timeline import Change
 
-from ._store import Unfinished, refusing, say_what_is_disputed, working
+from ._exits import Unfinished, refusing
+from ._store import say_what_is_disputed, working
 from ._terminal import print_table, progress_bar
 
 if TYPE_CHECKING:

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import click
 
-from ._store import UNFINISHED, open_store, refusing
+from ._exits import Unfinished, refusing
+from ._store import stored_case
 
 
 @click.command()
@@ -17,21 +18,16 @@ def command(case_id: int, form: str, implementation: str, output: Path | None) -
 
     If the case has been reduced, the reduction is used. Exits 1 if no LLVM fails on it.
     """
-    open_store()
+    case = stored_case(case_id)
     from triage.cases import handover
-    from triage.cases.models import Case
     from triage.toolchains.errors import InfrastructureError
 
-    case = Case.objects.filter(pk=case_id).first()
-    if case is None:
-        raise click.UsageError(f"there is no case {case_id}; `corotriage run FILE` stores one and prints its id")
     try:
         document = (handover.lit_test if form == "lit" else handover.markdown_report)(case, implementation)
     except handover.NothingToReport as error:
         raise click.ClickException(str(error)) from error
     except InfrastructureError as error:
-        click.echo(f"Error: {error}", err=True)
-        raise SystemExit(UNFINISHED) from error
+        raise Unfinished(str(error)) from error
 
     if output:
         with refusing(OSError):

@@ -8,15 +8,18 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ._files import intake_options
+from triage.report.printable import printable
+
+from ._exits import REFUSED, Unfinished
+from ._files import intake_options, name_of
 from ._matrix import print_cases
-from ._store import Unfinished, say_what_is_disputed, say_what_is_missing, working
-from ._terminal import printable, progress_bar
+from ._store import say_what_is_disputed, say_what_is_missing, working
+from ._terminal import progress_bar
 
 if TYPE_CHECKING:
     from triage.intake import Options
 
-REPORT_SUFFIXES = (".ll", ".bc", ".cpp", ".cc", ".cxx", ".ii")
+REPORT_SUFFIXES = (".ll", ".bc", ".cpp", ".cc", ".cxx", ".c++", ".ii")
 
 Json = dict[str, Any]
 
@@ -66,11 +69,12 @@ def command(
     else:
         print_cases(cases)
     for error in errors:
-        place = f"{error['path']}:{error['line']}" if error["line"] else error["path"]
+        name = name_of(Path(error["path"]))
+        place = f"{name}:{error['line']}" if error["line"] else name
         click.echo(printable(f"{place}: error: {error['message']}"), err=True)
 
     if errors:
-        raise SystemExit(2)
+        raise SystemExit(REFUSED)
     if not all(case["done"] for case in cases):
         raise Unfinished("some work could not be finished. It stays queued.")
 
@@ -94,7 +98,9 @@ def _run_here(
 ) -> tuple[list[Json], list[Json]]:
     """A case for each usable file, under that file's name, and an error for each other."""
     with working() as agent, progress_bar() as progress:
+        from triage import intake
         from triage.cases import batch, folders, overview, runs, toolchains
+        from triage.cases.chunks import chunks
         from triage.cases.models import Priority, Run
 
         chosen = [toolchains.runnable(name) for name in dict.fromkeys(names)] or toolchains.columns()
@@ -105,14 +111,14 @@ def _run_here(
         cases = list(dict.fromkeys(stored.values()))
         case_ids = [case.pk for case in cases]
         if again:
-            for ids in runs.chunks(case_ids):
+            for ids in chunks(case_ids):
                 runs.reset(Run.objects.filter(case__in=ids, implementation__in=chosen), Priority.BATCH)
         batch.finish(agent, case_ids, chosen, oracle=oracle, rules=not names, progress=progress)
 
     described = {case["id"]: case for case in overview.cases_as_json(case_ids, chosen, oracle=oracle)}
     return (
         [
-            {**described[case.pk], "name": file.name, "path": str(file)}
+            {**described[case.pk], "name": intake.name_of(file), "path": str(file)}
             for file, case in stored.items()
             if case.pk in described  # unless someone has deleted it meanwhile
         ],

@@ -4,8 +4,10 @@ import socket
 
 import click
 
+from triage.report.printable import printable
+
 from ._store import open_store
-from ._terminal import print_table, printable
+from ._terminal import print_table
 
 
 @click.command()

@@ -9,7 +9,8 @@ import click
 
 from triage.toolchains.errors import InfrastructureError, ToolchainError
 
-from ._store import open_store, refusing
+from ._exits import refusing
+from ._store import open_store
 from ._terminal import print_table
 
 if TYPE_CHECKING:

@@ -5,7 +5,8 @@ from pathlib import Path
 import click
 
 from splitter.ir.dialects import NEWEST, OLDEST, UntranslatableError, translate
-from triage.cli._files import FILE, blaming, read_ir
+
+from ._files import FILE, blaming, name_of, read_ir
 
 
 @click.command()
@@ -22,7 +23,7 @@ def command(version: int, explain: bool, file: Path) -> None:
         try:
             translation = translate(text, version)
         except UntranslatableError as error:
-            click.echo(error.diagnostic("<stdin>" if str(file) == "-" else click.format_filename(file)), err=True)
+            click.echo(error.diagnostic(name_of(file)), err=True)
             raise SystemExit(1) from None
     click.echo(translation.text.encode(), nl=False)
     if explain:

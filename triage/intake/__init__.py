@@ -19,7 +19,7 @@ from . import run_lines
 from .nesting import check_nesting
 from .report import Options, Report
 
-__all__ = ["Options", "Report", "check_size", "check_syntax", "read", "read_file", "surely_parse"]
+__all__ = ["Options", "Report", "check_size", "check_syntax", "name_of", "read", "read_file", "surely_parse"]
 
 CPP_NAME = re.compile(r"\.(?:cpp|cc|cxx|c\+\+|ii)(?:\.txt)?$", re.IGNORECASE)
 
@@ -64,7 +64,12 @@ def read_file(
             data = file.read(limits.file_size + 1)  # a pipe or a device has no size to check
     except OSError as error:
         raise IRError(f"the file cannot be read: {error.strerror}") from error
-    return read(data, path.name, options, registry=registry, limits=limits)
+    return read(data, name_of(path), options, registry=registry, limits=limits)
+
+
+def name_of(path: Path) -> str:
+    """What the case that is read from this file is called."""
+    return "stdin.ll" if str(path) == "-" else path.name
 
 
 def check_syntax(text: str, registry: Registry, limits: Limits = DEFAULT_LIMITS, first_line: int = 1) -> None:

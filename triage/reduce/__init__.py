@@ -7,10 +7,11 @@ import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
-from .fault import DoesNotFail, Subject, find_fault
+from .fault import DoesNotFail, find_fault
 from .search import Progress, Search
+from .subject import Subject, ask_oracle
 
-__all__ = ["DoesNotFail", "Progress", "Subject", "reduce"]
+__all__ = ["DoesNotFail", "Progress", "Subject", "ask_oracle", "reduce"]
 
 # About half of all candidates hold, and those tried beside one that does are wasted.
 MOST_JOBS = 8

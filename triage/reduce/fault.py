@@ -3,15 +3,11 @@
 import time
 from dataclasses import dataclass, replace
 
-from splitter.ir.errors import IRError
-from triage import oracle
-from triage.toolchains import children, runner
-from triage.toolchains.errors import ChildError
-from triage.toolchains.implementations import Implementation
-from triage.toolchains.limits import DEFAULT_LIMITS, Limits
 from triage.toolchains.results import Outcome, Result, Signature, Stage
 from triage.toolchains.signatures import normalised
 from triage.toolchains.verifier import read_complaints
+
+from .subject import Subject
 
 # A candidate is smaller than the original. One that takes this much longer is stuck, and not worth the full limit.
 SLOWDOWN = 10
@@ -24,44 +20,6 @@ class DoesNotFail(Exception):
     def __init__(self, message: str, outcome: Outcome) -> None:
         super().__init__(message)
         self.outcome = outcome
-
-
-@dataclass(frozen=True)
-class Subject:
-    """What each text is run on. `reference` is the opt that runs the passes before coro-split, where one is needed."""
-
-    implementation: Implementation
-    passes: str
-    reference: Implementation | None = None
-    limits: Limits = DEFAULT_LIMITS
-    #: Other toolchains, oldest first. For a miscompile, one that gets the case right is asked about each step.
-    peers: tuple[Implementation, ...] = ()
-
-    def run(self, text: str, *, with_oracle: bool) -> Result:
-        result = runner.run(text, self.passes, self.implementation, self.limits, reference=self.reference, brief=True)
-        for pair in result.pairs if with_oracle else ():
-            try:
-                verdict = children.call(oracle.check, pair.before, pair.after, limits=self.limits)
-            except (IRError, ChildError) as error:
-                verdict = oracle.Verdict("inconclusive", str(error))
-            if verdict.verdict == "different":
-                signatures = (Signature("miscompile", verdict.signature),)
-                return Result(Outcome.MISCOMPILE, verdict.message, signatures=signatures, stage=pair.stage)
-            if verdict.verdict == "inconclusive":
-                result = replace(result, message=f"the oracle cannot tell whether it is right: {verdict.message}")
-        return result
-
-    def nearest_that_is_right(self, text: str) -> "Subject | None":
-        """The last version before this one that gets the text right, or else the first after it."""
-        major = self.implementation.major
-        if not major:
-            return None
-        older = [peer for peer in reversed(self.peers) if peer.major < major]
-        for peer in [*older, *(peer for peer in self.peers if peer.major > major)]:
-            witness = replace(self, implementation=peer)
-            if witness.run(text, with_oracle=True).outcome is Outcome.OK:
-                return witness
-        return None
 
 
 @dataclass(frozen=True)

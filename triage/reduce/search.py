@@ -24,8 +24,9 @@ from triage.toolchains.results import Signature
 
 from . import candidates, steps
 from .candidates import Candidate
-from .fault import Fault, Subject
+from .fault import Fault
 from .steps import Step
+from .subject import Subject
 
 log = logging.getLogger(__name__)
 

@@ -1,1 +1,1 @@
-"""What is handed on to others: lit tests, Markdown reports and JUnit files."""
+"""What is handed on to others: lit tests, Markdown reports, JUnit files and lines for a terminal."""

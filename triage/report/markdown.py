@@ -14,6 +14,8 @@ from itertools import groupby
 from triage.oracle.verdicts import Counterexample
 from triage.toolchains.results import Outcome, Stage
 
+from .printable import printable
+
 LONGEST_ISSUE = 65_000  # GitHub takes 65,536 characters
 LONGEST_MESSAGES = 4_000
 LONGEST_GIST = 100
@@ -143,7 +145,7 @@ def _words(text: str) -> str:
             punctuation = stretch.removeprefix(code)
             ticks = "`" * (_most_backticks(code) + 1)
             padding = " " if "`" in code else ""
-            pieces.append(f"{ticks}{padding}{_visible(code)}{padding}{ticks}{punctuation}")
+            pieces.append(f"{ticks}{padding}{printable(code)}{padding}{ticks}{punctuation}")
     return " ".join(pieces)
 
 
@@ -154,7 +156,3 @@ def _fenced(text: str, language: str) -> str:
 
 def _most_backticks(text: str) -> int:
     return max(map(len, re.findall("`+", text)), default=0)
-
-
-def _visible(text: str) -> str:
-    return "".join(character if character.isprintable() else repr(character)[1:-1] for character in text)

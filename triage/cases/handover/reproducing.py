@@ -7,9 +7,10 @@ from django.conf import settings
 
 from triage.cases import toolchains
 from triage.cases.models import OracleCheck, Run
+from triage.reduce import ask_oracle
 from triage.report import lit
-from triage.toolchains import children, pipelines, runner
-from triage.toolchains.errors import ChildError, ToolchainError
+from triage.toolchains import pipelines, runner
+from triage.toolchains.errors import ToolchainError
 from triage.toolchains.implementations import Kind
 from triage.toolchains.results import Outcome, Stage
 
@@ -74,14 +75,7 @@ def _splitting_alone(run: Run) -> lit.Reproducer | None:
         wrong = again.output
 
     ours = runner.run(ir, passes, toolchains.registry().get("splitter"), settings.LIMITS, brief=True)
-    is_right = ours.outcome is Outcome.OK and (run.outcome != Outcome.MISCOMPILE or _is_confirmed(ir, ours.output))
+    is_right = ours.outcome is Outcome.OK
+    if is_right and run.outcome == Outcome.MISCOMPILE:
+        is_right = ask_oracle(ir, ours.output, settings.LIMITS).verdict == "same"
     return replace(_reproducer(run, ir, passes), splitter_is_right=is_right, wrong=wrong)
-
-
-def _is_confirmed(before: str, after: str) -> bool:
-    from triage.oracle import check
-
-    try:
-        return children.call(check, before, after).verdict == "same"
-    except ChildError:
-        return False

@@ -43,7 +43,8 @@ def choose(case: Case, implementation: str) -> Subject:
     reductions = case.children.filter(origin=Case.Origin.REDUCED).order_by("input__size", "id")
     for child in overview.rows(list(reductions[:MOST_REDUCTIONS])):
         same = child.runs.get(run.implementation.name)
-        if same and same.outcome == run.outcome:
+        # One that was reduced for another version may fail on this one for another reason.
+        if same and set(same.signature_keys()) & set(run.signature_keys()):
             run, row, remarks = same, child, (f"Made from case {child.case.pk}, a reduction of case {case.pk}.",)
             break
     if not row.done:

@@ -53,6 +53,10 @@ class Run(Work):
     def awaits_oracle(self) -> bool:
         return self.verdict == OracleCheck.Verdict.PENDING
 
+    def signature_keys(self) -> list[str]:
+        """Of its faults, in the order in which it reported them."""
+        return [sighting.fault.signature.key for sighting in self.sightings.select_related("fault__signature")]
+
     @cached_property
     def details(self) -> Result:
         """What the runner said: command, rewrites, stderr, failures, stack, failing_pass and explanations.

@@ -1,0 +1,56 @@
+"""Runs a text on one implementation and asks the oracle about the output, here and now, without the store."""
+
+from dataclasses import dataclass, replace
+
+from splitter.ir.errors import IRError
+from triage import oracle
+from triage.toolchains import children, runner
+from triage.toolchains.errors import ChildCrash, ChildError
+from triage.toolchains.implementations import Implementation
+from triage.toolchains.limits import DEFAULT_LIMITS, Limits
+from triage.toolchains.results import Outcome, Result, Signature
+
+
+def ask_oracle(before: str, after: str, limits: Limits) -> oracle.Verdict:
+    """In a child. What would stop the oracle again on a second try is no reason to retry: it cannot tell."""
+    try:
+        return children.call(oracle.check, before, after, limits=limits)
+    except ChildCrash as error:
+        return oracle.Verdict("inconclusive", f"a fault of corotriage stopped the oracle: {error}")
+    except (ChildError, IRError) as error:
+        return oracle.Verdict("inconclusive", f"the oracle gave up: {error}")
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What each text is run on. `reference` is the opt that runs the passes before coro-split, where one is needed."""
+
+    implementation: Implementation
+    passes: str
+    reference: Implementation | None = None
+    limits: Limits = DEFAULT_LIMITS
+    #: Other toolchains, oldest first. For a miscompile, one that gets the case right is asked about each step.
+    peers: tuple[Implementation, ...] = ()
+
+    def run(self, text: str, *, with_oracle: bool) -> Result:
+        result = runner.run(text, self.passes, self.implementation, self.limits, reference=self.reference, brief=True)
+        for pair in result.pairs if with_oracle else ():
+            verdict = ask_oracle(pair.before, pair.after, self.limits)
+            if verdict.verdict == "different":
+                signatures = (Signature("miscompile", verdict.signature),)
+                return Result(Outcome.MISCOMPILE, verdict.message, signatures=signatures, stage=pair.stage)
+            if verdict.verdict == "inconclusive":
+                result = replace(result, message=f"the oracle cannot tell whether it is right: {verdict.message}")
+        return result
+
+    def nearest_that_is_right(self, text: str) -> "Subject | None":
+        """The last version before this one that gets the text right, or else the first after it."""
+        major = self.implementation.major
+        if not major:
+            return None
+        older = [peer for peer in reversed(self.peers) if peer.major < major]
+        for peer in [*older, *(peer for peer in self.peers if peer.major > major)]:
+            witness = replace(self, implementation=peer)
+            if witness.run(text, with_oracle=True).outcome is Outcome.OK:
+                return witness
+        return None
