@@ -34,6 +34,9 @@ def test_the_result_is_a_linked_case_that_runs_on_every_version(store):
     assert reductions.start_for_run(run) == reduction and Reduction.objects.get().status == "finished"
 
     deletion.delete_case(result)
+    assert not Blob.objects.filter(pk__in=[result.input_id, reduction.best_id]).exists()
+    reduction = reductions.start_for_run(run)
+    assert (reduction.status, reduction.lines) == ("waiting", 75)
     deletion.delete_case(run.case)
     assert not Blob.objects.exists()
 

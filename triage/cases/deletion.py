@@ -5,10 +5,10 @@ from contextlib import contextmanager
 from typing import Any
 
 from django.db import connection, models, transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, F, OuterRef, QuerySet
 
 from .chunks import chunks
-from .models import Blob, Bucket, Case, Fault, OracleCheck, OraclePair, Run, Signature
+from .models import Blob, Bucket, Case, Fault, OracleCheck, OraclePair, Reduction, Run, Signature
 
 
 def delete_case(case: Case) -> None:
@@ -20,6 +20,11 @@ def delete_case(case: Case) -> None:
         for relation in Case._meta.get_fields(include_hidden=True):
             if isinstance(relation, models.ManyToOneRel) and relation.on_delete is models.CASCADE:
                 digests |= _blobs_of(relation.field.model._base_manager.filter(**{relation.field.name: case}))
+
+        # The reduction that made it has its text too.
+        makers = Reduction.objects.filter(result=case)
+        digests |= _blobs_of(makers)
+        makers.update(best=None, lines=F("original_lines"), ending=Reduction.Ending.CANCELLED)
 
         with collecting_leftovers(case.runs.all()):
             Case.objects.filter(pk=case.pk).delete()
