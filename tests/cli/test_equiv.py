@@ -46,3 +46,9 @@ def test_an_unusable_file_exits_2_and_is_named(equiv, after):
     result = equiv(BEFORE, after)
     assert (result.exit_code, result.stdout) == (2, "")
     assert "after.ll" in result.stderr
+
+
+def test_ir_too_broken_to_run_is_named_and_is_not_called_different(equiv):
+    result = equiv("define i32 @main() {\n  ret i32 0\n}\n", "define i32 @main() {\n  ret void\n}\n")
+    assert result.exit_code == 2
+    assert "after.ll:2:1: error: a ret does not have the function's type" in result.stderr

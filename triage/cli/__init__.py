@@ -2,8 +2,11 @@
 
 import importlib
 import pkgutil
+import sys
 
 import click
+
+from ._exits import Unfinished
 
 
 class Subcommands(click.Group):
@@ -19,6 +22,16 @@ class Subcommands(click.Group):
         module = "import_" if cmd_name == "import" else cmd_name.replace("-", "_")
         command: click.Command = importlib.import_module(f"{__name__}.{module}").command
         return command
+
+    def invoke(self, ctx: click.Context) -> object:
+        """Python ends a traceback with status 1, which many subcommands use for a verdict."""
+        try:
+            return super().invoke(ctx)
+        except (click.ClickException, click.Abort, click.exceptions.Exit, BrokenPipeError, EOFError):
+            raise
+        except Exception as error:
+            sys.excepthook(type(error), error, error.__traceback__)
+            raise Unfinished("that was a failure of corotriage, not a verdict") from error
 
 
 @click.group(cls=Subcommands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -28,8 +28,15 @@ def command(as_json: bool, before: Path, after: Path) -> None:
     """
     from triage.oracle import compare
 
-    before_text, after_text = read_both(before, after)
-    verdict = compare(_subject(before, before_text), _subject(after, after_text))
+    paths = (before, after)
+    subjects = list(map(_subject, paths, read_both(*paths)))
+    try:
+        verdict = compare(*subjects)
+    except Exception:
+        # The oracle can run most invalid IR, which helps to explain it, so it is not refused beforehand.
+        for path, subject in zip(paths, subjects, strict=True):
+            _require_well_formed(path, subject)
+        raise
     if as_json:
         click.echo(json.dumps(dataclasses.asdict(verdict), indent=2))
     else:
@@ -44,6 +51,15 @@ def _subject(path: Path, text: str) -> "Subject":
 
     with blaming(path):
         return read_subject(text)
+
+
+def _require_well_formed(path: Path, subject: "Subject") -> None:
+    from splitter.analysis.validity import malformations
+
+    with blaming(path):
+        for function in subject.module.definitions:
+            for fault in malformations(function):
+                raise fault
 
 
 def _lines(verdict: "Verdict", files: dict[str, str]) -> list[str]:
