@@ -1,7 +1,7 @@
 import re
 import subprocess
 
-from triage.cases import samples, submission
+from triage.cases import overview, samples, submission
 from triage.cases.models import Case, Implementation, Run, Worker
 from triage.toolchains import sandbox
 
@@ -146,6 +146,7 @@ def test_a_module_that_is_split_already_is_not_passed_off_as_right(store, read):
     page = read(already_split.get_absolute_url())
     assert "Nothing was split" in page and "-disable-llvm-passes" in page
     assert "No fault found" not in page
+    assert "no coroutine to split" in overview.case_as_json(already_split)["results"]["splitter"]["message"]
 
 
 def test_a_timeline_is_not_final_while_older_versions_wait(store, read):

@@ -51,6 +51,8 @@ def _judged(text: str, spelt: str, passes: str, limits: Limits, brief: bool) -> 
 
     split = children.call(_split, text, passes, not brief, limits=limits)
     result = verified(split.output, before, limits, brief=brief)
+    if result.outcome is Outcome.OK and not brief and not split.explanations:
+        result = replace(result, message=outcomes.NOTHING_TO_SPLIT)
     return replace(result, explanations=split.explanations, seconds=split.seconds)
 
 

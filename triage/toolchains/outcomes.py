@@ -12,6 +12,10 @@ from .verifier import read_complaints
 
 FATAL_ERROR = re.compile(r"^LLVM ERROR: (.*)", re.MULTILINE)
 BROKEN = re.compile(r"Broken (?:module|function)")
+NOTHING_TO_SPLIT = (
+    "found no coroutine to split under this pipeline. Clang's IR is split already, unless it is printed with "
+    "-Xclang -disable-llvm-passes"
+)
 PARSE_ERROR = re.compile(r"<(?:stdin|string)>:(\d+):(\d+): error: (.*)")
 OTHER_ERROR = re.compile(r"^(?:\S+: )*?error: (.*)", re.MULTILINE)
 WARNING = re.compile(r"^(?:\S+: )?warning: .*\n", re.MULTILINE)

@@ -9,6 +9,7 @@ from itertools import groupby
 from triage.cases.models import Fault, Run
 from triage.cases.overview import same_outputs
 from triage.toolchains.implementations import Kind
+from triage.toolchains.outcomes import NOTHING_TO_SPLIT
 from triage.toolchains.results import Outcome, Stage
 
 # As said of one implementation and of several. The most telling outcome comes first.
@@ -28,11 +29,6 @@ STAGES: dict[str, str] = {
     Stage.IN: "in splitting",
     Stage.AFTER: "after splitting",
 }
-
-NOTHING_TO_SPLIT = (
-    "The splitter found no coroutine to split under this pipeline. If the file is from clang, its coroutines are "
-    "probably split already: print it with -Xclang -disable-llvm-passes, or upload the C++."
-)
 
 
 @dataclass(frozen=True)
@@ -102,7 +98,7 @@ def suggested_pair(groups: list[Group]) -> list[str]:
     return [run.implementation.name for run in (first, second) if run]
 
 
-def verdict(runs: Sequence[Run], done: bool, *, nothing_to_split: bool = False) -> Verdict:
+def verdict(runs: Sequence[Run], done: bool) -> Verdict:
     if any(run.is_failure for run in runs):
         return Verdict("bad", _who_does_what(runs))
     valid = [run for run in runs if run.outcome == Outcome.OK]
@@ -116,8 +112,9 @@ def verdict(runs: Sequence[Run], done: bool, *, nothing_to_split: bool = False) 
     gaps = [run for run in opts if run.outcome != Outcome.OK]
     if opts and gaps == opts:
         return Verdict("warn", "No verdict on LLVM: no opt here can take this case.", _why_not(gaps))
-    if nothing_to_split:
-        return Verdict("warn", f"Nothing was split: {_who_does_what(runs, capital=False)}", NOTHING_TO_SPLIT)
+    if any(run.message == NOTHING_TO_SPLIT for run in valid):
+        sentence = f"Nothing was split: {_who_does_what(runs, capital=False)}"
+        return Verdict("warn", sentence, f"The splitter {NOTHING_TO_SPLIT}.")
 
     sentence = f"No fault found: {_who_does_what(runs, capital=False)}"
     caveats = [_why_not(gaps)] if gaps else []

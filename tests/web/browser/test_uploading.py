@@ -70,7 +70,7 @@ def test_a_paste_with_a_mistake_shows_its_line_and_can_be_put_right(served, page
     assert_accessible(page)
     page.keyboard.type("ret void")  # over the line, which is selected
     page.get_by_role("button", name="Run on every version").click()
-    expect(page.get_by_title("The pipeline")).to_have_text("coro-early")
+    expect(page.get_by_title("The pipeline", exact=True)).to_have_text("coro-early")
 
 
 def test_a_form_on_another_site_uploads_nothing(served, page):

@@ -9,9 +9,8 @@ from django.urls import path
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from triage.cases import deletion, handover, overview, runs
-from triage.cases.models import Case, Fault, Inspection, OracleCheck, Run
+from triage.cases.models import Case, Fault, Inspection, OracleCheck
 from triage.toolchains.implementations import Kind
-from triage.toolchains.results import Outcome
 from triage.web import live, verdict
 from triage.web.evidence import Evidence, faults_by_run
 
@@ -39,13 +38,12 @@ def case_page(request: HttpRequest, pk: int) -> HttpResponse:
 
     splitter = next((run for run in case_runs if run.implementation.kind == Kind.SPLITTER), None)
     releases = [run for run in case_runs if run.implementation.is_release]
-    nothing_to_split = row.done and not case.failing and _split_nothing(splitter)
 
     context = {
         "case": case,
         "row": row,
         "state": state,
-        "verdict": verdict.verdict(case_runs, row.done, nothing_to_split=nothing_to_split),
+        "verdict": verdict.verdict(case_runs, row.done),
         "finished": sum(run.done for run in case_runs),
         "obstacles": sorted(set(obstacles.values())),
         "groups": [(group, oracle_says.get(group.speaker.oracle_id or 0, "")) for group in groups],
@@ -62,10 +60,6 @@ def case_page(request: HttpRequest, pk: int) -> HttpResponse:
         "pair": verdict.suggested_pair(groups),
     }
     return render(request, "cases/update.html" if live.is_fragment(request) else "cases/case.html", context)
-
-
-def _split_nothing(splitter: Run | None) -> bool:
-    return splitter is not None and splitter.outcome == Outcome.OK and not splitter.details.explanations
 
 
 def _with_news(groups: list[verdict.Group]) -> Iterator[verdict.Group]:
