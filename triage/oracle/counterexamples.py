@@ -52,9 +52,9 @@ def actual_behaviour(trial: Trial, run: Run) -> str:
         return f"{event}, and has not freed {halt.leaked}"
     if halt.sight is None:
         return event
-    held = "that the outside kept" if halt.sight.kept_from else "that the outside is given"
-    found = f"whoever uses it {halt.detail}" if halt.aspect is Aspect.POINTER else halt.detail
-    return f"{event}, but of the pointer to {halt.sight.allocation} {held}, {found}"
+    held = "has kept" if halt.sight.kept_from else "gets"
+    found = f"any use of it {halt.detail}" if halt.aspect is Aspect.POINTER else halt.detail
+    return f"{event} while outside code {held} a pointer to {halt.sight.allocation}: {found}"
 
 
 def _steps(run: Run, moment: int) -> tuple[str, ...]:
