@@ -3,9 +3,8 @@
 Bad input raises IRError, and a coroutine that cannot be split its subclass UnsupportedError.
 """
 
-import gc
-
 from .explanation import Explanation
+from .ir.collector import CollectorPaused
 from .ir.errors import IRError, UnsupportedError
 from .pipeline import STANDARD_PIPELINE, PipelineError, parse_pipeline
 
@@ -28,11 +27,9 @@ def _run(text: str, passes: str, explains: bool) -> tuple[str, list[Explanation]
 
     names = parse_pipeline(passes)
     text = translate(text, NEWEST, exact=False).text
-    # Nearly every object made here lives to the end, so looking for garbage meanwhile only costs time.
-    collects = gc.isenabled()
-    gc.disable()
     try:
-        return run_passes(text, names, explains)
+        with CollectorPaused():
+            return run_passes(text, names, explains)
     except IRError:
         raise
     except Exception:
@@ -41,6 +38,3 @@ def _run(text: str, passes: str, explains: bool) -> tuple[str, list[Explanation]
 
         require_valid(text)
         raise
-    finally:
-        if collects:
-            gc.enable()

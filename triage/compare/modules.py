@@ -1,10 +1,10 @@
 """Compares two split modules, from their frames down to their lines."""
 
-import gc
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from splitter.ir.collector import CollectorPaused
 from splitter.ir.errors import IRError
 
 from . import wording
@@ -26,21 +26,9 @@ class UnreadableSide(IRError):
     side = 0
 
 
-@contextmanager
-def _without_collecting() -> Iterator[None]:
-    """Nearly every object made lives to the end, and searching them for garbage would take a third of the time."""
-    collects = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if collects:
-            gc.enable()
-
-
 def compare(a: str, b: str, a_label: str = "A", b_label: str = "B") -> Comparison:
     """Takes two modules in any dialect, valid or not. The labels are what the result's sentences call them."""
-    with _without_collecting():
+    with CollectorPaused():
         return _compare(*_read(a, b, a_label, b_label))
 
 
