@@ -1,6 +1,6 @@
 from triage.cases import overview, regressions, toolchains
+from triage.cases.changes import Change
 from triage.cases.models import Case, Run
-from triage.cases.timeline import Change
 
 
 def test_two_toolchains_over_all_cases(store, django_assert_num_queries):

@@ -1,6 +1,6 @@
 import pytest
 
-from triage.cases.timeline import Change, Observation, Trend, change, grown_frames, ranges, timeline
+from triage.cases.timeline import Observation, Trend, ranges, timeline
 
 SEEN = {
     ".": Observation("ok", "same"),
@@ -51,32 +51,3 @@ def test_a_version_that_is_not_installed_is_a_gap():
 def test_ranges():
     assert ranges([22, 15, 16, 17, 19, 19]) == "15\N{EN DASH}17, 19 and 22"
     assert ranges([]) == ""
-
-
-@pytest.mark.parametrize(
-    ("pair", "expected"),
-    [
-        ("..", Change.UNCHANGED),
-        (".I", Change.NEWLY_BROKEN),
-        ("?M", Change.NEWLY_BROKEN),
-        ("I.", Change.FIXED),
-        ("I?", Change.FIXED),
-        ("M?", Change.NO_EVIDENCE),
-        ("IC", Change.STILL_BROKEN),
-        ("-C", Change.NO_EVIDENCE),
-        ("C-", Change.NO_EVIDENCE),
-        (".-", Change.NO_EVIDENCE),
-        (".p", Change.PENDING),
-        (".w", Change.PENDING),
-    ],
-)
-def test_is_this_a_regression(pair, expected):
-    assert change(*(SEEN[letter] for letter in pair)) is expected
-
-
-def test_a_larger_frame_says_more_than_a_changed_output():
-    base = Observation("ok", "same", "one", {"f": 24, "g": 40})
-    grown = Observation("ok", "same", "two", {"f": 32, "g": 40, "new": 16})
-    assert change(base, grown) is Change.FRAME_GREW
-    assert grown_frames(base, grown) == {"f": (24, 32)}
-    assert change(grown, base) is Change.OUTPUT_CHANGED

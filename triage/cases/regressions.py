@@ -9,8 +9,9 @@ from django.db.models import F, FilteredRelation, Q
 
 from triage.toolchains.results import Outcome
 
+from .changes import Change, change, grown_frames
 from .models import Case, Implementation
-from .timeline import Change, Observation, change, grown_frames
+from .timeline import Observation
 
 
 class Difference(NamedTuple):

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from triage.cases.timeline import Change
+from triage.cases.changes import Change
 
 from ._exits import Unfinished, refusing
 from ._store import say_what_is_disputed, working

@@ -10,8 +10,8 @@ from django.urls import path
 from django.views.decorators.http import require_safe
 
 from triage.cases import overview, regressions, toolchains
+from triage.cases.changes import Change
 from triage.cases.models import Implementation
-from triage.cases.timeline import Change
 from triage.toolchains.errors import ToolchainError
 from triage.toolchains.implementations import Kind
 from triage.web import chart
