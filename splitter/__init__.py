@@ -35,6 +35,7 @@ def _run(text: str, passes: str, explains: bool) -> tuple[str, list[Explanation]
     except Exception:
         # The lowering relies on valid IR. Checking first would slow every run down for the sake of a few.
         from .analysis.validity import require_valid
+        from .ir.module import Module
 
-        require_valid(text)
+        require_valid(Module(text))
         raise

@@ -10,15 +10,14 @@ from ..ir.module import Module
 from ..ir.types import VOID
 from ..ir.values import Integer, Value
 from .flow import reversed_graph, successor_graph
-from .shape import functions_with_intrinsics
 from .stray_uses import stray_uses
 
 _Complaints = Iterator[tuple[Instruction, str]]
 
 
-def require_valid(text: str) -> None:
-    """Raises IRError for the first fault in a function that has to do with coroutines."""
-    for function in functions_with_intrinsics(Module(text)):
+def require_valid(module: Module) -> None:
+    """Raises IRError for the first fault. It parses every function, so it is for explaining a failure."""
+    for function in module.definitions:
         for fault in faults(function):
             raise fault
 

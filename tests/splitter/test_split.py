@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 import splitter
@@ -53,6 +55,12 @@ def test_invalid_input_is_an_error_with_its_line():
     with pytest.raises(splitter.IRError, match="%v1, defined at line 15, does not dominate this use") as error:
         splitter.split(text)
     assert error.value.line == 12
+
+
+def test_so_is_an_invalid_function_that_splitting_inlines():
+    text = (CORPUS / "cases" / "async-overaligned-spill-overruns-context.ll").read_text()
+    with pytest.raises(splitter.IRError, match="a ret does not have the function's type"):
+        splitter.split(re.sub(r"  ret ptr %\w+\n", "  ret void\n", text))
 
 
 def test_explains_each_value():

@@ -33,9 +33,12 @@ def command(as_json: bool, before: Path, after: Path) -> None:
     try:
         verdict = compare(*subjects)
     except Exception:
+        from splitter.analysis.validity import require_valid
+
         # The oracle can run most invalid IR, which helps to explain it, so it is not refused beforehand.
         for path, subject in zip(paths, subjects, strict=True):
-            _require_well_formed(path, subject)
+            with blaming(path):
+                require_valid(subject.module)
         raise
     if as_json:
         click.echo(json.dumps(dataclasses.asdict(verdict), indent=2))
@@ -51,15 +54,6 @@ def _subject(path: Path, text: str) -> "Subject":
 
     with blaming(path):
         return read_subject(text)
-
-
-def _require_well_formed(path: Path, subject: "Subject") -> None:
-    from splitter.analysis.validity import malformations
-
-    with blaming(path):
-        for function in subject.module.definitions:
-            for fault in malformations(function):
-                raise fault
 
 
 def _lines(verdict: "Verdict", files: dict[str, str]) -> list[str]:
