@@ -35,6 +35,10 @@ def remove_dead_code(function: Function, callees: CalleeAttributes) -> None:
             builder.jump(destination(terminator, condition))
             replace_terminator(block, builder)
     Rewiring(function).finish()
+    # A phi with one entry, as loop passes leave them, would take a slot beside the value that it stands for.
+    for block in function.blocks:
+        if block.instructions[0].opcode == "phi" and len(block.instructions[0].operands) == 2:
+            replacements.update((phi, phi.operands[0]) for phi in block.phis)
     function.replace(replacements)
 
 
