@@ -77,7 +77,9 @@ class FrameFacts:
         resume = self.functions[".resume"].source if ".resume" in self.functions else ""
         may_unwind = "  resume " in resume or "  cleanupret " in resume
         destroy = self.functions[".destroy"].source if ".destroy" in self.functions else ""
-        has_final = self.final_indices or (self.is_ever_done and (not may_unwind or "%ResumeFn" in destroy))
+        has_final = self.final_indices or (
+            self.is_ever_done and (not may_unwind or "load ptr, ptr %ResumeFn" in destroy)
+        )
         return len(self.indices) + bool(has_final)
 
 
