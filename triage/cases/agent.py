@@ -4,6 +4,7 @@ import logging
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from django.conf import settings
@@ -104,8 +105,8 @@ class Agent:
         open_lanes = running[settings.JOBS - 1] if len(running) >= settings.JOBS else LANES
         if not open_lanes:
             return None
-        tables = [task.doable(self.bench).filter(priority__lt=open_lanes * LANE_WIDTH) for task in all_tasks().values()]
-        return queue.claim_most_urgent(tables, self.presence.id)
+        choices = {model: partial(task.doable, self.bench) for model, task in all_tasks().items()}
+        return queue.claim_most_urgent(choices, self.presence.id, below=open_lanes * LANE_WIDTH)
 
     def _perform(self, work: Work) -> None:
         lease = work.lease

@@ -6,7 +6,7 @@ that has lost its row (to a deletion, a re-run, or being thought dead) can write
 
 import random
 import secrets
-from collections.abc import Iterable
+from collections.abc import Callable, Mapping
 from datetime import timedelta
 from typing import Any, TypeVar
 from uuid import UUID
@@ -50,14 +50,27 @@ def claim(work: Work, worker: UUID) -> bool:
     return True
 
 
-def claim_most_urgent(choices: Iterable[QuerySet[Any]], worker: UUID) -> Work | None:
-    """Takes the most urgent row that is due, whichever of the tables it is in."""
-    tables = [due(rows) for rows in choices]
-    while heads := [head for rows in tables if (head := rows.first())]:
-        work: Work = min(heads, key=lambda head: head.priority)
-        if claim(work, worker):
-            return work
-    return None
+def claim_most_urgent(
+    choices: Mapping[type[Work], Callable[[], QuerySet[Any]]], worker: UUID, below: int
+) -> Work | None:
+    """Takes the most urgent of the choices that is due and has a priority below `below`, whichever its table."""
+    while True:
+        best: Work | None = None
+        for soonest, model in _soonest_waiting(list(choices)):
+            bound = best.priority if best else below
+            if soonest < bound:
+                best = due(choices[model]().filter(priority__lt=bound)).first() or best
+        if best is None or claim(best, worker):
+            return best
+
+
+def _soonest_waiting(models: list[type[Work]]) -> list[tuple[int, type[Work]]]:
+    """Each table's lowest waiting priority, lowest first. One plain query, to spare the ORM's for most tables."""
+    lowest = (f"(SELECT MIN(priority) FROM {model._meta.db_table} WHERE state = %s)" for model in models)
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT {', '.join(lowest)}", [State.WAITING.value] * len(models))
+        found = zip(cursor.fetchone(), models, strict=True)
+    return sorted((pair for pair in found if pair[0] is not None), key=lambda pair: pair[0])
 
 
 def update(work: Work, **fields: Any) -> None:

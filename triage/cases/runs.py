@@ -118,8 +118,8 @@ def _versions() -> list[Implementation]:
 
 
 def _most_wanted_first(implementations: Iterable[Implementation]) -> list[Implementation]:
-    """The newest release and the splitter, which most people came for, then the rest from newest to oldest."""
-    ordered = sorted(implementations, key=lambda row: row.column, reverse=True)
+    """The newest release and the splitter, which most people came for, the other opts from the newest, llvmlite."""
+    ordered = sorted(implementations, key=lambda row: (row.kind == Kind.OPT, row.column), reverse=True)
     newest = [row for row in ordered if row.is_release][:1]
     splitter = [row for row in ordered if row.kind == Kind.SPLITTER]
     return [*newest, *splitter, *(row for row in ordered if row not in newest + splitter)]

@@ -29,5 +29,5 @@ if settings.BROKER_URL:
         "max_retries": 0,
     }
 else:
-    app.conf.broker_transport_options = {"polling_interval": 0.05}
+    app.conf.broker_transport = "triage.site.transport:Transport"
     app.conf.worker_enable_remote_control = False
