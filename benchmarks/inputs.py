@@ -5,9 +5,12 @@ They need `opt-22` and `clang++-22` on PATH, and the asio headers.
 
 import re
 import subprocess
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
+from zlib import crc32
 
-from splitter.ir.dialects import translate
+from splitter.ir.dialects import UntranslatableError, translate
 
 ROOT = Path(__file__).resolve().parent.parent
 CORPUS = ROOT / "tests" / "corpus"
@@ -19,6 +22,16 @@ def saved(name: str, text: str) -> Path:
     path = BUILT / name
     path.write_text(text)
     return path
+
+
+def spelt(text: str, versions: Iterable[int]) -> list[tuple[int, Path]]:
+    """A file for each of the versions that can express the text."""
+    files = []
+    for version in versions:
+        with suppress(UntranslatableError):
+            translated = translate(text, version).text
+            files.append((version, saved(f"spelt-{crc32(text.encode()):x}-{version}.ll", translated)))
+    return files
 
 
 def small() -> Path:

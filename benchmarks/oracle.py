@@ -27,8 +27,8 @@ def _one_input(name: str, path: Path) -> Iterator[Figure]:
     after = splitter.split(before)
     output = inputs.saved("judged.ll", after)
     rounds = 1 if len(before) > 5_000_000 else 3
-    # The report is for Windows, and the copies that make up the largest input have no main.
-    can_run = "windows-msvc" not in before and len(before) < 20_000_000
+    # The report is for Windows, and lli cannot link the asio modules.
+    can_run = "windows-msvc" not in before and "asio" not in before
     peer = time_command("lli-22", "-O0", output, rounds=rounds) if can_run else None
     note = check(before, after).verdict
     command = time_command(our_command("corotriage"), "equiv", path, output, rounds=rounds, exits=(0, 3))

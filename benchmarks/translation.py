@@ -14,7 +14,7 @@ def measure() -> Iterator[Figure]:
     for size, path in inputs.standard().items():
         text = path.read_text()
         rounds = 1 if len(text) > 50_000_000 else 3
-        for version in (15, 22):
+        for version in (17, 22):  # 17 is the oldest that can express the report
             spelt = inputs.saved(f"spelt{version}.ll", translate(text, version).text)
             peer = f"opt-{version}"
             opt = (peer, "-S", "-disable-symbolication", PASSES, spelt, "-o", "/dev/null")

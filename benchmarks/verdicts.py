@@ -10,7 +10,6 @@ from pathlib import Path
 
 from benchmarks import inputs
 from benchmarks.measuring import PASSES, Figure, time_call, time_command
-from splitter.ir.dialects import translate
 from triage import intake
 from triage.toolchains import runner
 from triage.toolchains.implementations import Implementation
@@ -56,9 +55,8 @@ def _all_versions(name: str, paths: Sequence[Path], registry: Registry) -> Figur
     for path in paths:
         text = path.read_text()
         for opt in registry.toolchains():
-            spelt = inputs.saved(f"{path.stem}.for{opt.major}.ll", translate(text, opt.major).text)
             ours.append(partial(runner.run, text, STANDARD_PIPELINE, opt))
-            theirs.append(partial(_by_hand, opt, spelt))
+            theirs += [partial(_by_hand, opt, spelt) for _, spelt in inputs.spelt(text, [opt.major])]
     costs = [time_call(partial(_in_parallel, jobs)) for jobs in (ours, theirs)]
     return Figure("verdicts of every version", "Python", name, costs[0], "a bare parallel opt loop", costs[1])
 
