@@ -41,6 +41,20 @@ def test_the_newest_opt_and_the_splitter_of_every_upload_come_first(store):
     assert order[:4] == [(first.pk, "opt-22"), (first.pk, "splitter"), (second.pk, "opt-22"), (second.pk, "splitter")]
 
 
+def test_every_versions_outcome_comes_before_the_evidence_of_the_older_ones(store):
+    case = store.add(BROKEN, on=["splitter", "opt-19", "opt-21", "opt-22"])
+    for _ in range(4):
+        store.agent._perform(claim(store.agent))
+    shown = overview.case_as_json(case)
+    assert [result["outcome"] for result in shown["results"].values()] == ["ok", *["invalid-output"] * 3]
+    assert (shown["timeline"], shown["done"]) == ("always broken (19 and 21\N{EN DASH}22)", False)
+    assert [run.implementation.name for run in Run.objects.all() if run.details.failures] == ["opt-22"]
+
+    store.work()
+    assert {run.details.failing_pass for run in Run.objects.exclude(outcome="ok")} == {"coro-split"}
+    assert Sighting.objects.count() == 3 and overview.case_as_json(case)["done"]
+
+
 def test_the_most_urgent_row_is_taken_whatever_its_table(store):
     store.add(SOUND, on=["opt-22"])
     Run.objects.update(priority=Priority.BACKGROUND)

@@ -42,7 +42,12 @@ def run(
         return Result(Outcome.UNREADABLE, outcomes.one_line(str(error)))
     except ChildError as error:
         return Result(Outcome.UNREADABLE, outcomes.one_line(f"corotriage could not translate the input: {error}"))
-    if brief or not result.output:
+    return result if brief else with_digest(result, limits)
+
+
+def with_digest(result: Result, limits: Limits) -> Result:
+    """This is all that an opt's brief result lacks, unless opt has failed by itself."""
+    if not result.output:
         return result
     digest = modules.digest_of(result.output, limits)
     return replace(result, output_hash=digest.output_hash, frame_sizes=digest.frame_sizes)

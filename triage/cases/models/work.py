@@ -12,6 +12,7 @@ class Priority(IntEnum):
 
     FIRST_VERDICT = 0  # a fresh upload on the newest opt and the splitter
     VERDICT = 10
+    EVIDENCE = 20  # the explaining of a failure whose outcome is shown already
     ORACLE = 100  # the oracle and the rules, on a fresh upload
     BATCH = 150  # `corotriage run`, which a server on the same store helps with
     REQUESTED = 200  # slow work that someone asked for, such as a reduction

@@ -7,15 +7,18 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from triage.cases import buckets, queue, runs, verdicts
-from triage.cases.models import Blob, Case, OraclePair, Run
+from triage.cases import buckets, doorbell, queue, runs, verdicts
+from triage.cases.models import Blob, Case, OraclePair, Priority, Run
 from triage.cases.storable import storable
 from triage.cases.toolchains import Bench, build_of, reuse_key
 from triage.toolchains import runner
 from triage.toolchains.errors import InfrastructureError
-from triage.toolchains.results import Result
+from triage.toolchains.implementations import Kind
+from triage.toolchains.results import Outcome, Result
 
 from . import performs
+
+EXPLAINED = (Outcome.INVALID_OUTPUT, Outcome.CRASH, Outcome.FATAL_ERROR)
 
 
 def _doable(bench: Bench) -> QuerySet[Run]:
@@ -28,8 +31,25 @@ def perform(run: Run, bench: Bench) -> None:
     if implementation is None or build_of(implementation) != run.implementation.build:
         raise InfrastructureError(f"{run.implementation.name} has changed since the worker last looked")
 
-    result = runner.run(run.case.input.text, run.case.passes, implementation, bench.limits, reference=bench.reference)
-    save(run, result, reuse_key(run.case.passes, implementation, bench.reference))
+    # Explaining a failure takes several more runs of opt. On a fresh upload, every version's outcome comes before that.
+    brief = run.priority == Priority.VERDICT and run.outcome == Outcome.PENDING and implementation.kind is Kind.OPT
+    text, passes = run.case.input.text, run.case.passes
+    result = runner.run(text, passes, implementation, bench.limits, reference=bench.reference, brief=brief)
+    if brief and result.outcome in EXPLAINED:
+        _show_outcome(run, result)
+        return
+    if brief:
+        result = runner.with_digest(result, bench.limits)
+    save(run, result, reuse_key(passes, implementation, bench.reference))
+
+
+def _show_outcome(run: Run, result: Result) -> None:
+    """The run is not done: it waits again, for its evidence."""
+    with transaction.atomic():
+        runs.lock_cases(Case.objects.filter(pk=run.case_id))
+        queue.release(run, outcome=result.outcome, message=result.message, priority=Priority.EVIDENCE)
+        runs.summarize([run.case_id])
+        doorbell.ring()
 
 
 def save(run: Run, result: Result, key: str) -> None:

@@ -66,7 +66,8 @@ def _with_news(groups: list[verdict.Group]) -> Iterator[verdict.Group]:
     """The failing groups that show a fault which no group before them shows."""
     shown: set[Fault] = set()
     for group in groups:
-        if group.speaker.is_failure and not (group.faults and shown.issuperset(group.faults)):
+        run = group.speaker
+        if run.is_failure and run.done and not (group.faults and shown.issuperset(group.faults)):
             yield group
         shown.update(group.faults)
 

@@ -20,7 +20,7 @@ def run_page(request: HttpRequest, pk: int) -> HttpResponse:
     run = get_object_or_404(Run.objects.select_related("case", "implementation", "oracle"), pk=pk)
     (row,) = overview.rows([run.case])
     obstacle = overview.obstacles([run]).get(run.pk)
-    state = live.state_of([], run.outcome, run.verdict, obstacle)
+    state = live.state_of([], run.done, run.outcome, run.verdict, obstacle)
     if live.is_fragment(request):
         # News changes the page's tabs and buttons too, so it is loaded anew.
         return live.if_unchanged(request, state) or HttpResponseClientRefresh()
