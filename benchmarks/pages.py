@@ -145,6 +145,9 @@ def figures() -> Iterator[Figure]:
     from triage.site import startup
 
     startup.start(pages=True)
+    from triage.site import server
+
+    server.create(server.listen("127.0.0.1", 0))  # never run: it readies the process as `corotriage serve` does
     report, small = real_cases()
     few = {feature: fetch(address) for feature, address in addresses(report).items()}
     multiply(small)

@@ -1,5 +1,6 @@
 """The web server."""
 
+import gc
 import socket
 from typing import Any
 
@@ -52,6 +53,7 @@ def create(listener: socket.socket) -> Any:
         settings.ALLOWED_HOSTS.append(socket.gethostname())
     application = get_wsgi_application()
     get_resolver().check()  # imports the views, so that the first request need not
+    gc.freeze()  # or a page that reads many rows would wait while the collector searches all of Django
     server: Any = create_server(
         application,
         sockets=[listener],
