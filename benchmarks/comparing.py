@@ -37,11 +37,13 @@ def _without_a_server(name: str, path: Path) -> Iterator[Figure]:
     files = inputs.saved("compared-opt.ll", theirs), inputs.saved("compared-splitter.ll", ours)
     rounds = 1 if len(text) > 20_000_000 else 3
 
-    peer = time_command("llvm-diff-22", *files, rounds=rounds, exits=(0, 1))
+    # llvm-diff aborts on the report's invalid output.
+    peer = None if path == inputs.report() else time_command("llvm-diff-22", *files, rounds=rounds, exits=(0, 1))
+    peer_name = "llvm-diff" if peer else ""
     plain = time_command("diff", *files, rounds=rounds, exits=(0, 1))
     command = time_command(our_command("corotriage"), "diff", *files, rounds=rounds, exits=(0, 1))
-    yield Figure("compare", "Python", name, time_call(lambda: compare(theirs, ours), rounds), "llvm-diff", peer)
-    yield Figure("compare", "command", name, command, "llvm-diff", peer)
+    yield Figure("compare", "Python", name, time_call(lambda: compare(theirs, ours), rounds), peer_name, peer)
+    yield Figure("compare", "command", name, command, peer_name, peer)
     yield Figure("compare", "command", name, command, "diff", plain)
 
 
