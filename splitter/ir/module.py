@@ -18,7 +18,7 @@ from .targets import inferred_layout
 from .types import NamedStruct, StructType, Type
 
 _STRUCT_DEFINITION = re.compile(r"=\s*type\s*(?:<?\s*\{|opaque)")
-_GROUP_MEMBER = re.compile(r'"[^"]*+"(?:\s*+=\s*+"[^"]*+")?|\w++(?:\((?:[^()]|\([^()]*+\))*+\)|\s*+=\s*+\w++)?')
+_GROUP_MEMBER = re.compile(r'"[^"]*+"(?:\s*+=\s*+"[^"]*+")?|\w++(?:\((?>(?:[^()]++|\([^()]*+\))*)\)|\s*+=\s*+\w++)?')
 _MAX_ALIAS_DEPTH = 20
 
 

@@ -33,7 +33,7 @@ class RunLine:
             text, replaced = re.subn(rf'(?m)^[ \t]*+target {key}\s*=\s*"[^"\n]*"', setting, text, count=1)
             if not replaced:
                 # It has to come before everything else in the module.
-                blank = re.match(r"(?:[ \t]*+;.*\n)*+(?=\n)", text)
+                blank = re.match(r"(?>(?:[ \t]*+;.*\n)*)(?=\n)", text)
                 text = f"{blank[0]}{setting}{text[blank.end() :]}" if blank else f"{setting} {text}"
         return text
 

@@ -12,11 +12,11 @@ from splitter.ir.dialects.source import Edit, Source, regex
 from splitter.ir.dialects.syntax import LOCAL, Call, calls, word
 
 RETURNED_BY_WRAPPER = {"void": "void", "bool": "i1", "handle": "ptr"}
-ATTACHMENTS = r"(?:\s*#\d+|\s*,\s*![\w.]+\s*!\d+)*+"
+ATTACHMENTS = r"(?>(?:\s*#\d+|\s*,\s*![\w.]+\s*!\d+)*)"
 PHI = rf"{LOCAL}\s*=\s*phi\b[^=]*?\](?=\s*+(?:,\s*!|[^,\s])){ATTACHMENTS}"
-MARKER = rf"(?:tail\s+)?call\s+void\s*@llvm\.(?:lifetime|dbg)\.[\w.]+\s*\((?:[^()]|\([^()]*+\))*+\){ATTACHMENTS}"
+MARKER = rf"(?:tail\s+)?call\s+void\s*@llvm\.(?:lifetime|dbg)\.[\w.]+\s*\((?>(?:[^()]++|\([^()]*+\))*)\){ATTACHMENTS}"
 CAST = rf"{LOCAL}\s*=\s*bitcast\s+ptr\s*{LOCAL}\s*to\s+ptr{ATTACHMENTS}"
-NO_EFFECT = rf"(?:\s*+(?:{MARKER}|{CAST}|{PHI}))*+\s*+"
+NO_EFFECT = rf"(?>(?:\s*+(?:{MARKER}|{CAST}|{PHI}))*)\s*+"
 SUSPEND_AND_SWITCH = (
     rf"{LOCAL}\s*=\s*(?:tail\s+)?call\s+i8\s*@llvm\.coro\.suspend\s*\([^()]*\){ATTACHMENTS}"
     rf"\s*switch\s+i8\s*{LOCAL}\s*,\s*label\s*({LOCAL})\s*\[([^\[\]]*)"

@@ -18,7 +18,7 @@ def unquote(source: Source) -> None:
 def declare(source: Source) -> None:
     """Declares the intrinsics that are called without a declaration, with the types of their first call."""
     code = source.code
-    declarations = regex(rf"{word('declare')}(?:[^@d]++|(?!declare\s)d)*+@({INTRINSIC})").findall(code)
+    declarations = regex(rf"{word('declare')}(?>(?:[^@d]++|(?!declare\s)d)*)@({INTRINSIC})").findall(code)
     missing = set(regex(rf"@({INTRINSIC})\s*\(").findall(code)).difference(declarations)
     if not missing:
         return

@@ -7,7 +7,9 @@ from splitter.ir.dialects.syntax import LOCAL, Call, calls, split_type
 MARKER = r"llvm\.lifetime\.(?:start|end)[\w.]*+"
 POINTER = r"ptr(?:\s+addrspace\s*\(\s*\d+\s*\))?"
 CAST_OF = rf"\s*{POINTER}\s*({LOCAL})\s*to\b"
-ZERO_OFFSET_FROM = rf"(?:[^,{{}}]|\{{[^{{}}]*\}})*+,\s*{POINTER}\s*({LOCAL})(?:\s*,\s*i\d+\s+0\b)*+(?!\s*,\s*[^\s!])"
+ZERO_OFFSET_FROM = (
+    rf"(?>(?:[^,{{}}]++|\{{[^{{}}]*\}})*),\s*{POINTER}\s*({LOCAL})(?>(?:\s*,\s*i\d+\s+0\b)*)(?!\s*,\s*[^\s!])"
+)
 
 
 def add_sizes(source: Source) -> None:

@@ -125,7 +125,7 @@ def _has_result(code: str, statement: Statement) -> bool:
     returned = regex(rf"{WORD_START}(?:{TYPE_WORDS}){WORD_END}|[%@\[{{<]|\bcall|\binvoke").search(
         code, statement.operands
     )
-    pointer_to_function = r"\s*\((?:[^()]|\([^()]*+\))*+\)\s*\*"
+    pointer_to_function = r"\s*\((?>(?:[^()]++|\([^()]*+\))*)\)\s*\*"
     return not returned or returned[0] != "void" or bool(regex(pointer_to_function).match(code, returned.end()))
 
 

@@ -59,7 +59,7 @@ def _rename_intrinsics(source: Source) -> None:
     taken = set(names)
     renamed = {}
     for old in names:
-        new = regex(r"(\.p\d+)(?:p\d+)*+[if]\d+\b").sub(r"\1", old)
+        new = regex(r"(\.p\d+)(?>(?:p\d+)*)[if]\d+\b").sub(r"\1", old)
         if new not in taken:
             taken.add(new)
             renamed[old] = new

@@ -110,7 +110,7 @@ def rename(versions: range, new: str, old: str) -> Rule:
 
 def promise(version: int, keyword: str) -> Rule:
     """An attribute or flag, new in `version`, that only promises something: without it the code does the same."""
-    arguments = r"(?:\s*\((?:[^()]|\([^()]*+\))*+\))?"
+    arguments = r"(?:\s*\((?>(?:[^()]++|\([^()]*+\))*)\))?"
     return replace(before(version), keyword, f"{word(keyword)}{arguments} ?", "", f"{keyword} is dropped")
 
 

@@ -22,7 +22,7 @@ OPCODES = (
     "|alloca|load|store|fence|cmpxchg|atomicrmw|extractvalue|insertvalue"
 )
 PREDICATES = "eq|ne|ugt|uge|ult|ule|sgt|sge|slt|sle|oeq|ogt|oge|olt|ole|one|ord|ueq|une|uno|true|false"
-EXPRESSION_FLAGS = rf"(?:\s+(?:nuw|nsw|nusw|exact|inbounds|{PREDICATES}))*+"
+EXPRESSION_FLAGS = rf"(?>(?:\s+(?:nuw|nsw|nusw|exact|inbounds|{PREDICATES}))*)"
 TYPE_WORDS = r"void|ptr|i\d+|half|bfloat|float|double|x86_fp80|fp128|ppc_fp128|x86_mmx|x86_amx|token|metadata|target"
 
 

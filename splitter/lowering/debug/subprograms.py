@@ -10,7 +10,7 @@ from .nodes import add_node, field, members, node_text, with_field
 _KIND = re.compile(r"(?:distinct\s+)?!(\w*)")
 _SCOPED = frozenset({"DILocation", "DILexicalBlock", "DILexicalBlockFile", "DILocalVariable", "DILabel"})
 # Each pattern's one group is a ref that leads towards the subprogram.
-_SCOPE_REF = re.compile(r'(?:scope|inlinedAt): *(!\d+)(?=[^"]*+(?:"[^"]*+"[^"]*+)*+$)')
+_SCOPE_REF = re.compile(r'(?:scope|inlinedAt): *(!\d+)(?=[^"]*+(?>(?:"[^"]*+"[^"]*+)*)$)')
 _ANY_REF = re.compile(r"(!\d+)")
 _ATTACHED_REF = re.compile(r"(?:!llvm\.loop|!DIAssignID) (!\d+)")
 
