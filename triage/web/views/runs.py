@@ -18,13 +18,13 @@ MESSAGES_SHOWN = 20_000  # characters
 @require_safe
 def run_page(request: HttpRequest, pk: int) -> HttpResponse:
     run = get_object_or_404(Run.objects.select_related("case", "implementation", "oracle"), pk=pk)
-    (row,) = overview.rows([run.case])
     obstacle = overview.obstacles([run]).get(run.pk)
     state = live.state_of([], run.done, run.outcome, run.verdict, obstacle)
     if live.is_fragment(request):
         # News changes the page's tabs and buttons too, so it is loaded anew.
         return live.if_unchanged(request, state) or HttpResponseClientRefresh()
 
+    (row,) = overview.rows([run.case])
     others = [other for other in row.runs.values() if other.pk != run.pk]
     context = {
         "case": run.case,
