@@ -45,7 +45,7 @@ def rows(cases: Sequence[Case], only: Collection[Implementation] | None = None, 
 
 def obstacles(runs: Iterable[Run]) -> dict[int, str]:
     """By run id, in words: why a run or its oracle check is stuck. None of it is about the case."""
-    stuck = [run for run in runs if not run.done or run.awaits_oracle]
+    stuck = [run for run in runs if run.awaits_news]
     if not stuck:
         return {}
     takers = toolchains.takers()

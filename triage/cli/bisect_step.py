@@ -87,7 +87,7 @@ def _stored(case_id: int, options: "Options") -> tuple[str, str, list[str]]:
     from triage.toolchains.implementations import Kind
 
     (row,) = overview.rows([case])
-    failing = [run for run in row.runs.values() if run.is_failure and run.done and run.implementation.kind == Kind.OPT]
+    failing = [run for run in row.runs.values() if run.is_explained_failure and run.implementation.kind == Kind.OPT]
     if not failing:
         raise click.UsageError(f"case {case_id} fails on no opt, so there is no fault to look for")
     return case.input.text, case.passes, failing[-1].signature_keys()

@@ -118,7 +118,7 @@ def verdict(runs: Sequence[Run], done: bool) -> Verdict:
 
     sentence = f"No fault found: {_who_does_what(runs, capital=False)}"
     caveats = [_why_not(gaps)] if gaps else []
-    if unchecked := [run.implementation.name for run in valid if run.verdict != "same"]:
+    if unchecked := [run.implementation.name for run in runs if run.is_unconfirmed]:
         whose = "" if len(unchecked) == len(valid) else f" on {names(unchecked)}"
         caveats.append(f"The oracle has not confirmed its behaviour{whose}: a miscompile is possible.")
     if caveats:

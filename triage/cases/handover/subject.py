@@ -27,7 +27,7 @@ class Subject(NamedTuple):
 
 
 def failing_runs(runs: Iterable[Run]) -> list[Run]:
-    return [run for run in runs if run.is_failure and run.done and run.implementation.kind != Kind.SPLITTER]
+    return [run for run in runs if run.is_explained_failure and run.implementation.kind != Kind.SPLITTER]
 
 
 def choose(case: Case, implementation: str) -> Subject:

@@ -53,6 +53,21 @@ class Run(Work):
     def awaits_oracle(self) -> bool:
         return self.verdict == OracleCheck.Verdict.PENDING
 
+    @property
+    def awaits_news(self) -> bool:
+        """Whether a worker or the oracle has more to say."""
+        return not self.done or self.awaits_oracle
+
+    @property
+    def is_explained_failure(self) -> bool:
+        """On a fresh upload, a failure's outcome is stored before its evidence and signatures."""
+        return self.is_failure and self.done
+
+    @property
+    def is_unconfirmed(self) -> bool:
+        """Valid output, for which the oracle does not vouch."""
+        return self.outcome == Outcome.OK and self.verdict != OracleCheck.Verdict.SAME
+
     def signature_keys(self) -> list[str]:
         """Of its faults, in the order in which it reported them."""
         return [sighting.fault.signature.key for sighting in self.sightings.select_related("fault__signature")]

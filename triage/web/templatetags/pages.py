@@ -55,7 +55,7 @@ def cell(run: Run | None) -> SafeString:
     if run is None:
         return SafeString('<span class="cell quiet" title="not run">·</span>')
     text, classes, title = SHORT_OUTCOMES.get(run.outcome, run.outcome), tone(run.outcome), run.message[:200]
-    if run.outcome == Outcome.OK and run.verdict != "same":
+    if run.is_unconfirmed:
         text, classes, title = "ok?", "good unconfirmed", f"oracle: {run.verdict or 'not asked'}"
     return format_html(
         '<a class="cell {}" href="{}" title="{}">{}</a>',

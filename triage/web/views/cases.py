@@ -36,9 +36,6 @@ def case_page(request: HttpRequest, pk: int) -> HttpResponse:
     oracle_says = dict(checks.values_list("pk", "message"))
     findings = sorted(inspection.findings if inspection else [], key=lambda finding: finding["severity"] != "error")
 
-    splitter = next((run for run in case_runs if run.implementation.kind == Kind.SPLITTER), None)
-    releases = [run for run in case_runs if run.implementation.is_release]
-
     context = {
         "case": case,
         "row": row,
@@ -54,8 +51,8 @@ def case_page(request: HttpRequest, pk: int) -> HttpResponse:
         "broken_rules": sum(finding["severity"] == "error" for finding in findings),
         "outputs": [run for run in case_runs if run.output_id],
         "captured": next((run for run in [g.speaker for g in groups] + case_runs if run.captured_id), None),
-        "splitter": splitter,
-        "awaits_versions": any(not run.done or run.awaits_oracle for run in releases),
+        "splitter": next((run for run in case_runs if run.implementation.kind == Kind.SPLITTER), None),
+        "awaits_versions": any(run.awaits_news for run in case_runs if run.implementation.is_release),
         "can_report": handover.can_report(case_runs),
         "pair": verdict.suggested_pair(groups),
     }
@@ -66,8 +63,7 @@ def _with_news(groups: list[verdict.Group]) -> Iterator[verdict.Group]:
     """The failing groups that show a fault which no group before them shows."""
     shown: set[Fault] = set()
     for group in groups:
-        run = group.speaker
-        if run.is_failure and run.done and not (group.faults and shown.issuperset(group.faults)):
+        if group.speaker.is_explained_failure and not (group.faults and shown.issuperset(group.faults)):
             yield group
         shown.update(group.faults)
 
