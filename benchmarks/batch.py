@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from splitter.ir.dialects import translate
+from splitter.versions import translate
 
 from . import inputs
 from .measuring import PASSES, Figure, our_command, time_call, time_command

@@ -12,7 +12,7 @@ import msgspec
 import splitter
 from benchmarks import inputs
 from benchmarks.measuring import PASSES, Figure, our_command, time_call, time_command
-from splitter.ir.dialects import name_values
+from splitter.versions import name_values
 from triage.compare import compare
 
 FRAGMENT = {"HX-Request": "true"}
@@ -51,8 +51,9 @@ def _pages() -> Iterator[Figure]:
     from triage.site import startup
 
     startup.start(pages=True)
-    from triage.cases import submission, toolchains
-    from triage.cases.agent import Agent
+    from triage.cases import submission
+    from triage.cases.history import toolchains
+    from triage.cases.work.agent import Agent
     from triage.intake import Options, read
 
     agent = Agent()

@@ -32,7 +32,7 @@ def measure() -> Iterator[Figure]:
 def real_cases() -> tuple[Any, list[Any]]:
     """The large report, and the small cases to copy."""
     from triage.cases import submission
-    from triage.cases.agent import Agent
+    from triage.cases.work.agent import Agent
 
     agent = Agent()
     agent.sweep()
@@ -145,7 +145,7 @@ def figures() -> Iterator[Figure]:
     from triage.site import startup
 
     startup.start(pages=True)
-    from triage.site import server
+    from triage.serving import server
 
     server.create(server.listen("127.0.0.1", 0))  # never run: it readies the process as `corotriage serve` does
     report, small = real_cases()

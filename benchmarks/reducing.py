@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from splitter.ir.dialects import translate
+from splitter.versions import translate
 
 from . import inputs
 from .measuring import PASSES, Cost, Figure, our_command, time_command

@@ -5,7 +5,7 @@ from functools import partial
 
 from benchmarks import inputs
 from benchmarks.measuring import PASSES, Figure, our_command, time_call, time_command
-from splitter.ir.dialects import name_values, translate
+from splitter.versions import name_values, translate
 
 ABORTED = -6  # how opt ends on the report
 

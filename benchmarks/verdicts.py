@@ -11,9 +11,9 @@ from pathlib import Path
 from benchmarks import inputs
 from benchmarks.measuring import PASSES, Figure, time_call, time_command
 from triage import intake
-from triage.toolchains import runner
+from triage.running import runner
+from triage.running.pipelines import STANDARD_PIPELINE
 from triage.toolchains.implementations import Implementation
-from triage.toolchains.pipelines import STANDARD_PIPELINE
 from triage.toolchains.registry import Registry
 
 

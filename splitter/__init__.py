@@ -22,8 +22,8 @@ def split_and_explain(text: str, passes: str = STANDARD_PIPELINE) -> tuple[str, 
 
 def _run(text: str, passes: str, explains: bool) -> tuple[str, list[Explanation]]:
     # Imported here so that using `splitter.ir` alone does not load the lowering.
-    from .ir.dialects import NEWEST, translate
     from .lowering.passes import run_passes
+    from .versions import NEWEST, translate
 
     names = parse_pipeline(passes)
     text = translate(text, NEWEST, exact=False).text
@@ -34,7 +34,7 @@ def _run(text: str, passes: str, explains: bool) -> tuple[str, list[Explanation]
         raise
     except Exception:
         # The lowering relies on valid IR. Checking first would slow every run down for the sake of a few.
-        from .analysis.validity import require_valid
+        from .cfg.verify import require_valid
         from .ir.module import Module
 
         require_valid(Module(text))

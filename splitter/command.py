@@ -4,7 +4,7 @@ import argparse
 import sys
 
 from . import STANDARD_PIPELINE, IRError, PipelineError, split, split_and_explain
-from .ir.saved import read_ir
+from .input import read_ir
 
 
 def _parser() -> argparse.ArgumentParser:

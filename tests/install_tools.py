@@ -9,7 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from splitter.ir.dialects import NEWEST, VERSIONS
+from splitter.versions import NEWEST, VERSIONS
 from triage.toolchains.installing import install_packages
 
 TOOLS = Path(__file__).resolve().parent.parent / ".tools"

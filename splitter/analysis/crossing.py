@@ -12,12 +12,13 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
+from splitter.cfg.dominators import Dominators
+from splitter.cfg.graph import on_cycles, reachable, reverse_postorder, reversed_graph, successor_graph
+from splitter.cfg.sccp import Feasible, PhiTables
+
 from ..ir.function import Function
 from ..ir.instructions import Block, Instruction
 from ..ir.values import Value
-from .dominators import Dominators
-from .feasible import Feasible, PhiTables
-from .flow import on_cycles, reachable, reverse_postorder, reversed_graph, successor_graph
 
 
 class SuspendPoint(NamedTuple):

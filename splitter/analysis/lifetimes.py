@@ -7,10 +7,11 @@ lifetime marker or changing the control-flow graph invalidates the answers.
 from collections.abc import Iterable, Iterator, Mapping
 from heapq import heappop, heappush
 
+from splitter.cfg.graph import Graph
+
 from ..ir.instructions import Block, Instruction
 from .addresses import Local
 from .crossing import SuspendCrossing, SuspendPoint
-from .flow import Graph
 
 
 def _flow(

@@ -7,16 +7,17 @@ is for input that is allowed, but that front ends do not emit on purpose or that
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from ..ir.dialects import NEWEST, translate
+from splitter.cfg.graph import Graph, reachable, reversed_graph, successor_graph
+from splitter.cfg.verify import faults as ssa_faults
+from splitter.versions import NEWEST, translate
+
 from ..ir.function import Function
 from ..ir.instructions import CALLS, Block, Instruction
 from ..ir.module import Module
 from ..ir.values import Constant, Value
 from .addresses import Trace, Users, find_locals
-from .flow import Graph, reachable, reversed_graph, successor_graph
 from .shape import PRESPLIT, Shape, functions_with_intrinsics, is_unwinding
 from .structure import Fault, structural_faults
-from .validity import faults as ssa_faults
 
 Severity = Literal["error", "warning"]
 

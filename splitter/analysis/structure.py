@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from splitter.cfg.graph import reachable, successor_graph
+
 from ..ir.function import Function
 from ..ir.instructions import Instruction
 from ..ir.types import I1, IntType
 from ..ir.values import Integer
 from .conventions import complaints
-from .flow import reachable, successor_graph
 from .shape import ABIS, Shape, is_final
 
 

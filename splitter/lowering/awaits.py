@@ -1,6 +1,7 @@
 """What happens between coro.save and a suspend: the call of await_suspend, or a coroutine that resumes itself."""
 
-from ..analysis.flow import Graph, reachable, reversed_graph, successor_graph
+from splitter.cfg.graph import Graph, reachable, reversed_graph, successor_graph
+
 from ..analysis.references import is_local
 from ..analysis.shape import is_final
 from ..ir.function import Function

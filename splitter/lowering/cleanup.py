@@ -1,6 +1,7 @@
 """coro-cleanup: lowers the intrinsics that were kept only so that the frame could still be elided."""
 
-from ..analysis.feasible import PhiTables
+from splitter.cfg.sccp import PhiTables
+
 from ..analysis.pointers import without_casts
 from ..analysis.references import is_local
 from ..analysis.shape import PRESPLIT, functions_with_intrinsics

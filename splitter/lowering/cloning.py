@@ -2,8 +2,9 @@
 
 from collections.abc import Container, Iterable, Mapping
 
-from ..analysis.feasible import Feasible, PhiTables
-from ..analysis.flow import reverse_postorder, reversed_graph
+from splitter.cfg.graph import reverse_postorder, reversed_graph
+from splitter.cfg.sccp import Feasible, PhiTables
+
 from ..ir.building import form_of
 from ..ir.function import Function
 from ..ir.instructions import Block, Instruction

@@ -7,6 +7,8 @@ part that is feasible once the markers have their values for that function.
 
 from functools import cached_property
 
+from splitter.cfg.edit import Rewiring, replace_terminator
+
 from ..analysis.crossing import SuspendCrossing, SuspendPoint
 from ..analysis.shape import Shape
 from ..explanation import Decision, Place
@@ -16,7 +18,6 @@ from ..ir.instructions import Block, Instruction
 from ..ir.types import I1, Type
 from ..ir.values import Value
 from .frame import Frame, Slot
-from .rewiring import Rewiring, replace_terminator
 
 
 class Coroutine:

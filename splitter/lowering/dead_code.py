@@ -1,13 +1,14 @@
 """Removes the code that cannot run before a coroutine is looked at, so that it takes no room in the frame."""
 
-from ..analysis.feasible import destination
+from splitter.cfg.edit import Rewiring, replace_terminator
+from splitter.cfg.sccp import destination
+
 from ..ir.building import Builder
 from ..ir.function import Function
 from ..ir.instructions import Block, Instruction
 from ..ir.types import PTR
 from ..ir.values import Integer, Value
 from .attributes import CalleeAttributes
-from .rewiring import Rewiring, replace_terminator
 
 # Under these, and under /EHa, any instruction can raise a hardware exception, whatever `nounwind` says.
 _ASYNCHRONOUS_PERSONALITIES = ("@_except_handler3", "@_except_handler4", "@__C_specific_handler")

@@ -1,7 +1,8 @@
 """Memory whose size is known only at run time: coro.alloca.*, and saving and restoring the stack."""
 
+from splitter.cfg.graph import reachable
+
 from ..analysis.crossing import SuspendCrossing
-from ..analysis.flow import reachable
 from ..analysis.pointers import through_variable
 from ..ir.instructions import Block, Instruction
 from ..ir.types import PTR, VOID

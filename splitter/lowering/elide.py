@@ -2,8 +2,9 @@
 
 from copy import copy
 
-from ..analysis.feasible import PhiTables
-from ..analysis.flow import reachable, successor_graph
+from splitter.cfg.graph import reachable, successor_graph
+from splitter.cfg.sccp import PhiTables
+
 from ..analysis.pointers import without_casts
 from ..analysis.shape import functions_with_intrinsics, is_split_already
 from ..ir.building import Builder

@@ -1,11 +1,12 @@
 """A cleanup that only passes the exception on needs no pad. Lowering coro.end and coro.free leaves such pads behind."""
 
+from splitter.cfg.edit import Rewiring, replace_terminator
+
 from ..ir.building import Builder
 from ..ir.function import Function
 from ..ir.instructions import Block
 from ..ir.values import Value
 from .dead_code import turn_into_call
-from .rewiring import Rewiring, replace_terminator
 
 
 def remove_empty_cleanups(function: Function) -> None:

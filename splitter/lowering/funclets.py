@@ -10,7 +10,10 @@ those after it, without running their bodies:
       cleanupret from %p unwind label %outer          br i1 %skip, label %outer.skipped, label %outer.body
 """
 
-from ..analysis.flow import reversed_graph, successor_graph
+from splitter.cfg.edit import Rewiring, replace_terminator
+from splitter.cfg.graph import reversed_graph, successor_graph
+from splitter.cfg.ssa import restore_dominance
+
 from ..analysis.shape import declined, is_unwinding
 from ..ir.building import Builder, form_of
 from ..ir.function import Function
@@ -18,8 +21,6 @@ from ..ir.instructions import Block, Instruction
 from ..ir.types import I1, PTR
 from ..ir.values import FALSE, TRUE, Global, Value
 from .coroutine import Coroutine
-from .rewiring import Rewiring, replace_terminator
-from .ssa import restore_dominance
 
 _THROW = "@_CxxThrowException"
 

@@ -8,6 +8,8 @@ So such addresses become small numbers, wherever in the module they stand:
 
 import re
 
+from splitter.cfg.edit import Rewiring, replace_terminator
+
 from ..analysis.shape import Shape, functions_with_intrinsics
 from ..ir.building import Builder
 from ..ir.function import Function
@@ -15,7 +17,6 @@ from ..ir.module import Module
 from ..ir.names import NAME, canonical
 from ..ir.types import I64
 from ..ir.values import Integer, Value
-from .rewiring import Rewiring, replace_terminator
 
 _BLOCK_ADDRESS = re.compile(rf'"[^"]*+"|;[^\n]*+|\bblockaddress\s*\(\s*(@{NAME})\s*,\s*(%{NAME})\s*\)', re.ASCII)
 

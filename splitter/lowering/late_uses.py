@@ -1,5 +1,7 @@
 """Locals of the frame that are still used when the frame may be gone."""
 
+from splitter.cfg.ssa import Variable, promote, use_block
+
 from ..analysis.addresses import READ_ONLY, Local
 from ..analysis.placement import Placement
 from ..analysis.pointers import base_and_offset
@@ -8,7 +10,6 @@ from ..ir.instructions import Block, Instruction
 from ..ir.names import suffixed
 from ..ir.values import Integer, Value
 from .coroutine import Coroutine
-from .ssa import Variable, promote, use_block
 
 
 def promote_late_readers(coroutine: Coroutine, placements: dict[Local, Placement]) -> bool:

@@ -1,6 +1,7 @@
 """Runs a list of coroutine passes on a module's text."""
 
-from ..analysis.flow import reverse_postorder
+from splitter.cfg.graph import reverse_postorder
+
 from ..analysis.references import unreferenced
 from ..analysis.shape import PRESPLIT, SUSPENDS, declined, functions_with_intrinsics
 from ..explanation import Explanation

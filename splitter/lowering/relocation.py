@@ -1,5 +1,7 @@
 """Moves locals into the frame at coro.begin, with their contents and with every address of them taken so far."""
 
+from splitter.cfg.ssa import Variable, restore_dominance, use_block
+
 from ..analysis.addresses import READ_ONLY, Local
 from ..analysis.early_addresses import Cell, EarlyAddresses
 from ..analysis.shape import declined
@@ -11,7 +13,6 @@ from ..ir.values import FALSE, TRUE, Argument, Integer, Value
 from .attributes import allow_capture
 from .coroutine import Coroutine
 from .frame import Slot
-from .ssa import Variable, restore_dominance, use_block
 
 _MAX_COPIED_AS_VALUE = 64
 

@@ -10,9 +10,12 @@ Some blocks cannot read the frame: it may not exist yet, or no longer. They get 
 through phis, from the nearest blocks that can.
 """
 
+from splitter.cfg.edit import replace_terminator
+from splitter.cfg.ssa import Variable, use_block
+from splitter.cfg.verify import undominated
+
 from ..analysis.placement import MAX_RECOMPUTED, RECOMPUTABLE
 from ..analysis.shape import declined
-from ..analysis.validity import undominated
 from ..ir.building import Builder
 from ..ir.instructions import PADS, Block, Instruction
 from ..ir.names import suffixed
@@ -20,8 +23,6 @@ from ..ir.types import TOKEN
 from ..ir.values import Argument, Value
 from .attributes import allow_capture
 from .coroutine import Coroutine
-from .rewiring import replace_terminator
-from .ssa import Variable, use_block
 
 
 def spill(coroutine: Coroutine, without_frame: set[Block]) -> None:

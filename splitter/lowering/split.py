@@ -1,8 +1,9 @@
 """coro-split: one coroutine becomes its ramp and its clones. Valid IR in, valid IR out, or UnsupportedError."""
 
+from splitter.cfg.graph import reachable
+from splitter.cfg.sccp import PhiTables
+
 from ..analysis.crossing import SuspendCrossing
-from ..analysis.feasible import PhiTables
-from ..analysis.flow import reachable
 from ..analysis.shape import PRESPLIT, Shape, declined
 from ..analysis.structure import structural_faults
 from ..explanation import Explanation, Slot

@@ -8,13 +8,14 @@ slot before each call, suspend and end that can see it, and read back afterwards
                                                 %error.1 = load ptr, ptr %slot
 """
 
-from ..analysis.flow import reversed_graph, successor_graph
+from splitter.cfg.graph import reversed_graph, successor_graph
+from splitter.cfg.ssa import promote
+
 from ..ir.building import Builder
 from ..ir.instructions import CALLS, Instruction
 from ..ir.types import PTR
 from ..ir.values import NULL
 from .coroutine import Coroutine
-from .ssa import promote
 
 
 def lower_swifterror(coroutine: Coroutine) -> None:

@@ -9,8 +9,9 @@ from django.apps import apps
 from django.core.management import call_command
 
 from triage.accounts.models import Account
-from triage.cases import archive, buckets
+from triage.cases import buckets
 from triage.cases.models import Bucket, Campaign, Case, Find, Implementation, Reduction, Slice
+from triage.cases.storage import archive
 
 pytestmark = pytest.mark.django_db(transaction=True)
 

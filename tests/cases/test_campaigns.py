@@ -5,19 +5,22 @@ from django.core.exceptions import ValidationError
 from django.utils import timezone
 
 from tests.generate.seeds import DOMINANCE, seed_that_breaks_dominance, seed_that_shows_the_lifetime_regression
-from triage.cases import campaigns, deletion, finds, queue, toolchains
+from triage.cases.campaigns import discoveries, lifecycle
+from triage.cases.history import toolchains
 from triage.cases.models import Campaign, Case, Run, Slice, State
+from triage.cases.storage import deletion
+from triage.cases.work import queue
 from triage.generate import Variant, generate
-from triage.toolchains.results import Signature
+from triage.running.results import Signature
 
 
 @pytest.fixture
 def start(store, monkeypatch):
     """Starts a campaign whose slices hold two seeds."""
-    monkeypatch.setattr(campaigns, "SLICE_SEEDS", 2)
+    monkeypatch.setattr(lifecycle, "SLICE_SEEDS", 2)
 
     def start(on="splitter", variants=(Variant.SWITCH,), **bounds):
-        return campaigns.start([toolchains.named(on)], variants, **bounds)
+        return lifecycle.start([toolchains.named(on)], variants, **bounds)
 
     return start
 
@@ -43,7 +46,7 @@ def test_a_seed_range_is_tried_once_and_what_passes_is_not_kept(store, start):
     assert not Case.objects.exists() and not Slice.objects.exists()
 
     programs = [generate(seed, list(Variant)[seed % 4]) for seed in range(3, 8)]
-    for feature, tried, failed in campaigns.coverage(campaign):
+    for feature, tried, failed in lifecycle.coverage(campaign):
         assert (tried, failed) == (sum(feature in program.features for program in programs), 0)
 
 
@@ -53,7 +56,7 @@ def test_a_new_fault_is_kept_reduced_bucketed_and_run_on_every_version(store, st
     store.work()
     campaign.refresh_from_db()
 
-    (found,) = finds.findings(campaign)
+    (found,) = discoveries.findings(campaign)
     assert (found.done, found.programs, found.find.is_new, found.bucket.title) == (True, 1, True, DOMINANCE)
     assert found.find.case.input.text == generate(seed).text
     assert found.case.parent == found.find.case
@@ -62,14 +65,16 @@ def test_a_new_fault_is_kept_reduced_bucketed_and_run_on_every_version(store, st
     assert found.case.runs.count() == len(toolchains.columns())
 
     deletion.delete_case(found.find.case)
-    assert finds.findings(campaign) == []
+    assert discoveries.findings(campaign) == []
 
 
 def test_one_signature_is_kept_once_for_each_implementation_and_history(store, start):
     campaign = start("opt-22")
     failures = [("opt-22", None), ("opt-22", None), ("opt-22", 18), ("opt-22", 18), ("splitter", None)]
     for seed, (name, last_good) in enumerate(failures):
-        finds.keep_if_new(campaign, generate(seed), toolchains.named(name), Signature("miscompile", "x"), last_good)
+        discoveries.keep_if_new(
+            campaign, generate(seed), toolchains.named(name), Signature("miscompile", "x"), last_good
+        )
     assert [find.command for find in campaign.finds.all()] == [generate(seed).command for seed in (0, 2, 4)]
 
 
@@ -83,23 +88,23 @@ def test_a_regression_is_dated_by_the_newest_release_that_gets_it_right(store, s
 def test_stopping_and_resuming_loses_no_seed_and_repeats_none(store, start):
     campaign = start(first_seed=0, last_seed=4)
     interrupted = claim(store)
-    assert campaigns.take_seeds(interrupted) == range(2)
+    assert lifecycle.take_seeds(interrupted) == range(2)
 
-    campaigns.stop(campaign)
-    with pytest.raises(queue.LeaseLost), campaigns.locked(campaign.pk) as locked:
-        campaigns.end_slice(locked, interrupted)
+    lifecycle.stop(campaign)
+    with pytest.raises(queue.LeaseLost), lifecycle.locked(campaign.pk) as locked:
+        lifecycle.end_slice(locked, interrupted)
     store.work()
     campaign.refresh_from_db()
     assert (campaign.status, campaign.tried) == ("stopped", 0)
 
-    campaigns.resume(campaign)
+    lifecycle.resume(campaign)
     work_slices(store, campaign)
     assert (campaign.status, campaign.tried) == ("finished", 5)
 
 
 def test_each_worker_that_claims_a_slice_leaves_one_for_the_next(store, start):
     start(first_seed=10, last_seed=14)
-    assert [campaigns.take_seeds(claim(store)) for _ in range(3)] == [range(10, 12), range(12, 14), range(14, 15)]
+    assert [lifecycle.take_seeds(claim(store)) for _ in range(3)] == [range(10, 12), range(12, 14), range(14, 15)]
     assert not Slice.objects.filter(state=State.WAITING).exists()
 
 
@@ -127,20 +132,20 @@ def test_a_campaign_waits_for_a_worker_that_has_its_toolchains(store, start, opt
     opt_copy("mine", 22)
     store.agent.sweep()
     campaign = start("mine", first_seed=0, last_seed=0)
-    assert campaigns.obstacle(campaign) == ""
+    assert lifecycle.obstacle(campaign) == ""
 
     toolchains.registry().remove("mine")
     store.agent.sweep()
     store.work()
     campaign.refresh_from_db()
     assert campaign.tried == 0
-    assert "No running worker has mine" in campaigns.obstacle(campaign)
+    assert "No running worker has mine" in lifecycle.obstacle(campaign)
 
 
 def test_by_default_a_campaign_takes_ten_minutes_and_fresh_seeds(store, start):
     first, second = start(first_seed=0, last_seed=1_500_000), start()
     assert (first.time_limit, second.time_limit, second.first_seed) == (None, 600, 2_000_000)
-    assert [row.name for row in campaigns.default_implementations()] == ["splitter", "opt-22"]
+    assert [row.name for row in lifecycle.default_implementations()] == ["splitter", "opt-22"]
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,8 @@
 import pytest
 
 from tests.cases.test_timeline import SEEN
-from triage.cases.changes import Change, change, grown_frames
-from triage.cases.timeline import Observation
+from triage.cases.history.changes import Change, change, grown_frames
+from triage.cases.history.timeline import Observation
 
 
 @pytest.mark.parametrize(

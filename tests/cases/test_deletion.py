@@ -1,7 +1,7 @@
 from tests.llvm import CORPUS
 from triage.cases import buckets, submission
-from triage.cases.deletion import delete_case
 from triage.cases.models import Blob, Bucket, Case, OracleCheck, Run, Signature
+from triage.cases.storage.deletion import delete_case
 
 MISCOMPILED = "lifetime-restarted-in-one-block.ll"
 

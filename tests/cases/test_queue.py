@@ -6,11 +6,13 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from triage.cases import overview, queue, toolchains
-from triage.cases.agent import Agent
+from triage.cases import overview
+from triage.cases.history import toolchains
 from triage.cases.models import Inspection, Priority, Run, Sighting, State, Worker
-from triage.cases.tasks import run as run_task
-from triage.toolchains.errors import InfrastructureError
+from triage.cases.work import queue
+from triage.cases.work.agent import Agent
+from triage.cases.work.tasks import run as run_task
+from triage.sandbox.errors import InfrastructureError
 
 SOUND = "alias-gep-before-begin.ll"
 BROKEN = "funclet-cleanup-shared-across-begin.ll"

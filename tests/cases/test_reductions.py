@@ -2,9 +2,11 @@ import pytest
 from django.core.exceptions import ValidationError
 
 from tests.llvm import PIPELINE, opt
-from triage.cases import deletion, reductions, toolchains
+from triage.cases import reductions
+from triage.cases.history import toolchains
 from triage.cases.models import Blob, Case, Reduction
-from triage.cases.tasks.reduction import _Recorder
+from triage.cases.storage import deletion
+from triage.cases.work.tasks.reduction import _Recorder
 
 FAILING = "dynamic-alloca-between-suspends.ll"
 MESSAGE = "Coroutines cannot handle non static allocas yet"

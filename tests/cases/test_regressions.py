@@ -1,5 +1,6 @@
-from triage.cases import overview, regressions, toolchains
-from triage.cases.changes import Change
+from triage.cases import overview
+from triage.cases.history import regressions, toolchains
+from triage.cases.history.changes import Change
 from triage.cases.models import Case, Run
 
 

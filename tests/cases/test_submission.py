@@ -3,9 +3,10 @@ import pytest
 from splitter.ir.errors import IRError
 from tests.llvm import CORPUS, PIPELINE
 from triage import intake
-from triage.cases import overview, runs, samples, submission, toolchains
-from triage.cases.deletion import delete_case
+from triage.cases import overview, runs, samples, submission
+from triage.cases.history import toolchains
 from triage.cases.models import Blob, Case, OracleCheck, Priority, Run
+from triage.cases.storage.deletion import delete_case
 
 REPORT = CORPUS / "reports" / "async_exceptions.llvm19.ll"
 SOUND = "alias-gep-before-begin.ll"

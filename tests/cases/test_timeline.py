@@ -1,6 +1,6 @@
 import pytest
 
-from triage.cases.timeline import Observation, Trend, ranges, timeline
+from triage.cases.history.timeline import Observation, Trend, ranges, timeline
 
 SEEN = {
     ".": Observation("ok", "same"),

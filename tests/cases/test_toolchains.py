@@ -2,9 +2,10 @@
 
 import pytest
 
-from triage.cases import overview, toolchains
+from triage.cases import overview
+from triage.cases.history import toolchains
 from triage.cases.models import Priority, Run, Sighting, Worker
-from triage.toolchains.errors import ToolchainError
+from triage.sandbox.errors import ToolchainError
 
 FIXED_IN_18 = "alloca-in-stack-address-space.ll"
 

@@ -1,7 +1,7 @@
 import pytest
 
 import splitter
-from splitter.ir.dialects import name_values, translate
+from splitter.versions import name_values, translate
 from tests.compare.modules import SPLIT, SWAPPED_SLOTS, edited
 from tests.llvm import CORPUS, compiled, opt, opt_split
 from triage.compare import compare

@@ -3,8 +3,8 @@ import re
 import pytest
 
 import splitter
-from splitter.ir.dialects import name_values, translate
 from splitter.ir.function import Function
+from splitter.versions import name_values, translate
 from tests.compare.modules import SPLIT, SWAPPED_SLOTS, changed_lines, edited
 from tests.llvm import CORPUS, PIPELINE, assert_valid, compiled, opt, opt_split
 from triage.compare import UnreadableSide, compare

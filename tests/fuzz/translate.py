@@ -9,11 +9,11 @@ with atheris.instrument_imports(include=["splitter"]):
     import importlib
     import pkgutil
 
-    from splitter.ir import dialects
+    from splitter import versions
     from splitter.ir.errors import IRError
 
-    for module in pkgutil.iter_modules(dialects.__path__):  # these are otherwise imported late, and unseen
-        importlib.import_module(f"{dialects.__name__}.{module.name}")
+    for module in pkgutil.iter_modules(versions.__path__):  # these are otherwise imported late, and unseen
+        importlib.import_module(f"{versions.__name__}.{module.name}")
 
 from tests.fuzz.mutation import fuzz
 
@@ -22,7 +22,7 @@ def check(data):
     text = data.decode(errors="replace")
     for version in (15, 18, 22):
         try:
-            translated = dialects.translate(dialects.name_values(text), version, exact=bool(len(data) % 2)).text
+            translated = versions.translate(versions.name_values(text), version, exact=bool(len(data) % 2)).text
         except IRError:
             continue
         # A string that spans lines takes them along, if it is in a construct that is dropped.

@@ -3,7 +3,7 @@
 import functools
 import itertools
 
-from splitter.ir.dialects import translate
+from splitter.versions import translate
 from tests.llvm import PIPELINE, opt
 from triage import oracle
 from triage.generate import Feature, generate

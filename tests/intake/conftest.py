@@ -1,7 +1,7 @@
 import pytest
 
 from triage import intake
-from triage.toolchains.limits import DEFAULT_LIMITS
+from triage.sandbox.limits import DEFAULT_LIMITS
 
 
 @pytest.fixture

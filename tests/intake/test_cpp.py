@@ -3,7 +3,7 @@ import pytest
 from splitter.ir.errors import IRError
 from tests.llvm import CORPUS, PIPELINE
 from triage import intake
-from triage.toolchains import sandbox
+from triage.sandbox import processes
 from triage.toolchains.registry import Registry
 
 SOURCE = "void use(int *);\nint standard() { int local; use(&local); return __cplusplus; }\n"
@@ -65,7 +65,7 @@ def test_an_error_has_the_line_of_the_file(read):
     assert raised.value.diagnostic("issue.md") == "issue.md:4:9: error: use of undeclared identifier 'y'"
 
 
-@pytest.mark.skipif(not sandbox.is_confining(), reason="this kernel has no Landlock")
+@pytest.mark.skipif(not processes.is_confining(), reason="this kernel has no Landlock")
 @pytest.mark.parametrize("template", ['#include "{}"', 'char text[] = {{\n#embed "{}"\n}};'])
 def test_an_include_reads_nothing_but_headers(read, tmp_path, template):
     (tmp_path / "private.h").write_text("int confidential;")

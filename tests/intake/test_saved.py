@@ -5,7 +5,7 @@ import pytest
 from splitter.ir.errors import IRError
 from tests.llvm import CORPUS, PIPELINE, assert_valid, opt
 from triage import intake
-from triage.toolchains.limits import Limits
+from triage.sandbox.limits import Limits
 
 CLEAN = (CORPUS / "cases/dynamic-alloca-between-suspends.ll").read_text()
 FORMS = {

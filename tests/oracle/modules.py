@@ -6,7 +6,7 @@ import re
 import subprocess
 from pathlib import Path
 
-from splitter.ir.dialects import translate
+from splitter.versions import translate
 from tests.llvm import CORPUS, opt_split
 
 EXPECTED = json.loads((CORPUS / "cases" / "expected.json").read_text())

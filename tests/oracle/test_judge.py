@@ -1,8 +1,8 @@
 import pytest
 
 import splitter
-from splitter.ir.dialects import translate
 from splitter.ir.errors import IRError
+from splitter.versions import translate
 from tests.llvm import CORPUS, compiled, opt, opt_split
 from tests.oracle.modules import EXPECTED, broken, case, coroutine, own_program, split_by
 from triage.generate import Variant, generate

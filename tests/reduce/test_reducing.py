@@ -4,11 +4,11 @@ from dataclasses import replace
 import pytest
 
 from splitter.analysis import rules
-from splitter.ir.dialects import translate
+from splitter.versions import translate
 from tests.llvm import CORPUS, PIPELINE, assert_valid, opt
 from triage import intake, oracle
 from triage.reduce import DoesNotFail, Subject, reduce
-from triage.toolchains.results import Outcome
+from triage.running.results import Outcome
 
 DOMINANCE = "Instruction does not dominate all uses!"
 FUNCLETS = "Unwind edges out of a funclet pad must have the same unwind dest"

@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 
 import splitter
-from splitter.ir.dialects import name_values, translate
+from splitter.versions import name_values, translate
 from tests.llvm import CORPUS, PIPELINE, opt
 from triage.report import lit
-from triage.toolchains.results import Outcome
+from triage.running.results import Outcome
 
 OUTCOMES = {name: facts["outcomes"] for name, facts in json.loads((CORPUS / "cases/expected.json").read_text()).items()}
 MISCOMPILED = [name for name, outcomes in OUTCOMES.items() if "miscompile" in outcomes.values()]

@@ -2,7 +2,7 @@ from markdown_it import MarkdownIt
 
 from triage.oracle.verdicts import Counterexample
 from triage.report import markdown
-from triage.toolchains.results import Outcome, Stage
+from triage.running.results import Outcome, Stage
 
 HOSTILE = "@someone #12 GH-3 [a](http://b.c) <img src=x> **b** _i_ `` ``` www.d.e :tada: $x$ a|b \x1b[0m\n# h\n---"
 

@@ -5,8 +5,8 @@ import socket
 import pytest
 
 from triage.accounts.models import Account
-from triage.site import server
-from triage.toolchains import sandbox
+from triage.sandbox import processes
+from triage.serving import server
 
 
 @pytest.fixture
@@ -17,7 +17,7 @@ def everywhere():
 
 
 def test_loopback_needs_neither_accounts_nor_the_sandbox(db, monkeypatch):
-    monkeypatch.setattr(sandbox, "is_confining", lambda: False)
+    monkeypatch.setattr(processes, "is_confining", lambda: False)
     with server.listen("localhost", 0) as listener:
         assert server.reason_not_to_serve(listener) is None
 
@@ -26,5 +26,5 @@ def test_another_address_needs_both(db, everywhere, monkeypatch):
     assert "corotriage accounts add" in server.reason_not_to_serve(everywhere)
     Account.objects.create(username="lead")
     assert server.reason_not_to_serve(everywhere) is None
-    monkeypatch.setattr(sandbox, "is_confining", lambda: False)
+    monkeypatch.setattr(processes, "is_confining", lambda: False)
     assert "Landlock" in server.reason_not_to_serve(everywhere)

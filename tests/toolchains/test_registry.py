@@ -4,8 +4,8 @@ import socket
 
 import pytest
 
+from triage.sandbox.errors import ToolchainError
 from triage.toolchains import installing
-from triage.toolchains.errors import ToolchainError
 from triage.toolchains.implementations import LLVMLITE_VERSION, Origin
 from triage.toolchains.registry import Registry
 

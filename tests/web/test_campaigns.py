@@ -1,9 +1,10 @@
 import pytest
 
-from triage.cases import campaigns, finds, toolchains
+from triage.cases.campaigns import discoveries, lifecycle
+from triage.cases.history import toolchains
 from triage.cases.models import Campaign
 from triage.generate import generate
-from triage.toolchains.results import Signature
+from triage.running.results import Signature
 
 FORM = {"implementations": ["opt-22"], "variants": ["switch", "async"], "minutes": "2"}
 
@@ -35,8 +36,8 @@ def test_a_refused_form_says_why_and_keeps_what_was_typed(store, client, fields,
 
 def test_a_signature_stays_text(store, client, markup):
     opt, signature = toolchains.named("opt-22"), Signature("verifier", markup)
-    with campaigns.locked(campaigns.start([opt]).pk) as campaign:
+    with lifecycle.locked(lifecycle.start([opt]).pk) as campaign:
         campaign.hits[signature.key] = 1
-        finds.keep_if_new(campaign, generate(0), opt, signature, None)
+        discoveries.keep_if_new(campaign, generate(0), opt, signature, None)
     page = client.get(campaign.get_absolute_url()).text
     assert "&lt;script&gt;" in page and "<script>alert" not in page

@@ -3,7 +3,7 @@ import subprocess
 
 from triage.cases import overview, samples, submission
 from triage.cases.models import Case, Implementation, Run, Worker
-from triage.toolchains import sandbox
+from triage.sandbox import processes
 
 REPORT = "async_exceptions.llvm19.ll"
 HEALTHY = "alias-gep-before-begin.ll"
@@ -127,7 +127,7 @@ def test_a_listing_finds_text_beyond_its_window_and_survives_any_position(store,
 def test_what_the_installation_lacks_is_said(store, read, monkeypatch):
     assert "No opt was found" not in read("/")
     Implementation.objects.filter(kind="opt").update(active=False)
-    monkeypatch.setattr(sandbox, "is_confining", lambda: False)
+    monkeypatch.setattr(processes, "is_confining", lambda: False)
     assert "No opt was found" in read("/")
     assert "There is no sandbox" in read("/")
 

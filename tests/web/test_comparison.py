@@ -3,10 +3,10 @@ import re
 
 import pytest
 
-from triage.cases import deletion
 from triage.cases.models import KeptAnswer
-from triage.toolchains import children
-from triage.toolchains.errors import ChildTimeout
+from triage.cases.storage import deletion
+from triage.sandbox import children
+from triage.sandbox.errors import ChildTimeout
 
 REPORT = "async_exceptions.llvm19.ll"
 FRAGMENT = {"HX-Request": "true"}

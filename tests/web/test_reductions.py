@@ -1,4 +1,5 @@
-from triage.cases import reductions, toolchains
+from triage.cases import reductions
+from triage.cases.history import toolchains
 from triage.cases.models import Reduction
 
 FAILING = "dynamic-alloca-between-suspends.ll"

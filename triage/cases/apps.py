@@ -1,7 +1,7 @@
 from django.apps import AppConfig
 from django.conf import settings
 
-from triage.toolchains import children
+from triage.sandbox import children
 
 
 class CasesConfig(AppConfig):

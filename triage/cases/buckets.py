@@ -9,10 +9,10 @@ from django.core.validators import URLValidator
 from django.db import transaction
 from django.db.models import Count, Exists, OuterRef, QuerySet
 
-from triage.toolchains import results
+from triage.running import results
 
 from .models import Bucket, Case, Fault, Implementation, Note, Run, Sighting, Signature
-from .storable import storable
+from .storage.storable import storable
 
 LONGEST_TITLE = 300
 

@@ -14,7 +14,7 @@ from triage.compare import Comparison, compare
 from triage.compare.faults.explaining import Complaint, Explanation, explain
 from triage.compare.raw import raw_stretches
 from triage.compare.results import Stretch
-from triage.toolchains import children
+from triage.sandbox import children
 from triage.toolchains.implementations import source_hash
 
 from .models import KeptAnswer, Run

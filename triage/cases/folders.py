@@ -9,12 +9,13 @@ from django.conf import settings
 
 from splitter.ir.errors import IRError
 from triage import intake
-from triage.toolchains.limits import MEGABYTE
+from triage.sandbox.limits import MEGABYTE
 
-from . import submission, toolchains
-from .batch import Progress
+from . import submission
+from .history import toolchains
 from .models import Case, Implementation, Priority
 from .submission import Draft
+from .work.batch import Progress
 
 GROUP_FILES = 200
 GROUP_BYTES = 8 * MEGABYTE

@@ -7,9 +7,10 @@ from typing import Any
 
 from django.db.models import Count
 
-from . import queue, toolchains
-from .chunks import chunks
+from .history import toolchains
 from .models import Case, Implementation, Inspection, OracleCheck, Run, State, Worker
+from .storage.chunks import chunks
+from .work import queue
 
 
 @dataclass(frozen=True)

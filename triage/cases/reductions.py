@@ -5,8 +5,9 @@ import re
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
-from . import doorbell, queue, submission
+from . import submission
 from .models import Blob, Case, Implementation, Priority, Reduction, Run
+from .work import doorbell, queue
 
 FILE_ENDINGS = re.compile(r"(\.(reduced|ll|bc|cpp|cc|cxx|c\+\+|ii|txt|md))+$", re.IGNORECASE)
 

@@ -6,13 +6,14 @@ from collections.abc import Collection, Iterable, Sequence
 from django.db import transaction
 from django.db.models import QuerySet
 
+from triage.running.results import Outcome
 from triage.toolchains.implementations import Kind
-from triage.toolchains.results import Outcome
 
-from . import deletion, doorbell, queue
-from .chunks import chunks
+from .history.timeline import Observation, timeline
 from .models import Case, Implementation, Inspection, OracleCheck, Priority, Run, Sighting
-from .timeline import Observation, timeline
+from .storage import deletion
+from .storage.chunks import chunks
+from .work import doorbell, queue
 
 _NO_RESULT: dict[str, object] = {
     "outcome": Outcome.PENDING,

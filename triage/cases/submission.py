@@ -12,9 +12,11 @@ from django.utils import timezone
 
 from triage import intake
 
-from . import doorbell, runs, toolchains
+from . import runs
+from .history import toolchains
 from .models import Blob, Case, Implementation, Inspection, Priority, Run
-from .storable import storable
+from .storage.storable import storable
+from .work import doorbell
 
 LONGEST_NAME = 255
 

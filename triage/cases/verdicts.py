@@ -6,11 +6,12 @@ from typing import Any
 
 from django.db import transaction
 
+from triage.running.results import Outcome, Signature
 from triage.toolchains.implementations import source_hash
-from triage.toolchains.results import Outcome, Signature
 
-from . import buckets, doorbell, queue, runs
+from . import buckets, runs
 from .models import Case, OracleCheck, OraclePair, Run
+from .work import doorbell, queue
 
 
 def oracle_code() -> str:

@@ -45,7 +45,7 @@ def blaming(path: Path) -> Iterator[None]:
 def read_report(path: Path, options: "Options") -> "Report":
     """Whatever intake takes, from a file or from `-`."""
     from triage import intake
-    from triage.toolchains.errors import InfrastructureError
+    from triage.sandbox.errors import InfrastructureError
 
     with blaming(path):
         try:
@@ -57,7 +57,7 @@ def read_report(path: Path, options: "Options") -> "Report":
 def read_ir(path: Path) -> str:
     """The file's IR, each line with the number that it has in the file."""
     from triage.intake import Options
-    from triage.toolchains.pipelines import STANDARD_PIPELINE
+    from triage.running.pipelines import STANDARD_PIPELINE
 
     # Nothing is run, so a RUN line's pipeline is no reason to refuse the file.
     report = read_report(path, Options(passes=STANDARD_PIPELINE))

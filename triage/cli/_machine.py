@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 from ._exits import Refused
 
 if TYPE_CHECKING:
-    from triage.toolchains.limits import Limits
+    from triage.sandbox.limits import Limits
     from triage.toolchains.registry import Registry
 
 
 def limits() -> "Limits":
-    from triage.toolchains.limits import from_environment
+    from triage.sandbox.limits import from_environment
 
     try:
         return from_environment()

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from triage.cases.timeline import FAILURES
+from triage.cases.history.timeline import FAILURES
 from triage.report.printable import printable
 
 from ._terminal import print_table

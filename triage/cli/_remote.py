@@ -101,7 +101,7 @@ class Server:
 
     def upload(self, file: Path, options: Options, *, again: bool) -> Json:
         """Raises Unusable. Sending twice is harmless, since the same content is one case."""
-        from triage.cases.storable import storable
+        from triage.cases.storage.storable import storable
 
         try:
             with nullcontext(sys.stdin.buffer) if str(file) == "-" else file.open("rb") as source:

@@ -10,23 +10,23 @@ from . import _machine
 from ._exits import Refused, Unfinished, refusing
 
 if TYPE_CHECKING:
-    from triage.cases.agent import Agent
+    from triage.cases.history.toolchains import Bench
     from triage.cases.models import Case
-    from triage.cases.toolchains import Bench
+    from triage.cases.work.agent import Agent
 
 
 @contextmanager
 def working() -> Iterator["Agent"]:
     """Opens the store and makes this process a worker. A failure of ours ends the command with status 3."""
-    from triage.toolchains import children
+    from triage.sandbox import children
 
     children.configure(_machine.limits())
     children.warm_up()  # while Django loads
     open_store()
     from django.db import Error as DatabaseError
 
-    from triage.cases import batch
-    from triage.toolchains.errors import InfrastructureError, ToolchainError
+    from triage.cases.work import batch
+    from triage.sandbox.errors import InfrastructureError, ToolchainError
 
     try:
         with refusing(ToolchainError), batch.joined() as agent:
@@ -60,8 +60,8 @@ def stored_case(case_id: int) -> "Case":
 
 def say_what_is_missing() -> None:
     """Warns of what this machine lacks, for a process that is about to run cases."""
-    from triage.cases import toolchains
-    from triage.toolchains import sandbox
+    from triage.cases.history import toolchains
+    from triage.sandbox import processes
 
     if not toolchains.registry().reference():
         click.echo(
@@ -69,13 +69,13 @@ def say_what_is_missing() -> None:
             "With a network, get LLVM's releases with: corotriage toolchains install --newest 3",
             err=True,
         )
-    if not sandbox.is_confining():
+    if not processes.is_confining():
         click.echo("This kernel has no Landlock: runs have time and memory limits, but no sandbox.", err=True)
 
 
 def say_what_is_disputed(bench: "Bench", names: Iterable[str]) -> None:
     """Warns where results will not come from the build that the user has here."""
-    from triage.cases import toolchains
+    from triage.cases.history import toolchains
 
     for name in filter(bench.disputed.__contains__, names):
         click.echo(

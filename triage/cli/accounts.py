@@ -94,7 +94,7 @@ def remove(name: str) -> None:
 def token(name: str, label: str) -> None:
     """Print a new API token for an account. LABEL says what it is for. It cannot be shown again."""
     account = _named(name)
-    from triage.cases.storable import storable
+    from triage.cases.storage.storable import storable
 
     with validating():
         click.echo(account.issue_token(storable(label)))
@@ -116,7 +116,7 @@ def revoke(number: int) -> None:
 def _named(name: str) -> "Account":
     open_store(pages=True)
     from triage.accounts.models import Account
-    from triage.cases.storable import storable
+    from triage.cases.storage.storable import storable
 
     account = Account.objects.filter(username=Account.normalize_username(storable(name))).first()
     if account is None:

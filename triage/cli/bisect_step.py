@@ -60,7 +60,7 @@ def command(case: str, path: Path, signature: str, find_fix: bool, options: "Opt
     case or fails in another way, and on any error, exits 125, and git skips the commit.
     """
     from triage.reduce import Subject
-    from triage.toolchains.errors import InfrastructureError, ToolchainError
+    from triage.sandbox.errors import InfrastructureError, ToolchainError
 
     registry = _machine.registry()
     if case.isdecimal():
@@ -95,7 +95,7 @@ def _stored(case_id: int, options: "Options") -> tuple[str, str, list[str]]:
 
 def _step(text: str, subject: "Subject", wanted: list[str], signature: str) -> tuple[int, str]:
     """With no fault known, any whose signature has the given text counts."""
-    from triage.toolchains.results import Outcome
+    from triage.running.results import Outcome
 
     after_miscompile = any(key.startswith(Outcome.MISCOMPILE) for key in wanted)
     for reader in _in_each_spelling(subject):

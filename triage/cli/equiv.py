@@ -33,7 +33,7 @@ def command(as_json: bool, before: Path, after: Path) -> None:
     try:
         verdict = compare(*subjects)
     except Exception:
-        from splitter.analysis.validity import require_valid
+        from splitter.cfg.verify import require_valid
 
         # The oracle can run most invalid IR, which helps to explain it, so it is not refused beforehand.
         for path, subject in zip(paths, subjects, strict=True):

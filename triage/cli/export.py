@@ -33,7 +33,7 @@ def command(path: Path, force: bool) -> None:
     open_store(pages=True)
     from django.db import Error as DatabaseError
 
-    from triage.cases import archive
+    from triage.cases.storage import archive
 
     try:
         with _standard_output() if to_output else _whole_or_absent(path) as target:

@@ -14,8 +14,8 @@ from ._store import say_what_is_missing, working
 from ._terminal import print_table, progress_bar
 
 if TYPE_CHECKING:
-    from triage.cases.agent import Agent
     from triage.cases.models import Campaign
+    from triage.cases.work.agent import Agent
 
 CAMPAIGN_ID = click.IntRange(1, 10**15)
 
@@ -62,11 +62,11 @@ def command(
         raise click.UsageError("--resume and --stop go alone: a campaign keeps the settings that it was started with")
 
     with working() as agent:
-        from triage.cases import campaigns
+        from triage.cases.campaigns import lifecycle
 
         if campaign_id := resume or stop:
             campaign = _stored(campaign_id)
-            (campaigns.resume if resume else campaigns.stop)(campaign)
+            (lifecycle.resume if resume else lifecycle.stop)(campaign)
         else:
             campaign = _start(names, [name for name, is_asked in asked.items() if is_asked], minutes, seeds)
         status = 0 if stop or no_wait else _follow(agent, campaign)
@@ -89,17 +89,18 @@ def _stored(campaign_id: int) -> "Campaign":
 
 
 def _start(names: Sequence[str], variants: Sequence[str], minutes: float | None, seeds: dict[str, int]) -> "Campaign":
-    from triage.cases import campaigns, toolchains
+    from triage.cases.campaigns import lifecycle
+    from triage.cases.history import toolchains
     from triage.generate import Variant
 
-    chosen = [toolchains.runnable(name) for name in names] or campaigns.default_implementations()
+    chosen = [toolchains.runnable(name) for name in names] or lifecycle.default_implementations()
     with validating():
-        return campaigns.start(chosen, [Variant(name) for name in variants], minutes=minutes, **seeds)
+        return lifecycle.start(chosen, [Variant(name) for name in variants], minutes=minutes, **seeds)
 
 
 def _follow(agent: "Agent", campaign: "Campaign") -> int:
     """Works until the campaign is done, and gives the exit status."""
-    from triage.cases import campaigns, hunting
+    from triage.cases.campaigns import hunting, lifecycle
 
     say_what_is_missing()
     announced = set()
@@ -116,25 +117,25 @@ def _follow(agent: "Agent", campaign: "Campaign") -> int:
                 else:
                     progress("Reducing the finds", sum(each.done for each in found), len(found))
     except KeyboardInterrupt:
-        campaigns.stop(campaign)
+        lifecycle.stop(campaign)
         click.echo(f"\nStopped. To go on: corotriage hunt --resume {campaign.pk}", err=True)
         return INTERRUPTED
     if campaign.status != campaign.Status.RUNNING and all(each.done for each in found):
         return 0
-    why = campaigns.obstacle(campaign) or "Some work could not be finished. It is stored, and will be tried again."
+    why = lifecycle.obstacle(campaign) or "Some work could not be finished. It is stored, and will be tried again."
     click.echo(printable(why), err=True)
     return UNFINISHED
 
 
 def _describe(campaign: "Campaign") -> dict[str, Any]:
-    from triage.cases import campaigns, finds
+    from triage.cases.campaigns import discoveries, lifecycle
 
     return {
         "id": campaign.pk,
         "url": campaign.get_absolute_url(),
         **{name: getattr(campaign, name) for name in ("status", "tried", "failed", "undecided", "seconds", "rate")},
         "features": {
-            each.feature: {"tried": each.tried, "failed": each.failed} for each in campaigns.coverage(campaign)
+            each.feature: {"tried": each.tried, "failed": each.failed} for each in lifecycle.coverage(campaign)
         },
         "finds": [
             {
@@ -149,7 +150,7 @@ def _describe(campaign: "Campaign") -> dict[str, Any]:
                 "timeline": each.case.timeline,
                 "done": each.done,
             }
-            for each in finds.findings(campaign)
+            for each in discoveries.findings(campaign)
         ],
     }
 

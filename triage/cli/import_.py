@@ -15,7 +15,7 @@ def command(source: IO[bytes]) -> None:
     open_store(pages=True)
     from django.db import Error as DatabaseError
 
-    from triage.cases import archive
+    from triage.cases.storage import archive
 
     try:
         cases = archive.read(source)

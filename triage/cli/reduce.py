@@ -35,14 +35,14 @@ def command(file: Path, name: str, signature: str, output: str, jobs: int | None
     FILE is IR, bitcode or C++. The result shows the same fault under the same pipeline, and is in the IR of the
     version that fails. Ctrl-C writes the best so far. Exits 1 if FILE does not fail, or not with that fault.
     """
-    from triage.toolchains import children
+    from triage.sandbox import children
 
     children.warm_up()
 
     from triage.intake import check_syntax
     from triage.reduce import DoesNotFail, Subject, reduce
-    from triage.toolchains.errors import InfrastructureError, ToolchainError
-    from triage.toolchains.results import Outcome
+    from triage.running.results import Outcome
+    from triage.sandbox.errors import InfrastructureError, ToolchainError
 
     _check_output(file, output)
     case = read_report(file, options)

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from triage.cases.changes import Change
+from triage.cases.history.changes import Change
 
 from ._exits import Unfinished, refusing
 from ._store import say_what_is_disputed, working
 from ._terminal import print_table, progress_bar
 
 if TYPE_CHECKING:
-    from triage.cases.regressions import Comparison, Difference
+    from triage.cases.history.regressions import Comparison, Difference
 
 
 @click.command()
@@ -25,8 +25,10 @@ def command(base: str, candidate: str, junit: Path | None) -> None:
     Exits with 1 if CANDIDATE breaks a case that BASE gets right, and with 3 if it cannot tell.
     """
     with working() as agent, progress_bar() as progress:
-        from triage.cases import batch, regressions, runs, toolchains
+        from triage.cases import runs
+        from triage.cases.history import regressions, toolchains
         from triage.cases.models import Case, Priority
+        from triage.cases.work import batch
 
         sides = [toolchains.named(base), toolchains.named(candidate)]
         say_what_is_disputed(agent.bench, [base, candidate])

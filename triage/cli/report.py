@@ -20,7 +20,7 @@ def command(case_id: int, form: str, implementation: str, output: Path | None) -
     """
     case = stored_case(case_id)
     from triage.cases import handover
-    from triage.toolchains.errors import InfrastructureError
+    from triage.sandbox.errors import InfrastructureError
 
     try:
         document = (handover.lit_test if form == "lit" else handover.markdown_report)(case, implementation)

@@ -99,9 +99,11 @@ def _run_here(
     """A case for each usable file, under that file's name, and an error for each other."""
     with working() as agent, progress_bar() as progress:
         from triage import intake
-        from triage.cases import batch, folders, overview, runs, toolchains
-        from triage.cases.chunks import chunks
+        from triage.cases import folders, overview, runs
+        from triage.cases.history import toolchains
         from triage.cases.models import Priority, Run
+        from triage.cases.storage.chunks import chunks
+        from triage.cases.work import batch
 
         chosen = [toolchains.runnable(name) for name in dict.fromkeys(names)] or toolchains.columns()
         say_what_is_disputed(agent.bench, map(str, chosen))

@@ -14,8 +14,8 @@ def command(host: str, port: int) -> None:
     from django.conf import settings
 
     from triage.cases import samples
-    from triage.cases.agent import Agent
-    from triage.site import server, worker
+    from triage.cases.work.agent import Agent
+    from triage.serving import server, worker
 
     try:
         listener = server.listen(host, port)

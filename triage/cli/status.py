@@ -15,7 +15,7 @@ from ._terminal import print_table
 def command(require_worker: bool) -> None:
     """Show the workers, the queue and the toolchains."""
     open_store()
-    from triage.cases import status
+    from triage.cases.work import status
 
     now = status.current()
     workers = [[each.host, str(each.pid), str(each.running), ", ".join(each.implementations)] for each in now.workers]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from triage.toolchains.errors import InfrastructureError, ToolchainError
+from triage.sandbox.errors import InfrastructureError, ToolchainError
 
 from ._exits import refusing
 from ._store import open_store
@@ -26,7 +26,8 @@ def command() -> None:
 def list_() -> None:
     """Show every implementation, and how many cases it has run."""
     open_store()
-    from triage.cases import overview, toolchains
+    from triage.cases import overview
+    from triage.cases.history import toolchains
 
     bench = toolchains.announce()
     here = {each.name: each for each in bench.registry.implementations()}
@@ -80,7 +81,7 @@ def add(name: str, path: Path) -> None:
 def remove(name: str) -> None:
     """Forget an added toolchain, or delete an installed one. Its results stay."""
     with _changing() as registry:
-        from triage.cases import toolchains
+        from triage.cases.history import toolchains
 
         try:
             registry.remove(name)
@@ -103,7 +104,7 @@ def remove(name: str) -> None:
 def _changing() -> Iterator["Registry"]:
     """Tells the store about this machine's toolchains afterwards, even if only some of the change was made."""
     open_store()
-    from triage.cases import toolchains
+    from triage.cases.history import toolchains
     from triage.cases.models import Run, State
 
     unfinished = Run.objects.exclude(state=State.DONE)

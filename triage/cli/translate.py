@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from splitter.ir.dialects import NEWEST, OLDEST, UntranslatableError, translate
+from splitter.versions import NEWEST, OLDEST, UntranslatableError, translate
 
 from ._files import FILE, blaming, name_of, read_ir
 

@@ -12,13 +12,13 @@ def command() -> None:
     from django.conf import settings
 
     from triage.accounts.models import Account
-    from triage.cases.agent import Agent
-    from triage.site import worker
-    from triage.toolchains import sandbox
+    from triage.cases.work.agent import Agent
+    from triage.sandbox import processes
+    from triage.serving import worker
 
     if not settings.BROKER_URL:
         raise click.UsageError("CELERY_BROKER_URL is not set. Without a broker, `corotriage serve` is its own worker.")
-    if not sandbox.is_confining() and Account.objects.exists():
+    if not processes.is_confining() and Account.objects.exists():
         raise click.UsageError("this kernel has no Landlock to confine uploads with, so it cannot work for a team")
 
     agent = Agent()

@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from functools import cached_property
 
-from splitter.ir.dialects import NEWEST, translate
 from splitter.ir.module import Module
 from splitter.ir.names import NAME, canonical
+from splitter.versions import NEWEST, translate
 
 from .frames import FrameFacts, read_frames
 from .spelling import Spelling

@@ -9,10 +9,10 @@ from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
-from splitter.ir import saved
+from splitter import input
 from splitter.ir.errors import IRError
-from triage.toolchains.limits import DEFAULT_LIMITS, Limits, in_megabytes
-from triage.toolchains.pipelines import STANDARD_PIPELINE
+from triage.running.pipelines import STANDARD_PIPELINE
+from triage.sandbox.limits import DEFAULT_LIMITS, Limits, in_megabytes
 from triage.toolchains.registry import Registry
 
 from . import run_lines
@@ -34,19 +34,19 @@ def read(
     options = options or Options()
     check_size(len(data), limits)
     passes = run_lines.checked_pipeline(options.passes)
-    if saved.is_bitcode(data):
+    if input.is_bitcode(data):
         from . import bitcode
 
         text, note = bitcode.disassemble(data, registry, limits)
         return _checked(Report(text, passes or STANDARD_PIPELINE, (note,)), limits)
 
-    content = saved.unwrap(saved.decode(data))
-    if not saved.is_ir(content.text) and (CPP_NAME.search(name) or saved.is_cpp(content.text)):
+    content = input.unwrap(input.decode(data))
+    if not input.is_ir(content.text) and (CPP_NAME.search(name) or input.is_cpp(content.text)):
         from . import cpp
 
         return _checked(cpp.compile_source(content, name, replace(options, passes=passes), registry, limits), limits)
 
-    content = saved.as_ir(content)
+    content = input.as_ir(content)
     text, notes = content.text, content.notes
     if run_line := run_lines.find(text, content.first_line, wants_pipeline=not passes):
         text, notes = run_line.applied_to(text), (*notes, *run_line.notes)

@@ -7,13 +7,14 @@ coro.end, for one. Our own translation does not, so it should get the text as it
 import re
 import string
 
+from splitter.input import BITCODE_MAGIC
 from splitter.ir.errors import IRError
-from splitter.ir.saved import BITCODE_MAGIC
-from triage.toolchains import children, outcomes
-from triage.toolchains.errors import ChildError
+from triage.running.diagnostics import outcomes
+from triage.running.implementations.opt import Opt
+from triage.sandbox import children
+from triage.sandbox.errors import ChildError
+from triage.sandbox.limits import Limits
 from triage.toolchains.implementations import NEWEST
-from triage.toolchains.limits import Limits
-from triage.toolchains.opt import Opt
 from triage.toolchains.registry import Registry
 
 CHAR6 = f"{string.ascii_lowercase}{string.ascii_uppercase}{string.digits}._"

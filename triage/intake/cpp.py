@@ -4,11 +4,13 @@ import glob
 import os
 import re
 
+from splitter.input import Content
 from splitter.ir.errors import IRError
-from splitter.ir.saved import Content
-from triage.toolchains import outcomes, pipelines, sandbox
+from triage.running import pipelines
+from triage.running.diagnostics import outcomes
+from triage.sandbox import processes
+from triage.sandbox.limits import Limits
 from triage.toolchains.implementations import NEWEST
-from triage.toolchains.limits import Limits
 from triage.toolchains.registry import Compiler, Registry
 
 from .report import Options, Report
@@ -51,11 +53,11 @@ def compile_source(content: Content, name: str, options: Options, registry: Regi
         "-",
     ]
     source = content.text.encode(errors="surrogateescape")
-    finished = sandbox.run(command, source, _grants(compiler), limits)
+    finished = processes.run(command, source, _grants(compiler), limits)
     if not finished.succeeded:
         raise _compile_error(finished, content.first_line, limits)
     note = f"Compiled by clang {compiler.version} with {' '.join(flags)}"
-    return Report(finished.stdout, passes, (*content.notes, note), sandbox.as_text(source))
+    return Report(finished.stdout, passes, (*content.notes, note), processes.as_text(source))
 
 
 def _flags(options: Options) -> tuple[list[str], str]:
@@ -82,20 +84,20 @@ def _flags(options: Options) -> tuple[list[str], str]:
     return [*flags, "-S", "-emit-llvm", "-fno-discard-value-names", "-Xclang", "-disable-llvm-passes"], passes
 
 
-def _grants(compiler: Compiler) -> sandbox.Grants:
+def _grants(compiler: Compiler) -> processes.Grants:
     """Whatever clang can read, an #include can: so only headers, and the libraries that it takes to start."""
     prefix = glob.escape(os.path.dirname(os.path.dirname(compiler.path)))
     patterns = (*SYSTEM_HEADERS, *(os.path.join(prefix, pattern) for pattern in TOOLCHAIN_HEADERS))
     headers = [path for pattern in patterns for path in glob.glob(pattern)]
     libraries = {os.path.dirname(os.path.realpath(library)) for library in compiler.libraries}
-    return sandbox.Grants(
-        read=(*sandbox.program_files(compiler.path, compiler.libraries), *headers),
+    return processes.Grants(
+        read=(*processes.program_files(compiler.path, compiler.libraries), *headers),
         environment={"LLVM_DISABLE_SYMBOLIZATION": "1"},
         system=tuple(libraries),
     )
 
 
-def _compile_error(finished: sandbox.Finished, first_line: int, limits: Limits) -> IRError:
+def _compile_error(finished: processes.Finished, first_line: int, limits: Limits) -> IRError:
     error = ERROR.search(outcomes.shortened(finished.stderr))
     if error is None or finished.status != 1:
         return IRError(f"clang did not compile it: {outcomes.of_failed_process(finished, limits).message}")

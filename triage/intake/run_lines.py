@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import dropwhile, groupby, islice
 
 from splitter.ir.errors import IRError
-from triage.toolchains import pipelines
+from triage.running import pipelines
 
 RUN = re.compile(r"^[ \t]*+;[; \t]*+RUN:(.*)", re.MULTILINE)
 OPT = re.compile(r"(?:\S*/)?%?(?:opt(?:-\d+)?(?:\.exe)?|corosplit)")

@@ -1,17 +1,19 @@
 """Refuses IR that no LLVM can parse."""
 
 from splitter.ir.errors import IRError
-from triage.toolchains import children, embedded, outcomes
-from triage.toolchains.errors import ChildError
+from triage.running.diagnostics import outcomes
+from triage.running.implementations import llvmlite
+from triage.running.implementations.opt import Opt
+from triage.sandbox import children
+from triage.sandbox.errors import ChildError
+from triage.sandbox.limits import Limits
 from triage.toolchains.implementations import NEWEST
-from triage.toolchains.limits import Limits
-from triage.toolchains.opt import Opt
 from triage.toolchains.registry import Registry
 
 
 def check(text: str, registry: Registry, limits: Limits, first_line: int) -> None:
     try:
-        error = _parse_error(embedded.examine(children.call(_respelt, text, limits=limits), limits).syntax_error)
+        error = _parse_error(llvmlite.examine(children.call(_respelt, text, limits=limits), limits).syntax_error)
     except IRError as untranslatable:
         error = untranslatable
     except ChildError:
@@ -28,7 +30,7 @@ def check(text: str, registry: Registry, limits: Limits, first_line: int) -> Non
 
 
 def _respelt(text: str) -> str:
-    from splitter.ir.dialects import translate
+    from splitter.versions import translate
 
     return translate(text, NEWEST, exact=False).text
 

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from splitter.ir.dialects import NEWEST, translate
 from splitter.ir.module import Module
+from splitter.versions import NEWEST, translate
 
 #: LLVM's global optimiser leaves this mark, and runs at every level from O1 up.
 _OPTIMISER_MARK = "local_unnamed_addr"

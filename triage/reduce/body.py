@@ -4,8 +4,8 @@ A use that has lost its definition gets a stand-in: a new argument or, where cal
 a declared function. So a value that was real stays real, and never turns into null or poison.
 """
 
-from splitter.analysis.dominators import Dominators
-from splitter.analysis.flow import reachable, reversed_graph, successor_graph
+from splitter.cfg.dominators import Dominators
+from splitter.cfg.graph import reachable, reversed_graph, successor_graph
 from splitter.ir.building import Builder
 from splitter.ir.function import Function
 from splitter.ir.instructions import BINARY_OPERATIONS, CASTS, Block, Instruction

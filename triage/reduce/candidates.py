@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import splitter
 from splitter.analysis import rules
-from splitter.ir.dialects import NEWEST, name_values, translate
 from splitter.ir.errors import IRError
+from splitter.versions import NEWEST, name_values, translate
 from triage import oracle
 
 from .body import Declined

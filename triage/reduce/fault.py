@@ -3,9 +3,9 @@
 import time
 from dataclasses import dataclass, replace
 
-from triage.toolchains.results import Outcome, Result, Signature, Stage
-from triage.toolchains.signatures import normalised
-from triage.toolchains.verifier import read_complaints
+from triage.running.diagnostics.signatures import normalised
+from triage.running.diagnostics.verifier import read_complaints
+from triage.running.results import Outcome, Result, Signature, Stage
 
 from .subject import Subject
 

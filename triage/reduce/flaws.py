@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from itertools import takewhile
 from typing import NamedTuple
 
-from splitter.analysis.flow import reachable, reverse_postorder, reversed_graph, successor_graph
+from splitter.cfg.graph import reachable, reverse_postorder, reversed_graph, successor_graph
 from splitter.ir.function import Function
 from splitter.ir.instructions import CALLS, Block, Instruction
 from splitter.ir.values import Value

@@ -15,12 +15,13 @@ from itertools import islice
 from typing import TypeVar
 
 from splitter.ir.errors import IRError
-from triage.toolchains import children, pipelines
-from triage.toolchains.capture import capture
-from triage.toolchains.errors import ChildError
+from triage.running import pipelines
+from triage.running.capture import capture
+from triage.running.implementations.opt import Opt
+from triage.running.results import Signature
+from triage.sandbox import children
+from triage.sandbox.errors import ChildError
 from triage.toolchains.implementations import Kind
-from triage.toolchains.opt import Opt
-from triage.toolchains.results import Signature
 
 from . import candidates, steps
 from .candidates import Candidate

@@ -6,8 +6,8 @@ frame and the normal coro.end. In an ordinary function all of these are empty.
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
-from splitter.analysis.flow import reachable
 from splitter.analysis.shape import Shape, is_unwinding
+from splitter.cfg.graph import reachable
 from splitter.ir.function import Function
 from splitter.ir.instructions import CALLS, CASTS, Block, Instruction
 from splitter.ir.types import IntType

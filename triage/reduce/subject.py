@@ -4,11 +4,12 @@ from dataclasses import dataclass, replace
 
 from splitter.ir.errors import IRError
 from triage import oracle
-from triage.toolchains import children, runner
-from triage.toolchains.errors import ChildCrash, ChildError
+from triage.running import runner
+from triage.running.results import Outcome, Result, Signature
+from triage.sandbox import children
+from triage.sandbox.errors import ChildCrash, ChildError
+from triage.sandbox.limits import DEFAULT_LIMITS, Limits
 from triage.toolchains.implementations import Implementation
-from triage.toolchains.limits import DEFAULT_LIMITS, Limits
-from triage.toolchains.results import Outcome, Result, Signature
 
 
 def ask_oracle(before: str, after: str, limits: Limits) -> oracle.Verdict:

@@ -9,7 +9,7 @@ import splitter
 from splitter.ir.errors import IRError
 from splitter.ir.module import Module
 from splitter.ir.reading.cursor import without_comments
-from triage.toolchains.results import Outcome
+from triage.running.results import Outcome
 
 from . import checks, telling
 from .outputs import Output, as_llvm_prints

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from triage.oracle.verdicts import Counterexample
-from triage.toolchains.results import Outcome, Stage
+from triage.running.results import Outcome, Stage
 
 from .printable import printable
 

@@ -8,9 +8,9 @@ from typing import Any
 import environ
 from django.utils.functional import SimpleLazyObject
 
+from triage.sandbox import limits
 from triage.site import addresses
 from triage.site.home import stored_secret
-from triage.toolchains import limits
 from triage.toolchains.registry import home
 
 env = environ.Env()
@@ -79,7 +79,7 @@ INSTALLED_APPS = [
 
 DEBUG: bool = env.bool("COROTRIAGE_DEBUG", False)
 SECRET_KEY = env.str("COROTRIAGE_SECRET_KEY", "") or SimpleLazyObject(lambda: stored_secret(HOME))
-ROOT_URLCONF = "triage.site.urls"
+ROOT_URLCONF = "triage.web.urls"
 
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",

@@ -4,7 +4,7 @@ import asyncio
 import fcntl
 from pathlib import Path
 
-from .errors import ToolchainError
+from triage.sandbox.errors import ToolchainError
 
 CHANNEL = "conda-forge"
 NETWORK_SECONDS = 20

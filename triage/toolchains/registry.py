@@ -15,7 +15,8 @@ from typing import TYPE_CHECKING
 
 import platformdirs
 
-from .errors import ToolchainError
+from triage.sandbox.errors import ToolchainError
+
 from .implementations import NEWEST, OLDEST, Implementation, Kind, Origin, llvmlite, major_of, our_splitter
 
 if TYPE_CHECKING:
@@ -137,7 +138,7 @@ class Registry:
 
     def add(self, name: str, path: Path) -> Implementation:
         """Registers someone's own build. It stays where it is, and is looked at again after each rebuild."""
-        from .opt import check_usable
+        from triage.running.implementations.opt import check_usable
 
         if not NAME.fullmatch(name):
             raise ToolchainError(f"{name!r} cannot be a name: use up to 64 letters, digits and . _ + -")

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from triage.cases.models import Implementation
-from triage.toolchains.results import Outcome
+from triage.running.results import Outcome
 
 FAILURES = [outcome for outcome in Outcome if outcome.is_failure]
 

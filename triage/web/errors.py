@@ -10,8 +10,8 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 
-from triage.toolchains.errors import InfrastructureError, ToolchainError
-from triage.toolchains.limits import in_megabytes
+from triage.sandbox.errors import InfrastructureError, ToolchainError
+from triage.sandbox.limits import in_megabytes
 from triage.web.live import is_fragment
 
 log = logging.getLogger(__name__)

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from triage.cases.models import Fault, Run, Sighting
-from triage.toolchains.results import VerifierFailure
+from triage.running.results import VerifierFailure
 from triage.web import listing, symbols
 
 

@@ -6,9 +6,9 @@ import django_filters
 from django.db.models import Q, QuerySet
 
 from triage.cases import buckets
+from triage.cases.history.timeline import Trend
 from triage.cases.models import Case, Run, Signature
-from triage.cases.timeline import Trend
-from triage.toolchains.results import Outcome
+from triage.running.results import Outcome
 
 ANY_FAILURE = "failure"
 STATUSES = {

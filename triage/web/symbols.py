@@ -1,8 +1,8 @@
 """Users' symbols, as a page shows them."""
 
 from triage.compare.names import demangle_each
-from triage.toolchains import children
-from triage.toolchains.errors import ChildError, InfrastructureError
+from triage.sandbox import children
+from triage.sandbox.errors import ChildError, InfrastructureError
 
 
 def readable(symbols: list[str]) -> list[str]:

@@ -8,9 +8,9 @@ from itertools import groupby
 
 from triage.cases.models import Fault, Run
 from triage.cases.overview import same_outputs
+from triage.running.diagnostics.outcomes import NOTHING_TO_SPLIT
+from triage.running.results import Outcome, Stage
 from triage.toolchains.implementations import Kind
-from triage.toolchains.outcomes import NOTHING_TO_SPLIT
-from triage.toolchains.results import Outcome, Stage
 
 # As said of one implementation and of several. The most telling outcome comes first.
 PREDICATES: dict[str, tuple[str, str]] = {

@@ -4,6 +4,8 @@ The frame lies behind the header of a context that the caller allocates, by the 
 function pointer". A continuation finds that context by giving one of its arguments to a projection function.
 """
 
+from splitter.cfg.edit import replace_terminator
+
 from ...analysis.conventions import function_at, number_at
 from ...analysis.pointers import without_casts
 from ...analysis.shape import declined, is_unwinding
@@ -19,7 +21,6 @@ from ..attributes import remove_attributes, supports_tail_calls
 from ..coroutine import Coroutine
 from ..debug.locations import location_for_call
 from ..inlining import inline
-from ..rewiring import replace_terminator
 from .base import Clone
 from .continuations import ContinuationAbi
 

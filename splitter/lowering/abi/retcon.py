@@ -3,6 +3,8 @@
 The caller owns a buffer. The frame lives in it if it fits, and else the buffer holds a pointer to an allocated one.
 """
 
+from splitter.cfg.edit import replace_terminator
+
 from ...analysis.conventions import function_at, number_at
 from ...analysis.shape import is_unwinding
 from ...ir.building import Builder
@@ -14,7 +16,6 @@ from ...ir.values import NULL, Argument, Global, Integer, Value, poison
 from ..attributes import remove_attributes
 from ..coroutine import Coroutine
 from ..debug.locations import location_for_call
-from ..rewiring import replace_terminator
 from .base import Clone
 from .continuations import ContinuationAbi, aggregate
 

@@ -3,12 +3,13 @@
 The continuation does not return another one, but whatever coro.end.results gives to coro.end.
 """
 
+from splitter.cfg.edit import replace_terminator
+
 from ...analysis.conventions import end_results
 from ...ir.building import Builder
 from ...ir.instructions import Instruction
 from ...ir.types import VOID
 from ...ir.values import NONE, Global, poison
-from ..rewiring import replace_terminator
 from .continuations import aggregate
 from .retcon import RetconAbi
 

@@ -4,8 +4,11 @@ The frame begins with the resume function, which is null once the coroutine is d
 promise. `cleanup` is `destroy` for a frame that was not allocated, and so must not be freed.
 """
 
-from ...analysis.feasible import destination
-from ...analysis.flow import reachable, reversed_graph, successor_graph
+from splitter.cfg.edit import replace_terminator
+from splitter.cfg.graph import reachable, reversed_graph, successor_graph
+from splitter.cfg.sccp import destination
+from splitter.cfg.ssa import Variable
+
 from ...analysis.shape import is_final, is_unwinding
 from ...ir.building import Builder
 from ...ir.instructions import Block, Instruction
@@ -13,8 +16,6 @@ from ...ir.names import suffixed
 from ...ir.types import I1, I8, PTR, int_type
 from ...ir.values import FALSE, NULL, TRUE, Argument, Global, Integer, Value, poison
 from ..coroutine import Coroutine
-from ..rewiring import replace_terminator
-from ..ssa import Variable
 from .base import Abi, Clone
 
 SUSPENDED, RESUMED, DESTROYED = (Integer(I8, result) for result in (-1, 0, 1))

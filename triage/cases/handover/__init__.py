@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from triage.cases.models import Case, Run
 from triage.report import lit, markdown
-from triage.toolchains import children, pipelines
-from triage.toolchains.errors import ChildError
+from triage.running import pipelines
+from triage.sandbox import children
+from triage.sandbox.errors import ChildError
 
 from .reporting import report_of
 from .reproducing import reproducer_of

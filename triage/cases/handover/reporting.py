@@ -4,14 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from splitter.ir.errors import IRError
+from triage.cases.history.timeline import ranges
 from triage.cases.models import Case, Inspection, OracleCheck, Run
-from triage.cases.timeline import ranges
 from triage.compare.faults.explaining import Complaint, explain
 from triage.report import lit, markdown
-from triage.toolchains import children, pipelines
-from triage.toolchains.errors import ChildError
+from triage.running import pipelines
+from triage.running.results import Outcome, Stage, VerifierFailure
+from triage.sandbox import children
+from triage.sandbox.errors import ChildError
 from triage.toolchains.implementations import Kind
-from triage.toolchains.results import Outcome, Stage, VerifierFailure
 
 from .subject import counterexample_of, input_of, passes_of, places_of, version_of
 

@@ -5,14 +5,14 @@ from dataclasses import replace
 
 from django.conf import settings
 
-from triage.cases import toolchains
+from triage.cases.history import toolchains
 from triage.cases.models import OracleCheck, Run
 from triage.reduce import ask_oracle
 from triage.report import lit
-from triage.toolchains import pipelines, runner
-from triage.toolchains.errors import ToolchainError
+from triage.running import pipelines, runner
+from triage.running.results import Outcome, Stage
+from triage.sandbox.errors import ToolchainError
 from triage.toolchains.implementations import Kind
-from triage.toolchains.results import Outcome, Stage
 
 from .subject import input_of, passes_of, places_of, version_of
 

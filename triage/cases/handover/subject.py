@@ -8,8 +8,8 @@ import msgspec
 from triage.cases import overview
 from triage.cases.models import Case, Run
 from triage.oracle.verdicts import Counterexample, Place, Verdict
+from triage.running.results import Outcome
 from triage.toolchains.implementations import Kind
-from triage.toolchains.results import Outcome
 
 MOST_REDUCTIONS = 5
 

@@ -3,10 +3,6 @@ import django.db.models.functions.datetime
 import django.utils.timezone
 from django.db import migrations, models
 
-import triage.cases.models.work
-import triage.cases.timeline
-import triage.toolchains.results
-
 
 class Migration(migrations.Migration):
     initial = True
@@ -73,7 +69,7 @@ class Migration(migrations.Migration):
                         max_length=8,
                     ),
                 ),
-                ("priority", models.SmallIntegerField(default=triage.cases.models.work.Priority["REQUESTED"])),
+                ("priority", models.SmallIntegerField(default=200)),
                 ("lease", models.CharField(blank=True, max_length=32)),
                 ("failed_attempts", models.IntegerField(default=0)),
                 ("retry_at", models.DateTimeField(blank=True, null=True)),
@@ -139,7 +135,7 @@ class Migration(migrations.Migration):
                 ),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("failing", models.BooleanField(default=False)),
-                ("trend", models.CharField(default=triage.cases.timeline.Trend["NONE"], max_length=16)),
+                ("trend", models.CharField(default="none", max_length=16)),
                 ("timeline", models.TextField(blank=True)),
                 (
                     "input",
@@ -286,7 +282,7 @@ class Migration(migrations.Migration):
                         max_length=8,
                     ),
                 ),
-                ("priority", models.SmallIntegerField(default=triage.cases.models.work.Priority["REQUESTED"])),
+                ("priority", models.SmallIntegerField(default=200)),
                 ("lease", models.CharField(blank=True, max_length=32)),
                 ("failed_attempts", models.IntegerField(default=0)),
                 ("retry_at", models.DateTimeField(blank=True, null=True)),
@@ -410,13 +406,13 @@ class Migration(migrations.Migration):
                         max_length=8,
                     ),
                 ),
-                ("priority", models.SmallIntegerField(default=triage.cases.models.work.Priority["REQUESTED"])),
+                ("priority", models.SmallIntegerField(default=200)),
                 ("lease", models.CharField(blank=True, max_length=32)),
                 ("failed_attempts", models.IntegerField(default=0)),
                 ("retry_at", models.DateTimeField(blank=True, null=True)),
                 ("error", models.TextField(blank=True)),
                 ("wants_oracle", models.BooleanField(default=True)),
-                ("outcome", models.CharField(default=triage.toolchains.results.Outcome["PENDING"], max_length=16)),
+                ("outcome", models.CharField(default="pending", max_length=16)),
                 ("message", models.TextField(blank=True)),
                 ("stage", models.CharField(blank=True, max_length=8)),
                 ("seconds", models.FloatField(blank=True, null=True)),
@@ -565,7 +561,7 @@ class Migration(migrations.Migration):
                         max_length=8,
                     ),
                 ),
-                ("priority", models.SmallIntegerField(default=triage.cases.models.work.Priority["REQUESTED"])),
+                ("priority", models.SmallIntegerField(default=200)),
                 ("lease", models.CharField(blank=True, max_length=32)),
                 ("failed_attempts", models.IntegerField(default=0)),
                 ("retry_at", models.DateTimeField(blank=True, null=True)),
@@ -620,7 +616,7 @@ class Migration(migrations.Migration):
                         max_length=8,
                     ),
                 ),
-                ("priority", models.SmallIntegerField(default=triage.cases.models.work.Priority["REQUESTED"])),
+                ("priority", models.SmallIntegerField(default=200)),
                 ("lease", models.CharField(blank=True, max_length=32)),
                 ("failed_attempts", models.IntegerField(default=0)),
                 ("retry_at", models.DateTimeField(blank=True, null=True)),

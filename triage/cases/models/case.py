@@ -3,7 +3,7 @@
 from django.db import models
 from django.utils import timezone
 
-from triage.cases.timeline import Trend
+from triage.cases.history.timeline import Trend
 
 from .blob import Blob
 

@@ -5,7 +5,7 @@ from functools import cached_property
 import msgspec
 from django.db import models
 
-from triage.toolchains.results import Outcome, Result
+from triage.running.results import Outcome, Result
 
 from .blob import Blob
 from .case import Case

@@ -1,4 +1,4 @@
-"""What every row that waits for a worker has. `triage.cases.queue` moves such rows from state to state."""
+"""What every row that waits for a worker has. `triage.cases.work.queue` moves such rows from state to state."""
 
 from enum import IntEnum
 

@@ -5,7 +5,8 @@ from importlib.resources import files
 from django.conf import settings
 
 from triage import intake
-from triage.cases import submission, toolchains
+from triage.cases import submission
+from triage.cases.history import toolchains
 from triage.cases.models import Case, Priority
 
 NAMES = (

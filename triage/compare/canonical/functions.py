@@ -2,8 +2,8 @@
 
 from collections.abc import Set
 
-from splitter.analysis.stray_uses import stray_uses
-from splitter.analysis.validity import malformations
+from splitter.cfg.dominance_violations import stray_uses
+from splitter.cfg.verify import malformations
 from splitter.ir.errors import IRError
 from splitter.ir.function import Function
 from splitter.ir.printing import instruction_text

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from splitter.analysis.flow import reverse_postorder
+from splitter.cfg.graph import reverse_postorder
 from splitter.ir.types import VOID
 
 from .terms import Role, Step, Term, Terms

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from splitter.analysis.dominators import Dominators
+from splitter.cfg.dominators import Dominators
 from splitter.ir.types import I1, VOID
 
 from ..spelling import HOLE

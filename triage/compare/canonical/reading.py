@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from splitter.analysis.flow import reverse_postorder, successor_graph
-from splitter.analysis.stray_uses import StrayUse
+from splitter.cfg.dominance_violations import StrayUse
+from splitter.cfg.graph import reverse_postorder, successor_graph
 from splitter.ir.function import Function
 from splitter.ir.instructions import BINARY_OPERATIONS, CASTS, Block, Instruction
 from splitter.ir.types import I32, VOID, StructType

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from splitter.analysis.stray_uses import StrayUse, stray_uses
+from splitter.cfg.dominance_violations import StrayUse, stray_uses
 from splitter.ir.errors import IRError
 from splitter.ir.function import Function
 from splitter.ir.instructions import Block, Instruction

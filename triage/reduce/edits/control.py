@@ -4,8 +4,8 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from functools import partial
 
-from splitter.analysis.flow import Graph, reachable, reversed_graph
 from splitter.analysis.shape import is_final
+from splitter.cfg.graph import Graph, reachable, reversed_graph
 from splitter.ir.building import Builder
 from splitter.ir.instructions import Block, Instruction
 from splitter.ir.types import I1, I8

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 
-from splitter.analysis.dominators import Dominators
-from splitter.analysis.flow import successor_graph
+from splitter.cfg.dominators import Dominators
+from splitter.cfg.graph import successor_graph
 from splitter.ir.building import Builder, form_of
 from splitter.ir.instructions import Block, Instruction
 

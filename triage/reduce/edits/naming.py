@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from splitter.analysis.flow import reverse_postorder, successor_graph
+from splitter.cfg.graph import reverse_postorder, successor_graph
 from splitter.ir.instructions import CALLS, Block, Instruction
 from splitter.ir.names import bare
 from splitter.ir.types import I1, IntType, PointerType, Type
 from splitter.ir.values import Value
-from triage.toolchains.stacks import short_name
+from triage.running.diagnostics.stacks import short_name
 
 from ..body import Body
 from ..draft import Draft, Edit

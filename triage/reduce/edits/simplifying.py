@@ -4,7 +4,7 @@ import operator
 from collections.abc import Iterator
 from functools import partial
 
-from splitter.analysis.flow import reversed_graph, successor_graph
+from splitter.cfg.graph import reversed_graph, successor_graph
 from splitter.ir.instructions import Block, Instruction
 from splitter.ir.types import I1
 from splitter.ir.values import Integer, Value, same

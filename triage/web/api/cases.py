@@ -9,10 +9,11 @@ from django.shortcuts import get_object_or_404
 from ninja import Field, File, Form, Query, Router, Schema, Status, UploadedFile
 
 from triage import intake
-from triage.cases import deletion, overview, runs
+from triage.cases import overview, runs
 from triage.cases.models import Case, Inspection
+from triage.cases.storage import deletion
 from triage.cases.submission import Submitted
-from triage.toolchains.results import Outcome, Stage
+from triage.running.results import Outcome, Stage
 from triage.web import downloads, uploading
 from triage.web.api.shapes import ERRORS, TEXT, Error, Page, Paging
 from triage.web.errors import Refusal

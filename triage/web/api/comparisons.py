@@ -10,7 +10,7 @@ from ninja import Router
 from splitter.ir.errors import IRError
 from triage.cases import comparisons
 from triage.cases.models import Run
-from triage.toolchains.errors import ChildError, InfrastructureError
+from triage.sandbox.errors import ChildError, InfrastructureError
 from triage.web.api.runs import run_of
 from triage.web.api.shapes import ERRORS, Error
 from triage.web.errors import Refusal

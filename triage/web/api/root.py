@@ -10,7 +10,7 @@ from ninja.errors import HttpError, ValidationError
 from ninja.openapi.schema import OpenAPISchema
 from ninja.operation import Operation
 
-from triage.toolchains.errors import ToolchainError
+from triage.sandbox.errors import ToolchainError
 from triage.web import errors
 from triage.web.api import cases, comparisons, exports, reductions, runs, status, tracking
 from triage.web.errors import Refusal

@@ -9,9 +9,10 @@ from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from ninja import Field, Router, Schema, Status
 
-from triage.cases import overview, submission, toolchains
+from triage.cases import overview, submission
+from triage.cases.history import toolchains
 from triage.cases.models import Case, Run
-from triage.toolchains.results import StackFrame, VerifierFailure
+from triage.running.results import StackFrame, VerifierFailure
 from triage.web import downloads
 from triage.web.api.cases import STORED, Result, stored
 from triage.web.api.shapes import ERRORS, TEXT

@@ -3,7 +3,7 @@
 from django.http import HttpRequest
 from ninja import Router
 
-from triage.cases import status
+from triage.cases.work import status
 from triage.web.api.shapes import ERRORS
 
 router = Router(tags=["Status"])

@@ -6,10 +6,11 @@ from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema
 
-from triage.cases import buckets, overview, regressions, toolchains
-from triage.cases.changes import Change
+from triage.cases import buckets, overview
+from triage.cases.history import regressions, toolchains
+from triage.cases.history.changes import Change
 from triage.cases.models import Bucket
-from triage.toolchains.results import Outcome
+from triage.running.results import Outcome
 from triage.web.api.cases import CaseSummary
 from triage.web.api.shapes import ERRORS, Page, Paging
 

@@ -11,9 +11,9 @@ from django.utils.http import urlencode
 from django.utils.safestring import SafeString
 
 from triage.cases.models import Implementation, Run
-from triage.toolchains import sandbox
+from triage.running.results import Outcome
+from triage.sandbox import processes
 from triage.toolchains.implementations import Kind
-from triage.toolchains.results import Outcome
 from triage.web import errors, highlighting, listing, verdict
 
 register = template.Library()
@@ -94,5 +94,5 @@ def shortcomings() -> dict[str, Any]:
     """Says what this installation lacks, where that limits its verdicts or its safety."""
     return {
         "has_opt": Implementation.objects.filter(active=True, kind=Kind.OPT).exists(),
-        "has_sandbox": sandbox.is_confining(),
+        "has_sandbox": processes.is_confining(),
     }

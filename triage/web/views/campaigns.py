@@ -12,7 +12,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from triage.cases import campaigns, finds, toolchains
+from triage.cases.campaigns import discoveries, lifecycle
+from triage.cases.history import toolchains
 from triage.cases.models import Campaign
 from triage.generate import Variant
 from triage.web import live, verdict
@@ -39,9 +40,9 @@ class NewCampaign(forms.Form):
 
     def __init__(self, data: Any) -> None:
         initial = {
-            "implementations": [row.name for row in campaigns.default_implementations()],
+            "implementations": [row.name for row in lifecycle.default_implementations()],
             "variants": [Variant.SWITCH],
-            "minutes": campaigns.DEFAULT_MINUTES,
+            "minutes": lifecycle.DEFAULT_MINUTES,
         }
         super().__init__(data, initial=initial, label_suffix="")
         self.rows = {row.name: row for row in toolchains.columns()}
@@ -54,7 +55,7 @@ class NewCampaign(forms.Form):
             raise ValidationError([f"{self[name].label}: {errors[0]}" for name, errors in self.errors.items()])
         bounds = dict(self.cleaned_data)
         chosen = [self.rows[name] for name in bounds.pop("implementations")]
-        return campaigns.start(chosen, [Variant(name) for name in bounds.pop("variants")], **bounds)
+        return lifecycle.start(chosen, [Variant(name) for name in bounds.pop("variants")], **bounds)
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -76,14 +77,14 @@ def campaign_list(request: HttpRequest) -> HttpResponse:
 @require_safe
 def campaign_page(request: HttpRequest, pk: int) -> HttpResponse:
     campaign = get_object_or_404(Campaign.objects.prefetch_related("implementations"), pk=pk)
-    found = finds.findings(campaign)
-    obstacle = campaigns.obstacle(campaign)
+    found = discoveries.findings(campaign)
+    obstacle = lifecycle.obstacle(campaign)
     progress = [(each.case.pk, each.case.timeline, each.done) for each in found]
     state = live.state_of([], campaign.status, campaign.tried, obstacle, progress)
     if unchanged := live.if_unchanged(request, state):
         return unchanged
 
-    coverage = campaigns.coverage(campaign)
+    coverage = lifecycle.coverage(campaign)
     context = {
         "campaign": campaign,
         "implementations": verdict.names(map(str, campaign.columns)),
@@ -102,14 +103,14 @@ def campaign_page(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def stop(request: HttpRequest, pk: int) -> HttpResponse:
     campaign = get_object_or_404(Campaign, pk=pk)
-    campaigns.stop(campaign)
+    lifecycle.stop(campaign)
     return redirect(campaign)
 
 
 @require_POST
 def resume(request: HttpRequest, pk: int) -> HttpResponse:
     campaign = get_object_or_404(Campaign, pk=pk)
-    campaigns.resume(campaign)
+    lifecycle.resume(campaign)
     return redirect(campaign)
 
 

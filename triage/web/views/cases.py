@@ -8,8 +8,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from triage.cases import deletion, handover, overview, runs
+from triage.cases import handover, overview, runs
 from triage.cases.models import Case, Fault, Inspection, OracleCheck
+from triage.cases.storage import deletion
 from triage.toolchains.implementations import Kind
 from triage.web import live, verdict
 from triage.web.evidence import Evidence, faults_by_run

@@ -20,7 +20,7 @@ from triage.cases import comparisons, overview
 from triage.cases.models import Blob, Case, Run
 from triage.compare import Comparison
 from triage.compare.rows import CONTEXT
-from triage.toolchains.errors import ChildError, InfrastructureError
+from triage.sandbox.errors import ChildError, InfrastructureError
 from triage.web import verdict
 from triage.web.diffs import WINDOW, Layout, Section, Window
 from triage.web.frame_pairs import FramePair, splitter_decisions

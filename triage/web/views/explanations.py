@@ -10,8 +10,8 @@ from triage.cases import comparisons
 from triage.cases.models import Run
 from triage.compare.faults.explaining import Complaint
 from triage.compare.names import demangle_each
-from triage.toolchains import children
-from triage.toolchains.errors import ChildError, InfrastructureError
+from triage.sandbox import children
+from triage.sandbox.errors import ChildError, InfrastructureError
 from triage.web.live import is_fragment
 
 

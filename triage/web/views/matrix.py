@@ -9,7 +9,8 @@ from django.shortcuts import render
 from django.urls import path
 from django.views.decorators.http import require_safe
 
-from triage.cases import overview, toolchains
+from triage.cases import overview
+from triage.cases.history import toolchains
 from triage.cases.models import Case, Implementation, Run
 from triage.cases.models.case import NEWEST_FIRST
 from triage.web import live

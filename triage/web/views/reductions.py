@@ -8,7 +8,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
 from django.views.decorators.http import require_POST, require_safe
 
-from triage.cases import overview, reductions, toolchains
+from triage.cases import overview, reductions
+from triage.cases.history import toolchains
 from triage.cases.models import Blob, Reduction, Run, State
 from triage.web import downloads, listing, live
 

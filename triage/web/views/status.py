@@ -6,7 +6,7 @@ from django.shortcuts import render
 from django.urls import path
 from django.views.decorators.http import require_safe
 
-from triage.cases import status
+from triage.cases.work import status
 
 
 @require_safe

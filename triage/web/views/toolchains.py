@@ -9,10 +9,11 @@ from django.shortcuts import render
 from django.urls import path
 from django.views.decorators.http import require_safe
 
-from triage.cases import overview, regressions, toolchains
-from triage.cases.changes import Change
+from triage.cases import overview
+from triage.cases.history import regressions, toolchains
+from triage.cases.history.changes import Change
 from triage.cases.models import Implementation
-from triage.toolchains.errors import ToolchainError
+from triage.sandbox.errors import ToolchainError
 from triage.toolchains.implementations import Kind
 from triage.web import chart
 from triage.web.errors import Refusal

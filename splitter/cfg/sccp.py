@@ -1,0 +1,117 @@
+"""Which edges can be taken from some starting blocks, given the values of some unknowns?
+
+This is conditional constant propagation, cut down to what steers a coroutine: phis, comparisons and negations of
+integers and null. It is optimistic: a phi holds a constant until a feasible edge brings it another. That is what
+follows clang's "cleanup destination" switches, and so keeps the coroutine's body out of its destroy function.
+"""
+
+from collections.abc import Iterable, Mapping
+
+from splitter.ir.instructions import Block, Instruction
+from splitter.ir.types import IntType
+from splitter.ir.values import FALSE, TRUE, Constant, Integer, Value
+
+_MAX_DEPTH = 4
+_FOLDED = frozenset({"icmp", "xor", "zext"})
+
+
+class PhiTables(dict[Block, list[tuple[Instruction, dict[Value, Value]]]]):
+    """Each block's phis with their values by predecessor. Share one between walks of an unchanged function."""
+
+    def __missing__(self, block: Block) -> list[tuple[Instruction, dict[Value, Value]]]:
+        tables = [(phi, dict(zip(phi.operands[1::2], phi.operands[::2], strict=True))) for phi in block.phis]
+        self[block] = tables
+        return tables
+
+
+class Feasible:
+    """`graph` has the blocks reached, each with its feasible edges. `constants` has the values found to be one."""
+
+    def __init__(self, roots: Iterable[Block], assumptions: Mapping[Value, Value], tables: PhiTables) -> None:
+        self.graph: dict[Block, list[Block]] = {}
+        self._assumptions = assumptions
+        self._phis: dict[Value, Constant | None] = {}
+        self._readers: dict[Value, set[Block]] = {}
+        self._conditions: dict[Block, tuple[Value, Constant | None]] = {}
+
+        waiting = list(roots)
+        queued = set(waiting)
+        while waiting:
+            block = waiting.pop()
+            successors = self.graph[block] = self._successors(block)
+            for successor in successors:
+                if successor not in queued:
+                    queued.add(successor)
+                    waiting.append(successor)
+                if successor.instructions[0].opcode == "phi":
+                    for phi, values in tables[successor]:
+                        waiting += self._meet(phi, values[block], block)
+
+        found = [*self._phis.items(), *self._conditions.values()]
+        self.constants: dict[Value, Value] = {value: known for value, known in found if known and known is not value}
+
+    def _successors(self, block: Block) -> list[Block]:
+        terminator = block.instructions[-1]
+        operands = terminator.operands
+        if terminator.opcode == "switch" or (terminator.opcode == "br" and len(operands) > 1):
+            constant = self._evaluate(operands[0], block, 0)
+            self._conditions[block] = (operands[0], constant)
+            if constant is not None:
+                return [destination(terminator, constant)]
+        return [operand for operand in operands if type(operand) is Block]
+
+    def _meet(self, phi: Instruction, incoming: Value, source: Block) -> Iterable[Block]:
+        """Returns the blocks that relied on a constant which the phi turns out not to be."""
+        if phi not in self._phis:
+            self._phis[phi] = self._evaluate(incoming, source, 0)
+        elif (held := self._phis[phi]) is not None:
+            brought = self._evaluate(incoming, source, 0)
+            if brought is None or brought.ref != held.ref:
+                self._phis[phi] = None
+                return self._readers.pop(phi, ())
+        return ()
+
+    def _evaluate(self, value: Value, reader: Block, depth: int) -> Constant | None:
+        value = self._assumptions.get(value, value)
+        if type(value) is not Instruction:
+            return value if isinstance(value, Constant) and (type(value) is Integer or value.ref == "null") else None
+        if value.opcode == "phi":
+            constant = self._phis.get(value)
+            if constant is not None:
+                self._readers.setdefault(value, set()).add(reader)
+            return constant
+        if value.opcode not in _FOLDED or depth == _MAX_DEPTH:
+            return None
+        operands = []
+        for operand in value.operands:
+            constant = self._evaluate(operand, reader, depth + 1)
+            if constant is None:
+                return None
+            operands.append(constant)
+        return _fold(value, operands)
+
+
+def destination(terminator: Instruction, condition: Constant) -> Block:
+    """Where a conditional branch or a switch goes."""
+    operands = terminator.operands
+    position = 1 if terminator.opcode == "switch" or condition.ref == "true" else 2
+    for case in range(2, len(operands) - 1, 2):  # a branch has none
+        if operands[case].ref == condition.ref:
+            position = case + 1
+            break
+    target = operands[position]
+    assert isinstance(target, Block)
+    return target
+
+
+def _fold(instruction: Instruction, operands: list[Constant]) -> Constant | None:
+    first, last = operands[0], operands[-1]
+    if instruction.form.predicate in ("eq", "ne"):
+        return TRUE if (first.ref == last.ref) == (instruction.form.predicate == "eq") else FALSE
+    if not (isinstance(first, Integer) and isinstance(last, Integer) and isinstance(instruction.type, IntType)):
+        return None
+    if instruction.opcode == "xor":
+        return Integer(instruction.type, first.value ^ last.value)
+    if instruction.opcode == "zext" and first.value >= 0:
+        return Integer(instruction.type, first.value)
+    return None

@@ -1,0 +1,128 @@
+import os
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+import pytest
+
+from triage.sandbox import processes
+from triage.sandbox.errors import InfrastructureError
+from triage.sandbox.limits import MEGABYTE, Limits
+from triage.sandbox.processes import Grants
+
+confining = pytest.mark.skipif(not processes.is_confining(), reason="this kernel has no Landlock")
+
+
+def shell(script, *arguments, grants=None, **limits):
+    return processes.run(
+        ["/bin/bash", "-c", script, "bash", *map(str, arguments)], b"", grants or Grants(), Limits(**limits)
+    )
+
+
+def has_ended(pid):
+    for _ in range(200):
+        try:
+            if Path(f"/proc/{pid}/stat").read_text().split()[2] == "Z":
+                return True
+        except OSError:
+            return True
+        time.sleep(0.01)
+    return False
+
+
+def test_input_goes_in_and_both_outputs_come_out():
+    finished = processes.run(["/bin/sh", "-c", "cat; echo oh >&2; exit 3"], b"text\xff\0", Grants(), Limits())
+    assert (finished.status, finished.stdout, finished.stderr) == (3, "text\ufffd\ufffd", "oh\n")
+
+
+def test_the_environment_is_empty(monkeypatch):
+    monkeypatch.setenv("DATABASE_URL", "secret")
+    assert processes.run(["/usr/bin/env"], b"", Grants(), Limits()).stdout == ""
+
+
+@confining
+def test_a_child_reads_only_what_it_is_granted(tmp_path):
+    for name in ("database.sqlite3", "other-case.ll", "own.ll"):
+        (tmp_path / name).write_text(name)
+    finished = shell('cat "$@"', *tmp_path.iterdir(), grants=Grants(read=(str(tmp_path / "own.ll"),)))
+    assert finished.stdout == "own.ll"
+    assert finished.stderr.count("Permission denied") == 2
+
+
+@confining
+def test_a_child_writes_only_in_its_folder(tmp_path):
+    (tmp_path / "own").mkdir()
+    (tmp_path / "kept").write_text("kept")
+    grants = Grants(read=(str(tmp_path),), write=(str(tmp_path / "own"),))
+    shell('cd "$1"; echo > own/in; echo > out; echo > kept; rm kept; mkdir made', tmp_path, grants=grants)
+    assert sorted(path.name for path in tmp_path.rglob("*")) == ["in", "kept", "own"]
+    assert (tmp_path / "kept").read_text() == "kept"
+
+
+@confining
+def test_a_child_cannot_connect():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        connect = f"exec 3<>/dev/tcp/127.0.0.1/{listener.getsockname()[1]}"
+        assert subprocess.run(["/bin/bash", "-c", connect]).returncode == 0
+        assert "Permission denied" in shell(connect).stderr
+
+
+@confining
+def test_the_caller_stays_free(tmp_path):
+    shell("true")
+    (tmp_path / "file").write_text("free")
+    assert (tmp_path / "file").read_text() == "free"
+
+
+def test_a_child_that_hangs_is_ended_with_all_that_it_started():
+    finished = shell("sleep 30 & echo $!; wait", seconds=0.5)
+    assert finished.timed_out
+    assert has_ended(int(finished.stdout))
+
+
+def test_a_flood_is_cut_off_and_not_kept():
+    finished = shell("exec yes", output=MEGABYTE)
+    assert (finished.flooded, finished.stdout) == (True, "")
+
+
+def test_memory_is_limited():
+    assert shell("ulimit -v", memory=300 * MEGABYTE).stdout == "307200\n"
+
+
+def test_a_program_that_does_not_start_is_our_failure(tmp_path):
+    with pytest.raises(InfrastructureError, match="did not start"):
+        processes.run([str(tmp_path / "gone")], b"", Grants(), Limits())
+
+
+def test_a_child_killed_from_outside_is_our_failure(monkeypatch):
+    wait = processes.Child.wait
+
+    def kill_then_wait(child, seconds):
+        threading.Timer(0.05, os.kill, (child.pid, signal.SIGKILL)).start()
+        return wait(child, seconds)
+
+    monkeypatch.setattr(processes.Child, "wait", kill_then_wait)
+    with pytest.raises(InfrastructureError, match="from outside, by SIGKILL"):
+        shell("exec sleep 30")
+
+
+def test_a_full_disk_is_our_failure(monkeypatch):
+    monkeypatch.setattr(processes, "scratch_file", lambda: open("/dev/full", "w+b"))  # noqa: SIM115
+    with pytest.raises(InfrastructureError, match="No space left"):
+        processes.run(["/bin/cat"], b"text", Grants(), Limits())
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has a parent-death signal")
+def test_a_child_ends_with_its_parent():
+    program = (
+        "import os, time; from triage.toolchains import sandbox, limits\n"
+        "child = sandbox.Child(['/bin/sleep', '30'], (0, 2, 2), sandbox.Grants(), limits.Limits())\n"
+        "while b'/bin/sh' in open(f'/proc/{child.pid}/cmdline', 'rb').read(): time.sleep(0.01)\n"
+        "print(child.pid, flush=True); os.kill(os.getpid(), 9)"
+    )
+    parent = subprocess.run([sys.executable, "-c", program], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+    assert has_ended(int(parent.stdout))

@@ -1,0 +1,1 @@
+"""Hunts with generated programs."""

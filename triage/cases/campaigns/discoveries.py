@@ -1,0 +1,76 @@
+"""What a campaign keeps of its failures, and what has become of each since."""
+
+from dataclasses import dataclass
+
+from triage.cases import overview, reductions, submission
+from triage.cases.models import Bucket, Campaign, Case, Fault, Find, Implementation, Priority, Signature
+from triage.cases.storage.storable import storable
+from triage.generate import Program
+from triage.running import results
+from triage.running.pipelines import STANDARD_PIPELINE
+
+
+def keep_if_new(
+    campaign: Campaign,
+    program: Program,
+    implementation: Implementation,
+    signature: results.Signature,
+    last_good: int | None,
+) -> None:
+    """Stores the program, which has it bucketed and run on every version, and has it reduced. Lock the campaign."""
+    key = storable(signature.key)
+    if campaign.finds.filter(signature=key, implementation=implementation, last_good=last_good).exists():
+        return
+    sibling = campaign.finds.filter(signature=key).first()
+    is_known = Signature.objects.filter(kind=signature.kind, text=storable(signature.text)).exists()
+    case, _ = submission.submit_derived(
+        program.name, program.text, STANDARD_PIPELINE, Case.Origin.GENERATED, priority=Priority.BACKGROUND
+    )
+    Find.objects.create(
+        campaign=campaign,
+        case=case,
+        reduction=reductions.start(case, implementation, key, Priority.BACKGROUND),
+        implementation=implementation,
+        signature=key,
+        last_good=last_good,
+        command=program.command,
+        seconds=campaign.seconds,
+        is_new=sibling.is_new if sibling else not is_known,
+    )
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A find as it stands. `case` is the reduced one once there is one, and `programs` showed the same signature."""
+
+    find: Find
+    case: Case
+    bucket: Bucket | None
+    programs: int
+    done: bool
+
+    @property
+    def fault(self) -> str:
+        return self.bucket.title if self.bucket else self.find.signature.partition(": ")[2]
+
+
+def findings(campaign: Campaign) -> list[Finding]:
+    """In the order in which their signatures were found."""
+    finds = list(campaign.finds.select_related("case", "implementation", "reduction__result"))
+    shown = {find: (find.reduction and find.reduction.result) or find.case for find in finds}
+    rows = overview.rows([*(find.case for find in finds), *shown.values()])
+    unfinished = {row.case for row in rows if not row.done}
+    faults = Fault.objects.filter(case__finds__campaign=campaign).select_related("signature", "bucket")
+    buckets = {(fault.case_id, fault.signature.key): fault.bucket for fault in faults}
+
+    order = list(dict.fromkeys(find.signature for find in finds))
+    return [
+        Finding(
+            find,
+            shown[find],
+            buckets.get((find.case_id, find.signature)),
+            campaign.hits[find.signature],
+            done=(not find.reduction or find.reduction.done) and not unfinished & {find.case, shown[find]},
+        )
+        for find in sorted(finds, key=lambda find: order.index(find.signature))
+    ]

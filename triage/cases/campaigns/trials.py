@@ -1,0 +1,73 @@
+"""Tries one generated program on a campaign's implementations. It reads and writes nothing in the store."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from triage.cases.history.toolchains import Bench
+from triage.cases.models import Implementation
+from triage.generate import Program, Variant, generate
+from triage.reduce import Subject
+from triage.running.pipelines import STANDARD_PIPELINE
+from triage.running.results import Outcome, Result, Signature
+from triage.toolchains.implementations import Kind
+
+# Dating a failure costs a run on each older release. So a signature's first failures are dated, and then a sample.
+ALWAYS_DATED = 12
+DATED_ONE_IN = 11
+
+
+class Failure(NamedTuple):
+    implementation: Implementation
+    signature: Signature
+    is_dated: bool
+    last_good: int | None
+
+
+class Trial(NamedTuple):
+    program: Program
+    failures: list[Failure]
+    is_undecided: bool
+
+
+@dataclass(frozen=True)
+class Hunter:
+    """`releases` are those on the bench, oldest first. `hits` says how often each signature has been seen so far."""
+
+    bench: Bench
+    implementations: Sequence[Implementation]
+    variants: Sequence[str]
+    releases: Sequence[Implementation]
+    hits: Mapping[str, int]
+
+    def try_seed(self, seed: int) -> Trial:
+        program = generate(seed, Variant(self.variants[seed % len(self.variants)]))
+        results: dict[Implementation, Result] = {}
+
+        def result_on(row: Implementation) -> Result:
+            if row not in results:
+                subject = Subject(self.bench.implementations[row.pk], STANDARD_PIPELINE, None, self.bench.limits)
+                results[row] = subject.run(program.text, with_oracle=True)
+            return results[row]
+
+        def dated(failing: Implementation, signature: Signature) -> Failure:
+            older = [row for row in self.releases if row.major < failing.major and failing.kind == Kind.OPT]
+            if older and self.hits.get(signature.key, 0) >= ALWAYS_DATED and seed % DATED_ONE_IN:
+                return Failure(failing, signature, is_dated=False, last_good=None)
+            last_good = next((row.major for row in reversed(older) if _is_right(result_on(row))), None)
+            return Failure(failing, signature, is_dated=True, last_good=last_good)
+
+        # Of several opts that fail alike, the newest speaks for all.
+        speakers = {
+            (row.kind, signature): row
+            for row in sorted(self.implementations, key=lambda row: row.column)
+            for signature in result_on(row).signatures
+        }
+        failures = [dated(row, signature) for (_, signature), row in speakers.items()]
+        is_undecided = not failures and not all(_is_right(result_on(row)) for row in self.implementations)
+        return Trial(program, failures, is_undecided)
+
+
+def _is_right(result: Result) -> bool:
+    """An `ok` has a message only if the oracle could not tell."""
+    return result.outcome is Outcome.OK and not result.message

@@ -1,0 +1,1 @@
+"""How cases fare from one toolchain to the next."""

@@ -1,0 +1,103 @@
+"""Since when is a case broken, and is it fixed? Pure functions over its outcomes, oldest version first.
+
+A version that cannot read the case, or has not run it, is a gap and no evidence. Any failure counts as broken, so
+one that merely changes its signature is not a fix. Next to a miscompile, only the oracle can vouch for a version.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+from triage.running.results import Outcome
+
+FAILURES = frozenset(outcome for outcome in Outcome if outcome.is_failure)
+
+
+class Observation(NamedTuple):
+    """What one implementation made of a case."""
+
+    outcome: str
+    verdict: str = ""  # the oracle's
+    output_hash: str = ""
+    frame_sizes: dict[str, int] | None = None
+
+    @property
+    def fails(self) -> bool:
+        return self.outcome in FAILURES
+
+    def clears(self, failure: "Observation") -> bool:
+        """Whether this shows that the failure is absent here."""
+        return self.outcome == Outcome.OK and (failure.outcome != Outcome.MISCOMPILE or self.verdict == "same")
+
+
+class Trend(StrEnum):
+    NONE = "none"  # no version fails
+    ALWAYS_BROKEN = "always-broken"
+    REGRESSED = "regressed"  # broken in the newest version that tells, and right in an older one
+    FIXED = "fixed"
+
+
+@dataclass(frozen=True)
+class Timeline:
+    trend: Trend
+    sentence: str
+
+
+class _Stretch(NamedTuple):
+    """Versions that agree, with nothing but gaps between them."""
+
+    broken: bool
+    versions: list[int]
+
+
+def timeline(observations: Sequence[tuple[int, Observation]]) -> Timeline:
+    """Takes one observation for each major version, oldest first."""
+    evidence = sorted(_evidence(observations) & _evidence(reversed(observations)))
+    stretches = [
+        _Stretch(broken, [version for version, _ in group]) for broken, group in groupby(evidence, lambda pair: pair[1])
+    ]
+    if not any(stretch.broken for stretch in stretches):
+        return Timeline(Trend.NONE, "")
+
+    if len(stretches) == 1:
+        versions = stretches[0].versions
+        sentence = f"always broken ({ranges(versions)})" if len(versions) > 1 else f"broken in {versions[0]}"
+        return Timeline(Trend.ALWAYS_BROKEN, sentence)
+
+    trend = Trend.REGRESSED if stretches[-1].broken else Trend.FIXED
+    if len(stretches) == 3 and trend is Trend.FIXED:
+        before, broken, after = (stretch.versions for stretch in stretches)
+        if before[-1] + 1 == broken[0] == after[0] - 1:
+            return Timeline(trend, f"broken only in {broken[0]}")
+
+    turns = []
+    for earlier, later in pairwise(stretches):
+        last, first = earlier.versions[-1], later.versions[0]
+        when = f"in {first}" if first == last + 1 else f"after {last}, by {first}"
+        turns.append(f"{'regressed' if later.broken else 'fixed'} {when}")
+    return Timeline(trend, ", ".join(turns))
+
+
+def _evidence(observations: Iterable[tuple[int, Observation]]) -> set[tuple[int, bool]]:
+    """For each version that tells, given the failure met last: whether it is broken."""
+    evidence = set()
+    open_failure = None
+    for version, seen in observations:
+        if seen.fails:
+            evidence.add((version, True))
+            open_failure = seen
+        elif seen.clears(open_failure or seen):
+            evidence.add((version, False))
+            open_failure = None
+    return evidence
+
+
+def ranges(versions: Iterable[int]) -> str:
+    """[15, 16, 17, 19] reads "15-17 and 19"."""
+    spans = []
+    for _, group in groupby(enumerate(sorted(set(versions))), lambda pair: pair[1] - pair[0]):
+        first, *rest = (version for _, version in group)
+        spans.append(f"{first}\N{EN DASH}{rest[-1]}" if rest else str(first))
+    return " and ".join(filter(None, [", ".join(spans[:-1]), *spans[-1:]]))

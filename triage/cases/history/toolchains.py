@@ -1,0 +1,178 @@
+"""Keeps the store's implementations in step with what the workers' machines have.
+
+A name stands for one build at a time, and a worker that has another build by that name takes none of its runs. Once
+no live worker has the store's build, as after a rebuild, another takes the name over and all its results are run again.
+"""
+
+import socket
+from dataclasses import dataclass
+from functools import cache
+from uuid import UUID
+
+from django.conf import settings
+from django.db import connection, transaction
+from django.db.models import Q
+
+from triage.cases import runs
+from triage.cases.models import Case, Implementation, Inspection, Priority, Run, State, Worker
+from triage.cases.storage.storable import storable
+from triage.cases.verdicts import oracle_code
+from triage.cases.work import queue
+from triage.running import runner
+from triage.sandbox.errors import ToolchainError
+from triage.sandbox.limits import Limits
+from triage.toolchains import implementations as local
+from triage.toolchains.registry import Registry
+
+COLUMNS_LOCK = 0x636F6C73
+
+Offers = dict[str, dict[str, str]]
+
+
+@cache
+def registry() -> Registry:
+    """This machine's toolchains."""
+    return Registry(settings.HOME / "toolchains")
+
+
+@dataclass(frozen=True)
+class Bench:
+    """What a worker has to work with."""
+
+    registry: Registry
+    limits: Limits
+    implementations: dict[int, local.Implementation]  # those that it may run, by the id of their row
+    reference: local.Implementation | None
+    disputed: tuple[str, ...]  # names under which the store has another build than this machine
+
+
+def columns(*, removed: bool = False) -> list[Implementation]:
+    """The splitter, each opt from oldest to newest, then llvmlite. With `removed`, those too."""
+    rows = Implementation.objects.all() if removed else Implementation.objects.filter(active=True)
+    return sorted(rows, key=lambda row: row.column)
+
+
+def named(name: str) -> Implementation:
+    """A removed one too. Raises ToolchainError, with the names that there are."""
+    known = columns(removed=True)
+    for row in known:
+        if row.name == name:
+            return row
+    raise ToolchainError(f"There is no implementation called {name!r}. There are: {', '.join(map(str, known))}.")
+
+
+def runnable(name: str) -> Implementation:
+    """Raises ToolchainError for a removed one too, with advice."""
+    row = Implementation.objects.filter(name=name, active=True).first()
+    return row or named(registry().get(name).name)
+
+
+def reuse_key(passes: str, implementation: local.Implementation, reference: local.Implementation | None) -> str:
+    """A stored result is good while this stays the same. The oracle has a say in outcomes, so its code counts."""
+    return f"{runner.reuse_key(passes, implementation, reference)[:32]}-{oracle_code()[:16]}"
+
+
+def build_of(implementation: local.Implementation) -> str:
+    """Any pipeline of coroutine passes would do here: under those, the reference opt plays no part."""
+    return reuse_key("coro-split", implementation, None)
+
+
+def announce(worker: UUID | None = None) -> Bench:
+    """Tells the store what this machine has now. New and rebuilt toolchains get all stored cases, in the background."""
+    found = registry().implementations()
+    offers = {
+        each.name: {"build": build_of(each), "version": each.version, "path": storable(each.path)} for each in found
+    }
+    rows = {row.name: row for row in Implementation.objects.all()}
+    reference = registry().reference()
+    earlier = Worker.objects.filter(Q(pk=worker)).values_list("toolchains", flat=True).first() or {}
+
+    if any(_plan(rows, offers, earlier, worker)):
+        with transaction.atomic():
+            lock_columns(to_change=True)
+            rows = {row.name: row for row in Implementation.objects.all()}
+            adopted, gone = _plan(rows, offers, earlier, worker)
+            for each in found:
+                if each.name in adopted:
+                    rows[each.name] = _adopt(each)
+            for name in gone:
+                retire(rows[name])
+            _expire(_bench(found, rows, reference))
+            for name in adopted:
+                runs.schedule_everywhere(rows[name], Priority.BACKGROUND)
+
+    if worker and offers != earlier:
+        Worker.objects.filter(pk=worker).update(toolchains=offers)
+    return _bench(found, rows, reference)
+
+
+def lock_columns(*, to_change: bool = False) -> None:
+    """Until the transaction ends. A new case and a new toolchain that came at once would not see each other."""
+    if connection.vendor == "postgresql":  # SQLite has one writer at a time
+        with connection.cursor() as cursor:
+            cursor.execute(f"SELECT pg_advisory_xact_lock{'' if to_change else '_shared'}(%s)", [COLUMNS_LOCK])
+
+
+def retire(implementation: Implementation) -> None:
+    """Keeps its results, and drops what it has not run yet."""
+    with transaction.atomic():
+        Implementation.objects.filter(pk=implementation.pk).update(active=False)
+        implementation.runs.exclude(state=State.DONE).delete()
+
+
+def takers() -> dict[int, list[Worker]]:
+    """For the id of each implementation, the live workers that take its runs."""
+    workers = list(Worker.objects.alive().filter(takes_all_work=True))
+    return {row.pk: [worker for worker in workers if worker.can_run(row)] for row in Implementation.objects.all()}
+
+
+def _bench(
+    found: list[local.Implementation], rows: dict[str, Implementation], reference: local.Implementation | None
+) -> Bench:
+    usable = {rows[each.name].pk: each for each in found if rows[each.name].build == build_of(each)}
+    disputed = tuple(each.name for each in found if rows[each.name].pk not in usable)
+    return Bench(registry(), settings.LIMITS, usable, reference, disputed)
+
+
+def _plan(
+    rows: dict[str, Implementation], offers: Offers, earlier: Offers, worker: UUID | None
+) -> tuple[list[str], list[str]]:
+    """The names that this machine's builds take over, and those that have left it and that no one else has."""
+    differing = [
+        name
+        for name, offer in offers.items()
+        if name not in rows or not rows[name].active or rows[name].build != offer["build"]
+    ]
+    here = socket.gethostname(), storable(str(settings.HOME))
+    was_here = {*earlier, *(name for name, row in rows.items() if (row.host, row.home) == here)}
+    missing = [name for name, row in rows.items() if row.active and name in was_here and name not in offers]
+    if not differing and not missing:
+        return [], []
+
+    held = {
+        name
+        for other in Worker.objects.alive().exclude(Q(pk=worker))
+        for name, offer in other.toolchains.items()
+        if name in rows and rows[name].active and rows[name].build == offer["build"]
+    }
+    return [name for name in differing if name not in held], [name for name in missing if name not in held]
+
+
+def _adopt(found: local.Implementation) -> Implementation:
+    facts = {"kind": found.kind, "origin": found.origin, "version": found.version, "build": build_of(found)}
+    place = {"host": socket.gethostname(), "home": storable(str(settings.HOME))}
+    row, _ = Implementation.objects.update_or_create(name=found.name, defaults={**facts, **place, "active": True})
+    # Whoever has read one of these already would run it on the old build.
+    queue.requeue(row.runs.exclude(state=State.DONE))
+    if found.kind is local.Kind.SPLITTER:  # the rules are part of it
+        queue.requeue(Inspection.objects.filter(state=State.DONE), priority=Priority.BACKGROUND)
+    return row
+
+
+def _expire(bench: Bench) -> None:
+    """Runs again all that the bench would now judge differently. A new reference opt is a reason, too."""
+    finished = Run.objects.filter(state=State.DONE, implementation__in=bench.implementations)
+    for row, passes, key in list(finished.values_list("implementation", "case__passes", "reuse_key").distinct()):
+        if key != reuse_key(passes, bench.implementations[row], bench.reference):
+            cases = Case.objects.filter(passes=passes)
+            runs.reset(finished.filter(implementation=row, reuse_key=key, case__in=cases), Priority.BACKGROUND)

@@ -1,0 +1,1 @@
+"""What it takes to keep, move and delete stored data."""

@@ -1,0 +1,74 @@
+"""Deletes cases, and with them every text that nothing else refers to."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.db import connection, models, transaction
+from django.db.models import Exists, F, OuterRef, QuerySet
+
+from triage.cases.models import Blob, Bucket, Case, Fault, OracleCheck, OraclePair, Reduction, Run, Signature
+
+from .chunks import chunks
+
+
+def delete_case(case: Case) -> None:
+    """Cases made from it stay, and so do buckets that people have worked on."""
+    with transaction.atomic():
+        Case.objects.select_for_update().filter(pk=case.pk).first()
+        buckets = list(case.faults.values_list("bucket", flat=True))
+        digests = _blobs_of(Case.objects.filter(pk=case.pk))
+        for relation in Case._meta.get_fields(include_hidden=True):
+            if isinstance(relation, models.ManyToOneRel) and relation.on_delete is models.CASCADE:
+                digests |= _blobs_of(relation.field.model._base_manager.filter(**{relation.field.name: case}))
+
+        # The reduction that made it has its text too.
+        makers = Reduction.objects.filter(result=case)
+        digests |= _blobs_of(makers)
+        makers.update(best=None, lines=F("original_lines"), ending=Reduction.Ending.CANCELLED)
+
+        with collecting_leftovers(case.runs.all()):
+            Case.objects.filter(pk=case.pk).delete()
+        collect_blobs(digests)
+        _drop_empty(buckets)
+    if connection.vendor == "sqlite" and not connection.in_atomic_block:
+        with connection.cursor() as cursor:
+            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # or the log would keep what was deleted
+
+
+def _drop_empty(bucket_ids: list[int]) -> None:
+    """A bucket takes its signatures along, and they their faults. So one that a split-off case has moves there."""
+    empty = Bucket.objects.filter(
+        pk__in=bucket_ids, faults=None, notes=None, status=Bucket.Status.OPEN, upstream_url=""
+    )
+    for fault in Fault.objects.filter(signature__bucket__in=empty).order_by("-id"):
+        Signature.objects.filter(pk=fault.signature_id).update(bucket=fault.bucket_id)
+    empty.delete()
+
+
+@contextmanager
+def collecting_leftovers(runs: QuerySet[Run]) -> Iterator[None]:
+    """After the block, deletes the blobs and oracle checks that these runs had and that no one has any more."""
+    digests = _blobs_of(runs)
+    check_ids = set(runs.exclude(oracle=None).values_list("oracle", flat=True))
+    yield
+    orphans = OracleCheck.objects.filter(pk__in=check_ids, runs=None)
+    digests |= _blobs_of(OraclePair.objects.filter(question__in=orphans))
+    orphans.delete()
+    collect_blobs(digests)
+
+
+def collect_blobs(digests: Iterable[str]) -> None:
+    """Deletes those of the blobs that no row refers to."""
+    unused = Blob.objects.only("digest")
+    for relation in Blob._meta.get_fields(include_hidden=True):
+        if isinstance(relation, models.ManyToOneRel):
+            users = relation.field.model._base_manager.filter(**{relation.field.name: OuterRef("pk")})
+            unused = unused.filter(~Exists(users))
+    for some in chunks(sorted(digests)):
+        unused.filter(pk__in=some).delete()
+
+
+def _blobs_of(rows: QuerySet[Any]) -> set[str]:
+    columns = [field.name for field in rows.model._meta.fields if field.related_model is Blob]
+    return {digest for row in rows.values_list(*columns) for digest in row if digest} if columns else set()

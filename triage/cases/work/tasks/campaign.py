@@ -1,0 +1,63 @@
+"""Tries one slice of a campaign's seeds, and keeps what is new."""
+
+from typing import TYPE_CHECKING
+
+from django.db.models import QuerySet
+
+from triage.cases.history import toolchains
+from triage.cases.history.toolchains import Bench
+from triage.cases.models import Campaign, Implementation, Slice
+from triage.cases.storage.storable import storable
+from triage.cases.work import queue
+from triage.sandbox.errors import InfrastructureError
+
+from . import performs
+
+if TYPE_CHECKING:
+    from triage.cases.campaigns.trials import Trial
+
+
+def _doable(bench: Bench) -> QuerySet[Slice]:
+    lacking = Implementation.objects.exclude(pk__in=bench.implementations)
+    return Slice.objects.exclude(campaign__implementations__in=lacking)
+
+
+@performs(Slice, _doable)
+def perform(claimed: Slice, bench: Bench) -> None:
+    from triage.cases.campaigns import discoveries, lifecycle
+    from triage.cases.campaigns.trials import Hunter
+
+    seeds = lifecycle.take_seeds(claimed)
+    campaign = claimed.campaign
+    implementations = campaign.columns
+    if lacking := [row.name for row in implementations if row.pk not in bench.implementations]:
+        raise InfrastructureError(f"{lacking[0]} has changed since the worker last looked")
+    releases = [row for row in toolchains.columns() if row.is_release and row.pk in bench.implementations]
+    hunter = Hunter(bench, implementations, campaign.variants, releases, campaign.hits)
+
+    trials = []
+    for seed in seeds:
+        trials.append(hunter.try_seed(seed))
+        queue.update(claimed)  # raises once the campaign has been stopped
+
+    with lifecycle.locked(campaign.pk) as campaign:
+        lifecycle.end_slice(campaign, claimed)
+        for trial in trials:
+            _count(campaign, trial)
+            for failure in trial.failures:
+                if failure.is_dated:
+                    discoveries.keep_if_new(
+                        campaign, trial.program, failure.implementation, failure.signature, failure.last_good
+                    )
+
+
+def _count(campaign: Campaign, trial: "Trial") -> None:
+    has_failed = bool(trial.failures)
+    campaign.tried += 1
+    campaign.failed += has_failed
+    campaign.undecided += trial.is_undecided
+    for feature in trial.program.features:
+        tried, failed = campaign.features.get(feature, (0, 0))
+        campaign.features[feature] = (tried + 1, failed + has_failed)
+    for key in {storable(failure.signature.key) for failure in trial.failures}:
+        campaign.hits[key] = campaign.hits.get(key, 0) + 1

@@ -1,0 +1,22 @@
+"""Checks a case against the coroutine rules."""
+
+from splitter.ir.errors import IRError
+from triage.cases.history.toolchains import Bench
+from triage.cases.models import Inspection
+from triage.cases.work import queue
+from triage.sandbox import children
+from triage.sandbox.errors import ChildError
+
+from . import performs
+
+
+@performs(Inspection)
+def perform(inspection: Inspection, bench: Bench) -> None:
+    from splitter.analysis.rules import check
+
+    try:
+        findings = children.call(check, inspection.case.input.text, limits=bench.limits)
+    except (IRError, ChildError) as error:
+        queue.finish(inspection, findings=[], obstacle=str(error))
+    else:
+        queue.finish(inspection, findings=[finding._asdict() for finding in findings], obstacle="")

@@ -1,0 +1,77 @@
+"""Reduces a case, and saves each improvement as it comes."""
+
+import time
+from typing import TYPE_CHECKING, Any
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import QuerySet
+
+from triage.cases import reductions
+from triage.cases.history.toolchains import Bench
+from triage.cases.models import Blob, Priority, Reduction
+from triage.cases.storage import deletion
+from triage.cases.work import queue
+
+from . import performs
+
+if TYPE_CHECKING:
+    from triage.reduce import Progress
+
+# A save is also how the work learns that it has been cancelled.
+SECONDS_BETWEEN_SAVES = 0.5
+
+
+def _doable(bench: Bench) -> QuerySet[Reduction]:
+    return Reduction.objects.filter(implementation__in=bench.implementations).select_related("case")
+
+
+@performs(Reduction, _doable)
+def perform(reduction: Reduction, bench: Bench) -> None:
+    from triage.reduce import DoesNotFail, Subject, reduce
+
+    implementation = bench.implementations[reduction.implementation_id]
+    peers = tuple(bench.registry.toolchains())
+    subject = Subject(implementation, reduction.case.passes, bench.reference, bench.limits, peers)
+    text = (reduction.best or reduction.case.input).text
+    # A campaign fills the other cores itself.
+    jobs = settings.JOBS if reduction.priority <= Priority.REQUESTED else 1
+    recorder = _Recorder(reduction, text)
+    try:
+        last = reduce(text, subject, reduction.signature, jobs=jobs, report=recorder.note)
+    except DoesNotFail as refusal:
+        queue.finish(reduction, ending=Reduction.Ending.FAILED, message=str(refusal))
+        return
+    with transaction.atomic():
+        recorder.save(last)
+        result = reductions.store_result(reduction, last.text)
+        queue.finish(reduction, ending=Reduction.Ending.FINISHED, result_id=result.pk)
+
+
+class _Recorder:
+    def __init__(self, reduction: Reduction, text: str) -> None:
+        self._reduction = reduction
+        self._saved_text = text
+        self._saved_at = time.monotonic()
+        self._earlier_trials = reduction.trials
+
+    def note(self, progress: "Progress") -> None:
+        if progress.text != self._saved_text or time.monotonic() - self._saved_at >= SECONDS_BETWEEN_SAVES:
+            self.save(progress)
+
+    def save(self, progress: "Progress") -> None:
+        reduction, now = self._reduction, time.monotonic()
+        fields: dict[str, Any] = {
+            "step": progress.step,
+            "trials": self._earlier_trials + progress.trials,
+            "seconds": reduction.seconds + now - self._saved_at,
+        }
+        if progress.text == self._saved_text:
+            queue.update(reduction, **fields)
+        else:
+            best, replaced = Blob.of(progress.text), reduction.best_id
+            with transaction.atomic():
+                Blob.store([best])
+                queue.update(reduction, best_id=best.digest, lines=best.lines, **fields)
+                deletion.collect_blobs([replaced] if replaced else [])
+        self._saved_text, self._saved_at = progress.text, now

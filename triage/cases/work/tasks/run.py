@@ -1,0 +1,98 @@
+"""Runs one case on one implementation."""
+
+import dataclasses
+
+import msgspec
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from triage.cases import buckets, runs, verdicts
+from triage.cases.history.toolchains import Bench, build_of, reuse_key
+from triage.cases.models import Blob, Case, OraclePair, Priority, Run
+from triage.cases.storage.storable import storable
+from triage.cases.work import doorbell, queue
+from triage.running import runner
+from triage.running.results import Outcome, Result
+from triage.sandbox.errors import InfrastructureError
+from triage.toolchains.implementations import Kind
+
+from . import performs
+
+EXPLAINED = (Outcome.INVALID_OUTPUT, Outcome.CRASH, Outcome.FATAL_ERROR)
+
+
+def _doable(bench: Bench) -> QuerySet[Run]:
+    return Run.objects.filter(implementation__in=bench.implementations).select_related("case", "implementation")
+
+
+@performs(Run, _doable)
+def perform(run: Run, bench: Bench) -> None:
+    implementation = bench.implementations.get(run.implementation_id)
+    if implementation is None or build_of(implementation) != run.implementation.build:
+        raise InfrastructureError(f"{run.implementation.name} has changed since the worker last looked")
+
+    # Explaining a failure takes several more runs of opt. On a fresh upload, every version's outcome comes before that.
+    brief = run.priority == Priority.VERDICT and run.outcome == Outcome.PENDING and implementation.kind is Kind.OPT
+    text, passes = run.case.input.text, run.case.passes
+    result = runner.run(text, passes, implementation, bench.limits, reference=bench.reference, brief=brief)
+    if brief and result.outcome in EXPLAINED:
+        _show_outcome(run, result)
+        return
+    if brief:
+        result = runner.with_digest(result, bench.limits)
+    save(run, result, reuse_key(passes, implementation, bench.reference))
+
+
+def _show_outcome(run: Run, result: Result) -> None:
+    """The run is not done: it waits again, for its evidence."""
+    with transaction.atomic():
+        runs.lock_cases(Case.objects.filter(pk=run.case_id))
+        queue.release(run, outcome=result.outcome, message=result.message, priority=Priority.EVIDENCE)
+        runs.summarize([run.case_id])
+        doorbell.ring()
+
+
+def save(run: Run, result: Result, key: str) -> None:
+    texts = {"input": result.input, "output": result.output, "captured": result.captured, "evidence": _evidence(result)}
+    pairs = result.pairs if run.wants_oracle else ()
+    # The same text often has several parts to play, and may be large.
+    distinct = {*filter(None, texts.values()), *(text for pair in pairs for text in (pair.before, pair.after))}
+    blobs = {text: Blob.of(text) for text in distinct - {run.case.input.text}}
+    digests = {run.case.input.text: run.case.input_id} | {text: blob.digest for text, blob in blobs.items()}
+    question = [
+        OraclePair(
+            position=position, before_id=digests[pair.before], after_id=digests[pair.after], stage=pair.stage or ""
+        )
+        for position, pair in enumerate(pairs)
+    ]
+
+    with transaction.atomic():
+        Blob.store(blobs.values())
+        check = verdicts.ask(question, runs.follow_up(run.priority)) if question else None
+        was_failing = any(runs.lock_cases(Case.objects.filter(pk=run.case_id)).values())
+        queue.finish(
+            run,
+            outcome=result.outcome,
+            message=result.message,
+            stage=result.stage or "",
+            seconds=result.seconds,
+            output_hash=result.output_hash,
+            frame_sizes=result.frame_sizes,
+            reuse_key=key,
+            finished_at=timezone.now(),
+            oracle_id=check.pk if check else None,
+            verdict=check.verdict if check else "",
+            **{f"{field}_id": digests[text] for field, text in texts.items() if text},
+        )
+        buckets.record(run, result.signatures)
+        if check:
+            verdicts.blame(run, check)
+        if was_failing or run.is_failure:
+            runs.summarize([run.case_id])
+
+
+def _evidence(result: Result) -> str:
+    """What `Run.details` reads back. Leaving out what has a column lets runs that went alike share one blob."""
+    rest = dataclasses.replace(result, input="", output="", captured="", pairs=(), seconds=0.0)
+    return msgspec.json.encode(storable(msgspec.to_builtins(rest))).decode()

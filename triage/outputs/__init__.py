@@ -1,0 +1,1 @@
+"""Reads split modules: clone names, frames and spellings."""

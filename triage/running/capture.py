@@ -1,0 +1,53 @@
+"""Gets the module as it stands just before coro-split, under a pipeline that optimises first.
+
+LLVM takes coroutines through the pipeline one at a time, so with several there is no moment at which all stand
+before coro-split: when the second does, the first is split and the third is not yet optimised. For those the
+pipeline is run with the splitting held back. Each coroutine is then as coro-split would get it, except that
+no coroutine has been inlined into another.
+"""
+
+import re
+from dataclasses import dataclass
+
+from splitter.input import up_to_end_of_module
+
+from . import pipelines
+from .implementations.opt import Opt
+from .preparation import coroutines_of
+
+BANNER = re.compile(r"^(?:; )?\*\*\* IR Dump Before CoroSplitPass on .*\n", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Capture:
+    text: str
+    exact: bool  # whether the pipeline really passes through this very module
+
+
+def capture(opt: Opt, text: str, passes: str) -> Capture | None:
+    """None if the pipeline fails before it gets there, or the module has no coroutine."""
+    coroutines = coroutines_of(text, opt.limits)
+    if len(coroutines) == 1 and (dumped := capture_for(opt, text, passes, coroutines[0])):
+        return dumped
+    return _held_back(opt, text, passes) if coroutines else None
+
+
+def capture_for(opt: Opt, text: str, passes: str, coroutine: str) -> Capture | None:
+    """The module when this coroutine's turn comes."""
+    printing = ("-print-before=coro-split", "-print-module-scope", f"-filter-print-funcs={coroutine}")
+    printed = opt.invoke(text, "-disable-output", "-disable-verify", f"-passes={passes}", *printing).stderr
+    _, *dumps = BANNER.split(printed, maxsplit=2)
+    return Capture(up_to_end_of_module(dumps[0]), exact=True) if dumps else None
+
+
+def _held_back(opt: Opt, text: str, passes: str) -> Capture | None:
+    spelt_out = passes
+    if "coro-split" not in passes:
+        # Which passes a preset stands for depends on the target, so it is asked of this very module.
+        spelt_out = opt.invoke(text, "-disable-output", "-print-pipeline-passes", f"-passes={passes}").stdout.strip()
+    # 15 prints the coroutine passes of its O0 pipeline in a form that it cannot read.
+    head = pipelines.before_splitting(spelt_out.replace("CoroConditionalWrapper", pipelines.STANDARD_PIPELINE))
+    if not head:
+        return None
+    finished = opt.invoke(text, "-S", f"-passes={head}")
+    return Capture(finished.stdout, exact=False) if finished.succeeded else None

@@ -1,0 +1,1 @@
+"""From what a failing LLVM printed to an outcome and its signatures."""

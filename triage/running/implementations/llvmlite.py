@@ -1,0 +1,182 @@
+"""The LLVM 22 inside llvmlite, which has assertions: our verifier, and an implementation in its own right.
+
+It aborts on some input, so each function here is called in a child, as `native`.
+`python -m triage.running.implementations.llvmlite FILE` repeats a run by hand.
+"""
+
+import os
+import shlex
+import sys
+import time
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from splitter.ir.errors import IRError
+from splitter.pipeline import STANDARD_PIPELINE
+from triage.running import preparation
+from triage.running.diagnostics import outcomes
+from triage.running.diagnostics.verifier import place_failures
+from triage.running.results import Outcome, Result, Stage
+from triage.sandbox import child, children
+from triage.sandbox.errors import ChildCrash, ChildError
+from triage.sandbox.limits import Limits
+from triage.toolchains.implementations import NEWEST
+
+if TYPE_CHECKING:
+    from llvmlite.binding import ModuleRef
+
+INPUT_WAS_READ = "; the input has been read\n"
+BROKEN_DEBUG_INFO = "ignoring invalid debug info"
+
+
+@dataclass(frozen=True)
+class Examined:
+    """What LLVM has against a text. Each field is empty if there is nothing."""
+
+    syntax_error: str = ""
+    complaints: str = ""
+    debug_info_complaints: str = ""  # LLVM drops such debug info and goes on
+
+    @property
+    def why_unreadable(self) -> str:
+        if self.syntax_error:
+            return outcomes.why_unreadable(self.syntax_error, "an error")
+        return self.complaints and outcomes.why_invalid(self.complaints)
+
+
+@dataclass(frozen=True)
+class Split:
+    examined_input: Examined
+    output: str = ""
+    complaints: str = ""
+    seconds: float = 0.0
+
+
+def examine(text: str, limits: Limits) -> Examined:
+    """Parses and verifies text in 22's spelling. Raises ChildTimeout or ChildOutOfMemory."""
+    try:
+        return children.call(_examine, text, limits=limits, native=True)
+    except ChildCrash as crash:
+        return _examined_by_abort(crash)
+
+
+def complaints_about(text: str, limits: Limits) -> str:
+    examined = examine(text, limits)
+    return examined.complaints or examined.debug_info_complaints
+
+
+def run(text: str, passes: str, limits: Limits, *, brief: bool) -> Result:
+    """Runs LLVM's O0 pipeline for `passes`: it splits coroutines and does little else. Raises IRError."""
+    spelt = preparation.prepared(text, NEWEST, limits)
+    result = _run(spelt.text, limits, brief)
+    rewrites = spelt.rewrites
+    if passes != STANDARD_PIPELINE:
+        rewrites += ("llvmlite takes no pipeline text, so it ran default<O0>",)
+        if result.outcome.is_failure:
+            result = replace(result, message=f"{result.message} (under default<O0>)")
+    command = shlex.join([sys.executable, "-m", __name__, "input.ll"])
+    return replace(result, input=spelt.text, rewrites=rewrites, command=command)
+
+
+def _run(text: str, limits: Limits, brief: bool) -> Result:
+    started = time.perf_counter()
+    try:
+        split = children.call(_split, text, limits=limits, native=True)
+    except ChildError as error:
+        return replace(_of_failure(error, limits), seconds=time.perf_counter() - started)
+    if reason := split.examined_input.why_unreadable:
+        return Result(Outcome.UNREADABLE, reason)
+    if not split.complaints:
+        return Result(Outcome.OK, output=split.output, seconds=split.seconds)
+    return replace(invalid_output(split.complaints, split.output, limits, brief=brief), seconds=split.seconds)
+
+
+def invalid_output(complaints: str, output: str, limits: Limits, *, brief: bool) -> Result:
+    result = replace(outcomes.of_complaints(complaints), stderr=outcomes.shortened(complaints))
+    if brief:
+        return result
+    failures = place_failures(complaints, output, lambda tagged: complaints_about(tagged, limits), limits)
+    return replace(result, output=output, failures=failures)
+
+
+def _of_failure(error: ChildError, limits: Limits) -> Result:
+    if not isinstance(error, ChildCrash):
+        return outcomes.of_child_limit(error)
+    _, was_read, stderr = error.stderr.partition(INPUT_WAS_READ)
+    if not was_read:
+        reason = _examined_by_abort(error).why_unreadable
+        return Result(Outcome.UNREADABLE, reason, stderr=outcomes.shortened(error.stderr))
+    result = outcomes.of_last_words(stderr, error.message, signalled=True)
+    if result.outcome is Outcome.INVALID_OUTPUT:  # with assertions, coro-split verifies its own work and stops there
+        failures = place_failures(stderr, "", str, limits)
+        result = replace(result, failures=failures, failing_pass="coro-split", stage=Stage.IN)
+    return replace(result, stderr=outcomes.shortened(stderr))
+
+
+def _examined_by_abort(crash: ChildCrash) -> Examined:
+    if outcomes.BROKEN.search(crash.stderr):
+        return Examined(complaints=crash.stderr)
+    return Examined(syntax_error=crash.stderr or crash.message)
+
+
+def _read(text: str) -> "tuple[ModuleRef | None, Examined]":
+    from llvmlite import binding
+
+    try:
+        module = binding.parse_assembly(text, binding.create_context())
+    except RuntimeError as error:
+        return None, Examined(syntax_error=str(error).partition("\n")[2])
+    printed = child.printed_so_far()
+    if complaints := _verify(module):
+        return None, Examined(complaints=complaints)
+    return module, Examined(debug_info_complaints=printed if BROKEN_DEBUG_INFO in printed else "")
+
+
+def _verify(module: "ModuleRef") -> str:
+    try:
+        module.verify()
+    except RuntimeError as error:
+        return str(error)
+    return ""
+
+
+def _examine(text: str) -> Examined:
+    return _read(text)[1]
+
+
+def _split(text: str) -> Split:
+    started = time.perf_counter()
+    module, examined = _read(text)
+    if module is None:
+        return Split(examined)
+    os.write(2, INPUT_WAS_READ.encode())
+    _run_passes(module)
+    return Split(examined, str(module), _verify(module), time.perf_counter() - started)
+
+
+def _run_passes(module: "ModuleRef") -> None:
+    from llvmlite import binding
+
+    # Splitting asks the target whether it has tail calls, so another target's answer could invent a fault.
+    binding.initialize_all_targets()
+    try:
+        target = binding.Target.from_triple(module.triple or binding.get_default_triple())
+    except RuntimeError:
+        raise IRError(f"llvmlite has no back end for {module.triple}") from None
+    machine = target.create_target_machine()
+    builder = binding.create_pass_builder(machine, binding.create_pipeline_tuning_options(speed_level=0))
+    builder.getModulePassManager().run(module, builder)
+
+
+def main() -> None:
+    from llvmlite import binding
+
+    with open(sys.argv[1], encoding="utf-8") as file:
+        module = binding.parse_assembly(file.read())
+    _run_passes(module)
+    print(module)
+    sys.exit(_verify(module) or None)
+
+
+if __name__ == "__main__":
+    main()

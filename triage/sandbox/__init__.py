@@ -1,0 +1,1 @@
+"""Confined, limited child processes. Users' IR is handled nowhere else."""

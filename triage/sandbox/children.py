@@ -1,0 +1,254 @@
+"""Calls functions in warm, sandboxed Python children, so that users' IR is never parsed in the caller's process.
+
+A child serves one call at a time. It is used again only after a call that returned or raised IRError, and
+only while it is small. Native code runs in a copy of the child that lasts for one call.
+"""
+
+import contextlib
+import functools
+import os
+import site
+import socket
+import sys
+import sysconfig
+import threading
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from splitter.ir.errors import IRError
+
+from . import child, processes, wire
+from .errors import ChildCrash, ChildError, ChildOutOfMemory, ChildTimeout, InfrastructureError
+from .limits import DEFAULT_LIMITS, MEGABYTE, Limits, ran_out_of_memory
+
+T = TypeVar("T")
+
+PACKAGES = ("splitter", "triage")
+PACKAGE_ROOT = Path(__file__).resolve().parents[2]
+START_SECONDS = 60
+PATIENCE_SECONDS = 0.03  # most calls are over sooner than another child could start
+SPARE_CHILDREN = 2
+SURPLUS_SECONDS = 20
+LARGEST_IDLE_CHILD = 80 * MEGABYTE
+
+# Our packages are loaded by their paths: in an editable install the folder above them may hold anything.
+BOOTSTRAP = f"""
+import importlib.util, sys
+root, *libraries = sys.argv[1:]
+sys.path += libraries
+for name in {PACKAGES}:
+    spec = importlib.util.spec_from_file_location(name, f"{{root}}/{{name}}/__init__.py")
+    sys.modules[name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(sys.modules[name])
+from triage.sandbox.child import serve
+serve()
+"""
+
+
+def call(function: Callable[..., T], *arguments: object, limits: Limits | None = None, native: bool = False) -> T:
+    """`function(*arguments)`, in a child. Values travel as JSON, typed by the function's annotations.
+
+    Pass `native` if the function uses llvmlite. An IRError comes across as it was raised; any other failure of
+    the function raises a ChildError, and a failure of ours InfrastructureError.
+    """
+    if child.is_serving:
+        return function(*arguments)
+    limits = limits or _pool.limits
+    encoded = [msgspec.Raw(msgspec.json.encode(argument)) for argument in arguments]
+    request = msgspec.json.encode(wire.Request(function.__module__, function.__name__, encoded, native, limits.seconds))
+    reply = _pool.ask(request, limits)
+    if isinstance(reply, wire.Rejected):
+        raise _error_class(reply.classes)(reply.message, reply.line, reply.column)
+    try:
+        value: T = msgspec.json.decode(reply.value, type=wire.annotations(function)[1])
+    except msgspec.DecodeError as error:
+        raise ChildCrash(f"{function.__name__} did not return what it promises: {error}") from error
+    return value
+
+
+def configure(limits: Limits) -> None:
+    """Sets the limits of calls that name none."""
+    _pool.limits = limits
+
+
+def warm_up() -> None:
+    """Starts a child in the background, so that the first call finds it ready."""
+    threading.Thread(target=_pool.prepare, name="warm-up", daemon=True).start()
+
+
+def _error_class(names: list[str]) -> type[IRError]:
+    """The nearest class that this process has loaded. A child's word never makes us import anything."""
+    for name in names:
+        module, _, attribute = name.partition(":")
+        found = vars(sys.modules[module]).get(attribute) if module in sys.modules else None
+        if isinstance(found, type) and issubclass(found, IRError):
+            return found
+    return IRError
+
+
+@functools.cache
+def _launch() -> tuple[list[str], processes.Grants]:
+    """The command of a child, and what it may read: Python, its libraries and our two packages."""
+    libraries = [str(Path(msgspec.__file__).parents[1]), *site.getsitepackages()]
+    if site.ENABLE_USER_SITE:
+        libraries.append(site.getusersitepackages())
+    libraries = [path for path in dict.fromkeys(libraries) if os.path.isdir(path)]
+    python = os.path.realpath(sys.executable)
+    readable = (
+        python,
+        sysconfig.get_path("stdlib"),
+        os.path.join(sys.base_prefix, "lib"),
+        os.path.join(sys.base_prefix, sys.platlibdir),
+        *libraries,
+        *(str(PACKAGE_ROOT / name) for name in PACKAGES),
+    )
+    command = [python, "-I", "-S", "-B", "-X", "utf8", "-c", BOOTSTRAP, str(PACKAGE_ROOT), *libraries]
+    return command, processes.Grants(read=readable)
+
+
+class WarmChild:
+    def __init__(self, limits: Limits) -> None:
+        self.sizes = (limits.memory, limits.output)
+        command, grants = _launch()
+        with processes.failures_of_ours():
+            self._printed = processes.scratch_file()
+            self._socket, theirs = socket.socketpair()
+            with theirs:
+                stdio = (theirs.fileno(), self._printed.fileno(), self._printed.fileno())
+                self.process = processes.Child(command, stdio, grants, limits)
+        self._stream = self._socket.makefile("rwb")
+        self._socket.settimeout(START_SECONDS)
+        try:
+            wire.receive(self._stream, most=0)
+        except (EOFError, OSError) as error:
+            printed = self._take_printed()
+            self.close()
+            raise InfrastructureError(f"a Python child did not start: {printed.strip()[-500:]}") from error
+
+    def ask(self, request: bytes, limits: Limits) -> wire.Returned | wire.Rejected:
+        self._socket.settimeout(limits.seconds)
+        try:
+            wire.send(self._stream, request)
+            reply: wire.Reply = msgspec.json.decode(wire.receive(self._stream, limits.memory), type=wire.Reply)
+        except TimeoutError:
+            raise ChildTimeout(limits.time_message) from None
+        except MemoryError:
+            reply = wire.OutOfMemory()
+        except msgspec.DecodeError as error:
+            raise ChildCrash(f"the child's answer makes no sense: {error}") from error
+        except (EOFError, OSError):
+            self.process.wait(1)
+            self.process.kill()
+            reply = wire.Died(self.process.status)
+
+        printed = self._take_printed()
+        if isinstance(reply, wire.Raised):
+            raise ChildCrash(reply.message, reply.traceback, reply.frames)
+        if isinstance(reply, wire.OutOfMemory):
+            raise ChildOutOfMemory(limits.memory_message)
+        if isinstance(reply, wire.Died):
+            raise _cause_of_death(reply.status, printed, limits)
+        return reply
+
+    def is_small(self) -> bool:
+        """Python seldom gives memory back, so a child that has read a large module is not worth keeping."""
+        try:
+            with open(f"/proc/{self.process.pid}/statm", "rb", buffering=0) as statistics:
+                _, resident, shared, *_ = map(int, statistics.read().split())
+        except OSError:
+            return True
+        return (resident - shared) * os.sysconf("SC_PAGE_SIZE") <= LARGEST_IDLE_CHILD
+
+    def close(self) -> None:
+        self.process.kill()
+        with contextlib.suppress(OSError):  # half a request may be waiting to be flushed
+            self._stream.close()
+        self._socket.close()
+        self._printed.close()
+
+    def _take_printed(self) -> str:
+        descriptor = self._printed.fileno()
+        size = os.fstat(descriptor).st_size
+        if not size:
+            return ""
+        printed = os.pread(descriptor, size, 0)
+        os.ftruncate(descriptor, 0)
+        os.lseek(descriptor, 0, os.SEEK_SET)
+        return processes.as_text(printed)
+
+
+def _cause_of_death(status: int, printed: str, limits: Limits) -> ChildError:
+    processes.raise_if_ours("a Python child", processes.Finished(status, "", printed))
+    if ran_out_of_memory(printed):
+        return ChildOutOfMemory(limits.memory_message)
+    return ChildCrash(processes.describe_status(status), printed)
+
+
+class Pool:
+    """Starts children as callers need them, and lets all but a few go when they do not."""
+
+    def __init__(self) -> None:
+        self.limits = DEFAULT_LIMITS
+        self._idle: list[WarmChild] = []
+        self._busy = 0
+        self._changed = threading.Condition()
+        self._shrinking = False
+
+    def ask(self, request: bytes, limits: Limits) -> wire.Returned | wire.Rejected:
+        with self._lent(limits) as warm:
+            return warm.ask(request, limits)
+
+    def prepare(self) -> None:
+        with contextlib.suppress(InfrastructureError), self._lent(self.limits):
+            pass  # the first real call will report a failure
+
+    @contextlib.contextmanager
+    def _lent(self, limits: Limits) -> Iterator[WarmChild]:
+        warm = self._take(limits)
+        reusable = False
+        try:
+            warm = warm or WarmChild(limits)
+            yield warm
+            reusable = warm.is_small()
+        finally:
+            if warm and not reusable:
+                warm.close()
+            self._give_back(warm if reusable else None)
+
+    def _take(self, limits: Limits) -> WarmChild | None:
+        with self._changed:
+            self._changed.wait_for(lambda: self._idle or not self._busy, PATIENCE_SECONDS)
+            self._busy += 1
+            for warm in reversed(self._idle.copy()):
+                if warm.process.wait(0):
+                    self._idle.remove(warm)
+                    warm.close()
+                elif warm.sizes == (limits.memory, limits.output):
+                    self._idle.remove(warm)
+                    return warm
+        return None
+
+    def _give_back(self, warm: WarmChild | None) -> None:
+        with self._changed:
+            self._busy -= 1
+            if warm:
+                self._idle.append(warm)
+            self._changed.notify()
+            if len(self._idle) > SPARE_CHILDREN and not self._shrinking:
+                self._shrinking = True
+                timer = threading.Timer(SURPLUS_SECONDS, self._shrink)
+                timer.daemon = True
+                timer.start()
+
+    def _shrink(self) -> None:
+        with self._changed:
+            self._shrinking = False
+            surplus, self._idle = self._idle[:-SPARE_CHILDREN], self._idle[-SPARE_CHILDREN:]
+        for warm in surplus:
+            warm.close()
+
+
+_pool = Pool()

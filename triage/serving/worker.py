@@ -1,0 +1,70 @@
+"""Runs a Celery worker in the background of this process, beside the server or alone."""
+
+import logging
+import os
+import signal
+import threading
+from collections.abc import Callable
+from typing import NoReturn
+
+from django.conf import settings
+
+from triage.cases.work import doorbell
+from triage.cases.work.agent import LANES, Agent
+from triage.sandbox import children
+from triage.site.celery import app
+
+log = logging.getLogger(__name__)
+
+_ended = threading.Event()
+
+
+def start(agent: Agent) -> None:
+    """The agent must have swept once."""
+    children.warm_up()
+
+    @app.task(name=doorbell.TASK)
+    def work() -> None:
+        agent.answer_the_door()
+
+    controller = app.WorkController(
+        hostname=f"{agent.presence.id}@corotriage",
+        pool_cls="threads",  # the work is in child processes, whose limits the runner enforces
+        concurrency=LANES * settings.JOBS + 1,  # the agent decides how many of them work
+        ready_callback=lambda consumer: doorbell.ring(settings.JOBS),  # no one has heard the rings until now
+        without_gossip=True,
+        without_mingle=True,
+        without_heartbeat=True,
+    )
+    doorbell.connect()
+    in_background("celery", controller.start)
+    in_background("sweep", lambda: agent.keep_sweeping(ring=True))
+
+
+def in_background(name: str, job: Callable[[], object]) -> None:
+    """Starts a thread that the process is no use without: if it ends, so does the process, to be restarted."""
+
+    def run() -> None:
+        try:
+            job()
+        except BaseException:
+            log.exception("The %s thread has failed.", name)
+        _ended.set()
+
+    threading.Thread(target=run, name=name, daemon=True).start()
+
+
+def wait_for_the_end(agent: Agent | None) -> NoReturn:
+    """On Ctrl-C or SIGTERM, hands unfinished work back and exits at once. Children end with the process."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    status = 1
+    try:
+        _ended.wait()
+    except KeyboardInterrupt:
+        status = 0
+    finally:
+        try:
+            if agent:
+                agent.leave()
+        finally:
+            os._exit(status)  # an orderly exit would wait for Celery's threads, and so for the longest run
