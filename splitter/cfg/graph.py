@@ -1,12 +1,14 @@
 """Walks over a control-flow graph, none of them recursive. A change to any terminator invalidates their answers."""
 
-from collections.abc import Container, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import TypeVar
 
 from splitter.ir.instructions import Block
 
 Node = TypeVar("Node", bound=Hashable)
 Graph = Mapping[Block, Sequence[Block]]
+#: Any graph: a table of each node's successors, or a function that gives them.
+Edges = Mapping[Node, Iterable[Node]] | Callable[[Node], Iterable[Node]]
 
 
 def successor_graph(blocks: Iterable[Block]) -> dict[Block, list[Block]]:
@@ -22,18 +24,51 @@ def reversed_graph(graph: Mapping[Node, Sequence[Node]]) -> dict[Node, list[Node
     return predecessors
 
 
-def reachable(
-    graph: Mapping[Node, Sequence[Node]], starts: Iterable[Node], avoiding: Container[Node] = ()
-) -> set[Node]:
+def reachable(graph: Edges[Node], starts: Iterable[Node], avoiding: Container[Node] = ()) -> set[Node]:
     """`starts` and all that they lead to, without entering a block in `avoiding`."""
+    successors = graph if callable(graph) else graph.__getitem__
     waiting = [start for start in starts if start not in avoiding]
     found = set(waiting)
     while waiting:
-        for successor in graph[waiting.pop()]:
+        for successor in successors(waiting.pop()):
             if successor not in found and successor not in avoiding:
                 found.add(successor)
                 waiting.append(successor)
     return found
+
+
+def _breadth_first(graph: Edges[Node], starts: Iterable[Node]) -> Iterator[tuple[Node, Node | None]]:
+    """Each node that is reached, nearest first, with the one that it is reached from."""
+    successors = graph if callable(graph) else graph.__getitem__
+    found: list[tuple[Node, Node | None]] = [(start, None) for start in dict.fromkeys(starts)]
+    seen = {start for start, _ in found}
+    for node, source in found:
+        yield node, source
+        for successor in successors(node):
+            if successor not in seen:
+                seen.add(successor)
+                found.append((successor, node))
+
+
+def distances(graph: Edges[Node], starts: Iterable[Node]) -> dict[Node, int]:
+    """How many edges lie between `starts` and each node that they lead to. The nearest come first."""
+    found: dict[Node, int] = {}
+    for node, source in _breadth_first(graph, starts):
+        found[node] = 0 if source is None else found[source] + 1
+    return found
+
+
+def shortest_path(graph: Edges[Node], starts: Iterable[Node], is_goal: Callable[[Node], bool]) -> list[Node]:
+    """From one of `starts` to a goal, both included; empty if there is none."""
+    came_from: dict[Node, Node | None] = {}
+    for node, source in _breadth_first(graph, starts):
+        came_from[node] = source
+        if is_goal(node):
+            path = [node]
+            while (previous := came_from[path[-1]]) is not None:
+                path.append(previous)
+            return path[::-1]
+    return []
 
 
 def reverse_postorder(graph: Mapping[Node, Sequence[Node]], roots: Iterable[Node]) -> list[Node]:

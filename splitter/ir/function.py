@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING
 
 from .header import Header
 from .instructions import Block, Instruction
+from .intrinsics import ABIS
 from .names import suffixed
 from .printing import definition_text, header_text
 from .reading.body import read_body
 from .reading.headers import read_header
-from .values import Value
+from .symbols import globals_in
+from .values import Global, Value
 
 if TYPE_CHECKING:
     from .module import Module
@@ -61,6 +63,13 @@ class Function:
     def attributes(self) -> list[str]:
         """The function's own attributes, with groups opened."""
         return self.module.expand(self.header.attributes)
+
+    @cached_property
+    def is_coroutine(self) -> bool:
+        """Whether its text, as it was read, calls a `llvm.coro.id` of any ABI. It is not parsed for this."""
+        if self.is_declaration or "llvm.coro.id" not in self.source:
+            return False
+        return any(Global(ref).intrinsic in ABIS for ref in globals_in(self.source) if "llvm.coro.id" in ref)
 
     def text(self) -> str:
         if not self.is_parsed:

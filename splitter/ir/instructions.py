@@ -2,7 +2,7 @@
 
 An instruction is a `Form`, which is all that its text says apart from its operands, and a list of operands in
 the order of the text. Forms are immutable and shared, so instructions are cheap to read, copy and print.
-There are no use lists: `Function.users` builds one.
+There are no use lists: `Function.users` builds one. Other packages ask for operands by name, as in `store.pointer`.
 
     call, invoke, callbr   callee, arguments..., bundle operands..., successors...
     br                     block | condition, block, block
@@ -21,6 +21,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from .intrinsics import INTRINSICS
 from .types import LABEL, VOID, FunctionType, Type
 from .values import Constant, Global, Value
 
@@ -97,6 +98,27 @@ class Form:
         return form
 
 
+class _Operand:
+    """A named operand, to be read or assigned. The opcodes that have it are given, with its position in each.
+
+    A call of an intrinsic has those that `INTRINSICS` names as its arguments. Asking any other instruction is an error.
+    """
+
+    def __init__(self, **positions: int) -> None:
+        self._positions = positions
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        for intrinsic, row in INTRINSICS.items():
+            if name in row.arguments:
+                self._positions[intrinsic] = 1 + row.arguments.index(name)
+
+    def __get__(self, instruction: Instruction, owner: type) -> Value:
+        return instruction.operands[self._positions[instruction.intrinsic or instruction.opcode]]
+
+    def __set__(self, instruction: Instruction, value: Value) -> None:
+        instruction.operands[self._positions[instruction.intrinsic or instruction.opcode]] = value
+
+
 class Instruction(Value):
     """`ref` is empty if there is no result. `line` is in the module's text, or 0 for a new instruction.
 
@@ -106,6 +128,48 @@ class Instruction(Value):
 
     __slots__ = ("attachments", "block", "form", "intrinsic", "line", "location", "opcode", "operands")
     block: Block
+
+    pointer = _Operand(load=0, store=1, getelementptr=0, cmpxchg=0, atomicrmw=0, indirectbr=0)
+    #: What is stored, inserted, returned or thrown on.
+    value = _Operand(store=0, cmpxchg=2, atomicrmw=1, insertvalue=1, ret=0, resume=0)
+    #: What a cast converts, or a getelementptr starts from.
+    source = _Operand(**dict.fromkeys((*CASTS, "freeze", "fneg", "getelementptr"), 0))
+    left = _Operand(**dict.fromkeys((*BINARY_OPERATIONS, "icmp", "fcmp"), 0))
+    right = _Operand(**dict.fromkeys((*BINARY_OPERATIONS, "icmp", "fcmp"), 1))
+    #: A `br` has one only if it `is_conditional`.
+    condition = _Operand(br=0, switch=0, select=0)
+    if_true = _Operand(select=1)
+    if_false = _Operand(select=2)
+    aggregate = _Operand(extractvalue=0, insertvalue=0)
+    parent_pad = _Operand(catchswitch=0, catchpad=0, cleanuppad=0)
+    from_pad = _Operand(cleanupret=0, catchret=0)
+
+    # Of intrinsics alone
+
+    destination = _Operand()
+    length = _Operand()
+    coro_id = _Operand()
+    handle = _Operand()
+    memory = _Operand()
+    promise = _Operand()
+    coroutine = _Operand()
+    resumers = _Operand()
+    save = _Operand()
+    final = _Operand()
+    unwinds = _Operand()
+    index = _Operand()
+    align = _Operand()
+    allocation = _Operand()
+    storage = _Operand()
+    storage_size = _Operand()
+    storage_align = _Operand()
+    prototype = _Operand()
+    allocator = _Operand()
+    deallocator = _Operand()
+    context_index = _Operand()
+    async_function_pointer = _Operand()
+    resume_function = _Operand()
+    projection = _Operand()
 
     def __init__(
         self,
@@ -141,6 +205,31 @@ class Instruction(Value):
     def arguments(self) -> list[Value]:
         return self.operands[1 : 1 + len(self.form.argument_attributes)]
 
+    @property
+    def further_arguments(self) -> list[Value]:
+        """Of an intrinsic: those after the ones that `INTRINSICS` names."""
+        return self.arguments[len(INTRINSICS[self.intrinsic].arguments) :]
+
+    @property
+    def bundle_operands(self) -> list[Value]:
+        start = 1 + len(self.form.argument_attributes)
+        return self.operands[start : start + sum(count for _, count in self.form.bundles)]
+
+    @property
+    def funclet(self) -> Value | None:
+        """The pad that a call's bundle names."""
+        return next(iter(self.bundle("funclet") or ()), None) if self.form.bundles else None
+
+    @property
+    def indices(self) -> list[Value]:
+        """Of a getelementptr."""
+        return self.operands[1:]
+
+    @property
+    def count(self) -> Value | None:
+        """Of an alloca, if it gives one."""
+        return self.operands[0] if self.operands else None
+
     def set_callee(self, callee: Value) -> None:
         self.operands[0] = callee
         self.intrinsic = callee.intrinsic if isinstance(callee, Global) else ""
@@ -158,6 +247,33 @@ class Instruction(Value):
         """A phi's pairs, or a switch's after its first, which is the value and the default."""
         pairs = iter(self.operands)
         return zip(pairs, pairs, strict=True)  # type: ignore[arg-type]
+
+    @property
+    def incoming_values(self) -> list[Value]:
+        return self.operands[::2]
+
+    @property
+    def incoming_blocks(self) -> list[Block]:
+        return self.operands[1::2]  # type: ignore[return-value]
+
+    @property
+    def cases(self) -> list[tuple[Value, Block]]:
+        """Of a switch, without the default, which is its first successor."""
+        return list(self.incoming)[1:]
+
+    @property
+    def is_conditional(self) -> bool:
+        """Whether it is a switch, or a `br` with a condition."""
+        return self.opcode == "switch" or (self.opcode == "br" and len(self.operands) > 1)
+
+    def use_block(self, position: int) -> Block:
+        """Where an operand is needed: for a phi, at the end of the block that it comes from."""
+        return self.operands[position + 1] if self.opcode == "phi" else self.block  # type: ignore[return-value]
+
+    def set_successor(self, number: int, block: Block) -> None:
+        """`number` counts as in `successors`."""
+        positions = [position for position, operand in enumerate(self.operands) if type(operand) is Block]
+        self.operands[positions[number]] = block
 
     @property
     def successors(self) -> list[Block]:

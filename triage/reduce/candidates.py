@@ -7,13 +7,13 @@ from dataclasses import dataclass
 import splitter
 from splitter.analysis import rules
 from splitter.ir.errors import IRError
+from splitter.ir.symbols import substituted
 from splitter.versions import NEWEST, name_values, translate
 from triage import oracle
 
 from .body import Declined
 from .draft import Draft
 from .steps import BY_NAME
-from .symbols import substituted
 
 _NUMBERED_GLOBAL = re.compile(r"@\d+\b")
 

@@ -5,16 +5,14 @@ from collections import defaultdict
 from collections.abc import Callable
 from functools import cached_property
 
-from splitter.ir.function import Function
 from splitter.ir.module import Module
 from splitter.ir.reading.cursor import without_comments
+from splitter.ir.symbols import globals_in, needed_by, substituted
 
 from .body import Body, Declined
-from .symbols import globals_in, needed_by, substituted
 
 Edit = Callable[[], None]
 
-_COROUTINE = re.compile(r"@llvm\.coro\.id\b")
 _TRAILING_SPACE = re.compile(r"(?<![ \t])[ \t]++$", re.MULTILINE)
 _TARGET = ("datalayout", "triple")
 
@@ -22,7 +20,7 @@ _TARGET = ("datalayout", "triple")
 class Draft:
     def __init__(self, text: str) -> None:
         self.module = Module(text)
-        self.coroutines = [function for function in self.module.definitions if _is_coroutine(function)]
+        self.coroutines = [function for function in self.module.definitions if function.is_coroutine]
         self._definitions = self.module.definitions[:]
         #: For each global, the other globals that named it before any edit.
         self.referrers = _referrers(self.module)
@@ -48,7 +46,7 @@ class Draft:
             body.repair()
             if may_change_behaviour and (flaw := body.new_flaw()):
                 raise Declined(f"{body.function.ref} {flaw}")
-        if self.coroutines and not any(map(_is_coroutine, self.module.definitions)):
+        if self.coroutines and not any(function.is_coroutine for function in self.module.definitions):
             raise Declined("no coroutine is left")
 
         module = self.module
@@ -57,21 +55,17 @@ class Draft:
             for rewrite in self.rewrites:
                 text = rewrite(text)
             module = Module(substituted(text, self.spellings) if self.spellings else text)
-        return _printed(module, needed_by(module, self._roots(module)))
+        return _printed(module, set(needed_by(module, self._roots(module))))
 
     def _roots(self, edited: Module) -> list[str]:
         """Coroutines, and definitions that never had a user: others go when their last user does."""
         kept = [
             function.ref
             for function in self.module.definitions
-            if function.ref not in self.dispensable and (_is_coroutine(function) or not self.referrers[function.ref])
+            if function.ref not in self.dispensable and (function.is_coroutine or not self.referrers[function.ref])
         ]
         named_metadata = [name for name in edited.names("!") if not name[1].isdigit()]
         return [*_TARGET, *named_metadata, *(self.spellings.get(ref, ref) for ref in kept)]
-
-
-def _is_coroutine(function: Function) -> bool:
-    return _COROUTINE.search(function.source) is not None
 
 
 def _referrers(module: Module) -> defaultdict[str, set[str]]:
@@ -86,7 +80,7 @@ def _referrers(module: Module) -> defaultdict[str, set[str]]:
 def _printed(module: Module, needed: set[str]) -> str:
     """In LLVM's order, except that the coroutines come before the other functions, and declarations after them."""
     pieces = {name: without_comments(module.piece(name)).strip() for name in module.names() if name in needed}
-    definitions = sorted(module.definitions, key=lambda function: not _is_coroutine(function))
+    definitions = sorted(module.definitions, key=lambda function: not function.is_coroutine)
     bodies = [pieces.pop(function.ref) for function in definitions if function.ref in needed]
 
     sections = defaultdict(list)

@@ -2,6 +2,8 @@
 
 import re
 
+from splitter.ir.metadata import add_node, field, members, node_text, with_field
+
 from ...ir.building import form_of
 from ...ir.instructions import Instruction
 from ...ir.names import bare
@@ -9,7 +11,6 @@ from ...ir.types import FloatType, IntType, PointerType
 from ...ir.values import Metadata
 from ..coroutine import Coroutine
 from ..frame import Slot
-from .nodes import add_node, field, members, node_text, with_field
 
 _HEADER_NAMES = {"resume": "__resume_fn", "destroy": "__destroy_fn", "index": "__coro_index"}
 

@@ -2,10 +2,11 @@
 
 import re
 
+from splitter.ir.metadata import add_node, field, members, node_text, with_field
+
 from ...ir.function import Function
 from ...ir.names import bare
 from ...ir.values import Metadata
-from .nodes import add_node, field, members, node_text, with_field
 
 _KIND = re.compile(r"(?:distinct\s+)?!(\w*)")
 _SCOPED = frozenset({"DILocation", "DILexicalBlock", "DILexicalBlockFile", "DILocalVariable", "DILabel"})

@@ -7,6 +7,8 @@ Every split function keeps the frame's address in a stack slot, since its regist
     #dbg_declare(ptr %frame.debug, !var, !DIExpression(DW_OP_deref, DW_OP_plus_uconst, 24), !loc)
 """
 
+from splitter.ir.metadata import node_text
+
 from ...analysis.pointers import step_of
 from ...ir.instructions import Instruction
 from ...ir.types import PTR
@@ -14,7 +16,6 @@ from ...ir.values import Argument, Metadata, Value, poison
 from ..coroutine import Coroutine
 from ..frame import Slot
 from .frame_type import describe_frame
-from .nodes import node_text
 
 _MAX_STEPS = 8
 

@@ -2,16 +2,16 @@
 
 import re
 
-from ...ir.errors import IRError
-from ...ir.module import Module
-from ...ir.reading.cursor import without_comments
+from .errors import IRError
+from .module import Module
+from .reading.cursor import without_comments
 
 _PUNCTUATION = re.compile(r'"[^"]*+"|[(){},]|\w++:')
 
 
 def node_text(module: Module, ref: str) -> str:
     """What follows the `=`. A node that is written in place is its own text."""
-    if not ref[1:].isdigit():
+    if not ref[1:].isdigit() and ref not in module:
         return ref
     return without_comments(module.piece(ref)).partition("=")[2].strip()
 
@@ -53,5 +53,9 @@ def with_field(text: str, name: str, value: str) -> str:
 
 
 def members(module: Module, ref: str) -> list[str]:
-    """Of a tuple of nodes."""
+    """Of a tuple of nodes, or of a named list such as `!llvm.ident`."""
     return re.findall(r"!\d+", node_text(module, ref))
+
+
+def has_module_flag(module: Module, name: str) -> bool:
+    return any(f'!"{name}"' in node_text(module, flag) for flag in members(module, "!llvm.module.flags"))

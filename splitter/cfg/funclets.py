@@ -1,0 +1,50 @@
+"""Which Windows funclets does an unwind edge leave? A change to any terminator invalidates the answer.
+
+An edge leaves its own pad and each enclosing one, up to the pad that also encloses its destination. LLVM's verifier
+wants all edges that leave a pad to go to the same place.
+"""
+
+from collections.abc import Iterator
+
+from splitter.ir.function import Function
+from splitter.ir.instructions import PADS, Instruction
+from splitter.ir.values import Value
+
+
+def funclet_exits(function: Function) -> dict[Instruction, list[Instruction]]:
+    """For each pad that some unwind edge leaves, the terminators of those edges, in the order of the text."""
+    exits: dict[Instruction, list[Instruction]] = {}
+    for block in function.blocks:
+        edge = block.terminator
+        destination = edge.unwind_destination
+        entered = destination.pad if destination else None
+        stays_within = _as_pad(entered.parent_pad) if entered and entered.opcode != "landingpad" else None
+        for pad in enclosing_pads(_owner(edge)):
+            if pad is stays_within:
+                break
+            exits.setdefault(pad, []).append(edge)
+            if edge.opcode == "catchswitch" and destination is None:
+                break  # it cannot say that it never unwinds, so its `to caller` binds only its own handlers
+    return exits
+
+
+def enclosing_pads(innermost: Value | None) -> Iterator[Instruction]:
+    """A pad and those around it. Ill-formed pads that enclose each other come once."""
+    seen = set()
+    while (pad := _as_pad(innermost)) and pad not in seen:
+        seen.add(pad)
+        yield pad
+        innermost = pad.parent_pad
+
+
+def _owner(terminator: Instruction) -> Value | None:
+    """The pad that a terminator unwinds from, if it can unwind and stands in a funclet."""
+    if terminator.opcode == "catchswitch":
+        return terminator
+    if terminator.opcode == "cleanupret":
+        return terminator.from_pad
+    return terminator.funclet if terminator.opcode == "invoke" else None
+
+
+def _as_pad(value: Value | None) -> Instruction | None:
+    return value if isinstance(value, Instruction) and value.opcode in PADS and value.opcode != "landingpad" else None

@@ -1,0 +1,48 @@
+"""Finds and changes the names in IR text without parsing it. Strings and comments are left alone."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING
+
+from .names import NAME, canonical
+
+if TYPE_CHECKING:
+    from .module import Module
+
+_GLOBAL = re.compile(rf'(@{NAME})|"[^"]*+"|;[^\n]*+', re.ASCII)
+_SYMBOL = re.compile(rf'([@%$!#]{NAME})|"[^"]*+"|;[^\n]*+', re.ASCII)
+
+
+def globals_in(text: str) -> set[str]:
+    return {canonical(ref) for ref in set(_GLOBAL.findall(text)) if ref}
+
+
+def symbols_in(text: str) -> set[str]:
+    """Globals, types, comdats, metadata and attribute groups. Locals look like types."""
+    return {canonical(symbol) for symbol in set(_SYMBOL.findall(text)) if symbol}
+
+
+def substituted(text: str, replacements: Mapping[str, str]) -> str:
+    def replacement(found: re.Match[str]) -> str:
+        return replacements.get(canonical(found[1]), found[0]) if found[1] else found[0]
+
+    return _SYMBOL.sub(replacement, text)
+
+
+def needed_by(module: Module, roots: Iterable[str], *, only_globals: bool = False) -> Iterator[str]:
+    """The roots that are pieces of the module, and the pieces that they lead to: each once, and as soon as found."""
+    found = [root for root in dict.fromkeys(roots) if root in module]
+    seen = set(found)
+    yield from found
+    for name in found:
+        text = module.piece(name)
+        symbols = globals_in(text) if only_globals else symbols_in(text)
+        if not only_globals and name[0] == "@" and " comdat" in text:  # a bare `comdat` is the one of the same name
+            symbols.add(f"${name[1:]}")
+        for symbol in symbols - seen:
+            if symbol in module:
+                seen.add(symbol)
+                found.append(symbol)
+                yield symbol
