@@ -8,7 +8,8 @@ from .exploring import Explorer
 from .interpreter.addresses import AddressSpace
 from .interpreter.halts import Fault, NotModelled
 from .interpreter.library.printing import STDOUT
-from .interpreter.machine import Conditions, Machine
+from .interpreter.machine import Machine
+from .interpreter.processor import Conditions
 from .interpreter.program import Program
 from .judge import STEPS_FOR_MAIN, STEPS_PER_RUN, is_own_doing, rarely_collecting, trouble_of
 from .subjects import read_subject

@@ -26,9 +26,10 @@ from .interpreter.data import Datum
 from .interpreter.encoding import encode
 from .interpreter.halts import Exit, Fault, Halt, NotModelled
 from .interpreter.library.process import exit_normally, run_constructors
-from .interpreter.machine import Conditions, Machine
+from .interpreter.machine import Machine
 from .interpreter.memory import State
-from .interpreter.unwinding import Thrown
+from .interpreter.processor import Conditions
+from .interpreter.threads import Thrown
 from .world.describing import describe_value
 from .world.outside import Outside
 from .world.recording import Recorder

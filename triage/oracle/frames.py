@@ -8,7 +8,7 @@ from splitter.ir.reading.attributes import attribute_argument
 from splitter.ir.values import Global, Integer
 
 from .interpreter.coroutines.async_ import size_records
-from .interpreter.coroutines.instance import FrameFacts
+from .interpreter.processor import FrameFacts
 from .interpreter.program import Program
 
 

@@ -13,9 +13,9 @@ from splitter.ir.names import suffixed
 from .driving import Plan, record, replay
 from .frames import async_records, frame_facts
 from .interpreter.addresses import AddressSpace, Placement
-from .interpreter.coroutines.instance import FrameFacts
 from .interpreter.halts import Fault, Halt, Kind, NotModelled, OutOfSteps
-from .interpreter.machine import Conditions, Machine
+from .interpreter.machine import Machine
+from .interpreter.processor import Conditions, FrameFacts
 from .interpreter.program import LOCAL_LINKAGES, Program
 from .subjects import Subject
 from .world.replaying import Divergence

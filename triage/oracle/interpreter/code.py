@@ -23,10 +23,11 @@ from .halts import NotModelled
 from .program import has_coroutine_body
 
 if TYPE_CHECKING:
-    from .machine import Machine
+    from .processor import Processor
 
 Step: TypeAlias = Callable[[Registers], None]
 Leave: TypeAlias = "Callable[[Registers], Segment | None]"
+Compiler: TypeAlias = "Callable[[Code, Segment, Block, int], None]"
 #: The register that takes results which nothing reads.
 SCRATCH = 0
 
@@ -66,13 +67,14 @@ class Site:
 
 
 class Code:
-    def __init__(self, machine: Machine, function: Function) -> None:
-        self.machine = machine
+    def __init__(self, processor: Processor, function: Function, compile_segment: Compiler) -> None:
+        self.processor = processor
+        self._compile_segment = compile_segment
         self.function = function
-        self.is_coroutine = machine.program.coroutines.get(function.ref) is function
+        self.is_coroutine = processor.program.coroutines.get(function.ref) is function
         if not self.is_coroutine and has_coroutine_body(function):
             raise NotModelled(f"{function.ref}, which is neither split nor a whole coroutine")
-        self.piece = machine.program.piece_of(function.ref)
+        self.piece = processor.program.piece_of(function.ref)
         self.parameter_count = len(function.header.arguments)
         self.slots: dict[Value, int] = {argument: 1 + n for n, argument in enumerate(function.header.arguments)}
         self.template: Registers = [POISON] * (1 + self.parameter_count)
@@ -80,6 +82,8 @@ class Code:
         self.promoted: set[Value] = set() if self.is_coroutine else _scalar_allocas(function)
         #: Allocas that have a lifetime.start.
         self.marked: set[Value] = set()
+        #: The constants that are addresses in thread-local variables, by their slots. They are those of thread 0.
+        self.thread_locals: dict[int, int] = {}
         #: What other modules have worked out about the function.
         self.notes: dict[str, Any] = {}
         self._afters: dict[Instruction, Segment] = {}
@@ -117,17 +121,19 @@ class Code:
                     key = (operand.ref, operand.type.text)
                     if key not in constants:
                         try:
-                            template.append(self.machine.program.constant(operand))
+                            template.append(self.processor.program.constant(operand))
                         except (NotModelled, IRError):
                             continue  # it matters only if its instruction runs
                         constants[key] = len(template) - 1
+                        if self.processor.program.is_thread_local(template[-1]):
+                            self.thread_locals[constants[key]] = template[-1]
                     slots[operand] = constants[key]
                 elif operand in promoted and not _uses_whole(instruction, operand):
                     promoted.discard(operand)
 
     def slot(self, value: Value) -> int:
         if value not in self.slots:
-            self.machine.program.constant(value)  # raises what it did before
+            self.processor.program.constant(value)  # raises what it did before
         return self.slots[value]
 
     def result(self, instruction: Instruction) -> int:
@@ -156,7 +162,7 @@ class Code:
         """From one instruction on. It compiles itself when it first runs."""
 
         def compile_first(registers: Registers) -> Segment:
-            self.machine.compile(self, segment, block, position)
+            self._compile_segment(self, segment, block, position)
             return segment
 
         segment = Segment(compile_first, block.instructions[position])

@@ -22,8 +22,11 @@ def compile_segment(code: Code, segment: Segment, block: Block, position: int) -
     steps: list[Step] = []
     sources: list[Instruction | None] = []
     if code.is_coroutine:
-        reached = code.machine.reached
+        reached = code.processor.reached
         steps.append(lambda registers: reached.setdefault(block))
+        sources.append(None)
+    if code.thread_locals:
+        steps.append(_finding_thread_locals(code))
         sources.append(None)
     leave = None
     while leave is None:
@@ -40,6 +43,18 @@ def compile_segment(code: Code, segment: Segment, block: Block, position: int) -
             sources.append(instruction)
     segment.steps, segment.leave, segment.sources = tuple(steps), leave, [*sources, instruction]
     segment.cost = sum(_COSTS.get(source.opcode, 1) for source in segment.sources if source)
+
+
+def _finding_thread_locals(code: Code) -> Step:
+    """A coroutine may be on another thread after any suspend, so their addresses are no constants."""
+    processor, addresses = code.processor, code.thread_locals.items()
+
+    def step(registers: Registers) -> None:
+        thread = processor.thread.number
+        for slot, address in addresses:
+            registers[slot] = processor.program.on_thread(address, thread) if thread else address
+
+    return step
 
 
 def _compile(code: Code, instruction: Instruction) -> tuple[Step | None, Leave | None]:

@@ -27,7 +27,7 @@ def _switch(code: Code, switch: Instruction) -> Leave:
 
 
 def _indirect_branch(code: Code, branch: Instruction) -> Leave:
-    chooser, program = code.slot(branch.operands[0]), code.machine.program
+    chooser, program = code.slot(branch.operands[0]), code.processor.program
     targets = {
         program.block_address(code.function.ref, block.ref): code.edge(branch.block, block)
         for block in branch.successors
@@ -44,7 +44,7 @@ def _indirect_branch(code: Code, branch: Instruction) -> Leave:
 
 
 def _return(code: Code, ret: Instruction) -> Leave:
-    leave = code.machine.leave
+    leave = code.processor.leave
     if not ret.operands:
         return lambda registers: leave(None)
     result = code.slot(ret.operands[0])
@@ -64,19 +64,19 @@ def site_of(code: Code, call: Instruction) -> Site:
 
 
 def call(code: Code, instruction: Instruction) -> Leave:
-    machine, stack, callee = code.machine, code.machine.stack, instruction.callee
+    processor, callee = code.processor, instruction.callee
     site, slots = site_of(code, instruction), [code.slot(argument) for argument in instruction.arguments]
-    direct = machine.callee_named(callee.ref) if isinstance(callee, Global | InlineAsm) else None
+    direct = processor.callee_named(callee.ref) if isinstance(callee, Global | InlineAsm) else None
     pointer = 0 if direct else code.slot(callee)
     is_tail = "musttail" in instruction.form.flags
 
     def leave(registers: Registers) -> Segment | None:
-        stack[-1].site = site
-        target = direct or machine.callee_at(registers[pointer])
+        processor.stack[-1].site = site
+        target = direct or processor.callee_at(registers[pointer])
         arguments = [registers[slot] for slot in slots]
-        return machine.tail_call(target, site, arguments) if is_tail else target(site, arguments)
+        return processor.tail_call(target, site, arguments) if is_tail else target(site, arguments)
 
-    return _checking_arguments(code, instruction, leave) if machine.checks_arguments else leave
+    return _checking_arguments(code, instruction, leave) if processor.checks_arguments else leave
 
 
 def _checking_arguments(code: Code, call: Instruction, leave: Leave) -> Leave:

@@ -16,6 +16,7 @@ from .integers import spreading
 from .memory import State, Storage
 from .operations import count_of, lane_by_lane, scalar
 from .steps import calling, computing, moving
+from .threads import Activation
 from .unwinding import selector_of
 
 _WITHOUT_EFFECT = (
@@ -72,20 +73,20 @@ def _integer_operation(name: str, bits: int, result_bits: int) -> integers.Opera
 
 
 def _on_integers(code: Code, call: Instruction) -> Step:
-    bits = code.machine.layout.bits
+    bits = code.processor.layout.bits
     operation = _integer_operation(call.intrinsic, bits(scalar(call.arguments[0].type)), bits(scalar(call.type)))
     return computing(code, call, lane_by_lane(operation, call.type), call.arguments)
 
 
 def _on_floats(code: Code, call: Instruction) -> Step:
     if call.intrinsic == "fmuladd":
-        code.machine.latitude.add("llvm.fmuladd, which may round once or twice")
+        code.processor.latitude.add("llvm.fmuladd, which may round once or twice")
     operation = floats.arithmetic(call.intrinsic, scalar(call.type))
     return computing(code, call, lane_by_lane(operation, call.type), call.arguments)
 
 
 def _with_overflow(code: Code, call: Instruction) -> Step:
-    opcode, bits = call.intrinsic[1:4], code.machine.layout.bits(call.arguments[0].type)
+    opcode, bits = call.intrinsic[1:4], code.processor.layout.bits(call.arguments[0].type)
     wrapping, checked = (
         integers.binary(opcode, bits),
         integers.binary(opcode, bits, frozenset({f"n{call.intrinsic[0]}w"})),
@@ -98,7 +99,7 @@ def _with_overflow(code: Code, call: Instruction) -> Step:
 
 
 def _reduce(code: Code, call: Instruction) -> Step:
-    name, bits = call.intrinsic.rpartition(".")[2], code.machine.layout.bits(call.type)
+    name, bits = call.intrinsic.rpartition(".")[2], code.processor.layout.bits(call.type)
     operation = _integer_operation(name, bits, bits) if name in _ON_INTEGERS else integers.binary(name, bits)
     count = count_of(call.arguments[0].type)
     return calling(code, call, lambda vector: functools.reduce(operation.apply, members(vector, count)), call.arguments)
@@ -109,33 +110,33 @@ def _alignment(call: Instruction, position: int) -> int:
 
 
 def _copy(code: Code, call: Instruction) -> Step:
-    machine, target_align, source_align = code.machine, _alignment(call, 0), _alignment(call, 1)
+    processor, target_align, source_align = code.processor, _alignment(call, 0), _alignment(call, 1)
 
     def copy(target: Datum, source: Datum, size: Datum) -> None:
-        data, mask = machine.memory.read(source, known(size, "sizes a copy by"), source_align)
-        machine.memory.write(target, data, mask, target_align)
-        machine.charge(size)
+        data, mask = processor.memory.read(source, known(size, "sizes a copy by"), source_align)
+        processor.memory.write(target, data, mask, target_align)
+        processor.charge(size)
 
     return calling(code, call, copy, call.arguments[:3])
 
 
 def _fill(code: Code, call: Instruction) -> Step:
-    machine, align = code.machine, _alignment(call, 0)
+    processor, align = code.processor, _alignment(call, 0)
 
     def fill(target: Datum, byte: Datum, size: Datum) -> None:
         if known(size, "sizes a memset by"):
-            allocation, offset = machine.memory.reach(target, size, "writes", align)
+            allocation, offset = processor.memory.reach(target, size, "writes", align)
             bits, unknown = parts(byte)
             allocation.put(offset, bytes([bits]) * size, bytes([unknown & 0xFF]) * size)
-            machine.charge(size)
+            processor.charge(size)
 
     return calling(code, call, fill, call.arguments[:3])
 
 
 def _lifetime(code: Code, call: Instruction) -> Step:
     """Only the input is held to its markers. In the output they merely make the contents undefined."""
-    machine, marked, starts = code.machine, call.arguments[-1], call.intrinsic == "lifetime.start"
-    slot, pages = code.slot(marked), machine.memory.pages
+    processor, marked, starts = code.processor, call.arguments[-1], call.intrinsic == "lifetime.start"
+    slot, pages = code.slot(marked), processor.memory.pages
 
     def in_register(registers: Registers) -> None:
         registers[slot] = UNDEF
@@ -145,33 +146,38 @@ def _lifetime(code: Code, call: Instruction) -> Step:
         local = pages.get(address >> PAGE_BITS) if type(address) is int else None
         if local is None or local.origin is not marked or local.state is State.GONE:
             return  # poison, or a promise that now lives in the frame
-        machine.memory.forget(local)
-        machine.charge(local.size)
+        processor.memory.forget(local)
+        processor.charge(local.size)
         local.starts += starts
-        if machine.is_strict and local.state is not State.ORPHANED:
+        if processor.is_strict and local.state is not State.ORPHANED:
             local.become(State.LIVE if starts else State.DORMANT)
 
     return in_register if marked in code.promoted else in_memory
 
 
+class _SavedStacks(list[tuple[Activation, int]]):
+    """For each stacksave, the call and how many locals it had."""
+
+
 def _stacksave(code: Code, call: Instruction) -> Step:
-    machine = code.machine
+    processor = code.processor
 
     def save() -> int:
-        machine.saved_stacks.append((machine.stack[-1], len(machine.stack[-1].locals)))
-        return len(machine.saved_stacks)
+        saves, activation = processor.state_of(_SavedStacks), processor.stack[-1]
+        saves.append((activation, len(activation.locals)))
+        return len(saves)
 
     return calling(code, call, save, [])
 
 
 def _stackrestore(code: Code, call: Instruction) -> Step:
-    machine = code.machine
+    processor = code.processor
 
     def restore(saved: Datum) -> None:
-        current = machine.stack[-1].locals
-        if not 0 < known(saved, "sets the stack pointer to") <= len(machine.saved_stacks):
+        saves, current = processor.state_of(_SavedStacks), processor.stack[-1].locals
+        if not 0 < known(saved, "sets the stack pointer to") <= len(saves):
             raise Fault(Kind.FOREIGN_STACK, "restores a stack pointer that was never saved")
-        activation, count = machine.saved_stacks[saved - 1]
+        activation, count = saves[saved - 1]
         if activation.locals is not current:
             raise Fault(Kind.FOREIGN_STACK, "restores the stack pointer of a call that has returned")
         for local in current[count:]:
@@ -190,19 +196,19 @@ def _assume(code: Code, call: Instruction) -> Step:
 
 
 def _is_constant(code: Code, call: Instruction) -> Step:
-    code.machine.latitude.add("llvm.is.constant, whose answer depends on the optimiser")
+    code.processor.latitude.add("llvm.is.constant, whose answer depends on the optimiser")
     return calling(code, call, lambda: 0, [])
 
 
 def _objectsize(code: Code, call: Instruction) -> Step:
-    code.machine.latitude.add("llvm.objectsize, whose answer depends on the optimiser")
-    unknown = ones(code.machine.layout.bits(call.type))
+    code.processor.latitude.add("llvm.objectsize, whose answer depends on the optimiser")
+    unknown = ones(code.processor.layout.bits(call.type))
     return calling(code, call, lambda wants_least: 0 if wants_least else unknown, call.arguments[1:2])
 
 
 def _load_relative(code: Code, call: Instruction) -> Step:
     def load(table: Datum, offset: Datum) -> int:
-        entry = code.machine.memory.load(known(table, "reads") + known(offset, "indexes by"), I32)
+        entry = code.processor.memory.load(known(table, "reads") + known(offset, "indexes by"), I32)
         return int(table + signed(known(entry, "reads"), 32))
 
     return calling(code, call, load, call.arguments)
@@ -210,7 +216,7 @@ def _load_relative(code: Code, call: Instruction) -> Step:
 
 def _context_slot(code: Code, call: Instruction) -> Step:
     """The place in the machine's stack frame where Swift keeps the async context for debuggers."""
-    memory = code.machine.memory
+    memory = code.processor.memory
     return calling(code, call, lambda: memory.allocate(Storage.RUNTIME, memory.pointer_size, 16).base, [])
 
 

@@ -17,7 +17,7 @@ from .halts import Fault, Kind, NotModelled
 
 if TYPE_CHECKING:
     from .coroutines.instance import Coroutine
-    from .machine import Activation
+    from .threads import Activation
 
 MOST_BYTES = 128 << 20
 UNDEFINED = b"\xff"

@@ -5,6 +5,7 @@ from functools import cached_property
 
 from splitter.ir.function import Function
 from splitter.ir.header import Variable
+from splitter.ir.instructions import Instruction
 from splitter.ir.layout import DataLayout
 from splitter.ir.module import Module
 from splitter.ir.names import canonical
@@ -19,6 +20,7 @@ from .halts import NotModelled
 from .memory import MOST_BYTES
 
 LOCAL_LINKAGES = frozenset({"private", "internal"})
+_THREAD_SUFFIX = re.compile(r" of thread \d+$")
 _PIECE = re.compile(r'(.*)\.(resume|destroy|cleanup)(?:\.?\d+)?("?)')
 
 
@@ -73,7 +75,7 @@ class Program:
 
     def address_of(self, ref: str) -> int:
         """Of any name: those that the module does not have stand for code of the interpreter's own."""
-        variable = self.variable(ref) if ref[0] == "@" else None
+        variable = self.variable(variable_behind(ref)) if ref[0] == "@" else None
         if variable is not None and variable.kind == "alias" and variable.initializer is not None:
             return int(self.constant(variable.initializer))
         if (address := self.space.known_address(ref)) is not None:
@@ -81,6 +83,16 @@ class Program:
         if variable is None:
             return self.space.add_symbol(ref, 0)
         return self.space.add_symbol(ref, self.size_of(variable) if variable.initializer else OUTSIDE_STRIDE)
+
+    def is_thread_local(self, address: Datum) -> bool:
+        name = self.space.symbol_at(address) if type(address) is int else None
+        variable = self.variable(name) if name and name[0] == "@" else None
+        return variable is not None and any(word.startswith("thread_local") for word in variable.linkage)
+
+    def on_thread(self, address: int, thread: int) -> int:
+        """For an address in thread 0's copy of a variable, the same place in another thread's."""
+        name = self.space.symbol_at(address) or ""
+        return address - self.address_of(name) + self.address_of(f"{name} of thread {thread}")
 
     def size_of(self, variable: Variable) -> int:
         size = self.layout.size(variable.value_type)
@@ -147,6 +159,16 @@ class Program:
             return []
         entries = [entry.members for entry in variable.initializer.members if isinstance(entry, Aggregate)]
         return [entry[1].ref for entry in sorted(entries, key=lambda entry: int(self.constant(entry[0])))]
+
+
+def variable_behind(symbol: str) -> str:
+    """The name in the module, if the symbol is a thread's copy of a variable."""
+    return _THREAD_SUFFIX.sub("", symbol)
+
+
+def is_split_id(coro_id: Instruction) -> bool:
+    """Whether it belongs to a coroutine that has been split: then its last argument lists the parts."""
+    return coro_id.intrinsic == "coro.id" and ".resumers" in coro_id.arguments[3].ref
 
 
 def has_coroutine_body(function: Function) -> bool:

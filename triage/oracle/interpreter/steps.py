@@ -69,8 +69,8 @@ def moving(target: int, source: int) -> Step:
 def _arithmetic(code: Code, instruction: Instruction) -> Step:
     form, operands = instruction.form, instruction.operands
     if form.flags & _FAST_MATH:
-        code.machine.latitude.add("fast-math flags")
-    layout = code.machine.layout
+        code.processor.latitude.add("fast-math flags")
+    layout = code.processor.layout
     operation = operations.operation_for(layout, form.opcode, operands[0].type, form.type, form.flags, form.predicate)
     return computing(code, instruction, operation, operands)
 
@@ -85,7 +85,7 @@ def _freeze(code: Code, instruction: Instruction) -> Step:
         if type(value) is int:
             return value
         if isinstance(type_, IntType | FloatType | PointerType):
-            code.machine.doubts.add("it freezes an undefined value, which may give any result")
+            code.processor.doubts.add("it freezes an undefined value, which may give any result")
             return parts(value)[0]
         lanes = enumerate(members(value, count_of(type_)))
         return tuple(freeze(lane, member_type(type_, index) or type_) for index, lane in lanes)
@@ -94,7 +94,7 @@ def _freeze(code: Code, instruction: Instruction) -> Step:
 
 
 def _getelementptr(code: Code, instruction: Instruction) -> Step:
-    layout, (base, *indices) = code.machine.layout, instruction.operands
+    layout, (base, *indices) = code.processor.layout, instruction.operands
     offset, varying = operations.address_arithmetic(layout, instruction.form.element_type, indices)
     if varying or isinstance(instruction.type, VectorType):
         operation = operations.address_operation(layout, instruction.type, offset, varying)
@@ -113,15 +113,15 @@ def _getelementptr(code: Code, instruction: Instruction) -> Step:
 def _alloca(code: Code, alloca: Instruction) -> Step | None:
     if alloca in code.promoted:
         return None
-    machine, result, held = code.machine, code.result(alloca), alloca.form.element_type
-    size, align = machine.layout.size(held), alloca.form.align or machine.layout.preferred_alignment(held)
+    processor, result, held = code.processor, code.result(alloca), alloca.form.element_type
+    size, align = processor.layout.size(held), alloca.form.align or processor.layout.preferred_alignment(held)
     count = code.slot(alloca.operands[0]) if alloca.operands else None
-    is_dormant = machine.is_strict and alloca in code.marked
+    is_dormant = processor.is_strict and alloca in code.marked
     stays_on_stack = code.is_coroutine and "!coro.outside.frame" in alloca.attachments
 
     def step(registers: Registers) -> None:
         total = size if count is None else size * known(registers[count], "sizes an alloca by")
-        local = machine.add_local(total, align, alloca, stays_on_stack)
+        local = processor.add_local(total, align, alloca, stays_on_stack)
         if is_dormant:
             local.become(State.DORMANT)
         registers[result] = local.base
@@ -130,7 +130,7 @@ def _alloca(code: Code, alloca: Instruction) -> Step | None:
 
 
 def _packer(code: Code, type_: Type) -> struct.Struct | None:
-    layout = code.machine.layout
+    layout = code.processor.layout
     if not isinstance(type_, IntType | PointerType | FloatType):
         return None
     return _PACKERS.get((">" if layout.big_endian else "<", layout.store_size(type_)))
@@ -140,12 +140,19 @@ def _load(code: Code, load: Instruction) -> Step:
     result, source = code.result(load), code.slot(load.operands[0])
     if load.operands[0] in code.promoted:
         return moving(result, source)
-    memory, type_ = code.machine.memory, load.type
+    processor, memory, type_ = code.processor, code.processor.memory, load.type
     align, packer = load.form.align or memory.layout.alignment(type_), _packer(code, type_)
-    if code.machine.is_strict and (allowed := _allowed_range(code, load)):
-        return calling(code, load, lambda address: allowed(memory.load(address, type_, align)), load.operands)
+
+    def slowly(address: Datum) -> Datum:
+        processor.loading = load
+        value = memory.load(address, type_, align)
+        processor.loading = None
+        return value
+
+    if code.processor.is_strict and (allowed := _allowed_range(code, load)):
+        return calling(code, load, lambda address: allowed(slowly(address)), load.operands)
     if packer is None:
-        return calling(code, load, lambda address: memory.load(address, type_, align), load.operands)
+        return calling(code, load, slowly, load.operands)
     pages, unpack, size, full = memory.pages, packer.unpack_from, packer.size, ones(memory.layout.bits(type_))
 
     def step(registers: Registers) -> None:
@@ -158,7 +165,7 @@ def _load(code: Code, load: Instruction) -> Step:
                 return
         except (KeyError, TypeError):
             pass
-        registers[result] = memory.load(address, type_, align)
+        registers[result] = slowly(address)
 
     return step
 
@@ -184,14 +191,14 @@ def _store(code: Code, store: Instruction) -> Step:
     source, target = code.slot(stored), code.slot(place)
     if place in code.promoted:
         return moving(target, source)
-    machine, memory, type_ = code.machine, code.machine.memory, stored.type
+    processor, memory, type_ = code.processor, code.processor.memory, stored.type
     align, packer = store.form.align or memory.layout.alignment(type_), _packer(code, type_)
-    piece = machine.program.piece_of(stored.ref) if type(stored) is Global else None
+    piece = processor.program.piece_of(stored.ref) if type(stored) is Global else None
 
     def slowly(registers: Registers) -> None:
         memory.store(registers[target], registers[source], type_, align)
         if piece and piece[1] == "resume":
-            machine.note_frame(registers[target])
+            processor.note_frame(registers[target])
 
     if packer is None or piece:
         return slowly
@@ -227,7 +234,7 @@ def _updater(name: str, type_: Type, bits: int) -> Callable[[Datum, Datum], Datu
 
 
 def _atomicrmw(code: Code, instruction: Instruction) -> Step:
-    memory, type_ = code.machine.memory, instruction.type
+    memory, type_ = code.processor.memory, instruction.type
     update = _updater(instruction.form.predicate, type_, memory.layout.bits(type_))
 
     def modify(address: Datum, operand: Datum) -> Datum:
@@ -239,7 +246,7 @@ def _atomicrmw(code: Code, instruction: Instruction) -> Step:
 
 
 def _cmpxchg(code: Code, instruction: Instruction) -> Step:
-    memory, type_ = code.machine.memory, instruction.operands[1].type
+    memory, type_ = code.processor.memory, instruction.operands[1].type
 
     def exchange(address: Datum, expected: Datum, new: Datum) -> Datum:
         old = memory.load(address, type_)

@@ -14,7 +14,7 @@ from .code import Site
 from .halts import Fault, Kind
 
 if TYPE_CHECKING:
-    from .machine import Activation
+    from .threads import Activation
 
 
 class Transfers:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
 
 from splitter.ir.instructions import Instruction
 from splitter.ir.values import Constant
@@ -12,22 +11,12 @@ from .addresses import PAGE_BITS
 from .code import Code, Leave, Segment
 from .data import Datum, Registers, known
 from .halts import Fault, Kind
+from .memory import Allocation
+from .threads import Thrown
 
 
-@dataclass(eq=False)
-class Thrown(Exception):
-    """An exception of the program. A modelled function raises it to throw."""
-
-    address: int
-    #: The type descriptors that catch it, each with the offset of that base in the object.
-    types: dict[int, int] = field(default_factory=dict)
-    destructor: int = 0
-    #: What a handler that takes it by value copies, under Windows.
-    size: int = 0
-    #: The offset of the base by which it was last caught.
-    adjustment: int = 0
-    #: One while it is in flight, one for each handler, and one for each exception_ptr.
-    references: int = 0
+class CatchObjects(set[Allocation]):
+    """The locals that the Windows runtime has filled for a handler."""
 
 
 def selector_of(descriptor: int) -> int:
@@ -35,7 +24,7 @@ def selector_of(descriptor: int) -> int:
 
 
 def _landingpad(code: Code, pad: Instruction) -> Leave:
-    machine, result, body = code.machine, code.result(pad), code.after(pad)
+    processor, result, body = code.processor, code.result(pad), code.after(pad)
     clauses, is_cleanup = code.values(pad.operands), "cleanup" in pad.form.flags
 
     def choose(thrown: Thrown, registers: Registers) -> int | None:
@@ -49,10 +38,10 @@ def _landingpad(code: Code, pad: Instruction) -> Leave:
         return 0 if is_cleanup else None
 
     def leave(registers: Registers) -> Segment | None:
-        thrown = machine.in_flight
+        thrown = processor.thread.in_flight
         selector = choose(thrown, registers)
         if selector is None:
-            return machine.unwind_to_caller(thrown)
+            return processor.unwind_to_caller(thrown)
         registers[result] = (thrown.address, selector)
         return body
 
@@ -60,34 +49,34 @@ def _landingpad(code: Code, pad: Instruction) -> Leave:
 
 
 def _resume(code: Code, resume: Instruction) -> Leave:
-    machine, operand = code.machine, code.slot(resume.operands[0])
+    processor, operand = code.processor, code.slot(resume.operands[0])
 
     def leave(registers: Registers) -> Segment | None:
         value = registers[operand]
-        return machine.unwind_to_caller(machine.exception_at(value[0] if type(value) is tuple else value))
+        return processor.unwind_to_caller(processor.exception_at(value[0] if type(value) is tuple else value))
 
     return leave
 
 
 def _onwards(code: Code, instruction: Instruction) -> Callable[[Thrown], Segment | None]:
     """Follows the unwind edge of a catchswitch or cleanupret."""
-    machine, destination = code.machine, instruction.unwind_destination
+    processor, destination = code.processor, instruction.unwind_destination
     if destination is None:
-        return machine.unwind_to_caller
+        return processor.unwind_to_caller
     target = code.edge(instruction.block, destination)
 
     def follow(thrown: Thrown) -> Segment:
-        machine.in_flight = thrown
+        processor.thread.in_flight = thrown
         return target
 
     return follow
 
 
 def _cleanuppad(code: Code, pad: Instruction) -> Leave:
-    machine, token, body = code.machine, code.result(pad), code.after(pad)
+    processor, token, body = code.processor, code.result(pad), code.after(pad)
 
     def leave(registers: Registers) -> Segment:
-        registers[token] = machine.in_flight
+        registers[token] = processor.thread.in_flight
         return body
 
     return leave
@@ -99,7 +88,7 @@ def _cleanupret(code: Code, instruction: Instruction) -> Leave:
 
 
 def _catchswitch(code: Code, switch: Instruction) -> Leave:
-    machine, onwards = code.machine, _onwards(code, switch)
+    processor, onwards = code.processor, _onwards(code, switch)
     handlers = [
         (code.values(block.pad.operands[1:2]), code.edge(switch.block, block))
         for block in switch.successors
@@ -107,7 +96,7 @@ def _catchswitch(code: Code, switch: Instruction) -> Leave:
     ]
 
     def leave(registers: Registers) -> Segment | None:
-        thrown = machine.in_flight
+        thrown = processor.thread.in_flight
         for caught_type, handler in handlers:
             if all(descriptor == 0 or descriptor in thrown.types for descriptor in caught_type(registers)):
                 return handler
@@ -117,24 +106,24 @@ def _catchswitch(code: Code, switch: Instruction) -> Leave:
 
 
 def _catchpad(code: Code, pad: Instruction) -> Leave:
-    machine, token, body = code.machine, code.result(pad), code.after(pad)
+    processor, token, body = code.processor, code.result(pad), code.after(pad)
     arguments = code.values(pad.operands[1:])
 
     def receive(thrown: Thrown, descriptor: Datum, flags: Datum, place: Datum) -> None:
         named = pad.operands[3]
         if not isinstance(named, Constant) and not (isinstance(named, Instruction) and named.opcode == "alloca"):
             raise Fault(Kind.CATCH_OBJECT, f"catches into {named.ref}, but the runtime can only fill an alloca")
-        local, _ = machine.memory.reach(place, 0)
-        machine.catch_objects.add(local)
+        local, _ = processor.memory.reach(place, 0)
+        processor.state_of(CatchObjects).add(local)
         address = thrown.address + thrown.types.get(descriptor, 0)
         if known(flags, "catches with") & _BY_REFERENCE:
-            machine.memory.store(place, address)
+            processor.memory.store(place, address)
         else:
-            machine.memory.copy(place, address, min(thrown.size or local.size, local.size))
+            processor.memory.copy(place, address, min(thrown.size or local.size, local.size))
 
     def leave(registers: Registers) -> Segment:
-        thrown = registers[token] = machine.in_flight
-        machine.caught.append(thrown)
+        thrown = registers[token] = processor.thread.in_flight
+        processor.thread.caught.append(thrown)
         given = arguments(registers)
         if len(given) == 3 and given[2] != 0:
             receive(thrown, *given)
@@ -144,12 +133,12 @@ def _catchpad(code: Code, pad: Instruction) -> Leave:
 
 
 def _catchret(code: Code, instruction: Instruction) -> Leave:
-    machine, token = code.machine, code.slot(instruction.operands[0])
+    processor, token = code.processor, code.slot(instruction.operands[0])
     target = code.edge(instruction.block, instruction.successors[0])
 
     def leave(registers: Registers) -> Segment:
         # Handlers that were left by unwinding have had no catchret.
-        while machine.caught and machine.caught.pop() is not registers[token]:
+        while processor.thread.caught and processor.thread.caught.pop() is not registers[token]:
             pass
         return target
 

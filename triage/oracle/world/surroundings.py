@@ -10,7 +10,7 @@ from ..interpreter.data import UNDEF, Datum, Vague
 from ..interpreter.halts import Exit
 from ..interpreter.machine import Machine
 from ..interpreter.memory import Allocation
-from ..interpreter.unwinding import Thrown
+from ..interpreter.threads import Thrown
 from .effects import Effects
 from .trace import Event, Trace
 

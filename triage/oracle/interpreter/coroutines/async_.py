@@ -14,7 +14,7 @@ from ..halts import Fault, Kind
 from ..memory import Memory
 from ..operations import count_of
 from ..steps import calling
-from .instance import Coroutine
+from .instance import Coroutine, Coroutines, running
 
 
 def context_size(memory: Memory, record: int) -> int:
@@ -36,56 +36,56 @@ class AsyncCoroutine(Coroutine):
         self.align = max(align, 1)
         self.handle = self.key + align_up(header, self.align)
         start = self.key + header
-        host, _ = self.machine.memory.reach(self.key, header)
-        needed = max(context_size(self.machine.memory, record) - header, 0)
+        host, _ = self.processor.memory.reach(self.key, header)
+        needed = max(context_size(self.processor.memory, record) - header, 0)
         room = needed if host.is_open_ended else host.base + host.size - start
         if room < needed:
-            self.machine.doubts.add(f"the context of {self.name} is smaller than its function pointer record asks")
+            self.processor.doubts.add(f"the context of {self.name} is smaller than its function pointer record asks")
         self.occupy(start, min(room, needed))
         self.doubt_alignment(self.align, self.key)
 
     def end(self, end: Instruction, registers: Registers, onwards: Segment) -> Segment | None:
         if end.intrinsic == "coro.end" or len(end.arguments) < 3:
-            return self.machine.leave(None)
+            return self.processor.leave(None)
         return _hand_over(self.code, end, end.arguments[2:], registers)
 
 
 def _hand_over(code: Code, call: Instruction, operands: list[Value], registers: Registers) -> Segment | None:
     """Calls the first operand with the others, in place of the running activation."""
-    machine = code.machine
+    processor = code.processor
     callee, *arguments = code.values(operands)(registers)
-    site = machine.stack[-1].site = Site(code, call, SCRATCH, None, None)
+    site = processor.stack[-1].site = Site(code, call, SCRATCH, None, None)
     site.first_argument = len(call.arguments) - len(arguments)
-    return machine.tail_call(machine.callee_at(callee), site, arguments)
+    return processor.tail_call(processor.callee_at(callee), site, arguments)
 
 
 def _continuation(code: Code, resume: Instruction) -> Datum:
-    machine = code.machine
+    processor = code.processor
     suspends = [call for call in code.function.intrinsic_calls() if call.intrinsic == "coro.suspend.async"]
     suspend = next((call for call in suspends if call.arguments[1] is resume), None)
-    address = machine.program.address_of(f"a continuation of {code.function.ref}, line {resume.line}{resume.ref}")
+    address = processor.program.address_of(f"a continuation of {code.function.ref}, line {resume.line}{resume.ref}")
 
     def enter(site: Site, arguments: list[Datum]) -> Segment:
         assert suspend is not None
         context = project(code, suspend, arguments[context_position(code, suspend)])
-        coroutine = machine.coroutines.suspended(context, code)
+        coroutine = processor.state_of(Coroutines).suspended(context, code)
         if coroutine.point is not suspend:
             raise Fault(Kind.NOT_SUSPENDED, f"calls a continuation of {coroutine.name} that is out of date")
         return coroutine.resume(tuple(arguments[: count_of(suspend.type)]))
 
     if suspend is None:
         return UNDEF
-    machine.entry_points[address] = enter
+    processor.entry_points[address] = enter
     return address
 
 
 def context_position(code: Code, suspend: Instruction) -> int:
     """Which argument of the continuation leads to the context."""
-    return int(code.machine.program.constant(suspend.arguments[0])) & 0xFF
+    return int(code.processor.program.constant(suspend.arguments[0])) & 0xFF
 
 
 def project(code: Code, suspend: Instruction, argument: Datum) -> Datum:
-    return code.machine.run(code.machine.callee_named(suspend.arguments[2].ref), [argument])
+    return code.processor.run(code.processor.callee_named(suspend.arguments[2].ref), [argument])
 
 
 def _resume(code: Code, call: Instruction) -> Step:
@@ -97,7 +97,7 @@ def _suspend(code: Code, call: Instruction) -> Leave:
     continuation = code.slot(call.arguments[1])
 
     def leave(registers: Registers) -> Segment | None:
-        coroutine = code.machine.coroutines.current()
+        coroutine = running(code)
         coroutine.suspend(call)
         coroutine.continuation = registers[continuation]
         return _hand_over(code, call, call.arguments[3:], registers)

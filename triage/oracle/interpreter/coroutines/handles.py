@@ -1,9 +1,6 @@
 """What callers do with a switch coroutine's handle. It works alike on split and unsplit coroutines."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from splitter.ir.instructions import Instruction
 from splitter.ir.layout import align_up
@@ -13,10 +10,9 @@ from ..control import site_of
 from ..data import POISON, Datum, Registers, known, ones
 from ..integers import comparison
 from ..memory import Memory, Storage
+from ..processor import Processor
 from ..steps import calling
-
-if TYPE_CHECKING:
-    from ..machine import Machine
+from .instance import Coroutines
 
 RESUME, DESTROY = 0, 1
 
@@ -31,14 +27,14 @@ def is_done(memory: Memory, handle: Datum) -> Datum:
 
 def _calling(index: int) -> Callable[[Code, Instruction], Leave]:
     def compile_call(code: Code, call: Instruction) -> Leave:
-        machine, site, slot = code.machine, site_of(code, call), code.slot(call.arguments[0])
+        processor, site, slot = code.processor, site_of(code, call), code.slot(call.arguments[0])
 
         def leave(registers: Registers) -> Segment | None:
-            activation, handle = machine.stack[-1], registers[slot]
+            activation, handle = processor.stack[-1], registers[slot]
             activation.site = site
-            target = machine.callee_at(function_in(machine.memory, handle, index))
+            target = processor.callee_at(function_in(processor.memory, handle, index))
             return (
-                machine.tail_call(target, site, [handle]) if "musttail" in call.form.flags else target(site, [handle])
+                processor.tail_call(target, site, [handle]) if "musttail" in call.form.flags else target(site, [handle])
             )
 
         return leave
@@ -47,7 +43,7 @@ def _calling(index: int) -> Callable[[Code, Instruction], Leave]:
 
 
 def _promise(code: Code, call: Instruction) -> Step:
-    memory = code.machine.memory
+    memory = code.processor.memory
 
     def convert(address: Datum, align: int, from_promise: int) -> Datum:
         if type(address) is not int:
@@ -58,27 +54,27 @@ def _promise(code: Code, call: Instruction) -> Step:
     return calling(code, call, convert, call.arguments)
 
 
-def _noop_handle(machine: Machine) -> int:
-    if not machine.coroutines.noop:
-        function = machine.program.address_of("the function that does nothing")
-        machine.entry_points[function] = lambda site, arguments: machine.deliver(None)
-        size = machine.memory.pointer_size
-        frame = machine.memory.allocate(Storage.RUNTIME, 2 * size, size)
+def _noop_handle(processor: Processor) -> int:
+    if not processor.state_of(Coroutines).noop:
+        function = processor.program.address_of("the function that does nothing")
+        processor.entry_points[function] = lambda site, arguments: processor.deliver(None)
+        size = processor.memory.pointer_size
+        frame = processor.memory.allocate(Storage.RUNTIME, 2 * size, size)
         for index in (RESUME, DESTROY):
-            machine.memory.store(frame.base + index * size, function)
-        machine.coroutines.noop = frame.base
-    return machine.coroutines.noop
+            processor.memory.store(frame.base + index * size, function)
+        processor.state_of(Coroutines).noop = frame.base
+    return processor.state_of(Coroutines).noop
 
 
 def _reading(read: Callable[..., Datum]) -> Callable[[Code, Instruction], Step]:
-    return lambda code, call: calling(code, call, lambda *given: read(code.machine.memory, *given), call.arguments)
+    return lambda code, call: calling(code, call, lambda *given: read(code.processor.memory, *given), call.arguments)
 
 
 STEPS: dict[str, Callable[[Code, Instruction], Step | None]] = {
     "coro.done": _reading(is_done),
     "coro.subfn.addr": _reading(function_in),
     "coro.promise": _promise,
-    "coro.noop": lambda code, call: calling(code, call, lambda: _noop_handle(code.machine), []),
+    "coro.noop": lambda code, call: calling(code, call, lambda: _noop_handle(code.processor), []),
 }
 EXITS: dict[str, Callable[[Code, Instruction], Leave]] = {
     "coro.resume": _calling(RESUME),

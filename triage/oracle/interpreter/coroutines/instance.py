@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from splitter.ir.instructions import Instruction
@@ -13,20 +12,9 @@ from ..halts import Fault, Kind, NotModelled
 from ..memory import Allocation, State
 
 if TYPE_CHECKING:
-    from ..machine import Activation, Machine
+    from ..threads import Activation
 
 DESTROY_AFTER_UNWINDING = "destroy after unwinding"
-
-
-@dataclass(frozen=True)
-class FrameFacts:
-    """What the output makes of a coroutine's frame. Zero where that is not known."""
-
-    size: int = 0
-    align: int = 0
-    #: Whether `size` is the very constant that replaced coro.size.
-    is_certain: bool = False
-    is_elided: bool = False
 
 
 class Coroutine:
@@ -44,7 +32,7 @@ class Coroutine:
     promise = range(0)
 
     def __init__(self, activation: Activation, code: Code) -> None:
-        self.machine = code.machine
+        self.processor = code.processor
         self.code = code
         self.name = code.function.ref
         self.locals = activation.locals
@@ -71,17 +59,17 @@ class Coroutine:
 
     def occupy(self, start: Datum, size: int) -> None:
         """Takes these bytes for the frame. What they hold from now on is the splitter's business."""
-        allocation = self.machine.memory.find(known(start, "puts the frame at"))
+        allocation = self.processor.memory.find(known(start, "puts the frame at"))
         if allocation is None:
             raise Fault(Kind.NO_FRAME, f"gives the frame of {self.name} no memory")
-        self.host, offset = self.machine.memory.reach(start, size, "writes")
+        self.host, offset = self.processor.memory.reach(start, size, "writes")
         self.host.undefine(offset, size)
         self.frame = range(start, start + size)
         self.host.guests = (*[guest for guest in self.host.guests if not guest.is_over or guest.promise][-64:], self)
 
     def doubt_alignment(self, needed: int, available: int) -> None:
         if available % needed:
-            self.machine.doubts.add(f"the memory for the frame of {self.name} is less aligned than the frame")
+            self.processor.doubts.add(f"the memory for the frame of {self.name} is less aligned than the frame")
 
     @property
     def strictest_alignment(self) -> int:
@@ -93,30 +81,30 @@ class Coroutine:
 
     def suspend(self, point: Instruction) -> None:
         self.point, self.saver = point, None
-        self.registers = self.machine.stack[-1].registers[:]
-        self.machine.reached.setdefault(point)
+        self.registers = self.processor.stack[-1].registers[:]
+        self.processor.reached.setdefault(point)
 
     def resume(self, result: Datum, how: str = "resume") -> Segment:
         """Starts a new activation, in which the suspend gives `result`."""
-        machine, point = self.machine, self.point
+        processor, point = self.processor, self.point
         assert point is not None
         # One that is resumed between its save and its suspend still has the earlier activation on the stack.
         registers = self.registers[:] if self.saver else self.registers
-        caller = machine.stack[-1]
+        caller = processor.stack[-1]
         if caller.coroutine is self and caller.site.call is not None:  # a transfer's site has no call
-            machine.doubts.add(f"{self.name} resumes itself, which a splitter may turn into a branch")
+            processor.doubts.add(f"{self.name} resumes itself, which a splitter may turn into a branch")
         self.point = self.saver = None
         self.activations += 1
-        activation = machine.push(self.code, registers)
+        activation = processor.push(self.code, registers)
         activation.coroutine, activation.is_ramp, activation.locals = self, False, self.locals
-        machine.transfers.resuming(machine.stack, self.name, how != "resume")
-        machine.coroutines.history.append((how, self.name))
-        for local in self.locals if machine.conditions.forgotten else ():
-            if local.origin in machine.conditions.forgotten:
+        processor.transfers.resuming(processor.stack, self.name, how != "resume")
+        processor.state_of(Coroutines).history.append((how, self.name))
+        for local in self.locals if processor.conditions.forgotten else ():
+            if local.origin in processor.conditions.forgotten:
                 local.undefine(0, local.size)
         for earlier in self.stack_only:
             assert earlier.origin is not None
-            local = machine.add_local(earlier.size, earlier.align, earlier.origin, stays_on_stack=True)
+            local = processor.add_local(earlier.size, earlier.align, earlier.origin, stays_on_stack=True)
             registers[self.code.slots[earlier.origin]] = local.base
         registers[self.code.result(point)] = result
         return self.code.after(point)
@@ -140,8 +128,7 @@ class Coroutine:
 
 
 class Coroutines:
-    def __init__(self, machine: Machine) -> None:
-        self.machine = machine
+    def __init__(self) -> None:
         self.started: list[Coroutine] = []
         self.by_key: dict[int, Coroutine] = {}
         #: What was done, such as "resume", and to which function.
@@ -159,15 +146,16 @@ class Coroutines:
         self.by_key[coroutine.key] = activation.coroutine = coroutine
         self.history.append(("start", coroutine.name))
 
-    def current(self) -> Coroutine:
-        coroutine = self.machine.stack[-1].coroutine
-        if coroutine is None:
-            raise NotModelled("a coroutine intrinsic that comes without a coro.begin")
-        return coroutine
-
     def suspended(self, key: Datum, code: Code) -> Coroutine:
         coroutine = self.by_key.get(known(key, "resumes"))
         if coroutine is None or coroutine.point is None or coroutine.code is not code:
             raise Fault(Kind.NOT_SUSPENDED, f"resumes or destroys {code.function.ref}, which is not suspended")
-        self.machine.memory.reach(coroutine.frame.start, len(coroutine.frame))
+        code.processor.memory.reach(coroutine.frame.start, len(coroutine.frame))
         return coroutine
+
+
+def running(code: Code) -> Coroutine:
+    coroutine = code.processor.stack[-1].coroutine
+    if coroutine is None:
+        raise NotModelled("a coroutine intrinsic that comes without a coro.begin")
+    return coroutine

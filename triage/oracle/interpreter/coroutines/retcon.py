@@ -10,7 +10,7 @@ from ..code import Code, Leave, Segment, Site
 from ..data import POISON, Datum, Registers
 from ..halts import Fault, Kind, NotModelled
 from ..memory import State
-from .instance import Coroutine
+from .instance import Coroutine, Coroutines, running
 
 
 def _packed(type_: Type, values: list[Datum]) -> Datum:
@@ -25,21 +25,21 @@ class RetconCoroutine(Coroutine):
         size, align, buffer, *_ = self.registers[self.code.slots[id_]]
         self.is_once = id_.intrinsic.endswith("once")
         self._has_unfreed_alloca = False
-        prototype = self.machine.program.function(id_.arguments[3].ref)
+        prototype = self.processor.program.function(id_.arguments[3].ref)
         if prototype is None:
             raise NotModelled("a retcon coroutine whose prototype is no function")
         self.prototype = prototype.header
         self.handle = self.key = buffer
         self.occupy(buffer, size)
-        self.doubt_alignment(max(align, self.machine.memory.pointer_size), buffer)  # it may have to hold a pointer
+        self.doubt_alignment(max(align, self.processor.memory.pointer_size), buffer)  # it may have to hold a pointer
 
     def end(self, end: Instruction, registers: Registers, onwards: Segment) -> Segment | None:
         self.has_ended = True
-        header = self.code.function.header if self.machine.stack[-1].is_ramp else self.prototype
+        header = self.code.function.header if self.processor.stack[-1].is_ramp else self.prototype
         if not self.is_once:
-            return self.machine.leave(_packed(header.return_type, [0]))
+            return self.processor.leave(_packed(header.return_type, [0]))
         results = list(registers[self.code.slot(end.arguments[2])] or ())
-        return self.machine.leave(results[0] if len(results) == 1 else _packed(header.return_type, results))
+        return self.processor.leave(results[0] if len(results) == 1 else _packed(header.return_type, results))
 
     def end_by_unwinding(self) -> None:
         self.has_ended = True
@@ -69,27 +69,27 @@ def _is_error_slot(argument: Argument) -> bool:
 
 
 def _suspend(code: Code, call: Instruction) -> Leave:
-    machine, yielded = code.machine, code.values(call.arguments)
+    processor, yielded = code.processor, code.values(call.arguments)
 
     def enter(site: Site, arguments: list[Datum]) -> Segment:
-        coroutine = machine.coroutines.suspended(arguments[0], code)
+        coroutine = processor.state_of(Coroutines).suspended(arguments[0], code)
         if coroutine.point is not call or not isinstance(coroutine, RetconCoroutine):
             raise Fault(Kind.NOT_SUSPENDED, f"calls a continuation of {coroutine.name} that is out of date")
         coroutine.pass_error_slot(arguments)
         return coroutine.resume(_packed(call.type, arguments[1:]))
 
-    continuation = machine.program.address_of(f"a continuation of {code.function.ref}, line {call.line}{call.ref}")
-    machine.entry_points[continuation] = enter
+    continuation = processor.program.address_of(f"a continuation of {code.function.ref}, line {call.line}{call.ref}")
+    processor.entry_points[continuation] = enter
 
     def leave(registers: Registers) -> Segment | None:
-        coroutine = machine.coroutines.current()
+        coroutine = running(code)
         if not isinstance(coroutine, RetconCoroutine):
             raise NotModelled("a retcon suspend in a coroutine of another ABI")
-        if coroutine.is_once and not machine.stack[-1].is_ramp:
+        if coroutine.is_once and not processor.stack[-1].is_ramp:
             raise Fault(Kind.NOT_SUSPENDED, f"suspends {coroutine.name} a second time")
         coroutine.suspend(call)
         coroutine.continuation = continuation
-        return machine.leave(_packed(code.function.header.return_type, [continuation, *yielded(registers)]))
+        return processor.leave(_packed(code.function.header.return_type, [continuation, *yielded(registers)]))
 
     return leave
 

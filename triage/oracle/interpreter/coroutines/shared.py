@@ -11,9 +11,10 @@ from ..data import Datum, Registers, known
 from ..halts import NotModelled
 from ..library import heap
 from ..memory import State
+from ..program import is_split_id
 from ..steps import calling, moving
 from .async_ import AsyncCoroutine
-from .instance import Coroutine
+from .instance import Coroutine, Coroutines, running
 from .retcon import RetconCoroutine
 from .switch import SwitchCoroutine, frame_size, is_elided
 
@@ -29,22 +30,21 @@ def _own_id(code: Code, token: Value) -> Instruction | None:
     """The coro.id, unless it belongs to a split coroutine, such as one whose ramp was inlined here."""
     if not code.is_coroutine or not isinstance(token, Instruction) or token.intrinsic not in _ABIS:
         return None
-    is_split = token.intrinsic == "coro.id" and token.arguments[3].ref.rstrip('"').endswith(".resumers")
-    return None if is_split else token
+    return None if is_split_id(token) else token
 
 
 def _begin(code: Code, call: Instruction) -> Step:
-    machine, id_ = code.machine, _own_id(code, call.arguments[0])
+    processor, id_ = code.processor, _own_id(code, call.arguments[0])
     if id_ is None:
         return moving(code.result(call), code.slot(call.arguments[1]))
 
     def begin(memory: Datum) -> int:
-        activation = machine.stack[-1]
+        activation = processor.stack[-1]
         if activation.coroutine is not None:
             raise NotModelled("a second coro.begin")
         coroutine = _ABIS[id_.intrinsic](activation, code)
         coroutine.begin(id_, memory)
-        machine.coroutines.add(coroutine, activation)
+        processor.state_of(Coroutines).add(coroutine, activation)
         return coroutine.handle
 
     return calling(code, call, begin, call.arguments[1:2])
@@ -59,7 +59,7 @@ def _has_own_allocator(alloc: Instruction) -> bool:
 def _alloc(code: Code, call: Instruction) -> Step:
     if _own_id(code, call.arguments[0]) is None:
         if _has_own_allocator(call):
-            code.machine.latitude.add("a split coroutine with an allocator of its own, whose call may be elided")
+            code.processor.latitude.add("a split coroutine with an allocator of its own, whose call may be elided")
         return calling(code, call, lambda: 1, [])
     return calling(code, call, lambda: int(not is_elided(code)), [])
 
@@ -70,7 +70,7 @@ def _free(code: Code, call: Instruction) -> Step:
         return moving(code.result(call), code.slot(frame))
 
     def free(handle: Datum) -> Datum:
-        coroutine = code.machine.stack[-1].coroutine
+        coroutine = code.processor.stack[-1].coroutine
         if coroutine is None:
             return handle
         coroutine.is_releasing = True
@@ -81,7 +81,7 @@ def _free(code: Code, call: Instruction) -> Step:
 
 def _size(code: Code, call: Instruction) -> Step:
     def size() -> int:
-        code.machine.coroutines.measured.add(code.function.ref)
+        code.processor.state_of(Coroutines).measured.add(code.function.ref)
         return frame_size(code)
 
     return calling(code, call, size, [])
@@ -90,24 +90,24 @@ def _size(code: Code, call: Instruction) -> Step:
 def _align(code: Code, call: Instruction) -> Step:
     def align() -> int:
         strictest = max([16, *[alloca.form.align for alloca in code.function.instructions()]])
-        return code.machine.conditions.frames(code.function).align or strictest
+        return code.processor.conditions.frames(code.function).align or strictest
 
     return calling(code, call, align, [])
 
 
 def _end(code: Code, end: Instruction) -> Leave:
-    machine, onwards = code.machine, code.after(end)
+    processor, onwards = code.processor, code.after(end)
     unwinds, funclet = code.slot(end.arguments[1]), end.bundle("funclet")
 
     def leave(registers: Registers) -> Segment | None:
-        activation = machine.stack[-1]
+        activation = processor.stack[-1]
         if activation.coroutine is None:
             return onwards
         if not registers[unwinds]:
             return activation.coroutine.end(end, registers, onwards)
         activation.coroutine.end_by_unwinding()
         if funclet and not activation.is_ramp:
-            return machine.unwind_to_caller(registers[code.slot(funclet[0])])
+            return processor.unwind_to_caller(registers[code.slot(funclet[0])])
         return onwards
 
     return leave
@@ -115,13 +115,15 @@ def _end(code: Code, end: Instruction) -> Leave:
 
 def _alloca_alloc(code: Code, call: Instruction) -> Step:
     def allocate(size: Datum, align: Datum) -> int:
-        return code.machine.add_local(known(size, "sizes an alloca by"), max(align, 1), call).base
+        return code.processor.add_local(known(size, "sizes an alloca by"), max(align, 1), call).base
 
     return calling(code, call, allocate, call.arguments)
 
 
 def _alloca_free(code: Code, call: Instruction) -> Step:
-    return calling(code, call, lambda token: code.machine.memory.reach(token, 0)[0].become(State.GONE), call.arguments)
+    return calling(
+        code, call, lambda token: code.processor.memory.reach(token, 0)[0].become(State.GONE), call.arguments
+    )
 
 
 def _token(code: Code, call: Instruction) -> Step:
@@ -136,8 +138,8 @@ STEPS: dict[str, Callable[[Code, Instruction], Step | None]] = {
     "coro.free": _free,
     "coro.size": _size,
     "coro.align": _align,
-    "coro.frame": lambda code, call: calling(code, call, lambda: code.machine.coroutines.current().handle, []),
-    "coro.is_in_ramp": lambda code, call: calling(code, call, lambda: int(code.machine.stack[-1].is_ramp), []),
+    "coro.frame": lambda code, call: calling(code, call, lambda: running(code).handle, []),
+    "coro.is_in_ramp": lambda code, call: calling(code, call, lambda: int(code.processor.stack[-1].is_ramp), []),
     "coro.alloca.alloc": _alloca_alloc,
     "coro.alloca.get": lambda code, call: moving(code.result(call), code.slot(call.arguments[0])),
     "coro.alloca.free": _alloca_free,

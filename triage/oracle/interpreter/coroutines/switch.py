@@ -13,8 +13,9 @@ from ..data import Datum, Registers
 from ..encoding import byte_order
 from ..halts import Fault, Kind, NotModelled
 from ..memory import Allocation, State, Storage
+from ..program import is_split_id
 from .handles import DESTROY, RESUME, function_in
-from .instance import DESTROY_AFTER_UNWINDING, Coroutine
+from .instance import DESTROY_AFTER_UNWINDING, Coroutine, Coroutines, running
 
 _SUSPENDED = 0xFF
 _ROOM_FOR_SPILLS = 64
@@ -26,7 +27,7 @@ def is_final(suspend: Instruction) -> bool:
 
 def _promise_alloca(function: Function) -> Instruction | None:
     for call in function.intrinsic_calls():
-        if call.intrinsic == "coro.id" and ".resumers" not in call.arguments[3].ref:
+        if call.intrinsic == "coro.id" and not is_split_id(call):
             named: Value = call.arguments[1]
             while isinstance(named, Instruction) and named.opcode in ("bitcast", "getelementptr", "addrspacecast"):
                 named = named.operands[0]
@@ -52,7 +53,7 @@ class _Shape:
         self.suspend_of_save = {suspend.arguments[0]: suspend for suspend in suspends}
         self.final = next(filter(is_final, suspends), None)
         self.promise = _promise_alloca(code.function)
-        self.promise_place = _promise_place(code.machine.layout, self.promise)
+        self.promise_place = _promise_place(code.processor.layout, self.promise)
         self.functions = [_entry_point(code, RESUME), _entry_point(code, DESTROY)]
 
 
@@ -64,10 +65,10 @@ def _shape(code: Code) -> _Shape:
 
 
 def _entry_point(code: Code, index: int) -> int:
-    machine = code.machine
+    processor = code.processor
 
     def enter(site: Site, arguments: list[Datum]) -> Segment:
-        coroutine = machine.coroutines.suspended(arguments[0], code)
+        coroutine = processor.state_of(Coroutines).suspended(arguments[0], code)
         assert coroutine.point is not None
         if index == RESUME:
             if is_final(coroutine.point):
@@ -75,65 +76,67 @@ def _entry_point(code: Code, index: int) -> int:
             return coroutine.resume(RESUME)
         if not is_final(coroutine.point) and "coro_only_destroy_when_complete" in code.function.attributes:
             raise Fault(Kind.NOT_SUSPENDED, f"destroys {coroutine.name} before it is complete")
-        machine.coroutines.destroyed_at.add(coroutine.point)
+        processor.state_of(Coroutines).destroyed_at.add(coroutine.point)
         return coroutine.resume(DESTROY, DESTROY_AFTER_UNWINDING if coroutine.has_unwound else "destroy")
 
-    address = machine.program.address_of(f"the {('resume', 'destroy')[index]} function of {code.function.ref}")
-    machine.entry_points[address] = enter
+    address = processor.program.address_of(f"the {('resume', 'destroy')[index]} function of {code.function.ref}")
+    processor.entry_points[address] = enter
     return address
 
 
 def frame_size(code: Code) -> int:
-    stated = code.machine.conditions.frames(code.function).size
+    stated = code.processor.conditions.frames(code.function).size
     return stated or align_up(_shape(code).promise_place.stop + _ROOM_FOR_SPILLS, 16)
 
 
 def is_elided(code: Code) -> bool:
     """What coro.alloc says to the running ramp. Either answer is right, so the conditions of the run choose."""
-    machine = code.machine
-    call = machine.stack[-2].site.call
+    processor = code.processor
+    call = processor.stack[-2].site.call
     key = (code.function.ref, call.line if call else 0)
-    machine.coroutines.elidable[key] = None
-    answer = machine.conditions.frames(code.function).is_elided != (key in machine.conditions.other_elision)
-    machine.stack[-1].is_elided = answer
+    processor.state_of(Coroutines).elidable[key] = None
+    answer = processor.conditions.frames(code.function).is_elided != (key in processor.conditions.other_elision)
+    processor.stack[-1].is_elided = answer
     return answer
 
 
 class SwitchCoroutine(Coroutine):
     def begin(self, id_: Instruction, memory: Datum) -> None:
-        machine, shape = self.machine, _shape(self.code)
-        needed, facts = shape.promise_place.stop, machine.conditions.frames(self.code.function)
-        self.is_elided = machine.stack[-1].is_elided
+        processor, shape = self.processor, _shape(self.code)
+        needed, facts = shape.promise_place.stop, processor.conditions.frames(self.code.function)
+        self.is_elided = processor.stack[-1].is_elided
         if self.is_elided:
-            memory = machine.memory.allocate(Storage.RUNTIME, needed, max(self.strictest_alignment, 16)).base
+            memory = processor.memory.allocate(Storage.RUNTIME, needed, max(self.strictest_alignment, 16)).base
         self.handle = self.key = memory
         self.occupy(memory, self._room(memory, needed))
         self.doubt_alignment(1 if self.is_elided else facts.align or self.strictest_alignment, memory)
         for index, function in enumerate(shape.functions):
-            machine.memory.store(memory + index * machine.memory.pointer_size, function)
+            processor.memory.store(memory + index * processor.memory.pointer_size, function)
         if shape.promise is not None:
             self.promise = range(memory + shape.promise_place.start, memory + needed)
             self._move_promise(next(local for local in self.locals if local.origin is shape.promise))
 
     def _room(self, memory: Datum, needed: int) -> int:
         """How much of the memory is the frame. Casts doubt on the run if the whole frame may not fit."""
-        machine = self.machine
-        host = machine.memory.find(memory) if type(memory) is int else None
+        processor = self.processor
+        host = processor.memory.find(memory) if type(memory) is int else None
         if host is None or self.is_elided:
             return needed
         size = max(frame_size(self.code), needed)
         room = size if host.is_open_ended else host.base + host.size - memory
-        is_known = machine.conditions.frames(self.code.function).size > 0
+        is_known = processor.conditions.frames(self.code.function).size > 0
         has_it_alone = (memory == host.base or host.is_open_ended) and not host.guests
-        if room < size or (self.name not in machine.coroutines.measured and not (is_known and has_it_alone)):
-            machine.doubts.add(f"the allocation for the frame of {self.name} ignores coro.size")
+        if room < size or (
+            self.name not in processor.state_of(Coroutines).measured and not (is_known and has_it_alone)
+        ):
+            processor.doubts.add(f"the allocation for the frame of {self.name} ignores coro.size")
         if room < needed:
             raise Fault(Kind.NO_FRAME, f"gives the frame of {self.name} too little memory, ignoring coro.size")
         return min(room, size)
 
     def _move_promise(self, promise: Allocation) -> None:
         """Callers find the handle from the promise's address, so addresses made so far have to follow it."""
-        memory, start = self.machine.memory, self.promise.start
+        memory, start = self.processor.memory, self.promise.start
         if promise.state is State.LIVE:
             memory.copy(start, promise.base, promise.size)
         self.locals.remove(promise)
@@ -154,27 +157,27 @@ class SwitchCoroutine(Coroutine):
                 local.data[offset : offset + size] = moved(word).to_bytes(size, order)
 
     def save(self, suspend: Instruction) -> None:
-        self.point, self.saver = suspend, self.machine.stack[-1]
+        self.point, self.saver = suspend, self.processor.stack[-1]
         self.registers, self.saver.has_saved = self.saver.registers, True
-        self.machine.reached.setdefault(suspend)
-        self.machine.memory.reach(self.handle, 1, "writes")
+        self.processor.reached.setdefault(suspend)
+        self.processor.memory.reach(self.handle, 1, "writes")
         if is_final(suspend):
-            self.machine.memory.store(self.handle, 0)
+            self.processor.memory.store(self.handle, 0)
 
     def stop(self) -> None:
         """Completes a suspend, unless the coroutine has been resumed since the save."""
-        if self.saver is self.machine.stack[-1] and self.point is not None:
+        if self.saver is self.processor.stack[-1] and self.point is not None:
             self.suspend(self.point)
 
     def end(self, end: Instruction, registers: Registers, onwards: Segment) -> Segment | None:
-        return onwards if self.machine.stack[-1].is_ramp else self.machine.leave(None)
+        return onwards if self.processor.stack[-1].is_ramp else self.processor.leave(None)
 
     def end_by_unwinding(self) -> None:
         """It counts as being at its final suspend from now on."""
-        self.machine.memory.store(self.handle, 0)
+        self.processor.memory.store(self.handle, 0)
         self.has_unwound = True
         self.point, self.saver = _shape(self.code).final, None
-        self.registers = self.machine.stack[-1].registers[:]
+        self.registers = self.processor.stack[-1].registers[:]
 
     def finish(self) -> None:
         super().finish()
@@ -183,7 +186,7 @@ class SwitchCoroutine(Coroutine):
 
 
 def _current(code: Code) -> SwitchCoroutine:
-    coroutine = code.machine.coroutines.current()
+    coroutine = running(code)
     if not isinstance(coroutine, SwitchCoroutine):
         raise NotModelled("an intrinsic of the switch ABI in a coroutine of another")
     return coroutine
@@ -210,25 +213,25 @@ def _suspend(code: Code, call: Instruction) -> Leave:
 
 
 def _calling_wrapper(code: Code, call: Instruction, site: Site) -> Leave:
-    machine, arguments = code.machine, code.values(call.arguments)
+    processor, arguments = code.processor, code.values(call.arguments)
 
     def leave(registers: Registers) -> Segment | None:
         *passed, wrapper = arguments(registers)
-        machine.stack[-1].site = site
-        return machine.callee_at(wrapper)(site, passed)
+        processor.stack[-1].site = site
+        return processor.callee_at(wrapper)(site, passed)
 
     return leave
 
 
 def _transfer(code: Code, call: Instruction) -> Leave:
     """Resumes the handle that the wrapper returns: from the ramp by a call, and otherwise in its own place."""
-    machine, outer = code.machine, site_of(code, call)
+    processor, outer = code.processor, site_of(code, call)
     resuming = Site(code, None, SCRATCH, outer.normal, None)
     is_last_before_suspend = _only_suspend_follows(call)
 
     def resume(registers: Registers) -> Segment | None:
-        activation, handle = machine.stack[-1], registers[SCRATCH]
-        target = machine.callee_at(function_in(machine.memory, handle, RESUME))
+        activation, handle = processor.stack[-1], registers[SCRATCH]
+        target = processor.callee_at(function_in(processor.memory, handle, RESUME))
         activation.site = resuming
         if activation.is_ramp:
             return target(resuming, [handle])
@@ -236,11 +239,11 @@ def _transfer(code: Code, call: Instruction) -> Leave:
         if not activation.has_saved:
             raise NotModelled("a symmetric transfer that comes before its coroutine's save")
         if not is_last_before_suspend:
-            machine.doubts.add("code follows a symmetric transfer, and only some versions of LLVM run it")
+            processor.doubts.add("code follows a symmetric transfer, and only some versions of LLVM run it")
         coroutine.stop()
-        if other := machine.coroutines.by_key.get(handle):
-            machine.transfers.made.add((coroutine.name, other.name))
-        return machine.tail_call(target, resuming, [handle])
+        if other := processor.state_of(Coroutines).by_key.get(handle):
+            processor.transfers.made.add((coroutine.name, other.name))
+        return processor.tail_call(target, resuming, [handle])
 
     return _calling_wrapper(code, call, Site(code, call, SCRATCH, Segment(resume, call), outer.unwind))
 

@@ -1,9 +1,6 @@
 """The parts of the C and C++ runtimes that are modelled. Any other function without a body is an event."""
 
-from __future__ import annotations
-
 import inspect
-from typing import TYPE_CHECKING
 
 from splitter.ir.function import Function
 from splitter.ir.layout import DataLayout
@@ -11,14 +8,10 @@ from splitter.ir.types import VOID, IntType
 
 from ..code import Site
 from ..data import POISON, Datum, ones
-from ..memory import Allocation, Storage
 from . import containers, exceptions, heap, printing, process, strings
 from .model import Model
 
-if TYPE_CHECKING:
-    from ..machine import Machine
-
-__all__ = ["Model", "fitted", "make_global", "model_for"]
+__all__ = ["Model", "fitted", "model_for"]
 
 _MODELS = heap.MODELS | strings.MODELS | printing.MODELS | process.MODELS | exceptions.MODELS | containers.MODELS
 
@@ -42,27 +35,3 @@ def fitted(layout: DataLayout, site: Site, result: Datum) -> Datum:
     if result is None:
         return POISON
     return result & ones(site.call.type.bits) if isinstance(site.call.type, IntType) else result
-
-
-def make_global(machine: Machine, name: str) -> None:
-    program = machine.program
-    variable = program.variable(name) if name[0] == "@" else None
-    if variable is None:
-        return
-    address = program.address_of(name)
-    if variable.initializer is None:
-        allocation = Allocation(Storage.GLOBAL, address, 0, 1)
-        allocation.name = name
-        machine.world.adopt(allocation)
-        if name in printing.STREAMS:
-            machine.memory.store(address, program.address_of(printing.STREAMS[name]))
-    else:
-        image = machine.conditions.initializers.get(name) or program.image(variable.initializer)
-        allocation = Allocation(Storage.GLOBAL, address, len(image), 1)
-        allocation.name = name
-        allocation.put(0, image)
-        machine.memory.map(allocation, allocation.size)
-        machine.charge(allocation.size)
-        if variable.kind == "constant":
-            allocation.write_limit = -1
-    machine.globals[name] = allocation

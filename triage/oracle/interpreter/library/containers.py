@@ -3,18 +3,12 @@
 Trees are not balanced: only their order can be seen. The header is the one red node, as iterators expect.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from splitter.ir.types import I32
 
 from ..data import Datum, known
 from ..halts import OutOfSteps
+from ..processor import Processor
 from .model import Model
-
-if TYPE_CHECKING:
-    from ..machine import Machine
 
 _PARENT, _LEFT, _RIGHT = 1, 2, 3
 _NEXT, _PREVIOUS = 0, 1
@@ -22,8 +16,8 @@ _BLACK = 1
 
 
 class _Links:
-    def __init__(self, machine: Machine) -> None:
-        self._machine = machine
+    def __init__(self, processor: Processor) -> None:
+        self._machine = processor
 
     def __getitem__(self, place: tuple[Datum, int]) -> int:
         self._machine.steps_left -= 1
@@ -60,9 +54,9 @@ class _Links:
             self[other, _PARENT] = parent
 
 
-def _insert(machine: Machine, goes_left: Datum, node: Datum, parent: Datum, header: Datum) -> None:
-    links, side = _Links(machine), _LEFT if goes_left else _RIGHT
-    machine.memory.store(node, _BLACK, I32)
+def _insert(processor: Processor, goes_left: Datum, node: Datum, parent: Datum, header: Datum) -> None:
+    links, side = _Links(processor), _LEFT if goes_left else _RIGHT
+    processor.memory.store(node, _BLACK, I32)
     links[node, _PARENT], links[node, _LEFT], links[node, _RIGHT] = parent, 0, 0
     if parent == header:
         links[header, _PARENT] = links[header, _LEFT] = links[header, _RIGHT] = node
@@ -72,8 +66,8 @@ def _insert(machine: Machine, goes_left: Datum, node: Datum, parent: Datum, head
         links[header, side] = node
 
 
-def _erase(machine: Machine, node: Datum, header: Datum) -> Datum:
-    links = _Links(machine)
+def _erase(processor: Processor, node: Datum, header: Datum) -> Datum:
+    links = _Links(processor)
     left, right = links[node, _LEFT], links[node, _RIGHT]
     if left and right:
         successor = links.farthest(right, _LEFT)
@@ -85,25 +79,25 @@ def _erase(machine: Machine, node: Datum, header: Datum) -> Datum:
     return node
 
 
-def _hook(machine: Machine, node: Datum, following: Datum) -> None:
-    links = _Links(machine)
+def _hook(processor: Processor, node: Datum, following: Datum) -> None:
+    links = _Links(processor)
     previous = links[following, _PREVIOUS]
     links[node, _NEXT], links[node, _PREVIOUS] = following, previous
     links[previous, _NEXT] = links[following, _PREVIOUS] = node
 
 
-def _unhook(machine: Machine, node: Datum) -> None:
-    links = _Links(machine)
+def _unhook(processor: Processor, node: Datum) -> None:
+    links = _Links(processor)
     following, previous = links[node, _NEXT], links[node, _PREVIOUS]
     links[previous, _NEXT], links[following, _PREVIOUS] = following, previous
 
 
-def _nothing(machine: Machine, *ignored: Datum) -> None:
+def _nothing(processor: Processor, *ignored: Datum) -> None:
     """std::allocator<char> has no state."""
 
 
 def _stepping(side: int) -> Model:
-    return lambda machine, node: _Links(machine).neighbour(node, side)
+    return lambda processor, node: _Links(processor).neighbour(node, side)
 
 
 MODELS: dict[str, Model] = {

@@ -1,8 +1,6 @@
 """The C++ exception runtimes: the Itanium ABI's, with libstdc++'s exception_ptr, and Microsoft's."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn
 
 from splitter.ir.types import I32
 from splitter.ir.values import Aggregate
@@ -10,11 +8,9 @@ from splitter.ir.values import Aggregate
 from ..data import Datum, known, signed
 from ..halts import Exit
 from ..memory import State, Storage
-from ..unwinding import Thrown
+from ..processor import Processor
+from ..threads import Thrown
 from .model import Model
-
-if TYPE_CHECKING:
-    from ..machine import Machine
 
 #: The base of each standard exception, whose type descriptor is in no module.
 _STANDARD_BASES = {
@@ -29,8 +25,8 @@ _STANDARD_BASES = {
 }
 
 
-def _catching_types(machine: Machine, descriptor: int, offset: int = 0) -> dict[int, int]:
-    program = machine.program
+def _catching_types(processor: Processor, descriptor: int, offset: int = 0) -> dict[int, int]:
+    program = processor.program
     name = program.space.symbol_at(descriptor) or ""
     variable = program.variable(name) if name.startswith("@") else None
     bases: list[tuple[int, int]] = []
@@ -45,17 +41,17 @@ def _catching_types(machine: Machine, descriptor: int, offset: int = 0) -> dict[
             bases = [(base, flags >> 8) for base, flags in listed if flags & 3 == 2]  # public and not virtual
     types = {descriptor: offset}
     for base, distance in bases:
-        types = _catching_types(machine, base, offset + distance) | types
+        types = _catching_types(processor, base, offset + distance) | types
     return types
 
 
-def _allocate(machine: Machine, size: Datum) -> int:
-    return machine.memory.allocate(Storage.RUNTIME, known(size, "sizes an exception by"), 16).base
+def _allocate(processor: Processor, size: Datum) -> int:
+    return processor.memory.allocate(Storage.RUNTIME, known(size, "sizes an exception by"), 16).base
 
 
-def _prepare(machine: Machine, address: Datum, descriptor: Datum, destructor: Datum) -> int:
-    types = _catching_types(machine, known(descriptor, "throws"))
-    machine.exceptions[address] = Thrown(known(address, "throws"), types, known(destructor, "throws"))
+def _prepare(processor: Processor, address: Datum, descriptor: Datum, destructor: Datum) -> int:
+    types = _catching_types(processor, known(descriptor, "throws"))
+    processor.exceptions[address] = Thrown(known(address, "throws"), types, known(destructor, "throws"))
     return int(address)
 
 
@@ -64,77 +60,77 @@ def _launch(thrown: Thrown) -> NoReturn:
     raise thrown.with_traceback(None)
 
 
-def _throw(machine: Machine, address: Datum, descriptor: Datum, destructor: Datum) -> NoReturn:
-    _launch(machine.exceptions[_prepare(machine, address, descriptor, destructor)])
+def _throw(processor: Processor, address: Datum, descriptor: Datum, destructor: Datum) -> NoReturn:
+    _launch(processor.exceptions[_prepare(processor, address, descriptor, destructor)])
 
 
-def _rethrow(machine: Machine) -> NoReturn:
-    if not machine.caught:
+def _rethrow(processor: Processor) -> NoReturn:
+    if not processor.thread.caught:
         raise Exit("calls std::terminate")
-    _launch(machine.caught[-1])
+    _launch(processor.thread.caught[-1])
 
 
-def _adjusted(machine: Machine, address: Datum) -> Datum:
+def _adjusted(processor: Processor, address: Datum) -> Datum:
     """What a handler gets: the base that it names, or the thrown pointer itself."""
-    thrown = machine.exception_at(address)
-    names = [machine.program.space.symbol_at(descriptor) or "" for descriptor in thrown.types]
+    thrown = processor.exception_at(address)
+    names = [processor.program.space.symbol_at(descriptor) or "" for descriptor in thrown.types]
     if any(name.startswith("@_ZTIP") for name in names):
-        return machine.memory.load(thrown.address)
+        return processor.memory.load(thrown.address)
     return thrown.address + thrown.adjustment
 
 
-def _begin_catch(machine: Machine, address: Datum) -> Datum:
-    machine.caught.append(machine.exception_at(address))
-    return _adjusted(machine, address)
+def _begin_catch(processor: Processor, address: Datum) -> Datum:
+    processor.thread.caught.append(processor.exception_at(address))
+    return _adjusted(processor, address)
 
 
-def _end_catch(machine: Machine) -> None:
-    if machine.caught:
-        _release(machine, machine.caught.pop())
+def _end_catch(processor: Processor) -> None:
+    if processor.thread.caught:
+        _release(processor, processor.thread.caught.pop())
 
 
-def _release(machine: Machine, thrown: Thrown) -> None:
+def _release(processor: Processor, thrown: Thrown) -> None:
     thrown.references -= 1
     if thrown.references == 0:
         if thrown.destructor:
-            machine.run(machine.callee_at(thrown.destructor), [thrown.address])
-        _free(machine, thrown.address)
+            processor.run(processor.callee_at(thrown.destructor), [thrown.address])
+        _free(processor, thrown.address)
 
 
-def _free(machine: Machine, address: Datum) -> None:
-    machine.memory.reach(address, 0)[0].become(State.GONE)
+def _free(processor: Processor, address: Datum) -> None:
+    processor.memory.reach(address, 0)[0].become(State.GONE)
 
 
-def _held_by(machine: Machine, pointer: Datum) -> Thrown | None:
-    address = machine.memory.load(pointer)
-    return machine.exception_at(address) if address else None
+def _held_by(processor: Processor, pointer: Datum) -> Thrown | None:
+    address = processor.memory.load(pointer)
+    return processor.exception_at(address) if address else None
 
 
-def _point_at(machine: Machine, pointer: Datum, address: Datum) -> None:
-    machine.memory.store(pointer, address)
-    _add_reference(machine, pointer)
+def _point_at(processor: Processor, pointer: Datum, address: Datum) -> None:
+    processor.memory.store(pointer, address)
+    _add_reference(processor, pointer)
 
 
-def _add_reference(machine: Machine, pointer: Datum) -> None:
-    if thrown := _held_by(machine, pointer):
+def _add_reference(processor: Processor, pointer: Datum) -> None:
+    if thrown := _held_by(processor, pointer):
         thrown.references += 1
 
 
-def _drop_reference(machine: Machine, pointer: Datum) -> None:
-    if thrown := _held_by(machine, pointer):
-        _release(machine, thrown)
-        machine.memory.store(pointer, 0)
+def _drop_reference(processor: Processor, pointer: Datum) -> None:
+    if thrown := _held_by(processor, pointer):
+        _release(processor, thrown)
+        processor.memory.store(pointer, 0)
 
 
-def _current_exception(machine: Machine, result: Datum) -> None:
-    _point_at(machine, result, machine.caught[-1].address if machine.caught else 0)
+def _current_exception(processor: Processor, result: Datum) -> None:
+    _point_at(processor, result, processor.thread.caught[-1].address if processor.thread.caught else 0)
 
 
-def _throw_microsoft(machine: Machine, address: Datum, information: Datum) -> NoReturn:
+def _throw_microsoft(processor: Processor, address: Datum, information: Datum) -> NoReturn:
     """The thrown object lies on the thrower's stack, which the real runtime keeps until the handler is done."""
     if not information:
-        _rethrow(machine)
-    memory, program = machine.memory, machine.program
+        _rethrow(processor)
+    memory, program = processor.memory, processor.program
     image = program.address_of("@__ImageBase") if memory.pointer_size == 8 else 0
 
     def field(record: int, index: int) -> int:
@@ -143,7 +139,7 @@ def _throw_microsoft(machine: Machine, address: Datum, information: Datum) -> No
     listed = image + field(information, 3)
     catchable = [image + field(listed, 1 + index) for index in range(field(listed, 0))]
     size = field(catchable[0], 5)
-    copy = _allocate(machine, size)
+    copy = _allocate(processor, size)
     memory.copy(copy, address, size)
     raise Thrown(copy, {image + field(record, 1): field(record, 2) for record in catchable}, size=size)
 
@@ -161,7 +157,7 @@ MODELS: dict[str, Model] = {
     "__cxa_end_catch": _end_catch,
     "_ZSt17current_exceptionv": _current_exception,
     "_ZSt17rethrow_exceptionNSt15__exception_ptr13exception_ptrE": (
-        lambda machine, pointer: _launch(machine.exception_at(machine.memory.load(pointer)))
+        lambda processor, pointer: _launch(processor.exception_at(processor.memory.load(pointer)))
     ),
     f"{_EXCEPTION_PTR}C1EPv": _point_at,
     f"{_EXCEPTION_PTR}9_M_addrefEv": _add_reference,

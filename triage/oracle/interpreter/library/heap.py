@@ -1,68 +1,68 @@
 """malloc, operator new and their relatives. They are no events, since an optimiser may remove them."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from ..data import Datum, known
 from ..halts import Fault, Kind
-from ..memory import State, Storage
+from ..memory import Allocation, State, Storage
+from ..processor import Processor
 from .model import Model
-
-if TYPE_CHECKING:
-    from ..machine import Machine
 
 #: More than malloc promises, so that a front end which ignores coro.align is not mistaken for a misaligned slot.
 _GENEROUS_ALIGNMENT = 256
 
 
-def malloc(machine: Machine, size: Datum, *ignored: Datum) -> int:
-    return aligned_alloc(machine, _GENEROUS_ALIGNMENT, size)
+class Heap:
+    def __init__(self) -> None:
+        #: What has not been freed, with the oldest first.
+        self.live: dict[Allocation, None] = {}
 
 
-def aligned_alloc(machine: Machine, align: Datum, size: Datum) -> int:
+def malloc(processor: Processor, size: Datum, *ignored: Datum) -> int:
+    return aligned_alloc(processor, _GENEROUS_ALIGNMENT, size)
+
+
+def aligned_alloc(processor: Processor, align: Datum, size: Datum) -> int:
     size, align = known(size, "sizes an allocation by"), known(align, "aligns an allocation by")
-    caller = machine.stack[-1]
-    allocation = machine.memory.allocate(Storage.HEAP, size, max(align, 16), caller.site.call)
+    caller = processor.stack[-1]
+    allocation = processor.memory.allocate(Storage.HEAP, size, max(align, 16), caller.site.call)
     allocation.activation = caller
-    machine.heap[allocation] = None
-    machine.charge(size)
+    processor.state_of(Heap).live[allocation] = None
+    processor.charge(size)
     return allocation.base
 
 
-def _new(machine: Machine, size: Datum, align: Datum = _GENEROUS_ALIGNMENT) -> int:
-    machine.world.allocating(machine.stack[-1].site)
-    return aligned_alloc(machine, align, size)
+def _new(processor: Processor, size: Datum, align: Datum = _GENEROUS_ALIGNMENT) -> int:
+    processor.world.allocating(processor.stack[-1].site)
+    return aligned_alloc(processor, align, size)
 
 
-def _calloc(machine: Machine, count: Datum, size: Datum) -> int:
+def _calloc(processor: Processor, count: Datum, size: Datum) -> int:
     total = known(count, "sizes an allocation by") * known(size, "sizes an allocation by")
-    address = malloc(machine, total)
-    machine.memory.write(address, bytes(total))
+    address = malloc(processor, total)
+    processor.memory.write(address, bytes(total))
     return address
 
 
-def _realloc(machine: Machine, old: Datum, size: Datum) -> int:
-    address = malloc(machine, size)
+def _realloc(processor: Processor, old: Datum, size: Datum) -> int:
+    address = malloc(processor, size)
     if known(old, "frees"):
-        machine.memory.copy(address, old, min(size, machine.memory.reach(old, 0)[0].size))
-        free(machine, old)
+        processor.memory.copy(address, old, min(size, processor.memory.reach(old, 0)[0].size))
+        free(processor, old)
     return address
 
 
-def _posix_memalign(machine: Machine, place: Datum, align: Datum, size: Datum) -> int:
-    machine.memory.store(place, aligned_alloc(machine, align, size))
+def _posix_memalign(processor: Processor, place: Datum, align: Datum, size: Datum) -> int:
+    processor.memory.store(place, aligned_alloc(processor, align, size))
     return 0
 
 
-def free(machine: Machine, address: Datum, *ignored: Datum) -> None:
-    _sized_delete(machine, address, None)
+def free(processor: Processor, address: Datum, *ignored: Datum) -> None:
+    _sized_delete(processor, address, None)
 
 
-def _sized_delete(machine: Machine, address: Datum, size: Datum, *ignored: Datum) -> None:
+def _sized_delete(processor: Processor, address: Datum, size: Datum, *ignored: Datum) -> None:
     if not known(address, "frees"):
         return
-    allocation = machine.memory.find(address)
+    allocation = processor.memory.find(address)
     is_foreign = allocation is not None and allocation.storage is Storage.OUTSIDE
     if allocation is None or not (is_foreign or (allocation.storage is Storage.HEAP and address == allocation.base)):
         what = "an address that belongs to nothing" if allocation is None else f"an address in {allocation}"
@@ -73,14 +73,14 @@ def _sized_delete(machine: Machine, address: Datum, size: Datum, *ignored: Datum
         detail = f"frees {allocation} as {size} bytes, but it has {allocation.size}"
         raise Fault(Kind.WRONG_SIZE, detail, allocation)
     allocation.become(State.GONE)
-    allocation.ended_at = machine.position()
-    machine.heap.pop(allocation, None)
+    allocation.ended_at = processor.position()
+    processor.state_of(Heap).live.pop(allocation, None)
     for guest in allocation.guests:
         guest.lose_frame()
 
 
-def _aligned_malloc(machine: Machine, size: Datum, align: Datum, *ignored: Datum) -> int:
-    return aligned_alloc(machine, align, size)
+def _aligned_malloc(processor: Processor, size: Datum, align: Datum, *ignored: Datum) -> int:
+    return aligned_alloc(processor, align, size)
 
 
 MODELS: dict[str, Model] = {

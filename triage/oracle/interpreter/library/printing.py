@@ -1,19 +1,14 @@
 """printf and its relatives. What counts is the text, since an optimiser turns one of them into another."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from .. import floats
 from ..data import Datum, known, ones, signed
 from ..halts import Fault, Kind, NotModelled
+from ..processor import Processor
 from .model import Model
-
-if TYPE_CHECKING:
-    from ..machine import Machine
 
 STDOUT, STDERR = "standard output", "standard error"
 STREAMS = {"@stdout": STDOUT, "@__stdoutp": STDOUT, "@stderr": STDERR, "@__stderrp": STDERR}
@@ -22,10 +17,10 @@ _DIRECTIVE = re.compile(rb"%([-+ #0]*)(\*|\d*)(?:\.(\*|\d*))?(hh|h|ll|l|j|z|t|L|
 _WIDEST_FIELD = 1 << 16
 
 
-def _formatted(machine: Machine, template: Datum, arguments: Sequence[Datum]) -> bytes:
+def _formatted(processor: Processor, template: Datum, arguments: Sequence[Datum]) -> bytes:
     remaining = iter(arguments)
-    text = _DIRECTIVE.sub(lambda found: _convert(machine, found, remaining), machine.memory.string(template))
-    machine.charge(len(text))
+    text = _DIRECTIVE.sub(lambda found: _convert(processor, found, remaining), processor.memory.string(template))
+    processor.charge(len(text))
     return text
 
 
@@ -36,7 +31,7 @@ def _take(arguments: Iterator[Datum]) -> int:
     return known(value, "prints")
 
 
-def _convert(machine: Machine, directive: re.Match[bytes], arguments: Iterator[Datum]) -> bytes:
+def _convert(processor: Processor, directive: re.Match[bytes], arguments: Iterator[Datum]) -> bytes:
     flags, width_text, precision_text, length, conversion = directive.groups()
     if conversion == b"%":
         return b"%"
@@ -51,7 +46,7 @@ def _convert(machine: Machine, directive: re.Match[bytes], arguments: Iterator[D
     exact = field + (b".%d" % precision if precision >= 0 else b"")
     value = _take(arguments)
     if conversion in (b"d", b"i", b"u", b"x", b"X", b"o"):
-        bits = {b"hh": 8, b"h": 16, b"": 32, b"ll": 64, b"j": 64}.get(length, machine.layout.pointer_bits())
+        bits = {b"hh": 8, b"h": 16, b"": 32, b"ll": 64, b"j": 64}.get(length, processor.layout.pointer_bits())
         return (exact + conversion) % (signed(value & ones(bits), bits) if conversion in b"di" else value & ones(bits))
     if conversion in (b"f", b"F", b"e", b"E", b"g", b"G"):
         number = floats.decode(value, "double")
@@ -59,46 +54,52 @@ def _convert(machine: Machine, directive: re.Match[bytes], arguments: Iterator[D
     if conversion == b"c":
         return (field + b"c") % (value & 0xFF)
     if conversion == b"s" and not length:
-        return (field + b"s") % machine.memory.string(value, *([precision] if precision >= 0 else []))
+        return (field + b"s") % processor.memory.string(value, *([precision] if precision >= 0 else []))
     if conversion == b"p":
         return (field + b"s") % (b"0x(address)" if value else b"(nil)")
     raise NotModelled(f"the printf directive {directive[0].decode('latin-1')}")
 
 
-def _write(machine: Machine, text: bytes, stream: Datum = None) -> int:
+def _write(processor: Processor, text: bytes, stream: Datum = None) -> int:
     if text:
-        name = STDOUT if stream is None else machine.program.space.symbol_at(known(stream, "prints to"))
-        machine.world.output(name or "a file", text)
+        name = STDOUT if stream is None else processor.program.space.symbol_at(known(stream, "prints to"))
+        processor.world.output(name or "a file", text)
     return len(text)
 
 
-def _putchar(machine: Machine, byte: Datum, stream: Datum = None) -> Datum:
-    _write(machine, bytes([known(byte, "prints") & 0xFF]), stream)
+def _putchar(processor: Processor, byte: Datum, stream: Datum = None) -> Datum:
+    _write(processor, bytes([known(byte, "prints") & 0xFF]), stream)
     return byte & 0xFF
 
 
-def _fwrite(machine: Machine, start: Datum, size: Datum, count: Datum, stream: Datum) -> Datum:
-    _write(machine, machine.memory.defined_bytes(start, known(size, "prints") * known(count, "prints")), stream)
+def _fwrite(processor: Processor, start: Datum, size: Datum, count: Datum, stream: Datum) -> Datum:
+    _write(processor, processor.memory.defined_bytes(start, known(size, "prints") * known(count, "prints")), stream)
     return count
 
 
-def _snprintf(machine: Machine, target: Datum, room: Datum, template: Datum, *arguments: Datum) -> int:
-    text = _formatted(machine, template, arguments)
+def _fprintf(processor: Processor, stream: Datum, template: Datum, *arguments: Datum) -> int:
+    return _write(processor, _formatted(processor, template, arguments), stream)
+
+
+def _snprintf(processor: Processor, target: Datum, room: Datum, template: Datum, *arguments: Datum) -> int:
+    text = _formatted(processor, template, arguments)
     if known(room, "takes for a length"):
-        machine.memory.write(target, text[: room - 1] + b"\0")
+        processor.memory.write(target, text[: room - 1] + b"\0")
     return len(text)
 
 
 MODELS: dict[str, Model] = {
-    "printf": lambda machine, template, *rest: _write(machine, _formatted(machine, template, rest)),
-    "fprintf": lambda machine, stream, template, *rest: _write(machine, _formatted(machine, template, rest), stream),
-    "sprintf": lambda machine, target, template, *rest: _snprintf(machine, target, 1 << 30, template, *rest),
+    "printf": lambda processor, template, *rest: _fprintf(processor, None, template, *rest),
+    "fprintf": lambda processor, stream, template, *rest: _write(
+        processor, _formatted(processor, template, rest), stream
+    ),
+    "sprintf": lambda processor, target, template, *rest: _snprintf(processor, target, 1 << 30, template, *rest),
     "snprintf": _snprintf,
-    "puts": lambda machine, text: _write(machine, machine.memory.string(text) + b"\n"),
-    "fputs": lambda machine, text, stream: _write(machine, machine.memory.string(text), stream),
+    "puts": lambda processor, text: _write(processor, processor.memory.string(text) + b"\n"),
+    "fputs": lambda processor, text, stream: _write(processor, processor.memory.string(text), stream),
     "putchar": _putchar,
     "putc": _putchar,
     "fputc": _putchar,
     "fwrite": _fwrite,
-    "fflush": lambda machine, stream: 0,
+    "fflush": lambda processor, stream: 0,
 }

@@ -1,16 +1,10 @@
 """string.h"""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from splitter.ir.types import I8
 
 from ..data import Datum, known
+from ..processor import Processor
 from .model import Model
-
-if TYPE_CHECKING:
-    from ..machine import Machine
 
 
 def _length(size: Datum) -> int:
@@ -21,53 +15,53 @@ def _order(left: bytes, right: bytes) -> int:
     return (left > right) - (left < right)
 
 
-def _memcpy(machine: Machine, target: Datum, source: Datum, size: Datum) -> Datum:
-    machine.memory.copy(target, source, _length(size))
-    machine.charge(size)
+def _memcpy(processor: Processor, target: Datum, source: Datum, size: Datum) -> Datum:
+    processor.memory.copy(target, source, _length(size))
+    processor.charge(size)
     return target
 
 
-def _memset(machine: Machine, target: Datum, byte: Datum, size: Datum) -> Datum:
+def _memset(processor: Processor, target: Datum, byte: Datum, size: Datum) -> Datum:
     if _length(size):
-        allocation, offset = machine.memory.reach(target, size, "writes")
+        allocation, offset = processor.memory.reach(target, size, "writes")
         allocation.put(offset, bytes([known(byte, "fills memory with") & 0xFF]) * size)
-        machine.charge(size)
+        processor.charge(size)
     return target
 
 
-def _memcmp(machine: Machine, left: Datum, right: Datum, size: Datum) -> int:
-    machine.charge(_length(size))
-    return _order(machine.memory.defined_bytes(left, size), machine.memory.defined_bytes(right, size))
+def _memcmp(processor: Processor, left: Datum, right: Datum, size: Datum) -> int:
+    processor.charge(_length(size))
+    return _order(processor.memory.defined_bytes(left, size), processor.memory.defined_bytes(right, size))
 
 
-def _memchr(machine: Machine, start: Datum, byte: Datum, size: Datum) -> int:
+def _memchr(processor: Processor, start: Datum, byte: Datum, size: Datum) -> int:
     for address in range(known(start, "searches"), start + _length(size)):
-        machine.steps_left -= 1
-        if known(machine.memory.load(address, I8), "searches") == known(byte, "searches for") & 0xFF:
+        processor.steps_left -= 1
+        if known(processor.memory.load(address, I8), "searches") == known(byte, "searches for") & 0xFF:
             return address
     return 0
 
 
-def _strchr(machine: Machine, start: Datum, byte: Datum) -> int:
-    return _memchr(machine, start, byte, _strlen(machine, start) + 1)
+def _strchr(processor: Processor, start: Datum, byte: Datum) -> int:
+    return _memchr(processor, start, byte, _strlen(processor, start) + 1)
 
 
-def _strlen(machine: Machine, text: Datum) -> int:
-    length = len(machine.memory.string(text))
-    machine.charge(length)
+def _strlen(processor: Processor, text: Datum) -> int:
+    length = len(processor.memory.string(text))
+    processor.charge(length)
     return length
 
 
-def _strcmp(machine: Machine, left: Datum, right: Datum, size: Datum = 1 << 30) -> int:
-    return _order(machine.memory.string(left, _length(size)), machine.memory.string(right, size))
+def _strcmp(processor: Processor, left: Datum, right: Datum, size: Datum = 1 << 30) -> int:
+    return _order(processor.memory.string(left, _length(size)), processor.memory.string(right, size))
 
 
-def _strcpy(machine: Machine, target: Datum, source: Datum) -> Datum:
-    return _memcpy(machine, target, source, _strlen(machine, source) + 1)
+def _strcpy(processor: Processor, target: Datum, source: Datum) -> Datum:
+    return _memcpy(processor, target, source, _strlen(processor, source) + 1)
 
 
-def _stpcpy(machine: Machine, target: Datum, source: Datum) -> Datum:
-    return _strcpy(machine, target, source) + _strlen(machine, target)
+def _stpcpy(processor: Processor, target: Datum, source: Datum) -> Datum:
+    return _strcpy(processor, target, source) + _strlen(processor, target)
 
 
 MODELS: dict[str, Model] = {

@@ -1,0 +1,310 @@
+"""The processor: the loop that runs segments, and calls, returns and unwinding on the running thread's stack.
+
+Instructions, intrinsics and library models are written against it. It knows none of them, and holds none of their
+state: see `state_of`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Container
+from dataclasses import dataclass, field
+from typing import Any, Protocol, TypeAlias, TypeVar
+
+from splitter.ir.errors import IRError
+from splitter.ir.function import Function
+from splitter.ir.instructions import Block, Instruction
+from splitter.ir.reading.attributes import attribute_argument
+from splitter.ir.types import Type
+from splitter.ir.values import Value
+
+from .addresses import PAGE_BITS, Placement
+from .code import SCRATCH, Code, Segment, Site
+from .data import POISON, Datum, Registers, known
+from .halts import Fault, Halt, Kind, NotModelled, OutOfSteps
+from .memory import Allocation, Memory, State, Storage
+from .program import Program
+from .threads import Activation, Thread, Thrown
+from .transfers import Transfers
+
+Part = TypeVar("Part")
+Callee: TypeAlias = Callable[[Site, list[Datum]], Segment | None]
+
+#: What unverified IR can raise from closures that trust its types.
+_ILL_FORMED = (TypeError, ValueError, LookupError, AttributeError, OverflowError, RecursionError)
+_BYTES_PER_STEP = 256
+_MOST_FRAMES_SEARCHED = 32
+
+
+class World(Protocol):
+    """All that lies outside the module."""
+
+    def call(self, callee: str, declaration: Function | None, site: Site, arguments: list[Datum]) -> Datum: ...
+    def output(self, stream: str, text: bytes) -> None: ...
+    def allocating(self, site: Site) -> None: ...
+    def make_object(self, address: int) -> None: ...
+    def adopt(self, external: Allocation) -> None: ...
+    def fill_blanks(self, allocation: Allocation, offset: int, size: int, type_: Type | None) -> None: ...
+    def note_orphan_use(self, size: int) -> None: ...
+
+
+@dataclass(frozen=True)
+class FrameFacts:
+    """What the output makes of a coroutine's frame. Zero where that is not known."""
+
+    size: int = 0
+    align: int = 0
+    #: Whether `size` is the very constant that replaced coro.size.
+    is_certain: bool = False
+    is_elided: bool = False
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """What the IR leaves open about a run."""
+
+    steps: int
+    #: How often it may be given that many steps again.
+    extensions: int = 0
+    placement: Placement = Placement.INPUT
+    #: The byte that fresh memory holds; None for undefined.
+    junk: int | None = None
+    frames: Callable[[Function], FrameFacts] = lambda function: FrameFacts()
+    #: The coroutines, each with the line of its call, for which coro.alloc gives the less likely answer.
+    other_elision: frozenset[tuple[str, int]] = frozenset()
+    #: Locals that lose their contents at each suspend, to learn whether a behaviour depends on them.
+    forgotten: frozenset[Value] = frozenset()
+    #: Initializers that stand in for those of the module.
+    initializers: dict[str, bytearray] = field(default_factory=dict)
+    #: What the input did, if this is the output's run.
+    input_transfers: Transfers | None = None
+
+
+class Processor:
+    """Compiled code is kept from run to run. A strict processor also holds the module to promises that only matter
+    to an optimiser: lifetime markers, nounwind and `!range`."""
+
+    #: Whether calls are held to `noundef` and `nonnull`. It has to be set before any code is compiled.
+    checks_arguments = False
+
+    def __init__(self, program: Program, is_strict: bool) -> None:
+        self.program = program
+        self.layout = program.layout
+        self.is_strict = is_strict
+        self.memory = Memory(program.layout, program.space)
+        #: The blocks and suspend points of unsplit coroutines that this run has reached, in order.
+        self.reached: dict[Block | Instruction, None] = {}
+        #: What the compiled code holds that an optimiser may give another result.
+        self.latitude: set[str] = set()
+        #: The interpreter's own functions, by their addresses.
+        self.entry_points: dict[int, Callee] = {}
+        self._owners: dict[Block, str] = {}
+        self._escape = Segment(lambda registers: None)
+        self._no_site = Site(None, None, SCRATCH, None, None)
+
+    def reset(self, world: World, conditions: Conditions) -> None:
+        self.world = world
+        self.conditions = conditions
+        self.memory.reset(conditions.placement, conditions.junk)
+        self.memory.fill_blanks = world.fill_blanks
+        self.memory.on_orphan_use = world.note_orphan_use
+        self.reached.clear()
+        self.steps_left = conditions.steps
+        self._extensions = self._reached_before = 0
+        self.last_instruction: Instruction | None = None
+        #: The load on whose behalf the world is filling blanks, if it is one.
+        self.loading: Instruction | None = None
+        self.transfers = Transfers(conditions.input_transfers)
+        #: Reasons why another behaviour would be just as right, or not the splitter's fault.
+        self.doubts: set[str] = set()
+        #: Those that have been made or thrown, by their addresses.
+        self.exceptions: dict[int, Thrown] = {}
+        self._states: dict[Callable[[], Any], Any] = {}
+        self.threads: dict[int, Thread] = {}
+        self.switch_to(0)
+
+    def state_of(self, kind: Callable[[], Part]) -> Part:
+        """What a model remembers during one run. It is made when it is first asked for."""
+        if kind not in self._states:
+            self._states[kind] = kind()
+        state: Part = self._states[kind]
+        return state
+
+    def callee_named(self, ref: str) -> Callee:
+        raise NotImplementedError
+
+    def callee_at(self, address: Datum) -> Callee:
+        raise NotImplementedError
+
+    # Running
+
+    def switch_to(self, number: int) -> None:
+        """Makes a thread the running one. An exit may do so, and then gives a segment of that thread's."""
+        if number not in self.threads:
+            self.threads[number] = Thread(number)
+        self.thread = self.threads[number]
+        self.stack = self.thread.stack
+
+    def run(self, callee: Callee, arguments: list[Datum], thread: int | None = None) -> Datum:
+        """Makes a call from outside, on the running thread or another, and returns its result. A model or the world
+        may do so in the middle of a call. Raises Thrown if it unwinds, or a Halt, which leaves all as it stands."""
+        earlier = self.thread.number
+        self.switch_to(earlier if thread is None else thread)
+        site = Site(None, None, SCRATCH, None, self._escape)
+        caller = Activation(None, [None], site)
+        caller.resumed = self.stack[-1].resumed if self.stack else frozenset()
+        self.stack.append(caller)
+        last = self._run_from(Segment(lambda registers: callee(site, arguments)))
+        self.stack.pop()
+        self.last_instruction, thrown = last.sources[-1], self.thread.in_flight
+        self.switch_to(earlier)
+        if last is self._escape:
+            raise thrown
+        return caller.registers[SCRATCH]
+
+    def _run_from(self, segment: Segment) -> Segment:
+        """Returns the last one."""
+        step = None
+        try:
+            while True:
+                self.steps_left -= segment.cost
+                if self.steps_left < 0:
+                    self._ask_for_steps()
+                registers = self.stack[-1].registers
+                for step in segment.steps:
+                    step(registers)
+                step = None
+                following = segment.leave(registers)
+                if following is None:
+                    return segment
+                segment = following
+        except (Halt, IRError, *_ILL_FORMED) as error:
+            raise self._located(error, segment.sources[segment.steps.index(step) if step else -1]) from error.__cause__
+
+    def _ask_for_steps(self) -> None:
+        """A run gets its steps again for as long as it keeps reaching new parts of its coroutines."""
+        if len(self.reached) == self._reached_before or self._extensions == self.conditions.extensions:
+            raise OutOfSteps
+        self._reached_before = len(self.reached)
+        self._extensions += 1
+        self.steps_left += self.conditions.steps
+
+    @property
+    def steps_taken(self) -> int:
+        return (1 + self._extensions) * self.conditions.steps - self.steps_left
+
+    def _located(self, error: Exception, instruction: Instruction | None) -> Halt:
+        if isinstance(error, Halt):
+            halt = error
+        elif isinstance(error, IRError):
+            halt = NotModelled(f"IR that cannot be read ({error})")
+        else:
+            halt = NotModelled(f"IR that is ill-typed or nested too deeply ({type(error).__name__}: {error})")
+        if not halt.line and instruction is not None:
+            halt.function, halt.line = self.function_of(instruction), instruction.line
+        return halt
+
+    def function_of(self, instruction: Instruction) -> str:
+        """The function whose text has the instruction. Empty if its body was borrowed from the other module."""
+        return self._owners.get(instruction.block, "")
+
+    def position(self, coroutines: Container[str] | None = None) -> tuple[str, int]:
+        """The function and line of the innermost call in this module's own text, or in parts of these coroutines."""
+        for activation in self.stack[:-_MOST_FRAMES_SEARCHED:-1]:
+            code, call = activation.code, activation.site.call
+            is_wanted = code and (coroutines is None or code.piece or code.function.ref in coroutines)
+            if code and call and is_wanted and code.function.module is self.program.module:
+                return code.function.ref, call.line
+        return "", 0
+
+    def charge(self, size: int) -> None:
+        """Counts work on many bytes against the budget."""
+        self.steps_left -= size // _BYTES_PER_STEP
+
+    # Calls and returns
+
+    def enter(self, code: Code, site: Site, arguments: list[Datum]) -> Segment:
+        registers, count = code.template[:], code.parameter_count
+        if len(arguments) != count:
+            arguments = [*arguments, *[POISON] * count][:count]
+        registers[1 : count + 1] = arguments
+        self.push(code, registers)
+        if code.piece:
+            self.note_frame(arguments[0] if arguments else 0)
+            self.transfers.entering_piece(self.stack, site, *code.piece)
+        for slot, argument, copied in code.byval:
+            align = int(attribute_argument(argument.attributes, "align") or self.layout.alignment(copied))
+            local = self.add_local(self.layout.size(copied), align, argument)
+            self.memory.copy(local.base, registers[slot], local.size)
+            local.as_passed = bytes(local.data)
+            registers[slot] = local.base
+        return code.entry
+
+    def push(self, code: Code, registers: Registers) -> Activation:
+        activation = Activation(code, registers, self._no_site)
+        if resumed := self.stack[-1].resumed:
+            activation.resumed = resumed
+        self.stack.append(activation)
+        return activation
+
+    def add_local(self, size: int, align: int, origin: Value, stays_on_stack: bool = False) -> Allocation:
+        local = self.memory.allocate(Storage.STACK, size, align, origin)
+        local.activation = activation = self.stack[-1]
+        if stays_on_stack:
+            activation.stack_only += (local,)
+        else:
+            activation.locals.append(local)
+        return local
+
+    def pop(self) -> None:
+        activation = self.stack.pop()
+        for local in activation.stack_only:
+            local.become(State.GONE)
+        if activation.coroutine is not None:
+            activation.coroutine.leave(activation)
+        else:
+            for local in activation.locals:
+                local.become(State.GONE)
+
+    def leave(self, result: Datum) -> Segment | None:
+        self.pop()
+        return self.deliver(result)
+
+    def deliver(self, result: Datum) -> Segment | None:
+        """Completes the innermost call."""
+        caller = self.stack[-1]
+        caller.registers[caller.site.result] = result
+        return caller.site.normal
+
+    def tail_call(self, callee: Callee, site: Site, arguments: list[Datum]) -> Segment | None:
+        self.pop()
+        return callee(site, arguments)
+
+    def note_frame(self, address: Datum) -> None:
+        if type(address) is int and (allocation := self.memory.pages.get(address >> PAGE_BITS)):
+            allocation.is_frame = True
+
+    # Unwinding
+
+    def unwind(self, thrown: Thrown) -> Segment | None:
+        """Makes the innermost call throw."""
+        self.exceptions[thrown.address] = self.thread.in_flight = thrown
+        while (site := self.stack[-1].site).unwind is None:
+            if self.is_strict and "nounwind" in site.attributes:
+                raise Fault(Kind.NOUNWIND, "throws through a call that is nounwind")
+            self._pop_unwinding()
+        return site.unwind
+
+    def unwind_to_caller(self, thrown: Thrown) -> Segment | None:
+        self._pop_unwinding()
+        return self.unwind(thrown)
+
+    def _pop_unwinding(self) -> None:
+        code = self.stack[-1].code
+        if self.is_strict and code and code.is_nounwind:
+            raise Fault(Kind.NOUNWIND, f"throws out of {code.function.ref}, which is nounwind")
+        self.pop()
+
+    def exception_at(self, address: Datum) -> Thrown:
+        if known(address, "takes for an exception") not in self.exceptions:
+            raise Fault(Kind.WILD, "takes something for an exception that is none")
+        return self.exceptions[address]
