@@ -14,15 +14,15 @@ ALIGNED = coroutine(early="%x = alloca i32, align 16", start="store i32 1, ptr %
 @pytest.mark.parametrize(
     ("text", "function", "pattern", "replacement", "signature"),
     [
-        (TWO_VALUES, "@f", r"store i32 %c, .*", "", "a value is lost"),
-        (TWO_VALUES, "@f", r"store i32 %c, ptr %c", "store i32 %c, ptr %a", "a value is"),
-        (TWO_VALUES, "@f", r"malloc\(i64 \d+", "malloc(i64 20", "the frame is overrun"),
-        (TWO_VALUES, "@f.destroy", r"call void @free.*", "", "the frame is leaked"),
-        (TWO_VALUES, "@f.resume", r"call void @free.*", r"\g<0>\n\g<0>", "the frame is freed twice"),
-        (TWO_VALUES, "@f.resume", r"%\S+ = load ", r"call void @free(ptr %handle)\n\g<0>", "used after it is freed"),
-        (TWO_VALUES, "@f.resume", r"call void @show.*", "br label %on\non:\nbr label %on\nrest:", "come to an end"),
+        (TWO_VALUES, "@f", r"store i32 %c, .*", "", "value-lost"),
+        (TWO_VALUES, "@f", r"store i32 %c, ptr %c", "store i32 %c, ptr %a", "value-"),
+        (TWO_VALUES, "@f", r"malloc\(i64 \d+", "malloc(i64 20", "frame-overrun"),
+        (TWO_VALUES, "@f.destroy", r"call void @free.*", "", "frame-leaked"),
+        (TWO_VALUES, "@f.resume", r"call void @free.*", r"\g<0>\n\g<0>", "frame-freed-twice"),
+        (TWO_VALUES, "@f.resume", r"%\S+ = load ", r"call void @free(ptr %handle)\n\g<0>", "frame-used-after-free"),
+        (TWO_VALUES, "@f.resume", r"call void @show.*", "br label %on\non:\nbr label %on\nrest:", "no-end"),
         (ALIGNED, "@f.resume", r"call void @use\(ptr (\S+)\)", r"%y = getelementptr i8, ptr \1, i64 1\n"
-         "call void @use(ptr %y)", "a frame slot is misaligned"),
+         "call void @use(ptr %y)", "frame-slot-misaligned"),
     ],
 )  # fmt: skip
 def test_a_broken_output_is_named(text, function, pattern, replacement, signature):
@@ -35,7 +35,7 @@ def test_a_lost_tail_call_shows_at_the_first_transfer():
     text = compiled("symmetric_transfer", "-O0")
     for function in ("@_Z8identityl.resume", "@_Z9long_loopl.resume"):
         verdict = check(text, broken(opt_split(text), function, "musttail call", "call"))
-        assert verdict.signature == "a guaranteed tail call is lost"
+        assert verdict.signature == "tail-call-lost"
 
 
 def test_each_fault_has_one_signature_of_its_own():
@@ -46,9 +46,7 @@ def test_each_fault_has_one_signature_of_its_own():
             signatures.setdefault(name, set()).add(check(case(name), split_by(case(name), version)).signature)
     assert all(len(found) == 1 for found in signatures.values()), signatures
     assert len(set().union(*signatures.values())) == len(signatures) == 10
-    assert signatures["lifetime-restarted-in-one-block"] == {
-        "a local is left on a stack that is gone: its lifetime is restarted"
-    }
+    assert signatures["lifetime-restarted-in-one-block"] == {"left-on-stack/lifetime-restarted"}
 
 
 def test_a_counterexample_has_steps_events_and_lines_in_both_modules():
@@ -103,4 +101,4 @@ def test_a_chain_of_async_continuations_must_not_grow():
     output = opt_split(ASYNC_LOOP)
     assert check(ASYNC_LOOP, output).verdict == "same"
     verdict = check(ASYNC_LOOP, broken(output, "@f.resume.0", "musttail call", "call"))
-    assert verdict.signature == "a guaranteed tail call is lost"
+    assert verdict.signature == "tail-call-lost"

@@ -29,7 +29,7 @@ def test_only_llvm_16_destroys_locals_twice():
     text = compiled("exceptions", "-O2")
     verdicts = {version: check(text, split_by(text, version)) for version in (15, 16, 17, 22)}
     assert [version for version in verdicts if verdicts[version].verdict != "same"] == [16]
-    assert verdicts[16].signature == "a destroy after an unwinding coro.end takes the wrong path"
+    assert verdicts[16].signature == "destroy-after-unwind"
     assert verdicts[16].counterexample.actual == r'prints "  ~inner\n"'
 
 

@@ -57,8 +57,10 @@ def _subject(path: Path, text: str) -> "Subject":
 
 
 def _lines(verdict: "Verdict", files: dict[str, str]) -> list[str]:
+    from triage.oracle import title_of
+
     if verdict.counterexample:
-        return [f"different: {verdict.signature}", "", *_counterexample(verdict.counterexample, files)]
+        return [f"different: {title_of(verdict.signature)}", "", *_counterexample(verdict.counterexample, files)]
     lines = [f"{verdict.verdict}: {verdict.message}"]
     lines += [
         f"  {each.function}: {each.suspends_reached} of {each.suspends} suspend points, "

@@ -10,6 +10,7 @@ interpreter/         IR, memory, the coroutine intrinsics and the runtime librar
 
 from .alone import CannotRunError, printed_by, undefined_behaviour
 from .judge import check, compare
+from .signatures import title_of
 from .subjects import Subject, read_subject
 from .verdicts import Counterexample, Coverage, Place, Verdict
 
@@ -24,5 +25,6 @@ __all__ = [
     "compare",
     "printed_by",
     "read_subject",
+    "title_of",
     "undefined_behaviour",
 ]

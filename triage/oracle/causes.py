@@ -1,6 +1,6 @@
 """From a run that differs to its cause: a sentence for people, and a signature for buckets.
 
-A signature is made of the kind of fault and of facts about the input, never of names or of how one version of
+A signature is chosen by the kind of fault and by facts about the input, never by names or by how one version of
 LLVM happens to arrange its output.
 """
 
@@ -20,6 +20,7 @@ from .interpreter.coroutines.async_ import AsyncCoroutine
 from .interpreter.coroutines.instance import DESTROY_AFTER_UNWINDING, Coroutine
 from .interpreter.halts import Fault, Kind, OutOfSteps
 from .interpreter.memory import Allocation, Storage
+from .signatures import undefined_behaviour_signature
 from .trial import Run, Trial
 from .verdicts import Place, Side
 from .world.replaying import Aspect, Divergence
@@ -35,28 +36,28 @@ class Cause:
 
 
 _FRAME_FAULTS = {
-    Kind.FREED: ("the frame is used after it is freed", "The frame is still used after it has been freed."),
-    Kind.OVERRUN: ("the frame is overrun", "A slot lies outside the memory that the frame was given."),
-    Kind.DOUBLE_FREE: ("the frame is freed twice", "The frame is freed twice."),
-    Kind.BAD_FREE: ("a frame is freed that was not allocated", "A frame that is not on the heap is freed."),
-    Kind.WRONG_SIZE: ("the frame is freed with another size", "coro.size has two different values."),
-    Kind.MISALIGNED: ("a frame slot is misaligned", "A slot of the frame is less aligned than what it holds."),
+    Kind.FREED: ("frame-used-after-free", "The frame is still used after it has been freed."),
+    Kind.OVERRUN: ("frame-overrun", "A slot lies outside the memory that the frame was given."),
+    Kind.DOUBLE_FREE: ("frame-freed-twice", "The frame is freed twice."),
+    Kind.BAD_FREE: ("frame-bad-free", "A frame that is not on the heap is freed."),
+    Kind.WRONG_SIZE: ("frame-freed-with-wrong-size", "coro.size has two different values."),
+    Kind.MISALIGNED: ("frame-slot-misaligned", "A slot of the frame is less aligned than what it holds."),
 }
 _OTHER_FAULTS = {
     Kind.LOST_TAIL_CALL: (
-        "a guaranteed tail call is lost",
+        "tail-call-lost",
         "A transfer to another coroutine is no longer a tail call, so a chain of them overflows the stack.",
     ),
     Kind.BAD_JUMP: (
-        "an indirect jump goes to a block of another function",
+        "jump-to-other-function",
         "A block address still names a block of the ramp, but the jump is made in a resumed part.",
     ),
     Kind.CATCH_OBJECT: (
-        "a catch object is moved to the frame",
+        "catch-object-in-frame",
         "The Windows runtime fills a catch object by its offset on the stack, so it cannot live in the frame.",
     ),
     Kind.FOREIGN_STACK: (
-        "a saved stack pointer is restored after a suspend",
+        "stack-restored-after-suspend",
         "A resumed part restores the stack pointer that an earlier part saved.",
     ),
 }
@@ -84,7 +85,7 @@ def _from_fault(trial: Trial, run: Run, fault: Fault) -> Iterator[Cause]:
         yield _left_behind(local, _place_of(allocation, "after", "it stays on this function's stack"))
     if allocation and fault.kind is Kind.MISALIGNED and allocation.storage is Storage.STACK and not allocation.is_frame:
         yield Cause(
-            "a local is accessed with more alignment than it has",
+            "local-misaligned",
             f"{_capitalised(str(allocation))} is less aligned than an access that splitting has added claims.",
             _place_of(allocation, "after", "the local is made"),
         )
@@ -99,14 +100,16 @@ def _from_fault(trial: Trial, run: Run, fault: Fault) -> Iterator[Cause]:
 def _from_history(trial: Trial, run: Run) -> Iterator[Cause]:
     if any(step == DESTROY_AFTER_UNWINDING for step, _ in _recent_history(run)):
         yield Cause(
-            "a destroy after an unwinding coro.end takes the wrong path",
+            "destroy-after-unwind",
             "After an exception has left through coro.end the coroutine is at its final suspend, but the output "
             "destroys it as if it were at another, so its cleanups run a second time or not at all.",
         )
     yield from _outgrown_contexts(trial, run)
     if isinstance(run.halt, Divergence) and (leaked := run.halt.leaked):
-        what = "the frame" if _is_frame(trial, leaked) else "a heap object"
-        yield Cause(f"{what} is leaked", f"The output never frees {what}, which the input does.", _life_of(leaked))
+        signature, what = (
+            ("frame-leaked", "the frame") if _is_frame(trial, leaked) else ("heap-object-leaked", "a heap object")
+        )
+        yield Cause(signature, f"The output never frees {what}, which the input does.", _life_of(leaked))
 
 
 def _outgrown_contexts(trial: Trial, run: Run) -> Iterator[Cause]:
@@ -114,7 +117,7 @@ def _outgrown_contexts(trial: Trial, run: Run) -> Iterator[Cause]:
         is_async = isinstance(coroutine, AsyncCoroutine)
         if is_async and coroutine.handle + frame_type_size(coroutine.name, trial.output) > coroutine.frame.stop:
             yield Cause(
-                "the frame overruns the async context",
+                "async-context-overrun",
                 f"The frame of {coroutine.name} needs more than the context size in its function pointer record.",
             )
 
@@ -139,7 +142,7 @@ def _from_experiments(trial: Trial, run: Run) -> Iterator[Cause]:
         if isinstance(local.origin, Argument) and local.data != local.as_passed:
             if trial.first_change(run, replace(run.conditions, forgotten=frozenset({local.origin}))) is not None:
                 yield Cause(
-                    "a write to a byval argument is lost",
+                    "byval-write-lost",
                     f"{_capitalised(str(local))} is written, but its copy in the frame misses the write.",
                     _place_of(local, "before", "it is a parameter of this function"),
                 )
@@ -172,32 +175,34 @@ def _allocas_like(model: Instruction, function: Function) -> list[Instruction]:
 def _from_symptoms(run: Run, fault: Fault | None) -> Iterator[Cause]:
     halt = run.halt
     if fault and fault.kind is not Kind.UNDEFINED:
-        yield Cause(f"undefined behaviour: {fault.kind}", f"The output has undefined behaviour: it {fault.detail}.")
+        yield Cause(
+            undefined_behaviour_signature(fault.kind), f"The output has undefined behaviour: it {fault.detail}."
+        )
     for coroutine in _recent_coroutines(run):
         if choice := _early_choice(coroutine.code.function):
             yield Cause(
-                "a value is wrong, where an address is chosen before coro.begin",
+                "value-wrong/early-choice",
                 "The output reads or writes another place than the input. A phi or select before coro.begin chooses "
                 "among addresses of locals, and its result may not have followed the right one into the frame.",
                 (Place("before", choice.line, coroutine.name, "the address is chosen"),),
             )
     if (fault and fault.kind is Kind.UNDEFINED) or (isinstance(halt, Divergence) and halt.is_undefined):
         yield Cause(
-            "a value is lost",
+            "value-lost",
             "A value that the input has is undefined in the output: it was never stored where it is read from.",
         )
     if isinstance(halt, OutOfSteps):
-        yield Cause("the output does not come to an end", "The output goes round in a loop that the input leaves.")
+        yield Cause("no-end", "The output goes round in a loop that the input leaves.")
     if isinstance(halt, Divergence) and halt.aspect is Aspect.OTHER_EVENT:
-        yield Cause("the output takes another path", "The output takes another path than the input.")
+        yield Cause("other-path", "The output takes another path than the input.")
     yield Cause(
-        "a value is wrong",
+        "value-wrong",
         "A value has changed on its way: it was stored too late or not at all, or shares its slot with another.",
     )
 
 
 _MISALIGNED_BYVAL = Cause(
-    "the copy of a byval argument is misaligned",
+    "byval-copy-misaligned",
     "The frame's copy of a byval argument is less aligned than the parameter promises.",
 )
 
@@ -254,14 +259,13 @@ def _capitalised(text: str) -> str:
 
 
 def _left_behind(local: Allocation | None, places: tuple[Place, ...]) -> Cause:
-    signature = "a local is left on a stack that is gone"
     sentence = (
         f"{_capitalised(str(local or 'a local'))} is not in the frame, but on the stack of a call that has returned."
     )
     if local is None or local.origin is None or local.activation is None or local.activation.code is None:
-        return Cause(signature, sentence, places)
-    kind, why = _why_left_behind(local, local.origin, local.activation.code.function)
-    return Cause(signature + kind, sentence + why, _place_of(local, "before", "the local is made") + places)
+        return Cause("left-on-stack", sentence, places)
+    signature, why = _why_left_behind(local, local.origin, local.activation.code.function)
+    return Cause(signature, sentence + why, _place_of(local, "before", "the local is made") + places)
 
 
 def _counterpart(run: Run, dead: Allocation) -> Allocation | None:
@@ -283,18 +287,21 @@ def _counterpart(run: Run, dead: Allocation) -> Allocation | None:
 
 def _why_left_behind(local: Allocation, origin: Value, function: Function) -> tuple[str, str]:
     if isinstance(origin, Argument):
-        return ": a byval argument", " Its address outlives the ramp, but it was not copied into the frame."
+        return "left-on-stack/byval", " Its address outlives the ramp, but it was not copied into the frame."
     if any(origin in addresses for _, addresses in _early_uses(function)):
-        return ": its address is made before coro.begin", " An address made before coro.begin did not follow it."
+        return "left-on-stack/early-address", " An address made before coro.begin did not follow it."
     markers = [call for call in function.intrinsic_calls() if call.intrinsic.startswith("lifetime.")]
     own = [marker for marker in markers if marker.arguments[-1] is origin]
     if not own:
-        return ": it has no lifetime markers", " Its address is still in use after a suspend."
+        return "left-on-stack/no-markers", " Its address is still in use after a suspend."
     if all(marker.intrinsic == "lifetime.start" for marker in own):
-        return ": its lifetime never ends", " Its lifetime starts and never ends, so it spans the suspend."
+        return "left-on-stack/lifetime-never-ends", " Its lifetime starts and never ends, so it spans the suspend."
     if local.starts > 1 or sum(marker.intrinsic == "lifetime.start" for marker in own) > 1:
-        return ": its lifetime is restarted", " Its lifetime ends and starts again, and the later one spans a suspend."
-    return ": its lifetime spans a suspend", " Its lifetime markers span a suspend."
+        return (
+            "left-on-stack/lifetime-restarted",
+            " Its lifetime ends and starts again, and the later one spans a suspend.",
+        )
+    return "left-on-stack/lifetime-spans-suspend", " Its lifetime markers span a suspend."
 
 
 def _early_uses(function: Function) -> Iterator[tuple[Instruction, set[Value]]]:

@@ -4,6 +4,7 @@ from .causes import cause_of
 from .driving import MAIN
 from .interpreter.coroutines.instance import DESTROY_AFTER_UNWINDING
 from .interpreter.halts import OutOfSteps
+from .signatures import title_of
 from .trial import Run, Trial
 from .verdicts import Counterexample, Place, Verdict
 from .world.describing import describe
@@ -35,7 +36,8 @@ def different(trial: Trial, run: Run) -> Verdict:
         cause=cause.sentence,
         places=tuple(place for place in places if place.line),
     )
-    message = f"{cause.signature[0].upper()}{cause.signature[1:]}. Where the input {expected}, the output {actual}."
+    title = title_of(cause.signature)
+    message = f"{title[0].upper()}{title[1:]}. Where the input {expected}, the output {actual}."
     return Verdict("different", message, cause.signature, counterexample)
 
 

@@ -43,12 +43,16 @@ def rarely_collecting() -> Iterator[None]:
         gc.set_threshold(*usual)
 
 
-def check(before: str, after: str) -> Verdict:
+def check(before: str, after: str, optimised: bool | None = None) -> Verdict:
     """Whether `after` behaves like `before`. Both may be in any dialect; lines refer to the texts as given.
 
+    `optimised` says whether passes other than the coroutine passes have run between the two.
     Raises IRError if one of them is not a module at all.
     """
-    return compare(read_subject(before), read_subject(after))
+    original, output = read_subject(before), read_subject(after)
+    if optimised is not None:
+        original, output = replace(original, is_optimised=False), replace(output, is_optimised=optimised)
+    return compare(original, output)
 
 
 @rarely_collecting()

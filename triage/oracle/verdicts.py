@@ -50,8 +50,9 @@ class Coverage:
 class Verdict:
     """`message` is one line: what was covered, what differs, or why the oracle cannot tell.
 
-    `signature` and `counterexample` come with `different` alone. The signature names the cause and holds no name,
-    number or line, so one fault keeps it across cases and versions. `reasons` are the runs that could not be judged:
+    `signature` and `counterexample` come with `different` alone. The signature is the id of the cause, which one
+    fault keeps across cases and versions; `title_of` puts it into words.
+    `reasons` are the runs that could not be judged:
     all of the story for `inconclusive`, and the gaps in the coverage for `same`.
     """
 

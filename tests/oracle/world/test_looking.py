@@ -14,7 +14,7 @@ def passing_to(callee):
 def test_a_kept_address_must_outlive_the_ramp():
     text = passing_to("@use")
     verdict = check(text, broken(opt_split(text), "@f", *ON_THE_STACK))
-    assert verdict.signature == "a local is left on a stack that is gone: it has no lifetime markers"
+    assert verdict.signature == "left-on-stack/no-markers"
 
 
 def test_an_address_that_is_not_captured_need_not():
