@@ -6,12 +6,12 @@ address goes somewhere that cannot be followed: into an integer, into memory, or
 
 from collections.abc import Mapping, Sequence
 
-from ..ir.function import Function
-from ..ir.instructions import CALLS, Instruction
-from ..ir.module import Module
-from ..ir.reading.attributes import attribute_argument
-from ..ir.types import ArrayType, FloatType, IntType, Type
-from ..ir.values import Argument, Global, Integer, Value
+from splitter.ir.function import Function
+from splitter.ir.instructions import CALLS, Instruction
+from splitter.ir.module import Module
+from splitter.ir.reading.attributes import attribute_argument
+from splitter.ir.types import ArrayType, FloatType, IntType, Type
+from splitter.ir.values import Argument, Global, Integer, Value
 
 Users = Mapping[Value, Sequence[Instruction]]
 
@@ -34,7 +34,7 @@ _MAX_CALL_DEPTH = 3
 _MAX_VARIABLE_USES = 128
 
 
-class Trace:
+class PointerUses:
     """If it `looks_into_callees`, their bodies are read, a few calls deep, to see whether they keep the address."""
 
     def __init__(self, module: Module, value: Value, users: Users, looks_into_callees: bool, depth: int = 0) -> None:
@@ -79,7 +79,7 @@ class Trace:
                 self.exposures.append(user)
                 return loads
         elif opcode in CALLS:
-            if user.intrinsic in _HARMLESS_INTRINSICS or not self._may_keep(user, alias):
+            if user.intrinsic in _HARMLESS_INTRINSICS or not self._may_capture(user, alias):
                 return ()
         elif opcode in ("cmpxchg", "atomicrmw"):
             if alias not in user.operands[1:]:
@@ -90,16 +90,16 @@ class Trace:
         self.exposures.append(user)
         return ()
 
-    def _may_keep(self, call: Instruction, alias: Value) -> bool:
+    def _may_capture(self, call: Instruction, alias: Value) -> bool:
         callee = self._module.function(call.callee.ref) if isinstance(call.callee, Global) else None
         for position, argument in enumerate(call.arguments):
-            if argument is not alias or _promises_not_to_keep(call.form.argument_attributes[position]):
+            if argument is not alias or _is_nocapture(call.form.argument_attributes[position]):
                 continue
-            if callee is None or self._parameter_may_keep(callee, position):
+            if callee is None or self._parameter_may_capture(callee, position):
                 return True
         return alias in call.operands[1 + len(call.arguments) :]
 
-    def _parameter_may_keep(self, callee: Function, position: int) -> bool:
+    def _parameter_may_capture(self, callee: Function, position: int) -> bool:
         can_look_inside = self._looks_into_callees and self._depth < _MAX_CALL_DEPTH and not callee.is_declaration
         if self._looks_into_callees and callee.is_declaration and callee.ref in _HARMLESS_LIBRARY_FUNCTIONS:
             return False
@@ -108,14 +108,14 @@ class Trace:
         if position >= len(callee.header.arguments):
             return True
         parameter = callee.header.arguments[position]
-        if _promises_not_to_keep(parameter.attributes):
+        if _is_nocapture(parameter.attributes):
             return False
         return not can_look_inside or bool(
-            Trace(self._module, parameter, callee.users(), True, self._depth + 1).escapes
+            PointerUses(self._module, parameter, callee.users(), True, self._depth + 1).escapes
         )
 
 
-def _promises_not_to_keep(attributes: Sequence[str]) -> bool:
+def _is_nocapture(attributes: Sequence[str]) -> bool:
     return any(each == "nocapture" or each.startswith(("captures(none)", "byval")) for each in attributes)
 
 
@@ -132,7 +132,7 @@ def _loads_of_plain_variable(address: Value, users: Users) -> list[Instruction] 
     return loads
 
 
-class Local(Trace):
+class Local(PointerUses):
     """`type` covers all its elements, and is None if their number is known only at run time."""
 
     def __init__(self, module: Module, value: Instruction | Argument, users: Users) -> None:

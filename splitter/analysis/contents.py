@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ..ir.instructions import Instruction
-from ..ir.layout import DataLayout
-from ..ir.values import Integer, Value
+from splitter.ir.instructions import Instruction
+from splitter.ir.layout import DataLayout
+from splitter.ir.values import Integer, Value
+
 from .addresses import Local
 from .pointers import base_and_offset
 

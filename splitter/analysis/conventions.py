@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 
-from ..ir.function import Function
-from ..ir.instructions import Instruction
-from ..ir.types import TOKEN, VOID, IntType, PointerType, StructType, Type
-from ..ir.values import Integer
-from .pointers import without_casts
+from splitter.ir.function import Function
+from splitter.ir.instructions import Instruction
+from splitter.ir.types import TOKEN, VOID, IntType, PointerType, StructType, Type
+from splitter.ir.values import Integer
+
+from .pointers import strip_pointer_casts
 from .shape import Shape, is_unwinding
 
-Complaint = tuple[Instruction, str]
+_Mismatch = tuple[Instruction, str]
 
 
 def number_at(call: Instruction, position: int) -> int:
@@ -21,7 +22,7 @@ def number_at(call: Instruction, position: int) -> int:
 
 def function_at(coroutine: Function, call: Instruction, position: int) -> Function:
     """An argument that is known to be a function."""
-    function = coroutine.module.function(without_casts(call.arguments[position]).ref)
+    function = coroutine.module.function(strip_pointer_casts(call.arguments[position]).ref)
     assert function is not None
     return function
 
@@ -32,7 +33,7 @@ def end_results(end: Instruction) -> Instruction | None:
     return results if isinstance(results, Instruction) and results.type is TOKEN else None
 
 
-def complaints(function: Function, shape: Shape) -> list[Complaint]:
+def mismatches(function: Function, shape: Shape) -> list[_Mismatch]:
     """The later checks rely on the earlier ones, so only the first that finds anything is heard."""
     if shape.abi == "switch":
         return []
@@ -40,11 +41,11 @@ def complaints(function: Function, shape: Shape) -> list[Complaint]:
     return next(filter(None, (list(check(function, shape)) for check in checks)), [])
 
 
-def _kinds(function: Function, call: Instruction, numbers: range, functions: range) -> Iterator[Complaint]:
+def _kinds(function: Function, call: Instruction, numbers: range, functions: range) -> Iterator[_Mismatch]:
     for position, argument in enumerate(call.arguments):
         if position in numbers and not (isinstance(argument, Integer) and argument.value >= 0):
             yield call, f"argument {position + 1} of llvm.{call.intrinsic} must be a constant that is not negative"
-        if position in functions and function.module.function(without_casts(argument).ref) is None:
+        if position in functions and function.module.function(strip_pointer_casts(argument).ref) is None:
             yield call, f"argument {position + 1} of llvm.{call.intrinsic} must be a function"
 
 
@@ -58,11 +59,11 @@ def _listed(types: list[Type]) -> str:
     return f"({', '.join(map(str, types))})"
 
 
-def _retcon_kinds(function: Function, shape: Shape) -> Iterator[Complaint]:
+def _retcon_kinds(function: Function, shape: Shape) -> Iterator[_Mismatch]:
     return _kinds(function, shape.id, numbers=range(2), functions=range(3, 6))
 
 
-def _retcon_types(function: Function, shape: Shape) -> Iterator[Complaint]:
+def _retcon_types(function: Function, shape: Shape) -> Iterator[_Mismatch]:
     prototype, allocator, deallocator = (function_at(function, shape.id, each).header.type for each in (3, 4, 5))
     if [type(each) for each in (allocator.result, *allocator.parameters)] != [PointerType, IntType]:
         yield shape.id, "the allocator must take an integer and return a pointer"
@@ -90,7 +91,7 @@ def _retcon_types(function: Function, shape: Shape) -> Iterator[Complaint]:
             yield end, f"its results are {_listed(given)}, but the prototype returns {prototype.result}"
 
 
-def _async_kinds(function: Function, shape: Shape) -> Iterator[Complaint]:
+def _async_kinds(function: Function, shape: Shape) -> Iterator[_Mismatch]:
     yield from _kinds(function, shape.id, numbers=range(3), functions=range(0))
     for suspend in shape.suspends:
         yield from _kinds(function, suspend, numbers=range(1), functions=range(2, 4))
@@ -99,7 +100,7 @@ def _async_kinds(function: Function, shape: Shape) -> Iterator[Complaint]:
             yield from _kinds(function, end, numbers=range(0), functions=range(2, 3))
 
 
-def _async_types(function: Function, shape: Shape) -> Iterator[Complaint]:
+def _async_types(function: Function, shape: Shape) -> Iterator[_Mismatch]:
     arguments = function.header.arguments
     position = number_at(shape.id, 2)
     if position >= len(arguments) or not isinstance(arguments[position].type, PointerType):

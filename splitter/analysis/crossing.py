@@ -14,11 +14,10 @@ from typing import NamedTuple
 
 from splitter.cfg.dominators import Dominators
 from splitter.cfg.graph import on_cycles, reachable, reverse_postorder, reversed_graph, successor_graph
-from splitter.cfg.sccp import Feasible, PhiTables
-
-from ..ir.function import Function
-from ..ir.instructions import Block, Instruction
-from ..ir.values import Value
+from splitter.cfg.sccp import SCCP, PhiTables
+from splitter.ir.function import Function
+from splitter.ir.instructions import Block, Instruction
+from splitter.ir.values import Value
 
 
 class SuspendPoint(NamedTuple):
@@ -48,7 +47,7 @@ class SuspendCrossing:
         self.leading_to_suspend = reachable(self.predecessors, [point.suspending for point in self.points.values()])
         # A phi in one of those may have got its value before the suspend, by an edge that no clone has.
         tables = PhiTables({block: [] for block in self.leading_to_suspend})
-        self.resumed = Feasible(self.points, in_clones, tables).graph
+        self.resumed = SCCP(self.points, in_clones, tables).graph
         self.dominators = Dominators(self.resumed, self.points)
         #: The blocks that coro.begin does not dominate.
         self.frameless = reachable(self.graph, [self.entry], avoiding={after_begin})

@@ -4,7 +4,7 @@ Changing any instruction that leads to coro.begin invalidates the answer. It ign
 so may name too much, which costs only a needless check at run time.
 
 - `origins`: for each such value, the locals that it may point into.
-- `recomputable`: those made from others by pure instructions, which can simply be done again with the new address.
+- `rematerializable`: those made from others by pure instructions, which can simply be done again with the new address.
 - `mixed`: those that may also be something else altogether.
 - `disguised`: those that need not lie within their local, such as a hashed address, and so cannot be recognised.
 - `cells`: the places in memory that such a value may have been stored to.
@@ -14,18 +14,19 @@ so may name too much, which costs only a needless check at run time.
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from ..ir.function import Function
-from ..ir.instructions import CALLS, Instruction
-from ..ir.module import Module
-from ..ir.types import PTR, ArrayType, IntType, PointerType, StructType, Type, VectorType
-from ..ir.values import Argument, Global, Integer, Value
-from .addresses import FORWARDING, FORWARDING_INTRINSICS, Local, Trace
+from splitter.ir.function import Function
+from splitter.ir.instructions import CALLS, Instruction
+from splitter.ir.module import Module
+from splitter.ir.types import PTR, ArrayType, IntType, PointerType, StructType, Type, VectorType
+from splitter.ir.values import Argument, Global, Integer, Value
+
+from .addresses import FORWARDING, FORWARDING_INTRINSICS, Local, PointerUses
 from .crossing import SuspendCrossing
-from .placement import RECOMPUTABLE
+from .placement import REMATERIALIZABLE
 from .pointers import Places, through_variable
 from .shape import declined
 
-_PURE = (RECOMPUTABLE | FORWARDING) - {"icmp", "fcmp", "phi"}
+_PURE = (REMATERIALIZABLE | FORWARDING) - {"icmp", "fcmp", "phi"}
 _KEEP_THE_ADDRESS = FORWARDING | {"ptrtoint", "ptrtoaddr", "inttoptr"}
 _MAX_CELLS = 512
 
@@ -50,7 +51,7 @@ class EarlyAddresses:
                 self._holders.setdefault(alias, []).append(local)
         self.places = Places(module.layout)
         self.origins: dict[Value, dict[Local, None]] = {local.value: {local: None} for local in moving}
-        self.recomputable: set[Value] = set()
+        self.rematerializable: set[Value] = set()
         self.mixed: set[Value] = set()
         self.disguised: set[Value] = set()
         self.cells: dict[Cell, dict[Local, None]] = {}
@@ -80,7 +81,7 @@ class EarlyAddresses:
         for each in self.instructions:
             mask = each.operands[-1] if each.opcode == "and" or each.intrinsic == "ptrmask" else None
             targets = each.operands[1:] if each.opcode in ("store", *CALLS) else ()
-            if each in self.recomputable and each in self.origins:
+            if each in self.rematerializable and each in self.origins:
                 rounds = isinstance(mask, Integer) and any(
                     mask.value & -mask.value > at.align for at in self.origins[each]
                 )
@@ -127,7 +128,7 @@ class EarlyAddresses:
         elif instruction.opcode in _PURE or instruction.intrinsic in FORWARDING_INTRINSICS:
             if self._forgets_the_address(instruction):
                 return
-            self.recomputable.add(instruction)
+            self.rematerializable.add(instruction)
         elif instruction.opcode in CALLS:
             found = self._note_call(instruction, found)
         elif instruction.opcode != "phi":
@@ -202,7 +203,7 @@ class EarlyAddresses:
             if argument not in self.origins or any(each.startswith("byval") for each in parameter.attributes):
                 continue
             users, origins = callee.users(), self.origins[argument]
-            for escape in Trace(self._module, parameter, users, looks_into_callees=True).escapes:
+            for escape in PointerUses(self._module, parameter, users, looks_into_callees=True).escapes:
                 kept.update(origins)
                 base, offset = self.places[escape.operands[1]] if escape.opcode == "store" else (escape, None)
                 target = arguments.get(through_variable(base, users))
@@ -292,7 +293,7 @@ class EarlyAddresses:
             self._classify_store(value)
         if value not in self.origins or value in self._locals:
             return
-        if value.opcode != "phi" and value not in self.recomputable:
+        if value.opcode != "phi" and value not in self.rematerializable:
             self.mixed.add(value)
             if value.opcode not in CALLS and not self._disguised_cells.isdisjoint(self._cells_loaded(value)):
                 self.disguised.add(value)

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from heapq import heappop, heappush
 
 from splitter.cfg.graph import Graph
+from splitter.ir.instructions import Block, Instruction
 
-from ..ir.instructions import Block, Instruction
 from .addresses import Local
 from .crossing import SuspendCrossing, SuspendPoint
 

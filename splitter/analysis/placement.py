@@ -7,9 +7,10 @@ from collections.abc import Container, Iterable
 from functools import cached_property
 from typing import NamedTuple
 
-from ..ir.instructions import BINARY_OPERATIONS, CALLS, CASTS, Block, Instruction
-from ..ir.layout import DataLayout
-from ..ir.values import Argument, Value
+from splitter.ir.instructions import BINARY_OPERATIONS, CALLS, CASTS, Block, Instruction
+from splitter.ir.layout import DataLayout
+from splitter.ir.values import Argument, Value
+
 from .addresses import Local, Users
 from .contents import carries_contents
 from .crossing import SuspendCrossing, SuspendPoint
@@ -18,8 +19,8 @@ from .pointers import through_variable
 from .shape import declined
 
 #: What is cheaper to do again after a suspend than to keep, and the most instructions to repeat for one value.
-RECOMPUTABLE = CASTS | BINARY_OPERATIONS | {"getelementptr", "icmp", "fcmp", "select", "fneg"}
-MAX_RECOMPUTED = 32
+REMATERIALIZABLE = CASTS | BINARY_OPERATIONS | {"getelementptr", "icmp", "fcmp", "select", "fneg"}
+MAX_REMATERIALIZED = 32
 
 
 class Placement(NamedTuple):
@@ -134,9 +135,11 @@ class Placer:
         for alias in local.aliases:
             if not isinstance(alias, Instruction) or alias is local.value:
                 continue
-            sources = [depths.get(operand, MAX_RECOMPUTED) for operand in alias.operands if operand in local.aliases]
-            depths[alias] = max(sources) + 1 if alias.opcode in RECOMPUTABLE else MAX_RECOMPUTED
-            if depths[alias] >= MAX_RECOMPUTED and (point := self._crossing_use(alias)):
+            sources = [
+                depths.get(operand, MAX_REMATERIALIZED) for operand in alias.operands if operand in local.aliases
+            ]
+            depths[alias] = max(sources) + 1 if alias.opcode in REMATERIALIZABLE else MAX_REMATERIALIZED
+            if depths[alias] >= MAX_REMATERIALIZED and (point := self._crossing_use(alias)):
                 return alias, point
         return None
 

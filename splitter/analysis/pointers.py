@@ -2,15 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 
-from ..ir.instructions import Instruction
-from ..ir.layout import DataLayout
-from ..ir.types import ArrayType, StructType, Type, VectorType
-from ..ir.values import Expression, Integer, Value
+from splitter.ir.instructions import Instruction
+from splitter.ir.layout import DataLayout
+from splitter.ir.types import ArrayType, StructType, Type, VectorType
+from splitter.ir.values import Expression, Integer, Value
 
 _CASTS = ("bitcast", "addrspacecast")
 
 
-def without_casts(pointer: Value) -> Value:
+def strip_pointer_casts(pointer: Value) -> Value:
     """Looks through casts and through getelementptrs whose indices are all zero."""
     while isinstance(pointer, Instruction | Expression):
         moves = pointer.opcode != "getelementptr" or any(index.ref != "0" for index in pointer.operands[1:])

@@ -2,9 +2,9 @@
 
 import re
 
-from ..ir.function import Function
-from ..ir.module import Module
-from ..ir.names import NAME, canonical
+from splitter.ir.function import Function
+from splitter.ir.module import Module
+from splitter.ir.names import NAME, canonical
 
 _MENTION = re.compile(rf'@{NAME}|"[^"]*+"|;[^\n]*+', re.ASCII)
 

@@ -9,20 +9,20 @@ from typing import Literal, NamedTuple
 
 from splitter.cfg.graph import Graph, reachable, reversed_graph, successor_graph
 from splitter.cfg.verify import faults as ssa_faults
+from splitter.ir.function import Function
+from splitter.ir.instructions import CALLS, Block, Instruction
+from splitter.ir.module import Module
+from splitter.ir.values import Constant, Value
 from splitter.versions import NEWEST, translate
 
-from ..ir.function import Function
-from ..ir.instructions import CALLS, Block, Instruction
-from ..ir.module import Module
-from ..ir.values import Constant, Value
-from .addresses import Trace, Users, find_locals
+from .addresses import PointerUses, Users, find_locals
 from .shape import PRESPLIT, Shape, functions_with_intrinsics, is_unwinding
-from .structure import Fault, structural_faults
+from .structure import Breach, structural_breaches
 
 Severity = Literal["error", "warning"]
 
 
-class Finding(NamedTuple):
+class BrokenRule(NamedTuple):
     rule: str
     severity: Severity
     line: int
@@ -30,28 +30,28 @@ class Finding(NamedTuple):
     message: str
 
 
-def check(text: str) -> list[Finding]:
+def check(text: str) -> list[BrokenRule]:
     """In the order of their lines. Raises IRError if the text cannot be read."""
     module = Module(translate(text, NEWEST, exact=False).text)
     findings = [finding for function in functions_with_intrinsics(module) for finding in _check_function(function)]
     return sorted(set(findings), key=lambda finding: (finding.line, finding))
 
 
-def _check_function(function: Function) -> list[Finding]:
+def _check_function(function: Function) -> list[BrokenRule]:
     """Each stage relies on the one before it having found nothing."""
 
-    def findings(severity: Severity, faults: Iterator[Fault]) -> list[Finding]:
-        return [Finding(rule, severity, place.line, function.ref, message) for place, rule, message in faults]
+    def findings(severity: Severity, faults: Iterator[Breach]) -> list[BrokenRule]:
+        return [BrokenRule(rule, severity, place.line, function.ref, message) for place, rule, message in faults]
 
-    invalid = [Finding("valid-ir", "error", each.line, function.ref, each.message) for each in ssa_faults(function)]
+    invalid = [BrokenRule("valid-ir", "error", each.line, function.ref, each.message) for each in ssa_faults(function)]
     if invalid:
         return invalid
     alive = reachable(successor_graph(function.blocks), function.blocks[:1])
     function.blocks = [block for block in function.blocks if block in alive]
     shape = Shape(function)
-    errors = findings("error", structural_faults(function, shape))
+    errors = findings("error", structural_breaches(function, shape))
     if not shape.begins and shape.ids and not shape.suspends:
-        errors += findings("error", iter([Fault(shape.ids[0], "one-begin", "the coroutine has no coro.begin")]))
+        errors += findings("error", iter([Breach(shape.ids[0], "one-begin", "the coroutine has no coro.begin")]))
     if errors or not shape.begins:
         return errors
     graph = successor_graph(function.blocks)
@@ -60,24 +60,24 @@ def _check_function(function: Function) -> list[Finding]:
     return errors + findings("warning", _warnings(function, shape, graph, users))
 
 
-def _errors(function: Function, shape: Shape, graph: Graph, users: Users) -> Iterator[Fault]:
+def _errors(function: Function, shape: Shape, graph: Graph, users: Users) -> Iterator[Breach]:
     if shape.abi == "switch" and PRESPLIT not in function.attributes:
-        yield Fault(shape.id, "presplit", f"{function.ref} is a coroutine, but is not marked {PRESPLIT}")
+        yield Breach(shape.id, "presplit", f"{function.ref} is a coroutine, but is not marked {PRESPLIT}")
     normal_ends = [end for end in shape.ends if not is_unwinding(end) and end.intrinsic == "coro.end"]
     for extra in normal_ends[1:]:
         message = f"LLVM allows one coro.end that does not unwind, and there is one at line {normal_ends[0].line}"
-        yield Fault(extra, "one-normal-end", message)
+        yield Breach(extra, "one-normal-end", message)
     for suspend in shape.suspends:
         if suspend.bundle("funclet"):
-            yield Fault(suspend, "suspend-in-funclet", "a coroutine cannot suspend inside a funclet")
+            yield Breach(suspend, "suspend-in-funclet", "a coroutine cannot suspend inside a funclet")
     for save in shape.calls["coro.save"]:
         for extra in users.get(save, ())[1:]:
-            yield Fault(extra, "one-suspend-per-save", f"the coro.save at line {save.line} already has a suspend")
+            yield Breach(extra, "one-suspend-per-save", f"the coro.save at line {save.line} already has a suspend")
     for place in _reached_after(graph, shape.suspends, stops=shape.ends):
         if place.opcode == "ret" and shape.abi != "async":
-            yield Fault(place, "end-before-return", "after a suspend, this returns without passing coro.end")
+            yield Breach(place, "end-before-return", "after a suspend, this returns without passing coro.end")
         elif place.intrinsic == "coro.suspend.retcon" and shape.abi == "retcon.once":
-            yield Fault(place, "suspend-once", "a retcon.once coroutine can reach this suspend after another")
+            yield Breach(place, "suspend-once", "a retcon.once coroutine can reach this suspend after another")
 
 
 def _reached_after(graph: Graph, starts: list[Instruction], stops: list[Instruction]) -> Iterator[Instruction]:
@@ -101,7 +101,7 @@ def _reached_after(graph: Graph, starts: list[Instruction], stops: list[Instruct
             yield instruction
 
 
-def _warnings(function: Function, shape: Shape, graph: Graph, users: Users) -> Iterator[Fault]:
+def _warnings(function: Function, shape: Shape, graph: Graph, users: Users) -> Iterator[Breach]:
     if not shape.suspends:
         return
     yield from _addresses_kept_early(function, shape, graph, users)
@@ -109,15 +109,15 @@ def _warnings(function: Function, shape: Shape, graph: Graph, users: Users) -> I
         return
     memory = shape.begin.arguments[1]
     if isinstance(memory, Constant) and not memory.ref.startswith("@"):
-        yield Fault(shape.begin, "frame-memory", f"the memory for the frame is {memory.ref}")
+        yield Breach(shape.begin, "frame-memory", f"the memory for the frame is {memory.ref}")
     elif not shape.calls["coro.size"]:
-        yield Fault(shape.begin, "frame-memory", "the frame is allocated without asking coro.size how large it is")
+        yield Breach(shape.begin, "frame-memory", "the frame is allocated without asking coro.size how large it is")
     for suspend in shape.suspends:
         if suspend not in users:
-            yield Fault(suspend, "suspend-result", "its result is ignored, so the coroutine runs on when it suspends")
+            yield Breach(suspend, "suspend-result", "its result is ignored, so the coroutine runs on when it suspends")
 
 
-def _addresses_kept_early(function: Function, shape: Shape, graph: Graph, users: Users) -> Iterator[Fault]:
+def _addresses_kept_early(function: Function, shape: Shape, graph: Graph, users: Users) -> Iterator[Breach]:
     """The one thing that no splitter can put right: the local moves into the frame, and the kept address does not."""
     block = shape.begin.block
     position = block.instructions.index(shape.begin)
@@ -128,10 +128,10 @@ def _addresses_kept_early(function: Function, shape: Shape, graph: Graph, users:
         stays = isinstance(local.value, Instruction) and "!coro.outside.frame" in local.value.attachments
         if stays or not is_used_later or early.isdisjoint(local.escapes):
             continue
-        for call in Trace(function.module, local.value, users, looks_into_callees=True).escapes:
+        for call in PointerUses(function.module, local.value, users, looks_into_callees=True).escapes:
             if call in early and call.opcode in CALLS and not call.intrinsic.startswith("coro."):
                 message = (
                     f"before coro.begin, {call.callee.ref} may keep the address of {local.value.ref}; "
                     "if the local then moves into the frame, that copy cannot be updated"
                 )
-                yield Fault(call, "address-before-begin", message)
+                yield Breach(call, "address-before-begin", message)

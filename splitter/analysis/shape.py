@@ -5,13 +5,14 @@ Adding or removing a coroutine intrinsic invalidates the answer. `rules` says wh
 
 from collections import defaultdict
 
-from ..ir.errors import UnsupportedError
-from ..ir.function import Function
-from ..ir.instructions import Instruction
-from ..ir.module import Module
-from ..ir.printing import instruction_text
-from ..ir.values import Expression, Global, Integer, Value
-from .pointers import without_casts
+from splitter.ir.errors import UnsupportedError
+from splitter.ir.function import Function
+from splitter.ir.instructions import Instruction
+from splitter.ir.module import Module
+from splitter.ir.printing import instruction_text
+from splitter.ir.values import Expression, Global, Integer, Value
+
+from .pointers import strip_pointer_casts
 
 #: Each ABI by the intrinsic that identifies its coroutines: its name, and its suspend intrinsic.
 ABIS = {
@@ -96,5 +97,5 @@ class Shape:
     def promise(self) -> Instruction | None:
         if self.id.intrinsic != "coro.id":
             return None
-        promise = without_casts(self.id.arguments[1])
+        promise = strip_pointer_casts(self.id.arguments[1])
         return promise if isinstance(promise, Instruction) and promise.opcode == "alloca" else None

@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from splitter.cfg.graph import reachable, successor_graph
+from splitter.ir.function import Function
+from splitter.ir.instructions import Instruction
+from splitter.ir.types import I1, IntType
+from splitter.ir.values import Integer
 
-from ..ir.function import Function
-from ..ir.instructions import Instruction
-from ..ir.types import I1, IntType
-from ..ir.values import Integer
-from .conventions import complaints
+from .conventions import mismatches
 from .shape import ABIS, Shape, is_final
 
 
-class Fault(NamedTuple):
+class Breach(NamedTuple):
     instruction: Instruction
     rule: str
     message: str
@@ -31,63 +31,63 @@ _AWAITS = [f"coro.await.suspend.{kind}" for kind in ("void", "bool", "handle")]
 _NO_PROMISE = ("null", "undef", "poison", "zeroinitializer")
 
 
-def structural_faults(function: Function, shape: Shape) -> Iterator[Fault]:
+def structural_breaches(function: Function, shape: Shape) -> Iterator[Breach]:
     malformed = list(_malformed_calls(shape))
     yield from malformed
     if malformed:
         return
     if not shape.begins:
         if shape.suspends:
-            yield Fault((shape.ids or shape.suspends)[0], "one-begin", "the coroutine has no coro.begin")
+            yield Breach((shape.ids or shape.suspends)[0], "one-begin", "the coroutine has no coro.begin")
         return
     for extra in shape.begins[1:]:
-        yield Fault(extra, "one-begin", f"the coroutine already has a coro.begin, at line {shape.begin.line}")
+        yield Breach(extra, "one-begin", f"the coroutine already has a coro.begin, at line {shape.begin.line}")
     if not shape.ids:
-        yield Fault(shape.begin, "one-id", "the coroutine has no coro.id")
+        yield Breach(shape.begin, "one-id", "the coroutine has no coro.id")
         return
     if shape.begin.intrinsic == "coro.begin.custom.abi":
-        yield Fault(shape.begin, "custom-abi", "a custom ABI is defined by a plugin of opt, not by the IR")
+        yield Breach(shape.begin, "custom-abi", "a custom ABI is defined by a plugin of opt, not by the IR")
     mismatched = list(_mismatched_suspends(shape))
-    yield from mismatched or (Fault(call, "abi-arguments", message) for call, message in complaints(function, shape))
+    yield from mismatched or (Breach(call, "abi-arguments", message) for call, message in mismatches(function, shape))
     yield from _misplaced_calls(function, shape)
 
 
-def _malformed_calls(shape: Shape) -> Iterator[Fault]:
+def _malformed_calls(shape: Shape) -> Iterator[Breach]:
     others = [call for calls in shape.calls.values() for call in calls]
     for call in (*shape.ids, *shape.begins, *shape.suspends, *shape.ends, *others):
         name = call.intrinsic
         count = len(call.arguments)
         if count < _ARITIES.get(name, 0) or (name in _AWAITS and count != 3):
-            yield Fault(call, "signature", f"llvm.{name} does not take {count} arguments")
+            yield Breach(call, "signature", f"llvm.{name} does not take {count} arguments")
         elif name in _ARITIES and call.opcode != "call":
-            yield Fault(call, "signature", f"llvm.{name} cannot be invoked")
+            yield Breach(call, "signature", f"llvm.{name} cannot be invoked")
         elif name in ("coro.size", "coro.align") and not isinstance(call.type, IntType):
-            yield Fault(call, "signature", f"llvm.{name} returns an integer")
+            yield Breach(call, "signature", f"llvm.{name} returns an integer")
         elif name in ("coro.suspend", "coro.end", "coro.end.async"):
             flag = call.arguments[1]
             if not isinstance(flag, Integer) or flag.type != I1:
-                yield Fault(call, "constant-flag", f"the second argument of llvm.{name} must be true or false")
+                yield Breach(call, "constant-flag", f"the second argument of llvm.{name} must be true or false")
 
 
-def _mismatched_suspends(shape: Shape) -> Iterator[Fault]:
+def _mismatched_suspends(shape: Shape) -> Iterator[Breach]:
     abi, expected = ABIS[shape.id.intrinsic]
     for suspend in shape.suspends:
         if suspend.intrinsic != expected:
-            yield Fault(suspend, "one-abi", f"the {abi} ABI suspends with llvm.{expected}")
+            yield Breach(suspend, "one-abi", f"the {abi} ABI suspends with llvm.{expected}")
     for call in shape.calls["coro.await.suspend.handle"] if abi != "switch" else ():
-        yield Fault(call, "one-abi", f"the {abi} ABI has no symmetric transfer")
+        yield Breach(call, "one-abi", f"the {abi} ABI has no symmetric transfer")
     finals = list(filter(is_final, shape.suspends))
     for extra in finals[1:]:
-        yield Fault(extra, "one-final-suspend", f"the coroutine already has a final suspend, at line {finals[0].line}")
+        yield Breach(extra, "one-final-suspend", f"the coroutine already has a final suspend, at line {finals[0].line}")
     for suspend in shape.suspends:
         save = suspend.arguments[0] if suspend.intrinsic == "coro.suspend" else None
         if isinstance(save, Instruction) and save.intrinsic != "coro.save":
-            yield Fault(suspend, "signature", "the first argument of llvm.coro.suspend must be a coro.save, or none")
+            yield Breach(suspend, "signature", "the first argument of llvm.coro.suspend must be a coro.save, or none")
     if shape.id.intrinsic == "coro.id" and shape.promise is None and shape.id.arguments[1].ref not in _NO_PROMISE:
-        yield Fault(shape.id, "promise", "the promise must be an alloca, or null")
+        yield Breach(shape.id, "promise", "the promise must be an alloca, or null")
 
 
-def _misplaced_calls(function: Function, shape: Shape) -> Iterator[Fault]:
+def _misplaced_calls(function: Function, shape: Shape) -> Iterator[Breach]:
     graph = successor_graph(function.blocks)
     block = shape.begin.block
     before = reachable(graph, function.blocks[:1], avoiding={block})
@@ -95,6 +95,6 @@ def _misplaced_calls(function: Function, shape: Shape) -> Iterator[Fault]:
     saves = [suspend.arguments[0] for suspend in shape.suspends if suspend.intrinsic == "coro.suspend"]
     for call in (*shape.suspends, *saves, *shape.calls["coro.frame"]):
         if isinstance(call, Instruction) and (call.block in before or call in earlier_in_block):
-            yield Fault(call, "begin-first", f"llvm.{call.intrinsic} can be reached without passing coro.begin")
+            yield Breach(call, "begin-first", f"llvm.{call.intrinsic} can be reached without passing coro.begin")
     if block in reachable(graph, graph[block]):
-        yield Fault(shape.begin, "one-begin", "coro.begin is in a loop, and so can run more than once")
+        yield Breach(shape.begin, "one-begin", "coro.begin is in a loop, and so can run more than once")

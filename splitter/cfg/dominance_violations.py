@@ -9,7 +9,7 @@ from .dominators import Dominators
 from .graph import reversed_graph, successor_graph
 
 
-class StrayUse(NamedTuple):
+class DominanceViolation(NamedTuple):
     """`block` is where the value is needed: the use's own, or for a phi the one that the value comes in from."""
 
     definition: Instruction
@@ -17,7 +17,7 @@ class StrayUse(NamedTuple):
     block: Block
 
 
-def stray_uses(function: Function) -> list[StrayUse]:
+def dominance_violations(function: Function) -> list[DominanceViolation]:
     graph = successor_graph(function.blocks)
     dominators = Dominators(graph, function.blocks[:1])
     predecessors = reversed_graph(graph)
@@ -32,7 +32,7 @@ def stray_uses(function: Function) -> list[StrayUse]:
         ]
         return others == [definition.block] and dominators.dominates(normal, block)
 
-    strays = []
+    violations = []
     for block in function.blocks:
         if block not in dominators:
             continue
@@ -43,7 +43,7 @@ def stray_uses(function: Function) -> list[StrayUse]:
                     if isinstance(value, Instruction) and source in dominators and not reaches(value, source):
                         is_returned_here = value is source.terminator and value.successors[0] is block
                         if not is_returned_here:
-                            strays.append(StrayUse(value, use, source))
+                            violations.append(DominanceViolation(value, use, source))
             elif use.opcode != "debug":
                 for value in use.operands:
                     is_unsettled = type(value) is Instruction and value not in defined
@@ -52,6 +52,6 @@ def stray_uses(function: Function) -> list[StrayUse]:
                         and isinstance(value, Instruction)
                         and (value.block is block or not reaches(value, block))
                     ):
-                        strays.append(StrayUse(value, use, block))
+                        violations.append(DominanceViolation(value, use, block))
             defined.add(use)
-    return list(dict.fromkeys(strays))
+    return list(dict.fromkeys(violations))

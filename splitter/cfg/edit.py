@@ -10,7 +10,7 @@ from splitter.ir.values import Value, poison
 from .graph import reachable, reversed_graph, successor_graph
 
 
-class Rewiring:
+class CFGEdit:
     """Until `finish`, phis name the blocks that their edges used to leave. A wholly new edge gets poison."""
 
     def __init__(self, function: Function) -> None:

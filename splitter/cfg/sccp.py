@@ -24,7 +24,7 @@ class PhiTables(dict[Block, list[tuple[Instruction, dict[Value, Value]]]]):
         return tables
 
 
-class Feasible:
+class SCCP:
     """`graph` has the blocks reached, each with its feasible edges. `constants` has the values found to be one."""
 
     def __init__(self, roots: Iterable[Block], assumptions: Mapping[Value, Value], tables: PhiTables) -> None:

@@ -8,11 +8,11 @@ from splitter.ir.instructions import Block, Instruction
 from splitter.ir.types import Type
 from splitter.ir.values import Value, poison
 
-from .dominance_violations import stray_uses
+from .dominance_violations import dominance_violations
 from .graph import Graph, reversed_graph, successor_graph
 
 
-class Variable:
+class SSAUpdater:
     """`definition` gives the value at the end of a block, or None if the block only passes on what comes in.
 
     Phis are placed wherever paths join. Those that turn out to be needless go when the clones are made.
@@ -92,7 +92,7 @@ def promote(
             replacements[user] = last_stored[user.block]
         elif user.opcode == "load":
             loaded_first.append(user)
-    variable = Variable(function, predecessors, type_, alloca.ref, last_stored.get)
+    variable = SSAUpdater(function, predecessors, type_, alloca.ref, last_stored.get)
     for load in loaded_first:
         replacements[load] = variable.at_start(load.block)
     return replacements
@@ -102,7 +102,7 @@ def restore_dominance(function: Function) -> None:
     """After new edges were added on which the values do not matter, gives them poison there."""
     predecessors = reversed_graph(successor_graph(function.blocks))
 
-    def variable_for(value: Instruction) -> Variable:
+    def variable_for(value: Instruction) -> SSAUpdater:
         if value.opcode == "invoke":  # it has no result when it unwinds
             builder, normal = Builder(function), value.successors[0]
             missing = poison(value.type)
@@ -112,10 +112,10 @@ def restore_dominance(function: Function) -> None:
             value = builder.phi(value.type, value.ref, *pairs)
             builder.insert(normal, 0)
         defined: dict[Block, Value] = {value.block: value}
-        return Variable(function, predecessors, value.type, value.ref, defined.get)
+        return SSAUpdater(function, predecessors, value.type, value.ref, defined.get)
 
-    variables: dict[Value, Variable] = {}
-    for value, user, block in stray_uses(function):
+    variables: dict[Value, SSAUpdater] = {}
+    for value, user, block in dominance_violations(function):
         if value not in variables:
             variables[value] = variable_for(value)
         for position, operand in enumerate(user.operands):

@@ -10,10 +10,10 @@ from splitter.ir.module import Module
 from splitter.ir.types import VOID
 from splitter.ir.values import Integer, Value
 
-from .dominance_violations import stray_uses
+from .dominance_violations import dominance_violations
 from .graph import reversed_graph, successor_graph
 
-_Complaints = Iterator[tuple[Instruction, str]]
+_Malformations = Iterator[tuple[Instruction, str]]
 
 
 def require_valid(module: Module) -> None:
@@ -24,7 +24,7 @@ def require_valid(module: Module) -> None:
 
 
 def faults(function: Function) -> list[IRError]:
-    return malformations(function) or [undominated(value, use) for value, use, _ in stray_uses(function)]
+    return malformations(function) or [undominated(value, use) for value, use, _ in dominance_violations(function)]
 
 
 def undominated(value: Value, user: Instruction) -> IRError:
@@ -41,7 +41,7 @@ def malformations(function: Function) -> list[IRError]:
     return [IRError(message, instruction.line, 1) for instruction, message in found]
 
 
-def _of_edges(block: Block, sources: list[Block]) -> _Complaints:
+def _of_edges(block: Block, sources: list[Block]) -> _Malformations:
     for phi in block.phis:
         if Counter(phi.operands[1::2]) != Counter(sources):
             yield phi, "a phi does not have one entry for each edge into its block"
@@ -54,7 +54,7 @@ def _of_edges(block: Block, sources: list[Block]) -> _Complaints:
             yield edge, "an ordinary edge leads to a pad" if pad else "an unwind edge leads to a block without a pad"
 
 
-def _of_body(block: Block) -> _Complaints:
+def _of_body(block: Block) -> _Malformations:
     body = [each for each in block.instructions[block.first_insertion_point :] if each.opcode != "debug"]
     for position, instruction in enumerate(body):
         if instruction.opcode == "phi" or instruction.opcode in PADS:
@@ -67,7 +67,7 @@ def _returns_at_once(following: list[Instruction]) -> bool:
     return [each.opcode for each in following] in (["ret"], ["bitcast", "ret"])
 
 
-def _of_terminator(function: Function, terminator: Instruction) -> _Complaints:
+def _of_terminator(function: Function, terminator: Instruction) -> _Malformations:
     if terminator.opcode == "ret":
         if next((value.type for value in terminator.operands), VOID) != function.header.return_type:
             yield terminator, "a ret does not have the function's type"

@@ -1,9 +1,9 @@
 """An "async function pointer": a global `<{ i32, i32 }>` with a function's relative address and its context's size."""
 
-from ..ir.module import Module
-from ..ir.printing import variable_text
-from ..ir.types import IntType, StructType
-from ..ir.values import Aggregate, Constant, Integer, Value
+from splitter.ir.module import Module
+from splitter.ir.printing import variable_text
+from splitter.ir.types import IntType, StructType
+from splitter.ir.values import Aggregate, Constant, Integer, Value
 
 
 def _members(module: Module, record: Value) -> list[Value] | None:

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Container
 
-from ..ir.function import Function
-from ..ir.instructions import Instruction
-from ..ir.module import Module
-from ..ir.reading.cursor import without_comments
-from ..ir.values import Argument, Global
+from splitter.ir.function import Function
+from splitter.ir.instructions import Instruction
+from splitter.ir.module import Module
+from splitter.ir.reading.cursor import without_comments
+from splitter.ir.values import Argument, Global
 
 _WORD_OR_GROUP = re.compile(r'"[^"]*"|[%@$][\w.$-]+|(#\d+|\b[a-z]+\b)')
 

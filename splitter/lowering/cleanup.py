@@ -1,18 +1,18 @@
 """coro-cleanup: lowers the intrinsics that were kept only so that the frame could still be elided."""
 
+from splitter.analysis.pointers import strip_pointer_casts
+from splitter.analysis.references import is_local
+from splitter.analysis.shape import PRESPLIT, functions_with_intrinsics
+from splitter.cfg.cloning import Cloner
 from splitter.cfg.sccp import PhiTables
+from splitter.ir.building import Builder
+from splitter.ir.function import Function
+from splitter.ir.instructions import Instruction
+from splitter.ir.module import Module
+from splitter.ir.types import I32, PTR
+from splitter.ir.values import NONE, NULL, TRUE, Integer, Value, poison
 
-from ..analysis.pointers import without_casts
-from ..analysis.references import is_local
-from ..analysis.shape import PRESPLIT, functions_with_intrinsics
-from ..ir.building import Builder
-from ..ir.function import Function
-from ..ir.instructions import Instruction
-from ..ir.module import Module
-from ..ir.types import I32, PTR
-from ..ir.values import NONE, NULL, TRUE, Integer, Value, poison
 from .async_records import context_size, set_context_size
-from .cloning import Copy
 from .early import HANDLE_OPERATIONS, Rewrite, rewrite_calls
 from .empty_cleanups import remove_empty_cleanups
 
@@ -37,7 +37,7 @@ def _fold_choices(function: Function) -> None:
     if any(block.terminator.opcode in ("indirectbr", "callbr") for block in function.blocks):
         return  # their targets must stay blocks of their own
     function.name_values()
-    function.blocks = Copy(function, function.blocks[0], function.header.arguments, {}, PhiTables()).blocks
+    function.blocks = Cloner(function, function.blocks[0], function.header.arguments, {}, PhiTables()).blocks
 
 
 def _function_from_frame(builder: Builder, call: Instruction) -> Value:
@@ -49,7 +49,7 @@ def _function_from_frame(builder: Builder, call: Instruction) -> Value:
 
 def _copy_context_size(builder: Builder, call: Instruction) -> Value:
     module = builder.function.module
-    target, source = map(without_casts, call.arguments[:2])
+    target, source = map(strip_pointer_casts, call.arguments[:2])
     size = context_size(module, source)
     if size is not None and context_size(module, target) is not None:
         set_context_size(module, target, size)

@@ -7,17 +7,17 @@ part that is feasible once the markers have their values for that function.
 
 from functools import cached_property
 
-from splitter.cfg.edit import Rewiring, replace_terminator
+from splitter.analysis.crossing import SuspendCrossing, SuspendPoint
+from splitter.analysis.shape import Shape
+from splitter.cfg.edit import CFGEdit, replace_terminator
+from splitter.explanation import Decision, Place
+from splitter.ir.building import Builder
+from splitter.ir.function import Function
+from splitter.ir.instructions import Block, Instruction
+from splitter.ir.types import I1, Type
+from splitter.ir.values import Value
 
-from ..analysis.crossing import SuspendCrossing, SuspendPoint
-from ..analysis.shape import Shape
-from ..explanation import Decision, Place
-from ..ir.building import Builder
-from ..ir.function import Function
-from ..ir.instructions import Block, Instruction
-from ..ir.types import I1, Type
-from ..ir.values import Value
-from .frame import Frame, Slot
+from .frame.layout import Frame, FrameSlot
 
 
 class Coroutine:
@@ -30,7 +30,7 @@ class Coroutine:
         self.function = function
         self.module = function.module
         self.shape = shape
-        self.rewiring = Rewiring(function)
+        self.edit = CFGEdit(function)
         self.points: list[SuspendPoint] = []
 
         #: Markers. `resumed` is the edge from a suspend point to its resume block, which no split function has.
@@ -60,7 +60,7 @@ class Coroutine:
         self.error_slot: Instruction | None = None
         self.promise = shape.promise
         #: The slot of each value that is spilled.
-        self.spills: dict[Value, Slot] = {}
+        self.spills: dict[Value, FrameSlot] = {}
         #: None unless they were asked for.
         self.decisions: dict[Value, Decision] | None = {} if explains else None
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 
-from ..analysis.shape import PRESPLIT, declined, functions_with_intrinsics, is_true
-from ..ir.building import Builder
-from ..ir.function import Function
-from ..ir.instructions import Instruction
-from ..ir.layout import align_up
-from ..ir.module import Module
-from ..ir.types import I8, I32, PTR, VOID
-from ..ir.values import Global, Integer, Value
+from splitter.analysis.shape import PRESPLIT, declined, functions_with_intrinsics, is_true
+from splitter.ir.building import Builder
+from splitter.ir.function import Function
+from splitter.ir.instructions import Instruction
+from splitter.ir.layout import align_up
+from splitter.ir.module import Module
+from splitter.ir.types import I8, I32, PTR, VOID
+from splitter.ir.values import Global, Integer, Value
 
 Rewrite = Callable[[Builder, Instruction], Value]
 

@@ -2,39 +2,39 @@
 
 from copy import copy
 
+from splitter.analysis.pointers import strip_pointer_casts
+from splitter.analysis.shape import functions_with_intrinsics, is_split_already
+from splitter.cfg.cloning import Cloner
 from splitter.cfg.graph import reachable, successor_graph
 from splitter.cfg.sccp import PhiTables
+from splitter.ir.building import Builder
+from splitter.ir.function import Function
+from splitter.ir.instructions import CALLS, Block, Instruction
+from splitter.ir.module import Module
+from splitter.ir.names import suffixed
+from splitter.ir.reading.attributes import attribute_argument
+from splitter.ir.types import PTR
+from splitter.ir.values import FALSE, NULL, Aggregate, Argument, Global, Integer, Value
 
-from ..analysis.pointers import without_casts
-from ..analysis.shape import functions_with_intrinsics, is_split_already
-from ..ir.building import Builder
-from ..ir.function import Function
-from ..ir.instructions import CALLS, Block, Instruction
-from ..ir.module import Module
-from ..ir.names import suffixed
-from ..ir.reading.attributes import attribute_argument
-from ..ir.types import PTR
-from ..ir.values import FALSE, NULL, Aggregate, Argument, Global, Integer, Value
-from .cloning import Copy
-from .debug.subprograms import Subprogram
+from .split.debug.subprograms import Subprogram
 
 
 def elide(module: Module) -> None:
     for function in functions_with_intrinsics(module):
         for identity in filter(is_split_already, function.intrinsic_calls()):
             clones = _clones_of(module, identity)
-            if len(clones) >= 3 and without_casts(identity.arguments[2]).ref != function.ref:
+            if len(clones) >= 3 and strip_pointer_casts(identity.arguments[2]).ref != function.ref:
                 _elide_one(function, identity, clones)
 
 
 def _clones_of(module: Module, identity: Instruction) -> list[Value]:
-    table = module.variable(without_casts(identity.arguments[3]).ref)
+    table = module.variable(strip_pointer_casts(identity.arguments[3]).ref)
     return list(table.initializer.members) if table and isinstance(table.initializer, Aggregate) else []
 
 
 def _frame_text(module: Module, resume: Value) -> str | None:
     """The type and alignment of an alloca for the frame, from what its resume function says of it."""
-    function = module.function(without_casts(resume).ref)
+    function = module.function(strip_pointer_casts(resume).ref)
     attributes = function.header.arguments[0].attributes if function and function.header.arguments else []
     size = attribute_argument(attributes, "dereferenceable")
     return f"[{size} x i8], align {attribute_argument(attributes, 'align') or 1}" if size else None
@@ -136,7 +136,7 @@ def add_noalloc_variant(ramp: Function) -> None:
     header.trailers = {word: text for word, text in header.trailers.items() if word != "comdat"}
     header.arguments = [*header.arguments, frame]
     assumptions = _on_given_frame(ramp.users_of([identity]), frame)
-    blocks = Copy(ramp, ramp.blocks[0], header.arguments, assumptions, PhiTables()).blocks
+    blocks = Cloner(ramp, ramp.blocks[0], header.arguments, assumptions, PhiTables()).blocks
     variant = ramp.sibling(module.fresh(suffixed(ramp.ref, ".noalloc")), header, blocks)
     if "!dbg" in ramp.header.attachments:
         Subprogram(ramp).give_copy_to(variant)

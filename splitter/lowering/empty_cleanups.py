@@ -1,12 +1,12 @@
 """A cleanup that only passes the exception on needs no pad. Lowering coro.end and coro.free leaves such pads behind."""
 
-from splitter.cfg.edit import Rewiring, replace_terminator
+from splitter.cfg.edit import CFGEdit, replace_terminator
+from splitter.ir.building import Builder
+from splitter.ir.function import Function
+from splitter.ir.instructions import Block
+from splitter.ir.values import Value
 
-from ..ir.building import Builder
-from ..ir.function import Function
-from ..ir.instructions import Block
-from ..ir.values import Value
-from .dead_code import turn_into_call
+from .split.dead_code import turn_into_call
 
 
 def remove_empty_cleanups(function: Function) -> None:
@@ -32,7 +32,7 @@ def remove_empty_cleanups(function: Function) -> None:
         head = "cleanupret from %_" if edge.opcode == "cleanupret" else f"catchswitch within %_ [{handlers}]"
         replacements[edge] = builder.add(f"{head} unwind to caller", *edge.operands[:-1], name=edge.ref or "%t")
         replace_terminator(block, builder)
-    Rewiring(function).finish()
+    CFGEdit(function).finish()
     function.replace(replacements)
 
 

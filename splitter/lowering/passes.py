@@ -1,19 +1,19 @@
 """Runs a list of coroutine passes on a module's text."""
 
+from splitter.analysis.references import unreferenced
+from splitter.analysis.shape import PRESPLIT, SUSPENDS, declined, functions_with_intrinsics
 from splitter.cfg.graph import reverse_postorder
+from splitter.explanation import Explanation
+from splitter.ir.function import Function
+from splitter.ir.module import Module
 
-from ..analysis.references import unreferenced
-from ..analysis.shape import PRESPLIT, SUSPENDS, declined, functions_with_intrinsics
-from ..explanation import Explanation
-from ..ir.function import Function
-from ..ir.module import Module
 from .attributes import CalleeAttributes
-from .awaits import only_forwards
 from .cleanup import clean_up
 from .early import lower_early
 from .elide import add_noalloc_variant, elide, promising_calls, use_noalloc_variants
-from .gotos import read_with_numbered_blocks
-from .split import split_coroutine
+from .split.awaits import only_forwards
+from .split.gotos import read_with_numbered_blocks
+from .split.steps import split_coroutine
 
 
 def run_passes(text: str, passes: list[str], explains: bool) -> tuple[str, list[Explanation]]:

@@ -12,7 +12,7 @@ from splitter.ir.instructions import BINARY_OPERATIONS, CASTS, Block, Instructio
 from splitter.ir.types import TOKEN, VOID, FunctionType
 from splitter.ir.values import Argument, Integer, Value
 
-from .calls import opaque_function
+from .declarations import opaque_function
 from .flaws import flaws_of
 from .skeleton import Skeleton
 

@@ -23,7 +23,7 @@ class DoesNotFail(Exception):
 
 
 @dataclass(frozen=True)
-class Fault:
+class KeptFault:
     subject: Subject
     signature: Signature
     stage: Stage | None
@@ -41,7 +41,7 @@ class Fault:
         return self.signature in result.signatures and self.known.issuperset(result.signatures)
 
 
-def find_fault(subject: Subject, text: str, wanted: str) -> Fault:
+def find_fault(subject: Subject, text: str, wanted: str) -> KeptFault:
     """The first fault that has `wanted` in its signature or its message. Raises DoesNotFail."""
     started = time.perf_counter()
     result = subject.run(text, with_oracle=True)
@@ -56,7 +56,7 @@ def find_fault(subject: Subject, text: str, wanted: str) -> Fault:
 
     patience = max(LEAST_SECONDS, SLOWDOWN * (time.perf_counter() - started))
     limits = replace(subject.limits, seconds=min(subject.limits.seconds, patience))
-    return Fault(replace(subject, limits=limits), signature, result.stage, frozenset(result.signatures))
+    return KeptFault(replace(subject, limits=limits), signature, result.stage, frozenset(result.signatures))
 
 
 def _chosen(result: Result, wanted: str) -> Signature | None:

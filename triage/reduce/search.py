@@ -25,8 +25,8 @@ from triage.toolchains.implementations import Kind
 
 from . import candidates, steps
 from .candidates import Candidate
-from .fault import Fault
-from .steps import Step
+from .fault import KeptFault
+from .steps import ReductionStep
 from .subject import Subject
 
 log = logging.getLogger(__name__)
@@ -50,7 +50,9 @@ class Progress:
 
 
 class Search:
-    def __init__(self, fault: Fault, text: str, pool: Executor, jobs: int, report: Callable[[Progress], None]) -> None:
+    def __init__(
+        self, fault: KeptFault, text: str, pool: Executor, jobs: int, report: Callable[[Progress], None]
+    ) -> None:
         self._fault = fault
         self._pool = pool
         self._jobs = jobs
@@ -64,7 +66,7 @@ class Search:
         self._verdicts: dict[bytes, bool] = {}
         self._objections: dict[bytes, set[str]] = {}
         #: For each step, the last best that it found nothing to do to.
-        self._exhausted: dict[Step, Candidate] = {}
+        self._exhausted: dict[ReductionStep, Candidate] = {}
 
     def run(self) -> Progress:
         self._respell()
@@ -118,7 +120,7 @@ class Search:
                 self._take_first([partial(self._call, candidates.checked, captured.text)], is_safe=False)
                 self._take_all(steps.ISOLATING[:-1])
 
-    def _take_all(self, some: Iterable[Step]) -> bool:
+    def _take_all(self, some: Iterable[ReductionStep]) -> bool:
         """Whether any of the steps got somewhere."""
         before = self._best
         for step in some:
@@ -126,7 +128,7 @@ class Search:
                 self._take(step)
         return self._best is not before
 
-    def _take(self, step: Step) -> None:
+    def _take(self, step: ReductionStep) -> None:
         """Works from the end, so that uses go before definitions and the edits yet to be tried keep their places."""
         self._step = step.name
         before = self._best
@@ -145,7 +147,7 @@ class Search:
         if self._best is before:
             self._exhausted[step] = before
 
-    def _count(self, step: Step) -> int:
+    def _count(self, step: ReductionStep) -> int:
         return self._call(candidates.count_edits, self._best.text, step.name) or 0
 
     def _take_first(self, makers: Iterable[Maker], *, is_safe: bool) -> int | None:

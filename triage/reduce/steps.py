@@ -12,7 +12,7 @@ Lister = Callable[[Draft], Iterable[Edit]]
 
 
 @dataclass(frozen=True)
-class Step:
+class ReductionStep:
     name: str  # shown while it runs
     edits: Lister
     #: Whether what is left behaves as it did, so that it cannot have gained a flaw or undefined behaviour.
@@ -27,22 +27,22 @@ def _in_bodies(edits: Callable[[Body], Iterable[Edit]]) -> Lister:
     return of_all
 
 
-_DEBUG_INFO = Step("debug info", metadata.debug_info, is_safe=True)
-_COROUTINES = Step("coroutines", functions.coroutines, is_safe=True)
-_FUNCTIONS = Step("functions", functions.ordinary_functions)
-_CALLERS = Step("callers", functions.callers, is_safe=True)
-_DECORATIONS = Step("attributes", attributes.decorations, is_safe=True)
-_DETOURS = Step("detours", _in_bodies(simple.everything), is_safe=True)
-_EFFECTS = Step("instructions", _in_bodies(instructions.effects))
-_UNUSED_ARGUMENTS = Step("unused arguments", signatures.unused_arguments, is_safe=True)
+_DEBUG_INFO = ReductionStep("debug info", metadata.debug_info, is_safe=True)
+_COROUTINES = ReductionStep("coroutines", functions.coroutines, is_safe=True)
+_FUNCTIONS = ReductionStep("functions", functions.ordinary_functions)
+_CALLERS = ReductionStep("callers", functions.callers, is_safe=True)
+_DECORATIONS = ReductionStep("attributes", attributes.decorations, is_safe=True)
+_DETOURS = ReductionStep("detours", _in_bodies(simple.everything), is_safe=True)
+_EFFECTS = ReductionStep("instructions", _in_bodies(instructions.effects))
+_UNUSED_ARGUMENTS = ReductionStep("unused arguments", signatures.unused_arguments, is_safe=True)
 
 #: These cut to the one failing coroutine, and parse no function.
 ISOLATING = (
     _DEBUG_INFO,
-    Step("linkage", functions.local_coroutines, is_safe=True),
+    ReductionStep("linkage", functions.local_coroutines, is_safe=True),
     _CALLERS,
     _COROUTINES,
-    Step("aliases", functions.aliases, is_safe=True),
+    ReductionStep("aliases", functions.aliases, is_safe=True),
     _FUNCTIONS,
 )
 
@@ -50,48 +50,48 @@ ISOLATING = (
 SHRINKING = (
     _DEBUG_INFO,
     _DECORATIONS,
-    Step("metadata", metadata.other_kinds, is_safe=True),
-    Step("later suspend points", _in_bodies(control.later_suspend_points)),
-    Step("suspend points", _in_bodies(control.suspend_points)),
+    ReductionStep("metadata", metadata.other_kinds, is_safe=True),
+    ReductionStep("later suspend points", _in_bodies(control.later_suspend_points)),
+    ReductionStep("suspend points", _in_bodies(control.suspend_points)),
     _DETOURS,
-    Step("destroy paths", _in_bodies(control.destroy_paths)),
-    Step("shared cleanups", _in_bodies(control.shared_cleanups)),
-    Step("unwind edges", _in_bodies(exceptions.invokes)),
-    Step("funclets", _in_bodies(exceptions.funclets)),
-    Step("branches", _in_bodies(control.side_branches)),
+    ReductionStep("destroy paths", _in_bodies(control.destroy_paths)),
+    ReductionStep("shared cleanups", _in_bodies(control.shared_cleanups)),
+    ReductionStep("unwind edges", _in_bodies(exceptions.invokes)),
+    ReductionStep("funclets", _in_bodies(exceptions.funclets)),
+    ReductionStep("branches", _in_bodies(control.side_branches)),
     _DETOURS,
-    Step("resumed exceptions", _in_bodies(exceptions.resumed_exceptions)),
+    ReductionStep("resumed exceptions", _in_bodies(exceptions.resumed_exceptions)),
     _EFFECTS,
-    Step("allocator", _in_bodies(instructions.allocator)),
-    Step("calls", _in_bodies(instructions.callees)),
-    Step("results", _in_bodies(signatures.results)),
-    Step("values", _in_bodies(instructions.values)),
-    Step("call arguments", _in_bodies(instructions.call_arguments)),
-    Step("chains of values", _in_bodies(instructions.links)),
-    Step("computations", _in_bodies(instructions.computations)),
-    Step("blocks", _in_bodies(control.edges)),
-    Step("catch handlers", _in_bodies(exceptions.handlers)),
+    ReductionStep("allocator", _in_bodies(instructions.allocator)),
+    ReductionStep("calls", _in_bodies(instructions.callees)),
+    ReductionStep("results", _in_bodies(signatures.results)),
+    ReductionStep("values", _in_bodies(instructions.values)),
+    ReductionStep("call arguments", _in_bodies(instructions.call_arguments)),
+    ReductionStep("chains of values", _in_bodies(instructions.links)),
+    ReductionStep("computations", _in_bodies(instructions.computations)),
+    ReductionStep("blocks", _in_bodies(control.edges)),
+    ReductionStep("catch handlers", _in_bodies(exceptions.handlers)),
     _DETOURS,
-    *(Step(kind.__name__.replace("_", " "), _in_bodies(kind), is_safe=True) for kind in simple.KINDS),
+    *(ReductionStep(kind.__name__.replace("_", " "), _in_bodies(kind), is_safe=True) for kind in simple.KINDS),
     _CALLERS,
     _COROUTINES,
     _FUNCTIONS,
-    Step("variables", functions.initializers),
-    Step("metadata nodes", metadata.references, is_safe=True),
+    ReductionStep("variables", functions.initializers),
+    ReductionStep("metadata nodes", metadata.references, is_safe=True),
 )
 
 #: What is left has to read well.
 POLISHING = (
-    Step("leftovers", functions.leftovers, is_safe=True),
-    Step("arguments", _in_bodies(signatures.like_arguments)),
+    ReductionStep("leftovers", functions.leftovers, is_safe=True),
+    ReductionStep("arguments", _in_bodies(signatures.like_arguments)),
     _UNUSED_ARGUMENTS,
-    Step("typed memory", _in_bodies(types.typed_memory), is_safe=True),
-    Step("types", types.short_types, is_safe=True),
-    Step("last attributes", attributes.all_attributes),
-    Step("block order", _in_bodies(naming.block_order), is_safe=True),
-    Step("local names", _in_bodies(naming.local_names), is_safe=True),
-    Step("global names", naming.symbols),
-    Step("metadata numbers", naming.metadata_numbers, is_safe=True),
+    ReductionStep("typed memory", _in_bodies(types.typed_memory), is_safe=True),
+    ReductionStep("types", types.short_types, is_safe=True),
+    ReductionStep("last attributes", attributes.all_attributes),
+    ReductionStep("block order", _in_bodies(naming.block_order), is_safe=True),
+    ReductionStep("local names", _in_bodies(naming.local_names), is_safe=True),
+    ReductionStep("global names", naming.symbols),
+    ReductionStep("metadata numbers", naming.metadata_numbers, is_safe=True),
 )
 
 BY_NAME = {step.name: step for step in (*ISOLATING, *SHRINKING, *POLISHING)}

@@ -3,7 +3,7 @@ from itertools import pairwise
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from splitter.lowering.packing import pack
+from splitter.lowering.frame.packing import pack
 
 SLOTS = st.tuples(st.integers(0, 40), st.sampled_from([1, 2, 4, 8, 16, 64]))
 

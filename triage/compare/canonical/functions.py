@@ -2,7 +2,7 @@
 
 from collections.abc import Set
 
-from splitter.cfg.dominance_violations import stray_uses
+from splitter.cfg.dominance_violations import dominance_violations
 from splitter.cfg.verify import malformations
 from splitter.ir.errors import IRError
 from splitter.ir.function import Function
@@ -43,7 +43,7 @@ class CanonicalFunction:
             self.faults.append(fault)
             arguments = self._read_as_written()
         else:
-            if strays := stray_uses(function):
+            if strays := dominance_violations(function):
                 self.faults.append("an instruction does not dominate all its uses")
             if disagreements(function):
                 self.faults.append("the unwind edges out of a pad have different destinations")

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from splitter.cfg.dominance_violations import StrayUse
+from splitter.cfg.dominance_violations import DominanceViolation
 from splitter.cfg.graph import reverse_postorder, successor_graph
 from splitter.ir.function import Function
 from splitter.ir.instructions import BINARY_OPERATIONS, CASTS, Block, Instruction
@@ -25,7 +25,7 @@ INVOKE_EDGES = f" to label {HOLE} unwind label {HOLE}"
 
 
 def read_graph(
-    function: Function, spelling: Spelling, frames: Mapping[str, FrameFacts], strays: list[StrayUse]
+    function: Function, spelling: Spelling, frames: Mapping[str, FrameFacts], strays: list[DominanceViolation]
 ) -> Graph:
     """`frames` are by the name of their type. The function's phis must agree with its edges."""
     return _Reader(function, spelling, frames, strays).read()
@@ -33,7 +33,7 @@ def read_graph(
 
 class _Reader:
     def __init__(
-        self, function: Function, spelling: Spelling, frames: Mapping[str, FrameFacts], strays: list[StrayUse]
+        self, function: Function, spelling: Spelling, frames: Mapping[str, FrameFacts], strays: list[DominanceViolation]
     ) -> None:
         self.function = function
         self.spelling = spelling

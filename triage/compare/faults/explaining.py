@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from splitter.cfg.dominance_violations import StrayUse, stray_uses
+from splitter.cfg.dominance_violations import DominanceViolation, dominance_violations
 from splitter.ir.errors import IRError
 from splitter.ir.function import Function
 from splitter.ir.instructions import Block, Instruction
@@ -77,7 +77,7 @@ def explain(text: str, complaints: list[Complaint]) -> list[Explanation]:
 def _explain(complaint: Complaint, function: Function) -> Explanation | None:
     line = complaint.line
     if complaint.is_about_dominance:
-        stray = min(stray_uses(function), key=lambda each: each.use.line != line, default=None)
+        stray = min(dominance_violations(function), key=lambda each: each.use.line != line, default=None)
         return _of_stray_use(complaint, function, stray) if stray else None
     found = min(disagreements(function), key=lambda each: all(exit.line != line for exit in each.exits), default=None)
     return _of_disagreement(complaint, function, found) if found else None
@@ -90,7 +90,7 @@ def _exhibit(role: str, instruction: Instruction) -> Exhibit:
 # Dominance
 
 
-def _of_stray_use(complaint: Complaint, function: Function, stray: StrayUse) -> Explanation:
+def _of_stray_use(complaint: Complaint, function: Function, stray: DominanceViolation) -> Explanation:
     definition, use, _ = stray
     path = _path_around_definition(function, stray)
     sketch = Sketch(landmarks(function))
@@ -118,7 +118,7 @@ def _of_stray_use(complaint: Complaint, function: Function, stray: StrayUse) -> 
     )
 
 
-def _path_around_definition(function: Function, stray: StrayUse) -> list[Block]:
+def _path_around_definition(function: Function, stray: DominanceViolation) -> list[Block]:
     definition, use, needed_in = stray
 
     def defines(step: Step) -> bool:
@@ -129,7 +129,7 @@ def _path_around_definition(function: Function, stray: StrayUse) -> list[Block]:
     return [*path, use.block] if use.opcode == "phi" else path
 
 
-def _why_stray(stray: StrayUse, path: list[Block]) -> str:
+def _why_stray(stray: DominanceViolation, path: list[Block]) -> str:
     definition, use, needed_in = stray
     value, home = definition.ref, definition.block.ref
     if definition.block is needed_in and use.opcode != "phi":

@@ -7,8 +7,8 @@ from functools import partial
 from splitter.ir.function import Function
 from splitter.ir.instructions import Instruction
 from splitter.ir.printing import header_text
+from triage.reduce.declarations import Call
 
-from ..calls import Call
 from ..draft import Draft, Edit
 
 _KIND = re.compile(r'"[^"]*"|\w+')

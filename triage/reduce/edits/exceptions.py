@@ -8,9 +8,9 @@ from splitter.cfg.dominators import Dominators
 from splitter.cfg.graph import successor_graph
 from splitter.ir.building import Builder, form_of
 from splitter.ir.instructions import Block, Instruction
+from triage.reduce.declarations import Call
 
 from ..body import Body
-from ..calls import Call
 from ..draft import Edit
 from ..flaws import is_dead_end
 

@@ -7,9 +7,9 @@ from splitter.ir.building import Builder
 from splitter.ir.instructions import PADS, Instruction
 from splitter.ir.types import PTR, TOKEN, VOID, FunctionType, IntType
 from splitter.ir.values import NONE, Constant, Global, Value
+from triage.reduce.declarations import Call, declared, is_opaque, opaque_function
 
 from ..body import Body
-from ..calls import Call, declared, is_opaque, opaque_function
 from ..draft import Edit
 from ..flaws import last_call
 

@@ -7,9 +7,9 @@ from functools import partial
 from splitter.ir.instructions import Instruction
 from splitter.ir.types import VOID, Type
 from splitter.ir.values import Argument, Integer
+from triage.reduce.declarations import Call
 
 from ..body import Body
-from ..calls import Call
 from ..draft import Draft, Edit
 
 

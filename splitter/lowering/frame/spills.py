@@ -10,19 +10,18 @@ Some blocks cannot read the frame: it may not exist yet, or no longer. They get 
 through phis, from the nearest blocks that can.
 """
 
+from splitter.analysis.placement import MAX_REMATERIALIZED, REMATERIALIZABLE
+from splitter.analysis.shape import declined
 from splitter.cfg.edit import replace_terminator
-from splitter.cfg.ssa import Variable, use_block
+from splitter.cfg.ssa import SSAUpdater, use_block
 from splitter.cfg.verify import undominated
-
-from ..analysis.placement import MAX_RECOMPUTED, RECOMPUTABLE
-from ..analysis.shape import declined
-from ..ir.building import Builder
-from ..ir.instructions import PADS, Block, Instruction
-from ..ir.names import suffixed
-from ..ir.types import TOKEN
-from ..ir.values import Argument, Value
-from .attributes import allow_capture
-from .coroutine import Coroutine
+from splitter.ir.building import Builder
+from splitter.ir.instructions import PADS, Block, Instruction
+from splitter.ir.names import suffixed
+from splitter.ir.types import TOKEN
+from splitter.ir.values import Argument, Value
+from splitter.lowering.attributes import allow_capture
+from splitter.lowering.coroutine import Coroutine
 
 
 def spill(coroutine: Coroutine, without_frame: set[Block]) -> None:
@@ -71,10 +70,10 @@ class _Reloader:
         self._coroutine = coroutine
         self._crossing = coroutine.crossing
         self._without_frame = without_frame
-        self._variables: dict[Value, Variable] = {}
+        self._variables: dict[Value, SSAUpdater] = {}
         self._made: dict[tuple[Value, Block], Value] = {}
         self._optimises = "optnone" not in coroutine.function.attributes
-        self._recomputed: dict[Value, bool] = {}
+        self._rematerialized: dict[Value, bool] = {}
         #: What goes at the top of each block.
         self.prologues: dict[Block, Builder] = {}
 
@@ -90,9 +89,9 @@ class _Reloader:
     def _available(self, value: Value, block: Block) -> Value:
         return self._definition(value, block) or self._variable(value).at_start(block)
 
-    def _variable(self, value: Value) -> Variable:
+    def _variable(self, value: Value) -> SSAUpdater:
         if value not in self._variables:
-            self._variables[value] = Variable(
+            self._variables[value] = SSAUpdater(
                 self._coroutine.function,
                 self._crossing.predecessors,
                 value.type,
@@ -107,8 +106,8 @@ class _Reloader:
             return value
         made = self._made.get((value, block))
         if made is None and block.instructions[-1].opcode != "catchswitch":
-            if isinstance(value, Instruction) and self._is_recomputed(value):
-                made = self._made[value, block] = self._recompute(value, block)
+            if isinstance(value, Instruction) and self._is_rematerialized(value):
+                made = self._made[value, block] = self._rematerialize(value, block)
             elif block not in self._without_frame:
                 made = self._made[value, block] = self._reload(value, block)
         return made
@@ -116,27 +115,27 @@ class _Reloader:
     def _is_carried(self, value: Value) -> bool:
         return isinstance(value, Instruction | Argument) and value not in self._coroutine.ambient
 
-    def _is_recomputed(self, value: Instruction) -> bool:
+    def _is_rematerialized(self, value: Instruction) -> bool:
         """Within a limit, or a chain of values through many suspends would be redone from its start at each."""
-        if value not in self._recomputed:
+        if value not in self._rematerialized:
             is_address = value in self._coroutine.stack_addresses
-            parts = [value] if value.opcode in RECOMPUTABLE and (self._optimises or is_address) else []
+            parts = [value] if value.opcode in REMATERIALIZABLE and (self._optimises or is_address) else []
             for part in parts:
-                if len(parts) > MAX_RECOMPUTED:
+                if len(parts) > MAX_REMATERIALIZED:
                     break
                 for operand in part.operands:
                     is_new = self._is_carried(operand) and operand not in parts
-                    if is_new and isinstance(operand, Instruction) and operand.opcode in RECOMPUTABLE:
+                    if is_new and isinstance(operand, Instruction) and operand.opcode in REMATERIALIZABLE:
                         parts.append(operand)
-            self._recomputed[value] = bool(parts) and (len(parts) <= MAX_RECOMPUTED or is_address)
-        return self._recomputed[value]
+            self._rematerialized[value] = bool(parts) and (len(parts) <= MAX_REMATERIALIZED or is_address)
+        return self._rematerialized[value]
 
     def _prologue(self, block: Block) -> Builder:
         if block not in self.prologues:
             self.prologues[block] = self._coroutine.builder()
         return self.prologues[block]
 
-    def _recompute(self, value: Instruction, block: Block) -> Value:
+    def _rematerialize(self, value: Instruction, block: Block) -> Value:
         copy = value.copy()
         copy.ref, copy.line = self._coroutine.function.fresh(value.ref, ".again"), 0
         copy.operands = [self._available(operand, block) for operand in value.operands]
@@ -178,9 +177,9 @@ def _store_definitions(coroutine: Coroutine) -> None:
             if block in coroutine.crossing.frameless:
                 tops = [coroutine.after_begin]
             elif instruction.opcode == "invoke":
-                tops = [coroutine.rewiring.cut_normal_edge(instruction)]
+                tops = [coroutine.edit.cut_normal_edge(instruction)]
             elif instruction.opcode == "callbr":
-                tops = [coroutine.rewiring.cut_edge(instruction, target) for target in instruction.successors]
+                tops = [coroutine.edit.cut_edge(instruction, target) for target in instruction.successors]
             elif instruction.opcode == "phi":
                 tops = [block]
             else:
@@ -194,7 +193,7 @@ def _store_definitions(coroutine: Coroutine) -> None:
             _make_room_before_catchswitch(coroutine, block)
         block.insert(block.first_insertion_point, stores[::-1])
     if at_top.keys() - {coroutine.after_begin}:
-        coroutine.rewiring.finish()
+        coroutine.edit.finish()
 
 
 def _store(coroutine: Coroutine, value: Value) -> list[Instruction]:
@@ -213,7 +212,7 @@ def _make_room_before_catchswitch(coroutine: Coroutine, block: Block) -> None:
     switch = block.terminator
     builder = coroutine.builder(switch)
     builder.instructions.append(switch)
-    dispatch = coroutine.rewiring.stands_for(builder.new_block("%dispatch"), block)
+    dispatch = coroutine.edit.stands_for(builder.new_block("%dispatch"), block)
     pad = builder.add("cleanuppad within %_ []", switch.operands[0], name="%pad")
     builder.add("cleanupret from %_ unwind label %_", pad, dispatch)
     replace_terminator(block, builder)

@@ -3,14 +3,14 @@
 from abc import ABC, abstractmethod
 from typing import NamedTuple
 
-from ...analysis.crossing import SuspendPoint
-from ...analysis.shape import declined
-from ...ir.building import Builder
-from ...ir.header import Header
-from ...ir.instructions import Block, Instruction
-from ...ir.values import Value
-from ..coroutine import Coroutine
-from ..frame import Frame
+from splitter.analysis.crossing import SuspendPoint
+from splitter.analysis.shape import declined
+from splitter.ir.building import Builder
+from splitter.ir.header import Header
+from splitter.ir.instructions import Block, Instruction
+from splitter.ir.values import Value
+from splitter.lowering.coroutine import Coroutine
+from splitter.lowering.frame.layout import Frame
 
 
 class Clone(NamedTuple):

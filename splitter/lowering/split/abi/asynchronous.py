@@ -4,23 +4,23 @@ The frame lies behind the header of a context that the caller allocates, by the 
 function pointer". A continuation finds that context by giving one of its arguments to a projection function.
 """
 
+from splitter.analysis.conventions import function_at, number_at
+from splitter.analysis.pointers import strip_pointer_casts
+from splitter.analysis.shape import declined, is_unwinding
 from splitter.cfg.edit import replace_terminator
+from splitter.ir.building import Builder
+from splitter.ir.function import Function
+from splitter.ir.instructions import Instruction
+from splitter.ir.layout import align_up
+from splitter.ir.names import suffixed
+from splitter.ir.types import I32, VOID, IntType, PointerType, StructType, Type
+from splitter.ir.values import Argument, Global, Integer, Value
+from splitter.lowering.async_records import context_size, set_context_size
+from splitter.lowering.attributes import remove_attributes, supports_tail_calls
+from splitter.lowering.coroutine import Coroutine
+from splitter.lowering.split.debug.locations import location_for_call
+from splitter.lowering.split.inlining import inline
 
-from ...analysis.conventions import function_at, number_at
-from ...analysis.pointers import without_casts
-from ...analysis.shape import declined, is_unwinding
-from ...ir.building import Builder
-from ...ir.function import Function
-from ...ir.instructions import Instruction
-from ...ir.layout import align_up
-from ...ir.names import suffixed
-from ...ir.types import I32, VOID, IntType, PointerType, StructType, Type
-from ...ir.values import Argument, Global, Integer, Value
-from ..async_records import context_size, set_context_size
-from ..attributes import remove_attributes, supports_tail_calls
-from ..coroutine import Coroutine
-from ..debug.locations import location_for_call
-from ..inlining import inline
 from .base import Clone
 from .continuations import ContinuationAbi
 
@@ -39,7 +39,7 @@ class AsyncAbi(ContinuationAbi):
         self._tail_calls: list[Instruction] = []
 
     def continuation_name(self, suspend: Instruction, number: int) -> str:
-        mangling = _MANGLINGS.get(without_casts(suspend.arguments[2]).ref, ".resume.{}")
+        mangling = _MANGLINGS.get(strip_pointer_casts(suspend.arguments[2]).ref, ".resume.{}")
         return suffixed(self.function.ref, mangling.format(number))
 
     def resumption_types(self, suspend: Instruction) -> list[Type]:
@@ -51,7 +51,7 @@ class AsyncAbi(ContinuationAbi):
         %next = call ptr @llvm.coro.async.resume()                       musttail call void @go(ptr @f.resume.0)
         call ... @llvm.coro.suspend.async(..., ptr @go, ptr %next)  =>   ret void
         """
-        placeholder = without_casts(suspend.arguments[1])
+        placeholder = strip_pointer_casts(suspend.arguments[1])
         if isinstance(placeholder, Instruction):
             self.lowered[placeholder] = continuation
         self._leave_through(builder, suspend, 3)
@@ -89,7 +89,7 @@ class AsyncAbi(ContinuationAbi):
 
     def set_up_frame(self) -> dict[Value, Value]:
         identity, begin = self.shape.id, self.shape.begin
-        record = without_casts(identity.arguments[3])
+        record = strip_pointer_casts(identity.arguments[3])
         if context_size(self.module, record) is None:
             raise declined(identity, "its last argument must be a global whose second field is the context's size")
         set_context_size(self.module, record, align_up(self._frame_offset + self.frame.size, self._context_align))

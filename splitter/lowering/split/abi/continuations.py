@@ -3,12 +3,13 @@
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 
-from ...analysis.crossing import SuspendPoint
-from ...ir.building import Builder
-from ...ir.instructions import Instruction
-from ...ir.types import VOID, StructType, Type
-from ...ir.values import Global, Value, poison
-from ..coroutine import Coroutine
+from splitter.analysis.crossing import SuspendPoint
+from splitter.ir.building import Builder
+from splitter.ir.instructions import Instruction
+from splitter.ir.types import VOID, StructType, Type
+from splitter.ir.values import Global, Value, poison
+from splitter.lowering.coroutine import Coroutine
+
 from .base import Abi
 
 

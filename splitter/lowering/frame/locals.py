@@ -1,14 +1,15 @@
 """Decides where each alloca and byval argument lives, and gives those of the frame their slots."""
 
-from ..analysis.addresses import Local, find_locals
-from ..analysis.crossing import SuspendCrossing
-from ..analysis.lifetimes import Lifetimes
-from ..analysis.placement import Placement, Placer
-from ..analysis.shape import declined
-from ..ir.instructions import Block, Instruction
-from .coroutine import Coroutine
-from .frame import Slot
+from splitter.analysis.addresses import Local, find_locals
+from splitter.analysis.crossing import SuspendCrossing
+from splitter.analysis.lifetimes import Lifetimes
+from splitter.analysis.placement import Placement, Placer
+from splitter.analysis.shape import declined
+from splitter.ir.instructions import Block, Instruction
+from splitter.lowering.coroutine import Coroutine
+
 from .late_uses import copy_out, promote_late_readers
+from .layout import FrameSlot
 from .relocation import move_into_frame
 from .sinking import sink_dynamic_allocas, sink_lifetime_starts
 
@@ -126,10 +127,10 @@ def _keep_on_stack(coroutine: Coroutine, locals_: list[Local]) -> None:
     coroutine.hoist(hoisted)
 
 
-def _assign_slots(coroutine: Coroutine, locals_: list[Local], shares_slots: bool) -> dict[Local, Slot | None]:
+def _assign_slots(coroutine: Coroutine, locals_: list[Local], shares_slots: bool) -> dict[Local, FrameSlot | None]:
     """A local of no size needs no slot: the frame's own address will do."""
     layout, frame = coroutine.module.layout, coroutine.frame
-    slots: dict[Local, Slot | None] = {}
+    slots: dict[Local, FrameSlot | None] = {}
     sharers = []
     for local in locals_:
         assert local.type is not None
@@ -145,15 +146,15 @@ def _assign_slots(coroutine: Coroutine, locals_: list[Local], shares_slots: bool
     return slots
 
 
-def _share_slots(coroutine: Coroutine, locals_: list[Local]) -> dict[Local, Slot]:
+def _share_slots(coroutine: Coroutine, locals_: list[Local]) -> dict[Local, FrameSlot]:
     """The largest go first. Each joins the first slot, aligned well enough, whose locals are never alive with it."""
     if not locals_:
         return {}
     layout = coroutine.module.layout
     locals_.sort(key=lambda local: -layout.size(local.type) if local.type else 0)
     overlaps = Lifetimes(coroutine.crossing, locals_).alive_at_starts()
-    members: dict[Slot, int] = {}
-    conflicts: dict[Slot, int] = {}
+    members: dict[FrameSlot, int] = {}
+    conflicts: dict[FrameSlot, int] = {}
     slots = {}
     for number, local in enumerate(locals_):
         assert local.type is not None

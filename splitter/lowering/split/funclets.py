@@ -10,17 +10,16 @@ those after it, without running their bodies:
       cleanupret from %p unwind label %outer          br i1 %skip, label %outer.skipped, label %outer.body
 """
 
-from splitter.cfg.edit import Rewiring, replace_terminator
+from splitter.analysis.shape import declined, is_unwinding
+from splitter.cfg.edit import CFGEdit, replace_terminator
 from splitter.cfg.graph import reversed_graph, successor_graph
 from splitter.cfg.ssa import restore_dominance
-
-from ..analysis.shape import declined, is_unwinding
-from ..ir.building import Builder, form_of
-from ..ir.function import Function
-from ..ir.instructions import Block, Instruction
-from ..ir.types import I1, PTR
-from ..ir.values import FALSE, TRUE, Global, Value
-from .coroutine import Coroutine
+from splitter.ir.building import Builder, form_of
+from splitter.ir.function import Function
+from splitter.ir.instructions import Block, Instruction
+from splitter.ir.types import I1, PTR
+from splitter.ir.values import FALSE, TRUE, Global, Value
+from splitter.lowering.coroutine import Coroutine
 
 _THROW = "@_CxxThrowException"
 
@@ -41,7 +40,7 @@ def leave_funclets_at_ends(coroutine: Coroutine) -> None:
 def agree_on_destinations(clone: Function, exits: list[Instruction]) -> None:
     """`exits` are the clone's copies of `Coroutine.funclet_exits`."""
     destinations = _destinations(clone, set(exits))
-    rewiring = Rewiring(clone)
+    edit = CFGEdit(clone)
     # For each pad that is passed through, the edges that may do so, each with whether it does.
     skipping: dict[Block, dict[Instruction, Value]] = {}
     edges: list[tuple[Instruction, Value]] = [(leaving, TRUE) for leaving in exits]
@@ -51,11 +50,11 @@ def agree_on_destinations(clone: Function, exits: list[Instruction]) -> None:
             edge.operands.append(agreed)
         if destination := edge.unwind_destination:
             if destination not in skipping:
-                edges += _add_way_through(clone, rewiring, destination, edge)
+                edges += _add_way_through(clone, edit, destination, edge)
             skipping.setdefault(destination, {})[edge] = skips
     if not skipping:
         return
-    rewiring.finish()
+    edit.finish()
     predecessors = reversed_graph(successor_graph(clone.blocks))
     for block, skipped in skipping.items():
         flag = block.instructions[0]
@@ -66,7 +65,7 @@ def agree_on_destinations(clone: Function, exits: list[Instruction]) -> None:
 
 
 def _add_way_through(
-    clone: Function, rewiring: Rewiring, block: Block, cause: Instruction
+    clone: Function, edit: CFGEdit, block: Block, cause: Instruction
 ) -> list[tuple[Instruction, Value]]:
     """Returns the edges by which the exception then goes on."""
     pad = block.pad
@@ -77,7 +76,7 @@ def _add_way_through(
     if pad.opcode == "cleanuppad":
         leaving = builder.add("cleanupret from %_ unwind to caller", pad)
         leaving.line = cause.line
-        _skip_body(rewiring, pad, flag, builder)
+        _skip_body(edit, pad, flag, builder)
         return [(leaving, TRUE)]
 
     personality = clone.header.personality
@@ -88,13 +87,13 @@ def _add_way_through(
     for handler in dict.fromkeys(pad.successors):
         if handler is not pad.unwind_destination and (catch := handler.pad):
             edges.append((_throw_again(builder, catch, pad.unwind_destination), TRUE))
-            _skip_body(rewiring, catch, flag, builder)
+            _skip_body(edit, catch, flag, builder)
     return edges
 
 
-def _skip_body(rewiring: Rewiring, pad: Instruction, flag: Value, instead: Builder) -> None:
+def _skip_body(edit: CFGEdit, pad: Instruction, flag: Value, instead: Builder) -> None:
     block = pad.block
-    rewiring.cut_after({pad: block.ref})
+    edit.cut_after({pad: block.ref})
     skipped = instead.new_block("%skipped")
     instead.branch(flag, skipped, block.successors[0])
     replace_terminator(block, instead)

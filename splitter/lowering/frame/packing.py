@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ..ir.layout import align_up
+from splitter.ir.layout import align_up
 
 
 def pack(fixed: Sequence[tuple[int, int]], flexible: Sequence[tuple[int, int]]) -> tuple[list[int], list[int]]:

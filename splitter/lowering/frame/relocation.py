@@ -1,23 +1,23 @@
 """Moves locals into the frame at coro.begin, with their contents and with every address of them taken so far."""
 
-from splitter.cfg.ssa import Variable, restore_dominance, use_block
+from splitter.analysis.addresses import READ_ONLY, Local
+from splitter.analysis.early_addresses import Cell, EarlyAddresses
+from splitter.analysis.shape import declined
+from splitter.cfg.ssa import SSAUpdater, restore_dominance, use_block
+from splitter.ir.building import Builder, form_of
+from splitter.ir.instructions import Block, Instruction
+from splitter.ir.names import suffixed
+from splitter.ir.types import I1, I32, I64, ArrayType, PointerType, StructType, Type, VectorType, member_type
+from splitter.ir.values import FALSE, TRUE, Argument, Integer, Value
+from splitter.lowering.attributes import allow_capture
+from splitter.lowering.coroutine import Coroutine
 
-from ..analysis.addresses import READ_ONLY, Local
-from ..analysis.early_addresses import Cell, EarlyAddresses
-from ..analysis.shape import declined
-from ..ir.building import Builder, form_of
-from ..ir.instructions import Block, Instruction
-from ..ir.names import suffixed
-from ..ir.types import I1, I32, I64, ArrayType, PointerType, StructType, Type, VectorType, member_type
-from ..ir.values import FALSE, TRUE, Argument, Integer, Value
-from .attributes import allow_capture
-from .coroutine import Coroutine
-from .frame import Slot
+from .layout import FrameSlot
 
 _MAX_COPIED_AS_VALUE = 64
 
 
-def move_into_frame(coroutine: Coroutine, slots: dict[Local, Slot | None], locals_: list[Local]) -> None:
+def move_into_frame(coroutine: Coroutine, slots: dict[Local, FrameSlot | None], locals_: list[Local]) -> None:
     """
     %x = alloca i32                         %x = alloca i32             (kept only if it is used this early)
     store i32 1, ptr %x                     store i32 1, ptr %x
@@ -142,7 +142,7 @@ class _Relocation:
         early = self._early
         needed = set(wanted)
         for instruction in reversed(early.instructions):
-            if instruction in needed and (instruction in early.recomputable or self._is_chosen_again(instruction)):
+            if instruction in needed and (instruction in early.rematerializable or self._is_chosen_again(instruction)):
                 needed.update(instruction.operands)
         for instruction in early.instructions:
             if instruction in needed and instruction in early.origins and instruction not in self._moved:
@@ -152,7 +152,7 @@ class _Relocation:
 
     def _move(self, instruction: Instruction) -> Value:
         early = self._early
-        if instruction in early.recomputable:
+        if instruction in early.rematerializable:
             copy = instruction.copy()
             copy.ref = self._coroutine.function.fresh(instruction.ref, ".moved")
             copy.operands = [self._moved.get(operand, operand) for operand in copy.operands]
@@ -208,7 +208,7 @@ class _Relocation:
         address = self._moved.get(address, address)
         if not self._early.exists_at_begin(store):
             known: dict[Block, Value] = {self._crossing.entry: FALSE, store.block: TRUE}
-            was_done = Variable(builder.function, self._crossing.predecessors, I1, "%stored", known.get)
+            was_done = SSAUpdater(builder.function, self._crossing.predecessors, I1, "%stored", known.get)
             spare = builder.cast("addrspacecast", self._coroutine.add_alloca(value.type.text, "%spare"), address.type)
             address = builder.select(was_done.at_start(self._crossing.after_begin), address, spare, "%holder")
         held = self._load_frozen(value.type, address)
@@ -290,17 +290,17 @@ class _Relocation:
 
     def _redirect(self, uses: list[tuple[Instruction, int]]) -> None:
         """In a block that is reached both before and after coro.begin, a phi chooses the address."""
-        variables: dict[Value, Variable] = {}
+        variables: dict[Value, SSAUpdater] = {}
         for user, position in uses:
             old = user.operands[position]
             if old not in variables:
                 variables[old] = self._either(old)
             user.operands[position] = variables[old].at_end(use_block(user, position))
 
-    def _either(self, old: Value) -> Variable:
+    def _either(self, old: Value) -> SSAUpdater:
         def definition(block: Block) -> Value | None:
             if block not in self._crossing.frameless:
                 return self._moved[old]
             return None if block in self._crossing.begun else old
 
-        return Variable(self._coroutine.function, self._crossing.predecessors, old.type, old.ref, definition)
+        return SSAUpdater(self._coroutine.function, self._crossing.predecessors, old.type, old.ref, definition)

@@ -8,15 +8,14 @@ So such addresses become small numbers, wherever in the module they stand:
 
 import re
 
-from splitter.cfg.edit import Rewiring, replace_terminator
-
-from ..analysis.shape import Shape, functions_with_intrinsics
-from ..ir.building import Builder
-from ..ir.function import Function
-from ..ir.module import Module
-from ..ir.names import NAME, canonical
-from ..ir.types import I64
-from ..ir.values import Integer, Value
+from splitter.analysis.shape import Shape, functions_with_intrinsics
+from splitter.cfg.edit import CFGEdit, replace_terminator
+from splitter.ir.building import Builder
+from splitter.ir.function import Function
+from splitter.ir.module import Module
+from splitter.ir.names import NAME, canonical
+from splitter.ir.types import I64
+from splitter.ir.values import Integer, Value
 
 _BLOCK_ADDRESS = re.compile(rf'"[^"]*+"|;[^\n]*+|\bblockaddress\s*\(\s*(@{NAME})\s*,\s*(%{NAME})\s*\)', re.ASCII)
 
@@ -53,4 +52,4 @@ def _switch_on_numbers(function: Function, numbers: dict[str, int]) -> None:
                 cases += (Integer(I64, numbers[target.ref]), target)
         builder.add("switch i64 %_, label %_ []", builder.cast("ptrtoint", jump.operands[0], I64, "%label"), *cases)
         replace_terminator(block, builder)
-    Rewiring(function).finish()
+    CFGEdit(function).finish()

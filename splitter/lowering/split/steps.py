@@ -1,30 +1,30 @@
 """coro-split: one coroutine becomes its ramp and its clones. Valid IR in, valid IR out, or UnsupportedError."""
 
+from splitter.analysis.crossing import SuspendCrossing
+from splitter.analysis.shape import PRESPLIT, Shape, declined
+from splitter.analysis.structure import structural_breaches
+from splitter.cfg.cloning import Cloner
 from splitter.cfg.graph import reachable
 from splitter.cfg.sccp import PhiTables
+from splitter.explanation import Explanation, Slot
+from splitter.ir.function import Function
+from splitter.ir.header import Header
+from splitter.ir.instructions import Block, Instruction
+from splitter.ir.types import IntType
+from splitter.ir.values import FALSE, NONE, TRUE, Integer, Value
+from splitter.lowering.attributes import CalleeAttributes, remove_attributes
+from splitter.lowering.coroutine import Coroutine
+from splitter.lowering.frame.locals import place_locals
+from splitter.lowering.frame.spills import spill
 
-from ..analysis.crossing import SuspendCrossing
-from ..analysis.shape import PRESPLIT, Shape, declined
-from ..analysis.structure import structural_faults
-from ..explanation import Explanation, Slot
-from ..ir.function import Function
-from ..ir.header import Header
-from ..ir.instructions import Block, Instruction
-from ..ir.types import IntType
-from ..ir.values import FALSE, NONE, TRUE, Integer, Value
 from .abi import abi_of
 from .abi.base import Abi, Clone
-from .attributes import CalleeAttributes, remove_attributes
 from .awaits import drop_needless_suspends, lower_await_suspends
-from .cloning import Copy
-from .coroutine import Coroutine
 from .dead_code import remove_dead_code
 from .debug.subprograms import Subprogram
 from .debug.variables import locate_variables
 from .dynamic_memory import lower_coro_allocas, stale_stack_restores
 from .funclets import agree_on_destinations, leave_funclets_at_ends
-from .locals import place_locals
-from .spills import spill
 from .swifterror import lower_swifterror
 
 
@@ -35,7 +35,7 @@ def split_coroutine(
     function.name_values()
     remove_dead_code(function, callees)
     shape = Shape(function)
-    for instruction, _, reason in structural_faults(function, shape):
+    for instruction, _, reason in structural_breaches(function, shape):
         raise declined(instruction, reason)
     if not shape.begins:
         function.replace(dict.fromkeys(shape.ends, NONE))
@@ -70,7 +70,7 @@ def split_coroutine(
 def _make_template(coroutine: Coroutine, abi: Abi) -> None:
     """Gives the function its final graph, with markers in place of what differs between the split functions."""
     function, shape = coroutine.function, coroutine.shape
-    coroutine.rewiring.cut_after(
+    coroutine.edit.cut_after(
         {
             shape.begin: "%after.begin",
             **dict.fromkeys(shape.suspends, "%after.suspend"),
@@ -92,7 +92,7 @@ def _make_template(coroutine: Coroutine, abi: Abi) -> None:
     for question in (*shape.calls["coro.size"], *shape.calls["coro.align"]):
         markers[question] = coroutine.measures.setdefault((question.intrinsic, question.type), Value(question.type, ""))
     function.replace({**markers, **abi.lowered})
-    coroutine.rewiring.finish()
+    coroutine.edit.finish()
     in_clones = {coroutine.in_ramp: FALSE, coroutine.resumed: FALSE}
     coroutine.crossing = SuspendCrossing(function, coroutine.after_begin, coroutine.points, in_clones)
     for point in coroutine.points:
@@ -125,7 +125,7 @@ def _cut_out_functions(coroutine: Coroutine, clones: list[Clone], in_ramp: dict[
 
     for ref, header, entry, assumptions in clones:
         assumptions = {**shared, **assumptions, **_error_argument(coroutine, header), coroutine.in_ramp: FALSE}
-        copy = Copy(function, entry, header.arguments, assumptions, tables, coroutine.ambient, coroutine.returns)
+        copy = Cloner(function, entry, header.arguments, assumptions, tables, coroutine.ambient, coroutine.returns)
         for instruction in coroutine.for_debugger:
             _ = copy[instruction]
         copy.place_prologue(copy[frame.pointer])
@@ -137,7 +137,7 @@ def _cut_out_functions(coroutine: Coroutine, clones: list[Clone], in_ramp: dict[
             subprogram.give_copy_to(clone)
 
     assumptions = {**shared, **in_ramp, **_error_argument(coroutine, function.header), coroutine.in_ramp: TRUE}
-    function.blocks = Copy(function, function.blocks[0], function.header.arguments, assumptions, tables).blocks
+    function.blocks = Cloner(function, function.blocks[0], function.header.arguments, assumptions, tables).blocks
 
 
 def _error_argument(coroutine: Coroutine, header: Header) -> dict[Value, Value]:

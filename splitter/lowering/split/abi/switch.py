@@ -4,18 +4,18 @@ The frame begins with the resume function, which is null once the coroutine is d
 promise. `cleanup` is `destroy` for a frame that was not allocated, and so must not be freed.
 """
 
+from splitter.analysis.shape import is_final, is_unwinding
 from splitter.cfg.edit import replace_terminator
 from splitter.cfg.graph import reachable, reversed_graph, successor_graph
 from splitter.cfg.sccp import destination
-from splitter.cfg.ssa import Variable
+from splitter.cfg.ssa import SSAUpdater
+from splitter.ir.building import Builder
+from splitter.ir.instructions import Block, Instruction
+from splitter.ir.names import suffixed
+from splitter.ir.types import I1, I8, PTR, int_type
+from splitter.ir.values import FALSE, NULL, TRUE, Argument, Global, Integer, Value, poison
+from splitter.lowering.coroutine import Coroutine
 
-from ...analysis.shape import is_final, is_unwinding
-from ...ir.building import Builder
-from ...ir.instructions import Block, Instruction
-from ...ir.names import suffixed
-from ...ir.types import I1, I8, PTR, int_type
-from ...ir.values import FALSE, NULL, TRUE, Argument, Global, Integer, Value, poison
-from ..coroutine import Coroutine
 from .base import Abi, Clone
 
 SUSPENDED, RESUMED, DESTROYED = (Integer(I8, result) for result in (-1, 0, 1))
@@ -105,7 +105,7 @@ class SwitchAbi(Abi):
         builder = self.coroutine.builder(switch)
         targets = destination(switch, RESUMED), DESTROYED, destination(switch, DESTROYED)
         builder.add("switch i8 %_, label %_ []", self._action, *targets)
-        resume = self.coroutine.rewiring.stands_for(builder.new_block(f"%resume.{number}"), switch.block)
+        resume = self.coroutine.edit.stands_for(builder.new_block(f"%resume.{number}"), switch.block)
         self.add_point(suspend, resume, destination(switch, SUSPENDED))
         self.coroutine.releases.append(destination(switch, SUSPENDED))
         self.lowered[suspend] = poison(I8)
@@ -139,7 +139,7 @@ class SwitchAbi(Abi):
     def _mark_done_on_unwinding(self, ends: list[Instruction]) -> None:
         """An exception that leaves a clone makes the coroutine done. One that leaves the ramp leaves no coroutine."""
         has_frame = self._frame_survives(ends)
-        self.coroutine.rewiring.cut_after(dict.fromkeys(ends, "%marked"))
+        self.coroutine.edit.cut_after(dict.fromkeys(ends, "%marked"))
         for end in ends:
             builder = self.coroutine.builder(end)
             rest = end.block.successors[0]
@@ -159,13 +159,13 @@ class SwitchAbi(Abi):
         after_free = reachable(graph, freeing)
         if after_free.isdisjoint(end.block for end in ends):
             return {}
-        self.coroutine.rewiring.finish()
+        self.coroutine.edit.finish()
         predecessors = reversed_graph(successor_graph(self.function.blocks))
 
         def survives(block: Block) -> Value | None:
             return FALSE if block in freeing else None if block in after_free else TRUE
 
-        variable = Variable(self.function, predecessors, I1, "%has.frame", survives)
+        variable = SSAUpdater(self.function, predecessors, I1, "%has.frame", survives)
         after_free &= predecessors.keys()
         return {end: variable.at_end(end.block) for end in ends if end.block in after_free}
 

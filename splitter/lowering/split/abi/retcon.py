@@ -3,19 +3,19 @@
 The caller owns a buffer. The frame lives in it if it fits, and else the buffer holds a pointer to an allocated one.
 """
 
+from splitter.analysis.conventions import function_at, number_at
+from splitter.analysis.shape import is_unwinding
 from splitter.cfg.edit import replace_terminator
+from splitter.ir.building import Builder
+from splitter.ir.function import Function
+from splitter.ir.instructions import Instruction
+from splitter.ir.names import suffixed
+from splitter.ir.types import PTR, VOID, IntType, StructType, Type
+from splitter.ir.values import NULL, Argument, Global, Integer, Value, poison
+from splitter.lowering.attributes import remove_attributes
+from splitter.lowering.coroutine import Coroutine
+from splitter.lowering.split.debug.locations import location_for_call
 
-from ...analysis.conventions import function_at, number_at
-from ...analysis.shape import is_unwinding
-from ...ir.building import Builder
-from ...ir.function import Function
-from ...ir.instructions import Instruction
-from ...ir.names import suffixed
-from ...ir.types import PTR, VOID, IntType, StructType, Type
-from ...ir.values import NULL, Argument, Global, Integer, Value, poison
-from ..attributes import remove_attributes
-from ..coroutine import Coroutine
-from ..debug.locations import location_for_call
 from .base import Clone
 from .continuations import ContinuationAbi, aggregate
 

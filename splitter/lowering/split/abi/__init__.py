@@ -2,7 +2,8 @@
 
 from importlib import import_module
 
-from ..coroutine import Coroutine
+from splitter.lowering.coroutine import Coroutine
+
 from .base import Abi
 
 # By the names in `analysis.shape.ABIS`. Each is imported when first needed, which keeps `corosplit` quick to start.

@@ -7,14 +7,14 @@ Every split function keeps the frame's address in a stack slot, since its regist
     #dbg_declare(ptr %frame.debug, !var, !DIExpression(DW_OP_deref, DW_OP_plus_uconst, 24), !loc)
 """
 
+from splitter.analysis.pointers import step_of
+from splitter.ir.instructions import Instruction
 from splitter.ir.metadata import node_text
+from splitter.ir.types import PTR
+from splitter.ir.values import Argument, Metadata, Value, poison
+from splitter.lowering.coroutine import Coroutine
+from splitter.lowering.frame.layout import FrameSlot
 
-from ...analysis.pointers import step_of
-from ...ir.instructions import Instruction
-from ...ir.types import PTR
-from ...ir.values import Argument, Metadata, Value, poison
-from ..coroutine import Coroutine
-from ..frame import Slot
 from .frame_type import describe_frame
 
 _MAX_STEPS = 8
@@ -25,7 +25,7 @@ def locate_variables(coroutine: Coroutine) -> None:
     function = coroutine.function
     records = [each for block in function.blocks for each in block.instructions if each.opcode == "debug"]
     declared: list[tuple[Instruction, list[str]]] = []
-    variables: dict[Slot, str] = {}
+    variables: dict[FrameSlot, str] = {}
     for record in records:
         kind = record.form.predicate
         if kind == "label":
@@ -72,7 +72,7 @@ def _crosses(coroutine: Coroutine, value: Value, record: Instruction) -> bool:
     return coroutine.crossing.crosses(coroutine.crossing.home(value), record.block)
 
 
-def _in_frame(coroutine: Coroutine, value: Value) -> tuple[Slot | None, list[str]] | None:
+def _in_frame(coroutine: Coroutine, value: Value) -> tuple[FrameSlot | None, list[str]] | None:
     """The DWARF operations that compute a value from the frame's address, and the slot that they go through."""
     frame = coroutine.frame
     steps: list[str] = []

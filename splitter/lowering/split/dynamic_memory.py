@@ -1,14 +1,14 @@
 """Memory whose size is known only at run time: coro.alloca.*, and saving and restoring the stack."""
 
+from splitter.analysis.crossing import SuspendCrossing
+from splitter.analysis.pointers import through_variable
 from splitter.cfg.graph import reachable
+from splitter.ir.instructions import Block, Instruction
+from splitter.ir.types import PTR, VOID
+from splitter.ir.values import NONE, Integer, Value
+from splitter.lowering.coroutine import Coroutine
 
-from ..analysis.crossing import SuspendCrossing
-from ..analysis.pointers import through_variable
-from ..ir.instructions import Block, Instruction
-from ..ir.types import PTR, VOID
-from ..ir.values import NONE, Integer, Value
 from .abi.base import Abi
-from .coroutine import Coroutine
 
 _BLOCKS_TO_LEAVE = 2
 

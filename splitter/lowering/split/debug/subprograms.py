@@ -2,11 +2,10 @@
 
 import re
 
+from splitter.ir.function import Function
 from splitter.ir.metadata import add_node, field, members, node_text, with_field
-
-from ...ir.function import Function
-from ...ir.names import bare
-from ...ir.values import Metadata
+from splitter.ir.names import bare
+from splitter.ir.values import Metadata
 
 _KIND = re.compile(r"(?:distinct\s+)?!(\w*)")
 _SCOPED = frozenset({"DILocation", "DILexicalBlock", "DILexicalBlockFile", "DILocalVariable", "DILabel"})

@@ -1,16 +1,17 @@
 """The frame: slots are asked for while the coroutine is rewritten, and laid out when all are known."""
 
-from ..ir.building import Builder
-from ..ir.function import Function
-from ..ir.instructions import Instruction
-from ..ir.layout import align_up
-from ..ir.names import suffixed
-from ..ir.types import I8, I32, PTR, ArrayType, StructType, Type
-from ..ir.values import Value
+from splitter.ir.building import Builder
+from splitter.ir.function import Function
+from splitter.ir.instructions import Instruction
+from splitter.ir.layout import align_up
+from splitter.ir.names import suffixed
+from splitter.ir.types import I8, I32, PTR, ArrayType, StructType, Type
+from splitter.ir.values import Value
+
 from .packing import pack
 
 
-class Slot:
+class FrameSlot:
     """`names` say what it holds. `spare` bytes follow it if it must be aligned at run time, to `wanted_align`."""
 
     def __init__(self, name: str, type_: Type, size: int, align: int, wanted_align: int) -> None:
@@ -31,15 +32,15 @@ class Frame:
     def __init__(self, function: Function, max_align: int | None) -> None:
         self._module = function.module
         self._max_align = max_align
-        self._fixed: list[Slot] = []
-        self._flexible: list[Slot] = []
+        self._fixed: list[FrameSlot] = []
+        self._flexible: list[FrameSlot] = []
         self.type_name = self._module.fresh(suffixed("%" + function.ref[1:], ".Frame"))
         self._module.add(self.type_name, f"{self.type_name} = type opaque", before=function.ref)
         self.pointer = Value(PTR, "%frame")
         #: The instructions that compute a slot's address, where that lies at a constant offset.
-        self.addresses: dict[Value, Slot] = {}
+        self.addresses: dict[Value, FrameSlot] = {}
         #: After `lay_out`: the slots by offset, where the last ends, and the strictest alignment.
-        self.slots: list[Slot] = []
+        self.slots: list[FrameSlot] = []
         self.size = 0
         self.align = 1
         #: The size of the frame's type, which is what coro.size returns. An over-aligned slot does not pad it.
@@ -49,16 +50,16 @@ class Frame:
     def padded_size(self) -> int:
         return align_up(self.size, self.align)
 
-    def add(self, name: str, type_: Type, align: int = 0, *, fixed: bool = False) -> Slot:
+    def add(self, name: str, type_: Type, align: int = 0, *, fixed: bool = False) -> FrameSlot:
         """Without `align` the slot is for a value, whose loads and stores can make do with what the frame has."""
         layout = self._module.layout
         wanted = align or layout.alignment(type_)
         granted = min(wanted, self._max_align or wanted)
-        slot = Slot(name, type_, layout.size(type_), granted, wanted if align else granted)
+        slot = FrameSlot(name, type_, layout.size(type_), granted, wanted if align else granted)
         (self._fixed if fixed else self._flexible).append(slot)
         return slot
 
-    def address(self, builder: Builder, slot: Slot, name: str) -> Instruction:
+    def address(self, builder: Builder, slot: FrameSlot, name: str) -> Instruction:
         """
         %x.addr = getelementptr inbounds %f.Frame, ptr %frame, i32 0, i32 4
         """

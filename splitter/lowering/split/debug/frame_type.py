@@ -2,20 +2,19 @@
 
 import re
 
+from splitter.ir.building import form_of
+from splitter.ir.instructions import Instruction
 from splitter.ir.metadata import add_node, field, members, node_text, with_field
-
-from ...ir.building import form_of
-from ...ir.instructions import Instruction
-from ...ir.names import bare
-from ...ir.types import FloatType, IntType, PointerType
-from ...ir.values import Metadata
-from ..coroutine import Coroutine
-from ..frame import Slot
+from splitter.ir.names import bare
+from splitter.ir.types import FloatType, IntType, PointerType
+from splitter.ir.values import Metadata
+from splitter.lowering.coroutine import Coroutine
+from splitter.lowering.frame.layout import FrameSlot
 
 _HEADER_NAMES = {"resume": "__resume_fn", "destroy": "__destroy_fn", "index": "__coro_index"}
 
 
-def describe_frame(coroutine: Coroutine, variables: dict[Slot, str]) -> Instruction | None:
+def describe_frame(coroutine: Coroutine, variables: dict[FrameSlot, str]) -> Instruction | None:
     """Returns a declaration that is not yet in any block. `variables` has the variable that fills a slot."""
     module = coroutine.module
     subprogram = coroutine.function.header.attachments["!dbg"]
@@ -60,12 +59,12 @@ def describe_frame(coroutine: Coroutine, variables: dict[Slot, str]) -> Instruct
     return Instruction(form, [frame.pointer, Metadata(variable), Metadata("!DIExpression()")], location=location)
 
 
-def _name_of(slot: Slot, number: int) -> str:
+def _name_of(slot: FrameSlot, number: int) -> str:
     held = slot.names[0]
     return _HEADER_NAMES.get(held) or f"{re.sub(r'[^A-Za-z0-9]', '_', bare(held))}_{number}"
 
 
-def _type_of(slot: Slot) -> str:
+def _type_of(slot: FrameSlot) -> str:
     """For a slot that holds no variable of the source."""
     bits = slot.size * 8
     if isinstance(slot.type, PointerType):

@@ -1,15 +1,14 @@
 """Locals of the frame that are still used when the frame may be gone."""
 
-from splitter.cfg.ssa import Variable, promote, use_block
-
-from ..analysis.addresses import READ_ONLY, Local
-from ..analysis.placement import Placement
-from ..analysis.pointers import base_and_offset
-from ..ir.building import Builder
-from ..ir.instructions import Block, Instruction
-from ..ir.names import suffixed
-from ..ir.values import Integer, Value
-from .coroutine import Coroutine
+from splitter.analysis.addresses import READ_ONLY, Local
+from splitter.analysis.placement import Placement
+from splitter.analysis.pointers import base_and_offset
+from splitter.cfg.ssa import SSAUpdater, promote, use_block
+from splitter.ir.building import Builder
+from splitter.ir.instructions import Block, Instruction
+from splitter.ir.names import suffixed
+from splitter.ir.values import Integer, Value
+from splitter.lowering.coroutine import Coroutine
 
 
 def promote_late_readers(coroutine: Coroutine, placements: dict[Local, Placement]) -> bool:
@@ -79,7 +78,7 @@ def copy_out(coroutine: Coroutine, local: Local, released: set[Block]) -> bool:
     def definition(block: Block) -> Value | None:
         return None if block in region else places.get(coroutine.after_begin if is_settled else block, local.value)
 
-    place = Variable(coroutine.function, coroutine.crossing.predecessors, local.value.type, saved.ref, definition)
+    place = SSAUpdater(coroutine.function, coroutine.crossing.predecessors, local.value.type, saved.ref, definition)
     for user, position in uses:
         block = use_block(user, position)
         builder = coroutine.builder()

@@ -1,15 +1,14 @@
 """What happens between coro.save and a suspend: the call of await_suspend, or a coroutine that resumes itself."""
 
+from splitter.analysis.references import is_local
+from splitter.analysis.shape import is_final
 from splitter.cfg.graph import Graph, reachable, reversed_graph, successor_graph
-
-from ..analysis.references import is_local
-from ..analysis.shape import is_final
-from ..ir.function import Function
-from ..ir.instructions import CALLS, Instruction
-from ..ir.types import I8, PTR
-from ..ir.values import NONE, Integer, Value
-from .attributes import supports_tail_calls
-from .coroutine import Coroutine
+from splitter.ir.function import Function
+from splitter.ir.instructions import CALLS, Instruction
+from splitter.ir.types import I8, PTR
+from splitter.ir.values import NONE, Integer, Value
+from splitter.lowering.attributes import supports_tail_calls
+from splitter.lowering.coroutine import Coroutine
 
 
 def lower_await_suspends(coroutine: Coroutine) -> None:
@@ -59,11 +58,11 @@ def _transfer_control(coroutine: Coroutine, calls: dict[Instruction, Value]) -> 
         lookup = builder.intrinsic(PTR, "coro.subfn.addr", handle, Integer(I8, 0), ref="%resume.function")
         builder.call("call fastcc void", lookup, handle)
         if call.opcode == "invoke":
-            builder.insert(coroutine.rewiring.cut_normal_edge(call), 0)
+            builder.insert(coroutine.edit.cut_normal_edge(call), 0)
         else:
             builder.insert_after(call)
         lookups[lookup] = call
-    coroutine.rewiring.cut_after(dict.fromkeys(lookups, "%transfer.in.ramp"))
+    coroutine.edit.cut_after(dict.fromkeys(lookups, "%transfer.in.ramp"))
     marker = "musttail " if calls and supports_tail_calls(coroutine.function) else ""
     for lookup, call in lookups.items():
         builder = coroutine.builder(call)

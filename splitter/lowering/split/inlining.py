@@ -1,11 +1,10 @@
 """Inlines the small functions that the async ABI names: those that make a tail call, and those that find a context."""
 
 from splitter.cfg.edit import replace_terminator
-
-from ..ir.instructions import Block, Instruction
-from ..ir.types import VOID
-from ..ir.values import Value
-from .coroutine import Coroutine
+from splitter.ir.instructions import Block, Instruction
+from splitter.ir.types import VOID
+from splitter.ir.values import Value
+from splitter.lowering.coroutine import Coroutine
 
 
 def inline(coroutine: Coroutine, call: Instruction, keeps_tail_calls: bool) -> None:

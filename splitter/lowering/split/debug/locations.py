@@ -1,6 +1,6 @@
 """A location for a call that the lowering adds."""
 
-from ...ir.function import Function
+from splitter.ir.function import Function
 
 
 def location_for_call(function: Function, location: str) -> str:

@@ -3,15 +3,14 @@
 from collections.abc import Container, Iterable, Mapping
 
 from splitter.cfg.graph import reverse_postorder, reversed_graph
-from splitter.cfg.sccp import Feasible, PhiTables
+from splitter.cfg.sccp import SCCP, PhiTables
+from splitter.ir.building import form_of
+from splitter.ir.function import Function
+from splitter.ir.instructions import Block, Instruction
+from splitter.ir.values import FALSE, TRUE, Argument, Value, poison, same
 
-from ..ir.building import form_of
-from ..ir.function import Function
-from ..ir.instructions import Block, Instruction
-from ..ir.values import FALSE, TRUE, Argument, Value, poison, same
 
-
-class Copy(dict[Value, Value]):
+class Cloner(dict[Value, Value]):
     """Maps the template's values to those of the copy, whose body is `blocks`.
 
     `assumptions` give markers their values, and name instructions to do without. `ambient` instructions are copied
@@ -29,7 +28,7 @@ class Copy(dict[Value, Value]):
         forbidden: Container[Instruction] = (),
     ) -> None:
         super().__init__((argument, argument) for argument in arguments)
-        feasible = Feasible([entry], assumptions, tables)
+        feasible = SCCP([entry], assumptions, tables)
         self._template = template
         self._tables = tables
         self._graph = feasible.graph

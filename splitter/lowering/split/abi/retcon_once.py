@@ -3,13 +3,13 @@
 The continuation does not return another one, but whatever coro.end.results gives to coro.end.
 """
 
+from splitter.analysis.conventions import end_results
 from splitter.cfg.edit import replace_terminator
+from splitter.ir.building import Builder
+from splitter.ir.instructions import Instruction
+from splitter.ir.types import VOID
+from splitter.ir.values import NONE, Global, poison
 
-from ...analysis.conventions import end_results
-from ...ir.building import Builder
-from ...ir.instructions import Instruction
-from ...ir.types import VOID
-from ...ir.values import NONE, Global, poison
 from .continuations import aggregate
 from .retcon import RetconAbi
 

@@ -1,9 +1,9 @@
 """A local that is used only after one suspend, and before the next, need not exist any earlier."""
 
-from ..analysis.addresses import Local, Users
-from ..analysis.crossing import SuspendCrossing
-from ..ir.instructions import Block, Instruction
-from .coroutine import Coroutine
+from splitter.analysis.addresses import Local, Users
+from splitter.analysis.crossing import SuspendCrossing
+from splitter.ir.instructions import Block, Instruction
+from splitter.lowering.coroutine import Coroutine
 
 
 def sink_lifetime_starts(coroutine: Coroutine, locals_: list[Local], users: Users) -> None:

@@ -10,12 +10,11 @@ slot before each call, suspend and end that can see it, and read back afterwards
 
 from splitter.cfg.graph import reversed_graph, successor_graph
 from splitter.cfg.ssa import promote
-
-from ..ir.building import Builder
-from ..ir.instructions import CALLS, Instruction
-from ..ir.types import PTR
-from ..ir.values import NULL
-from .coroutine import Coroutine
+from splitter.ir.building import Builder
+from splitter.ir.instructions import CALLS, Instruction
+from splitter.ir.types import PTR
+from splitter.ir.values import NULL
+from splitter.lowering.coroutine import Coroutine
 
 
 def lower_swifterror(coroutine: Coroutine) -> None:
@@ -49,7 +48,7 @@ def lower_swifterror(coroutine: Coroutine) -> None:
                 _move(coroutine, variable, slot, end).insert_before(end)
     function.remove(allocas)
 
-    coroutine.rewiring.finish()
+    coroutine.edit.finish()
     predecessors = reversed_graph(successor_graph(function.blocks))
     for variable in variables:
         function.replace(promote(function, predecessors, variable, function.users_of([variable])))
@@ -66,6 +65,6 @@ def _pass_through_slot(coroutine: Coroutine, variable: Instruction, slot: Instru
     _move(coroutine, variable, slot, call).insert_before(call)
     afterwards = _move(coroutine, slot, variable, call)
     if call.opcode == "invoke":
-        afterwards.insert(coroutine.rewiring.cut_normal_edge(call), 0)
+        afterwards.insert(coroutine.edit.cut_normal_edge(call), 0)
     else:
         afterwards.insert_after(call)

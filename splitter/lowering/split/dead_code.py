@@ -1,14 +1,13 @@
 """Removes the code that cannot run before a coroutine is looked at, so that it takes no room in the frame."""
 
-from splitter.cfg.edit import Rewiring, replace_terminator
+from splitter.cfg.edit import CFGEdit, replace_terminator
 from splitter.cfg.sccp import destination
-
-from ..ir.building import Builder
-from ..ir.function import Function
-from ..ir.instructions import Block, Instruction
-from ..ir.types import PTR
-from ..ir.values import Integer, Value
-from .attributes import CalleeAttributes
+from splitter.ir.building import Builder
+from splitter.ir.function import Function
+from splitter.ir.instructions import Block, Instruction
+from splitter.ir.types import PTR
+from splitter.ir.values import Integer, Value
+from splitter.lowering.attributes import CalleeAttributes
 
 # Under these, and under /EHa, any instruction can raise a hardware exception, whatever `nounwind` says.
 _ASYNCHRONOUS_PERSONALITIES = ("@_except_handler3", "@_except_handler4", "@__C_specific_handler")
@@ -35,7 +34,7 @@ def remove_dead_code(function: Function, callees: CalleeAttributes) -> None:
             builder = Builder.near(function, terminator)
             builder.jump(destination(terminator, condition))
             replace_terminator(block, builder)
-    Rewiring(function).finish()
+    CFGEdit(function).finish()
     # A phi with one entry, as loop passes leave them, would take a slot beside the value that it stands for.
     for block in function.blocks:
         if block.instructions[0].opcode == "phi" and len(block.instructions[0].operands) == 2:
