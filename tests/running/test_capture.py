@@ -23,7 +23,7 @@ def test_the_splitter_and_the_oracle_get_what_llvms_splitter_got(run):
     assert "presplitcoroutine" in ours.captured
     assert ours.captured_passes == "cgscc(coro-split<reuse-storage>),coro-cleanup"
     assert [(pair.before, pair.stage) for pair in ours.pairs] == [(ours.captured, Stage.IN)]
-    assert (theirs.pairs[0].before, theirs.pairs[0].stage) == (ours.captured, Stage.IN)
+    assert (theirs.pairs[1].before, theirs.pairs[1].stage) == (ours.captured, Stage.IN)
     assert theirs.pairs[-1].after == theirs.output
 
 
@@ -76,7 +76,7 @@ def test_without_an_opt_the_splitter_says_what_it_needs(registry):
 
 def test_passes_after_splitting_need_no_capture(run):
     text, passes = case("alias-gep-before-begin"), "coro-early,cgscc(coro-split),simplifycfg,early-cse"
-    assert [pair.stage for pair in run(text, "opt-22", passes).pairs] == [Stage.IN, Stage.AFTER]
+    assert [pair.stage for pair in run(text, "opt-22", passes).pairs] == [Stage.AFTER, Stage.IN]
     ours = run(text, "splitter", passes)
     assert (ours.outcome, ours.captured, ours.input) == (Outcome.OK, "", text)
 

@@ -15,7 +15,7 @@ from ._store import stored_case
 
 if TYPE_CHECKING:
     from triage.intake import Options
-    from triage.reduce import Subject
+    from triage.judging import Subject
     from triage.toolchains.registry import Registry
 
 GOOD, BAD, SKIP = 0, 1, 125
@@ -59,7 +59,7 @@ def command(case: str, path: Path, signature: str, find_fix: bool, options: "Opt
     Exits 1 if the opt has that fault and 0 if it handles the case. If the opt is missing, cannot read the
     case or fails in another way, and on any error, exits 125, and git skips the commit.
     """
-    from triage.reduce import Subject
+    from triage.judging import Subject
     from triage.sandbox.errors import InfrastructureError, ToolchainError
 
     registry = _machine.registry()
@@ -109,8 +109,8 @@ def _step(text: str, subject: "Subject", wanted: list[str], signature: str) -> t
         return SKIP, f"skipped: it fails in another way: {faults[0]} (looking for: {signature or wanted[0]})"
     if result.outcome is not Outcome.OK:
         return SKIP, f"skipped: it cannot read the case: {result.message}"
-    if after_miscompile and result.message:
-        return SKIP, f"skipped: {result.message}"
+    if after_miscompile and result.reason:
+        return SKIP, f"skipped: the oracle cannot tell whether it is right: {result.reason}"
     return GOOD, "does not have the fault"
 
 

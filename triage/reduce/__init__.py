@@ -7,11 +7,12 @@ import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
+from triage.judging import Subject
+
 from .fault import DoesNotFail, find_fault
 from .search import Progress, Search
-from .subject import Subject, ask_oracle
 
-__all__ = ["DoesNotFail", "Progress", "Subject", "ask_oracle", "reduce"]
+__all__ = ["DoesNotFail", "Progress", "Subject", "reduce"]
 
 # About half of all candidates hold, and those tried beside one that does are wasted.
 MOST_JOBS = 8

@@ -3,11 +3,10 @@
 import time
 from dataclasses import dataclass, replace
 
+from triage.judging import Judgement, Subject
 from triage.running.diagnostics.signatures import normalised
 from triage.running.diagnostics.verifier import read_complaints
-from triage.running.results import Outcome, Result, Signature, Stage
-
-from .subject import Subject
+from triage.running.results import Outcome, Signature, Stage
 
 # A candidate is smaller than the original. One that takes this much longer is stuck, and not worth the full limit.
 SLOWDOWN = 10
@@ -47,7 +46,8 @@ def find_fault(subject: Subject, text: str, wanted: str) -> KeptFault:
     result = subject.run(text, with_oracle=True)
     name = subject.implementation.name
     if not result.signatures:
-        detail = f", {result.message}" if result.message else ""
+        doubt = result.reason and f"the oracle cannot tell whether it is right: {result.reason}"
+        detail = f", {result.message or doubt}".removesuffix(", ")
         raise DoesNotFail(f"it does not fail on {name}: {result.outcome}{detail}", result.outcome)
     signature = _chosen(result, wanted.strip())
     if signature is None:
@@ -59,7 +59,7 @@ def find_fault(subject: Subject, text: str, wanted: str) -> KeptFault:
     return KeptFault(replace(subject, limits=limits), signature, result.stage, frozenset(result.signatures))
 
 
-def _chosen(result: Result, wanted: str) -> Signature | None:
+def _chosen(result: Judgement, wanted: str) -> Signature | None:
     """People paste what opt printed or what a page shows, with or without the names that a signature leaves out."""
     said = {signature: [signature.key] for signature in result.signatures}
     said[result.signatures[0]].append(result.message)

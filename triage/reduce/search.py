@@ -15,6 +15,7 @@ from itertools import islice
 from typing import TypeVar
 
 from splitter.ir.errors import IRError
+from triage.judging import Subject
 from triage.running import pipelines
 from triage.running.capture import capture
 from triage.running.implementations.opt import Opt
@@ -27,7 +28,6 @@ from . import candidates, steps
 from .candidates import Candidate
 from .fault import KeptFault
 from .steps import ReductionStep
-from .subject import Subject
 
 log = logging.getLogger(__name__)
 
@@ -191,7 +191,7 @@ class Search:
             with_splitter = self._fault.subject.implementation.kind is not Kind.SPLITTER
             found = self._call(candidates.objections, candidate.text, with_splitter, self._fault.is_miscompile)
             objections = {"it cannot be judged"} if found is None else set(found)
-            if self._witness and (seen := self._witness.run(candidate.text, with_oracle=True)).message:
+            if self._witness and not (seen := self._witness.run(candidate.text, with_oracle=True)).is_right:
                 objections.add(f"the witness is not shown to be right: {seen.outcome}")
             self._objections[digest] = objections
         return self._objections[digest]

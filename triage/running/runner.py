@@ -87,17 +87,16 @@ def _with_stages(opt: Opt, result: Result, text: str, passes: str) -> Result:
         split = opt.run(result.input, alone, brief=True)
         if split.outcome is not Outcome.OK:
             return _with_pair(result, text, None)
-        return replace(result, pairs=(Pair(text, split.output, Stage.IN), Pair(text, result.output, Stage.AFTER)))
+        return replace(result, pairs=(Pair(text, result.output, Stage.AFTER), Pair(text, split.output, Stage.IN)))
 
     captured = capture(opt, result.input, passes)
     if captured is None:
         return _with_pair(result, text, None)
     split = opt.run(captured.text, alone, brief=True)
-    pairs = [Pair(captured.text, split.output, Stage.IN)] if split.outcome is Outcome.OK else []
-    pairs += [
-        Pair(text, captured.text, Stage.BEFORE),
-        Pair(captured.text, result.output, Stage.AFTER if captured.exact and pairs else None),
-    ]
+    pairs = [Pair(text, result.output, None), Pair(text, captured.text, Stage.BEFORE)]
+    if split.outcome is Outcome.OK:
+        pairs.insert(1, Pair(captured.text, split.output, Stage.IN))
+        pairs += [Pair(captured.text, result.output, Stage.AFTER)] * captured.exact
     return replace(result, pairs=tuple(pairs), captured=captured.text, captured_passes=alone)
 
 

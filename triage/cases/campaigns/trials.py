@@ -7,9 +7,9 @@ from typing import NamedTuple
 from triage.cases.history.toolchains import Bench
 from triage.cases.models import Implementation
 from triage.generate import Program, Variant, generate
-from triage.reduce import Subject
+from triage.judging import Judgement, Subject
 from triage.running.pipelines import STANDARD_PIPELINE
-from triage.running.results import Outcome, Result, Signature
+from triage.running.results import Signature
 from triage.toolchains.implementations import Kind
 
 # Dating a failure costs a run on each older release. So a signature's first failures are dated, and then a sample.
@@ -42,9 +42,9 @@ class Hunter:
 
     def try_seed(self, seed: int) -> Trial:
         program = generate(seed, Variant(self.variants[seed % len(self.variants)]))
-        results: dict[Implementation, Result] = {}
+        results: dict[Implementation, Judgement] = {}
 
-        def result_on(row: Implementation) -> Result:
+        def result_on(row: Implementation) -> Judgement:
             if row not in results:
                 subject = Subject(self.bench.implementations[row.pk], STANDARD_PIPELINE, None, self.bench.limits)
                 results[row] = subject.run(program.text, with_oracle=True)
@@ -54,7 +54,7 @@ class Hunter:
             older = [row for row in self.releases if row.major < failing.major and failing.kind == Kind.OPT]
             if older and self.hits.get(signature.key, 0) >= ALWAYS_DATED and seed % DATED_ONE_IN:
                 return Failure(failing, signature, is_dated=False, last_good=None)
-            last_good = next((row.major for row in reversed(older) if _is_right(result_on(row))), None)
+            last_good = next((row.major for row in reversed(older) if result_on(row).is_right), None)
             return Failure(failing, signature, is_dated=True, last_good=last_good)
 
         # Of several opts that fail alike, the newest speaks for all.
@@ -64,10 +64,5 @@ class Hunter:
             for signature in result_on(row).signatures
         }
         failures = [dated(row, signature) for (_, signature), row in speakers.items()]
-        is_undecided = not failures and not all(_is_right(result_on(row)) for row in self.implementations)
+        is_undecided = not failures and not all(result_on(row).is_right for row in self.implementations)
         return Trial(program, failures, is_undecided)
-
-
-def _is_right(result: Result) -> bool:
-    """An `ok` has a message only if the oracle could not tell."""
-    return result.outcome is Outcome.OK and not result.message

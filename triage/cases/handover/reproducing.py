@@ -7,7 +7,7 @@ from django.conf import settings
 
 from triage.cases.history import toolchains
 from triage.cases.models import OracleCheck, Run
-from triage.reduce import ask_oracle
+from triage.judging import ask_oracle
 from triage.report import lit
 from triage.running import pipelines, runner
 from triage.running.results import Outcome, Stage

@@ -5,11 +5,13 @@ from dataclasses import dataclass, replace
 from splitter.ir.errors import IRError
 from triage import oracle
 from triage.running import runner
-from triage.running.results import Outcome, Result, Signature
+from triage.running.results import Outcome, Pair
 from triage.sandbox import children
 from triage.sandbox.errors import ChildCrash, ChildError
 from triage.sandbox.limits import DEFAULT_LIMITS, Limits
 from triage.toolchains.implementations import Implementation
+
+from .folding import Judgement, judge
 
 
 def ask_oracle(before: str, after: str, limits: Limits) -> oracle.Verdict:
@@ -33,16 +35,12 @@ class Subject:
     #: Other toolchains, oldest first. For a miscompile, one that gets the case right is asked about each step.
     peers: tuple[Implementation, ...] = ()
 
-    def run(self, text: str, *, with_oracle: bool) -> Result:
+    def run(self, text: str, *, with_oracle: bool) -> Judgement:
         result = runner.run(text, self.passes, self.implementation, self.limits, reference=self.reference, brief=True)
-        for pair in result.pairs if with_oracle else ():
-            verdict = ask_oracle(pair.before, pair.after, self.limits)
-            if verdict.verdict == "different":
-                signatures = (Signature("miscompile", verdict.signature),)
-                return Result(Outcome.MISCOMPILE, verdict.message, signatures=signatures, stage=pair.stage)
-            if verdict.verdict == "inconclusive":
-                result = replace(result, message=f"the oracle cannot tell whether it is right: {verdict.message}")
-        return result
+        return judge(result, self._ask if with_oracle else None)
+
+    def _ask(self, pair: Pair) -> oracle.Verdict:
+        return ask_oracle(pair.before, pair.after, self.limits)
 
     def nearest_that_is_right(self, text: str) -> "Subject | None":
         """The last version before this one that gets the text right, or else the first after it."""
