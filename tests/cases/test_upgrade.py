@@ -1,0 +1,82 @@
+"""What the first release stored opens whole.
+
+`released/` has a store and its archive, made by commit ea50452 with a row in every table. Never make them anew.
+The toolchains were opt-15, opt-16, opt-19, opt-22 and `patched`, which was LLVM 16.
+"""
+
+import gzip
+import io
+import json
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from django.apps import apps
+
+from triage.accounts.models import Account
+from triage.cases.models import Blob, Bucket, Campaign, Case, Reduction, Run
+from triage.cases.storage import archive
+
+RELEASED = Path(__file__).parent / "released"
+ARCHIVE = RELEASED / "archive.jsonl.gz"
+
+
+def tables_of(data):
+    """Each table's rows, as dicts."""
+    head, *values, _ = map(json.loads, gzip.decompress(data).splitlines())
+    tables = {}
+    for value in values:
+        if isinstance(value, str):
+            columns, rows = head["tables"][value], tables.setdefault(value, [])
+        else:
+            rows.append(dict(zip(columns, value, strict=True)))
+    return tables
+
+
+@pytest.fixture
+def imported(transactional_db):
+    assert archive.read(io.BytesIO(ARCHIVE.read_bytes())) == 9
+    return tables_of(ARCHIVE.read_bytes())
+
+
+def test_a_released_archive_opens_whole(imported):
+    models = [model for app in archive.APPS for model in apps.get_app_config(app).get_models(include_auto_created=True)]
+    counts = {model._meta.db_table: model.objects.count() for model in models}
+    assert all(imported.values())
+    assert [name for name, rows in imported.items() if counts[name] < len(rows)] == []
+
+    for model, columns in [
+        (Case, ["id", "name", "passes", "timeline", "input_id", "parent_id"]),
+        (Run, ["id", "case_id", "implementation_id", "outcome", "message", "verdict", "output_id"]),
+        (Bucket, ["id", "title", "status", "fixed_in", "upstream_url"]),
+        (Reduction, ["id", "lines", "best_id", "result_id"]),
+        (Campaign, ["id", "status", "tried", "failed"]),
+    ]:
+        then = [{column: row[column] for column in columns} for row in imported[model._meta.db_table]]
+        assert list(model.objects.order_by("id").values(*columns)) == then
+    assert Bucket.objects.get(status="reported").notes.get().text == "Seen since 19.\nCaf\u00e9 \U0001f41b"
+    assert all(len(blob.text.encode()) == blob.size for blob in Blob.objects.all())
+    assert Account.objects.get().check_password("a password for tests")
+
+
+def test_every_page_of_it_is_shown(imported, client):
+    client.force_login(Account.objects.get(), "django.contrib.auth.backends.ModelBackend")
+    pages = ["/", "/buckets/", "/toolchains/", "/toolchains/compare/", "/cases/1/frames/", "/cases/1/report/"]
+    pages += [row.get_absolute_url() for model in (Case, Bucket, Reduction, Campaign) for row in model.objects.all()]
+    for run in Run.objects.filter(case__lte=2):
+        pages += [f"/runs/{run.pk}/", f"/api/cases/{run.case_id}/runs/{run.implementation.name}"]
+    assert [page for page in pages if client.get(page).status_code != 200] == []
+
+
+def test_a_released_store_becomes_what_its_archive_does(imported, machine):
+    laptop = machine(opts=[])
+    laptop.home.mkdir()
+    (laptop.home / "store.sqlite3").write_bytes(gzip.decompress((RELEASED / "store.sqlite3.gz").read_bytes()))
+    assert laptop.run("export", laptop.folder / "upgraded.gz").returncode == 0
+
+    here = io.BytesIO()
+    archive.write(here)
+    assert tables_of((laptop.folder / "upgraded.gz").read_bytes()) == tables_of(here.getvalue())
+    with closing(sqlite3.connect(laptop.home / "store.sqlite3")) as database:
+        assert database.execute("PRAGMA foreign_key_check").fetchall() == []
