@@ -32,6 +32,8 @@ def _run(text: str, passes: str, explains: bool) -> tuple[str, list[Explanation]
             return run_passes(text, names, explains)
     except IRError:
         raise
+    except RecursionError:
+        raise UnsupportedError("its types or values nest too deeply") from None
     except Exception:
         # The lowering relies on valid IR. Checking first would slow every run down for the sake of a few.
         from .cfg.verify import require_valid

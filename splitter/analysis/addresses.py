@@ -73,16 +73,16 @@ class PointerUses:
         if opcode in FORWARDING or user.intrinsic in FORWARDING_INTRINSICS:
             return (user,)
         if opcode == "store":
-            if user.operands[0] is not alias:
+            if user.value is not alias:
                 return ()
-            if (loads := _loads_of_plain_variable(user.operands[1], users)) is not None:
+            if (loads := _loads_of_plain_variable(user.pointer, users)) is not None:
                 self.exposures.append(user)
                 return loads
         elif opcode in CALLS:
             if user.intrinsic in _HARMLESS_INTRINSICS or not self._may_capture(user, alias):
                 return ()
         elif opcode in ("cmpxchg", "atomicrmw"):
-            if alias not in user.operands[1:]:
+            if alias is user.pointer and user.operands.count(alias) == 1:
                 return ()
         elif opcode not in ("ptrtoint", "ptrtoaddr", "ret"):
             return ()
@@ -97,7 +97,7 @@ class PointerUses:
                 continue
             if callee is None or self._parameter_may_capture(callee, position):
                 return True
-        return alias in call.operands[1 + len(call.arguments) :]
+        return alias in call.bundle_operands
 
     def _parameter_may_capture(self, callee: Function, position: int) -> bool:
         can_look_inside = self._looks_into_callees and self._depth < _MAX_CALL_DEPTH and not callee.is_declaration
@@ -127,7 +127,7 @@ def _loads_of_plain_variable(address: Value, users: Users) -> list[Instruction] 
     for user in users[address]:
         if user.opcode == "load" and not isinstance(user.type, IntType | FloatType):
             loads.append(user)
-        elif not user.intrinsic.startswith("lifetime.") and (user.opcode != "store" or user.operands[0] is address):
+        elif not user.intrinsic.startswith("lifetime.") and (user.opcode != "store" or user.value is address):
             return None
     return loads
 
@@ -142,7 +142,7 @@ class Local(PointerUses):
             self.align = int(attribute_argument(value.attributes, "align") or module.layout.alignment(element))
         else:
             element = value.form.element_type
-            count = value.operands[0] if value.operands else None
+            count = value.count
             if "vscale" in element.text or not (count is None or isinstance(count, Integer)):
                 self.type = None
             else:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from splitter.ir.instructions import Instruction
+from splitter.ir.intrinsics import MEMORY_COPIES, MEMORY_FILLS
 from splitter.ir.layout import DataLayout
 from splitter.ir.values import Integer, Value
 
@@ -47,14 +48,14 @@ def _accesses(layout: DataLayout, local: Local, user: Instruction) -> list[_Acce
         base, offset = base_and_offset(layout, pointer)
         return None if base is not local.value or offset is None or size is None else range(offset, offset + size)
 
-    operands = user.operands
     if user.opcode == "load":
-        return [_Access(span(operands[0], layout.store_size(user.type)), True, False)]
+        return [_Access(span(user.pointer, layout.store_size(user.type)), True, False)]
     if user.opcode == "store":
-        return [_Access(span(operands[1], layout.store_size(operands[0].type)), False, True)]
-    if user.intrinsic.startswith(("memcpy", "memmove", "memset")):
-        size = operands[3].value if isinstance(operands[3], Integer) else None
-        found = [(operands[2], True, False), (operands[1], False, True)]
+        return [_Access(span(user.pointer, layout.store_size(user.value.type)), False, True)]
+    if user.intrinsic in MEMORY_COPIES or user.intrinsic in MEMORY_FILLS:
+        size = length.value if isinstance(length := user.length, Integer) else None
+        found = [(user.source, True, False)] if user.intrinsic in MEMORY_COPIES else []
+        found.append((user.destination, False, True))
         return [_Access(span(each, size), reads, writes) for each, reads, writes in found if each in local.aliases]
     if user.opcode == "icmp":
         return []

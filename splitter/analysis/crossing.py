@@ -13,7 +13,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from splitter.cfg.dominators import Dominators
-from splitter.cfg.graph import on_cycles, reachable, reverse_postorder, reversed_graph, successor_graph
+from splitter.cfg.graph import on_cycles, reachable, reverse_postorder, reversed_graph, shortest_path, successor_graph
 from splitter.cfg.sccp import SCCP, PhiTables
 from splitter.ir.function import Function
 from splitter.ir.instructions import Block, Instruction
@@ -93,15 +93,11 @@ class SuspendCrossing:
         top = self.dominators.outermost(use)
         if top in self.points:
             return self.points[top]
-        seen = {definition, use}
-        waiting = [use]
-        for block in waiting:
-            if block in self.points:
-                return self.points[block]
-            sources = [each for each in self.predecessors[block] if each not in seen and each in self.resumed]
-            seen.update(sources)
-            waiting += sources
-        raise LookupError(f"no suspend lies between {definition.ref} and {use.ref}")
+
+        def sources(block: Block) -> list[Block]:
+            return [each for each in self.predecessors[block] if each is not definition and each in self.resumed]
+
+        return self.points[shortest_path(sources, [use], self.points.__contains__)[-1]]
 
     def released(self, first_blocks: Iterable[Block]) -> set[Block]:
         """The blocks that the frame may be gone in, if it may be gone in `first_blocks`."""

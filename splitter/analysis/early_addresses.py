@@ -16,8 +16,9 @@ from typing import NamedTuple
 
 from splitter.ir.function import Function
 from splitter.ir.instructions import CALLS, Instruction
+from splitter.ir.intrinsics import MEMORY_COPIES
 from splitter.ir.module import Module
-from splitter.ir.types import PTR, ArrayType, IntType, PointerType, StructType, Type, VectorType
+from splitter.ir.types import PTR, IntType, PointerType, Type
 from splitter.ir.values import Argument, Global, Integer, Value
 
 from .addresses import FORWARDING, FORWARDING_INTRINSICS, Local, PointerUses
@@ -29,6 +30,8 @@ from .shape import declined
 _PURE = (REMATERIALIZABLE | FORWARDING) - {"icmp", "fcmp", "phi"}
 _KEEP_THE_ADDRESS = FORWARDING | {"ptrtoint", "ptrtoaddr", "inttoptr"}
 _MAX_CELLS = 512
+#: In one value.
+MAX_ADDRESSES = 4096
 
 
 class Cell(NamedTuple):
@@ -79,8 +82,8 @@ class EarlyAddresses:
         """An address that is rounded to more than its local's alignment may land at another offset in the frame."""
         rounded: set[Value] = set()
         for each in self.instructions:
-            mask = each.operands[-1] if each.opcode == "and" or each.intrinsic == "ptrmask" else None
-            targets = each.operands[1:] if each.opcode in ("store", *CALLS) else ()
+            mask = each.right if each.opcode == "and" or each.intrinsic == "ptrmask" else None
+            targets = [each.pointer] if each.opcode == "store" else each.arguments
             if each in self.rematerializable and each in self.origins:
                 rounds = isinstance(mask, Integer) and any(
                     mask.value & -mask.value > at.align for at in self.origins[each]
@@ -90,16 +93,17 @@ class EarlyAddresses:
             elif not rounded.isdisjoint(targets):
                 raise declined(each, "before coro.begin, it writes to an address that is rounded up within its local")
 
-    def leaves(self, type_: Type, offset: int = 0) -> Iterator[tuple[int, Type]]:
-        """The parts of a value that can hold an address, each with its offset."""
-        if isinstance(type_, PointerType) or type_ == self._layout.pointer_integer():
-            yield offset, type_
-        elif isinstance(type_, StructType):
-            for field, start in zip(type_.fields, self._layout.offsets(type_), strict=True):
-                yield from self.leaves(field, offset + start)
-        elif isinstance(type_, ArrayType | VectorType) and any(self.leaves(type_.element)):
-            for position in range(type_.count):
-                yield from self.leaves(type_.element, offset + position * self._layout.size(type_.element))
+    def _address_parts(self, store: Instruction) -> Iterator[tuple[int, Type]]:
+        """The parts of the stored value that can hold an address, each with its offset."""
+        if self._layout.address_count(store.value.type) > MAX_ADDRESSES:
+            raise declined(store, f"before coro.begin, it stores a local's address among {MAX_ADDRESSES} others")
+        waiting = [(0, store.value.type)]
+        for offset, type_ in waiting:
+            if not self._layout.address_count(type_):
+                continue
+            if isinstance(type_, PointerType | IntType):
+                yield offset, type_
+            waiting += [(offset + start, member) for start, member in self._layout.members(type_)]
 
     def _grow(self, known: dict[Local, None], more: dict[Local, None]) -> dict[Local, None]:
         if more.keys() <= known.keys():
@@ -112,17 +116,16 @@ class EarlyAddresses:
         for operand in instruction.operands:
             found.update(self.origins.get(operand, {}))
         if instruction.opcode == "store":
-            if stored := self.origins.get(instruction.operands[0]):
-                for offset, type_ in self.leaves(instruction.operands[0].type):
-                    self._note_store(instruction, instruction.operands[1], offset, type_, stored)
+            if stored := self.origins.get(instruction.value):
+                for offset, type_ in self._address_parts(instruction):
+                    self._note_store(instruction, instruction.pointer, offset, type_, stored)
             return
-        if instruction.intrinsic.startswith(("memcpy", "memmove")):
+        if instruction.intrinsic in MEMORY_COPIES:
             for distance, cell in self._cells_copied(instruction):
-                self._note_store(instruction, instruction.arguments[0], distance, cell.type, self.cells[cell])
+                self._note_store(instruction, instruction.destination, distance, cell.type, self.cells[cell])
             return
-        if instruction.opcode in ("cmpxchg", "atomicrmw") and instruction.operands[-1] in self.origins:
-            value = instruction.operands[-1]
-            self._note_store(instruction, instruction.operands[0], 0, value.type, self.origins[value])
+        if instruction.opcode in ("cmpxchg", "atomicrmw") and (value := instruction.value) in self.origins:
+            self._note_store(instruction, instruction.pointer, 0, value.type, self.origins[value])
         if instruction.opcode in ("load", "cmpxchg", "atomicrmw"):
             found = {local: None for cell in self._cells_loaded(instruction) for local in self.cells[cell]}
         elif instruction.opcode in _PURE or instruction.intrinsic in FORWARDING_INTRINSICS:
@@ -138,13 +141,12 @@ class EarlyAddresses:
 
     def _forgets_the_address(self, instruction: Instruction) -> bool:
         """A distance within one local, and the low bits that its alignment fixes, are the same in the frame."""
-        first, last = (self.origins.get(instruction.operands[position], {}) for position in (0, -1))
-        if instruction.opcode == "sub":
-            return len(first) == 1 and first == last
-        mask = instruction.operands[-1]
-        if instruction.opcode != "and" or not isinstance(mask, Integer):
+        if instruction.opcode not in ("sub", "and"):
             return False
-        return all(0 <= mask.value < local.align for local in first)
+        first, mask = self.origins.get(instruction.left, {}), instruction.right
+        if instruction.opcode == "sub":
+            return len(first) == 1 and first == self.origins.get(instruction.right)
+        return isinstance(mask, Integer) and all(0 <= mask.value < local.align for local in first)
 
     def _is_identified(self, base: Value) -> bool:
         return base in self._locals or isinstance(base, Global)
@@ -166,13 +168,12 @@ class EarlyAddresses:
         return found
 
     def _cells_loaded(self, load: Instruction) -> list[Cell]:
-        if not self.cells or not any(self.leaves(load.type)):
+        if not self.cells or not self._layout.address_count(load.type):
             return []
-        return [cell for _, cell in self._cells_read(load.operands[0], self._layout.store_size(load.type))]
+        return [cell for _, cell in self._cells_read(load.pointer, self._layout.store_size(load.type))]
 
     def _cells_copied(self, copy: Instruction) -> list[tuple[int | None, Cell]]:
-        _, source, size = copy.arguments[:3]
-        return self._cells_read(source, size.value if isinstance(size, Integer) else None)
+        return self._cells_read(copy.source, size.value if isinstance(size := copy.length, Integer) else None)
 
     def _note_call(self, call: Instruction, found: dict[Local, None]) -> dict[Local, None]:
         """Returns the origins of its result: a function may return what it was given, or what that points to."""
@@ -191,7 +192,7 @@ class EarlyAddresses:
             self._fill_whole(given, held)
             kept = self._note_kept(call, callee, given)
             if not isinstance(call.type, PointerType):
-                return {**kept, **held} if any(self.leaves(call.type)) else {}
+                return {**kept, **held} if self._layout.address_count(call.type) else {}
         is_pointer = isinstance(call.type, PointerType) and "noalias" not in call.form.return_attributes
         return {**found, **held} if is_pointer else {}
 
@@ -205,7 +206,7 @@ class EarlyAddresses:
             users, origins = callee.users(), self.origins[argument]
             for escape in PointerUses(self._module, parameter, users, looks_into_callees=True).escapes:
                 kept.update(origins)
-                base, offset = self.places[escape.operands[1]] if escape.opcode == "store" else (escape, None)
+                base, offset = self.places[escape.pointer] if escape.opcode == "store" else (escape, None)
                 target = arguments.get(through_variable(base, users))
                 cells = self._fixed_cells(call, target, offset, PTR) if target else None
                 if cells is not None and escape.block is callee.blocks[0]:  # or the target may be null
@@ -276,11 +277,7 @@ class EarlyAddresses:
         return instruction.block not in self._crossing.in_loops
 
     def _can_be_repeated(self, store: Instruction) -> bool:
-        return (
-            store.opcode == "store"
-            and isinstance(store.operands[0].type, PointerType | IntType)
-            and self.runs_once(store)
-        )
+        return store.opcode == "store" and isinstance(store.value.type, PointerType | IntType) and self.runs_once(store)
 
     def _can_be_read_at_begin(self, base: Value, store: Instruction) -> bool:
         if self._is_identified(base):
@@ -298,7 +295,9 @@ class EarlyAddresses:
             if value.opcode not in CALLS and not self._disguised_cells.isdisjoint(self._cells_loaded(value)):
                 self.disguised.add(value)
             return
-        choices = value.operands[::2] if value.opcode == "phi" else value.operands[value.opcode == "select" :]
+        choices = value.incoming_values if value.opcode == "phi" else value.operands
+        if value.opcode == "select":
+            choices = [value.if_true, value.if_false]
         sources = [operand for operand in choices if operand in self.origins]
         is_choice = value.opcode in ("phi", "select")
         if not self.mixed.isdisjoint(sources) or (is_choice and len(sources) < len(choices)):
@@ -310,7 +309,7 @@ class EarlyAddresses:
         if store.intrinsic:
             is_disguised = any(cell in self._disguised_cells for _, cell in self._cells_copied(store))
         else:
-            is_disguised = store.operands[0 if store.opcode == "store" else -1] in self.disguised
+            is_disguised = store.value in self.disguised
         if not is_disguised:
             return
         if not self._can_be_repeated(store):
@@ -325,7 +324,7 @@ class EarlyAddresses:
             return bool(local and local.type and offset and not 0 <= offset <= self._layout.size(local.type))
         if value.opcode in _KEEP_THE_ADDRESS or value.intrinsic:
             return isinstance(value.type, IntType) and value.type != self._layout.pointer_integer()
-        is_offset = value.opcode in ("add", "or", "and") or (value.opcode == "sub" and sources == value.operands[:1])
+        is_offset = value.opcode in ("add", "or", "and") or (value.opcode == "sub" and sources == [value.left])
         steps = [operand.value for operand in value.operands if isinstance(operand, Integer)]
         if value.opcode == "and":
             steps = [~step for step in steps]  # the most that it can take away

@@ -7,6 +7,7 @@ from collections.abc import Container, Iterable
 from functools import cached_property
 from typing import NamedTuple
 
+from splitter.cfg.graph import shortest_path
 from splitter.ir.instructions import BINARY_OPERATIONS, CALLS, CASTS, Block, Instruction
 from splitter.ir.layout import DataLayout
 from splitter.ir.values import Argument, Value
@@ -43,7 +44,7 @@ class Placer:
         self._crossing = crossing
         self._users = users
         self._released = released
-        self._saves = {restore: through_variable(restore.arguments[0], users) for restore in restores}
+        self._saves = {restore: through_variable(restore.pointer, users) for restore in restores}
 
     def place(self, locals_: list[Local], trusts_markers: bool) -> dict[Local, Placement]:
         marked = [local for local in locals_ if local.starts and local.type and trusts_markers]
@@ -173,15 +174,13 @@ class Placer:
 
         if any(frees(each) for each in self._releases.get(alloca.block, ()) if self._comes_before(alloca, each)):
             return None
-        waiting = list(crossing.graph[alloca.block])
-        seen = set(waiting)
-        for block in waiting:
-            if block in crossing.points:
-                return crossing.points[block]
-            if block in crossing.leading_to_suspend and not any(map(frees, self._releases.get(block, ()))):
-                waiting += [each for each in dict.fromkeys(crossing.graph[block]) if each not in seen]
-                seen.update(crossing.graph[block])
-        return None
+
+        def onward(block: Block) -> list[Block]:
+            is_kept = block in crossing.leading_to_suspend and not any(map(frees, self._releases.get(block, ())))
+            return crossing.graph[block] if is_kept else []
+
+        path = shortest_path(onward, crossing.graph[alloca.block], crossing.points.__contains__)
+        return crossing.points[path[-1]] if path else None
 
     @cached_property
     def _releases(self) -> dict[Block, list[Instruction]]:

@@ -13,10 +13,10 @@ _CASTS = ("bitcast", "addrspacecast")
 def strip_pointer_casts(pointer: Value) -> Value:
     """Looks through casts and through getelementptrs whose indices are all zero."""
     while isinstance(pointer, Instruction | Expression):
-        moves = pointer.opcode != "getelementptr" or any(index.ref != "0" for index in pointer.operands[1:])
-        if (moves and pointer.opcode not in _CASTS) or pointer.operands[0] is pointer:
+        moves = pointer.opcode != "getelementptr" or any(index.ref != "0" for index in pointer.indices)
+        if (moves and pointer.opcode not in _CASTS) or pointer.source is pointer:
             break
-        pointer = pointer.operands[0]
+        pointer = pointer.source
     return pointer
 
 
@@ -24,11 +24,11 @@ def through_variable(value: Value, users: Mapping[Value, Sequence[Instruction]])
     """For a load from an alloca that is written once, as unoptimised code has them, the value that was written."""
     if not isinstance(value, Instruction) or value.opcode != "load":
         return value
-    variable = value.operands[0]
+    variable = value.pointer
     writers = [each for each in users.get(variable, ()) if each.opcode != "load" and "lifetime" not in each.intrinsic]
     is_alloca = isinstance(variable, Instruction) and variable.opcode == "alloca"
-    if is_alloca and len(writers) == 1 and writers[0].opcode == "store" and writers[0].operands[1] is variable:
-        return writers[0].operands[0]
+    if is_alloca and len(writers) == 1 and writers[0].opcode == "store" and writers[0].pointer is variable:
+        return writers[0].value
     return value
 
 
@@ -38,7 +38,7 @@ def base_and_offset(layout: DataLayout, pointer: Value) -> tuple[Value, int | No
     while isinstance(pointer, Instruction | Expression) and pointer.opcode in ("getelementptr", *_CASTS):
         step = step_of(layout, pointer)
         offset = None if offset is None or step is None else offset + step
-        pointer = pointer.operands[0]
+        pointer = pointer.source
     return pointer, offset
 
 
@@ -50,8 +50,8 @@ class Places(dict[Value, tuple[Value, int | None]]):
         self._layout = layout
 
     def __missing__(self, pointer: Value) -> tuple[Value, int | None]:
-        if isinstance(pointer, Instruction) and pointer.opcode == "getelementptr" and pointer.operands[0] in self:
-            base, offset = self[pointer.operands[0]]
+        if isinstance(pointer, Instruction) and pointer.opcode == "getelementptr" and pointer.source in self:
+            base, offset = self[pointer.source]
             step = step_of(self._layout, pointer)
             self[pointer] = base, None if offset is None or step is None else offset + step
         else:
@@ -63,7 +63,7 @@ def step_of(layout: DataLayout, pointer: Instruction | Expression) -> int | None
     """How far a getelementptr or a cast moves its operand, if that is a constant."""
     distance = 0
     type_: Type = ArrayType(0, pointer.form.element_type if isinstance(pointer, Instruction) else pointer.element_type)
-    for index in pointer.operands[1:]:
+    for index in pointer.indices:
         if not isinstance(index, Integer):
             return None
         if isinstance(type_, StructType) and 0 <= index.value < len(type_.fields):

@@ -1,12 +1,8 @@
 """Can anything outside the module come to call a function? It goes by the text as it was read."""
 
-import re
-
 from splitter.ir.function import Function
 from splitter.ir.module import Module
-from splitter.ir.names import NAME, canonical
-
-_MENTION = re.compile(rf'@{NAME}|"[^"]*+"|;[^\n]*+', re.ASCII)
+from splitter.ir.symbols import globals_in
 
 
 def is_local(function: Function) -> bool:
@@ -23,8 +19,8 @@ def unreferenced(module: Module, functions: list[Function]) -> set[Function]:
     others = set(module.names("@")).difference(function.ref for function in module.definitions)
     waiting = ["\n".join(map(module.piece, others)), *(function.source for function in visible)]
     while waiting and wanted:
-        for mention in set(_MENTION.findall(waiting.pop())):
-            if mention[0] == "@" and (function := hidden.pop(canonical(mention), None)):
+        for ref in globals_in(waiting.pop()):
+            if function := hidden.pop(ref, None):
                 wanted.discard(function)
                 waiting.append(function.source)
     return wanted

@@ -7,16 +7,18 @@ is for input that is allowed, but that front ends do not emit on purpose or that
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from splitter.cfg.graph import Graph, reachable, reversed_graph, successor_graph
+from splitter.cfg.edit import remove_unreachable_blocks
+from splitter.cfg.graph import Graph, reachable, reversed_graph
 from splitter.cfg.verify import faults as ssa_faults
 from splitter.ir.function import Function
 from splitter.ir.instructions import CALLS, Block, Instruction
+from splitter.ir.intrinsics import PRESPLIT
 from splitter.ir.module import Module
 from splitter.ir.values import Constant, Value
 from splitter.versions import NEWEST, translate
 
 from .addresses import PointerUses, Users, find_locals
-from .shape import PRESPLIT, Shape, functions_with_intrinsics, is_unwinding
+from .shape import Shape, functions_with_intrinsics, is_unwinding
 from .structure import Breach, structural_breaches
 
 Severity = Literal["error", "warning"]
@@ -40,21 +42,19 @@ def check(text: str) -> list[BrokenRule]:
 def _check_function(function: Function) -> list[BrokenRule]:
     """Each stage relies on the one before it having found nothing."""
 
-    def findings(severity: Severity, faults: Iterator[Breach]) -> list[BrokenRule]:
-        return [BrokenRule(rule, severity, place.line, function.ref, message) for place, rule, message in faults]
+    def findings(severity: Severity, breaches: Iterator[Breach]) -> list[BrokenRule]:
+        return [BrokenRule(rule, severity, place.line, function.ref, message) for place, rule, message in breaches]
 
     invalid = [BrokenRule("valid-ir", "error", each.line, function.ref, each.message) for each in ssa_faults(function)]
     if invalid:
         return invalid
-    alive = reachable(successor_graph(function.blocks), function.blocks[:1])
-    function.blocks = [block for block in function.blocks if block in alive]
+    graph = remove_unreachable_blocks(function)
     shape = Shape(function)
     errors = findings("error", structural_breaches(function, shape))
     if not shape.begins and shape.ids and not shape.suspends:
         errors += findings("error", iter([Breach(shape.ids[0], "one-begin", "the coroutine has no coro.begin")]))
     if errors or not shape.begins:
         return errors
-    graph = successor_graph(function.blocks)
     users = function.users()
     errors = findings("error", _errors(function, shape, graph, users))
     return errors + findings("warning", _warnings(function, shape, graph, users))
@@ -68,7 +68,7 @@ def _errors(function: Function, shape: Shape, graph: Graph, users: Users) -> Ite
         message = f"LLVM allows one coro.end that does not unwind, and there is one at line {normal_ends[0].line}"
         yield Breach(extra, "one-normal-end", message)
     for suspend in shape.suspends:
-        if suspend.bundle("funclet"):
+        if suspend.funclet:
             yield Breach(suspend, "suspend-in-funclet", "a coroutine cannot suspend inside a funclet")
     for save in shape.calls["coro.save"]:
         for extra in users.get(save, ())[1:]:
@@ -107,7 +107,7 @@ def _warnings(function: Function, shape: Shape, graph: Graph, users: Users) -> I
     yield from _addresses_kept_early(function, shape, graph, users)
     if shape.abi != "switch":
         return
-    memory = shape.begin.arguments[1]
+    memory = shape.begin.memory
     if isinstance(memory, Constant) and not memory.ref.startswith("@"):
         yield Breach(shape.begin, "frame-memory", f"the memory for the frame is {memory.ref}")
     elif not shape.calls["coro.size"]:

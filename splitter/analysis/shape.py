@@ -8,23 +8,16 @@ from collections import defaultdict
 from splitter.ir.errors import UnsupportedError
 from splitter.ir.function import Function
 from splitter.ir.instructions import Instruction
+from splitter.ir.intrinsics import ABIS, BEGINS, ENDS, SUSPENDS
 from splitter.ir.module import Module
 from splitter.ir.printing import instruction_text
+from splitter.ir.types import I8
 from splitter.ir.values import Expression, Global, Integer, Value
 
 from .pointers import strip_pointer_casts
 
-#: Each ABI by the intrinsic that identifies its coroutines: its name, and its suspend intrinsic.
-ABIS = {
-    "coro.id": ("switch", "coro.suspend"),
-    "coro.id.retcon": ("retcon", "coro.suspend.retcon"),
-    "coro.id.retcon.once": ("retcon.once", "coro.suspend.retcon"),
-    "coro.id.async": ("async", "coro.suspend.async"),
-}
-SUSPENDS = frozenset(suspend for _, suspend in ABIS.values())
-ENDS = frozenset({"coro.end", "coro.end.async"})
-BEGINS = frozenset({"coro.begin", "coro.begin.custom.abi"})
-PRESPLIT = "presplitcoroutine"
+#: What coro.suspend returns.
+SUSPENDED, RESUMED, DESTROYED = (Integer(I8, result) for result in (-1, 0, 1))
 
 
 def functions_with_intrinsics(module: Module) -> list[Function]:
@@ -37,18 +30,22 @@ def is_true(value: Value) -> bool:
 
 
 def is_final(suspend: Instruction) -> bool:
-    return suspend.intrinsic == "coro.suspend" and is_true(suspend.operands[2])
+    return suspend.intrinsic == "coro.suspend" and is_true(suspend.final)
 
 
 def is_unwinding(end: Instruction) -> bool:
-    return is_true(end.operands[2])
+    return is_true(end.unwinds)
 
 
 def is_split_already(identity: Value) -> bool:
     """Whether this is the coro.id of a ramp, perhaps inlined here: splitting makes it name the clones."""
     if not isinstance(identity, Instruction) or identity.intrinsic != "coro.id" or len(identity.arguments) < 4:
         return False
-    return isinstance(identity.arguments[3], Global | Expression)
+    return isinstance(identity.resumers, Global | Expression)
+
+
+def _belongs_to_a_ramp(call: Instruction) -> bool:
+    return bool(call.arguments) and is_split_already(call.coro_id)
 
 
 def declined(instruction: Instruction, reason: str) -> UnsupportedError:
@@ -71,13 +68,13 @@ class Shape:
                 if not is_split_already(call):
                     self.ids.append(call)
             elif name in BEGINS:
-                if not any(map(is_split_already, call.arguments[:1])):
+                if not _belongs_to_a_ramp(call):
                     self.begins.append(call)
             elif name in SUSPENDS:
                 self.suspends.append(call)
             elif name in ENDS:
                 self.ends.append(call)
-            elif name not in ("coro.alloc", "coro.free") or not any(map(is_split_already, call.arguments[:1])):
+            elif name not in ("coro.alloc", "coro.free") or not _belongs_to_a_ramp(call):
                 self.calls[name].append(call)
 
     @property
@@ -86,7 +83,7 @@ class Shape:
 
     @property
     def id(self) -> Instruction:
-        token = self.begin.arguments[0]
+        token = self.begin.coro_id
         return token if isinstance(token, Instruction) and token in self.ids else self.ids[0]
 
     @property
@@ -97,5 +94,5 @@ class Shape:
     def promise(self) -> Instruction | None:
         if self.id.intrinsic != "coro.id":
             return None
-        promise = strip_pointer_casts(self.id.arguments[1])
+        promise = strip_pointer_casts(self.id.promise)
         return promise if isinstance(promise, Instruction) and promise.opcode == "alloca" else None

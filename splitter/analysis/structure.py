@@ -6,28 +6,22 @@ from typing import NamedTuple
 from splitter.cfg.graph import reachable, successor_graph
 from splitter.ir.function import Function
 from splitter.ir.instructions import Instruction
+from splitter.ir.intrinsics import ABIS, AWAIT_SUSPENDS, ENDS, INTRINSICS
 from splitter.ir.types import I1, IntType
 from splitter.ir.values import Integer
 
 from .conventions import mismatches
-from .shape import ABIS, Shape, is_final
+from .shape import Shape, is_final
 
 
 class Breach(NamedTuple):
+    """A rule that an instruction breaks."""
+
     instruction: Instruction
     rule: str
     message: str
 
 
-#: How many arguments each intrinsic takes at least. None of these can be invoked.
-_ARITIES = {
-    **dict.fromkeys(("coro.alloc", "coro.save", "coro.alloca.get", "coro.alloca.free"), 1),
-    **dict.fromkeys(("coro.begin", "coro.free", "coro.suspend", "coro.end", "coro.end.async", "coro.alloca.alloc"), 2),
-    **dict.fromkeys(("coro.id", "coro.id.async", "coro.suspend.async"), 4),
-    **dict.fromkeys(("coro.id.retcon", "coro.id.retcon.once"), 6),
-    **dict.fromkeys(("coro.size", "coro.align", "coro.frame", "coro.is_in_ramp", "coro.suspend.retcon"), 0),
-}
-_AWAITS = [f"coro.await.suspend.{kind}" for kind in ("void", "bool", "handle")]
 _NO_PROMISE = ("null", "undef", "poison", "zeroinitializer")
 
 
@@ -56,15 +50,17 @@ def _malformed_calls(shape: Shape) -> Iterator[Breach]:
     others = [call for calls in shape.calls.values() for call in calls]
     for call in (*shape.ids, *shape.begins, *shape.suspends, *shape.ends, *others):
         name = call.intrinsic
+        if not name.startswith("coro.") or name not in INTRINSICS:
+            continue
         count = len(call.arguments)
-        if count < _ARITIES.get(name, 0) or (name in _AWAITS and count != 3):
+        if count < len(INTRINSICS[name].arguments) or (name in AWAIT_SUSPENDS and call.further_arguments):
             yield Breach(call, "signature", f"llvm.{name} does not take {count} arguments")
-        elif name in _ARITIES and call.opcode != "call":
+        elif call.opcode != "call" and not INTRINSICS[name].can_be_invoked:
             yield Breach(call, "signature", f"llvm.{name} cannot be invoked")
         elif name in ("coro.size", "coro.align") and not isinstance(call.type, IntType):
             yield Breach(call, "signature", f"llvm.{name} returns an integer")
-        elif name in ("coro.suspend", "coro.end", "coro.end.async"):
-            flag = call.arguments[1]
+        elif name == "coro.suspend" or name in ENDS:
+            flag = call.unwinds if name in ENDS else call.final
             if not isinstance(flag, Integer) or flag.type != I1:
                 yield Breach(call, "constant-flag", f"the second argument of llvm.{name} must be true or false")
 
@@ -80,10 +76,10 @@ def _mismatched_suspends(shape: Shape) -> Iterator[Breach]:
     for extra in finals[1:]:
         yield Breach(extra, "one-final-suspend", f"the coroutine already has a final suspend, at line {finals[0].line}")
     for suspend in shape.suspends:
-        save = suspend.arguments[0] if suspend.intrinsic == "coro.suspend" else None
+        save = suspend.save if suspend.intrinsic == "coro.suspend" else None
         if isinstance(save, Instruction) and save.intrinsic != "coro.save":
             yield Breach(suspend, "signature", "the first argument of llvm.coro.suspend must be a coro.save, or none")
-    if shape.id.intrinsic == "coro.id" and shape.promise is None and shape.id.arguments[1].ref not in _NO_PROMISE:
+    if shape.id.intrinsic == "coro.id" and shape.promise is None and shape.id.promise.ref not in _NO_PROMISE:
         yield Breach(shape.id, "promise", "the promise must be an alloca, or null")
 
 
@@ -92,7 +88,7 @@ def _misplaced_calls(function: Function, shape: Shape) -> Iterator[Breach]:
     block = shape.begin.block
     before = reachable(graph, function.blocks[:1], avoiding={block})
     earlier_in_block = set(block.instructions[: block.instructions.index(shape.begin)])
-    saves = [suspend.arguments[0] for suspend in shape.suspends if suspend.intrinsic == "coro.suspend"]
+    saves = [suspend.save for suspend in shape.suspends if suspend.intrinsic == "coro.suspend"]
     for call in (*shape.suspends, *saves, *shape.calls["coro.frame"]):
         if isinstance(call, Instruction) and (call.block in before or call in earlier_in_block):
             yield Breach(call, "begin-first", f"llvm.{call.intrinsic} can be reached without passing coro.begin")

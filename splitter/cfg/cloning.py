@@ -1,4 +1,4 @@
-"""Cuts one split function out of the template: what is feasible for it, with straight runs of blocks joined."""
+"""Copies the part of a function, the template, that is feasible under assumptions. Straight runs of blocks join."""
 
 from collections.abc import Container, Iterable, Mapping
 
@@ -7,13 +7,15 @@ from splitter.cfg.sccp import SCCP, PhiTables
 from splitter.ir.building import form_of
 from splitter.ir.function import Function
 from splitter.ir.instructions import Block, Instruction
-from splitter.ir.values import FALSE, TRUE, Argument, Value, poison, same
+from splitter.ir.values import FALSE, TRUE, Argument, Value, poison
+
+from .fold import only_value
 
 
 class Cloner(dict[Value, Value]):
     """Maps the template's values to those of the copy, whose body is `blocks`.
 
-    `assumptions` give markers their values, and name instructions to do without. `ambient` instructions are copied
+    `assumptions` give some values others, and name instructions to do without. `ambient` instructions are copied
     to `prologue` if they are needed and lie outside the part. `forbidden` terminators become `unreachable`.
     """
 
@@ -103,8 +105,8 @@ class Cloner(dict[Value, Value]):
             if original in known:
                 continue
             copy = self._copy_of(original)
-            if copy.opcode == "select" and copy.operands[0] in (TRUE, FALSE):
-                self[original] = copy.operands[1 if copy.operands[0] is TRUE else 2]
+            if copy.opcode == "select" and copy.condition in (TRUE, FALSE):
+                self[original] = copy.if_true if copy.condition is TRUE else copy.if_false
                 continue
             self[original] = copy
             copy.block = target
@@ -133,9 +135,8 @@ class Cloner(dict[Value, Value]):
             if phi in self._known:
                 continue
             incoming = [values[source] for source in sources]
-            first = next(value for value in incoming if value is not phi)
-            if all(value is phi or same(value, first) for value in incoming):
-                self[phi] = self[first]
+            if only := only_value(phi, incoming):
+                self[phi] = self[only]
                 continue
             copy = self[phi] = phi.copy()
             target.append(copy)

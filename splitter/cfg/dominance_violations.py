@@ -16,6 +16,11 @@ class DominanceViolation(NamedTuple):
     use: Instruction
     block: Block
 
+    def positions(self) -> list[int]:
+        """Of the use's operands that are at fault."""
+        places = [position for position, operand in enumerate(self.use.operands) if operand is self.definition]
+        return [position for position in places if self.use.use_block(position) is self.block]
+
 
 def dominance_violations(function: Function) -> list[DominanceViolation]:
     graph = successor_graph(function.blocks)

@@ -1,13 +1,14 @@
 """Changes to the control-flow graph, with the phis put right once, at the end."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Mapping
 
-from splitter.ir.building import Builder
+from splitter.ir.building import Builder, form_of
+from splitter.ir.calls import Call
 from splitter.ir.function import Function
 from splitter.ir.instructions import Block, Instruction
 from splitter.ir.values import Value, poison
 
-from .graph import reachable, reversed_graph, successor_graph
+from .graph import Graph, reachable, reversed_graph, successor_graph
 
 
 class CFGEdit:
@@ -15,7 +16,7 @@ class CFGEdit:
 
     def __init__(self, function: Function) -> None:
         self._function = function
-        self._origins: dict[Value, Value] = {}
+        self._origins: dict[Block, Block] = {}
 
     def stands_for(self, new: Block, old: Block) -> Block:
         """Says that edges out of `new` carry the values that those out of `old` did."""
@@ -46,32 +47,72 @@ class CFGEdit:
         builder = Builder(self._function, terminator.location)
         builder.jump(target)
         landing = self.stands_for(builder.new_block("%returned"), terminator.block)
-        terminator.operands[terminator.operands.index(target)] = landing
+        terminator.set_successor(terminator.successors.index(target), landing)
         return landing
 
-    def finish(self, roots: Iterable[Block] = ()) -> None:
-        """Also removes the blocks that neither the entry nor `roots` lead to."""
-        function = self._function
-        graph = successor_graph(function.blocks)
-        alive = reachable(graph, [function.blocks[0], *roots])
-        if len(alive) < len(graph):
-            function.blocks = [block for block in function.blocks if block in alive]
-            graph = {block: graph[block] for block in function.blocks}
-        for block, sources in reversed_graph(graph).items():
-            if block.instructions[0].opcode == "phi":
-                for phi in block.phis:
-                    self._renew(phi, sources)
+    def finish(self) -> None:
+        """Also removes the blocks that the entry does not lead to."""
+
+        def inherited(phi: Instruction, source: Block, values: Mapping[Block, Value]) -> Value:
+            return values.get(self._origins.get(source, source)) or poison(phi.type)
+
+        match_phis_to_edges(remove_unreachable_blocks(self._function), inherited)
         self._origins.clear()
 
-    def _renew(self, phi: Instruction, sources: list[Block]) -> None:
-        values = dict(zip(phi.operands[1::2], phi.operands[::2], strict=True))
-        phi.operands = []
-        for source in sources:
-            value = values.get(source) or values.get(self._origins.get(source, source)) or poison(phi.type)
-            phi.operands += (value, source)
+
+def remove_unreachable_blocks(function: Function) -> Graph:
+    """Returns the graph that is left. Phis still name the blocks that are gone."""
+    graph = successor_graph(function.blocks)
+    alive = reachable(graph, function.blocks[:1])
+    if len(alive) == len(graph):
+        return graph
+    function.blocks = [block for block in function.blocks if block in alive]
+    return {block: graph[block] for block in function.blocks}
+
+
+def match_phis_to_edges(graph: Graph, missing: Callable[[Instruction, Block, Mapping[Block, Value]], Value]) -> None:
+    """Gives each phi one entry for each edge. `missing` is given a phi, a new edge's source, and the old entries."""
+    for block, sources in reversed_graph(graph).items():
+        if block.instructions[0].opcode == "phi":
+            for phi in block.phis:
+                values = dict(zip(phi.incoming_blocks, phi.incoming_values, strict=True))
+                phi.operands = []
+                for source in sources:
+                    phi.operands += (values.get(source) or missing(phi, source, values), source)
 
 
 def replace_terminator(block: Block, builder: Builder) -> None:
     """The builder's instructions, the last of them a terminator, take the place of the block's own."""
     block.instructions.pop()
     builder.append_to(block)
+
+
+def end_with(function: Function, block: Block, text: str, *operands: Value) -> None:
+    """Gives the block another terminator, at the debug location of the one that it had."""
+    builder = Builder(function, block.terminator.location)
+    builder.add(text, *operands)
+    replace_terminator(block, builder)
+
+
+def set_unwind_destination(function: Function, edge: Instruction, destination: Block | None) -> None:
+    """Of an invoke, catchswitch or cleanupret, which keeps its users. None is the caller:
+
+    invoke void @g() to label %next unwind label %pad    =>    call void @g()
+                                                               br label %next
+    """
+    if edge.opcode != "invoke":
+        pad, *handlers = edge.operands[:-1] if edge.unwind_destination else edge.operands
+        labels = ", ".join(["label %_"] * len(handlers))
+        head = "cleanupret from %_" if edge.opcode == "cleanupret" else f"catchswitch within %_ [{labels}]"
+        edge.form = form_of(function.module, f"{head} unwind {'label %_' if destination else 'to caller'}")
+        edge.operands = [pad, *handlers, *([destination] if destination else [])]
+    elif destination is not None:
+        edge.set_successor(1, destination)
+    else:
+        builder = Builder(function, edge.location)
+        builder.jump(edge.successors[0])
+        call = Call(edge)
+        call.successors = []
+        call.write(function.module)
+        edge.attachments = ""  # an invoke's branch weights are not a call's
+        builder.append_to(edge.block)

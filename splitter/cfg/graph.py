@@ -3,6 +3,7 @@
 from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import TypeVar
 
+from splitter.ir.function import Function
 from splitter.ir.instructions import Block
 
 Node = TypeVar("Node", bound=Hashable)
@@ -35,6 +36,10 @@ def reachable(graph: Edges[Node], starts: Iterable[Node], avoiding: Container[No
                 found.add(successor)
                 waiting.append(successor)
     return found
+
+
+def reachable_blocks(function: Function) -> set[Block]:
+    return reachable(successor_graph(function.blocks), function.blocks[:1])
 
 
 def _breadth_first(graph: Edges[Node], starts: Iterable[Node]) -> Iterator[tuple[Node, Node | None]]:

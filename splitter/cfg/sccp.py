@@ -1,25 +1,25 @@
 """Which edges can be taken from some starting blocks, given the values of some unknowns?
 
-This is conditional constant propagation, cut down to what steers a coroutine: phis, comparisons and negations of
-integers and null. It is optimistic: a phi holds a constant until a feasible edge brings it another. That is what
+This is sparse conditional constant propagation, cut down to what `fold` knows and to phis of integers and
+null. It is optimistic: a phi holds a constant until a feasible edge brings it another. That is what
 follows clang's "cleanup destination" switches, and so keeps the coroutine's body out of its destroy function.
 """
 
 from collections.abc import Iterable, Mapping
 
 from splitter.ir.instructions import Block, Instruction
-from splitter.ir.types import IntType
-from splitter.ir.values import FALSE, TRUE, Constant, Integer, Value
+from splitter.ir.values import Constant, Integer, Value
+
+from .fold import FOLDED, destination, fold
 
 _MAX_DEPTH = 4
-_FOLDED = frozenset({"icmp", "xor", "zext"})
 
 
-class PhiTables(dict[Block, list[tuple[Instruction, dict[Value, Value]]]]):
+class PhiTables(dict[Block, list[tuple[Instruction, dict[Block, Value]]]]):
     """Each block's phis with their values by predecessor. Share one between walks of an unchanged function."""
 
-    def __missing__(self, block: Block) -> list[tuple[Instruction, dict[Value, Value]]]:
-        tables = [(phi, dict(zip(phi.operands[1::2], phi.operands[::2], strict=True))) for phi in block.phis]
+    def __missing__(self, block: Block) -> list[tuple[Instruction, dict[Block, Value]]]:
+        tables = [(phi, dict(zip(phi.incoming_blocks, phi.incoming_values, strict=True))) for phi in block.phis]
         self[block] = tables
         return tables
 
@@ -52,13 +52,13 @@ class SCCP:
 
     def _successors(self, block: Block) -> list[Block]:
         terminator = block.instructions[-1]
-        operands = terminator.operands
-        if terminator.opcode == "switch" or (terminator.opcode == "br" and len(operands) > 1):
-            constant = self._evaluate(operands[0], block, 0)
-            self._conditions[block] = (operands[0], constant)
+        if terminator.is_conditional:
+            condition = terminator.condition
+            constant = self._evaluate(condition, block, 0)
+            self._conditions[block] = (condition, constant)
             if constant is not None:
                 return [destination(terminator, constant)]
-        return [operand for operand in operands if type(operand) is Block]
+        return [operand for operand in terminator.operands if type(operand) is Block]
 
     def _meet(self, phi: Instruction, incoming: Value, source: Block) -> Iterable[Block]:
         """Returns the blocks that relied on a constant which the phi turns out not to be."""
@@ -80,7 +80,7 @@ class SCCP:
             if constant is not None:
                 self._readers.setdefault(value, set()).add(reader)
             return constant
-        if value.opcode not in _FOLDED or depth == _MAX_DEPTH:
+        if value.opcode not in FOLDED or depth == _MAX_DEPTH:
             return None
         operands = []
         for operand in value.operands:
@@ -88,30 +88,4 @@ class SCCP:
             if constant is None:
                 return None
             operands.append(constant)
-        return _fold(value, operands)
-
-
-def destination(terminator: Instruction, condition: Constant) -> Block:
-    """Where a conditional branch or a switch goes."""
-    operands = terminator.operands
-    position = 1 if terminator.opcode == "switch" or condition.ref == "true" else 2
-    for case in range(2, len(operands) - 1, 2):  # a branch has none
-        if operands[case].ref == condition.ref:
-            position = case + 1
-            break
-    target = operands[position]
-    assert isinstance(target, Block)
-    return target
-
-
-def _fold(instruction: Instruction, operands: list[Constant]) -> Constant | None:
-    first, last = operands[0], operands[-1]
-    if instruction.form.predicate in ("eq", "ne"):
-        return TRUE if (first.ref == last.ref) == (instruction.form.predicate == "eq") else FALSE
-    if not (isinstance(first, Integer) and isinstance(last, Integer) and isinstance(instruction.type, IntType)):
-        return None
-    if instruction.opcode == "xor":
-        return Integer(instruction.type, first.value ^ last.value)
-    if instruction.opcode == "zext" and first.value >= 0:
-        return Integer(instruction.type, first.value)
-    return None
+        return fold(value, operands)

@@ -64,13 +64,6 @@ class SSAUpdater:
         return value
 
 
-def use_block(user: Instruction, position: int) -> Block:
-    """Where an operand is needed: for a phi, at the end of the block that it comes from."""
-    source = user.operands[position + 1] if user.opcode == "phi" else user.block
-    assert isinstance(source, Block)
-    return source
-
-
 def promote(
     function: Function, predecessors: Graph, alloca: Instruction, users: list[Instruction]
 ) -> dict[Value, Value]:
@@ -87,7 +80,7 @@ def promote(
     loaded_first = []
     for user in users:
         if user.opcode == "store":
-            last_stored[user.block] = user.operands[0]
+            last_stored[user.block] = user.value
         elif user.opcode == "load" and user.block in last_stored:
             replacements[user] = last_stored[user.block]
         elif user.opcode == "load":
@@ -115,9 +108,9 @@ def restore_dominance(function: Function) -> None:
         return SSAUpdater(function, predecessors, value.type, value.ref, defined.get)
 
     variables: dict[Value, SSAUpdater] = {}
-    for value, user, block in dominance_violations(function):
+    for violation in dominance_violations(function):
+        value, user, block = violation
         if value not in variables:
             variables[value] = variable_for(value)
-        for position, operand in enumerate(user.operands):
-            if operand is value and use_block(user, position) is block:
-                user.operands[position] = variables[value].at_end(block)
+        for position in violation.positions():
+            user.operands[position] = variables[value].at_end(block)

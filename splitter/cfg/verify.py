@@ -43,7 +43,7 @@ def malformations(function: Function) -> list[IRError]:
 
 def _of_edges(block: Block, sources: list[Block]) -> _Malformations:
     for phi in block.phis:
-        if Counter(phi.operands[1::2]) != Counter(sources):
+        if Counter(phi.incoming_blocks) != Counter(sources):
             yield phi, "a phi does not have one entry for each edge into its block"
         elif len({(value.ref, source) for value, source in phi.incoming}) != len(set(sources)):
             yield phi, "a phi has two values for one block"
@@ -72,6 +72,6 @@ def _of_terminator(function: Function, terminator: Instruction) -> _Malformation
         if next((value.type for value in terminator.operands), VOID) != function.header.return_type:
             yield terminator, "a ret does not have the function's type"
     elif terminator.opcode == "switch":
-        cases = terminator.operands[2::2]
+        cases = [case for case, _ in terminator.cases]
         if len({case.value for case in cases if isinstance(case, Integer)}) != len(cases):
             yield terminator, "a switch's cases are not distinct integers"

@@ -1,8 +1,5 @@
 """New instructions, written as IR with `%_` for each operand that is passed in."""
 
-from collections.abc import Sequence
-from itertools import chain, repeat
-
 from .function import Function
 from .instructions import CALLS, Block, Form, Instruction
 from .module import Module
@@ -17,6 +14,13 @@ def form_of(module: Module, text: str) -> Form:
         form = FormReader(module.cursor(text)).read()
         module.forms.remember(text, form)
     return form
+
+
+def callee_address_space(module: Module, callee: Value) -> list[str]:
+    """What a call must say of where its callee lies: nothing, if that is where the target keeps functions."""
+    function = module.function(callee.ref) if type(callee) is Global else None
+    space = function.address_space if function else getattr(callee.type, "address_space", 0)
+    return [] if space == module.layout.program_address_space else [f"addrspace({space})"]
 
 
 class Builder:
@@ -34,8 +38,7 @@ class Builder:
     @classmethod
     def near(cls, function: Function, instruction: Instruction) -> "Builder":
         """For instructions with the same debug location, and calls in the same funclet."""
-        funclet = instruction.bundle("funclet") if instruction.form.bundles else None
-        return cls(function, instruction.location, funclet[0] if funclet else None)
+        return cls(function, instruction.location, instruction.funclet)
 
     def add(self, text: str, *operands: Value, name: str = "%t") -> Instruction:
         form = form_of(self.function.module, text)
@@ -71,50 +74,20 @@ class Builder:
         text = f"select i1 %_, {chosen.type} %_, {chosen.type} %_"
         return self.add(text, condition, chosen, otherwise, name=name)
 
-    def call(self, head: str, callee: Value, *arguments: Value, name: str = "%t") -> Instruction:
-        """`head` is all that comes before the callee: `musttail call fastcc void`."""
-        text = f"{head} %_({', '.join([f'{argument.type} %_' for argument in arguments])})"
+    def alloca(self, text: str, name: str) -> Instruction:
+        """`text` is its type and alignment. It lies in the address space of the target's stack."""
+        space = self.function.module.layout.stack_address_space
+        return self.add(f"alloca {text}, addrspace({space})" if space else f"alloca {text}", name=name)
+
+    def call(
+        self, result: Type, callee: Value, *arguments: Value, name: str = "%t", convention: str = "", marker: str = ""
+    ) -> Instruction:
+        """`marker` may be `musttail`."""
+        words = [marker, "call", convention, *callee_address_space(self.function.module, callee), result.text]
+        text = f"{' '.join(filter(None, words))} %_({', '.join([f'{argument.type} %_' for argument in arguments])})"
         if self.funclet is not None:
             return self.add(f'{text} [ "funclet"(token %_) ]', callee, *arguments, self.funclet, name=name)
         return self.add(text, callee, *arguments, name=name)
-
-    def call_like(
-        self,
-        model: Instruction,
-        result: Type,
-        callee: Value,
-        arguments: Sequence[Value],
-        *,
-        convention: str | None = None,
-        opcode: str = "",
-    ) -> Instruction:
-        """A call or invoke with the markers, attributes, bundles and successors of `model`, to stand in its place."""
-        form = model.form
-        opcode = opcode or form.opcode
-        words = [*(form.flags & {"tail", "musttail", "notail"}), opcode]
-        words.append(form.convention if convention is None else convention)
-        words += form.return_attributes if result == model.type else ()
-        listed = [
-            " ".join([argument.type.text, *attributes, "%_"])
-            for argument, attributes in zip(arguments, chain(form.argument_attributes, repeat(())), strict=False)
-        ]
-        stated = form.function_type if form.function_type.variadic else result
-        words += [stated.text, f"%_({', '.join(listed)})", *form.attributes]
-        bundles = [
-            f'"{tag}"({", ".join(f"{operand.type} %_" for operand in model.bundle(tag) or ())})'
-            for tag, _ in form.bundles
-        ]
-        if bundles:
-            words.append(f"[ {', '.join(bundles)} ]")
-        rest = model.operands[1 + len(form.argument_attributes) :]
-        if opcode == "invoke":
-            words.append("\n          to label %_ unwind label %_")
-        elif form.opcode == "invoke":
-            del rest[-2:]
-        text = " ".join(filter(None, words)).replace(" \n", "\n")
-        call = self.add(text, callee, *arguments, *rest, name=model.ref or "%result")
-        call.location, call.attachments, call.line = model.location, model.attachments, model.line
-        return call
 
     def copy_memory(self, target: Value, source: Value, size: int, align: int) -> None:
         spaces = "".join(f".p{getattr(pointer.type, 'address_space', 0)}" for pointer in (target, source))
@@ -132,7 +105,7 @@ class Builder:
 
     def intrinsic(self, result: Type, name: str, *arguments: Value, ref: str = "%t") -> Instruction:
         callee = self.declare(result, name, *[argument.type for argument in arguments])
-        return self.call(f"call {result}", callee, *arguments, name=ref)
+        return self.call(result, callee, *arguments, name=ref)
 
     def jump(self, target: Block) -> Instruction:
         return self.add("br label %_", target)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import islice
 
-from .building import Builder, form_of
+from .building import Builder, callee_address_space, form_of
 from .instructions import Instruction
 from .module import Module
 from .types import VOID, FunctionType
@@ -40,7 +40,7 @@ class Call:
     def write(self, module: Module) -> None:
         """Makes the instruction that it was taken from this call, in place, so that its users need not change."""
         instruction = self._model
-        instruction.form = form_of(module, self.text())
+        instruction.form = form_of(module, self._text_in(module))
         instruction.opcode, instruction.type = instruction.form.opcode, instruction.form.type
         instruction.operands = self._operands()
         instruction.set_callee(self.callee)
@@ -50,9 +50,15 @@ class Call:
     def build(self, builder: Builder) -> Instruction:
         """A new instruction, to stand in the place of the one that it was taken from."""
         model = self._model
-        call = builder.add(self.text(), *self._operands(), name=model.ref or "%result")
+        call = builder.add(self._text_in(builder.function.module), *self._operands(), name=model.ref or "%result")
         call.location, call.attachments, call.line = model.location, model.attachments, model.line
         return call
+
+    def _text_in(self, module: Module) -> str:
+        if self.callee is not self._model.callee:
+            kept = [each for each in self.return_attributes if not each.startswith("addrspace")]
+            self.return_attributes = kept + callee_address_space(module, self.callee)
+        return self.text()
 
     def _operands(self) -> list[Value]:
         bundled = [value for _, values in self.bundles for value in values]

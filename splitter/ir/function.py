@@ -11,6 +11,7 @@ from .instructions import Block, Instruction
 from .intrinsics import ABIS
 from .names import suffixed
 from .printing import definition_text, header_text
+from .reading.attributes import attribute_argument
 from .reading.body import read_body
 from .reading.headers import read_header
 from .symbols import globals_in
@@ -63,6 +64,12 @@ class Function:
     def attributes(self) -> list[str]:
         """The function's own attributes, with groups opened."""
         return self.module.expand(self.header.attributes)
+
+    @cached_property
+    def address_space(self) -> int:
+        may_say = not self.source or "addrspace" in self.header_source  # spares reading the header
+        written = attribute_argument(self.header.address, "addrspace") if may_say else None
+        return self.module.layout.address_space(written or '"P"')
 
     @cached_property
     def is_coroutine(self) -> bool:

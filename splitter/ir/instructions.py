@@ -130,8 +130,8 @@ class Instruction(Value):
     block: Block
 
     pointer = _Operand(load=0, store=1, getelementptr=0, cmpxchg=0, atomicrmw=0, indirectbr=0)
-    #: What is stored, inserted, returned or thrown on.
-    value = _Operand(store=0, cmpxchg=2, atomicrmw=1, insertvalue=1, ret=0, resume=0)
+    #: What is stored, inserted, returned, thrown on, or described to the debugger.
+    value = _Operand(store=0, cmpxchg=2, atomicrmw=1, insertvalue=1, ret=0, resume=0, debug=0)
     #: What a cast converts, or a getelementptr starts from.
     source = _Operand(**dict.fromkeys((*CASTS, "freeze", "fneg", "getelementptr"), 0))
     left = _Operand(**dict.fromkeys((*BINARY_OPERATIONS, "icmp", "fcmp"), 0))
@@ -143,6 +143,9 @@ class Instruction(Value):
     aggregate = _Operand(extractvalue=0, insertvalue=0)
     parent_pad = _Operand(catchswitch=0, catchpad=0, cleanuppad=0)
     from_pad = _Operand(cleanupret=0, catchret=0)
+    #: Of a debug record without a `!DIArgList`.
+    variable = _Operand(debug=1)
+    expression = _Operand(debug=2)
 
     # Of intrinsics alone
 
@@ -170,6 +173,9 @@ class Instruction(Value):
     async_function_pointer = _Operand()
     resume_function = _Operand()
     projection = _Operand()
+    tail_callee = _Operand()
+    awaiter = _Operand()
+    wrapper = _Operand()
 
     def __init__(
         self,
@@ -269,6 +275,9 @@ class Instruction(Value):
     def use_block(self, position: int) -> Block:
         """Where an operand is needed: for a phi, at the end of the block that it comes from."""
         return self.operands[position + 1] if self.opcode == "phi" else self.block  # type: ignore[return-value]
+
+    def replace_operand(self, old: Value, new: Value) -> None:
+        self.operands = [new if operand is old else operand for operand in self.operands]
 
     def set_successor(self, number: int, block: Block) -> None:
         """`number` counts as in `successors`."""

@@ -26,7 +26,14 @@ def _row(
 
 _RETCON_ID = _row("storage_size storage_align storage prototype allocator deallocator")
 _AWAIT_SUSPEND = _row("awaiter handle wrapper", since=19, invoked=True)
-_COPY = _row("destination source length", overloaded=True)
+MEMORY_COPIES = (
+    "memcpy",
+    "memcpy.inline",
+    "memmove",
+    "memcpy.element.unordered.atomic",
+    "memmove.element.unordered.atomic",
+)
+MEMORY_FILLS = ("memset", "memset.inline", "memset.element.unordered.atomic")
 
 INTRINSICS = {
     # What makes a function a coroutine
@@ -72,8 +79,8 @@ INTRINSICS = {
     "coro.async.context.alloc": _row("task async_function_pointer"),
     "coro.async.context.dealloc": _row("context"),
     # Not the coroutines'
-    **dict.fromkeys(("memcpy", "memcpy.inline", "memmove"), _COPY),
-    **dict.fromkeys(("memset", "memset.inline"), _row("destination value length", overloaded=True)),
+    **dict.fromkeys(MEMORY_COPIES, _row("destination source length", overloaded=True)),
+    **dict.fromkeys(MEMORY_FILLS, _row("destination value length", overloaded=True)),
     "assume": _row("condition"),
     "ptrmask": _row("pointer right", overloaded=True),
     "stackrestore": _row("pointer", overloaded=True),

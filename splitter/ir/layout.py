@@ -1,5 +1,7 @@
 """Sizes, alignments and offsets of types, in bytes, under a module's `target datalayout`."""
 
+from collections.abc import Iterator
+
 from .errors import IRError
 from .types import ArrayType, FloatType, IntType, PointerType, StructType, Type, VectorType, int_type
 
@@ -17,23 +19,27 @@ def _natural_alignment(bits: int) -> int:
 class DataLayout:
     def __init__(self, specification: str = "") -> None:
         self.big_endian = False
-        self.stack_address_space = 0
+        #: Those of allocas, globals and functions, by their letters.
+        self._address_spaces = dict.fromkeys("AGP", 0)
         self._pointers: dict[int, tuple[int, int]] = {}  # address space: bits, alignment
         self._rules: dict[str, dict[int, tuple[int, int]]] = {"i": {}, "f": {}, "v": {}, "a": {}}
         self._measured: dict[str, tuple[int, int]] = {}
         self._offsets: dict[str, tuple[int, ...]] = {}
+        self._address_counts: dict[str, int] = {}
         for rule in f"{DEFAULTS}-{specification}".split("-"):
             try:
                 self._apply(rule)
             except (ValueError, IndexError):
                 raise IRError(f"cannot read '{rule}' in the target datalayout") from None
+        self.stack_address_space = self._address_spaces["A"]
+        self.program_address_space = self._address_spaces["P"]
 
     def _apply(self, rule: str) -> None:
         letter = rule[:1]
         if letter == "E":
             self.big_endian = True
-        elif letter == "A":
-            self.stack_address_space = int(rule[1:])
+        elif letter in self._address_spaces:
+            self._address_spaces[letter] = int(rule[1:])
         elif letter == "p":
             space, bits, alignment, *_ = rule[1:].split(":")
             self._pointers[int(space.lstrip("ue") or 0)] = (int(bits), max(int(alignment) // 8, 1))
@@ -41,6 +47,10 @@ class DataLayout:
             bits, *alignments = rule[1:].split(":")
             required, preferred = int(alignments[0]) // 8, int(alignments[-1]) // 8
             self._rules[letter][int(bits or 0)] = (max(required, 1), max(preferred, 1))
+
+    def address_space(self, written: str) -> int:
+        """What `addrspace(...)` means with a number, or with `"A"`, `"G"` or `"P"`."""
+        return int(written) if written.isdecimal() else self._address_spaces.get(written.strip('"'), 0)
 
     def pointer_bits(self, address_space: int = 0) -> int:
         return self._pointer(address_space)[0]
@@ -86,6 +96,22 @@ class DataLayout:
         self.size(struct)
         return self._offsets[struct.text]
 
+    def address_count(self, type_: Type) -> int:
+        """How many parts of a value can hold an address: its pointers, and its integers of their width."""
+        if isinstance(type_, VectorType):
+            return type_.count * self.address_count(type_.element)
+        if isinstance(type_, StructType | ArrayType):
+            self.size(type_)
+            return self._address_counts[type_.text]
+        return isinstance(type_, PointerType) or type_ == self.pointer_integer()
+
+    def members(self, type_: Type) -> Iterator[tuple[int, Type]]:
+        """Those of a struct, array or vector, each with its offset."""
+        if isinstance(type_, StructType):
+            yield from zip(self.offsets(type_), type_.fields, strict=True)
+        elif isinstance(type_, ArrayType | VectorType):
+            yield from ((position * self.size(type_.element), type_.element) for position in range(type_.count))
+
     def _pointer(self, address_space: int) -> tuple[int, int]:
         return self._pointers.get(address_space) or self._pointers[0]
 
@@ -119,6 +145,7 @@ class DataLayout:
 
     def _measure_from_parts(self, type_: Type) -> tuple[int, int]:
         if isinstance(type_, ArrayType):
+            self._address_counts[type_.text] = type_.count * self.address_count(type_.element)
             return type_.count * self.size(type_.element), self.alignment(type_.element)
         if not isinstance(type_, StructType):
             alignment = self._scalar_alignments(type_)[0]
@@ -131,6 +158,7 @@ class DataLayout:
             end = offsets[-1] + self.size(field)
             strictest = max(strictest, alignment)
         self._offsets[type_.text] = tuple(offsets)
+        self._address_counts[type_.text] = sum(map(self.address_count, type_.fields))
         if not type_.packed:
             strictest = max(strictest, self._rules["a"][0][0])
         return align_up(end, strictest), strictest

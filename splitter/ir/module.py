@@ -19,7 +19,7 @@ from .types import NamedStruct, StructType, Type
 
 _STRUCT_DEFINITION = re.compile(r"=\s*type\s*(?:<?\s*\{|opaque)")
 _GROUP_MEMBER = re.compile(r'"[^"]*+"(?:\s*+=\s*+"[^"]*+")?|\w++(?:\((?>(?:[^()]++|\([^()]*+\))*)\)|\s*+=\s*+\w++)?')
-_MAX_ALIAS_DEPTH = 20
+_MAX_ALIAS_DEPTH = 50
 
 
 class Module:
@@ -206,7 +206,7 @@ class Module:
         self._alias_depth += 1
         try:
             if self._alias_depth > _MAX_ALIAS_DEPTH:
-                raise cursor.error(f"the type {ref} is defined by itself")
+                raise cursor.error(f"the type {ref} is defined by itself, or nests too deeply")
             return read_type(cursor)
         finally:
             self._alias_depth -= 1

@@ -103,6 +103,14 @@ class Expression(Constant):
         self.element_type = element_type
         self.operands = tuple(operands)
 
+    @property
+    def source(self) -> Value:
+        return self.operands[0]
+
+    @property
+    def indices(self) -> tuple[Value, ...]:
+        return self.operands[1:]
+
 
 class Global(Constant):
     """The address of a function or variable. `intrinsic` is `memcpy` for `@llvm.memcpy.p0.p0.i64`, else empty."""

@@ -27,7 +27,7 @@ class CalleeAttributes(dict[str, list[str]]):
 
     def has(self, call: Instruction, attribute: str) -> bool:
         """Whether the call, or the function that it names, has a function attribute."""
-        callee = call.operands[0]
+        callee = call.callee
         if type(callee) is Global and attribute in self[callee.ref]:
             return True
         return bool(call.form.attributes) and attribute in self._module.expand(call.form.attributes)

@@ -2,12 +2,13 @@
 
 from splitter.analysis.pointers import strip_pointer_casts
 from splitter.analysis.references import is_local
-from splitter.analysis.shape import PRESPLIT, functions_with_intrinsics
+from splitter.analysis.shape import functions_with_intrinsics
 from splitter.cfg.cloning import Cloner
 from splitter.cfg.sccp import PhiTables
 from splitter.ir.building import Builder
 from splitter.ir.function import Function
 from splitter.ir.instructions import Instruction
+from splitter.ir.intrinsics import ABIS, BEGINS, PRESPLIT
 from splitter.ir.module import Module
 from splitter.ir.types import I32, PTR
 from splitter.ir.values import NONE, NULL, TRUE, Integer, Value, poison
@@ -41,28 +42,28 @@ def _fold_choices(function: Function) -> None:
 
 
 def _function_from_frame(builder: Builder, call: Instruction) -> Value:
-    frame, index = call.arguments
-    position = Integer(I32, 1 if index.ref == "1" else 0)
-    address = builder.add("getelementptr inbounds { ptr, ptr }, ptr %_, i32 0, i32 %_", frame, position)
+    position = Integer(I32, 1 if call.index.ref == "1" else 0)
+    address = builder.add("getelementptr inbounds { ptr, ptr }, ptr %_, i32 0, i32 %_", call.handle, position)
     return builder.load(PTR, address, builder.function.module.layout.alignment(PTR), "%function")
 
 
 def _copy_context_size(builder: Builder, call: Instruction) -> Value:
     module = builder.function.module
-    target, source = map(strip_pointer_casts, call.arguments[:2])
+    target, source = strip_pointer_casts(call.destination), strip_pointer_casts(call.source)
     size = context_size(module, source)
     if size is not None and context_size(module, target) is not None:
         set_context_size(module, target, size)
     return NONE
 
 
-_REWRITES: dict[str, tuple[int, Rewrite]] = {
-    **dict.fromkeys(("coro.id", "coro.id.retcon", "coro.id.retcon.once", "coro.id.async"), (0, lambda *_: NONE)),
-    **dict.fromkeys(("coro.begin", "coro.begin.custom.abi", "coro.free"), (2, lambda _, call: call.arguments[1])),
-    **dict.fromkeys(("coro.prepare.retcon", "coro.prepare.async"), (1, lambda _, call: call.arguments[0])),
+_REWRITES: dict[str, Rewrite] = {
+    **dict.fromkeys(ABIS, lambda *_: NONE),
+    **dict.fromkeys(BEGINS, lambda _, call: call.memory),
+    **dict.fromkeys(("coro.prepare.retcon", "coro.prepare.async"), lambda _, call: call.coroutine),
     **{name: HANDLE_OPERATIONS[name] for name in ("coro.promise", "coro.noop")},  # LLVM's coro-early may leave these
-    "coro.alloc": (0, lambda *_: TRUE),
-    "coro.async.resume": (0, lambda *_: NULL),
-    "coro.subfn.addr": (2, _function_from_frame),
-    "coro.async.size.replace": (2, _copy_context_size),
+    "coro.alloc": lambda *_: TRUE,
+    "coro.free": lambda _, call: call.handle,
+    "coro.async.resume": lambda *_: NULL,
+    "coro.subfn.addr": _function_from_frame,
+    "coro.async.size.replace": _copy_context_size,
 }

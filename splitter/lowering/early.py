@@ -2,13 +2,15 @@
 
 from collections.abc import Callable
 
-from splitter.analysis.shape import PRESPLIT, declined, functions_with_intrinsics, is_true
+from splitter.analysis.shape import declined, functions_with_intrinsics, is_true
 from splitter.ir.building import Builder
+from splitter.ir.calls import Call
 from splitter.ir.function import Function
 from splitter.ir.instructions import Instruction
+from splitter.ir.intrinsics import ABIS, INTRINSICS, PRESPLIT
 from splitter.ir.layout import align_up
 from splitter.ir.module import Module
-from splitter.ir.types import I8, I32, PTR, VOID
+from splitter.ir.types import I8, I32, PTR
 from splitter.ir.values import Global, Integer, Value
 
 Rewrite = Callable[[Builder, Instruction], Value]
@@ -22,23 +24,23 @@ def lower_early(module: Module) -> None:
             # While it is suspended, others may reach what its arguments point to.
             for argument in function.header.arguments:
                 argument.attributes = [each for each in argument.attributes if each != "noalias"]
-        if names & {"coro.id.retcon", "coro.id.retcon.once", "coro.id.async"} and PRESPLIT not in function.attributes:
+        if names & (ABIS.keys() - {"coro.id"}) and PRESPLIT not in function.attributes:
             function.header.attributes.insert(0, PRESPLIT)
         rewrite_calls(function, calls, HANDLE_OPERATIONS)
 
 
-def rewrite_calls(function: Function, calls: list[Instruction], rewrites: dict[str, tuple[int, Rewrite]]) -> None:
-    """`rewrites` has, by intrinsic, its number of arguments and a function that builds what stands for the call."""
+def rewrite_calls(function: Function, calls: list[Instruction], rewrites: dict[str, Rewrite]) -> None:
+    """`rewrites` has, by intrinsic, a function that builds what stands for the call."""
     results: dict[Value, Value] = {}
     built: dict[Instruction, list[Instruction]] = {}
     for call in calls:
         if call.intrinsic not in rewrites:
             continue
-        arity, rewrite = rewrites[call.intrinsic]
+        arity = len(INTRINSICS[call.intrinsic].arguments)
         if len(call.arguments) < arity:
             raise declined(call, f"llvm.{call.intrinsic} takes {arity} arguments")
         builder = Builder.near(function, call)
-        results[call] = rewrite(builder, call)
+        results[call] = rewrites[call.intrinsic](builder, call)
         if builder.instructions:
             built[call] = builder.instructions
     for block in {call.block for call in built}:
@@ -53,12 +55,14 @@ def _resume_or_destroy(builder: Builder, call: Instruction) -> Value:
                                                   call fastcc void %function(ptr %h)
     """
     index = Integer(I8, 1 if call.intrinsic == "coro.destroy" else 0)
-    function = builder.intrinsic(PTR, "coro.subfn.addr", call.arguments[0], index, ref="%function")
-    return builder.call_like(call, VOID, function, call.arguments, convention="fastcc")
+    indirect = Call(call)
+    indirect.callee = builder.intrinsic(PTR, "coro.subfn.addr", call.handle, index, ref="%function")
+    indirect.convention = "fastcc"
+    return indirect.build(builder)
 
 
 def _done(builder: Builder, call: Instruction) -> Value:
-    resume = builder.load(PTR, call.arguments[0], builder.function.module.layout.alignment(PTR), "%resume.function")
+    resume = builder.load(PTR, call.handle, builder.function.module.layout.alignment(PTR), "%resume.function")
     return builder.add("icmp eq ptr %_, null", resume, name="%done")
 
 
@@ -78,15 +82,16 @@ def _noop(builder: Builder, _: Instruction) -> Value:
     if frame not in module:
         contents = f"{{ ptr, ptr }} {{ ptr {function}, ptr {function} }}"
         module.add(frame, f"{frame} = private constant {contents}", before=builder.function.ref)
-        text = f"\ndefine internal fastcc void {function}(ptr %frame) {{\nentry:\n  ret void\n}}"
+        space = " addrspace(0)" if module.layout.program_address_space else ""
+        text = f"\ndefine internal fastcc void {function}(ptr %frame){space} {{\nentry:\n  ret void\n}}"
         module.add(function, text, after=builder.function.ref)
     return Global(frame)
 
 
-HANDLE_OPERATIONS: dict[str, tuple[int, Rewrite]] = {
-    "coro.resume": (1, _resume_or_destroy),
-    "coro.destroy": (1, _resume_or_destroy),
-    "coro.done": (1, _done),
-    "coro.promise": (3, _promise),
-    "coro.noop": (0, _noop),
+HANDLE_OPERATIONS: dict[str, Rewrite] = {
+    "coro.resume": _resume_or_destroy,
+    "coro.destroy": _resume_or_destroy,
+    "coro.done": _done,
+    "coro.promise": _promise,
+    "coro.noop": _noop,
 }

@@ -8,6 +8,7 @@ from splitter.cfg.cloning import Cloner
 from splitter.cfg.graph import reachable, successor_graph
 from splitter.cfg.sccp import PhiTables
 from splitter.ir.building import Builder
+from splitter.ir.calls import Call
 from splitter.ir.function import Function
 from splitter.ir.instructions import CALLS, Block, Instruction
 from splitter.ir.module import Module
@@ -23,12 +24,12 @@ def elide(module: Module) -> None:
     for function in functions_with_intrinsics(module):
         for identity in filter(is_split_already, function.intrinsic_calls()):
             clones = _clones_of(module, identity)
-            if len(clones) >= 3 and strip_pointer_casts(identity.arguments[2]).ref != function.ref:
+            if len(clones) >= 3 and strip_pointer_casts(identity.coroutine).ref != function.ref:
                 _elide_one(function, identity, clones)
 
 
 def _clones_of(module: Module, identity: Instruction) -> list[Value]:
-    table = module.variable(strip_pointer_casts(identity.arguments[3]).ref)
+    table = module.variable(strip_pointer_casts(identity.resumers).ref)
     return list(table.initializer.members) if table and isinstance(table.initializer, Aggregate) else []
 
 
@@ -42,9 +43,7 @@ def _frame_text(module: Module, resume: Value) -> str | None:
 
 def _add_frame(function: Function, text: str) -> Value:
     builder = Builder(function)
-    space = function.module.layout.stack_address_space
-    alloca = builder.add(f"alloca {text}, addrspace({space})" if space else f"alloca {text}", name="%elided.frame")
-    frame = builder.cast("addrspacecast", alloca, PTR)
+    frame = builder.cast("addrspacecast", builder.alloca(text, "%elided.frame"), PTR)
     builder.insert(function.blocks[0], 0)
     for call in function.instructions():
         if "tail" in call.form.flags:  # which promises not to touch this function's stack
@@ -67,7 +66,7 @@ def _elide_one(function: Function, identity: Instruction, clones: list[Value]) -
     users = function.users_of([identity])
     begins = [user for user in users if user.intrinsic == "coro.begin"]
     lookups = [user for user in function.users_of(begins) if user.intrinsic == "coro.subfn.addr"]
-    indices = {each: index.value for each in lookups if isinstance(index := each.arguments[1], Integer)}
+    indices = {each: index.value for each in lookups if isinstance(index := each.index, Integer)}
     destroys = [lookup for lookup, index in indices.items() if index == 1]
     frame_text = _frame_text(function.module, clones[0])
     is_elided = (
@@ -90,7 +89,7 @@ def _is_always_destroyed(function: Function, begin: Instruction, destroys: list[
         return True
     graph = successor_graph(function.blocks)
     for block, successors in graph.items():
-        chooser = block.terminator.operands[0] if block.terminator.opcode == "switch" else None
+        chooser = block.terminator.condition if block.terminator.opcode == "switch" else None
         if isinstance(chooser, Instruction) and chooser.intrinsic == "coro.suspend" and len(successors) == 3:
             del successors[0]  # a caller that suspends has not ended
     alive: set[Block] = reachable(graph, graph[begin.block], avoiding={destroy.block for destroy in destroys})
@@ -106,7 +105,7 @@ def _is_always_destroyed(function: Function, begin: Instruction, destroys: list[
 def _calls_clone(user: Instruction) -> bool:
     """Or stores one in the frame's header, as an inlined ramp does."""
     if user.opcode == "store":
-        return not isinstance(user.operands[0], Instruction) or user.operands[0].intrinsic != "coro.begin"
+        return not isinstance(user.value, Instruction) or user.value.intrinsic != "coro.begin"
     return user.opcode in CALLS and isinstance(user.callee, Instruction) and user.callee.intrinsic == "coro.subfn.addr"
 
 
@@ -121,7 +120,9 @@ def add_noalloc_variant(ramp: Function) -> None:
     """A copy of a ramp that takes its frame as one more argument."""
     module = ramp.module
     identities = [
-        each for each in ramp.intrinsic_calls() if is_split_already(each) and each.arguments[2].ref == ramp.ref
+        each
+        for each in ramp.intrinsic_calls()
+        if is_split_already(each) and strip_pointer_casts(each.coroutine).ref == ramp.ref
     ]
     if not identities or "noinline" in ramp.attributes or ramp.header.variadic:
         return
@@ -155,7 +156,10 @@ def use_noalloc_variants(caller: Function) -> None:
         frame_text = _frame_text(module, Global(suffixed(call.callee.ref, ".resume")))
         if variant.ref in module and frame_text:
             builder = Builder.near(caller, call)
-            arguments = [*call.arguments, _add_frame(caller, frame_text)]
-            replacements[call] = builder.call_like(call, call.type, variant, arguments)
+            frame = _add_frame(caller, frame_text)
+            on_frame = Call(call)
+            on_frame.callee = variant
+            on_frame.arguments.append((frame, []))
+            replacements[call] = on_frame.build(builder)
             builder.substitute(call)
     caller.replace(replacements)

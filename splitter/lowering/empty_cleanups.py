@@ -1,12 +1,8 @@
 """A cleanup that only passes the exception on needs no pad. Lowering coro.end and coro.free leaves such pads behind."""
 
-from splitter.cfg.edit import CFGEdit, replace_terminator
-from splitter.ir.building import Builder
+from splitter.cfg.edit import CFGEdit, set_unwind_destination
 from splitter.ir.function import Function
 from splitter.ir.instructions import Block
-from splitter.ir.values import Value
-
-from .split.dead_code import turn_into_call
 
 
 def remove_empty_cleanups(function: Function) -> None:
@@ -19,21 +15,10 @@ def remove_empty_cleanups(function: Function) -> None:
     empty = set(filter(_is_empty_cleanup, function.blocks))
     if not empty:
         return
-    replacements: dict[Value, Value] = {}
     for block in function.blocks:
-        edge = block.terminator
-        if edge.unwind_destination not in empty:
-            continue
-        if edge.opcode == "invoke":
-            replacements[edge] = turn_into_call(function, edge)
-            continue
-        builder = Builder.near(function, edge)
-        handlers = ", ".join(["label %_"] * (len(edge.operands) - 2))
-        head = "cleanupret from %_" if edge.opcode == "cleanupret" else f"catchswitch within %_ [{handlers}]"
-        replacements[edge] = builder.add(f"{head} unwind to caller", *edge.operands[:-1], name=edge.ref or "%t")
-        replace_terminator(block, builder)
+        if block.terminator.unwind_destination in empty:
+            set_unwind_destination(function, block.terminator, None)
     CFGEdit(function).finish()
-    function.replace(replacements)
 
 
 def _is_empty_cleanup(block: Block) -> bool:

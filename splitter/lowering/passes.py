@@ -1,10 +1,11 @@
 """Runs a list of coroutine passes on a module's text."""
 
 from splitter.analysis.references import unreferenced
-from splitter.analysis.shape import PRESPLIT, SUSPENDS, declined, functions_with_intrinsics
+from splitter.analysis.shape import declined, functions_with_intrinsics
 from splitter.cfg.graph import reverse_postorder
 from splitter.explanation import Explanation
 from splitter.ir.function import Function
+from splitter.ir.intrinsics import PRESPLIT, SUSPENDS
 from splitter.ir.module import Module
 
 from .attributes import CalleeAttributes

@@ -4,13 +4,18 @@ A use that has lost its definition gets a stand-in: a new argument or, where cal
 a declared function. So a value that was real stays real, and never turns into null or poison.
 """
 
-from splitter.cfg.dominators import Dominators
-from splitter.cfg.graph import reachable, reversed_graph, successor_graph
+from functools import cache
+
+from splitter.cfg.dominance_violations import dominance_violations
+from splitter.cfg.edit import end_with, match_phis_to_edges, remove_unreachable_blocks
+from splitter.cfg.fold import decided_successor
+from splitter.cfg.graph import reachable_blocks, successor_graph
 from splitter.ir.building import Builder
 from splitter.ir.function import Function
 from splitter.ir.instructions import BINARY_OPERATIONS, CASTS, Block, Instruction
+from splitter.ir.intrinsics import INTRINSICS
 from splitter.ir.types import TOKEN, VOID, FunctionType
-from splitter.ir.values import Argument, Integer, Value
+from splitter.ir.values import Argument, Value
 
 from .declarations import opaque_function
 from .flaws import flaws_of
@@ -21,9 +26,6 @@ _PURE = (
     | CASTS
     | {"alloca", "load", "getelementptr", "phi", "select", "icmp", "fcmp", "fneg", "freeze"}
     | {"extractvalue", "insertvalue", "extractelement", "insertelement", "shufflevector"}
-)
-_PURE_INTRINSICS = frozenset(
-    {"coro.alloc", "coro.size", "coro.align", "coro.free", "coro.save", "coro.frame", "coro.is_in_ramp"}
 )
 
 
@@ -46,7 +48,7 @@ class Body:
     def _survey(self) -> None:
         self.users = self.function.users()
         self.skeleton = Skeleton(self.function, self.users)
-        self.reachable = reachable(successor_graph(self.function.blocks), self.function.blocks[:1])
+        self.reachable = reachable_blocks(self.function)
 
     def new_flaw(self) -> str:
         """What is wrong with the repaired function, and was not before; or nothing."""
@@ -67,14 +69,8 @@ class Body:
             value = self._replacements[value]
         return value
 
-    def end_with(self, block: Block, text: str, *operands: Value) -> None:
-        """Gives the block another terminator."""
-        builder = Builder(self.function, block.instructions.pop().location)
-        builder.add(text, *operands)
-        builder.append_to(block)
-
     def jump(self, block: Block, target: Block) -> None:
-        self.end_with(block, "br label %_", target)
+        end_with(self.function, block, "br label %_", target)
 
     # Repair. What was dead or constant before is left alone, since the fault may depend on it.
 
@@ -86,9 +82,11 @@ class Body:
         for block in undecided:
             if block not in self._removed and (target := decided_successor(block.terminator)):
                 self.jump(block, target)
-        self._drop_lost_blocks()
+        if not (self.reachable - reachable_blocks(function)).isdisjoint(function.blocks):
+            remove_unreachable_blocks(function)
         self._drop(self._removed)
-        self._match_phis_to_edges()
+        lacking = cache(Instruction.copy)  # a copy of the phi is in no block, and so gets a stand-in
+        match_phis_to_edges(successor_graph(function.blocks), lambda phi, *_: lacking(phi))
         self._drop_newly_dead()
         self._supply_stand_ins()
         self._replacements, self._removed = {}, set()
@@ -98,20 +96,6 @@ class Body:
         for block in self.function.blocks:
             block.instructions = [kept for kept in block.instructions if kept not in instructions]
 
-    def _drop_lost_blocks(self) -> None:
-        blocks = self.function.blocks
-        still = reachable(successor_graph(blocks), blocks[:1])
-        if any(block in self.reachable and block not in still for block in blocks):
-            blocks[:] = [block for block in blocks if block in still]
-
-    def _match_phis_to_edges(self) -> None:
-        """For a new edge the phi takes a copy of itself, which is in no block and so gets a stand-in."""
-        for block, predecessors in reversed_graph(successor_graph(self.function.blocks)).items():
-            for phi in block.phis:
-                values = {source: value for value, source in phi.incoming}
-                lacking = phi.copy()
-                phi.operands = [each for source in predecessors for each in (values.get(source, lacking), source)]
-
     def _drop_newly_dead(self) -> None:
         live = live_instructions(
             self.function, [each for each in self.function.instructions() if each not in self.users]
@@ -120,41 +104,36 @@ class Body:
 
     def _supply_stand_ins(self) -> None:
         function = self.function
-        dominators = Dominators(successor_graph(function.blocks), function.blocks[:1])
-        positions = {instruction: index for index, instruction in enumerate(function.instructions())}
-
-        def is_available(value: Instruction, user: Instruction, position: int) -> bool:
-            if value not in positions or value.type is VOID:
-                return False
-            place = user.operands[position + 1] if user.opcode == "phi" else user.block
-            if not isinstance(place, Block) or place not in dominators:
-                return True
-            if value.block is place and user.opcode != "phi":
-                return positions[value] < positions[user]
-            return dominators.dominates(value.block, place)
-
         stand_ins: dict[Value, Value] = {}
-        pointless: set[Value] = set()
         builder = Builder(function)
-        for user in function.instructions():
-            for position, value in enumerate(user.operands):
-                if not isinstance(value, Instruction) or is_available(value, user, position):
-                    continue
-                if user.opcode == "debug" or user.intrinsic.startswith("lifetime."):
-                    pointless.add(user)
-                    continue
-                if value not in stand_ins:
-                    stand_ins[value] = self._stand_in(value, builder)
-                user.operands[position] = stand_ins[value]
-        builder.insert(function.blocks[0], 0)
-        self._drop(pointless)
+
+        def supply(uses: list[tuple[Instruction, int]]) -> None:
+            pointless = {user for user, _ in uses if user.opcode == "debug" or user.intrinsic.startswith("lifetime.")}
+            for user, position in uses:
+                if user not in pointless:
+                    value = user.operands[position]
+                    stand_ins[value] = stand_ins.get(value) or self._stand_in(value, builder)
+                    user.operands[position] = stand_ins[value]
+            builder.insert(function.blocks[0], 0)
+            function.remove(pointless)
+
+        defined = {instruction for instruction in function.instructions() if instruction.type is not VOID}
+        supply(
+            [
+                (user, position)
+                for user in function.instructions()
+                for position, value in enumerate(user.operands)
+                if isinstance(value, Instruction) and value not in defined
+            ]
+        )
+        supply([(each.use, position) for each in dominance_violations(function) for position in each.positions()])
 
     def _stand_in(self, value: Value, builder: Builder) -> Value:
         if value.type is TOKEN:
             raise Declined(f"nothing can stand in for the token {value.ref}")
         if not self.is_free:
             callee = opaque_function(self.function.module, FunctionType(value.type, ()))
-            return builder.call(f"call {value.type}", callee, name=value.ref)
+            return builder.call(value.type, callee, name=value.ref)
         argument = Argument(value.type, self.function.fresh("%arg0"))
         self.function.header.arguments.append(argument)
         return argument
@@ -163,7 +142,7 @@ class Body:
 def is_pure(instruction: Instruction) -> bool:
     """Whether it can go once nothing uses its result."""
     if instruction.opcode == "call":
-        return instruction.intrinsic in _PURE_INTRINSICS
+        return instruction.intrinsic in INTRINSICS and INTRINSICS[instruction.intrinsic].is_pure
     return instruction.opcode in _PURE and "volatile" not in instruction.form.flags
 
 
@@ -179,13 +158,3 @@ def live_instructions(function: Function, kept: list[Instruction]) -> set[Instru
                 live.add(operand)
                 waiting.append(operand)
     return live
-
-
-def decided_successor(terminator: Instruction) -> Block | None:
-    """Where a branch on a constant goes."""
-    if terminator.opcode not in ("br", "switch") or not isinstance(condition := terminator.operands[0], Integer):
-        return None
-    if terminator.opcode == "br":
-        return terminator.successors[0 if condition.value else 1]
-    (_, default), *cases = terminator.incoming
-    return next((target for value, target in cases if value.ref == condition.ref), default)

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from itertools import takewhile
 from typing import NamedTuple
 
+from splitter.analysis.pointers import base_and_offset
 from splitter.cfg.graph import reachable, reverse_postorder, reversed_graph, successor_graph
 from splitter.ir.function import Function
 from splitter.ir.instructions import CALLS, Block, Instruction
@@ -69,7 +70,7 @@ def _stranded_blocks(flow: Mapping[Block, list[Block]]) -> Iterator[Flaw]:
 def _made_up_exceptions(function: Function) -> Iterator[Flaw]:
     for block in function.blocks:
         if block.terminator.opcode == "resume":
-            (exception,) = block.terminator.operands
+            exception = block.terminator.value
             if not isinstance(exception, Instruction) or exception.opcode == "call":
                 yield Flaw("resumes an exception that it has not caught", block.terminator)
 
@@ -80,10 +81,8 @@ def _early_escapes(function: Function, skeleton: Skeleton) -> Iterator[Flaw]:
     early = reachable(successor_graph(function.blocks), function.blocks[:1], avoiding=begins) if begins else set()
     for block in early | begins:
         for store in takewhile(lambda each: each not in skeleton.begins, block.instructions):
-            if store.opcode == "store" and isinstance(store.operands[0], Instruction):
-                address = store.operands[1]
-                while isinstance(address, Instruction) and address.opcode in ("getelementptr", "bitcast"):
-                    address = address.operands[0]
+            if store.opcode == "store" and isinstance(store.value, Instruction):
+                address = base_and_offset(function.module.layout, store.pointer)[0]
                 if not isinstance(address, Instruction) or address.opcode in CALLS:
                     yield Flaw("stores outside its locals before coro.begin", store)
 

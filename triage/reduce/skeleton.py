@@ -4,10 +4,10 @@ They are its id, the allocation of its frame, coro.begin, each suspend with the 
 frame and the normal coro.end. In an ordinary function all of these are empty.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
 from splitter.analysis.shape import Shape, is_unwinding
-from splitter.cfg.graph import reachable
+from splitter.cfg.graph import distances, reachable
 from splitter.ir.function import Function
 from splitter.ir.instructions import CALLS, CASTS, Block, Instruction
 from splitter.ir.types import IntType
@@ -30,14 +30,14 @@ class Skeleton:
         self.ids, self.begins, self.suspends = shape.ids, shape.begins, shape.suspends
         self.ends = [end for end in shape.ends if not is_unwinding(end)]
 
-        set_up = _closure([*self.ids, *self.begins], _needed_for_frame)
+        set_up = distances(_needed_for_frame, [*self.ids, *self.begins])
         self.allocations = [call for call in set_up if call.opcode in CALLS and not call.intrinsic]
 
         self.frees = [free for free in shape.calls["coro.free"] if free.block in normal]
-        freeing = _closure(self.frees, passed_on)
+        freeing = distances(passed_on, self.frees)
         self.releases = [call for call in freeing if call.opcode in CALLS and not call.intrinsic]
 
-        deciding = {suspend: _closure([suspend], passed_on) for suspend in self.suspends}
+        deciding = {suspend: distances(passed_on, [suspend]) for suspend in self.suspends}
         #: The branches on each suspend's result.
         self.decisions = {
             suspend: [branch for branch in found if branch.opcode in ("br", "switch")]
@@ -65,16 +65,3 @@ def _needed_for_frame(instruction: Instruction) -> Iterator[Instruction]:
         is_beside = instruction.opcode == "load" or (is_allocator and not isinstance(operand.type, IntType))
         if isinstance(operand, Instruction) and not is_beside:
             yield operand
-
-
-def _closure(
-    starts: Iterable[Instruction], neighbours: Callable[[Instruction], Iterable[Instruction]]
-) -> list[Instruction]:
-    found = list(starts)
-    seen = set(found)
-    for instruction in found:
-        for neighbour in neighbours(instruction):
-            if neighbour not in seen:
-                seen.add(neighbour)
-                found.append(neighbour)
-    return found

@@ -11,10 +11,10 @@ from .cursor import without_comments
 _DEFINE = re.compile(r"define\s")
 _SKIPPED = r'"[^"]*+"|;[^\n]*+'
 _FUNCTION_NAME = re.compile(rf'(?>(?:[^@";]++|{_SKIPPED})*)(@{NAME})', re.ASCII)
-# In a header, a brace followed by a type belongs to a struct. Any other opens the body.
+# In a header, a brace followed by a type belongs to a struct, and one after `!` to metadata. Any other opens the body.
 _TYPE_KEYWORD = r"(?:i\d+|ptr|half|bfloat|float|double|\w*fp\d+)\b(?![-\w.$]*:)"
 _STRUCT_BRACE = rf"\{{(?=\s*+(?:[\[<{{}}]|{_TYPE_KEYWORD}|%{NAME}(?!(?>(?:\s|;[^\n]*+)*)=)))"
-_BODY_START = re.compile(rf'(?>(?:[^{{";]++|{_SKIPPED}|{_STRUCT_BRACE})*)\{{', re.ASCII)
+_BODY_START = re.compile(rf'(?>(?:[^{{";!]++|!\s*+\{{?|{_SKIPPED}|{_STRUCT_BRACE})*)\{{', re.ASCII)
 _NEXT_BRACE = re.compile(rf'(?>(?:[^{{}}";]++|{_SKIPPED}|\{{[^{{}}";]*+\}})*)([{{}}])')
 _PIECE_START = re.compile(
     rf"\n(?=[ \t]*+(?:(?:attributes\s++|target\s++|declare\s[^@]*+)?([%@$!#^]{NAME}|datalayout|triple|source_filename)"

@@ -39,6 +39,8 @@ class Frame:
         self.pointer = Value(PTR, "%frame")
         #: The instructions that compute a slot's address, where that lies at a constant offset.
         self.addresses: dict[Value, FrameSlot] = {}
+        #: The slot of each value that is spilled.
+        self.spills: dict[Value, FrameSlot] = {}
         #: After `lay_out`: the slots by offset, where the last ends, and the strictest alignment.
         self.slots: list[FrameSlot] = []
         self.size = 0

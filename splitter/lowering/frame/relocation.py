@@ -1,23 +1,27 @@
 """Moves locals into the frame at coro.begin, with their contents and with every address of them taken so far."""
 
+from itertools import islice
+
 from splitter.analysis.addresses import READ_ONLY, Local
-from splitter.analysis.early_addresses import Cell, EarlyAddresses
+from splitter.analysis.early_addresses import MAX_ADDRESSES, Cell, EarlyAddresses
 from splitter.analysis.shape import declined
-from splitter.cfg.ssa import SSAUpdater, restore_dominance, use_block
+from splitter.cfg.ssa import SSAUpdater, restore_dominance
 from splitter.ir.building import Builder, form_of
 from splitter.ir.instructions import Block, Instruction
 from splitter.ir.names import suffixed
-from splitter.ir.types import I1, I32, I64, ArrayType, PointerType, StructType, Type, VectorType, member_type
+from splitter.ir.types import I1, I32, I64, ArrayType, PointerType, StructType, Type, VectorType
 from splitter.ir.values import FALSE, TRUE, Argument, Integer, Value
 from splitter.lowering.attributes import allow_capture
-from splitter.lowering.coroutine import Coroutine
+from splitter.lowering.coroutine import Template
 
 from .layout import FrameSlot
 
+# A larger local is copied by llvm.memcpy. Types of no size can give a small one any number of parts.
 _MAX_COPIED_AS_VALUE = 64
+_MAX_PARTS_OF_VALUE = 256
 
 
-def move_into_frame(coroutine: Coroutine, slots: dict[Local, FrameSlot | None], locals_: list[Local]) -> None:
+def move_into_frame(template: Template, slots: dict[Local, FrameSlot | None], locals_: list[Local]) -> None:
     """
     %x = alloca i32                         %x = alloca i32             (kept only if it is used this early)
     store i32 1, ptr %x                     store i32 1, ptr %x
@@ -26,28 +30,28 @@ def move_into_frame(coroutine: Coroutine, slots: dict[Local, FrameSlot | None], 
                                             (copy %x to %x.reload.addr)
                                             call void @use(ptr %x.reload.addr)
     """
-    builder = coroutine.builder()
+    builder = template.builder()
     addresses: dict[Value, Value] = {}
     for local, slot in slots.items():
         name = suffixed(local.value.ref, ".reload.addr")
-        address = coroutine.frame.address(builder, slot, name) if slot else coroutine.frame.pointer
+        address = template.frame.address(builder, slot, name) if slot else template.frame.pointer
         addresses[local.value] = builder.cast("addrspacecast", address, local.value.type, name)
-    coroutine.ambient.update(builder.instructions)
+    template.ambient.update(builder.instructions)
     # They would tell later passes that a part of the frame is dead, or a stack copy that is still to be read.
-    coroutine.function.remove(marker for local in slots for marker in (*local.starts, *local.ends))
+    template.function.remove(marker for local in slots for marker in (*local.starts, *local.ends))
 
-    frameless = coroutine.crossing.frameless
+    frameless = template.crossing.frameless
     early = [
         local
         for local in slots
         if isinstance(local.value, Argument) or any(user.block in frameless for user in local.users)
     ]
     early_addresses = {local.value: addresses.pop(local.value) for local in early}
-    uses_branches = bool(early) and _Relocation(coroutine, builder, early, locals_, early_addresses).uses_branches
-    builder.insert(coroutine.after_begin, 0)
-    coroutine.function.replace(addresses)
+    uses_branches = bool(early) and _Relocation(template, builder, early, locals_, early_addresses).uses_branches
+    builder.insert(template.after_begin, 0)
+    template.function.replace(addresses)
     if uses_branches:
-        restore_dominance(coroutine.function)
+        restore_dominance(template.function)
 
 
 class _Relocation:
@@ -55,22 +59,22 @@ class _Relocation:
 
     def __init__(
         self,
-        coroutine: Coroutine,
+        template: Template,
         builder: Builder,
         moving: list[Local],
         locals_: list[Local],
         addresses: dict[Value, Value],
     ) -> None:
-        self._coroutine = coroutine
-        self._crossing = coroutine.crossing
-        self._layout = coroutine.module.layout
+        self._template = template
+        self._crossing = template.crossing
+        self._layout = template.module.layout
         self._builder = builder
         for local in moving:
             if isinstance(local.value, Argument):
                 allow_capture(local.value)
         allocas = [local.value for local in moving if isinstance(local.value, Instruction)]
-        coroutine.hoist([alloca for alloca in allocas if alloca.block is not self._crossing.entry])
-        self._early = EarlyAddresses(coroutine.module, self._crossing, moving, locals_)
+        template.hoist([alloca for alloca in allocas if alloca.block is not self._crossing.entry])
+        self._early = EarlyAddresses(template.module, self._crossing, moving, locals_)
         #: What each value from before coro.begin has become.
         self._moved = addresses
         self._old_addresses: dict[Local, Value] = {}
@@ -81,7 +85,7 @@ class _Relocation:
         for local in moving:
             self._copy_contents(local)
         dead = {local.value for local in locals_ if local.value not in addresses and self._has_ended(local)}
-        stores = [each for each in self._early.repeated if self._early.places[each.operands[1]][0] not in dead]
+        stores = [each for each in self._early.repeated if self._early.places[each.pointer][0] not in dead]
         cells = [cell for cell in self._early.cells if cell.base not in dead]
         wanted = [user.operands[position] for user, position in uses]
         wanted += [cell.base for cell in cells if cell.offset is not None]
@@ -90,17 +94,17 @@ class _Relocation:
             self._repeat(store)
         self._patch_memory(cells)
         self._redirect(uses)
-        for record in coroutine.function.users_of(local.value for local in moving):
+        for record in template.function.users_of(local.value for local in moving):
             if record.opcode == "debug" and record.form.predicate != "value":
                 record.operands = [self._moved.get(operand, operand) for operand in record.operands]
 
     def _later_uses(self) -> list[tuple[Instruction, int]]:
         return [
             (user, position)
-            for user in self._coroutine.function.users_of(self._early.origins)
+            for user in self._template.function.users_of(self._early.origins)
             for position, operand in enumerate(user.operands)
             if operand in self._early.origins
-            and use_block(user, position) in self._crossing.begun
+            and user.use_block(position) in self._crossing.begun
             and (user.opcode != "debug" or user.block not in self._crossing.frameless)
         ]
 
@@ -130,12 +134,15 @@ class _Relocation:
 
     def _has_no_padding(self, type_: Type) -> bool:
         """A load skips padding, where a union may keep another member."""
-        if isinstance(type_, StructType):
-            is_dense = sum(map(self._layout.size, type_.fields)) == self._layout.size(type_)
-            return is_dense and all(map(self._has_no_padding, type_.fields))
-        if isinstance(type_, ArrayType):
-            return self._has_no_padding(type_.element)
-        return self._layout.bits(type_) == 8 * self._layout.size(type_)
+        parts, bits = [type_], 0
+        for part in parts:
+            if len(parts) > _MAX_PARTS_OF_VALUE:
+                return False
+            if isinstance(part, StructType | ArrayType):
+                parts += islice((member for _, member in self._layout.members(part)), _MAX_PARTS_OF_VALUE)
+            else:
+                bits += self._layout.bits(part)
+        return bits == 8 * self._layout.size(type_)
 
     def _move_values(self, wanted: list[Value]) -> None:
         """A pure instruction is done again, and a phi becomes a choice. The result of any other is rebased."""
@@ -148,13 +155,13 @@ class _Relocation:
             if instruction in needed and instruction in early.origins and instruction not in self._moved:
                 self._moved[instruction] = self._move(instruction)
                 reason = f"it is from before coro.begin, and follows {next(iter(early.origins[instruction])).value.ref}"
-                self._coroutine.decide(instruction, "recomputed", f"{reason} into the frame")
+                self._template.decide(instruction, "recomputed", f"{reason} into the frame")
 
     def _move(self, instruction: Instruction) -> Value:
         early = self._early
         if instruction in early.rematerializable:
             copy = instruction.copy()
-            copy.ref = self._coroutine.function.fresh(instruction.ref, ".moved")
+            copy.ref = self._template.function.fresh(instruction.ref, ".moved")
             copy.operands = [self._moved.get(operand, operand) for operand in copy.operands]
             self._builder.instructions.append(copy)
             return copy
@@ -162,11 +169,13 @@ class _Relocation:
             return self._choose_again(instruction)
         if (
             instruction.opcode == "phi"
-            and len(places := {early.places[each] for each in instruction.operands[::2]}) == 1
+            and len(places := {early.places[each] for each in instruction.incoming_values}) == 1
         ):
             base, offset = places.pop()
             if offset is not None and base in self._moved and base.type == instruction.type:
                 return self._builder.offset(self._moved[base], Integer(I64, offset), flags="")
+        if self._layout.address_count(instruction.type) > MAX_ADDRESSES:
+            raise declined(instruction, f"before coro.begin, it yields a local's address among {MAX_ADDRESSES} others")
         origins = list(early.origins[instruction])
         is_certain = len(origins) == 1 and instruction not in early.mixed
         if instruction in early.disguised and not (is_certain and isinstance(instruction.type, PointerType)):
@@ -191,7 +200,7 @@ class _Relocation:
         pairs: list[Value] = []
         for _, source in phi.incoming:
             pairs += (numbers.setdefault(source, Integer(I32, len(numbers))), source)
-        builder = self._coroutine.builder()
+        builder = self._template.builder()
         edge = builder.phi(I32, "%edge", *pairs)
         builder.insert(phi.block, 0)
         choices = {numbers[source]: self._moved.get(value, value) for value, source in phi.incoming}
@@ -204,12 +213,12 @@ class _Relocation:
     def _repeat(self, store: Instruction) -> None:
         """If it was done, and what it stored is still there."""
         self.uses_branches = True
-        builder, (value, address) = self._builder, store.operands
-        address = self._moved.get(address, address)
+        builder, value = self._builder, store.value
+        address = self._moved.get(store.pointer, store.pointer)
         if not self._early.exists_at_begin(store):
             known: dict[Block, Value] = {self._crossing.entry: FALSE, store.block: TRUE}
             was_done = SSAUpdater(builder.function, self._crossing.predecessors, I1, "%stored", known.get)
-            spare = builder.cast("addrspacecast", self._coroutine.add_alloca(value.type.text, "%spare"), address.type)
+            spare = builder.cast("addrspacecast", self._template.add_alloca(value.type.text, "%spare"), address.type)
             address = builder.select(was_done.at_start(self._crossing.after_begin), address, spare, "%holder")
         held = self._load_frozen(value.type, address)
         is_there = builder.add(f"icmp eq {value.type} %_, %_", held, value, name="%kept")
@@ -252,10 +261,8 @@ class _Relocation:
 
     def _rebase_members(self, whole: Value, origins: list[Local]) -> Value:
         type_, builder = whole.type, self._builder
-        assert isinstance(type_, StructType | ArrayType | VectorType)
-        for position in range(len(type_.fields) if isinstance(type_, StructType) else type_.count):
-            member = member_type(type_, position)
-            if member is None or not any(self._early.leaves(member)):
+        for position, (_, member) in enumerate(self._layout.members(type_)):
+            if not self._layout.address_count(member):
                 continue
             kind, index = ("element", f"{I32} {position}") if isinstance(type_, VectorType) else ("value", position)
             part = builder.add(f"extract{kind} {type_} %_, {index}", whole, name="%member")
@@ -272,17 +279,17 @@ class _Relocation:
                 old = self._private_copy(local, text)
             elif isinstance(old, Instruction) and isinstance(old.type, PointerType):
                 space = f", addrspace({old.type.address_space})" if old.type.address_space else ""
-                old.form, old.operands = form_of(self._coroutine.module, f"alloca {text}{space}"), []
+                old.form, old.operands = form_of(self._template.module, f"alloca {text}{space}"), []
             self._old_addresses[local] = self._builder.cast("ptrtoint", old, self._layout.pointer_integer(), "%old")
         return self._old_addresses[local]
 
     def _private_copy(self, local: Local, text: str) -> Instruction:
         """The caller made the byval object, so it is this copy that gets the extra byte."""
-        copy = self._coroutine.add_alloca(text, local.value.ref)
+        copy = self._template.add_alloca(text, local.value.ref)
         early_users = [user for user in local.users if user.block in self._crossing.frameless]
         for user in (*early_users, *self._builder.instructions):
-            user.operands = [copy if operand is local.value else operand for operand in user.operands]
-        builder = self._coroutine.builder()
+            user.replace_operand(local.value, copy)
+        builder = self._template.builder()
         builder.copy_memory(copy, local.value, self._size(local), local.align)
         builder.insert_after(copy)
         self._moved[copy] = self._moved[local.value]
@@ -295,7 +302,7 @@ class _Relocation:
             old = user.operands[position]
             if old not in variables:
                 variables[old] = self._either(old)
-            user.operands[position] = variables[old].at_end(use_block(user, position))
+            user.operands[position] = variables[old].at_end(user.use_block(position))
 
     def _either(self, old: Value) -> SSAUpdater:
         def definition(block: Block) -> Value | None:
@@ -303,4 +310,4 @@ class _Relocation:
                 return self._moved[old]
             return None if block in self._crossing.begun else old
 
-        return SSAUpdater(self._coroutine.function, self._crossing.predecessors, old.type, old.ref, definition)
+        return SSAUpdater(self._template.function, self._crossing.predecessors, old.type, old.ref, definition)

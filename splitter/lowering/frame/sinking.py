@@ -3,20 +3,20 @@
 from splitter.analysis.addresses import Local, Users
 from splitter.analysis.crossing import SuspendCrossing
 from splitter.ir.instructions import Block, Instruction
-from splitter.lowering.coroutine import Coroutine
+from splitter.lowering.coroutine import Template
 
 
-def sink_lifetime_starts(coroutine: Coroutine, locals_: list[Local], users: Users) -> None:
+def sink_lifetime_starts(template: Template, locals_: list[Local], users: Users) -> None:
     """
     call void @llvm.lifetime.start.p0(ptr %x)          (suspend)
     (suspend)                                    =>    call void @llvm.lifetime.start.p0(ptr %x)
     call void @use(ptr %x)                             call void @use(ptr %x)
     """
-    crossing = coroutine.crossing
+    crossing = template.crossing
     needless: list[Instruction] = []
     sunk: dict[Instruction, Block] = {}
     for local in locals_:
-        if not local.starts or not local.ends or local.value is coroutine.promise:
+        if not local.starts or not local.ends or local.value is template.promise:
             continue
         resume = _resumed_at(crossing, local.ends[0])
         earlier = dict.fromkeys(start for start in local.starts if _resumed_at(crossing, start) is not resume)
@@ -27,17 +27,17 @@ def sink_lifetime_starts(coroutine: Coroutine, locals_: list[Local], users: User
             sunk[first] = resume
             needless += others
             local.starts = [start for start in local.starts if start is first or start not in earlier]
-    coroutine.function.remove(needless)
-    _move(coroutine, sunk)
+    template.function.remove(needless)
+    _move(template, sunk)
 
 
-def sink_dynamic_allocas(coroutine: Coroutine, locals_: list[Local], users: Users) -> None:
+def sink_dynamic_allocas(template: Template, locals_: list[Local], users: Users) -> None:
     """
     %x = alloca i8, i64 %n          (suspend)
     (suspend)                 =>    %x = alloca i8, i64 %n
     call void @use(ptr %x)          call void @use(ptr %x)
     """
-    crossing = coroutine.crossing
+    crossing = template.crossing
     sunk: dict[Instruction, Block] = {}
     for local in locals_:
         alloca = local.value
@@ -50,7 +50,7 @@ def sink_dynamic_allocas(coroutine: Coroutine, locals_: list[Local], users: User
             continue
         if crossing.whole_dominators.dominates(alloca.block, resume):
             sunk[alloca] = resume
-    _move(coroutine, sunk)
+    _move(template, sunk)
 
 
 def _resumed_at(crossing: SuspendCrossing, instruction: Instruction) -> Block | None:
@@ -59,7 +59,7 @@ def _resumed_at(crossing: SuspendCrossing, instruction: Instruction) -> Block | 
     return resume if resume in crossing.points and instruction.block not in crossing.in_ramp else None
 
 
-def _move(coroutine: Coroutine, destinations: dict[Instruction, Block]) -> None:
-    coroutine.function.remove(destinations)
+def _move(template: Template, destinations: dict[Instruction, Block]) -> None:
+    template.function.remove(destinations)
     for instruction, block in destinations.items():
         block.insert(0, [instruction])

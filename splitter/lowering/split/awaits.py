@@ -3,9 +3,11 @@
 from splitter.analysis.references import is_local
 from splitter.analysis.shape import is_final
 from splitter.cfg.graph import Graph, reachable, reversed_graph, successor_graph
+from splitter.ir.calls import Call
 from splitter.ir.function import Function
 from splitter.ir.instructions import CALLS, Instruction
-from splitter.ir.types import I8, PTR
+from splitter.ir.intrinsics import AWAIT_SUSPENDS
+from splitter.ir.types import I8, PTR, VOID, FunctionType
 from splitter.ir.values import NONE, Integer, Value
 from splitter.lowering.attributes import supports_tail_calls
 from splitter.lowering.coroutine import Coroutine
@@ -19,19 +21,23 @@ def lower_await_suspends(coroutine: Coroutine) -> None:
     """
     results: dict[Value, Value] = {}
     transfers: dict[Instruction, Value] = {}
-    for kind in ("void", "bool", "handle"):
-        for request in coroutine.shape.calls[f"coro.await.suspend.{kind}"]:
-            *arguments, wrapper = request.arguments
-            if kind == "handle" and request.opcode == "call" and only_forwards(coroutine.module.function(wrapper.ref)):
+    for name in AWAIT_SUSPENDS:
+        gives_handle = name == "coro.await.suspend.handle"
+        for request in coroutine.shape.calls[name]:
+            wrapper = coroutine.module.function(request.wrapper.ref)
+            if gives_handle and request.opcode == "call" and only_forwards(wrapper):
                 results[request] = NONE
-                transfers[request] = arguments[0]
+                transfers[request] = request.awaiter
                 continue
+            call = Call(request)
+            call.callee, _ = call.arguments.pop()
+            if gives_handle:
+                call.type, call.return_attributes = FunctionType(PTR, (PTR, PTR)), []
             builder = coroutine.builder(request)
-            call = builder.call_like(request, PTR if kind == "handle" else request.type, wrapper, arguments)
+            results[request] = built = call.build(builder)
             builder.substitute(request)
-            results[request] = call
-            if kind == "handle":
-                transfers[call] = call
+            if gives_handle:
+                transfers[built] = built
     _transfer_control(coroutine, transfers)
     coroutine.function.replace(results)
 
@@ -56,17 +62,17 @@ def _transfer_control(coroutine: Coroutine, calls: dict[Instruction, Value]) -> 
     for call, handle in calls.items():
         builder = coroutine.builder(call)
         lookup = builder.intrinsic(PTR, "coro.subfn.addr", handle, Integer(I8, 0), ref="%resume.function")
-        builder.call("call fastcc void", lookup, handle)
+        builder.call(VOID, lookup, handle, convention="fastcc")
         if call.opcode == "invoke":
             builder.insert(coroutine.edit.cut_normal_edge(call), 0)
         else:
             builder.insert_after(call)
         lookups[lookup] = call
     coroutine.edit.cut_after(dict.fromkeys(lookups, "%transfer.in.ramp"))
-    marker = "musttail " if calls and supports_tail_calls(coroutine.function) else ""
+    marker = "musttail" if calls and supports_tail_calls(coroutine.function) else ""
     for lookup, call in lookups.items():
         builder = coroutine.builder(call)
-        builder.call(f"{marker}call fastcc void", lookup, calls[call])
+        builder.call(VOID, lookup, calls[call], convention="fastcc", marker=marker)
         builder.ret()
         coroutine.leave_in_clones(lookup.block, builder, "%transfer")
 
@@ -86,8 +92,8 @@ def drop_needless_suspends(coroutine: Coroutine) -> None:
     if final is not None:
         suspends[suspends.index(final)] = suspends[-1]
         suspends.pop()
-    own_lookups = {lookup for lookup in shape.calls["coro.subfn.addr"] if lookup.arguments[0] is shape.begin}
-    self_calls = [each for each in coroutine.function.users_of(own_lookups) if each.operands[0] in own_lookups]
+    own_lookups = {lookup for lookup in shape.calls["coro.subfn.addr"] if lookup.handle is shape.begin}
+    self_calls = [each for each in coroutine.function.users_of(own_lookups) if each.callee in own_lookups]
     following = {_next_instruction(call): call for call in self_calls if call.opcode in CALLS}
     predecessors = reversed_graph(successor_graph(coroutine.function.blocks)) if following else {}
 
@@ -100,8 +106,8 @@ def drop_needless_suspends(coroutine: Coroutine) -> None:
             position += 1
             continue
         assert isinstance(call.callee, Instruction)
-        replacements[suspend] = call.callee.arguments[1]
-        replacements[suspend.arguments[0]] = NONE
+        replacements[suspend] = call.callee.index
+        replacements[suspend.save] = NONE
         builder = coroutine.builder(call)
         if call.opcode == "invoke":
             builder.jump(call.successors[0])
@@ -121,7 +127,7 @@ def _next_instruction(call: Instruction) -> Instruction:
 
 def _is_only_call_since_save(predecessors: Graph, call: Instruction, suspend: Instruction) -> bool:
     """Any other call might resume the coroutine as well."""
-    save = suspend.arguments[0]
+    save = suspend.save
     if not isinstance(save, Instruction):
         return False
     if call.opcode == "invoke" and len(predecessors[suspend.block]) > 1:

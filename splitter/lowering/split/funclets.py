@@ -11,10 +11,11 @@ those after it, without running their bodies:
 """
 
 from splitter.analysis.shape import declined, is_unwinding
-from splitter.cfg.edit import CFGEdit, replace_terminator
+from splitter.cfg.edit import CFGEdit, replace_terminator, set_unwind_destination
+from splitter.cfg.funclets import enclosing_pads, funclet_exits
 from splitter.cfg.graph import reversed_graph, successor_graph
 from splitter.cfg.ssa import restore_dominance
-from splitter.ir.building import Builder, form_of
+from splitter.ir.building import Builder
 from splitter.ir.function import Function
 from splitter.ir.instructions import Block, Instruction
 from splitter.ir.types import I1, PTR
@@ -24,7 +25,9 @@ from splitter.lowering.coroutine import Coroutine
 _THROW = "@_CxxThrowException"
 
 
-def leave_funclets_at_ends(coroutine: Coroutine) -> None:
+def leave_funclets_at_ends(coroutine: Coroutine) -> list[Instruction]:
+    """Returns the `cleanupret` that now follows each such end in the clones."""
+    exits = []
     for end in coroutine.shape.ends:
         builder = coroutine.builder(end)
         if builder.funclet is None or not is_unwinding(end):
@@ -33,21 +36,22 @@ def leave_funclets_at_ends(coroutine: Coroutine) -> None:
             raise declined(end, "only a cleanuppad can pass the exception on, and this funclet is not one")
         leaving = builder.add("cleanupret from %_ unwind to caller", builder.funclet)
         leaving.line = end.line
-        coroutine.funclet_exits.append(leaving)
+        exits.append(leaving)
         coroutine.leave_in_clones(end.block, builder, "%unwound")
+    return exits
 
 
 def agree_on_destinations(clone: Function, exits: list[Instruction]) -> None:
-    """`exits` are the clone's copies of `Coroutine.funclet_exits`."""
-    destinations = _destinations(clone, set(exits))
+    """`exits` are the clone's copies of what `leave_funclets_at_ends` returned."""
+    destinations = _agreed_destinations(clone, set(exits))
     edit = CFGEdit(clone)
     # For each pad that is passed through, the edges that may do so, each with whether it does.
     skipping: dict[Block, dict[Instruction, Value]] = {}
     edges: list[tuple[Instruction, Value]] = [(leaving, TRUE) for leaving in exits]
     for edge, skips in edges:
-        if edge.opcode == "cleanupret" and (agreed := _destination_of(edge.operands[0], destinations)):
-            edge.form = form_of(clone.module, "cleanupret from %_ unwind label %_")
-            edge.operands.append(agreed)
+        if edge.opcode == "cleanupret":
+            agreed = (destinations[pad] for pad in enclosing_pads(edge.from_pad) if pad in destinations)
+            set_unwind_destination(clone, edge, next(agreed, None))
         if destination := edge.unwind_destination:
             if destination not in skipping:
                 edges += _add_way_through(clone, edit, destination, edge)
@@ -117,34 +121,7 @@ def _throw_again(builder: Builder, catch: Instruction, destination: Block | None
     )
 
 
-def _parent(pad: Value) -> Instruction | None:
-    parent = pad.operands[0] if isinstance(pad, Instruction) else None
-    return parent if isinstance(parent, Instruction) else None
-
-
-def _destinations(clone: Function, ignored: set[Instruction]) -> dict[Value, Block | None]:
+def _agreed_destinations(clone: Function, ignored: set[Instruction]) -> dict[Instruction, Block | None]:
     """For each funclet that some edge leaves, where that edge goes; None is the caller."""
-    destinations: dict[Value, Block | None] = {}
-    for block in clone.blocks:
-        edge = block.terminator
-        if edge in ignored:
-            continue
-        left: Value | None
-        if edge.opcode == "invoke":
-            left = next(iter(edge.bundle("funclet") or ()), None)
-        else:
-            left = {"cleanupret": edge.operands[0], "catchswitch": edge}.get(edge.opcode) if edge.operands else None
-        destination = edge.unwind_destination
-        entered = destination.pad if destination else None
-        stays_within = _parent(entered) if entered and entered.opcode != "landingpad" else None
-        is_explicit = destination is not None or edge.opcode == "cleanupret"
-        while isinstance(left, Instruction) and left is not stays_within:
-            destinations.setdefault(left, destination)
-            left = _parent(left) if is_explicit else None
-    return destinations
-
-
-def _destination_of(pad: Value | None, destinations: dict[Value, Block | None]) -> Block | None:
-    while pad is not None and pad not in destinations:
-        pad = _parent(pad)
-    return destinations[pad] if pad is not None else None
+    kept = {pad: [edge for edge in edges if edge not in ignored] for pad, edges in funclet_exits(clone).items()}
+    return {pad: edges[0].unwind_destination for pad, edges in kept.items() if edges}

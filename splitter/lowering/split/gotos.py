@@ -50,6 +50,6 @@ def _switch_on_numbers(function: Function, numbers: dict[str, int]) -> None:
         for target in dict.fromkeys(jump.successors):
             if target.ref in numbers:
                 cases += (Integer(I64, numbers[target.ref]), target)
-        builder.add("switch i64 %_, label %_ []", builder.cast("ptrtoint", jump.operands[0], I64, "%label"), *cases)
+        builder.add("switch i64 %_, label %_ []", builder.cast("ptrtoint", jump.pointer, I64, "%label"), *cases)
         replace_terminator(block, builder)
     CFGEdit(function).finish()

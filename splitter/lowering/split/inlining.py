@@ -59,10 +59,10 @@ def _copy(coroutine: Coroutine, instruction: Instruction, call: Instruction, kee
 def _return_to(coroutine: Coroutine, call: Instruction, returning: list[Block], rest: list[Instruction]) -> None:
     builder = coroutine.builder(call)
     if call.type is not VOID:
-        pairs = [value for block in returning for value in (block.terminator.operands[0], block)]
+        pairs = [value for block in returning for value in (block.terminator.value, block)]
         result = builder.phi(call.type, call.ref, *pairs)
         for instruction in rest:
-            instruction.operands = [result if operand is call else operand for operand in instruction.operands]
+            instruction.replace_operand(call, result)
     builder.instructions += rest
     continuation = builder.new_block("%inlined.end")
     for block in returning:

@@ -17,15 +17,14 @@ from splitter.ir.values import NULL
 from splitter.lowering.coroutine import Coroutine
 
 
-def lower_swifterror(coroutine: Coroutine) -> None:
+def lower_swifterror(coroutine: Coroutine) -> Instruction | None:
+    """Returns the error slot, if one is needed."""
     function = coroutine.function
     arguments = [argument for argument in function.header.arguments if "swifterror" in argument.attributes]
     allocas = [each for each in function.blocks[0].instructions if "swifterror" in each.form.flags]
     if not arguments and not allocas:
-        return
-    slot = coroutine.error_slot = coroutine.add_alloca("swifterror ptr", "%error.slot")
-    coroutine.own_allocas.add(slot)
-    coroutine.ambient.add(slot)
+        return None
+    slot = coroutine.add_alloca("swifterror ptr", "%error.slot")
 
     variables = []
     for location in (*arguments, *allocas):
@@ -33,7 +32,7 @@ def lower_swifterror(coroutine: Coroutine) -> None:
         variables.append(variable)
         for user in function.users_of([location]):
             stand_in = slot if user.opcode in (*CALLS, "debug") else variable
-            user.operands = [stand_in if operand is location else operand for operand in user.operands]
+            user.replace_operand(location, stand_in)
             if user.intrinsic.startswith("lifetime."):
                 function.remove([user])
             elif user.opcode in CALLS:
@@ -52,6 +51,7 @@ def lower_swifterror(coroutine: Coroutine) -> None:
     predecessors = reversed_graph(successor_graph(function.blocks))
     for variable in variables:
         function.replace(promote(function, predecessors, variable, function.users_of([variable])))
+    return slot
 
 
 def _move(coroutine: Coroutine, source: Instruction, target: Instruction, near: Instruction) -> Builder:

@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
+from splitter.ir.calls import Call
 from splitter.ir.function import Function
-from splitter.ir.instructions import Instruction
 from splitter.ir.printing import header_text
-from triage.reduce.declarations import Call
 
 from ..draft import Draft, Edit
 
@@ -31,12 +30,12 @@ class _Stripper:
     def __init__(self, draft: Draft) -> None:
         module = self._module = draft.module
         self._functions = [function for name in module.names("@") if (function := module.function(name))]
-        self._calls: dict[Instruction, Call] = {
-            instruction: Call.of(instruction)
+        self._calls = [
+            Call(instruction)
             for body in draft.bodies
             for instruction in body.function.instructions()
             if instruction.opcode in ("call", "invoke")
-        }
+        ]
         self._unwanted: set[str] = set()
         self._draft = draft
 
@@ -52,7 +51,7 @@ class _Stripper:
             header = function.header
             yield from (header.linkage, header.address, header.return_attributes, header.attributes)
             yield from (argument.attributes for argument in header.arguments)
-        for call in self._calls.values():
+        for call in self._calls:
             yield from (call.return_attributes, call.attributes)
             yield from (attributes for _, attributes in call.arguments)
 
@@ -64,9 +63,9 @@ class _Stripper:
     def _strip(self) -> None:
         for words in self._lists():
             words[:] = [word for word in self._module.expand(words) if _kind(word) not in self._unwanted]
-        for instruction, call in self._calls.items():
+        for call in self._calls:
             call.marker = call.marker.removeprefix("tail")
-            call.write(instruction, self._module)
+            call.write(self._module)
         for function in self._functions:
             self._strip_trailers(function)
 

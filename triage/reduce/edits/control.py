@@ -1,22 +1,22 @@
 """Edits of the normal flow: whole suspend points, and the edges that keep blocks alive."""
 
-from collections import deque
 from collections.abc import Iterable, Iterator
 from functools import partial
 
-from splitter.analysis.shape import is_final
+from splitter.analysis.shape import DESTROYED, RESUMED, is_final
+from splitter.cfg import graph
+from splitter.cfg.edit import end_with
+from splitter.cfg.fold import decided_successor
 from splitter.cfg.graph import Graph, reachable, reversed_graph
 from splitter.ir.building import Builder
 from splitter.ir.instructions import Block, Instruction
-from splitter.ir.types import I1, I8
-from splitter.ir.values import FALSE, Integer, Value
+from splitter.ir.types import I1
+from splitter.ir.values import FALSE, Value
 
-from ..body import Body, decided_successor
+from ..body import Body
 from ..draft import Edit
 from ..flaws import is_dead_end
 from ..skeleton import Skeleton
-
-RESUMED, DESTROYED = Integer(I8, 0), Integer(I8, 1)
 
 
 def later_suspend_points(body: Body) -> Iterator[Edit]:
@@ -86,7 +86,7 @@ def remove_edge(body: Body, block: Block, lost: Block) -> None:
         branch.operands = [value, default, *kept]
     else:
         labels = ", ".join(["label %_"] * len(others))
-        body.end_with(block, f"indirectbr {branch.operands[0].type} %_, [{labels}]", branch.operands[0], *others)
+        end_with(body.function, block, f"indirectbr {branch.pointer.type} %_, [{labels}]", branch.pointer, *others)
 
 
 def _branching(body: Body) -> Iterator[Block]:
@@ -101,7 +101,7 @@ def _destroy_edges(skeleton: Skeleton) -> Iterator[tuple[Instruction, int]]:
     """Each switch on a suspend, and the position of that edge among its successors."""
     for suspend, branches in skeleton.decisions.items():
         for switch in branches:
-            if switch.opcode == "switch" and switch.operands[0] is suspend:
+            if switch.opcode == "switch" and switch.condition is suspend:
                 cases = enumerate(switch.incoming)
                 yield from ((switch, position) for position, (value, _) in cases if value.ref == DESTROYED.ref)
 
@@ -127,7 +127,8 @@ def _copy_path(body: Body, switch: Instruction, position: int, distances: dict[B
             following = _closest(body.skeleton.flow[block], distances)
         source, block = block, following
     builder.jump(block)
-    path = switch.operands[2 * position + 1] = builder.new_block("%destroy0")
+    path = builder.new_block("%destroy0")
+    switch.set_successor(position, path)
     for phi in entering:
         phi.operands += [copies[phi], path]
 
@@ -140,7 +141,7 @@ def _remove_suspends(body: Body, suspends: list[Instruction]) -> None:
 def _remove_suspend(body: Body, suspend: Instruction) -> None:
     if suspend.intrinsic == "coro.suspend":
         body.replace(suspend, DESTROYED if is_final(suspend) else RESUMED)
-        save = suspend.arguments[0]
+        save = suspend.save
         if isinstance(save, Instruction):
             for awaiting in save.block.instructions[save.block.instructions.index(save) :]:
                 if awaiting is suspend:
@@ -184,16 +185,7 @@ class _Route:
 
 def _distances(flow: Graph, goals: Iterable[Block]) -> dict[Block, int]:
     """How many edges lie between a block and the nearest goal, for those that lead to one."""
-    predecessors = reversed_graph(flow)
-    distances = dict.fromkeys(goals, 0)
-    waiting = deque(distances)
-    while waiting:
-        block = waiting.popleft()
-        for predecessor in predecessors[block]:
-            if predecessor not in distances:
-                distances[predecessor] = distances[block] + 1
-                waiting.append(predecessor)
-    return distances
+    return graph.distances(reversed_graph(flow), goals)
 
 
 def _closest(blocks: Iterable[Block], distances: dict[Block, int]) -> Block:
@@ -204,4 +196,4 @@ def _skip_to_goal(switch: Instruction, position: int, flow: Graph, distances: di
     block = switch.successors[position]
     while distances[block]:
         block = _closest(flow[block], distances)
-    switch.operands[2 * position + 1] = block
+    switch.set_successor(position, block)

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from functools import partial
 
 from splitter.cfg.dominators import Dominators
+from splitter.cfg.edit import end_with, set_unwind_destination
 from splitter.cfg.graph import successor_graph
-from splitter.ir.building import Builder, form_of
 from splitter.ir.instructions import Block, Instruction
-from triage.reduce.declarations import Call
 
 from ..body import Body
 from ..draft import Edit
@@ -61,33 +60,16 @@ def resumed_exceptions(body: Body) -> Iterator[Edit]:
         above: Block | None = resume.block
         while above and not above.pad:
             above = dominators.immediate(above)
-        if above and above.pad and above.pad is not resume.operands[0]:
-            yield partial(resume.operands.__setitem__, 0, above.pad)
+        if above and above.pad and above.pad is not resume.value:
+            yield partial(resume.replace_operand, resume.value, above.pad)
 
 
 def _unwind_to(body: Body, terminator: Instruction, destination: Block | None) -> None:
     """None is the caller."""
-    if destination is not None:
-        terminator.operands[-1] = destination
-    elif terminator.opcode == "invoke":
-        _make_call(body, terminator)
-    elif terminator.opcode == "cleanupret":
-        terminator.form = form_of(body.function.module, "cleanupret from %_ unwind to caller")
-        terminator.operands.pop()
-    else:
-        _write_catchswitch(body, terminator, _handlers(terminator), None)
-
-
-def _make_call(body: Body, invoke: Instruction) -> None:
-    call = Call.of(invoke)
-    following, call.successors = call.successors[0], []
-    call.write(invoke, body.function.module)
-    builder = Builder(body.function, invoke.location)
-    if is_dead_end(following):
-        builder.add("unreachable")
-    else:
-        builder.jump(following)
-    builder.append_to(invoke.block)
+    is_invoke = terminator.opcode == "invoke"
+    set_unwind_destination(body.function, terminator, destination)
+    if is_invoke and destination is None and is_dead_end(terminator.block.successors[0]):
+        end_with(body.function, terminator.block, "unreachable")
 
 
 def _handlers(switch: Instruction) -> list[Block]:
@@ -95,12 +77,6 @@ def _handlers(switch: Instruction) -> list[Block]:
 
 
 def _remove_handler(body: Body, switch: Instruction, lost: Block) -> None:
-    if others := [handler for handler in _handlers(switch) if handler is not lost]:
-        _write_catchswitch(body, switch, others, switch.unwind_destination)
-
-
-def _write_catchswitch(body: Body, switch: Instruction, handlers: list[Block], destination: Block | None) -> None:
-    labels = ", ".join(["label %_"] * len(handlers))
-    unwinding = "label %_" if destination else "to caller"
-    switch.form = form_of(body.function.module, f"catchswitch within %_ [{labels}] unwind {unwinding}")
-    switch.operands = [switch.operands[0], *handlers, *([destination] if destination else [])]
+    if any(handler is not lost for handler in _handlers(switch)):
+        switch.operands = [operand for operand in switch.operands if operand is not lost]
+        set_unwind_destination(body.function, switch, switch.unwind_destination)

@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from splitter.ir.building import Builder
+from splitter.ir.calls import Call
 from splitter.ir.instructions import PADS, Instruction
 from splitter.ir.types import PTR, TOKEN, VOID, FunctionType, IntType
 from splitter.ir.values import NONE, Constant, Global, Value
-from triage.reduce.declarations import Call, declared, is_opaque, opaque_function
+from triage.reduce.declarations import declared, is_opaque, opaque_function
 
 from ..body import Body
 from ..draft import Edit
@@ -100,15 +101,15 @@ def _sources(body: Body, instruction: Instruction) -> list[Value]:
         return instruction.arguments
     if instruction.opcode != "load":
         return instruction.operands
-    address = instruction.operands[0]
-    stores = [user for user in body.users[address] if user.opcode == "store" and user.operands[1] is address]
-    return [stores[0].operands[0]] if len(stores) == 1 else []
+    address = instruction.pointer
+    stores = [user for user in body.users[address] if user.opcode == "store" and user.pointer is address]
+    return [stores[0].value] if len(stores) == 1 else []
 
 
 def _detach(body: Body, instruction: Instruction) -> None:
     builder = Builder(body.function, instruction.location)
     callee = opaque_function(body.function.module, FunctionType(instruction.type, ()))
-    body.replace(instruction, builder.call(f"call {instruction.type}", callee, name=instruction.ref))
+    body.replace(instruction, builder.call(instruction.type, callee, name=instruction.ref))
     builder.insert_before(instruction)
 
 
@@ -116,10 +117,10 @@ def _make_opaque(body: Body, instruction: Instruction, without: Value | None) ->
     module = body.function.module
     arguments = [argument for argument in instruction.arguments if argument is not without]
     type_ = FunctionType(instruction.type if instruction in body.users else VOID, [each.type for each in arguments])
-    call = Call.of(instruction)
+    call = Call(instruction)
     throws, returns = instruction.opcode == "invoke", instruction is not last_call(instruction.block)
     call.aim_at(opaque_function(module, type_, throws=throws, returns=returns), type_, arguments)
-    call.write(instruction, module)
+    call.write(module)
 
 
 def _use_malloc(body: Body) -> None:
@@ -127,9 +128,9 @@ def _use_malloc(body: Body) -> None:
 
     def aim(instruction: Instruction, ref: str, result: Value | None, arguments: Sequence[Value]) -> None:
         type_ = FunctionType(result.type if result else VOID, [argument.type for argument in arguments])
-        call = Call.of(instruction)
+        call = Call(instruction)
         call.aim_at(declared(module, ref, type_), type_, arguments)
-        call.write(instruction, module)
+        call.write(module)
 
     for allocation in body.skeleton.allocations:
         sizes = [each for each in allocation.arguments if isinstance(each.type, IntType)]

@@ -137,7 +137,7 @@ def _landmarks(skeleton: Skeleton) -> dict[Value, str]:
     roles.update({suspend.block: "await" for suspend in skeleton.suspends})
     for branches in skeleton.decisions.values():
         for switch in [branch for branch in branches if branch.opcode == "switch"]:
-            roles.update({block: "resume" if case.ref == "0" else "destroy" for case, block in [*switch.incoming][1:]})
+            roles.update({block: "resume" if case.ref == "0" else "destroy" for case, block in switch.cases})
     for role, calls in (
         ("free", skeleton.releases),
         ("cleanup", skeleton.frees),
@@ -147,7 +147,7 @@ def _landmarks(skeleton: Skeleton) -> dict[Value, str]:
     ):
         roles.update({call.block: role for call in calls})
     roles.update(dict.fromkeys(skeleton.allocations, "mem"))
-    roles.update({id_.arguments[1]: "promise" for id_ in skeleton.ids if id_.intrinsic == "coro.id"})
+    roles.update({id_.promise: "promise" for id_ in skeleton.ids if id_.intrinsic == "coro.id"})
     return roles
 
 

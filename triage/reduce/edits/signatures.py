@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 
+from splitter.cfg.edit import end_with
+from splitter.ir.calls import Call
 from splitter.ir.instructions import Instruction
 from splitter.ir.types import VOID, Type
 from splitter.ir.values import Argument, Integer
-from triage.reduce.declarations import Call
 
 from ..body import Body
 from ..draft import Draft, Edit
@@ -51,9 +52,7 @@ def results(body: Body) -> Iterator[Edit]:
 def _positional(body: Body) -> int:
     """How many arguments must stay where they are: an async coroutine names its context by its position."""
     ids = [id_ for id_ in body.skeleton.ids if id_.intrinsic == "coro.id.async"]
-    return max(
-        (index.value + 1 for id_ in ids for index in id_.arguments[2:3] if isinstance(index, Integer)), default=0
-    )
+    return max((index.value + 1 for id_ in ids if isinstance(index := id_.context_index, Integer)), default=0)
 
 
 def _remove_argument(body: Body, argument: Argument, calls: list[Instruction]) -> None:
@@ -64,14 +63,14 @@ def _remove_argument(body: Body, argument: Argument, calls: list[Instruction]) -
         if instruction.opcode == "debug" and argument in instruction.operands:
             body.remove(instruction)
     for instruction in calls:
-        call = Call.of(instruction)
+        call = Call(instruction)
         call.type = header.type
         del call.arguments[position : position + 1]
-        call.write(instruction, body.function.module)
+        call.write(body.function.module)
 
 
 def _return_nothing(body: Body, returns: list[Instruction]) -> None:
     body.function.header.return_type = VOID
     body.function.header.return_attributes = []
     for each in returns:
-        body.end_with(each.block, "ret void")
+        end_with(body.function, each.block, "ret void")

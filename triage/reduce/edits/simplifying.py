@@ -1,20 +1,17 @@
 """Edits that change no behaviour. They are tried like all others, since a fault may need the very detour."""
 
-import operator
 from collections.abc import Iterator
 from functools import partial
 
+from splitter.cfg.fold import decided_successor, fold, only_value
 from splitter.cfg.graph import reversed_graph, successor_graph
 from splitter.ir.instructions import Block, Instruction
-from splitter.ir.types import I1
-from splitter.ir.values import Integer, Value, same
+from splitter.ir.values import Integer, Value
 
-from ..body import Body, decided_successor, live_instructions
+from ..body import Body, live_instructions
 from ..draft import Edit
 from ..flaws import is_dead_end
 from .control import remove_edge
-
-_COMPARISONS = {"eq": operator.eq, "ne": operator.ne, "slt": operator.lt, "sgt": operator.gt}
 
 
 def dead_code(body: Body) -> Iterator[Edit]:
@@ -37,7 +34,7 @@ def trivial_branches(body: Body) -> Iterator[Edit]:
     """Those on a constant or with one target, and edges that it is undefined to take."""
     for block in body.function.blocks:
         branch = block.terminator
-        if branch.opcode not in ("br", "switch") or len(branch.operands) == 1 or branch in body.skeleton.pinned:
+        if not branch.is_conditional or branch in body.skeleton.pinned:
             continue
         targets = list(dict.fromkeys(branch.successors))
         if target := decided_successor(branch) or (len(targets) == 1 and targets[0]):
@@ -92,22 +89,20 @@ def _remove_all(body: Body, blocks: list[Block]) -> None:
 
 
 def _equal_value(instruction: Instruction) -> Value | None:
-    operands = instruction.operands
-    match instruction.opcode, operands:
+    match instruction.opcode, instruction.operands:
         case "phi", _:
-            values = [value for value in operands[::2] if value is not instruction]
-            return values[0] if values and all(same(value, values[0]) for value in values) else None
+            return only_value(instruction, instruction.incoming_values)
         case "select", [Integer() as condition, chosen, otherwise]:
             return chosen if condition.value else otherwise
-        case "icmp", [Integer() as left, Integer() as right] if instruction.form.predicate in _COMPARISONS:
-            return Integer(I1, _COMPARISONS[instruction.form.predicate](left.value, right.value))
+        case "icmp", [Integer() as left, Integer() as right]:
+            return fold(instruction, [left, right])
         case "bitcast" | "getelementptr", [base, *indices] if base.type == instruction.type and base is not instruction:
             return base if all(index.ref == "0" for index in indices) else None
     return None
 
 
 def _is_jump(instruction: Instruction) -> bool:
-    return instruction.opcode == "br" and len(instruction.operands) == 1
+    return instruction.opcode == "br" and not instruction.is_conditional
 
 
 def _join(body: Body, jump: Instruction, block: Block) -> None:

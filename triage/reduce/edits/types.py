@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 from functools import partial
 
+from splitter.analysis.pointers import step_of
 from splitter.ir.building import Builder
 from splitter.ir.instructions import Instruction
-from splitter.ir.layout import DataLayout
 from splitter.ir.reading.cursor import without_comments
-from splitter.ir.types import PTR, StructType, Type, member_type
-from splitter.ir.values import Integer
+from splitter.ir.types import PTR
 
 from ..body import Body
 from ..draft import Draft, Edit
@@ -27,7 +26,7 @@ def typed_memory(body: Body) -> Iterator[Edit]:
             size, alignment = layout.size(held), instruction.form.align or layout.preferred_alignment(held)
             plain = f"i{8 * size}" if size in (1, 2, 4, 8) else f"[{size} x i8]"
             yield partial(_rewrite, body, instruction, f"alloca {plain}, align {alignment}")
-        elif instruction.opcode == "getelementptr" and (offset := _offset(instruction, layout)) is not None:
+        elif instruction.opcode == "getelementptr" and (offset := step_of(layout, instruction)) is not None:
             yield partial(_rewrite, body, instruction, f"getelementptr i8, ptr %_, i64 {offset}")
 
 
@@ -39,23 +38,8 @@ def short_types(draft: Draft) -> Iterator[Edit]:
             yield partial(_spell_out, draft, name, literal)
 
 
-def _offset(address: Instruction, layout: DataLayout) -> int | None:
-    indices = [index.value for index in address.operands[1:] if isinstance(index, Integer)]
-    if not indices or len(indices) < len(address.operands) - 1:
-        return None
-    within: Type | None = address.form.element_type
-    offset = indices[0] * layout.size(address.form.element_type)
-    for index in indices[1:]:
-        member = within and member_type(within, index)
-        if member is None:
-            return None
-        offset += layout.offsets(within)[index] if isinstance(within, StructType) else index * layout.size(member)
-        within = member
-    return offset
-
-
 def _rewrite(body: Body, instruction: Instruction, text: str) -> None:
-    plain = Builder(body.function).add(text, *instruction.operands[:1])
+    plain = Builder(body.function).add(text, *([instruction.source] if instruction.operands else []))
     instruction.form, instruction.operands = plain.form, plain.operands
 
 

@@ -6,7 +6,7 @@ from splitter.lowering.coroutine import Coroutine
 
 from .base import Abi
 
-# By the names in `analysis.shape.ABIS`. Each is imported when first needed, which keeps `corosplit` quick to start.
+# By the names in `ir.intrinsics.ABIS`. Each is imported when first needed, which keeps `corosplit` quick to start.
 _MODULES = {"switch": "switch", "retcon": "retcon", "retcon.once": "retcon_once", "async": "asynchronous"}
 
 

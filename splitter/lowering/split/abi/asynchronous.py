@@ -4,7 +4,7 @@ The frame lies behind the header of a context that the caller allocates, by the 
 function pointer". A continuation finds that context by giving one of its arguments to a projection function.
 """
 
-from splitter.analysis.conventions import function_at, number_at
+from splitter.analysis.conventions import as_function, as_number, tail_call
 from splitter.analysis.pointers import strip_pointer_casts
 from splitter.analysis.shape import declined, is_unwinding
 from splitter.cfg.edit import replace_terminator
@@ -33,13 +33,16 @@ class AsyncAbi(ContinuationAbi):
 
     def __init__(self, coroutine: Coroutine) -> None:
         identity = coroutine.shape.id
-        self._header_size, self._context_align = number_at(identity, 0), max(number_at(identity, 1), 1)
-        self._context = coroutine.function.header.arguments[number_at(identity, 2)]
+        self._header_size, self._context_align = (
+            as_number(identity.storage_size),
+            max(as_number(identity.storage_align), 1),
+        )
+        self._context = coroutine.function.header.arguments[as_number(identity.context_index)]
         super().__init__(coroutine, max_frame_align=self._context_align)
         self._tail_calls: list[Instruction] = []
 
     def continuation_name(self, suspend: Instruction, number: int) -> str:
-        mangling = _MANGLINGS.get(strip_pointer_casts(suspend.arguments[2]).ref, ".resume.{}")
+        mangling = _MANGLINGS.get(strip_pointer_casts(suspend.projection).ref, ".resume.{}")
         return suffixed(self.function.ref, mangling.format(number))
 
     def resumption_types(self, suspend: Instruction) -> list[Type]:
@@ -51,35 +54,35 @@ class AsyncAbi(ContinuationAbi):
         %next = call ptr @llvm.coro.async.resume()                       musttail call void @go(ptr @f.resume.0)
         call ... @llvm.coro.suspend.async(..., ptr @go, ptr %next)  =>   ret void
         """
-        placeholder = strip_pointer_casts(suspend.arguments[1])
+        placeholder = strip_pointer_casts(suspend.resume_function)
         if isinstance(placeholder, Instruction):
             self.lowered[placeholder] = continuation
-        self._leave_through(builder, suspend, 3)
+        self._leave_through(builder, suspend)
 
     def lower_ends(self) -> None:
         for end in self.shape.ends:
             if not is_unwinding(end):
                 builder = self.coroutine.builder(end)
-                self._leave_through(builder, end, 2)
+                self._leave_through(builder, end)
                 replace_terminator(end.block, builder)
 
-    def _leave_through(self, builder: Builder, request: Instruction, position: int) -> None:
-        """The request's arguments from `position` on, if it has any, are a function and what to call it with."""
-        if position < len(request.arguments) and request.intrinsic != "coro.end":
-            callee = function_at(self.function, request, position)
-            pairs = zip(request.arguments[position + 1 :], callee.header.arguments, strict=False)
+    def _leave_through(self, builder: Builder, request: Instruction) -> None:
+        if leaving := tail_call(request):
+            callee = as_function(self.module, leaving[0])
+            pairs = zip(leaving[1:], callee.header.arguments, strict=False)
             arguments = [_coerced(builder, value, parameter.type) for value, parameter in pairs]
             self._tail_calls.append(self._call(builder, callee, arguments))
         builder.ret()
 
     def _call(self, builder: Builder, callee: Function, arguments: list[Value]) -> Instruction:
         header = callee.header
-        words = ["call", header.convention, header.return_type.text]
         # Only these conventions allow `musttail` between functions of different types.
         is_tail = header.convention in ("swifttailcc", "tailcc") and header.return_type is VOID
-        if is_tail and header.convention == self.function.header.convention and supports_tail_calls(self.function):
-            words.insert(0, "musttail")
-        call = builder.call(" ".join(filter(None, words)), Global(callee.ref), *arguments, name="%context")
+        is_tail &= header.convention == self.function.header.convention and supports_tail_calls(self.function)
+        result, marker = header.return_type, "musttail" if is_tail else ""
+        call = builder.call(
+            result, Global(callee.ref), *arguments, name="%context", convention=header.convention, marker=marker
+        )
         call.location = location_for_call(self.function, call.location)
         return call
 
@@ -89,7 +92,7 @@ class AsyncAbi(ContinuationAbi):
 
     def set_up_frame(self) -> dict[Value, Value]:
         identity, begin = self.shape.id, self.shape.begin
-        record = strip_pointer_casts(identity.arguments[3])
+        record = strip_pointer_casts(identity.async_function_pointer)
         if context_size(self.module, record) is None:
             raise declined(identity, "its last argument must be a global whose second field is the context's size")
         set_context_size(self.module, record, align_up(self._frame_offset + self.frame.size, self._context_align))
@@ -113,14 +116,14 @@ class AsyncAbi(ContinuationAbi):
             header = self.clone_header(self.function.header.attributes[:])
             header.convention = self.function.header.convention
             header.arguments = [Argument(marker.type, self.function.fresh("%given")) for marker in markers]
-            self_position, context_position = divmod(number_at(suspend, 0), 256)
+            self_position, context_position = divmod(as_number(suspend.context_index), 256)
             if "swiftasync" in self._context.attributes:
                 header.arguments[context_position].attributes.append("swiftasync")
                 if self_position:
                     header.arguments[self_position].attributes.append("swiftself")
 
             builder = self.coroutine.builder(suspend)
-            projection = function_at(self.function, suspend, 2)
+            projection = as_function(self.module, suspend.projection)
             context = self._call(builder, projection, [header.arguments[context_position]])
             frame = self._frame_in(builder, context)
             builder.jump(point.resume)

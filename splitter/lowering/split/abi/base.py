@@ -8,8 +8,9 @@ from splitter.analysis.shape import declined
 from splitter.ir.building import Builder
 from splitter.ir.header import Header
 from splitter.ir.instructions import Block, Instruction
+from splitter.ir.types import PTR
 from splitter.ir.values import Value
-from splitter.lowering.coroutine import Coroutine
+from splitter.lowering.coroutine import ACROSS_SUSPEND, Coroutine
 from splitter.lowering.frame.layout import Frame
 
 
@@ -33,13 +34,19 @@ class Abi(ABC):
     trusts_lifetime_markers = False
     #: Whether the clones return what the coroutine does, and so can keep its own `ret`s.
     keeps_returns = False
+    #: The type of a clone's address. As in LLVM it is a plain `ptr` even where other functions' is not.
+    clone_pointer = PTR
 
     def __init__(self, coroutine: Coroutine, max_frame_align: int | None = None) -> None:
         self.coroutine = coroutine
         self.function = coroutine.function
         self.module = coroutine.module
         self.shape = coroutine.shape
-        self.frame = coroutine.frame = Frame(coroutine.function, max_frame_align)
+        self.frame = Frame(coroutine.function, max_frame_align)
+        #: What the lowering of suspends and ends leaves for `Template`, which says what they are.
+        self.points: list[SuspendPoint] = []
+        self.frees: list[Instruction] = []
+        self.releases: list[Block] = []
         #: Instructions that have been lowered, each with what its uses become.
         self.lowered: dict[Value, Value] = {}
 
@@ -73,10 +80,10 @@ class Abi(ABC):
         """
         block = suspend.block
         builder = self.coroutine.builder(suspend)
-        builder.branch(self.coroutine.resumed, resume, leave)
+        builder.branch(ACROSS_SUSPEND, resume, leave)
         del block.instructions[-2:]
         builder.append_to(block)
-        self.coroutine.points.append(SuspendPoint(len(self.coroutine.points), suspend, block, resume))
+        self.points.append(SuspendPoint(len(self.points), suspend, block, resume))
 
     def clone_header(self, attributes: list[str]) -> Header:
         """What every clone has in common with the coroutine."""
@@ -84,7 +91,9 @@ class Abi(ABC):
         header = Header()
         header.linkage = ["internal"]
         header.attributes = attributes
-        header.address = original.address[:]
+        header.address = [word for word in original.address if not word.startswith("addrspace")]
+        if self.clone_pointer.address_space != self.module.layout.program_address_space:
+            header.address.append(f"addrspace({self.clone_pointer.address_space})")
         header.personality = original.personality
         shared = ("section", "partition", "align", "gc", "personality")
         header.trailers = {word: text for word, text in original.trailers.items() if word in shared}

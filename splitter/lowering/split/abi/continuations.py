@@ -32,7 +32,7 @@ class ContinuationAbi(Abi):
     def lower_suspends(self) -> None:
         users = self._users_of_results()
         for number, suspend in enumerate(self.shape.suspends):
-            continuation = Global(self.module.fresh(self.continuation_name(suspend, number)))
+            continuation = Global(self.module.fresh(self.continuation_name(suspend, number)), self.clone_pointer)
             builder = self.coroutine.builder(suspend)
             self.leave_at_suspend(builder, suspend, continuation)
             leave = builder.new_block(f"%leave.{number}")
@@ -75,7 +75,7 @@ class ContinuationAbi(Abi):
 
     def resumptions(self) -> Iterator[tuple[SuspendPoint, Global, list[Value]]]:
         """Each suspend point, its continuation, and the markers for the continuation's arguments."""
-        for point, (continuation, markers) in zip(self.coroutine.points, self._resumptions, strict=True):
+        for point, (continuation, markers) in zip(self.points, self._resumptions, strict=True):
             yield point, continuation, markers
 
 

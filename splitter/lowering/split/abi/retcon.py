@@ -3,15 +3,15 @@
 The caller owns a buffer. The frame lives in it if it fits, and else the buffer holds a pointer to an allocated one.
 """
 
-from splitter.analysis.conventions import function_at, number_at
+from splitter.analysis.conventions import as_function, as_number
 from splitter.analysis.shape import is_unwinding
 from splitter.cfg.edit import replace_terminator
 from splitter.ir.building import Builder
 from splitter.ir.function import Function
 from splitter.ir.instructions import Instruction
 from splitter.ir.names import suffixed
-from splitter.ir.types import PTR, VOID, IntType, StructType, Type
-from splitter.ir.values import NULL, Argument, Global, Integer, Value, poison
+from splitter.ir.types import PTR, VOID, IntType, PointerType, StructType, Type
+from splitter.ir.values import Argument, Constant, Global, Integer, Value, poison
 from splitter.lowering.attributes import remove_attributes
 from splitter.lowering.coroutine import Coroutine
 from splitter.lowering.split.debug.locations import location_for_call
@@ -26,11 +26,18 @@ class RetconAbi(ContinuationAbi):
     def __init__(self, coroutine: Coroutine) -> None:
         super().__init__(coroutine)
         identity = self.shape.id
-        self._buffer_size, self._buffer_align = number_at(identity, 0), max(number_at(identity, 1), 1)
-        self.prototype = function_at(self.function, identity, 3)
-        self._allocator = function_at(self.function, identity, 4)
-        self._deallocator = function_at(self.function, identity, 5)
+        self._buffer_size, self._buffer_align = (
+            as_number(identity.storage_size),
+            max(as_number(identity.storage_align), 1),
+        )
+        self.prototype = as_function(self.module, identity.prototype)
+        self._allocator = as_function(self.module, identity.allocator)
+        self._deallocator = as_function(self.module, identity.deallocator)
         self._frame_is_inline = True
+        result = self.function.header.return_type
+        continuation = result.fields[0] if isinstance(result, StructType) else result
+        assert isinstance(continuation, PointerType)
+        self.clone_pointer = continuation
 
     def continuation_name(self, suspend: Instruction, number: int) -> str:
         return suffixed(self.function.ref, f".resume.{number}")
@@ -47,7 +54,7 @@ class RetconAbi(ContinuationAbi):
     def lower_ends(self) -> None:
         for end in self.shape.ends:
             builder = self.coroutine.builder(end)
-            self.coroutine.frees.append(self.deallocate(builder, self.frame.pointer))
+            self.frees.append(self.deallocate(builder, self.frame.pointer))
             builder.insert_before(end)
             if not is_unwinding(end):
                 self.leave_at_end(builder, end)
@@ -59,7 +66,7 @@ class RetconAbi(ContinuationAbi):
     def return_no_continuation(self, builder: Builder) -> None:
         type_ = self.function.header.return_type
         yielded = [poison(field) for field in type_.fields[1:]] if isinstance(type_, StructType) else []
-        builder.ret(aggregate(builder, type_, [NULL, *yielded]))
+        builder.ret(aggregate(builder, type_, [Constant(self.clone_pointer, "null"), *yielded]))
 
     def allocate(self, builder: Builder, request: Instruction, size: Value) -> Value:
         wanted = self._allocator.header.arguments[0].type
@@ -75,17 +82,19 @@ class RetconAbi(ContinuationAbi):
         return self._call(builder, self._deallocator, memory)
 
     def _call(self, builder: Builder, callee: Function, argument: Value) -> Instruction:
-        head = " ".join(filter(None, ["call", callee.header.convention, callee.header.return_type.text]))
-        call = builder.call(head, Global(callee.ref), argument, name="%memory")
+        header = callee.header
+        call = builder.call(
+            header.return_type, Global(callee.ref), argument, name="%memory", convention=header.convention
+        )
         call.location = location_for_call(self.function, call.location)
         return call
 
     def set_up_frame(self) -> dict[Value, Value]:
         identity, begin = self.shape.id, self.shape.begin
         self._frame_is_inline = self.frame.size <= self._buffer_size and self.frame.align <= self._buffer_align
-        memory = buffer = identity.arguments[2]
+        memory = buffer = identity.storage
         if self._frame_is_inline:
-            self.function.remove(self.coroutine.frees)
+            self.function.remove(self.frees)
         else:
             builder = self.coroutine.builder(identity)  # a coro.end may come without a coro.begin
             memory = self.allocate(

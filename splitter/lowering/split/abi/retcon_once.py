@@ -9,6 +9,7 @@ from splitter.ir.building import Builder
 from splitter.ir.instructions import Instruction
 from splitter.ir.types import VOID
 from splitter.ir.values import NONE, Global, poison
+from splitter.lowering.coroutine import IN_RAMP
 
 from .continuations import aggregate
 from .retcon import RetconAbi
@@ -22,7 +23,7 @@ class RetconOnceAbi(RetconAbi):
         yielding = builder.new_block("%yield")
         builder.add("unreachable")
         second_time = builder.new_block("%suspended.twice")
-        builder.branch(self.coroutine.in_ramp, yielding, second_time)
+        builder.branch(IN_RAMP, yielding, second_time)
 
     def leave_at_end(self, builder: Builder, end: Instruction) -> None:
         self.return_no_continuation(builder)

@@ -4,21 +4,19 @@ The frame begins with the resume function, which is null once the coroutine is d
 promise. `cleanup` is `destroy` for a frame that was not allocated, and so must not be freed.
 """
 
-from splitter.analysis.shape import is_final, is_unwinding
+from splitter.analysis.shape import DESTROYED, RESUMED, SUSPENDED, is_final, is_unwinding
 from splitter.cfg.edit import replace_terminator
+from splitter.cfg.fold import destination
 from splitter.cfg.graph import reachable, reversed_graph, successor_graph
-from splitter.cfg.sccp import destination
 from splitter.cfg.ssa import SSAUpdater
 from splitter.ir.building import Builder
 from splitter.ir.instructions import Block, Instruction
 from splitter.ir.names import suffixed
-from splitter.ir.types import I1, I8, PTR, int_type
-from splitter.ir.values import FALSE, NULL, TRUE, Argument, Global, Integer, Value, poison
-from splitter.lowering.coroutine import Coroutine
+from splitter.ir.types import I1, I8, PTR, VOID, PointerType, int_type
+from splitter.ir.values import FALSE, NULL, TRUE, Argument, Expression, Global, Integer, Value, poison
+from splitter.lowering.coroutine import IN_RAMP, Coroutine
 
 from .base import Abi, Clone
-
-SUSPENDED, RESUMED, DESTROYED = (Integer(I8, result) for result in (-1, 0, 1))
 
 
 class SwitchAbi(Abi):
@@ -37,16 +35,16 @@ class SwitchAbi(Abi):
         self._action = Value(I8, "%action")
         suffixes = (".resume", ".destroy", ".cleanup")
         self._clones = [Global(self.module.fresh(suffixed(self.function.ref, suffix))) for suffix in suffixes]
-        self.shape.id.operands[2] = NULL  # the promise becomes part of the frame
-        coroutine.frees += self.shape.calls["coro.free"]
-        if self._suspends and not coroutine.frees:
-            coroutine.possible_frees += self._last_calls_with_frame()
+        self.shape.id.promise = NULL  # the promise becomes part of the frame
+        self.frees += self.shape.calls["coro.free"]
+        if self._suspends and not self.frees:
+            self.frees += self._last_calls_with_frame()
 
     def _last_calls_with_frame(self) -> list[Instruction]:
         """The calls that are given the frame, and that no suspend can follow."""
         predecessors = reversed_graph(successor_graph(self.function.blocks))
         going_on = reachable(predecessors, [suspend.block for suspend in self._suspends])
-        frame = [self.shape.begin, *self.shape.calls["coro.frame"], self.shape.begin.arguments[1]]
+        frame = [self.shape.begin, *self.shape.calls["coro.frame"], self.shape.begin.memory]
         calls = [each for each in self.function.users_of(frame) if each.opcode == "call" and not each.intrinsic]
         return [call for call in calls if call.block not in going_on and "musttail" not in call.form.flags]
 
@@ -69,11 +67,11 @@ class SwitchAbi(Abi):
     def _switch_on(self, suspend: Instruction) -> Instruction | None:
         """The switch that follows a suspend, if nothing else does."""
         rest = [each for each in suspend.block.successors[0].instructions if each.opcode != "debug"]
-        return rest[0] if rest[0].opcode == "switch" and rest[0].operands[0] is suspend else None
+        return rest[0] if rest[0].opcode == "switch" and rest[0].condition is suspend else None
 
     def _record_state(self, suspend: Instruction, number: int) -> None:
         """From coro.save on, the coroutine may be resumed, so the frame must say where."""
-        save = suspend.arguments[0]
+        save = suspend.save
         place = save if isinstance(save, Instruction) else suspend
         builder = self.coroutine.builder(place)
         if is_final(suspend):
@@ -107,7 +105,7 @@ class SwitchAbi(Abi):
         builder.add("switch i8 %_, label %_ []", self._action, *targets)
         resume = self.coroutine.edit.stands_for(builder.new_block(f"%resume.{number}"), switch.block)
         self.add_point(suspend, resume, destination(switch, SUSPENDED))
-        self.coroutine.releases.append(destination(switch, SUSPENDED))
+        self.releases.append(destination(switch, SUSPENDED))
         self.lowered[suspend] = poison(I8)
 
     def _merge_result(self, suspend: Instruction, number: int) -> None:
@@ -122,7 +120,7 @@ class SwitchAbi(Abi):
         result.line = suspend.line
         builder.insert(rest, 0)
         self.add_point(suspend, resume, rest)
-        self.coroutine.releases.append(rest)
+        self.releases.append(rest)
         self.lowered[suspend] = result
 
     # Ends
@@ -149,13 +147,13 @@ class SwitchAbi(Abi):
             if end in has_frame:
                 builder.branch(has_frame[end], marking, rest)
                 marking = builder.new_block("%mark.if.alive")
-            builder.branch(self.coroutine.in_ramp, rest, marking)
+            builder.branch(IN_RAMP, rest, marking)
             replace_terminator(end.block, builder)
 
     def _frame_survives(self, ends: list[Instruction]) -> dict[Instruction, Value]:
         """For each end that a coro.free may come before, whether none has."""
         graph = successor_graph(self.function.blocks)
-        freeing = {free.block for free in self.coroutine.frees}
+        freeing = {free.block for free in self.shape.calls["coro.free"]}
         after_free = reachable(graph, freeing)
         if after_free.isdisjoint(end.block for end in ends):
             return {}
@@ -183,20 +181,25 @@ class SwitchAbi(Abi):
             allocated = builder.intrinsic(I1, "coro.alloc", identity, ref="%allocated")
             chosen = builder.select(allocated, destroy, cleanup, "%destroy.function")
         builder.store(chosen, self.frame.address(builder, self._destroy_slot, "%destroy.addr"), self._pointer_align)
-        builder.insert(self.coroutine.after_begin, 0)
+        builder.insert(begin.block.successors[0], 0)
 
         table = self.module.fresh(suffixed(self.function.ref, ".resumers"))
         listed = ", ".join(clone.typed for clone in self._clones)
         self.module.add(table, f"{table} = private constant [3 x ptr] [{listed}]", before=self.function.ref)
-        identity.operands[3:5] = Global(self.function.ref), Global(table)
+        identity.coroutine, identity.resumers = Global(self.function.ref), Global(table)
+        if space := self.function.address_space:
+            ramp = Global(self.function.ref, PointerType(space))
+            identity.coroutine = Expression(
+                PTR, f"addrspacecast ({ramp.typed} to ptr)", "addrspacecast", (), VOID, [ramp]
+            )
         return {self.frame.pointer: begin}
 
     def _do_without_clones(self) -> dict[Value, Value]:
         """A coroutine that never suspends keeps its frame on the stack, if it lets coro.alloc choose."""
         begin, frees, questions = self.shape.begin, self.shape.calls["coro.free"], self.shape.calls["coro.alloc"]
         if not questions:
-            memory = begin.arguments[1]
-            return {self.frame.pointer: memory, begin: memory, **{free: free.arguments[1] for free in frees}}
+            memory = begin.memory
+            return {self.frame.pointer: memory, begin: memory, **{free: free.handle for free in frees}}
         builder = self.coroutine.builder()
         space = self.coroutine.add_alloca(f"{self.frame.type_name}, align {self.frame.align}", "%frame")
         memory = builder.cast("addrspacecast", space, PTR)
@@ -210,7 +213,7 @@ class SwitchAbi(Abi):
         if not self._suspends:
             return []
         resume, destroy, cleanup = (clone.ref for clone in self._clones)
-        kept: dict[Value, Value] = {free: free.arguments[1] for free in self.shape.calls["coro.free"]}
+        kept: dict[Value, Value] = {free: free.handle for free in self.shape.calls["coro.free"]}
         resuming, destroying = self._entry(destroys=False), self._entry(destroys=True)
         return [
             self._clone(resume, resuming, {self._action: RESUMED, **kept}),
@@ -231,7 +234,7 @@ class SwitchAbi(Abi):
         switch i2 %index, label %unreachable [ i2 0, label %resume.0   i2 1, label %resume.1 ]
         """
         builder = self.coroutine.builder()
-        points = self.coroutine.points
+        points = self.points
         only_when_complete = destroys and "coro_only_destroy_when_complete" in self.function.attributes
         if self._has_final and only_when_complete and not self._can_unwind:
             builder.jump(points[-1].resume)

@@ -8,23 +8,23 @@ from splitter.ir.metadata import add_node, field, members, node_text, with_field
 from splitter.ir.names import bare
 from splitter.ir.types import FloatType, IntType, PointerType
 from splitter.ir.values import Metadata
-from splitter.lowering.coroutine import Coroutine
+from splitter.lowering.coroutine import Template
 from splitter.lowering.frame.layout import FrameSlot
 
 _HEADER_NAMES = {"resume": "__resume_fn", "destroy": "__destroy_fn", "index": "__coro_index"}
 
 
-def describe_frame(coroutine: Coroutine, variables: dict[FrameSlot, str]) -> Instruction | None:
+def describe_frame(template: Template, variables: dict[FrameSlot, str]) -> Instruction | None:
     """Returns a declaration that is not yet in any block. `variables` has the variable that fills a slot."""
-    module = coroutine.module
-    subprogram = coroutine.function.header.attachments["!dbg"]
+    module = template.module
+    subprogram = template.function.header.attachments["!dbg"]
     text = node_text(module, subprogram)
     unit = node_text(module, field(text, "unit") or "!{}")
     language = field(unit, "language") or field(unit, "sourceLanguageName")
-    if "C_plus_plus" not in language or field(unit, "emissionKind") != "FullDebug" or not coroutine.points:
+    if "C_plus_plus" not in language or field(unit, "emissionKind") != "FullDebug" or not template.shape.suspends:
         return None
 
-    frame = coroutine.frame
+    frame = template.frame
     frame_type = module.fresh_numbered("!")
     place = f"file: {field(text, 'file') or field(unit, 'file')}, line: {field(text, 'line') or 0}"
     fields = []
@@ -41,7 +41,7 @@ def describe_frame(coroutine: Coroutine, variables: dict[FrameSlot, str]) -> Ins
         )
     add_node(
         module,
-        f'distinct !DICompositeType(tag: DW_TAG_structure_type, name: "{bare(coroutine.function.ref)}.coro_frame_ty", '
+        f'distinct !DICompositeType(tag: DW_TAG_structure_type, name: "{bare(template.function.ref)}.coro_frame_ty", '
         f"{place}, size: {frame.allocated_size * 8}, align: {frame.align * 8}, flags: DIFlagArtificial, "
         f"elements: !{{{', '.join(fields)}}})",
         frame_type,

@@ -1,0 +1,54 @@
+"""What does an instruction come to, given that some of its operands are constants?"""
+
+import operator
+from collections.abc import Sequence
+
+from splitter.ir.instructions import Block, Instruction
+from splitter.ir.types import I1, IntType
+from splitter.ir.values import FALSE, TRUE, Constant, Integer, Value, same
+
+#: The opcodes that `fold` knows: those that steer a coroutine.
+FOLDED = frozenset({"icmp", "xor", "zext"})
+_ORDERS = {"slt": operator.lt, "sgt": operator.gt}
+
+
+def fold(instruction: Instruction, operands: Sequence[Constant]) -> Constant | None:
+    """`operands` are integers or null, and stand for the instruction's own."""
+    first, last = operands[0], operands[-1]
+    predicate = instruction.form.predicate
+    if predicate in ("eq", "ne"):
+        return TRUE if (first.ref == last.ref) == (predicate == "eq") else FALSE
+    if not (isinstance(first, Integer) and isinstance(last, Integer) and isinstance(instruction.type, IntType)):
+        return None
+    if predicate in _ORDERS and first.type != I1:
+        return TRUE if _ORDERS[predicate](first.value, last.value) else FALSE
+    if instruction.opcode == "xor":
+        return Integer(instruction.type, first.value ^ last.value)
+    if instruction.opcode == "zext" and first.value >= 0:
+        return Integer(instruction.type, first.value)
+    return None
+
+
+def only_value(phi: Instruction, incoming: Sequence[Value]) -> Value | None:
+    """The one value that a trivial phi stands for, if these are what can come into it."""
+    others = [value for value in incoming if value is not phi]
+    return others[0] if others and all(same(value, others[0]) for value in others) else None
+
+
+def destination(terminator: Instruction, condition: Constant) -> Block:
+    """Where a conditional branch or a switch goes."""
+    if terminator.opcode == "br":
+        return terminator.successors[condition.ref != "true"]
+    pairs = terminator.incoming
+    _, default = next(pairs)
+    for case, target in pairs:
+        if case.ref == condition.ref:
+            return target
+    return default
+
+
+def decided_successor(terminator: Instruction) -> Block | None:
+    """Where it goes, if it is a branch on a constant."""
+    if terminator.is_conditional and isinstance(condition := terminator.condition, Integer):
+        return destination(terminator, condition)
+    return None
