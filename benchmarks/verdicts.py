@@ -14,6 +14,7 @@ from triage import intake
 from triage.running import runner
 from triage.running.pipelines import STANDARD_PIPELINE
 from triage.toolchains.implementations import Implementation
+from triage.toolchains.launching import program
 from triage.toolchains.registry import Registry
 
 
@@ -44,7 +45,7 @@ def _one_input(name: str, path: Path, registry: Registry) -> Iterator[Figure]:
     yield Figure("intake, with the syntax check", "Python", name, time_call(take_in, rounds), "opt-22 parses", parse)
     by_hand = time_call(partial(_by_hand, opt, path), rounds)
     for implementation in (opt, registry.get("splitter"), registry.get("llvmlite")):
-        ours = time_call(partial(runner.run, text, STANDARD_PIPELINE, implementation), rounds)
+        ours = time_call(partial(_whole_run, text, implementation), rounds)
         yield Figure(f"verdict of {implementation.name}", "Python", name, ours, "opt-22", by_hand)
 
 
@@ -55,14 +56,19 @@ def _all_versions(name: str, paths: Sequence[Path], registry: Registry) -> Figur
     for path in paths:
         text = path.read_text()
         for opt in registry.toolchains():
-            ours.append(partial(runner.run, text, STANDARD_PIPELINE, opt))
+            ours.append(partial(_whole_run, text, opt))
             theirs += [partial(_by_hand, opt, spelt) for _, spelt in inputs.spelt(text, [opt.major])]
     costs = [time_call(partial(_in_parallel, jobs)) for jobs in (ours, theirs)]
     return Figure("verdicts of every version", "Python", name, costs[0], "a bare parallel opt loop", costs[1])
 
 
+def _whole_run(text: str, implementation: Implementation) -> None:
+    job = runner.Job(text, STANDARD_PIPELINE, implementation)
+    runner.diagnose(job, runner.run(job))
+
+
 def _by_hand(opt: Implementation, path: Path) -> None:
-    subprocess.run([opt.path, "-S", PASSES, path], capture_output=True, check=False)
+    subprocess.run([*program(opt.path), "-S", PASSES, path], capture_output=True, check=False)
 
 
 def _in_parallel(jobs: list[Callable[[], object]]) -> None:

@@ -8,8 +8,8 @@ O2 = "default<O2>"
 
 
 @pytest.fixture
-def run(registry):
-    return lambda text, name, passes=O2: runner.run(text, passes, registry.get(name), reference=registry.reference())
+def run(run):
+    return lambda text, name, passes=O2: run(text, name, passes)
 
 
 def case(name):
@@ -19,10 +19,10 @@ def case(name):
 def test_the_splitter_and_the_oracle_get_what_llvms_splitter_got(run):
     text = case("alloca-written-before-begin")
     theirs, ours = run(text, "opt-22"), run(text, "splitter")
-    assert ours.captured == theirs.captured == ours.input != text
+    assert ours.captured == theirs.captured != text
     assert "presplitcoroutine" in ours.captured
     assert ours.captured_passes == "cgscc(coro-split<reuse-storage>),coro-cleanup"
-    assert [(pair.before, pair.stage) for pair in ours.pairs] == [(ours.captured, Stage.IN)]
+    assert [(pair.before, pair.stage) for pair in ours.pairs] == [(ours.captured, Stage.IN), (text, None)]
     assert (theirs.pairs[1].before, theirs.pairs[1].stage) == (ours.captured, Stage.IN)
     assert theirs.pairs[-1].after == theirs.output
 
@@ -69,7 +69,7 @@ def test_what_the_reference_cannot_get_to_says_nothing_about_the_splitter(run):
 
 
 def test_without_an_opt_the_splitter_says_what_it_needs(registry):
-    result = runner.run(case("alias-gep-before-begin"), O2, registry.get("splitter"))
+    result = runner.run(runner.Job(case("alias-gep-before-begin"), O2, registry.get("splitter")))
     assert result.outcome is Outcome.UNSUPPORTED
     assert "toolchains install" in result.message
 
@@ -78,7 +78,7 @@ def test_passes_after_splitting_need_no_capture(run):
     text, passes = case("alias-gep-before-begin"), "coro-early,cgscc(coro-split),simplifycfg,early-cse"
     assert [pair.stage for pair in run(text, "opt-22", passes).pairs] == [Stage.AFTER, Stage.IN]
     ours = run(text, "splitter", passes)
-    assert (ours.outcome, ours.captured, ours.input) == (Outcome.OK, "", text)
+    assert (ours.outcome, ours.captured, ours.passes) == (Outcome.OK, "", "coro-early,cgscc(coro-split)")
 
 
 def test_a_pipeline_that_splits_nothing_is_not_for_the_splitter(run):

@@ -22,18 +22,10 @@ def case(name):
 SOUND = case("alias-gep-before-begin")
 
 
-@pytest.fixture
-def run(registry):
-    def run(text, name, passes=PIPELINE, **options):
-        return runner.run(text, passes, registry.get(name), reference=registry.reference(), **options)
-
-    return run
-
-
 @pytest.mark.parametrize("name", EXPECTED)
 def test_outcomes_agree_with_runs_by_hand(run, name):
     for major, by_hand in EXPECTED[name]["outcomes"].items():
-        outcome = run(case(name), f"opt-{major}", brief=True).outcome
+        outcome = run(case(name), f"opt-{major}", diagnose=False).outcome
         assert outcome in by_hand.replace("miscompile", "ok").split(" or "), major
 
 
@@ -48,7 +40,7 @@ def test_a_good_run(run, name):
 
 def test_the_splitter_explains_itself(run):
     (explanation,) = run(SOUND, "splitter").explanations
-    assert "task" in explanation["function"]
+    assert "task" in explanation.function
 
 
 @pytest.mark.parametrize("name", ["opt-19", "llvmlite"])
@@ -65,7 +57,7 @@ def test_two_faults_give_two_signatures_the_same_in_every_version_and_case(run):
         result = run(case(name), version)
         assert [signature.text for signature in result.signatures] == [DOMINANCE, UNWIND]
         assert (result.message, result.failing_pass, result.stage) == (DOMINANCE, "coro-split", Stage.IN)
-        assert run(case(name), version, brief=True).signatures == result.signatures
+        assert run(case(name), version, diagnose=False).signatures == result.signatures
 
 
 @pytest.mark.parametrize("name", ["opt-15", "opt-22"])
@@ -106,8 +98,8 @@ INVALID = "define i32 @invalid() {\n  %a = add i32 %b, 1\n  %b = add i32 %a, 1\n
 @pytest.mark.parametrize("name", EVERY_KIND)
 @pytest.mark.parametrize("extra", ["", DEBUG_INFO], ids=["plain", "on which LLVM aborts"])
 def test_invalid_input_is_unreadable(run, name, extra):
-    for brief in (False, True):
-        result = run(SOUND + INVALID + extra, name, brief=brief)
+    for diagnose in (False, True):
+        result = run(SOUND + INVALID + extra, name, diagnose=diagnose)
         assert (result.outcome, result.signatures) == (Outcome.UNREADABLE, ())
         assert DOMINANCE in result.message
 
@@ -129,7 +121,7 @@ def test_an_intrinsic_that_a_version_does_not_know_is_unreadable(run):
 def test_a_newer_build_that_does_not_know_an_intrinsic_is_unreadable(registry, scripted_opt):
     newer = registry.inspect("newer", scripted_opt('exec $opt "$@"', version="23.0.0git"))
     text = "declare void @llvm.coro.novel()\ndefine void @f() {\n  call void @llvm.coro.novel()\n  ret void\n}\n"
-    assert runner.run(text, PIPELINE, newer).message == "LLVM 23 does not know llvm.coro.novel"
+    assert runner.run(runner.Job(text, PIPELINE, newer)).message == "LLVM 23 does not know llvm.coro.novel"
 
 
 def test_a_pass_that_a_version_does_not_know_is_unreadable(run):
@@ -170,12 +162,11 @@ def test_frames_of_other_abis_have_sizes(run):
     assert run(case("retcon-rematerialised-yield"), "opt-22").frame_sizes == {"task": 4}
 
 
-def test_a_result_is_reused_only_for_the_same_build_and_pipeline(registry):
-    old, new, ours = (registry.get(name) for name in ("opt-21", "opt-22", "splitter"))
-    key = runner.reuse_key
-    assert len({key(PIPELINE, old), key(PIPELINE, new), key("default<O2>", new)}) == 3
-    assert key(PIPELINE, ours, old) == key(PIPELINE, ours, new)
-    assert key("default<O2>", ours, old) != key("default<O2>", ours, new)
+def test_the_reference_plays_a_part_only_where_passes_run_before_splitting(registry):
+    opt, ours = registry.get("opt-22"), registry.get("splitter")
+    assert runner.needs_reference(ours, "default<O2>")
+    assert not runner.needs_reference(ours, PIPELINE)
+    assert not runner.needs_reference(opt, "default<O2>")
 
 
 def test_a_misspelt_coroutine_pass_is_never_passed_over(run):

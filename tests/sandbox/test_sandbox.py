@@ -119,8 +119,8 @@ def test_a_full_disk_is_our_failure(monkeypatch):
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux has a parent-death signal")
 def test_a_child_ends_with_its_parent():
     program = (
-        "import os, time; from triage.toolchains import sandbox, limits\n"
-        "child = sandbox.Child(['/bin/sleep', '30'], (0, 2, 2), sandbox.Grants(), limits.Limits())\n"
+        "import os, time; from triage.sandbox import limits, processes\n"
+        "child = processes.Child(['/bin/sleep', '30'], (0, 2, 2), processes.Grants(), limits.Limits())\n"
         "while b'/bin/sh' in open(f'/proc/{child.pid}/cmdline', 'rb').read(): time.sleep(0.01)\n"
         "print(child.pid, flush=True); os.kill(os.getpid(), 9)"
     )

@@ -9,12 +9,12 @@ import string
 
 from splitter.input import BITCODE_MAGIC
 from splitter.ir.errors import IRError
+from splitter.releases import LLVMLITE_SPELLING
 from triage.running.diagnostics import outcomes
 from triage.running.implementations.opt import Opt
 from triage.sandbox import children
 from triage.sandbox.errors import ChildError
 from triage.sandbox.limits import Limits
-from triage.toolchains.implementations import NEWEST
 from triage.toolchains.registry import Registry
 
 CHAR6 = f"{string.ascii_lowercase}{string.ascii_uppercase}{string.digits}._"
@@ -34,7 +34,7 @@ def producer(data: bytes) -> int | None:
 def disassemble(data: bytes, registry: Registry, limits: Limits) -> tuple[str, str]:
     """The text, and a note on how it was made."""
     written_by = producer(data)
-    readers = [toolchain for toolchain in registry.toolchains() if toolchain.major >= (written_by or NEWEST)]
+    readers = [toolchain for toolchain in registry.toolchains() if toolchain.major >= (written_by or LLVMLITE_SPELLING)]
     if readers:
         finished = Opt(readers[0], limits).invoke(data, "-S", "-disable-verify")
         if finished.succeeded:
@@ -43,10 +43,10 @@ def disassemble(data: bytes, registry: Registry, limits: Limits) -> tuple[str, s
     else:
         try:
             text = children.call(_disassemble, data, limits=limits, native=True)
-            return text, _note("llvmlite", NEWEST, written_by)
+            return text, _note("llvmlite", LLVMLITE_SPELLING, written_by)
         except ChildError as error:
             reason = str(error)
-    if written_by and written_by > NEWEST and not readers:
+    if written_by and written_by > LLVMLITE_SPELLING and not readers:
         reason = f"it is from LLVM {written_by}; add an opt of that version with `corotriage toolchains add`"
     raise IRError(f"the bitcode cannot be read: {reason}")
 

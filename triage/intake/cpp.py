@@ -6,11 +6,11 @@ import re
 
 from splitter.input import Content
 from splitter.ir.errors import IRError
+from splitter.releases import SPLITTER_SPELLING
 from triage.running import pipelines
 from triage.running.diagnostics import outcomes
 from triage.sandbox import processes
 from triage.sandbox.limits import Limits
-from triage.toolchains.implementations import NEWEST
 from triage.toolchains.registry import Compiler, Registry
 
 from .report import Options, Report
@@ -37,7 +37,9 @@ def compile_source(content: Content, name: str, options: Options, registry: Regi
     flags, passes = _flags(options)
     compiler = registry.compiler()
     if compiler is None:
-        raise IRError(f"C++ needs a clang, and there is none: corotriage toolchains install --clang {NEWEST}")
+        raise IRError(
+            f"C++ needs a clang, and there is none: corotriage toolchains install --clang {SPLITTER_SPELLING}"
+        )
 
     language = "c++-cpp-output" if re.search(r"\.ii(?:\.txt)?$", name, re.IGNORECASE) else "c++"
     command = [

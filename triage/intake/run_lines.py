@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import dropwhile, groupby, islice
 
 from splitter.ir.errors import IRError
+from splitter.pipeline import PipelineError, parse
 from triage.running import pipelines
 
 RUN = re.compile(r"^[ \t]*+;[; \t]*+RUN:(.*)", re.MULTILINE)
@@ -49,8 +50,10 @@ def checked_pipeline(passes: str, line: int = 0) -> str:
         raise IRError(f"the pipeline is longer than {LONGEST_PIPELINE:,} characters", line)
     if not PIPELINE.fullmatch(passes):
         raise IRError(f"the pipeline cannot hold {PIPELINE.sub('', passes)[0]!r}: {passes[:200]!r}", line)
-    if passes.count("(") != passes.count(")") or passes.count("<") != passes.count(">"):
-        raise IRError(f"the pipeline's brackets do not match: {passes[:200]!r}", line)
+    try:
+        parse(passes)
+    except PipelineError as error:
+        raise IRError(str(error), line) from None
     return passes
 
 

@@ -1,13 +1,13 @@
 """Refuses IR that no LLVM can parse."""
 
 from splitter.ir.errors import IRError
+from splitter.releases import LLVMLITE_SPELLING
 from triage.running.diagnostics import outcomes
 from triage.running.implementations import llvmlite
 from triage.running.implementations.opt import Opt
 from triage.sandbox import children
 from triage.sandbox.errors import ChildError
 from triage.sandbox.limits import Limits
-from triage.toolchains.implementations import NEWEST
 from triage.toolchains.registry import Registry
 
 
@@ -32,7 +32,7 @@ def check(text: str, registry: Registry, limits: Limits, first_line: int) -> Non
 def _respelt(text: str) -> str:
     from splitter.versions import translate
 
-    return translate(text, NEWEST, exact=False).text
+    return translate(text, LLVMLITE_SPELLING, exact=False).text
 
 
 def _parse_error(stderr: str) -> IRError | None:

@@ -11,7 +11,7 @@ from functools import cache
 from typing import Literal
 
 from triage.oracle.verdicts import Verdict, Word
-from triage.running.results import Outcome, Pair, Result, Signature, Stage
+from triage.running.results import Outcome, Result, Signature, Stage
 
 
 @dataclass(frozen=True)
@@ -39,13 +39,14 @@ class Judgement:
         return self.oracle == "same"
 
 
-def judge(result: Result, ask: Callable[[Pair], Verdict] | None = None) -> Judgement:
-    """Without `ask`, the result speaks for itself."""
+def judge(result: Result, ask: Callable[[str, str], Verdict] | None = None) -> Judgement:
+    """`ask` gives the verdict on two modules. Without it, the result speaks for itself."""
     if result.outcome is not Outcome.OK:
         return Judgement(result.outcome, result.message, result.signatures, result.stage, stderr=result.stderr)
     if ask is None or not result.pairs:
         return Judgement(Outcome.OK)
-    return fold([pair.stage for pair in result.pairs], lambda position: ask(result.pairs[position]))
+    pairs = result.pairs
+    return fold([pair.stage for pair in pairs], lambda position: ask(pairs[position].before, pairs[position].after))
 
 
 def fold(stages: Sequence[str | None], verdict_on: Callable[[int], Verdict]) -> Judgement:
@@ -64,6 +65,8 @@ def fold(stages: Sequence[str | None], verdict_on: Callable[[int], Verdict]) -> 
 
     position = next((step for step in steps if verdict_on(step).verdict == "different"), 0)
     verdict, stage = verdict_on(position), stages[position]
+    if stage == Stage.AFTER and any(verdict_on(step).verdict != "same" for step in steps if stages[step] == Stage.IN):
+        stage = None  # splitting is not cleared
     signatures = (Signature("miscompile", verdict.signature),)
     return Judgement(
         Outcome.MISCOMPILE, verdict.message, signatures, Stage(stage) if stage else None, verdict, position

@@ -1,11 +1,13 @@
 """Runs a text on one implementation and asks the oracle about the output, here and now, without the store."""
 
 from dataclasses import dataclass, replace
+from functools import cache, partial
 
 from splitter.ir.errors import IRError
 from triage import oracle
 from triage.running import runner
-from triage.running.results import Outcome, Pair
+from triage.running.diagnostics import placing
+from triage.running.results import Outcome
 from triage.sandbox import children
 from triage.sandbox.errors import ChildCrash, ChildError
 from triage.sandbox.limits import DEFAULT_LIMITS, Limits
@@ -36,11 +38,15 @@ class Subject:
     peers: tuple[Implementation, ...] = ()
 
     def run(self, text: str, *, with_oracle: bool) -> Judgement:
-        result = runner.run(text, self.passes, self.implementation, self.limits, reference=self.reference, brief=True)
-        return judge(result, self._ask if with_oracle else None)
-
-    def _ask(self, pair: Pair) -> oracle.Verdict:
-        return ask_oracle(pair.before, pair.after, self.limits)
+        job = runner.Job(text, self.passes, self.implementation, self.limits, self.reference)
+        result = runner.run(job)
+        if not with_oracle:
+            return judge(result)
+        ask = cache(partial(ask_oracle, limits=self.limits))
+        judgement = judge(result, ask)
+        if judgement.outcome is Outcome.MISCOMPILE and placing.has_steps(job):
+            return judge(placing.placed(job, result), ask)
+        return judgement
 
     def nearest_that_is_right(self, text: str) -> "Subject | None":
         """The last version before this one that gets the text right, or else the first after it."""

@@ -22,7 +22,6 @@ from triage.running.implementations.opt import Opt
 from triage.running.results import Signature
 from triage.sandbox import children
 from triage.sandbox.errors import ChildError
-from triage.toolchains.implementations import Kind
 
 from . import candidates, steps
 from .candidates import Candidate
@@ -94,7 +93,7 @@ class Search:
     def _opt(self) -> Opt | None:
         """The opt that is the first to read a text, if one is."""
         subject = self._fault.subject
-        if subject.implementation.kind is Kind.OPT:
+        if subject.implementation.traits.is_toolchain:
             return Opt(subject.implementation, subject.limits)
         return Opt(subject.reference, subject.limits) if subject.reference and self._optimises_first else None
 
@@ -106,7 +105,7 @@ class Search:
         """The result is for the failing version's own opt, so it has to be in that version's IR."""
         self._step = "spelling"
         opt = self._opt()
-        version = (opt.toolchain if opt else self._fault.subject.implementation).dialect
+        version = (opt or self._fault.subject).implementation.spelling
         ways = (True, False) if "i8*" in self._best.text else (False,)
         respell = partial(self._call, candidates.respelt, self._best.text, version)
         self._take_first([partial(respell, way) for way in ways], is_safe=True)
@@ -188,7 +187,7 @@ class Search:
     def _objections_to(self, candidate: Candidate) -> set[str]:
         digest = _digest(candidate)
         if digest not in self._objections:
-            with_splitter = self._fault.subject.implementation.kind is not Kind.SPLITTER
+            with_splitter = not self._fault.subject.implementation.traits.is_ours
             found = self._call(candidates.objections, candidate.text, with_splitter, self._fault.is_miscompile)
             objections = {"it cannot be judged"} if found is None else set(found)
             if self._witness and not (seen := self._witness.run(candidate.text, with_oracle=True)).is_right:

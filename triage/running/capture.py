@@ -13,9 +13,10 @@ from splitter.input import up_to_end_of_module
 
 from . import pipelines
 from .implementations.opt import Opt
-from .preparation import coroutines_of
+from .inspection import coroutines_of
 
 BANNER = re.compile(r"^(?:; )?\*\*\* IR Dump Before CoroSplitPass on .*\n", re.MULTILINE)
+MOST_DUMPS = 20
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,14 @@ def capture(opt: Opt, text: str, passes: str) -> Capture | None:
     coroutines = coroutines_of(text, opt.limits)
     if len(coroutines) == 1 and (dumped := capture_for(opt, text, passes, coroutines[0])):
         return dumped
-    return _held_back(opt, text, passes) if coroutines else None
+    if not coroutines:
+        return None
+    spelt_out = passes if "coro-split" in passes else opt.spelt_out(text, passes)
+    if spelt_out is None:
+        # Without the passes' names nothing can be held back. At the first coroutine's turn, too, none is split yet.
+        first = capture_for(opt, text, passes, ",".join(coroutines[:MOST_DUMPS]))
+        return first and Capture(first.text, exact=False)
+    return _held_back(opt, text, spelt_out)
 
 
 def capture_for(opt: Opt, text: str, passes: str, coroutine: str) -> Capture | None:
@@ -40,11 +48,7 @@ def capture_for(opt: Opt, text: str, passes: str, coroutine: str) -> Capture | N
     return Capture(up_to_end_of_module(dumps[0]), exact=True) if dumps else None
 
 
-def _held_back(opt: Opt, text: str, passes: str) -> Capture | None:
-    spelt_out = passes
-    if "coro-split" not in passes:
-        # Which passes a preset stands for depends on the target, so it is asked of this very module.
-        spelt_out = opt.invoke(text, "-disable-output", "-print-pipeline-passes", f"-passes={passes}").stdout.strip()
+def _held_back(opt: Opt, text: str, spelt_out: str) -> Capture | None:
     # 15 prints the coroutine passes of its O0 pipeline in a form that it cannot read.
     head = pipelines.before_splitting(spelt_out.replace("CoroConditionalWrapper", pipelines.STANDARD_PIPELINE))
     if not head:

@@ -1,75 +1,106 @@
-"""Reads opt's pipeline text, far enough to know what runs before and after coro-split."""
+"""What a pipeline runs before and after coro-split, and the pipelines that are made from it."""
 
-import re
-
-from splitter.pipeline import PASSES, coroutine_passes
+from splitter.pipeline import PASSES, SHARING_SPLIT, Element, PipelineError, coroutine_passes, parse, spelt, walk
 from splitter.pipeline import STANDARD_PIPELINE as STANDARD_PIPELINE
 
-# A pass or a nesting, with its parameters: these may hold anything but the pipeline's own punctuation.
-ELEMENT = re.compile(r"(?P<name>[^,()<]+)(?:<[^,()]*>)?(?P<opens>\()?")
-LEVEL = re.compile(r"(?:default|lto|link)<O([0-3sz])\b")
-NEUTRAL = ("verify",)
+#: From this version on, the verifier rejects a coroutine that was split without coro-early.
+NEEDS_CORO_EARLY = 23
 
 
-def pass_names(pipeline: str) -> list[str]:
-    """The passes in order, without nestings and parameters."""
-    names = (element["name"].strip() for element in ELEMENT.finditer(pipeline) if not element["opens"])
-    return [name for name in names if name not in NEUTRAL]
+def passes_in(pipeline: str) -> list[Element]:
+    """The passes in order, without nestings and checks. A malformed pipeline runs none."""
+    try:
+        return [element for element in walk(parse(pipeline)) if element.inner is None and element.name != "verify"]
+    except PipelineError:
+        return []
 
 
 def only_coroutine_passes(pipeline: str) -> bool:
-    return all(name.startswith("coro-") for name in pass_names(pipeline))
+    return all(each.name.startswith("coro-") for each in passes_in(pipeline))
 
 
 def unknown_coroutine_passes(pipeline: str) -> list[str]:
-    return [name for name in pass_names(pipeline) if name.startswith("coro-") and name not in PASSES]
+    return [each.name for each in passes_in(pipeline) if each.name.startswith("coro-") and each.name not in PASSES]
 
 
 def splits(pipeline: str) -> bool:
-    return "coro-split" in coroutine_passes(pipeline)
+    """Whether it runs coro-split in some version."""
+    return any(map(_may_split, passes_in(pipeline)))
+
+
+def must_split(pipeline: str) -> bool:
+    """Whether it is a fault to leave a coroutine. One half of a link-time pipeline may leave them to the other."""
+    passes = passes_in(pipeline)
+    names = {each.name for each in passes}
+    if names & {"coro-split", "default", "lto-pre-link", "fatlto-pre-link"}:
+        return True
+    if "thinlto-pre-link" in names and names & {"lto", "thinlto"}:
+        return True
+    return any(each.name == "thinlto" and each.level != "0" for each in passes)
+
+
+def before_first_split(pipeline: str) -> list[Element]:
+    """The passes that run before coro-split, with the preset that holds it. None if nothing splits."""
+    passes = passes_in(pipeline)
+    for position, each in enumerate(passes):
+        if _may_split(each):
+            return passes[: position + bool(each.level)]
+    return []
 
 
 def optimises_first(pipeline: str) -> bool:
     """Whether coro-split gets a module that other than coroutine passes have changed."""
-    for name in pass_names(pipeline):
-        if name == "coro-split":
-            return False
-        if not name.startswith("coro-"):
-            return splits(pipeline)
-    return False
+    return any(not each.name.startswith("coro-") for each in before_first_split(pipeline))
+
+
+def runs_coro_early_first(pipeline: str) -> bool:
+    return any(each.name == "coro-early" or each.level for each in before_first_split(pipeline))
 
 
 def level(pipeline: str) -> str | None:
     """The `2` of `default<O2>`."""
-    found = LEVEL.search(pipeline)
-    return found and found[1]
+    return next((each.level for each in passes_in(pipeline) if each.level), None)
+
+
+def for_version(pipeline: str, major: int) -> tuple[str, tuple[str, ...]]:
+    """The pipeline as that version demands it, and what was changed, in words."""
+    if major >= NEEDS_CORO_EARLY and splits(pipeline) and not runs_coro_early_first(pipeline):
+        return f"coro-early,{pipeline}", (f"ran coro-early first, as LLVM {NEEDS_CORO_EARLY} and later demand",)
+    return pipeline, ()
 
 
 def splitting_only(pipeline: str) -> str:
     """The pipeline that splits as this one does and optimises nothing. It starts where a capture would be taken."""
-    reuses_storage = "reuse-storage" in coroutine_passes(pipeline)
-    split = "cgscc(coro-split<reuse-storage>),coro-cleanup" if reuses_storage else "cgscc(coro-split),coro-cleanup"
-    return f"coro-early,{split}" if "coro-early" in pipeline and not optimises_first(pipeline) else split
+    split = SHARING_SPLIT if SHARING_SPLIT in coroutine_passes(pipeline) else "coro-split"
+    early = "coro-early," if runs_coro_early_first(pipeline) and not optimises_first(pipeline) else ""
+    return f"{early}cgscc({split}),coro-cleanup"
 
 
 def before_splitting(pipeline: str) -> str:
     """A spelt-out pipeline, cut off where coro-split would run. `a,cgscc(b,coro-split),c` gives `a,cgscc(b)`."""
-    split = next((found for found in ELEMENT.finditer(pipeline) if found["name"] == "coro-split"), None)
-    if split is None:
-        return ""
-    head = pipeline[: split.start()]
-    while head.endswith("("):  # a nesting that coro-split opened would be left empty
-        head = head[: max(head.rfind(",", 0, -1), head.rfind("(", 0, -1)) + 1]
-    head = head.removesuffix(",")
-    return head + ")" * (head.count("(") - head.count(")"))
+    return spelt(_head(parse(pipeline))) if splits(pipeline) else ""
 
 
 def verifying_after_split(pipeline: str) -> str:
     """The pipeline with a check of the whole module after coro-split: -verify-each overlooks the new clones."""
-    split = pipeline.find("coro-split")
-    depth = 0
-    for position, character in enumerate(pipeline):
-        depth += (character == "(") - (character == ")")
-        if character == "," and depth == 0 and 0 <= split < position:
-            return f"{pipeline[:position]},verify{pipeline[position:]}"
+    elements = parse(pipeline)
+    for position, element in enumerate(elements[:-1], 1):
+        if _holds_split(element):
+            return spelt([*elements[:position], Element("verify"), *elements[position:]])
     return pipeline
+
+
+def _head(elements: list[Element]) -> list[Element]:
+    for position, element in enumerate(elements):
+        if _holds_split(element):
+            inner = _head(element.inner or [])
+            return [*elements[:position], element._replace(inner=inner)] if inner else elements[:position]
+    return []
+
+
+def _holds_split(element: Element) -> bool:
+    return any(each.name == "coro-split" for each in walk([element]))
+
+
+def _may_split(element: Element) -> bool:
+    return element.name == "coro-split" or bool(element.level)

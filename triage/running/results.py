@@ -1,8 +1,12 @@
 """What a run gives: plain values, which msgspec turns into JSON and back."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any
+
+import msgspec
+
+from splitter.explanation import Explanation
 
 
 class Outcome(StrEnum):
@@ -24,6 +28,10 @@ class Outcome(StrEnum):
         """Whether this is evidence of a fault in the implementation."""
         return self not in (Outcome.PENDING, Outcome.OK, Outcome.UNREADABLE, Outcome.UNSUPPORTED)
 
+    @property
+    def is_limit(self) -> bool:
+        return self in (Outcome.TIMEOUT, Outcome.OUT_OF_MEMORY)
+
 
 class Stage(StrEnum):
     """Where in the pipeline a fault lies, seen from coro-split."""
@@ -37,7 +45,7 @@ class Stage(StrEnum):
 class Signature:
     """What stays the same when one fault shows up in another case or version."""
 
-    kind: str  # "verifier", "assertion", "stack", "fatal-error", "exception", "timeout" or "out-of-memory"
+    kind: str  # as docs/outcomes.md lists them
     text: str
 
     @property
@@ -71,7 +79,7 @@ class Pair:
 
     before: str
     after: str
-    stage: Stage | None  # None where it cannot be told
+    stage: Stage | None = None
 
 
 @dataclass(frozen=True)
@@ -82,7 +90,8 @@ class Result:
     message: str = ""  # one line; empty when the outcome is ok
     seconds: float = 0.0
     command: str = ""  # quoted for a shell; it reads `input` from input.ll
-    input: str = ""  # what the implementation was given: values named, in its own spelling
+    input: str = ""  # what the implementation was given: values named, in its own spelling; empty if we refused
+    passes: str = ""  # the pipeline that it was given
     rewrites: tuple[str, ...] = ()  # how `input` differs from the case, in words
     output: str = ""  # the broken module too; empty if there is none
     output_hash: str = ""  # equal for outputs that differ only in a version's spelling
@@ -94,6 +103,35 @@ class Result:
     stage: Stage | None = None  # of a failure, where it can be told
     captured: str = ""  # the module just before coro-split, if other than coroutine passes run before it
     captured_passes: str = ""  # the pipeline that makes `captured` a case of its own
-    pairs: tuple[Pair, ...] = ()  # for the oracle, in order: the first that differs makes a miscompile
+    pairs: tuple[Pair, ...] = ()  # for the oracle: the whole first, then the steps that place a difference
     frame_sizes: dict[str, int] = field(default_factory=dict)  # bytes, by coroutine
-    explanations: list[dict[str, Any]] = field(default_factory=list)  # the splitter's, with NamedTuples as dicts
+    explanations: tuple[Explanation, ...] = ()  # the splitter's
+    ended_by: str = ""  # the stage of the run that gave an outcome other than ok
+
+    def followed_by(self, later: "Result") -> "Result":
+        """What a later stage found, with how the run got there."""
+        return replace(
+            later,
+            seconds=self.seconds + later.seconds,
+            command=later.command or self.command,
+            input=later.input or self.input,
+            passes=later.passes or self.passes,
+            rewrites=(*self.rewrites, *later.rewrites),
+            captured=self.captured,
+            captured_passes=self.captured_passes,
+        )
+
+
+def decode(stored: str) -> Result:
+    """A result from its JSON, also as the first release stored it."""
+    fields = msgspec.json.decode(stored)
+    fields["command"] = fields.get("command", "").replace(" triage.toolchains.embedded ", " triage.repeat llvmlite ")
+    fields["explanations"] = _without_names(fields.get("explanations", ()))
+    return msgspec.convert(fields, Result)
+
+
+def _without_names(value: Any) -> Any:
+    """A NamedTuple is stored as a list. It once was an object, with its fields in the same order."""
+    if isinstance(value, dict):
+        value = list(value.values())
+    return [_without_names(item) for item in value] if isinstance(value, list) else value

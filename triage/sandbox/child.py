@@ -53,7 +53,8 @@ def _answer(stream: BufferedIOBase, request: wire.Request) -> None:
     copy = os.fork()
     if copy == 0:
         try:
-            signal.alarm(int(request.seconds) + GRACE_SECONDS)  # in case no one is left to enforce the limit
+            # In case no one is left to enforce the limit. This timer counts processor time.
+            signal.setitimer(signal.ITIMER_PROF, request.seconds + GRACE_SECONDS)
             with open(writing, "wb") as pipe:
                 pipe.write(_reply(request))
             os._exit(0)

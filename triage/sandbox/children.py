@@ -7,6 +7,7 @@ only while it is small. Native code runs in a copy of the child that lasts for o
 import contextlib
 import functools
 import os
+import select
 import site
 import socket
 import sys
@@ -20,7 +21,7 @@ import msgspec
 
 from splitter.ir.errors import IRError
 
-from . import child, processes, wire
+from . import child, clock, processes, wire
 from .errors import ChildCrash, ChildError, ChildOutOfMemory, ChildTimeout, InfrastructureError
 from .limits import DEFAULT_LIMITS, MEGABYTE, Limits, ran_out_of_memory
 
@@ -28,7 +29,7 @@ T = TypeVar("T")
 
 PACKAGES = ("splitter", "triage")
 PACKAGE_ROOT = Path(__file__).resolve().parents[2]
-START_SECONDS = 60
+STALL_SECONDS = 60
 PATIENCE_SECONDS = 0.03  # most calls are over sooner than another child could start
 SPARE_CHILDREN = 2
 SURPLUS_SECONDS = 20
@@ -109,6 +110,11 @@ def _launch() -> tuple[list[str], processes.Grants]:
     return command, processes.Grants(read=readable)
 
 
+def python_files() -> tuple[str, ...]:
+    """What a child must read in order to run a script of ours."""
+    return _launch()[1].read
+
+
 class WarmChild:
     def __init__(self, limits: Limits) -> None:
         self.sizes = (limits.memory, limits.output)
@@ -120,7 +126,7 @@ class WarmChild:
                 stdio = (theirs.fileno(), self._printed.fileno(), self._printed.fileno())
                 self.process = processes.Child(command, stdio, grants, limits)
         self._stream = self._socket.makefile("rwb")
-        self._socket.settimeout(START_SECONDS)
+        self._socket.settimeout(STALL_SECONDS)
         try:
             wire.receive(self._stream, most=0)
         except (EOFError, OSError) as error:
@@ -129,12 +135,13 @@ class WarmChild:
             raise InfrastructureError(f"a Python child did not start: {printed.strip()[-500:]}") from error
 
     def ask(self, request: bytes, limits: Limits) -> wire.Returned | wire.Rejected:
-        self._socket.settimeout(limits.seconds)
         try:
             wire.send(self._stream, request)
+            if not clock.wait_within(limits.seconds, self.process.pid, self._has_answered):
+                raise ChildTimeout(limits.time_message)
             reply: wire.Reply = msgspec.json.decode(wire.receive(self._stream, limits.memory), type=wire.Reply)
         except TimeoutError:
-            raise ChildTimeout(limits.time_message) from None
+            raise InfrastructureError("a Python child stalled in the middle of a message") from None
         except MemoryError:
             reply = wire.OutOfMemory()
         except msgspec.DecodeError as error:
@@ -152,6 +159,11 @@ class WarmChild:
         if isinstance(reply, wire.Died):
             raise _cause_of_death(reply.status, printed, limits)
         return reply
+
+    def _has_answered(self, seconds: float) -> bool:
+        watched = select.poll()
+        watched.register(self._socket, select.POLLIN)
+        return bool(watched.poll(1000 * seconds))
 
     def is_small(self) -> bool:
         """Python seldom gives memory back, so a child that has read a large module is not worth keeping."""

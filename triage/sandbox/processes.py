@@ -21,6 +21,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import IO
 
+from . import clock
 from .errors import InfrastructureError
 from .limits import Limits
 
@@ -89,7 +90,7 @@ def run(command: Sequence[str], stdin: bytes, grants: Grants, limits: Limits) ->
         started = time.perf_counter()
         child = Child(command, (source.fileno(), stdout.fileno(), stderr.fileno()), grants, limits)
         try:
-            timed_out = not child.wait(limits.seconds)
+            timed_out = not clock.wait_within(limits.seconds, child.pid, child.wait)
         finally:
             child.kill()
         seconds = time.perf_counter() - started
@@ -218,6 +219,12 @@ def scratch_file() -> IO[bytes]:
     if hasattr(os, "memfd_create"):
         return open(os.memfd_create("corotriage"), "w+b")
     return tempfile.TemporaryFile()
+
+
+@contextlib.contextmanager
+def scratch_folder() -> Iterator[str]:
+    with failures_of_ours(), tempfile.TemporaryDirectory(prefix="corotriage-") as folder:
+        yield folder
 
 
 def contents(file: IO[bytes]) -> str:

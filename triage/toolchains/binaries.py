@@ -14,6 +14,8 @@ from pathlib import Path
 
 import msgspec
 
+from .launching import program
+
 VERSION = re.compile(r"(?:LLVM|clang) version (\d+(?:\.\d+)*)")
 # The loader says what it loads, also for the program behind a wrapper script: glibc's words, then macOS's.
 TRACING = {"LD_DEBUG": "libs", "DYLD_PRINT_LIBRARIES": "1"}
@@ -85,9 +87,10 @@ def _stamp(path: str) -> Stamp | None:
 
 def _probe(path: str) -> Binary:
     """Runs the program, which is the user's own and gets no input, outside the sandbox."""
+    command = program(path)
     try:
         answer = subprocess.run(
-            [path, "--version"],
+            [*command, "--version"],
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
@@ -101,7 +104,7 @@ def _probe(path: str) -> Binary:
             return Binary("", "", (), {}, f"its --version names no LLVM version: {said[:200] or 'it prints nothing'}")
 
         # Links stay unresolved here: a link that is pointed at another build must show as a change.
-        loads = sorted(set(LOADED.findall(answer.stderr)) - {path})
+        loads = sorted(set(LOADED.findall(answer.stderr)) - {path, command[0]})
         own = [file for file in loads if os.path.isfile(file) and not SYSTEM_LIBRARY.match(os.path.basename(file))]
         stamps = {file: _stamp(file) for file in (path, *own)}
         hashes = sorted({_hash(file) for file in stamps})

@@ -1,4 +1,4 @@
-"""What can split a case: our splitter, the LLVM inside llvmlite, or an `opt`."""
+"""What can split a case: our splitter, the LLVM inside llvmlite, or a toolchain."""
 
 import functools
 import hashlib
@@ -7,15 +7,39 @@ from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
-OLDEST = 15
-NEWEST = 22
+from splitter.releases import NEWEST_SPELLING, SPLITTER_SPELLING
+
 LLVMLITE_VERSION = "22.1.0"  # of the LLVM in the llvmlite that pyproject.toml pins; a test holds the two together
 
 
 class Kind(StrEnum):
     SPLITTER = "splitter"
     LLVMLITE = "llvmlite"
-    OPT = "opt"
+    OPT = "opt"  # a toolchain, also one that has only libLLVM
+
+
+@dataclass(frozen=True)
+class Traits:
+    """All that follows from the kind of an implementation, apart from how it is run."""
+
+    column: int  # the order in which kinds are shown
+    is_ours: bool = False  # so its faults are none of LLVM's
+    is_toolchain: bool = False  # it runs any pipeline, and stands for a version of LLVM
+    has_assertions: bool = False  # for certain
+    fixed_passes: str = ""  # what it runs, whatever the pipeline
+
+
+_TRAITS = {
+    Kind.SPLITTER: Traits(0, is_ours=True),
+    Kind.OPT: Traits(1, is_toolchain=True),
+    Kind.LLVMLITE: Traits(2, has_assertions=True, fixed_passes="default<O0>"),
+}
+#: For queries, which cannot ask for a trait.
+OUR_KIND, TOOLCHAIN_KIND = Kind.SPLITTER, Kind.OPT
+
+
+def traits_of(kind: str) -> Traits:
+    return _TRAITS[Kind(kind)]
 
 
 class Origin(StrEnum):
@@ -32,7 +56,7 @@ class Implementation:
     origin: Origin
     version: str  # LLVM's, such as "22.1.8"; empty for the splitter
     identity: str  # a hash of the binary and its LLVM libraries: the same on any machine, new after a rebuild
-    path: str = ""  # of opt
+    path: str = ""  # of opt, or of the libLLVM that stands in for it
     libraries: tuple[str, ...] = ()  # the files that opt loads
 
     @property
@@ -41,9 +65,13 @@ class Implementation:
         return major_of(self.version)
 
     @property
-    def dialect(self) -> int:
+    def traits(self) -> Traits:
+        return traits_of(self.kind)
+
+    @property
+    def spelling(self) -> int:
         """The version whose IR it is given. A newer build reads as the newest that we have rules for."""
-        return min(self.major or NEWEST, NEWEST)
+        return min(self.major or SPLITTER_SPELLING, NEWEST_SPELLING)
 
 
 def major_of(version: str) -> int:

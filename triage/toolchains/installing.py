@@ -10,9 +10,17 @@ CHANNEL = "conda-forge"
 NETWORK_SECONDS = 20
 
 
+class NoSuchPackage(ToolchainError):
+    """The channel was reached, and cannot provide what was asked for."""
+
+
 def install_release(major: int, prefix: Path, *, clang: bool) -> None:
-    packages = ["llvm-tools", *(["clangxx"] if clang else [])]
-    install_packages([f"{package} {major}.*" for package in packages], prefix)
+    """With its opt if the channel has one, and else with libLLVM alone."""
+    compiler = [f"clangxx {major}.*"] if clang else []
+    try:
+        install_packages([f"llvm-tools {major}.*", *compiler], prefix)
+    except NoSuchPackage:
+        install_packages([f"libllvm{major} {major}.*", *compiler], prefix)
 
 
 def install_packages(specifications: list[str], prefix: Path) -> None:
@@ -26,7 +34,7 @@ def install_packages(specifications: list[str], prefix: Path) -> None:
             fcntl.flock(lock, fcntl.LOCK_EX)
             asyncio.run(_install(specifications, prefix))
     except SolverError as error:
-        raise ToolchainError(f"{CHANNEL} has no {wanted} for this machine.") from error
+        raise NoSuchPackage(f"{CHANNEL} has no {wanted} for this machine.") from error
     except (GatewayError, FetchRepoDataError, TimeoutError) as error:
         raise ToolchainError(
             f"Could not install {wanted}: {CHANNEL} cannot be reached. Is this machine offline?"

@@ -1,6 +1,6 @@
 """The implementations and compilers that this machine has.
 
-FOLDER/added/NAME        a link to the opt that the user added under this name
+FOLDER/added/NAME        a link to the opt or libLLVM that the user added under this name
 FOLDER/installed/opt-NN  a link to the prefix that `install` filled
 FOLDER/binaries.json     what is known of each binary; safe to delete
 """
@@ -15,15 +15,17 @@ from typing import TYPE_CHECKING
 
 import platformdirs
 
+from splitter.releases import NEWEST_SPELLING, OLDEST, SPLITTER_SPELLING
 from triage.sandbox.errors import ToolchainError
 
-from .implementations import NEWEST, OLDEST, Implementation, Kind, Origin, llvmlite, major_of, our_splitter
+from .implementations import Implementation, Kind, Origin, llvmlite, major_of, our_splitter
 
 if TYPE_CHECKING:
     from .binaries import Binary, Catalogue
 
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._+-]{0,63}")
 OPT_ON_PATH = re.compile(r"opt(?:-\d+)?")
+LIBRARY_FOLDERS = (".", "lib", "lib64", "lib/julia")
 CLANG_ON_PATH = re.compile(r"clang(?:\+\+)?(?:-\d+)?")
 
 
@@ -72,7 +74,7 @@ class Registry:
         """
         candidates = [
             *((link.name, Origin.ADDED, str(link)) for link in _entries(self._added)),
-            *(("", Origin.INSTALLED, str(prefix / "bin/opt")) for prefix in _entries(self._installed)),
+            *(("", Origin.INSTALLED, str(_opt_in(prefix))) for prefix in _entries(self._installed)),
             *(("", Origin.PATH, path) for path in _on_path(OPT_ON_PATH)),
         ]
         located = [(name, origin, os.path.realpath(path)) for name, origin, path in candidates]
@@ -105,7 +107,7 @@ class Registry:
         """
         return max(
             self.toolchains(),
-            key=lambda opt: (opt.major <= NEWEST, opt.origin is not Origin.ADDED, _ordered(opt.version)),
+            key=lambda opt: (opt.major <= SPLITTER_SPELLING, opt.origin is not Origin.ADDED, _ordered(opt.version)),
             default=None,
         )
 
@@ -120,12 +122,15 @@ class Registry:
         ]
         return min(
             found,
-            key=lambda clang: (major_of(clang.version) > NEWEST, abs(major_of(clang.version) - NEWEST)),
+            key=lambda clang: (
+                major_of(clang.version) > NEWEST_SPELLING,
+                abs(major_of(clang.version) - NEWEST_SPELLING),
+            ),
             default=None,
         )
 
     def inspect(self, name: str, path: Path) -> Implementation:
-        """The opt at `path`, or in that build folder or prefix, without registering it."""
+        """The opt or libLLVM at `path`, or in that build folder or prefix, without registering it."""
         real = os.path.realpath(_opt_in(path))
         if not os.path.isfile(real):
             raise ToolchainError(f"There is no opt at {path}.")
@@ -138,7 +143,7 @@ class Registry:
 
     def add(self, name: str, path: Path) -> Implementation:
         """Registers someone's own build. It stays where it is, and is looked at again after each rebuild."""
-        from triage.running.implementations.opt import check_usable
+        from .launching import check_usable
 
         if not NAME.fullmatch(name):
             raise ToolchainError(f"{name!r} cannot be a name: use up to 64 letters, digits and . _ + -")
@@ -178,7 +183,7 @@ class Registry:
             raise ToolchainError(f"LLVM {major} is not supported: the oldest is {OLDEST}.")
         name = f"opt-{major}"
         link, prefix = self._installed / name, self.folder / "prefixes" / name
-        if not (link / "bin/opt").exists() or (clang and not (link / "bin/clang").exists()):
+        if not _opt_in(link).is_file() or (clang and not (link / "bin/clang").exists()):
             install_release(major, prefix, clang=clang)
             # The link comes last, so that no one finds half an installation.
             self._installed.mkdir(exist_ok=True)
@@ -193,10 +198,21 @@ def _toolchain(name: str, origin: Origin, path: str, binary: "Binary") -> Implem
 
 def _opt_in(path: Path) -> Path:
     if path.is_dir():
-        return path / "opt" if (path / "opt").is_file() else path / "bin/opt"
+        programs = [program for program in (path / "opt", path / "bin/opt") if program.is_file()]
+        return programs[0] if programs else _library_in(path) or path / "bin/opt"
     if not path.exists() and len(path.parts) == 1:
         return Path(shutil.which(path) or path)
     return path
+
+
+def _library_in(prefix: Path) -> Path | None:
+    """The largest, since Rust puts a linker script of nearly the same name beside it."""
+    from .launching import is_library
+
+    files = [file for folder in LIBRARY_FOLDERS for file in (prefix / folder).glob("libLLVM*") if file.is_file()]
+    return max(
+        (file for file in sorted(files) if is_library(file.name)), key=lambda file: file.stat().st_size, default=None
+    )
 
 
 def _ordered(version: str) -> list[int]:

@@ -9,7 +9,7 @@ from triage.sandbox.processes import Finished, describe_status
 
 from . import signatures
 from .stacks import read_stack, short_name, without_handlers
-from .verifier import read_complaints
+from .verifier import ASIDE, read_complaints
 
 FATAL_ERROR = re.compile(r"^LLVM ERROR: (.*)", re.MULTILINE)
 BROKEN = re.compile(r"Broken (?:module|function)")
@@ -19,7 +19,7 @@ NOTHING_TO_SPLIT = (
 )
 PARSE_ERROR = re.compile(r"<(?:stdin|string)>:(\d+):(\d+): error: (.*)")
 OTHER_ERROR = re.compile(r"^(?:\S+: )*?error: (.*)", re.MULTILINE)
-WARNING = re.compile(r"^(?:\S+: )?warning: .*\n", re.MULTILINE)
+INVALID_INPUT = "the input is not valid IR: "
 LONGEST_MESSAGE = 500
 LONGEST_STDERR = 256 << 10
 
@@ -50,7 +50,7 @@ def of_last_words(stderr: str, ending: str, *, signalled: bool) -> Result:
         signature = signatures.of_stack(stack) or Signature("stack", ending)
         return Result(Outcome.CRASH, one_line(f"{ending}{_place(stack)}"), signatures=(signature,), stack=stack)
     error = OTHER_ERROR.search(shortened(stderr))
-    message = one_line(error[1] if error else stderr) or ending
+    message = one_line(error[1] if error else ASIDE.sub("", stderr)) or ending
     return Result(Outcome.FATAL_ERROR, message, signatures=(Signature("fatal-error", signatures.normalised(message)),))
 
 
@@ -78,14 +78,14 @@ def why_unreadable(stderr: str, ending: str) -> str:
         return one_line(f"line {error[1]}: {error[3]}")
     if "input module is broken" in stderr or BROKEN.search(stderr):
         return why_invalid(stderr)
-    said = WARNING.sub("", stderr.partition("PLEASE submit")[0])
-    return one_line(re.sub(r"^/\S+: ", "", said)) or f"{ending} while reading the input"
+    said = ASIDE.sub("", stderr.partition("PLEASE submit")[0])
+    return one_line(re.sub(r"^(?:/[^:\n]*|opt): ", "", said)) or f"{ending} while reading the input"
 
 
 def why_invalid(complaints: str) -> str:
     """The verifier's first complaint about an input, with the value that it is about."""
     words = [word for first in read_complaints(complaints)[:1] for word in (first.message, *first.values[-1:])]
-    return one_line(f"the input is not valid IR: {' '.join(words)}")
+    return one_line(INVALID_INPUT + " ".join(words))
 
 
 def one_line(text: str) -> str:

@@ -23,7 +23,12 @@ VALUE = re.compile(
 )
 CONTINUATION = re.compile(r" {10}(?:to label|cleanup|catch|filter)\b| {4}i\d+ |  \]")
 END_OF_COMPLAINTS = re.compile(r"^(?:LLVM ERROR: |PLEASE submit|.*: error: input module is broken)", re.MULTILINE)
-NOT_A_COMPLAINT = re.compile(r"(?:\S+: )?(?:warning|remark|note): |WARNING: |in function |Running pass: ")
+#: What LLVM prints and then goes on. The program's path may stand first, and hold spaces.
+ASIDE = re.compile(
+    r"^(?:(?:/[^:\n]*: |\S+: )?(?:warning|WARNING|remark|note): |'.*' is not a recognized (?:processor|feature) ).*\n?",
+    re.MULTILINE,
+)
+NOT_A_COMPLAINT = re.compile(rf"{ASIDE.pattern}|in function |Running pass: ")
 DEFINITION = re.compile(r'define [^@]*@(?:"([^"]*)"|([-\w$.]+))')
 NAMED_FUNCTION = re.compile(r"""in function '([^']*)'|^ptr @(?:"([^"]*)"|([-\w$.]+))$""", re.MULTILINE)
 TAG = re.compile(r",\s*!corotriage\.line\.(\d+) (?:!\d+|<0x\w+>)")

@@ -1,7 +1,6 @@
 """The LLVM 22 inside llvmlite, which has assertions: our verifier, and an implementation in its own right.
 
 It aborts on some input, so each function here is called in a child, as `native`.
-`python -m triage.running.implementations.llvmlite FILE` repeats a run by hand.
 """
 
 import os
@@ -12,15 +11,16 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from splitter.ir.errors import IRError
-from splitter.pipeline import STANDARD_PIPELINE
-from triage.running import preparation
+from splitter.pipeline import STANDARD_PIPELINE, coroutine_passes
+from triage.running import pipelines
 from triage.running.diagnostics import outcomes
 from triage.running.diagnostics.verifier import place_failures
 from triage.running.results import Outcome, Result, Stage
 from triage.sandbox import child, children
 from triage.sandbox.errors import ChildCrash, ChildError
 from triage.sandbox.limits import Limits
-from triage.toolchains.implementations import NEWEST
+
+from .driver import Driver
 
 if TYPE_CHECKING:
     from llvmlite.binding import ModuleRef
@@ -60,57 +60,72 @@ def examine(text: str, limits: Limits) -> Examined:
         return _examined_by_abort(crash)
 
 
-def complaints_about(text: str, limits: Limits) -> str:
-    examined = examine(text, limits)
-    return examined.complaints or examined.debug_info_complaints
+class Llvmlite(Driver):
+    """It takes no pipeline text. Its O0 pipeline splits coroutines and does little else."""
+
+    def prepare(self, text: str, passes: str) -> Result:
+        if unknown := pipelines.unknown_coroutine_passes(passes):
+            return self.declining(f"unknown pass '{unknown[0]}'")
+        if not pipelines.splits(passes):
+            return self.declining("the pipeline splits no coroutine, and llvmlite does nothing else")
+        passes = coroutine_passes(passes)
+        notes = [] if passes == STANDARD_PIPELINE else [f"llvmlite takes no pipeline text, so it ran {self._passes}"]
+        command = shlex.join([sys.executable, "-m", "triage.repeat", "llvmlite", "input.ll"])
+        return self._prepared(text, passes, command, *notes)
+
+    def run(self, text: str, passes: str) -> Result:
+        result = _run(text, self.limits)
+        if result.outcome.is_failure and passes != STANDARD_PIPELINE:
+            return replace(result, message=f"{result.message} (under {self._passes})")
+        return result
+
+    def diagnose(self, failure: Result) -> Result:
+        return with_places(failure, self.limits)
+
+    @property
+    def _passes(self) -> str:
+        return self.implementation.traits.fixed_passes
 
 
-def run(text: str, passes: str, limits: Limits, *, brief: bool) -> Result:
-    """Runs LLVM's O0 pipeline for `passes`: it splits coroutines and does little else. Raises IRError."""
-    spelt = preparation.prepared(text, NEWEST, limits)
-    result = _run(spelt.text, limits, brief)
-    rewrites = spelt.rewrites
-    if passes != STANDARD_PIPELINE:
-        rewrites += ("llvmlite takes no pipeline text, so it ran default<O0>",)
-        if result.outcome.is_failure:
-            result = replace(result, message=f"{result.message} (under default<O0>)")
-    command = shlex.join([sys.executable, "-m", __name__, "input.ll"])
-    return replace(result, input=spelt.text, rewrites=rewrites, command=command)
-
-
-def _run(text: str, limits: Limits, brief: bool) -> Result:
+def _run(text: str, limits: Limits) -> Result:
     started = time.perf_counter()
     try:
         split = children.call(_split, text, limits=limits, native=True)
     except ChildError as error:
-        return replace(_of_failure(error, limits), seconds=time.perf_counter() - started)
+        return replace(_of_failure(error), seconds=time.perf_counter() - started)
     if reason := split.examined_input.why_unreadable:
         return Result(Outcome.UNREADABLE, reason)
     if not split.complaints:
         return Result(Outcome.OK, output=split.output, seconds=split.seconds)
-    return replace(invalid_output(split.complaints, split.output, limits, brief=brief), seconds=split.seconds)
+    return replace(invalid_output(split.complaints, split.output), seconds=split.seconds)
 
 
-def invalid_output(complaints: str, output: str, limits: Limits, *, brief: bool) -> Result:
-    result = replace(outcomes.of_complaints(complaints), stderr=outcomes.shortened(complaints))
-    if brief:
-        return result
-    failures = place_failures(complaints, output, lambda tagged: complaints_about(tagged, limits), limits)
-    return replace(result, output=output, failures=failures)
+def invalid_output(complaints: str, output: str) -> Result:
+    return replace(outcomes.of_complaints(complaints), output=output, stderr=complaints)
 
 
-def _of_failure(error: ChildError, limits: Limits) -> Result:
+def with_places(failure: Result, limits: Limits) -> Result:
+    """Finds the complaints of this LLVM's verifier in the output."""
+    if failure.outcome is not Outcome.INVALID_OUTPUT or failure.failures:
+        return failure
+
+    def complaints_about(text: str) -> str:
+        examined = examine(text, limits)
+        return examined.complaints or examined.debug_info_complaints
+
+    return replace(failure, failures=place_failures(failure.stderr, failure.output, complaints_about, limits))
+
+
+def _of_failure(error: ChildError) -> Result:
     if not isinstance(error, ChildCrash):
         return outcomes.of_child_limit(error)
     _, was_read, stderr = error.stderr.partition(INPUT_WAS_READ)
     if not was_read:
-        reason = _examined_by_abort(error).why_unreadable
-        return Result(Outcome.UNREADABLE, reason, stderr=outcomes.shortened(error.stderr))
+        return Result(Outcome.UNREADABLE, _examined_by_abort(error).why_unreadable, stderr=error.stderr)
     result = outcomes.of_last_words(stderr, error.message, signalled=True)
     if result.outcome is Outcome.INVALID_OUTPUT:  # with assertions, coro-split verifies its own work and stops there
-        failures = place_failures(stderr, "", str, limits)
-        result = replace(result, failures=failures, failing_pass="coro-split", stage=Stage.IN)
-    return replace(result, stderr=outcomes.shortened(stderr))
+        result = replace(result, failing_pass="coro-split", stage=Stage.IN)
+    return replace(result, stderr=stderr)
 
 
 def _examined_by_abort(crash: ChildCrash) -> Examined:
@@ -168,15 +183,12 @@ def _run_passes(module: "ModuleRef") -> None:
     builder.getModulePassManager().run(module, builder)
 
 
-def main() -> None:
+def repeat(path: str) -> str:
+    """Prints the file as it is split, in this process. Gives the verifier's complaints."""
     from llvmlite import binding
 
-    with open(sys.argv[1], encoding="utf-8") as file:
+    with open(path, encoding="utf-8") as file:
         module = binding.parse_assembly(file.read())
     _run_passes(module)
     print(module)
-    sys.exit(_verify(module) or None)
-
-
-if __name__ == "__main__":
-    main()
+    return _verify(module)

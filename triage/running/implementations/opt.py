@@ -1,22 +1,19 @@
 """Runs one opt in the sandbox. A run that succeeds is one process; a failure is looked into with a few more."""
 
-import os
 import re
 import shlex
-import tempfile
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from triage.running import pipelines
 from triage.running.diagnostics import outcomes, signatures
 from triage.running.diagnostics.stacks import read_stack, without_handlers
 from triage.running.diagnostics.verifier import place_failures
-from triage.running.preparation import coroutines_of
-from triage.running.results import Outcome, Result, Signature, Stage
-from triage.sandbox import processes
-from triage.sandbox.errors import InfrastructureError, ToolchainError
-from triage.sandbox.limits import DEFAULT_LIMITS, Limits
-from triage.sandbox.processes import Finished, Grants
-from triage.toolchains.implementations import Implementation
+from triage.running.inspection import coroutines_of
+from triage.running.results import Outcome, Result, Signature, StackFrame, Stage
+from triage.sandbox.processes import Finished, describe_status
+from triage.toolchains import launching
+
+from .driver import Driver
 
 PASS_WAS_RUNNING = re.compile(r"^\d+\.\t(?:Running pass|While splitting coroutine)", re.MULTILINE)
 LOGGED_PASS = re.compile(r"^ *Running pass: (?P<name>[^ <]+).*? on (?P<unit>.*?)(?: \(\d+ \w+\))?$", re.MULTILINE)
@@ -24,26 +21,43 @@ HARMLESS_PASSES = ("VerifierPass", "PrintModulePass", "RequireAnalysisPass", "In
 UNKNOWN_INTRINSIC = re.compile(r"; Unknown intrinsic\n(?:;.*\n)*declare [^@]*@(llvm\.coro\.[\w.]+)")
 
 
-@dataclass(frozen=True)
-class Opt:
-    toolchain: Implementation
-    limits: Limits = DEFAULT_LIMITS
-
-    def invoke(self, text: str | bytes, *arguments: str, grants: Grants | None = None) -> Finished:
+class Opt(Driver):
+    def invoke(self, text: str | bytes, *arguments: str) -> Finished:
         """opt with these arguments, and the text on its standard input."""
         stdin = text.encode() if isinstance(text, str) else text
-        return processes.run([self.toolchain.path, *arguments], stdin, grants or self._grants(), self.limits)
+        return launching.invoke(self.implementation, stdin, arguments, self.limits)
 
-    def command(self, passes: str) -> str:
-        return shlex.join([self.toolchain.path, "-S", f"-passes={passes}", "input.ll"])
+    def spelt_out(self, text: str, passes: str) -> str | None:
+        """The passes that presets stand for on this module's target. None if it cannot say, as a library cannot."""
+        if launching.is_library(self.implementation.path):
+            return None
+        return self.invoke(text, "-disable-output", "-print-pipeline-passes", f"-passes={passes}").stdout.strip()
 
-    def run(self, text: str, passes: str, *, brief: bool = False) -> Result:
-        """Runs a pipeline on text that is already in this version's spelling."""
+    def prepare(self, text: str, passes: str) -> Result:
+        passes, notes = pipelines.for_version(passes, self.implementation.major)
+        command = [*launching.program_by_hand(self.implementation.path), "-S", f"-passes={passes}", "input.ll"]
+        return self._prepared(text, passes, shlex.join(command), *notes)
+
+    def run(self, text: str, passes: str) -> Result:
         finished = self.invoke(text, "-S", f"-passes={passes}")
-        result = self._succeeded(finished) if finished.succeeded else self._failed(text, passes, finished, brief)
-        return replace(
-            result, seconds=finished.seconds, command=self.command(passes), stderr=outcomes.shortened(finished.stderr)
-        )
+        result = self._succeeded(finished) if finished.succeeded else self._failed(text, passes, finished)
+        return replace(result, seconds=finished.seconds, stderr=finished.stderr)
+
+    def diagnose(self, failure: Result) -> Result:
+        if failure.outcome.is_limit:
+            return failure
+        text, passes = failure.input, failure.passes
+        log = self._logged(text, passes)
+        if not (log.succeeded or log.timed_out):
+            failure = self._with_blame(failure, text, log.stderr)
+        if failure.outcome is Outcome.CRASH and failure.stack == _stack_in(failure.stderr):
+            failure = replace(failure, stack=_stack_in(self._with_symbols(text, passes)) or failure.stack)
+        if failure.outcome is Outcome.INVALID_OUTPUT:
+            broken = self.invoke(text, "-S", "-disable-verify", f"-passes={passes}")
+            output = broken.stdout if broken.succeeded else ""
+            failures = place_failures(failure.stderr, output, self._complaints_about, self.limits)
+            failure = replace(failure, output=output, failures=failures)
+        return failure
 
     def _succeeded(self, finished: Finished) -> Result:
         if not finished.stdout:
@@ -51,38 +65,35 @@ class Opt:
             return Result(Outcome.FATAL_ERROR, message, signatures=(Signature("fatal-error", message),))
         # The translator refuses these for the versions that it has rules for; a newer build says so itself.
         if unknown := UNKNOWN_INTRINSIC.search(finished.stdout):
-            return Result(Outcome.UNREADABLE, f"LLVM {self.toolchain.major} does not know {unknown[1]}")
+            return Result(Outcome.UNREADABLE, f"LLVM {self.implementation.major} does not know {unknown[1]}")
         return Result(Outcome.OK, output=finished.stdout)
 
-    def _failed(self, text: str, passes: str, finished: Finished, brief: bool) -> Result:
+    def _failed(self, text: str, passes: str, finished: Finished) -> Result:
         result = outcomes.of_failed_process(finished, self.limits)
-        if result.outcome in (Outcome.TIMEOUT, Outcome.OUT_OF_MEMORY):
+        if result.outcome.is_limit:
             return result
-        reason = outcomes.why_unreadable(finished.stderr, processes.describe_status(finished.status))
-        if finished.status == 1 and outcomes.PARSE_ERROR.search(finished.stderr):
-            return Result(Outcome.UNREADABLE, reason)
-
-        # opt aborts on some input that it cannot read just as it does on a bug. Only its log of passes tells.
-        was_read = PASS_WAS_RUNNING.search(finished.stderr) is not None
-        if not (brief and was_read):
-            log = self.invoke(
-                text,
-                *("-disable-output", "-verify-each", "-debug-pass-manager=quiet"),
-                f"-passes={pipelines.verifying_after_split(passes)}",
+        if not self._was_read(text, passes, finished):
+            return Result(
+                Outcome.UNREADABLE, outcomes.why_unreadable(finished.stderr, describe_status(finished.status))
             )
-            if not (was_read or log.succeeded or log.timed_out or log.flooded or "Running pass: " in log.stderr):
-                return Result(Outcome.UNREADABLE, reason)
-            if not (brief or log.succeeded or log.timed_out):
-                result = self._with_blame(result, text, log.stderr)
-
-        if result.outcome is Outcome.CRASH and not (brief and signatures.of_stack(result.stack)):
-            result = self._with_symbols(result, text, passes, finished)
-        if result.outcome is Outcome.INVALID_OUTPUT and not brief:
-            broken = self.invoke(text, "-S", "-disable-verify", f"-passes={passes}")
-            output = broken.stdout if broken.succeeded else ""
-            failures = place_failures(finished.stderr, output, self._complaints_about, self.limits)
-            result = replace(result, output=output, failures=failures)
+        # Signatures keep to exported names where there are any: every build of a version has those.
+        is_nameless = result.outcome is Outcome.CRASH and signatures.of_stack(result.stack) is None
+        if is_nameless and (symbolized := self._with_symbols(text, passes)):
+            return outcomes.of_failed_process(replace(finished, stderr=symbolized), self.limits)
         return result
+
+    def _was_read(self, text: str, passes: str, failed: Finished) -> bool:
+        """opt aborts on some input that it cannot read just as it does on a bug. Only its log of passes tells."""
+        if failed.status == 1 and outcomes.PARSE_ERROR.search(failed.stderr):
+            return False
+        if PASS_WAS_RUNNING.search(failed.stderr):
+            return True
+        log = self._logged(text, passes)
+        return log.succeeded or log.timed_out or log.flooded or "Running pass: " in log.stderr
+
+    def _logged(self, text: str, passes: str) -> Finished:
+        logging = ("-disable-output", "-verify-each", "-debug-pass-manager=quiet")
+        return self.invoke(text, *logging, f"-passes={pipelines.verifying_after_split(passes)}")
 
     def _complaints_about(self, text: str) -> str:
         return self.invoke(text, "-disable-output", "-passes=verify").stderr
@@ -106,40 +117,15 @@ class Opt:
             stage = Stage.AFTER if concerned & split else Stage.BEFORE
         return replace(result, failing_pass=_as_spelt(last["name"]), stage=stage)
 
-    def _with_symbols(self, result: Result, text: str, passes: str, crashed: Finished) -> Result:
-        """Crashes once more, now allowed to start the symbolizer, which knows the functions that are not exported."""
-        symbolizer = os.path.realpath(os.path.join(os.path.dirname(self.toolchain.path), "llvm-symbolizer"))
-        if not os.path.isfile(symbolizer):
-            return result
-        with processes.failures_of_ours(), tempfile.TemporaryDirectory(prefix="corotriage-") as folder:
-            environment = {"LLVM_SYMBOLIZER_PATH": symbolizer, "TMPDIR": folder}
-            grants = Grants((*self._grants().read, symbolizer, "/usr/lib/debug"), (folder,), environment)
-            again = self.invoke(text, "-disable-output", f"-passes={passes}", grants=grants)
-        stack = without_handlers(read_stack(outcomes.shortened(again.stderr)))
-        if not any(frame.function for frame in stack):
-            return result
-        # Signatures keep to exported names where there are any: every build of a version has those.
-        if signatures.of_stack(result.stack) is None:
-            named = outcomes.of_failed_process(replace(crashed, stderr=again.stderr), self.limits)
-            result = replace(result, message=named.message, signatures=named.signatures)
-        return replace(result, stack=stack)
-
-    def _grants(self) -> Grants:
-        return Grants(
-            processes.program_files(self.toolchain.path, self.toolchain.libraries),
-            environment={"LLVM_DISABLE_SYMBOLIZATION": "1"},
-        )
+    def _with_symbols(self, text: str, passes: str) -> str:
+        """What it prints when it crashes once more with a symbolizer, if that names any function."""
+        arguments = ("-disable-output", f"-passes={passes}")
+        again = launching.invoke_with_symbols(self.implementation, text.encode(), arguments, self.limits)
+        return again.stderr if again and any(frame.function for frame in _stack_in(again.stderr)) else ""
 
 
-def check_usable(toolchain: Implementation) -> None:
-    """Raises ToolchainError unless it takes the standard pipeline, in the sandbox."""
-    try:
-        finished = Opt(toolchain).invoke("", "-S", f"-passes={pipelines.STANDARD_PIPELINE}")
-    except InfrastructureError as error:
-        raise ToolchainError(f"{toolchain.path} does not run in the sandbox: {error}") from error
-    if not finished.succeeded:
-        reason = outcomes.why_unreadable(finished.stderr, processes.describe_status(finished.status))
-        raise ToolchainError(f"{toolchain.path} does not work as an opt: {reason}")
+def _stack_in(stderr: str) -> tuple[StackFrame, ...]:
+    return without_handlers(read_stack(outcomes.shortened(stderr)))
 
 
 def _functions_in(unit: str) -> set[str]:

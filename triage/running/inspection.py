@@ -11,24 +11,18 @@ from triage.sandbox.limits import Limits
 
 
 @dataclass(frozen=True)
-class Prepared:
-    text: str
-    rewrites: tuple[str, ...]
-
-
-@dataclass(frozen=True)
 class Digest:
     output_hash: str
     frame_sizes: dict[str, int]
 
 
-def prepared(text: str, major: int, limits: Limits, *, exact: bool = True) -> Prepared:
-    """The text with its coroutines' values named, as that version spells it. Raises IRError or ChildError."""
-    changed, rewrites = children.call(_prepare, text, major, exact, limits=limits)
-    return Prepared(text if changed is None else changed, rewrites)
+def respelt(text: str, major: int, limits: Limits, *, exact: bool) -> tuple[str, tuple[str, ...]]:
+    """The text with its coroutines' values named, as that version spells it, and the rewrites in words."""
+    changed, rewrites = children.call(_respell, text, major, exact, limits=limits)
+    return (text if changed is None else changed), rewrites
 
 
-def _prepare(text: str, major: int, exact: bool) -> tuple[str | None, tuple[str, ...]]:
+def _respell(text: str, major: int, exact: bool) -> tuple[str | None, tuple[str, ...]]:
     from splitter.versions import translate
 
     named = _named(text)
@@ -73,4 +67,4 @@ def _coroutines(text: str) -> list[str]:
     from splitter.ir.module import Module
     from splitter.ir.names import bare
 
-    return [bare(function.ref) for function in Module(text).definitions if "@llvm.coro.id" in function.source]
+    return [bare(function.ref) for function in Module(text).definitions if function.is_coroutine]

@@ -1,0 +1,29 @@
+"""What a run is asked to do."""
+
+from dataclasses import dataclass
+
+from triage.sandbox.limits import DEFAULT_LIMITS, Limits
+from triage.toolchains.implementations import Implementation
+
+from . import pipelines
+from .implementations import Driver, driver_of
+
+
+@dataclass(frozen=True)
+class Job:
+    """One case on one implementation. `reference` is the opt that runs what comes before coro-split, if one must."""
+
+    text: str
+    passes: str
+    implementation: Implementation
+    limits: Limits = DEFAULT_LIMITS
+    reference: Implementation | None = None
+
+    @property
+    def driver(self) -> Driver:
+        return driver_of(self.implementation, self.limits)
+
+
+def needs_reference(implementation: Implementation, passes: str) -> bool:
+    """The splitter and llvmlite only split. What a pipeline does before that, a toolchain does for them."""
+    return not implementation.traits.is_toolchain and pipelines.optimises_first(passes)

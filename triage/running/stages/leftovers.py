@@ -1,0 +1,55 @@
+"""An output that still holds a coroutine which the pipeline should have split is invalid: no back end takes it."""
+
+import re
+from dataclasses import replace
+
+from splitter.ir.errors import IRError
+from triage.running import pipelines
+from triage.running.diagnostics import outcomes
+from triage.running.job import Job
+from triage.running.results import Outcome, Result, Signature
+from triage.sandbox import children
+
+LEFT_UNSPLIT = Signature("unsplit", "a coroutine is left unsplit")
+#: The attribute, which splitting removes, and what only a whole coroutine calls. Most outputs have neither.
+TRACE = re.compile(r"presplitcoroutine|(?:call|invoke) [^@\n]*@llvm\.coro\.(?:suspend|begin)\b")
+
+
+def run(job: Job, so_far: Result) -> Result:
+    if not (pipelines.must_split(so_far.passes) and TRACE.search(so_far.output)):
+        return so_far
+    marks = pipelines.runs_coro_early_first(so_far.passes)
+    left = children.call(_left_unsplit, so_far.input, so_far.output, marks, limits=job.limits)
+    if not left:
+        return so_far
+    others = f" and {len(left) - 1} more" if len(left) > 1 else ""
+    message = outcomes.one_line(f"{LEFT_UNSPLIT.text}: {left[0]}{others}")
+    return replace(so_far, outcome=Outcome.INVALID_OUTPUT, message=message, signatures=(LEFT_UNSPLIT,))
+
+
+def _left_unsplit(before: str, after: str, runs_coro_early: bool) -> list[str]:
+    """coro-split takes the functions that have the attribute, and never visits one that nothing can call."""
+    from splitter.analysis.references import unreferenced
+    from splitter.ir.intrinsics import PRESPLIT, SUSPENDS
+    from splitter.ir.module import Module
+    from splitter.ir.symbols import globals_in
+    from splitter.ir.values import Global
+    from splitter.releases import SPLITTER_SPELLING
+    from splitter.versions import translate
+
+    try:
+        given, output = (Module(translate(text, SPLITTER_SPELLING, exact=False).text) for text in (before, after))
+        left = []
+        for function in output.definitions:
+            original = given.function(function.ref)
+            if not (original and original.is_coroutine):
+                continue
+            calls = {Global(ref).intrinsic for ref in globals_in(function.source)}
+            # The front end marks a switch-resumed coroutine, and coro-early the others.
+            is_due = PRESPLIT in original.attributes or (runs_coro_early and bool(calls & SUSPENDS - {"coro.suspend"}))
+            if is_due and (PRESPLIT in function.attributes or calls & SUSPENDS):
+                left.append(function)
+        dead = unreferenced(output, left)
+    except IRError:
+        return []  # the oracle will say that it cannot read them
+    return [function.ref for function in left if function not in dead]

@@ -1,0 +1,70 @@
+"""Starts a toolchain's opt in the sandbox: the program itself, or `libopt` over its libLLVM."""
+
+import os
+import re
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+
+from splitter.pipeline import STANDARD_PIPELINE
+from triage.sandbox import children, processes
+from triage.sandbox.errors import InfrastructureError, ToolchainError
+from triage.sandbox.limits import DEFAULT_LIMITS, Limits
+from triage.sandbox.processes import Finished, Grants
+
+from .implementations import Implementation
+
+LIBRARY = re.compile(r"libLLVM(?:[-.]\d[^/]*)?\.(?:so|dylib)\b[^/]*")
+LIBOPT = os.path.join(os.path.dirname(os.path.realpath(__file__)), "libopt.py")
+
+
+def is_library(path: str) -> bool:
+    return LIBRARY.fullmatch(os.path.basename(path)) is not None
+
+
+def program(path: str) -> list[str]:
+    """What takes opt's arguments."""
+    return [os.path.realpath(sys.executable), "-I", "-S", "-B", LIBOPT, path] if is_library(path) else [path]
+
+
+def program_by_hand(path: str) -> list[str]:
+    """The same for a command that is stored, and so must outlast the place of our files."""
+    return [sys.executable, "-m", "triage.repeat", path] if is_library(path) else [path]
+
+
+def invoke(toolchain: Implementation, stdin: bytes, arguments: Sequence[str], limits: Limits) -> Finished:
+    """A crash prints the exported names of its stack, since the sandbox has no symbolizer."""
+    return processes.run([*program(toolchain.path), *arguments], stdin, _grants(toolchain), limits)
+
+
+def invoke_with_symbols(
+    toolchain: Implementation, stdin: bytes, arguments: Sequence[str], limits: Limits
+) -> Finished | None:
+    """Allowed to start the symbolizer, which knows the functions that are not exported. None if there is none."""
+    folder = os.path.dirname(toolchain.path)
+    symbolizer = os.path.realpath(
+        os.path.join(folder, "../bin" if is_library(toolchain.path) else "", "llvm-symbolizer")
+    )
+    if not os.path.isfile(symbolizer):
+        return None
+    with processes.scratch_folder() as scratch:
+        environment = {"LLVM_SYMBOLIZER_PATH": symbolizer, "TMPDIR": scratch}
+        grants = Grants((*_grants(toolchain).read, symbolizer, "/usr/lib/debug"), (scratch,), environment)
+        return processes.run([*program(toolchain.path), *arguments], stdin, grants, limits)
+
+
+def check_usable(toolchain: Implementation) -> None:
+    """Raises ToolchainError unless it takes the standard pipeline, in the sandbox."""
+    try:
+        finished = invoke(toolchain, b"", ["-S", f"-passes={STANDARD_PIPELINE}"], DEFAULT_LIMITS)
+    except InfrastructureError as error:
+        raise ToolchainError(f"{toolchain.path} does not run in the sandbox: {error}") from error
+    if not finished.succeeded:
+        said = finished.stderr.strip().partition("\n")[0][:300] or processes.describe_status(finished.status)
+        raise ToolchainError(f"{toolchain.path} does not work as an opt: {said}")
+
+
+def _grants(toolchain: Implementation) -> Grants:
+    files = processes.program_files(toolchain.path, toolchain.libraries)
+    grants = Grants(files, environment={"LLVM_DISABLE_SYMBOLIZATION": "1"})
+    return replace(grants, read=(*files, *children.python_files())) if is_library(toolchain.path) else grants
