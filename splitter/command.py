@@ -4,7 +4,7 @@ import argparse
 import sys
 
 from . import STANDARD_PIPELINE, IRError, PipelineError, split, split_and_explain
-from .input import read_ir
+from .input import file_size_limit, read_ir, read_limited
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -29,8 +29,12 @@ def main() -> int:
     parser = _parser()
     options = parser.parse_args()
     try:
+        limit = max(file_size_limit(), 0)
+    except (ValueError, OverflowError):
+        parser.error("COROTRIAGE_FILE_MB must be a number")
+    try:
         with open(sys.stdin.fileno() if options.file == "-" else options.file, "rb") as source:
-            text = read_ir(source.read())
+            text = read_ir(read_limited(source, limit))
         if options.explain:
             output, explanations = split_and_explain(text, options.passes)
             _write("-", "\n\n".join(each.describe() for each in explanations) + "\n" if explanations else "")

@@ -69,7 +69,7 @@ class Function:
     def address_space(self) -> int:
         may_say = not self.source or "addrspace" in self.header_source  # spares reading the header
         written = attribute_argument(self.header.address, "addrspace") if may_say else None
-        return self.module.layout.address_space(written or '"P"')
+        return int(written) if written and written.isdecimal() else self.module.layout.program_address_space
 
     @cached_property
     def is_coroutine(self) -> bool:

@@ -1,11 +1,14 @@
 """Sizes, alignments and offsets of types, in bytes, under a module's `target datalayout`."""
 
+import re
 from collections.abc import Iterator
 
 from .errors import IRError
 from .types import ArrayType, FloatType, IntType, PointerType, StructType, Type, VectorType, int_type
 
 DEFAULTS = "p:64:64-i1:8-i8:8-i16:16-i32:32-i64:32:64-f16:16-f32:32-f64:64-f128:128-v64:64-v128:128-a:0:64"
+# The target extension types that are laid out as pointers.
+_HANDLE = re.compile(r'target\("(?:dx\.|spirv\.)(?!Type"|Padding"|Layout"|Literal"|IntegralConstant")')
 
 
 def align_up(offset: int, alignment: int) -> int:
@@ -20,7 +23,7 @@ class DataLayout:
     def __init__(self, specification: str = "") -> None:
         self.big_endian = False
         #: Those of allocas, globals and functions, by their letters.
-        self._address_spaces = dict.fromkeys("AGP", 0)
+        self.address_spaces = dict.fromkeys("AGP", 0)
         self._pointers: dict[int, tuple[int, int]] = {}  # address space: bits, alignment
         self._rules: dict[str, dict[int, tuple[int, int]]] = {"i": {}, "f": {}, "v": {}, "a": {}}
         self._measured: dict[str, tuple[int, int]] = {}
@@ -31,15 +34,15 @@ class DataLayout:
                 self._apply(rule)
             except (ValueError, IndexError):
                 raise IRError(f"cannot read '{rule}' in the target datalayout") from None
-        self.stack_address_space = self._address_spaces["A"]
-        self.program_address_space = self._address_spaces["P"]
+        self.stack_address_space = self.address_spaces["A"]
+        self.program_address_space = self.address_spaces["P"]
 
     def _apply(self, rule: str) -> None:
         letter = rule[:1]
         if letter == "E":
             self.big_endian = True
-        elif letter in self._address_spaces:
-            self._address_spaces[letter] = int(rule[1:])
+        elif letter in self.address_spaces:
+            self.address_spaces[letter] = int(rule[1:])
         elif letter == "p":
             space, bits, alignment, *_ = rule[1:].split(":")
             self._pointers[int(space.lstrip("ue") or 0)] = (int(bits), max(int(alignment) // 8, 1))
@@ -47,10 +50,6 @@ class DataLayout:
             bits, *alignments = rule[1:].split(":")
             required, preferred = int(alignments[0]) // 8, int(alignments[-1]) // 8
             self._rules[letter][int(bits or 0)] = (max(required, 1), max(preferred, 1))
-
-    def address_space(self, written: str) -> int:
-        """What `addrspace(...)` means with a number, or with `"A"`, `"G"` or `"P"`."""
-        return int(written) if written.isdecimal() else self._address_spaces.get(written.strip('"'), 0)
 
     def pointer_bits(self, address_space: int = 0) -> int:
         return self._pointer(address_space)[0]
@@ -65,6 +64,8 @@ class DataLayout:
             return type_.bits
         if isinstance(type_, PointerType):
             return self.pointer_bits(type_.address_space)
+        if _HANDLE.match(type_.text):
+            return self.pointer_bits()
         if isinstance(type_, VectorType) and not type_.scalable:
             return type_.count * self.bits(type_.element)
         if isinstance(type_, StructType | ArrayType):
@@ -116,8 +117,8 @@ class DataLayout:
         return self._pointers.get(address_space) or self._pointers[0]
 
     def _scalar_alignments(self, type_: Type) -> tuple[int, int]:
-        if isinstance(type_, PointerType):
-            alignment = self._pointer(type_.address_space)[1]
+        if isinstance(type_, PointerType) or _HANDLE.match(type_.text):
+            alignment = self._pointer(getattr(type_, "address_space", 0))[1]
             return alignment, alignment
         bits = self.bits(type_)
         if isinstance(type_, IntType):

@@ -19,6 +19,7 @@ from .types import NamedStruct, StructType, Type
 
 _STRUCT_DEFINITION = re.compile(r"=\s*type\s*(?:<?\s*\{|opaque)")
 _GROUP_MEMBER = re.compile(r'"[^"]*+"(?:\s*+=\s*+"[^"]*+")?|\w++(?:\((?>(?:[^()]++|\([^()]*+\))*)\)|\s*+=\s*+\w++)?')
+_NAMED_ADDRESS_SPACE = re.compile(r'addrspace\("([AGP])"\)')
 _MAX_ALIAS_DEPTH = 50
 
 
@@ -42,6 +43,9 @@ class Module:
         self._groups: dict[str, tuple[str, ...]] = {}
         self._next_number = 0
         self._alias_depth = 0
+        if 'addrspace("' in text:
+            layout = Module(text.replace('addrspace("', 'addrspace( "')).layout
+            text = _NAMED_ADDRESS_SPACE.sub(lambda found: f"addrspace({layout.address_spaces[found[1]]})", text)
         self._cut("\n" + text)  # so that every piece follows a newline
         self._original_count = len(self._pieces)
         self._hosts: dict[int, int] = {}  # for each added piece, the original one that it is printed after

@@ -78,3 +78,21 @@ def test_explain_prints_the_frame_and_the_reasons():
 )
 def test_finds_the_coroutine_passes_in_any_pipeline(pipeline, expected):
     assert coroutine_passes(pipeline) == expected
+
+
+def test_a_file_over_the_limit_is_refused(tmp_path):
+    with (tmp_path / "large.ll").open("wb") as large:
+        large.truncate(129 << 20)
+    done = corosplit(tmp_path / "large.ll", "-o", tmp_path / "out.ll")
+    assert done.returncode == 1 and b"error: the file is larger than the limit of 128 MB" in done.stderr
+    assert not (tmp_path / "out.ll").exists()
+
+
+def test_the_limit_is_a_setting_and_holds_for_a_pipe(monkeypatch):
+    monkeypatch.setenv("COROTRIAGE_FILE_MB", "0.5")
+    largest = TEXT.encode().ljust(1 << 19)
+    assert corosplit(data=largest).returncode == 0
+    assert b"larger than the limit of 0.5 MB" in corosplit(data=largest + b" ").stderr
+    monkeypatch.setenv("COROTRIAGE_FILE_MB", "plenty")
+    done = corosplit(data=largest)
+    assert done.returncode == 2 and b"COROTRIAGE_FILE_MB must be a number" in done.stderr

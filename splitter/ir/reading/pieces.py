@@ -16,8 +16,11 @@ _TYPE_KEYWORD = r"(?:i\d+|ptr|half|bfloat|float|double|\w*fp\d+)\b(?![-\w.$]*:)"
 _STRUCT_BRACE = rf"\{{(?=\s*+(?:[\[<{{}}]|{_TYPE_KEYWORD}|%{NAME}(?!(?>(?:\s|;[^\n]*+)*)=)))"
 _BODY_START = re.compile(rf'(?>(?:[^{{";!]++|!\s*+\{{?|{_SKIPPED}|{_STRUCT_BRACE})*)\{{', re.ASCII)
 _NEXT_BRACE = re.compile(rf'(?>(?:[^{{}}";]++|{_SKIPPED}|\{{[^{{}}";]*+\}})*)([{{}}])')
+# Metadata that is written in place may name other globals first.
+_BEFORE_NAME = rf"[^@]*+(?>(?:@{NAME}(?=\s*+[,}}])[^@]*+)*)"
 _PIECE_START = re.compile(
-    rf"\n(?=[ \t]*+(?:(?:attributes\s++|target\s++|declare\s[^@]*+)?([%@$!#^]{NAME}|datalayout|triple|source_filename)"
+    rf"\n(?=[ \t]*+(?:(?:attributes\s++|target\s++|declare\s{_BEFORE_NAME})?"
+    rf"([%@$!#^]{NAME}|datalayout|triple|source_filename)"
     r"\s*+[=(]|module\s++asm|uselistorder))",
     re.ASCII,
 )

@@ -4,6 +4,8 @@
 ; CHECK: ...       as for FileCheck
 ; PRINTS: 1 2 3    what `main` prints when the output is compiled and run
 ; ERROR: text      the splitter declines, with this in its message
+
+The oracle is asked about every output. It must find none different, and each with `PRINTS` the same.
 """
 
 import re
@@ -15,6 +17,7 @@ import pytest
 
 import splitter
 from tests.llvm import assert_valid, run_natively
+from triage import oracle
 
 FOLDER = Path(__file__).parent
 CASES = sorted((FOLDER / "cases").glob("*.ll"))
@@ -42,5 +45,8 @@ def test_case(case):
     filecheck = Path(sys.executable).with_name("filecheck")
     checked = subprocess.run([filecheck, case], input=output, capture_output=True, text=True)
     assert checked.returncode == 0, checked.stdout + checked.stderr + output
+    verdict = oracle.check(text, output)
+    assert verdict.verdict != "different", verdict.message
     if expected := directive("PRINTS", source):
+        assert verdict.verdict == "same", verdict.message
         assert run_natively(output).split() == expected.split()

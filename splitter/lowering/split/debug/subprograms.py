@@ -67,7 +67,9 @@ class Subprogram:
                 instruction.location = copies[instruction.location]
                 if instruction.opcode == "debug":
                     instruction.operands = [
-                        Metadata(copies[each.ref]) if type(each) is Metadata and each.ref[1:].isdigit() else each
+                        Metadata(copies[each.ref])
+                        if type(each) is Metadata and "!DIExpression" not in each.ref
+                        else each
                         for each in instruction.operands
                     ]
                 elif "!llvm.loop" in instruction.attachments or "!DIAssignID" in instruction.attachments:
