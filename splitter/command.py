@@ -4,7 +4,8 @@ import argparse
 import sys
 
 from . import STANDARD_PIPELINE, IRError, PipelineError, split, split_and_explain
-from .input import file_size_limit, read_ir, read_limited
+from .input import read_ir
+from .size_limit import file_size_limit, read_limited
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -1,12 +1,12 @@
 """Finds the module in a file as editors, shells and issue trackers save it."""
 
-import os
 import re
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple
 
 import webencodings
 
 from .ir.errors import IRError
+from .ir.strings import COMMENT, STRING, STRING_OR_COMMENT
 
 IR_LINE = re.compile(
     r"""^[ \t\xa0]*+(?:(?:define|declare)\s[^@\n]*@|target\ (?:triple|datalayout)\ *=|source_filename\ *=
@@ -26,16 +26,13 @@ FOREIGN_LINE = re.compile(
 )
 DEFINED_NAME = re.compile(r"^define [^@\n]*(@[^(\n]*)", re.MULTILINE)
 # What a browser or a word processor leaves in copied text. In a string or a comment it is content.
-STRAY_SPACE = re.compile(r'("[^"]*"|;[^\n]*)|[\xa0\u200b\ufeff]')
-TRAILING_SPACE = re.compile(r'("[^"]*")|;[^\n]*|(?<![ \t])[ \t]++$', re.MULTILINE)  # a string may span lines
+STRAY_SPACE = re.compile(rf"({STRING_OR_COMMENT})|[\xa0\u200b\ufeff]")
+TRAILING_SPACE = re.compile(rf"({STRING})|{COMMENT}|(?<![ \t])[ \t]++$", re.MULTILINE)  # a string may span lines
 COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")  # from a terminal or a CI log
 UNDECODED_BYTES = {0xDC00 + byte: f"\\{byte:02X}" for byte in range(0x80, 0x100)}
 BITCODE_MAGIC = b"BC\xc0\xde"
 WRAPPED_BITCODE_MAGIC = b"\xde\xc0\x17\x0b"  # Apple's targets put a header before the bitcode
 ARCHIVES = {b"\x1f\x8b": "gzip", b"PK\x03\x04": "zip", b"\xfd7zXZ": "xz", b"\x28\xb5\x2f\xfd": "zstd", b"BZh": "bzip2"}
-
-MEGABYTE = 1 << 20
-DEFAULT_FILE_SIZE = 128 * MEGABYTE
 
 
 class Content(NamedTuple):
@@ -50,29 +47,6 @@ class Content(NamedTuple):
 
     def line_at(self, position: int) -> int:
         return self.first_line + self.text.count("\n", 0, position)
-
-
-def file_size_limit() -> int:
-    """In bytes, as the setting gives it. Raises ValueError if that is no number."""
-    setting = os.environ.get("COROTRIAGE_FILE_MB")
-    return int(float(setting) * MEGABYTE) if setting else DEFAULT_FILE_SIZE
-
-
-def in_megabytes(size: int) -> str:
-    return f"{size / MEGABYTE:.4g} MB"
-
-
-def require_size(size: int, limit: int) -> None:
-    if size > limit:
-        raise IRError(f"the file is larger than the limit of {in_megabytes(limit)}")
-
-
-def read_limited(file: BinaryIO, limit: int) -> bytes:
-    """A file that is too large is not read, and a pipe or a device, which has no size, only up to the limit."""
-    require_size(os.fstat(file.fileno()).st_size, limit)
-    data = file.read(limit + 1)
-    require_size(len(data), limit)
-    return data
 
 
 def read_ir(data: bytes) -> str:

@@ -1,6 +1,7 @@
 """Can control pass a suspend point between a value's definition and its use? And where does the frame exist?
 
-Any change to the control-flow graph invalidates the answers. They rest on two graphs:
+This is our SuspendCrossingInfo. Any change to the control-flow graph invalidates the answers.
+They rest on two graphs:
 
 - the whole coroutine, in which each suspend point has an edge to the block where it resumes;
 - the resumed graph: all that a clone can run, with the resume blocks as its roots.

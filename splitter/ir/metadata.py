@@ -5,8 +5,9 @@ import re
 from .errors import IRError
 from .module import Module
 from .reading.cursor import without_comments
+from .strings import STRING
 
-_PUNCTUATION = re.compile(r'"[^"]*+"|[(){},]|\w++:')
+_PUNCTUATION = re.compile(STRING + r"|[(){},]|\w++:")
 
 
 def node_text(module: Module, ref: str) -> str:

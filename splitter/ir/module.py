@@ -14,11 +14,12 @@ from .reading.headers import read_variable
 from .reading.known_forms import KnownForms
 from .reading.pieces import cut_between_definitions, find_definitions
 from .reading.types import read_type
+from .strings import STRING
 from .targets import inferred_layout
 from .types import NamedStruct, StructType, Type
 
 _STRUCT_DEFINITION = re.compile(r"=\s*type\s*(?:<?\s*\{|opaque)")
-_GROUP_MEMBER = re.compile(r'"[^"]*+"(?:\s*+=\s*+"[^"]*+")?|\w++(?:\((?>(?:[^()]++|\([^()]*+\))*)\)|\s*+=\s*+\w++)?')
+_GROUP_MEMBER = re.compile(rf"{STRING}(?:\s*+=\s*+{STRING})?|\w++(?:\((?>(?:[^()]++|\([^()]*+\))*)\)|\s*+=\s*+\w++)?")
 _NAMED_ADDRESS_SPACE = re.compile(r'addrspace\("([AGP])"\)')
 _MAX_ALIAS_DEPTH = 50
 

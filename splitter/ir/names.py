@@ -2,7 +2,9 @@
 
 import re
 
-NAME = r'(?:[-\w.$]++|"[^"]*+")'
+from .strings import STRING
+
+NAME = rf"(?:[-\w.$]++|{STRING})"
 _PLAIN = re.compile(r"[-A-Za-z_.][-\w.]*", re.ASCII)
 
 

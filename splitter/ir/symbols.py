@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from .names import NAME, canonical
+from .strings import STRING_OR_COMMENT
 
 if TYPE_CHECKING:
     from .module import Module
 
-_GLOBAL = re.compile(rf'(@{NAME})|"[^"]*+"|;[^\n]*+', re.ASCII)
-_SYMBOL = re.compile(rf'([@%$!#]{NAME})|"[^"]*+"|;[^\n]*+', re.ASCII)
+_GLOBAL = re.compile(rf"(@{NAME})|{STRING_OR_COMMENT}", re.ASCII)
+_SYMBOL = re.compile(rf"([@%$!#]{NAME})|{STRING_OR_COMMENT}", re.ASCII)
 
 
 def globals_in(text: str) -> set[str]:
@@ -31,18 +32,17 @@ def substituted(text: str, replacements: Mapping[str, str]) -> str:
     return _SYMBOL.sub(replacement, text)
 
 
-def needed_by(module: Module, roots: Iterable[str], *, only_globals: bool = False) -> Iterator[str]:
-    """The roots that are pieces of the module, and the pieces that they lead to: each once, and as soon as found."""
-    found = [root for root in dict.fromkeys(roots) if root in module]
-    seen = set(found)
-    yield from found
-    for name in found:
+def needed_by(module: Module, roots: Iterable[str]) -> set[str]:
+    """The roots that are pieces of the module, and the pieces that they lead to."""
+    waiting = [root for root in roots if root in module]
+    needed = set(waiting)
+    while waiting:
+        name = waiting.pop()
         text = module.piece(name)
-        symbols = globals_in(text) if only_globals else symbols_in(text)
-        if not only_globals and name[0] == "@" and " comdat" in text:  # a bare `comdat` is the one of the same name
+        symbols = symbols_in(text)
+        if name[0] == "@" and " comdat" in text:  # a bare `comdat` is the one of the same name
             symbols.add(f"${name[1:]}")
-        for symbol in symbols - seen:
-            if symbol in module:
-                seen.add(symbol)
-                found.append(symbol)
-                yield symbol
+        found = [symbol for symbol in symbols - needed if symbol in module]
+        needed.update(found)
+        waiting += found
+    return needed

@@ -7,9 +7,10 @@ from splitter.ir.function import Function
 from splitter.ir.instructions import Instruction
 from splitter.ir.module import Module
 from splitter.ir.reading.cursor import without_comments
+from splitter.ir.strings import STRING
 from splitter.ir.values import Argument, Global
 
-_WORD_OR_GROUP = re.compile(r'"[^"]*"|[%@$][\w.$-]+|(#\d+|\b[a-z]+\b)')
+_WORD_OR_GROUP = re.compile(rf"{STRING}|[%@$][\w.$-]+|(#\d+|\b[a-z]+\b)")
 
 
 class CalleeAttributes(dict[str, list[str]]):

@@ -61,6 +61,8 @@ class Coroutine:
 class Template(Coroutine):
     """A coroutine whose graph is final, as `crossing` needs it to be. Only `ambient`, `decisions` and the frame grow.
 
+    Spills and the ramp's set-up still add small blocks, which `crossing` takes to be in no clone.
+
     `frees` are the calls that may return the frame's memory, and `releases` the blocks that a suspend leaves to.
     """
 

@@ -11,15 +11,16 @@ from pathlib import Path
 
 from splitter import input
 from splitter.ir.errors import IRError
+from splitter.size_limit import in_megabytes, read_limited, require_size
 from triage.running.pipelines import STANDARD_PIPELINE
-from triage.sandbox.limits import DEFAULT_LIMITS, Limits, in_megabytes
+from triage.sandbox.limits import DEFAULT_LIMITS, Limits
 from triage.toolchains.registry import Registry
 
 from . import run_lines
 from .nesting import check_nesting
 from .report import Options, Report
 
-__all__ = ["Options", "Report", "check_size", "check_syntax", "name_of", "read", "read_file", "surely_parse"]
+__all__ = ["Options", "Report", "check_syntax", "name_of", "read", "read_file", "surely_parse"]
 
 CPP_NAME = re.compile(r"\.(?:cpp|cc|cxx|c\+\+|ii)(?:\.txt)?$", re.IGNORECASE)
 
@@ -32,7 +33,7 @@ def read(
     IR is not parsed here, which keeps this quick for a file that is known already: see `check_syntax`.
     """
     options = options or Options()
-    check_size(len(data), limits)
+    require_size(len(data), limits.file_size)
     passes = run_lines.checked_pipeline(options.passes)
     if input.is_bitcode(data):
         from . import bitcode
@@ -59,9 +60,8 @@ def read_file(
 ) -> Report:
     """`read`, for a file or for `-`, the standard input."""
     try:
-        check_size(0 if str(path) == "-" else path.stat().st_size, limits)
         with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as file:
-            data = file.read(limits.file_size + 1)  # a pipe or a device has no size to check
+            data = read_limited(file, limits.file_size)
     except OSError as error:
         raise IRError(f"the file cannot be read: {error.strerror}") from error
     return read(data, name_of(path), options, registry=registry, limits=limits)
@@ -87,12 +87,6 @@ def surely_parse(texts: list[str], limits: Limits = DEFAULT_LIMITS) -> list[bool
     from . import syntax
 
     return syntax.surely_parse(texts, limits)
-
-
-def check_size(size: int, limits: Limits = DEFAULT_LIMITS) -> None:
-    """For callers that know a file's size before they have read it."""
-    if size > limits.file_size:
-        raise IRError(f"the file is larger than the limit of {in_megabytes(limits.file_size)}")
 
 
 def _checked(report: Report, limits: Limits) -> Report:

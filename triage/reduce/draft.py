@@ -55,7 +55,7 @@ class Draft:
             for rewrite in self.rewrites:
                 text = rewrite(text)
             module = Module(substituted(text, self.spellings) if self.spellings else text)
-        return _printed(module, set(needed_by(module, self._roots(module))))
+        return _printed(module, needed_by(module, self._roots(module)))
 
     def _roots(self, edited: Module) -> list[str]:
         """Coroutines, and definitions that never had a user: others go when their last user does."""

@@ -4,7 +4,9 @@ import os
 import re
 from dataclasses import dataclass
 
-MEGABYTE = 1 << 20
+from splitter.size_limit import DEFAULT_FILE_SIZE, file_size_limit
+from splitter.size_limit import MEGABYTE as MEGABYTE
+from splitter.size_limit import in_megabytes as in_megabytes
 
 ALLOCATION_FAILURE = re.compile(
     r"^(?:LLVM ERROR: out of memory|MemoryError\b|terminate called after .*bad_alloc)"
@@ -20,7 +22,7 @@ class Limits:
     seconds: float = 60
     memory: int = 4096 * MEGABYTE
     output: int = 512 * MEGABYTE
-    file_size: int = 128 * MEGABYTE
+    file_size: int = DEFAULT_FILE_SIZE
     nesting: int = 200
 
     @property
@@ -49,13 +51,9 @@ def from_environment() -> Limits:
         seconds=float(os.environ.get("COROTRIAGE_RUN_SECONDS") or DEFAULT_LIMITS.seconds),
         memory=size("COROTRIAGE_RUN_MEMORY_MB", DEFAULT_LIMITS.memory),
         output=size("COROTRIAGE_RUN_OUTPUT_MB", DEFAULT_LIMITS.output),
-        file_size=size("COROTRIAGE_FILE_MB", DEFAULT_LIMITS.file_size),
+        file_size=file_size_limit(),
         nesting=int(os.environ.get("COROTRIAGE_NESTING") or DEFAULT_LIMITS.nesting),
     )
-
-
-def in_megabytes(size: int) -> str:
-    return f"{size / MEGABYTE:.4g} MB"
 
 
 def ran_out_of_memory(stderr: str) -> bool:

@@ -4,12 +4,13 @@ import re
 from collections.abc import Callable, Iterator
 
 from ..errors import IRError
+from ..strings import COMMENT, STRING
 from ..types import Type
 
 MAX_NESTING = 200
 
 _TOKEN = re.compile(r'([%@!#]?[-+\w.$\\]++(?:(?<=c)"[^"]*+"|(?<=\$)"[^"]*+"|:)?|[%@!]?"[^"]*+":?|\S)', re.ASCII)
-_STRING_OR_COMMENT = re.compile(r'("[^"]*+")|;[^\n]*+')
+_STRING_OR_COMMENT = re.compile(f"({STRING})|{COMMENT}")
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "<": ">"}
 
 

@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 from ..errors import IRError
 from ..names import NAME, canonical
+from ..strings import STRING_OR_COMMENT
 from .cursor import without_comments
 
 _DEFINE = re.compile(r"define\s")
-_SKIPPED = r'"[^"]*+"|;[^\n]*+'
-_FUNCTION_NAME = re.compile(rf'(?>(?:[^@";]++|{_SKIPPED})*)(@{NAME})', re.ASCII)
+_FUNCTION_NAME = re.compile(rf'(?>(?:[^@";]++|{STRING_OR_COMMENT})*)(@{NAME})', re.ASCII)
 # In a header, a brace followed by a type belongs to a struct, and one after `!` to metadata. Any other opens the body.
 _TYPE_KEYWORD = r"(?:i\d+|ptr|half|bfloat|float|double|\w*fp\d+)\b(?![-\w.$]*:)"
 _STRUCT_BRACE = rf"\{{(?=\s*+(?:[\[<{{}}]|{_TYPE_KEYWORD}|%{NAME}(?!(?>(?:\s|;[^\n]*+)*)=)))"
-_BODY_START = re.compile(rf'(?>(?:[^{{";!]++|!\s*+\{{?|{_SKIPPED}|{_STRUCT_BRACE})*)\{{', re.ASCII)
-_NEXT_BRACE = re.compile(rf'(?>(?:[^{{}}";]++|{_SKIPPED}|\{{[^{{}}";]*+\}})*)([{{}}])')
+_BODY_START = re.compile(rf'(?>(?:[^{{";!]++|!\s*+\{{?|{STRING_OR_COMMENT}|{_STRUCT_BRACE})*)\{{', re.ASCII)
+_NEXT_BRACE = re.compile(rf'(?>(?:[^{{}}";]++|{STRING_OR_COMMENT}|\{{[^{{}}";]*+\}})*)([{{}}])')
 # Metadata that is written in place may name other globals first.
 _BEFORE_NAME = rf"[^@]*+(?>(?:@{NAME}(?=\s*+[,}}])[^@]*+)*)"
 _PIECE_START = re.compile(

@@ -14,10 +14,11 @@ from splitter.ir.building import Builder
 from splitter.ir.function import Function
 from splitter.ir.module import Module
 from splitter.ir.names import NAME, canonical
+from splitter.ir.strings import substitute
 from splitter.ir.types import I64
 from splitter.ir.values import Integer, Value
 
-_BLOCK_ADDRESS = re.compile(rf'"[^"]*+"|;[^\n]*+|\bblockaddress\s*\(\s*(@{NAME})\s*,\s*(%{NAME})\s*\)', re.ASCII)
+_BLOCK_ADDRESS = rf"\bblockaddress\s*\(\s*(@{NAME})\s*,\s*(%{NAME})\s*\)"
 
 
 def read_with_numbered_blocks(text: str) -> Module:
@@ -26,13 +27,13 @@ def read_with_numbered_blocks(text: str) -> Module:
     }
 
     def number(found: re.Match[str]) -> str:
-        labels = numbers.get(canonical(found[1])) if found[1] else None
+        labels = numbers.get(canonical(found[1]))
         if labels is None:
             return found[0]
         newlines = "\n" * found[0].count("\n")
         return f"inttoptr (i64 {labels.setdefault(canonical(found[2]), len(labels) + 1)} to ptr){newlines}"
 
-    module = Module(_BLOCK_ADDRESS.sub(number, text))
+    module = Module(substitute(_BLOCK_ADDRESS, number, text))
     for function in module.definitions:
         if numbers.get(function.ref):
             _switch_on_numbers(function, numbers[function.ref])

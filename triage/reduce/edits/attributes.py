@@ -7,10 +7,11 @@ from functools import partial
 from splitter.ir.calls import Call
 from splitter.ir.function import Function
 from splitter.ir.printing import header_text
+from splitter.ir.strings import STRING
 
 from ..draft import Draft, Edit
 
-_KIND = re.compile(r'"[^"]*"|\w+')
+_KIND = re.compile(rf"{STRING}|\w+")
 # Without `noreturn`, the `unreachable` after a call would be undefined behaviour.
 _ESSENTIAL = frozenset({"presplitcoroutine", '"coroutine.presplit"', "noreturn", "personality", "addrspace"})
 

@@ -4,14 +4,15 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
+from splitter.ir.strings import STRING, substitute
+
 from ..draft import Draft, Edit
 
 # Those that point into the debug info, and so go with it.
 _DEBUG_KINDS = ("dbg", "DIAssignID", "heapallocsite", "llvm.loop", "llvm.dbg.cu")
-_STRING = r'("[^"]*+")'
 _ATTACHMENT = re.compile(r" !([\w.]+) ![\d{]")
 _RECORD = r"\n[ \t]*+(?:#dbg_|(?:tail )?call void @llvm\.dbg\.)[^\n]*+"
-_FIELD = re.compile(rf"{_STRING}|, (?:\w+: )?!\d+(?=[,)}}])|(?<=\{{)!\d+(?=[,}}])")
+_FIELD = re.compile(rf"({STRING})|, (?:\w+: )?!\d+(?=[,)}}])|(?<=\{{)!\d+(?=[,}}])")
 
 
 def debug_info(draft: Draft) -> Iterator[Edit]:
@@ -46,8 +47,7 @@ def _remove(draft: Draft, kinds: tuple[str, ...]) -> None:
 
 def _without(kinds: tuple[str, ...], text: str) -> str:
     attachment = rf",? !(?:{'|'.join(map(re.escape, kinds))}) !(?:\d+|\{{\}})"
-    pattern = f"{_STRING}|{attachment}|{_RECORD}" if "dbg" in kinds else f"{_STRING}|{attachment}"
-    return re.sub(pattern, r"\1", text)
+    return substitute(f"{attachment}|{_RECORD}" if "dbg" in kinds else attachment, "", text)
 
 
 def _is_required(field: str, node: str) -> bool:
