@@ -24,7 +24,7 @@ class CannotRunError(Exception):
 
 
 def _machine(module: Module, is_strict: bool) -> Machine:
-    return Machine(Program(module, module.layout, AddressSpace(module.layout), module), is_strict)
+    return Machine(Program(module, module.layout, AddressSpace(module.layout, module), module), is_strict)
 
 
 @rarely_collecting()

@@ -69,15 +69,18 @@ def record(machine: Machine, plan: Plan, conditions: Conditions) -> Trace:
     trace.steps = machine.steps_taken
     trace.reached = list(machine.reached)[: driver.reached if isinstance(trace.trouble, Fault) else None]
     trace.doubts, trace.transfers = machine.doubts, machine.transfers
+    trace.freedoms, trace.latitude = machine.freedoms.met, machine.latitude
     started = machine.coroutines
     trace.history, trace.coroutines = started.history, started.started
     trace.elidable, trace.destroyed_at = list(started.elidable), started.destroyed_at
     return trace
 
 
-def replay(machine: Machine, trace: Trace, plan: Plan, conditions: Conditions) -> tuple[Replayer, Halt | None]:
+def replay(
+    machine: Machine, trace: Trace, plan: Plan, conditions: Conditions, forgiven: int = 0
+) -> tuple[Replayer, Halt | None]:
     """Also returns what stopped the run, unless all of it agreed with the trace."""
-    replayer = Replayer(machine, trace)
+    replayer = Replayer(machine, trace, forgiven)
     machine.reset(replayer, conditions)
 
     def repeat() -> None:

@@ -15,6 +15,7 @@ from .counterexamples import actual_behaviour, different
 from .driving import MAIN, Plan
 from .exploring import Explorer
 from .interpreter.halts import Fault, Halt, Kind, NotModelled, OutOfSteps
+from .interpreter.promises import unchecked
 from .subjects import Subject, read_subject
 from .trial import Run, Trial
 from .verdicts import Verdict
@@ -84,7 +85,7 @@ class _Hearing:
         self.runs = 0
         self.reasons: dict[str, None] = {}
         #: Reasons that rule out `same`, whatever else has agreed.
-        self.objections: list[str] = []
+        self.objections = unchecked(trial.output, trial.is_optimised)
         self.explorers: list[Explorer] = []
 
     def verdict(self) -> Verdict:

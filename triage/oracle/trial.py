@@ -13,6 +13,7 @@ from splitter.ir.names import suffixed
 from .driving import Plan, record, replay
 from .frames import async_records, frame_facts
 from .interpreter.addresses import AddressSpace, Placement
+from .interpreter.freedoms import Leeway, leeways
 from .interpreter.halts import Fault, Halt, Kind, NotModelled, OutOfSteps
 from .interpreter.machine import Machine
 from .interpreter.processor import Conditions, FrameFacts
@@ -55,7 +56,7 @@ class Run:
 
 class Trial:
     def __init__(self, before: Subject, after: Subject, layout: DataLayout) -> None:
-        self.space = AddressSpace(layout)
+        self.space = AddressSpace(layout, before.module)
         self.input = Program(before.module, layout, self.space, before.module)
         self.output = Program(after.module, layout, self.space, before.module)
         # Whether and when a retcon coroutine allocates is the splitter's choice, so its allocator is no event.
@@ -63,7 +64,6 @@ class Trial:
         self._input_machine = Machine(self.input, True, allocators)
         self._output_machine = Machine(self.output, False, allocators)
         self.was_optimised, self.is_optimised = before.is_optimised, after.is_optimised
-        self._input_machine.checks_arguments = self.is_optimised
         self._frames = functools.cache(lambda function: frame_facts(function, self.output))
         self._records = async_records(self.input, self.output)
         self._has_tail_calls = not after.module.triple or after.module.triple.startswith(_TAIL_CALL_TARGETS)
@@ -119,6 +119,13 @@ class Trial:
         replayer, halt = replay(self._input_machine, so_far, run.plan, more_steps)
         return replayer.position if halt is not None and replayer.position <= run.position else None
 
+    def _rests_on(self, run: Run, leeway: Leeway) -> bool:
+        """Whether it changes the event at which the output differs, or the way there. Earlier values do not count."""
+        so_far = replace(run.trace, events=run.trace.events[: run.position + 1])
+        conditions = replace(run.conditions, steps=2 * run.trace.steps + 1000, extensions=0, leeway=leeway)
+        replayer, halt = replay(self._input_machine, so_far, run.plan, conditions, forgiven=run.position)
+        return halt is not None and replayer.position <= run.position
+
     def _elision_variants(self, run: Run) -> list[Conditions]:
         chosen, keys = run.conditions.other_elision, run.trace.elidable
         flips = [{key} for key in keys] + [set(keys)] * (len(keys) > 1)
@@ -147,6 +154,7 @@ class Trial:
             return
         if self.is_optimised:
             yield from self._optimiser_excuses(run)
+        yield from (leeway.excuse for leeway in leeways(trace.freedoms) if self._rests_on(run, leeway))
         for placement in (Placement.REVERSED, Placement.SHIFTED):
             if self.first_change(run, replace(conditions, placement=placement)) is not None:
                 yield "what the input does depends on the addresses of its objects"
@@ -161,7 +169,7 @@ class Trial:
         return facts if facts.is_certain else replace(facts, size=facts.size + 1024, align=2 * (facts.align or 16))
 
     def _optimiser_excuses(self, run: Run) -> Iterator[str]:
-        yield from (f"the input uses {what}" for what in sorted(self._input_machine.latitude))
+        yield from (f"the input uses {what}" for what in sorted(run.trace.latitude))
         called = {event.subject for event in run.trace.events[: run.position + 1] if event.kind == "call"}
         if isinstance(run.halt, Divergence) and run.halt.actual.kind == "call":
             called.add(run.halt.actual.subject)

@@ -35,7 +35,9 @@ class CallingBack:
 
     def __init__(self):
         module = Module(MODULE)
-        self.machine = Machine(Program(module, module.layout, AddressSpace(module.layout), module), is_strict=True)
+        self.machine = Machine(
+            Program(module, module.layout, AddressSpace(module.layout, module), module), is_strict=True
+        )
         self.machine.reset(self, Conditions(1000))
 
     def call(self, callee, declaration, site, arguments):

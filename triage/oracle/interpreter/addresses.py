@@ -4,9 +4,11 @@ Symbols and the objects of the outside world have the same address in both modul
 private: each run has a region of its own for them.
 """
 
+import re
 from enum import Enum
 
 from splitter.ir.layout import DataLayout
+from splitter.ir.module import Module
 
 from .halts import NotModelled
 
@@ -33,8 +35,10 @@ class Placement(Enum):
 class AddressSpace:
     """Shared by the two modules under comparison."""
 
-    def __init__(self, layout: DataLayout) -> None:
-        narrowest = min(layout.pointer_bits(), layout.pointer_bits(layout.stack_address_space))
+    def __init__(self, layout: DataLayout, module: Module) -> None:
+        # Every address has to fit each kind of pointer that the module uses. x86 has narrow ones that few do.
+        used = {int(space) for space in re.findall(r"addrspace\((\d+)\)", module.text())}
+        narrowest = min(map(layout.pointer_bits, used | {0, layout.stack_address_space}))
         if narrowest < 32:
             raise NotModelled(f"a target with {narrowest}-bit pointers")
         # On wide targets addresses are far from any integer that a program is likely to compute.

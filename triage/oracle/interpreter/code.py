@@ -7,6 +7,7 @@ steps, which only change registers and memory, and an exit, which says what segm
 from __future__ import annotations
 
 import itertools
+import re
 from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -49,6 +50,8 @@ class Site:
 
     #: Of an intrinsic that calls a function: the first of its arguments that it passes on.
     first_argument = 0
+    #: As the call states it. None if it is made from outside or by an intrinsic, and so has the usual one.
+    convention: str | None = None
 
     def __init__(
         self, code: Code | None, call: Instruction | None, result: int, normal: Segment | None, unwind: Segment | None
@@ -75,6 +78,7 @@ class Code:
         if not self.is_coroutine and has_coroutine_body(function):
             raise NotModelled(f"{function.ref}, which is neither split nor a whole coroutine")
         self.piece = processor.program.piece_of(function.ref)
+        self.is_part = processor.program.origin_of(function) is not None
         self.parameter_count = len(function.header.arguments)
         self.slots: dict[Value, int] = {argument: 1 + n for n, argument in enumerate(function.header.arguments)}
         self.template: Registers = [POISON] * (1 + self.parameter_count)
@@ -100,6 +104,18 @@ class Code:
     @cached_property
     def is_nounwind(self) -> bool:
         return "nounwind" in self.function.attributes
+
+    @cached_property
+    def flushes_denormals(self) -> bool:
+        modes = [word for word in self.function.attributes if word.startswith(('"denormal-fp-math', "denormal_fpenv"))]
+        return any(re.search("preserve|positive|dynamic", mode) for mode in modes)
+
+    @cached_property
+    def expected_conventions(self) -> set[str]:
+        """Of a coroutine or a part of one: those with which the holder of a handle or a continuation calls."""
+        program = self.processor.program
+        origin = self.function if self.is_coroutine else program.origin_of(self.function)
+        return program.resume_conventions(origin) if origin else {self.function.header.convention}
 
     def _assign_slots(self) -> None:
         slots, template, promoted = self.slots, self.template, self.promoted
@@ -191,7 +207,7 @@ class Code:
 
 
 def _incoming(phi: Instruction, source: Block) -> Value:
-    return phi.operands[phi.operands.index(source) - 1]
+    return phi.incoming_values[phi.incoming_blocks.index(source)]
 
 
 def _scalar_allocas(function: Function) -> set[Value]:
@@ -199,7 +215,7 @@ def _scalar_allocas(function: Function) -> set[Value]:
         alloca
         for alloca in function.blocks[0].instructions
         if alloca.opcode == "alloca"
-        and not alloca.operands
+        and alloca.count is None
         and isinstance(alloca.form.element_type, IntType | PointerType | FloatType)
     }
 
@@ -210,5 +226,5 @@ def _uses_whole(user: Instruction, alloca: Value) -> bool:
     if user.opcode == "load":
         return user.type.text == held
     if user.opcode == "store":
-        return user.operands[0] is not alloca and user.operands[0].type.text == held
+        return user.value is not alloca and user.value.type.text == held
     return user.intrinsic.startswith("lifetime.")

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from splitter.ir.errors import IRError
-from splitter.ir.instructions import Block, Instruction
+from collections.abc import Iterator
 
-from . import control, coroutines, intrinsics, unwinding
+from splitter.ir.errors import IRError
+from splitter.ir.instructions import CALLS, Block, Instruction
+
+from . import control, coroutines, intrinsics, parameters, unwinding, volatile
 from .code import Code, Leave, Segment, Step
 from .data import Registers
 from .halts import NotModelled
+from .promises import pedantic, values
 from .steps import STEPS
 
 #: In steps, so that a budget bounds the time whatever the code does. Others cost one.
@@ -28,21 +31,44 @@ def compile_segment(code: Code, segment: Segment, block: Block, position: int) -
     if code.thread_locals:
         steps.append(_finding_thread_locals(code))
         sources.append(None)
+    if block is code.function.blocks[0] and not position:
+        steps += _on_entry(code)
+        sources += [block.instructions[0]] * (len(steps) - len(sources))
     leave = None
     while leave is None:
         instruction = block.instructions[position]
         position += 1
         try:
             step, leave = _compile(code, instruction)
+            own = [step, *_checks(code, instruction)]
         except NotModelled as gap:
-            step, leave = None, _giving_up(gap.detail)
+            own, leave = [], _giving_up(gap.detail)
         except IRError as error:
-            step, leave = None, _giving_up(f"IR in which {error.message}")
-        if step is not None:
+            own, leave = [], _giving_up(f"IR in which {error.message}")
+        for step in filter(None, own):
             steps.append(step)
             sources.append(instruction)
     segment.steps, segment.leave, segment.sources = tuple(steps), leave, [*sources, instruction]
-    segment.cost = sum(_COSTS.get(source.opcode, 1) for source in segment.sources if source)
+    segment.cost = sum(_COSTS.get(source.opcode, 1) for source in set(segment.sources) if source)
+
+
+def _on_entry(code: Code) -> list[Step]:
+    steps = parameters.on_entry(code)
+    if code.is_part or code.processor.is_pedantic:
+        steps += values.on_parameters(code)
+    return steps + pedantic.on_parameters(code) if code.processor.is_pedantic else steps
+
+
+def _checks(code: Code, instruction: Instruction) -> Iterator[Step | None]:
+    """They follow the instruction's own step, and so come before its exit."""
+    if instruction.opcode == "load" and instruction.attachments:
+        yield values.after_load(code, instruction)
+    elif instruction.opcode in CALLS:
+        yield parameters.before_call(code, instruction)
+    if volatile.is_volatile(instruction):
+        yield volatile.reporting(code, instruction)
+    if code.processor.is_pedantic:
+        yield pedantic.after(code, instruction)
 
 
 def _finding_thread_locals(code: Code) -> Step:

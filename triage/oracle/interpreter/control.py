@@ -2,12 +2,18 @@
 
 from collections.abc import Callable
 
+from splitter.ir.function import Function
 from splitter.ir.instructions import Instruction
+from splitter.ir.types import PTR
 from splitter.ir.values import Global, InlineAsm
 
 from .code import Code, Leave, Segment, Site
-from .data import Registers, Vague, known
+from .data import Datum, Registers, known
 from .halts import Fault, Kind
+from .processor import Callee, Processor, wrong_convention
+from .promises import values
+
+_BY_NUMBER = {"cc0": "", "cc8": "fastcc", "cc9": "coldcc", "cc10": "ghccc"}
 
 
 def _branch(code: Code, branch: Instruction) -> Leave:
@@ -15,7 +21,7 @@ def _branch(code: Code, branch: Instruction) -> Leave:
     taken, other = targets[0], targets[-1]
     if len(targets) == 1:
         return lambda registers: taken
-    condition = code.slot(branch.operands[0])
+    condition = code.slot(branch.condition)
     return lambda registers: taken if registers[condition] else other
 
 
@@ -27,7 +33,7 @@ def _switch(code: Code, switch: Instruction) -> Leave:
 
 
 def _indirect_branch(code: Code, branch: Instruction) -> Leave:
-    chooser, program = code.slot(branch.operands[0]), code.processor.program
+    chooser, program = code.slot(branch.pointer), code.processor.program
     targets = {
         program.block_address(code.function.ref, block.ref): code.edge(branch.block, block)
         for block in branch.successors
@@ -47,7 +53,9 @@ def _return(code: Code, ret: Instruction) -> Leave:
     leave = code.processor.leave
     if not ret.operands:
         return lambda registers: leave(None)
-    result = code.slot(ret.operands[0])
+    result = code.slot(ret.value)
+    if check := values.on_result(code):
+        return lambda registers: leave(check(registers[result]))
     return lambda registers: leave(registers[result])
 
 
@@ -59,42 +67,64 @@ def _unreachable(code: Code, instruction: Instruction) -> Leave:
 
 
 def site_of(code: Code, call: Instruction) -> Site:
-    unwind = call.unwind_destination
-    return Site(code, call, code.result(call), code.after(call), code.edge(call.block, unwind) if unwind else None)
+    unwind, onwards = call.unwind_destination, code.after(call)
+    check = values.after_call(code, call) if code.is_part or code.processor.is_pedantic else None
+    normal = Segment(lambda registers: onwards, call, (check,)) if check else onwards
+    return Site(code, call, code.result(call), normal, code.edge(call.block, unwind) if unwind else None)
 
 
 def call(code: Code, instruction: Instruction) -> Leave:
     processor, callee = code.processor, instruction.callee
     site, slots = site_of(code, instruction), [code.slot(argument) for argument in instruction.arguments]
-    direct = processor.callee_named(callee.ref) if isinstance(callee, Global | InlineAsm) else None
-    pointer = 0 if direct else code.slot(callee)
+    site.convention = instruction.form.convention
     is_tail = "musttail" in instruction.form.flags
+    checks = values.on_arguments(code, instruction) if code.is_part or processor.is_pedantic else []
+    direct, pointer = None, 0
+    if isinstance(callee, Global | InlineAsm):
+        direct = _minding_convention(processor, callee.ref, site, processor.callee_named(callee.ref))
+    else:
+        pointer = code.slot(callee)
+    targets: dict[Datum, Callee] = {}
+
+    def find(address: Datum) -> Callee:
+        target = processor.callee_at(address)
+        targets[address] = _minding_convention(processor, processor.program.space.symbol_at(address), site, target)
+        return targets[address]
 
     def leave(registers: Registers) -> Segment | None:
         processor.stack[-1].site = site
-        target = direct or processor.callee_at(registers[pointer])
+        target = direct or targets.get(registers[pointer]) or find(registers[pointer])
         arguments = [registers[slot] for slot in slots]
+        for position, check in checks:
+            arguments[position] = check(arguments[position])
         return processor.tail_call(target, site, arguments) if is_tail else target(site, arguments)
 
-    return _checking_arguments(code, instruction, leave) if processor.checks_arguments else leave
+    return leave
 
 
-def _checking_arguments(code: Code, call: Instruction, leave: Leave) -> Leave:
-    promises = [
-        (code.slot(argument), any(word.startswith(("nonnull", "dereferenceable(")) for word in attributes))
-        for argument, attributes in zip(call.arguments, call.form.argument_attributes, strict=True)
-        if "noundef" in attributes
-    ]
+def _minding_convention(processor: Processor, name: str | None, site: Site, target: Callee) -> Callee:
+    """A function without a body has the convention that the input declares it with."""
+    function = processor.program.function(name) if name and name[0] == "@" and not name.startswith("@llvm.") else None
+    if function is None or site.call is None or _fits(processor, site.call, function):
+        return target
 
-    def check(registers: Registers) -> Segment | None:
-        for slot, is_nonnull in promises:
-            if type(registers[slot]) is Vague:
-                raise Fault(Kind.UNDEFINED, "passes an undefined value as noundef")
-            if is_nonnull and registers[slot] == 0:
-                raise Fault(Kind.NULL, "passes null as nonnull")
-        return leave(registers)
+    def refuse(site: Site, arguments: list[Datum]) -> Segment:
+        raise wrong_convention(function, site.convention or "")
 
-    return check if promises else leave
+    return refuse
+
+
+def _fits(processor: Processor, call: Instruction, callee: Function) -> bool:
+    """Libraries make frames by hand, as for std::noop_coroutine, and resume through a frame's header by hand. Both
+    mix C's convention with fastcc, and every compiler has to let that work."""
+    used, stated = (_BY_NUMBER.get(each, each) for each in (call.form.convention, callee.header.convention))
+    if used == stated:
+        return True
+    if {used, stated} != {"", "fastcc"} or [argument.type for argument in call.arguments] != [PTR]:
+        return False
+    if processor.program.piece_of(callee.ref):
+        return stated == "fastcc" and type(call.callee) is not Global
+    return type(call.callee) is not Global or not callee.is_declaration
 
 
 EXITS: dict[str, Callable[[Code, Instruction], Leave]] = {

@@ -34,6 +34,10 @@ class Kind(StrEnum):
     NO_FRAME = "a frame without memory"
     FOREIGN_STACK = "restoring the stack pointer of another call"
     CATCH_OBJECT = "a catch object that is not on the stack"
+    PROMISE = "a false promise to the optimiser"
+    CONVENTION = "a call with the wrong calling convention"
+    INALLOCA = "an inalloca argument that is not on the stack"
+    OVERLAP = "a copy between bytes that overlap"
     LOST_TAIL_CALL = "a lost tail call"
 
 

@@ -134,13 +134,16 @@ def binary(opcode: str, bits: int, flags: frozenset[str] = frozenset()) -> Opera
 
 
 @lru_cache(maxsize=512)
-def comparison(predicate: str, bits: int) -> Operation:
+def comparison(predicate: str, bits: int, same_sign: bool = False) -> Operation:
     holds = getattr(operator, predicate[-2:])
     full = ones(bits)
     flip = 1 << (bits - 1) if predicate[0] == "s" else 0  # turns the signed order into the unsigned
 
     def exact(left: int, right: int) -> int:
         return 1 if holds(left ^ flip, right ^ flip) else 0
+
+    def of_one_sign(left: int, right: int) -> Datum:
+        return POISON if (left ^ right) >> (bits - 1) else exact(left, right)
 
     def extremes(value: Datum) -> tuple[int, int]:
         defined, unknown = parts(value)
@@ -156,7 +159,7 @@ def comparison(predicate: str, bits: int) -> Operation:
         answers = {holds(one, other) for one in extremes(left) for other in extremes(right)}
         return int(answers.pop()) if len(answers) == 1 else UNDEF
 
-    return Operation(exact, vague)
+    return Operation(of_one_sign if same_sign else exact, vague)
 
 
 @lru_cache(maxsize=512)

@@ -11,6 +11,7 @@ from . import floats, integers
 from .addresses import PAGE_BITS
 from .code import Code, Step
 from .data import POISON, UNDEF, Datum, Registers, known, members, ones, parts, signed
+from .float_freedoms import with_freedoms
 from .halts import Fault, Kind
 from .integers import spreading
 from .memory import State, Storage
@@ -79,9 +80,14 @@ def _on_integers(code: Code, call: Instruction) -> Step:
 
 
 def _on_floats(code: Code, call: Instruction) -> Step:
-    if call.intrinsic == "fmuladd":
-        code.processor.latitude.add("llvm.fmuladd, which may round once or twice")
-    operation = floats.arithmetic(call.intrinsic, scalar(call.type))
+    lane = scalar(call.type)
+    operation = with_freedoms(code, call, floats.arithmetic(call.intrinsic, lane), lane)
+    return computing(code, call, lane_by_lane(operation, call.type), call.arguments)
+
+
+def _float_class(code: Code, call: Instruction) -> Step:
+    type_name = scalar(call.arguments[0].type).text
+    operation = spreading(lambda value, mask: int(floats.classify(value, type_name) & mask != 0))
     return computing(code, call, lane_by_lane(operation, call.type), call.arguments)
 
 
@@ -111,10 +117,13 @@ def _alignment(call: Instruction, position: int) -> int:
 
 def _copy(code: Code, call: Instruction) -> Step:
     processor, target_align, source_align = code.processor, _alignment(call, 0), _alignment(call, 1)
+    is_disjoint = call.intrinsic != "memmove"
 
     def copy(target: Datum, source: Datum, size: Datum) -> None:
         data, mask = processor.memory.read(source, known(size, "sizes a copy by"), source_align)
         processor.memory.write(target, data, mask, target_align)
+        if is_disjoint and size and 0 < abs(target - source) < size:
+            raise Fault(Kind.OVERLAP, "copies between bytes that overlap, as only memmove may")
         processor.charge(size)
 
     return calling(code, call, copy, call.arguments[:3])
@@ -196,14 +205,19 @@ def _assume(code: Code, call: Instruction) -> Step:
 
 
 def _is_constant(code: Code, call: Instruction) -> Step:
-    code.processor.latitude.add("llvm.is.constant, whose answer depends on the optimiser")
-    return calling(code, call, lambda: 0, [])
+    return calling(code, call, lambda: code.processor.freedoms.choose("the answer of llvm.is.constant", 0, 1), [])
 
 
 def _objectsize(code: Code, call: Instruction) -> Step:
-    code.processor.latitude.add("llvm.objectsize, whose answer depends on the optimiser")
-    unknown = ones(code.processor.layout.bits(call.type))
-    return calling(code, call, lambda wants_least: 0 if wants_least else unknown, call.arguments[1:2])
+    """An optimiser may know the size, or only that of a member, or nothing."""
+    processor, unknown = code.processor, ones(code.processor.layout.bits(call.type))
+
+    def size(address: Datum, wants_least: Datum) -> Datum:
+        allocation = processor.memory.find(address) if type(address) is int else None
+        room = max(allocation.base + allocation.size - address, 0) if allocation else 0
+        return processor.freedoms.choose("the answer of llvm.objectsize", 0 if wants_least else unknown, room, 1, 0)
+
+    return calling(code, call, size, call.arguments[:2])
 
 
 def _load_relative(code: Code, call: Instruction) -> Step:
@@ -222,13 +236,14 @@ def _context_slot(code: Code, call: Instruction) -> Step:
 
 _STEPS: dict[str, Callable[[Code, Instruction], Step | None]] = {
     **dict.fromkeys(_ON_INTEGERS, _on_integers),
-    **dict.fromkeys(floats.FUNCTIONS, _on_floats),
+    **dict.fromkeys(floats.OPERATIONS, _on_floats),
     **dict.fromkeys(_IDENTITIES, lambda code, call: moving(code.result(call), code.slot(call.arguments[0]))),
     **{f"{sign}{name}.with.overflow": _with_overflow for sign in "su" for name in ("add", "sub", "mul")},
     **{f"vector.reduce.{name}": _reduce for name in ("add", "mul", "and", "or", "xor", "smax", "smin", "umax", "umin")},
     **dict.fromkeys(("memcpy", "memmove", "memcpy.inline"), _copy),
     **dict.fromkeys(("memset", "memset.inline"), _fill),
     **dict.fromkeys(("lifetime.start", "lifetime.end"), _lifetime),
+    "is.fpclass": _float_class,
     "stacksave": _stacksave,
     "stackrestore": _stackrestore,
     "assume": _assume,

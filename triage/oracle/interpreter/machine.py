@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
+from typing import TypeAlias
 
 from splitter.ir.function import Function
 from splitter.ir.names import bare
@@ -21,6 +22,9 @@ from .program import Program, variable_behind
 from .threads import Thrown
 from .unwinding import CatchObjects
 
+#: Callees by name and by address, and the entry points.
+_Compiled: TypeAlias = tuple[dict[str, Callee], dict[int, Callee], dict[int, Callee]]
+
 
 class Machine(Processor):
     """`replaced` has functions of the module for which a model stands in, each with the model's name."""
@@ -29,11 +33,12 @@ class Machine(Processor):
         super().__init__(program, is_strict)
         self.memory.on_miss = self._make_static
         self._replaced = replaced or {}
-        self._callees: dict[str, Callee] = {}
-        self._callees_by_address: dict[int, Callee] = {}
+        #: A pedantic run has code of its own.
+        self._compiled: dict[bool, _Compiled] = {False: ({}, {}, {}), True: ({}, {}, {})}
 
     def reset(self, world: World, conditions: Conditions) -> None:
         super().reset(world, conditions)
+        self._callees, self._callees_by_address, self.entry_points = self._compiled[self.is_pedantic]
         #: Those that the run has touched, by their symbols.
         self.globals: dict[str, Allocation] = {}
         self.coroutines = self.state_of(Coroutines)

@@ -93,6 +93,12 @@ class Allocation:
     def undefine(self, offset: int, size: int) -> None:
         self.put(offset, bytes(size), UNDEFINED * size)
 
+    def discard(self, offset: int, size: int = 0) -> None:
+        """Undefines what it has of these bytes. With no size, they reach to its end."""
+        end = min(offset + size, self.size) if size else self.size
+        if 0 <= offset < end:
+            self.undefine(offset, end - offset)
+
     def __str__(self) -> str:
         if self.is_frame or self.guests:
             return "the frame"

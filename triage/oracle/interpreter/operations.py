@@ -51,11 +51,11 @@ def operation_for(
     lane, result = scalar(source), scalar(target)
     bits = layout.bits(lane)
     if opcode == "icmp":
-        operation = integers.comparison(predicate, bits)
+        operation = integers.comparison(predicate, bits, "samesign" in flags)
     elif opcode == "fcmp":
         operation = floats.comparison(predicate, lane)
     elif "fp" in opcode:
-        operation = floats.conversion(opcode, lane, bits, result, layout.bits(result))
+        operation = floats.conversion(opcode, lane, bits, result, layout.bits(result), "nneg" in flags)
     elif opcode in CASTS:
         operation = integers.resize(bits, layout.bits(result), opcode == "sext", flags)
     elif opcode[0] == "f":

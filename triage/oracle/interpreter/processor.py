@@ -20,6 +20,7 @@ from splitter.ir.values import Value
 from .addresses import PAGE_BITS, Placement
 from .code import SCRATCH, Code, Segment, Site
 from .data import POISON, Datum, Registers, known
+from .freedoms import PEDANTIC, Freedoms, Leeway
 from .halts import Fault, Halt, Kind, NotModelled, OutOfSteps
 from .memory import Allocation, Memory, State, Storage
 from .program import Program
@@ -75,16 +76,20 @@ class Conditions:
     forgotten: frozenset[Value] = frozenset()
     #: Initializers that stand in for those of the module.
     initializers: dict[str, bytearray] = field(default_factory=dict)
+    #: The freedom of which this run makes another use than the usual one.
+    leeway: Leeway | None = None
     #: What the input did, if this is the output's run.
     input_transfers: Transfers | None = None
 
 
+def wrong_convention(callee: Function, used: str) -> Fault:
+    stated = callee.header.convention or "ccc"
+    return Fault(Kind.CONVENTION, f"calls {callee.ref}, whose calling convention is {stated}, with {used or 'ccc'}")
+
+
 class Processor:
     """Compiled code is kept from run to run. A strict processor also holds the module to promises that only matter
-    to an optimiser: lifetime markers, nounwind and `!range`."""
-
-    #: Whether calls are held to `noundef` and `nonnull`. It has to be set before any code is compiled.
-    checks_arguments = False
+    to an optimiser: lifetime markers, nounwind and `dead_on_return`."""
 
     def __init__(self, program: Program, is_strict: bool) -> None:
         self.program = program
@@ -93,8 +98,6 @@ class Processor:
         self.memory = Memory(program.layout, program.space)
         #: The blocks and suspend points of unsplit coroutines that this run has reached, in order.
         self.reached: dict[Block | Instruction, None] = {}
-        #: What the compiled code holds that an optimiser may give another result.
-        self.latitude: set[str] = set()
         #: The interpreter's own functions, by their addresses.
         self.entry_points: dict[int, Callee] = {}
         self._owners: dict[Block, str] = {}
@@ -113,6 +116,10 @@ class Processor:
         self.last_instruction: Instruction | None = None
         #: The load on whose behalf the world is filling blanks, if it is one.
         self.loading: Instruction | None = None
+        self.is_pedantic = conditions.leeway == PEDANTIC
+        self.freedoms = Freedoms(conditions.leeway)
+        #: What the run has met to which an optimiser may give results that `freedoms` cannot try.
+        self.latitude: set[str] = set()
         self.transfers = Transfers(conditions.input_transfers)
         #: Reasons why another behaviour would be just as right, or not the splitter's fault.
         self.doubts: set[str] = set()
@@ -229,6 +236,8 @@ class Processor:
         registers[1 : count + 1] = arguments
         self.push(code, registers)
         if code.piece:
+            if site.convention is None and code.function.header.convention not in code.expected_conventions:
+                raise wrong_convention(code.function, "the one that its callers use")
             self.note_frame(arguments[0] if arguments else 0)
             self.transfers.entering_piece(self.stack, site, *code.piece)
         for slot, argument, copied in code.byval:
@@ -257,7 +266,7 @@ class Processor:
 
     def pop(self) -> None:
         activation = self.stack.pop()
-        for local in activation.stack_only:
+        for local in activation.stack_only + activation.popped:
             local.become(State.GONE)
         if activation.coroutine is not None:
             activation.coroutine.leave(activation)
@@ -266,6 +275,8 @@ class Processor:
                 local.become(State.GONE)
 
     def leave(self, result: Datum) -> Segment | None:
+        for allocation, offset, size in self.stack[-1].dead_on_return:
+            allocation.discard(offset, size)
         self.pop()
         return self.deliver(result)
 
@@ -302,6 +313,8 @@ class Processor:
         code = self.stack[-1].code
         if self.is_strict and code and code.is_nounwind:
             raise Fault(Kind.NOUNWIND, f"throws out of {code.function.ref}, which is nounwind")
+        for allocation, offset, size in self.stack[-1].dead_on_unwind:
+            allocation.discard(offset, size)
         self.pop()
 
     def exception_at(self, address: Datum) -> Thrown:

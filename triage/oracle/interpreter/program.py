@@ -2,6 +2,7 @@
 
 import re
 from functools import cached_property
+from typing import Any
 
 from splitter.ir.function import Function
 from splitter.ir.header import Variable
@@ -33,6 +34,8 @@ class Program:
         self.layout = layout
         self.space = space
         self.original = original
+        #: Kept for `promises`, by function.
+        self.added_promises: dict[Function, Any] = {}
 
     def function(self, ref: str) -> Function | None:
         function = self.module.function(ref)
@@ -65,13 +68,36 @@ class Program:
             if "@llvm.coro.id.retcon" in function.source:
                 for call in function.intrinsic_calls():
                     if call.intrinsic.startswith("coro.id.retcon"):
-                        found |= {call.arguments[4].ref: "malloc", call.arguments[5].ref: "free"}
+                        found |= {call.allocator.ref: "malloc", call.deallocator.ref: "free"}
         return found
 
     def piece_of(self, ref: str) -> tuple[str, str] | None:
         """For `@f.resume`, if splitting made it: `@f` and "resume"."""
         found = None if ref in self.original else _PIECE.fullmatch(ref)
         return (canonical(found[1] + found[3]), found[2]) if found else None
+
+    def origin_of(self, function: Function) -> Function | None:
+        """For a ramp or another part of a split coroutine, the coroutine as it was."""
+        if function.module is self.original or function.ref in self.coroutines:
+            return None
+        return self._unsplit.get((self.piece_of(function.ref) or (function.ref,))[0])
+
+    @cached_property
+    def _unsplit(self) -> dict[str, Function]:
+        return {each.ref: each for each in self.original.definitions if has_coroutine_body(each)}
+
+    def prototypes_of(self, coroutine: Function) -> list[Function]:
+        """What a retcon coroutine's continuations are to look like."""
+        if "@llvm.coro.id.retcon" not in coroutine.source:
+            return []
+        named = [call.prototype for call in coroutine.intrinsic_calls() if call.intrinsic.startswith("coro.id.retcon")]
+        return [function for each in named if (function := self.original.function(each.ref))]
+
+    def resume_conventions(self, coroutine: Function) -> set[str]:
+        """LLVM 22 makes the parts of a switch coroutine fastcc, and later versions leave them with C's convention."""
+        if "@llvm.coro.id.async" in coroutine.source:
+            return {coroutine.header.convention}
+        return {prototype.header.convention for prototype in self.prototypes_of(coroutine)} or {"", "fastcc"}
 
     def address_of(self, ref: str) -> int:
         """Of any name: those that the module does not have stand for code of the interpreter's own."""
@@ -168,7 +194,7 @@ def variable_behind(symbol: str) -> str:
 
 def is_split_id(coro_id: Instruction) -> bool:
     """Whether it belongs to a coroutine that has been split: then its last argument lists the parts."""
-    return coro_id.intrinsic == "coro.id" and ".resumers" in coro_id.arguments[3].ref
+    return coro_id.intrinsic == "coro.id" and ".resumers" in coro_id.resumers.ref
 
 
 def has_coroutine_body(function: Function) -> bool:

@@ -1,29 +1,28 @@
 """The instructions that neither branch nor call, each compiled to a closure over the registers."""
 
-import re
+import operator
 import struct
 from collections.abc import Callable, Sequence
 
 from splitter.ir.instructions import Instruction
 from splitter.ir.types import FloatType, IntType, PointerType, Type, VectorType, member_type
-from splitter.ir.values import Global, Value
+from splitter.ir.values import Global, Integer, Value
 
 from . import floats, integers, operations
 from .addresses import PAGE_BITS
 from .code import Code, Step
 from .data import POISON, Datum, Registers, known, members, ones, parts
+from .float_freedoms import FAST_MATH, with_freedoms
 from .halts import NotModelled
-from .integers import Operation
+from .integers import Operation, spreading
 from .memory import State
-from .operations import count_of
+from .operations import count_of, scalar
 
 _PACKERS = {
     (order, size): struct.Struct(order + code)
     for order in "<>"
     for size, code in zip((1, 2, 4, 8), "BHIQ", strict=True)
 }
-_FAST_MATH = frozenset({"fast", "reassoc", "nnan", "ninf", "nsz", "arcp", "contract", "afn"})
-_RANGE = re.compile(r"!range\s+(!\d+)")
 
 
 def computing(code: Code, instruction: Instruction, operation: Operation, operands: Sequence[Value]) -> Step:
@@ -67,34 +66,50 @@ def moving(target: int, source: int) -> Step:
 
 
 def _arithmetic(code: Code, instruction: Instruction) -> Step:
-    form, operands = instruction.form, instruction.operands
-    if form.flags & _FAST_MATH:
-        code.processor.latitude.add("fast-math flags")
-    layout = code.processor.layout
-    operation = operations.operation_for(layout, form.opcode, operands[0].type, form.type, form.flags, form.predicate)
-    return computing(code, instruction, operation, operands)
+    form, layout, source = instruction.form, code.processor.layout, instruction.operands[0].type
+    if form.opcode[0] != "f":
+        operation = operations.operation_for(layout, form.opcode, source, form.type, form.flags, form.predicate)
+        return computing(code, instruction, operation, instruction.operands)
+    lane = operations.operation_for(layout, form.opcode, scalar(source), scalar(form.type), form.flags, form.predicate)
+    operation = operations.lane_by_lane(with_freedoms(code, instruction, lane, scalar(source)), form.type)
+    return computing(code, instruction, operation, instruction.operands)
 
 
 def _select(code: Code, instruction: Instruction) -> Step:
-    operation = operations.lane_by_lane(Operation(operations.select, operations.select), instruction.operands[0].type)
-    return calling(code, instruction, operation.exact, instruction.operands)
+    select = operations.lane_by_lane(Operation(operations.select, operations.select), instruction.condition.type).exact
+    if instruction.form.flags.isdisjoint(FAST_MATH):
+        return calling(code, instruction, select, instruction.operands)
+    keep = with_freedoms(code, instruction, spreading(operator.pos), scalar(instruction.type))
+    loosen = operations.lane_by_lane(keep, instruction.type).apply
+    return calling(code, instruction, lambda *operands: loosen(select(*operands)), instruction.operands)
 
 
 def _freeze(code: Code, instruction: Instruction) -> Step:
+    processor = code.processor
+
     def freeze(value: Datum, type_: Type = instruction.type) -> Datum:
         if type(value) is int:
             return value
         if isinstance(type_, IntType | FloatType | PointerType):
-            code.processor.doubts.add("it freezes an undefined value, which may give any result")
-            return parts(value)[0]
+            (bits, unknown), full = parts(value), ones(processor.layout.bits(type_))
+            others = [(bits | other & unknown) & full for other in (-1, 1, full >> 1, *_compared_with(code))]
+            return processor.freedoms.choose("the result of freezing an undefined value", bits, *others)
         lanes = enumerate(members(value, count_of(type_)))
         return tuple(freeze(lane, member_type(type_, index) or type_) for index, lane in lanes)
 
     return calling(code, instruction, freeze, instruction.operands)
 
 
+def _compared_with(code: Code) -> list[int]:
+    """A few constants at which the function's branches turn."""
+    if "compared" not in code.notes:
+        tests = [each for each in code.function.instructions() if each.opcode in ("icmp", "switch")]
+        code.notes["compared"] = sorted({one.value for test in tests for one in test.operands if type(one) is Integer})
+    return list(code.notes["compared"][-8:])
+
+
 def _getelementptr(code: Code, instruction: Instruction) -> Step:
-    layout, (base, *indices) = code.processor.layout, instruction.operands
+    layout, base, indices = code.processor.layout, instruction.pointer, instruction.indices
     offset, varying = operations.address_arithmetic(layout, instruction.form.element_type, indices)
     if varying or isinstance(instruction.type, VectorType):
         operation = operations.address_operation(layout, instruction.type, offset, varying)
@@ -115,7 +130,7 @@ def _alloca(code: Code, alloca: Instruction) -> Step | None:
         return None
     processor, result, held = code.processor, code.result(alloca), alloca.form.element_type
     size, align = processor.layout.size(held), alloca.form.align or processor.layout.preferred_alignment(held)
-    count = code.slot(alloca.operands[0]) if alloca.operands else None
+    count = code.slot(alloca.count) if alloca.count else None
     is_dormant = processor.is_strict and alloca in code.marked
     stays_on_stack = code.is_coroutine and "!coro.outside.frame" in alloca.attachments
 
@@ -137,8 +152,8 @@ def _packer(code: Code, type_: Type) -> struct.Struct | None:
 
 
 def _load(code: Code, load: Instruction) -> Step:
-    result, source = code.result(load), code.slot(load.operands[0])
-    if load.operands[0] in code.promoted:
+    result, source = code.result(load), code.slot(load.pointer)
+    if load.pointer in code.promoted:
         return moving(result, source)
     processor, memory, type_ = code.processor, code.processor.memory, load.type
     align, packer = load.form.align or memory.layout.alignment(type_), _packer(code, type_)
@@ -149,8 +164,6 @@ def _load(code: Code, load: Instruction) -> Step:
         processor.loading = None
         return value
 
-    if code.processor.is_strict and (allowed := _allowed_range(code, load)):
-        return calling(code, load, lambda address: allowed(slowly(address)), load.operands)
     if packer is None:
         return calling(code, load, slowly, load.operands)
     pages, unpack, size, full = memory.pages, packer.unpack_from, packer.size, ones(memory.layout.bits(type_))
@@ -170,24 +183,8 @@ def _load(code: Code, load: Instruction) -> Step:
     return step
 
 
-def _allowed_range(code: Code, load: Instruction) -> Callable[[Datum], Datum] | None:
-    """Turns what the load's `!range` excludes into poison."""
-    node = _RANGE.search(load.attachments)
-    if node is None or not isinstance(load.type, IntType):
-        return None
-    full = ones(load.type.bits)
-    bounds = [int(bound) for bound in re.findall(r"i\d+ (-?\d+)", code.function.module.piece(node[1]))]
-    spans = [(low, (high - low) & full) for low, high in zip(bounds[::2], bounds[1::2], strict=False)]
-
-    def check(value: Datum) -> Datum:
-        is_allowed = type(value) is not int or any((value - low) & full < length for low, length in spans)
-        return value if is_allowed else POISON
-
-    return check if spans else None
-
-
 def _store(code: Code, store: Instruction) -> Step:
-    stored, place = store.operands
+    stored, place = store.value, store.pointer
     source, target = code.slot(stored), code.slot(place)
     if place in code.promoted:
         return moving(target, source)
@@ -246,7 +243,7 @@ def _atomicrmw(code: Code, instruction: Instruction) -> Step:
 
 
 def _cmpxchg(code: Code, instruction: Instruction) -> Step:
-    memory, type_ = code.processor.memory, instruction.operands[1].type
+    memory, type_ = code.processor.memory, instruction.value.type
 
     def exchange(address: Datum, expected: Datum, new: Datum) -> Datum:
         old = memory.load(address, type_)

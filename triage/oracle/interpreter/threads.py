@@ -37,6 +37,11 @@ class Activation:
     is_elided = False
     has_saved = False
     stack_only: tuple[Allocation, ...] = ()
+    #: Objects of the caller that end with this call.
+    popped: tuple[Allocation, ...] = ()
+    #: Bytes that nobody may count on afterwards: each an object, an offset and a size.
+    dead_on_return: tuple[tuple[Allocation, int, int], ...] = ()
+    dead_on_unwind: tuple[tuple[Allocation, int, int], ...] = ()
     #: The coroutines that have a resumed part on the stack, up to and including this call.
     resumed: frozenset[str] = frozenset()
 

@@ -49,7 +49,7 @@ def _landingpad(code: Code, pad: Instruction) -> Leave:
 
 
 def _resume(code: Code, resume: Instruction) -> Leave:
-    processor, operand = code.processor, code.slot(resume.operands[0])
+    processor, operand = code.processor, code.slot(resume.value)
 
     def leave(registers: Registers) -> Segment | None:
         value = registers[operand]
@@ -83,7 +83,7 @@ def _cleanuppad(code: Code, pad: Instruction) -> Leave:
 
 
 def _cleanupret(code: Code, instruction: Instruction) -> Leave:
-    token, onwards = code.slot(instruction.operands[0]), _onwards(code, instruction)
+    token, onwards = code.slot(instruction.from_pad), _onwards(code, instruction)
     return lambda registers: onwards(registers[token])
 
 
@@ -133,7 +133,7 @@ def _catchpad(code: Code, pad: Instruction) -> Leave:
 
 
 def _catchret(code: Code, instruction: Instruction) -> Leave:
-    processor, token = code.processor, code.slot(instruction.operands[0])
+    processor, token = code.processor, code.slot(instruction.from_pad)
     target = code.edge(instruction.block, instruction.successors[0])
 
     def leave(registers: Registers) -> Segment:

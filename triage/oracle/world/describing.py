@@ -6,6 +6,7 @@ from ..interpreter import floats
 from ..interpreter.addresses import AddressSpace
 from ..interpreter.data import Vague, signed
 from ..interpreter.library.printing import STDOUT
+from ..interpreter.volatile import VOLATILE
 from .trace import Event, Seen, Sight
 
 _LONGEST_TEXT = 120
@@ -35,6 +36,8 @@ def describe(event: Event, space: AddressSpace) -> str:
     values = [describe_value(value, type_, space) for value, type_ in zip(event.values, event.types, strict=False)]
     if event.kind == "call":
         return f"calls {event.subject}({', '.join(values)})"
+    if event.subject == VOLATILE:
+        return f"makes a volatile access that {event.text.decode()}"
     if event.kind == "print":
         text = repr(event.text[:_LONGEST_TEXT].decode(errors="replace"))[1:-1]
         return f'prints "{text}"' + ("" if event.subject == STDOUT else f" to {event.subject}")

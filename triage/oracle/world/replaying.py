@@ -49,8 +49,11 @@ class PastTheTrace(Halt):
 
 
 class Replayer(Surroundings):
-    def __init__(self, machine: Machine, trace: Trace) -> None:
+    """In the first `forgiven` events, defined numbers, bytes and text may differ."""
+
+    def __init__(self, machine: Machine, trace: Trace, forgiven: int = 0) -> None:
         super().__init__(machine, trace)
+        self._forgiven = forgiven
         #: How many events have agreed.
         self.position = 0
         #: The output's address for each pointer that the world holds.
@@ -87,7 +90,7 @@ class Replayer(Surroundings):
     def _match_event(self, expected: Event, actual: Event) -> None:
         if (expected.kind, expected.subject, len(expected.values)) != (actual.kind, actual.subject, len(actual.values)):
             raise Divergence(Aspect.OTHER_EVENT)
-        if expected.text != actual.text:
+        if expected.text != actual.text and self.position >= self._forgiven:
             raise Divergence(Aspect.VALUE)
         self._to_write.clear()
         for seen, value in zip(expected.values, actual.values, strict=True):
@@ -125,7 +128,8 @@ class Replayer(Surroundings):
             (bits, unknown), (actual_bits, actual_unknown) = parts(seen), parts(value)
             if unknown:
                 actual_unknown &= ones((bits | unknown).bit_length())
-            if ((bits ^ actual_bits) | actual_unknown) & ~unknown:
+            differing = bits ^ actual_bits if self.position >= self._forgiven else 0
+            if (differing | actual_unknown) & ~unknown:
                 raise Divergence(Aspect.VALUE, is_undefined=bool(actual_unknown & ~unknown))
 
     def _match_pointer(self, sight: Sight, address: Datum, within: Sight | None) -> None:
@@ -144,7 +148,8 @@ class Replayer(Surroundings):
                 raise Fault(Kind.MISALIGNED, detail, allocation)
         except Fault as fault:
             raise Divergence(Aspect.POINTER, fault.detail, sight, fault) from None
-        _match_bytes(sight, allocation, offset)
+        if self.position >= self._forgiven:
+            _match_bytes(sight, allocation, offset)
         for place, seen in sight.links:
             self._match(seen, self.memory.load(address + place), sight)
 

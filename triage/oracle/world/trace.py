@@ -99,6 +99,8 @@ class Trace:
     #: Accesses to a coroutine's locals after its frame was freed: the number of the next event, and the size.
     orphan_uses: set[tuple[int, int]] = field(default_factory=set)
     doubts: set[str] = field(default_factory=set)
+    freedoms: dict[str, int] = field(default_factory=dict)
+    latitude: set[str] = field(default_factory=set)
     history: list[tuple[str, str]] = field(default_factory=list)
     reached: list[Block | Instruction] = field(default_factory=list)
     coroutines: list[Coroutine] = field(default_factory=list)

@@ -24,9 +24,9 @@ def context_size(memory: Memory, record: int) -> int:
 
 def size_records(function: Function) -> list[str]:
     """The globals whose size fields splitting fills in on behalf of this function."""
-    positions = {"coro.id.async": 3, "coro.async.size.replace": 0}
-    calls = function.intrinsic_calls()
-    return [call.arguments[positions[call.intrinsic]].ref for call in calls if call.intrinsic in positions]
+    calls = list(function.intrinsic_calls())
+    own = [call.async_function_pointer.ref for call in calls if call.intrinsic == "coro.id.async"]
+    return own + [call.destination.ref for call in calls if call.intrinsic == "coro.async.size.replace"]
 
 
 class AsyncCoroutine(Coroutine):
@@ -45,9 +45,9 @@ class AsyncCoroutine(Coroutine):
         self.doubt_alignment(self.align, self.key)
 
     def end(self, end: Instruction, registers: Registers, onwards: Segment) -> Segment | None:
-        if end.intrinsic == "coro.end" or len(end.arguments) < 3:
+        if end.intrinsic == "coro.end" or not end.further_arguments:
             return self.processor.leave(None)
-        return _hand_over(self.code, end, end.arguments[2:], registers)
+        return _hand_over(self.code, end, end.further_arguments, registers)
 
 
 def _hand_over(code: Code, call: Instruction, operands: list[Value], registers: Registers) -> Segment | None:
@@ -62,13 +62,13 @@ def _hand_over(code: Code, call: Instruction, operands: list[Value], registers: 
 def _continuation(code: Code, resume: Instruction) -> Datum:
     processor = code.processor
     suspends = [call for call in code.function.intrinsic_calls() if call.intrinsic == "coro.suspend.async"]
-    suspend = next((call for call in suspends if call.arguments[1] is resume), None)
+    suspend = next((call for call in suspends if call.resume_function is resume), None)
     address = processor.program.address_of(f"a continuation of {code.function.ref}, line {resume.line}{resume.ref}")
 
     def enter(site: Site, arguments: list[Datum]) -> Segment:
         assert suspend is not None
         context = project(code, suspend, arguments[context_position(code, suspend)])
-        coroutine = processor.state_of(Coroutines).suspended(context, code)
+        coroutine = processor.state_of(Coroutines).suspended(context, code, site)
         if coroutine.point is not suspend:
             raise Fault(Kind.NOT_SUSPENDED, f"calls a continuation of {coroutine.name} that is out of date")
         return coroutine.resume(tuple(arguments[: count_of(suspend.type)]))
@@ -81,11 +81,11 @@ def _continuation(code: Code, resume: Instruction) -> Datum:
 
 def context_position(code: Code, suspend: Instruction) -> int:
     """Which argument of the continuation leads to the context."""
-    return int(code.processor.program.constant(suspend.arguments[0])) & 0xFF
+    return int(code.processor.program.constant(suspend.context_index)) & 0xFF
 
 
 def project(code: Code, suspend: Instruction, argument: Datum) -> Datum:
-    return code.processor.run(code.processor.callee_named(suspend.arguments[2].ref), [argument])
+    return code.processor.run(code.processor.callee_named(suspend.projection.ref), [argument])
 
 
 def _resume(code: Code, call: Instruction) -> Step:
@@ -94,7 +94,7 @@ def _resume(code: Code, call: Instruction) -> Step:
 
 
 def _suspend(code: Code, call: Instruction) -> Leave:
-    continuation = code.slot(call.arguments[1])
+    continuation = code.slot(call.resume_function)
 
     def leave(registers: Registers) -> Segment | None:
         coroutine = running(code)

@@ -27,7 +27,7 @@ def is_done(memory: Memory, handle: Datum) -> Datum:
 
 def _calling(index: int) -> Callable[[Code, Instruction], Leave]:
     def compile_call(code: Code, call: Instruction) -> Leave:
-        processor, site, slot = code.processor, site_of(code, call), code.slot(call.arguments[0])
+        processor, site, slot = code.processor, site_of(code, call), code.slot(call.handle)
 
         def leave(registers: Registers) -> Segment | None:
             activation, handle = processor.stack[-1], registers[slot]

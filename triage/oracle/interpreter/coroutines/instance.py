@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from splitter.ir.instructions import Instruction
 
-from ..code import Code, Segment
+from ..code import Code, Segment, Site
 from ..data import Datum, Registers, known
 from ..halts import Fault, Kind, NotModelled
 from ..memory import Allocation, State
@@ -146,10 +146,12 @@ class Coroutines:
         self.by_key[coroutine.key] = activation.coroutine = coroutine
         self.history.append(("start", coroutine.name))
 
-    def suspended(self, key: Datum, code: Code) -> Coroutine:
+    def suspended(self, key: Datum, code: Code, site: Site) -> Coroutine:
         coroutine = self.by_key.get(known(key, "resumes"))
         if coroutine is None or coroutine.point is None or coroutine.code is not code:
             raise Fault(Kind.NOT_SUSPENDED, f"resumes or destroys {code.function.ref}, which is not suspended")
+        if site.convention is not None and site.convention not in code.expected_conventions:
+            code.processor.doubts.add(f"{coroutine.name} is resumed with another calling convention than it expects")
         code.processor.memory.reach(coroutine.frame.start, len(coroutine.frame))
         return coroutine
 

@@ -25,7 +25,7 @@ class RetconCoroutine(Coroutine):
         size, align, buffer, *_ = self.registers[self.code.slots[id_]]
         self.is_once = id_.intrinsic.endswith("once")
         self._has_unfreed_alloca = False
-        prototype = self.processor.program.function(id_.arguments[3].ref)
+        prototype = self.processor.program.function(id_.prototype.ref)
         if prototype is None:
             raise NotModelled("a retcon coroutine whose prototype is no function")
         self.prototype = prototype.header
@@ -38,7 +38,7 @@ class RetconCoroutine(Coroutine):
         header = self.code.function.header if self.processor.stack[-1].is_ramp else self.prototype
         if not self.is_once:
             return self.processor.leave(_packed(header.return_type, [0]))
-        results = list(registers[self.code.slot(end.arguments[2])] or ())
+        results = list(registers[self.code.slot(end.further_arguments[0])] or ())
         return self.processor.leave(results[0] if len(results) == 1 else _packed(header.return_type, results))
 
     def end_by_unwinding(self) -> None:
@@ -72,7 +72,7 @@ def _suspend(code: Code, call: Instruction) -> Leave:
     processor, yielded = code.processor, code.values(call.arguments)
 
     def enter(site: Site, arguments: list[Datum]) -> Segment:
-        coroutine = processor.state_of(Coroutines).suspended(arguments[0], code)
+        coroutine = processor.state_of(Coroutines).suspended(arguments[0], code, site)
         if coroutine.point is not call or not isinstance(coroutine, RetconCoroutine):
             raise Fault(Kind.NOT_SUSPENDED, f"calls a continuation of {coroutine.name} that is out of date")
         coroutine.pass_error_slot(arguments)

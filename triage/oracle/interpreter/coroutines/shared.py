@@ -24,6 +24,7 @@ _ABIS: dict[str, type[Coroutine]] = {
     "coro.id.retcon.once": RetconCoroutine,
     "coro.id.async": AsyncCoroutine,
 }
+_OWN_ALLOCATOR = "a split coroutine with an allocator of its own, whose call may be elided"
 
 
 def _own_id(code: Code, token: Value) -> Instruction | None:
@@ -34,9 +35,9 @@ def _own_id(code: Code, token: Value) -> Instruction | None:
 
 
 def _begin(code: Code, call: Instruction) -> Step:
-    processor, id_ = code.processor, _own_id(code, call.arguments[0])
+    processor, id_ = code.processor, _own_id(code, call.coro_id)
     if id_ is None:
-        return moving(code.result(call), code.slot(call.arguments[1]))
+        return moving(code.result(call), code.slot(call.memory))
 
     def begin(memory: Datum) -> int:
         activation = processor.stack[-1]
@@ -47,7 +48,7 @@ def _begin(code: Code, call: Instruction) -> Step:
         processor.state_of(Coroutines).add(coroutine, activation)
         return coroutine.handle
 
-    return calling(code, call, begin, call.arguments[1:2])
+    return calling(code, call, begin, [call.memory])
 
 
 def _has_own_allocator(alloc: Instruction) -> bool:
@@ -57,15 +58,19 @@ def _has_own_allocator(alloc: Instruction) -> bool:
 
 
 def _alloc(code: Code, call: Instruction) -> Step:
-    if _own_id(code, call.arguments[0]) is None:
-        if _has_own_allocator(call):
-            code.processor.latitude.add("a split coroutine with an allocator of its own, whose call may be elided")
-        return calling(code, call, lambda: 1, [])
+    if _own_id(code, call.coro_id) is None:
+        latitude = {_OWN_ALLOCATOR} if _has_own_allocator(call) else set()
+
+        def allocate() -> int:
+            code.processor.latitude |= latitude
+            return 1
+
+        return calling(code, call, allocate, [])
     return calling(code, call, lambda: int(not is_elided(code)), [])
 
 
 def _free(code: Code, call: Instruction) -> Step:
-    token, frame = call.arguments
+    token, frame = call.coro_id, call.handle
     if not code.is_coroutine or (isinstance(token, Instruction) and _own_id(code, token) is None):
         return moving(code.result(call), code.slot(frame))
 
@@ -97,7 +102,7 @@ def _align(code: Code, call: Instruction) -> Step:
 
 def _end(code: Code, end: Instruction) -> Leave:
     processor, onwards = code.processor, code.after(end)
-    unwinds, funclet = code.slot(end.arguments[1]), end.bundle("funclet")
+    unwinds, funclet = code.slot(end.unwinds), end.funclet
 
     def leave(registers: Registers) -> Segment | None:
         activation = processor.stack[-1]
@@ -107,7 +112,7 @@ def _end(code: Code, end: Instruction) -> Leave:
             return activation.coroutine.end(end, registers, onwards)
         activation.coroutine.end_by_unwinding()
         if funclet and not activation.is_ramp:
-            return processor.unwind_to_caller(registers[code.slot(funclet[0])])
+            return processor.unwind_to_caller(registers[code.slot(funclet)])
         return onwards
 
     return leave
@@ -141,7 +146,7 @@ STEPS: dict[str, Callable[[Code, Instruction], Step | None]] = {
     "coro.frame": lambda code, call: calling(code, call, lambda: running(code).handle, []),
     "coro.is_in_ramp": lambda code, call: calling(code, call, lambda: int(code.processor.stack[-1].is_ramp), []),
     "coro.alloca.alloc": _alloca_alloc,
-    "coro.alloca.get": lambda code, call: moving(code.result(call), code.slot(call.arguments[0])),
+    "coro.alloca.get": lambda code, call: moving(code.result(call), code.slot(call.allocation)),
     "coro.alloca.free": _alloca_free,
 }
 EXITS: dict[str, Callable[[Code, Instruction], Leave]] = {"coro.end": _end, "coro.end.async": _end}

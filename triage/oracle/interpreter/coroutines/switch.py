@@ -22,15 +22,15 @@ _ROOM_FOR_SPILLS = 64
 
 
 def is_final(suspend: Instruction) -> bool:
-    return suspend.intrinsic == "coro.suspend" and suspend.arguments[1].ref == "true"
+    return suspend.intrinsic == "coro.suspend" and suspend.final.ref == "true"
 
 
 def _promise_alloca(function: Function) -> Instruction | None:
     for call in function.intrinsic_calls():
         if call.intrinsic == "coro.id" and not is_split_id(call):
-            named: Value = call.arguments[1]
+            named: Value = call.promise
             while isinstance(named, Instruction) and named.opcode in ("bitcast", "getelementptr", "addrspacecast"):
-                named = named.operands[0]
+                named = named.source
             return named if isinstance(named, Instruction) and named.opcode == "alloca" else None
     return None
 
@@ -50,7 +50,7 @@ class _Shape:
 
     def __init__(self, code: Code) -> None:
         suspends = [call for call in code.function.intrinsic_calls() if call.intrinsic == "coro.suspend"]
-        self.suspend_of_save = {suspend.arguments[0]: suspend for suspend in suspends}
+        self.suspend_of_save = {suspend.save: suspend for suspend in suspends}
         self.final = next(filter(is_final, suspends), None)
         self.promise = _promise_alloca(code.function)
         self.promise_place = _promise_place(code.processor.layout, self.promise)
@@ -68,7 +68,7 @@ def _entry_point(code: Code, index: int) -> int:
     processor = code.processor
 
     def enter(site: Site, arguments: list[Datum]) -> Segment:
-        coroutine = processor.state_of(Coroutines).suspended(arguments[0], code)
+        coroutine = processor.state_of(Coroutines).suspended(arguments[0], code, site)
         assert coroutine.point is not None
         if index == RESUME:
             if is_final(coroutine.point):
@@ -199,7 +199,7 @@ def _save(code: Code, call: Instruction) -> Step | None:
 
 def _suspend(code: Code, call: Instruction) -> Leave:
     result, onwards = code.result(call), code.after(call)
-    is_saved = isinstance(call.arguments[0], Instruction)
+    is_saved = isinstance(call.save, Instruction)
 
     def leave(registers: Registers) -> Segment:
         coroutine = _current(code)

@@ -74,7 +74,7 @@ def _putchar(processor: Processor, byte: Datum, stream: Datum = None) -> Datum:
 
 def _fwrite(processor: Processor, start: Datum, size: Datum, count: Datum, stream: Datum) -> Datum:
     _write(processor, processor.memory.defined_bytes(start, known(size, "prints") * known(count, "prints")), stream)
-    return count
+    return count if size else 0
 
 
 def _fprintf(processor: Processor, stream: Datum, template: Datum, *arguments: Datum) -> int:

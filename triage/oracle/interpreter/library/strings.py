@@ -1,8 +1,11 @@
 """string.h"""
 
+from itertools import zip_longest
+
 from splitter.ir.types import I8
 
 from ..data import Datum, known
+from ..halts import Fault, Kind
 from ..processor import Processor
 from .model import Model
 
@@ -11,8 +14,13 @@ def _length(size: Datum) -> int:
     return known(size, "takes for a length")
 
 
-def _order(left: bytes, right: bytes) -> int:
-    return (left > right) - (left < right)
+def _order(processor: Processor, left: bytes, right: bytes) -> Datum:
+    """C fixes only the sign. LLVM's folds give 1, or the difference of the first two bytes that differ."""
+    if left == right:
+        return 0
+    difference = next(one - other for one, other in zip_longest(left, right, fillvalue=0) if one != other)
+    sign = 1 if difference > 0 else -1
+    return processor.freedoms.choose("the size of a result of strcmp or memcmp", sign, difference, sign << 16)
 
 
 def _memcpy(processor: Processor, target: Datum, source: Datum, size: Datum) -> Datum:
@@ -29,9 +37,20 @@ def _memset(processor: Processor, target: Datum, byte: Datum, size: Datum) -> Da
     return target
 
 
-def _memcmp(processor: Processor, left: Datum, right: Datum, size: Datum) -> int:
+def _memcmp(processor: Processor, left: Datum, right: Datum, size: Datum) -> Datum:
+    """An optimiser turns strcmp into memcmp, and so counts on it to ignore all after the first difference."""
     processor.charge(_length(size))
-    return _order(processor.memory.defined_bytes(left, size), processor.memory.defined_bytes(right, size))
+    memory = processor.memory
+    (one, one_mask), (other, other_mask) = memory.read(left, size), memory.read(right, size)
+    defined = min(size - len(mask.lstrip(b"\0")) for mask in (one_mask, other_mask))
+    if defined < size and one[:defined] == other[:defined]:
+        raise Fault(Kind.UNDEFINED, "hands undefined bytes to a library function")
+    return _order(processor, bytes(one[:defined]), bytes(other[:defined]))
+
+
+def _bcmp(processor: Processor, left: Datum, right: Datum, size: Datum) -> Datum:
+    order = _memcmp(processor, left, right, size)
+    return order and processor.freedoms.choose("a result of bcmp that is not zero", order, -order, 2 * order)
 
 
 def _memchr(processor: Processor, start: Datum, byte: Datum, size: Datum) -> int:
@@ -52,8 +71,8 @@ def _strlen(processor: Processor, text: Datum) -> int:
     return length
 
 
-def _strcmp(processor: Processor, left: Datum, right: Datum, size: Datum = 1 << 30) -> int:
-    return _order(processor.memory.string(left, _length(size)), processor.memory.string(right, size))
+def _strcmp(processor: Processor, left: Datum, right: Datum, size: Datum = 1 << 30) -> Datum:
+    return _order(processor, processor.memory.string(left, _length(size)), processor.memory.string(right, size))
 
 
 def _strcpy(processor: Processor, target: Datum, source: Datum) -> Datum:
@@ -69,7 +88,7 @@ MODELS: dict[str, Model] = {
     "memmove": _memcpy,
     "memset": _memset,
     "memcmp": _memcmp,
-    "bcmp": _memcmp,
+    "bcmp": _bcmp,
     "memchr": _memchr,
     "strchr": _strchr,
     "strlen": _strlen,

@@ -1,0 +1,59 @@
+"""Volatile accesses. No pass may add, drop or reorder one, so each is told to the world."""
+
+from splitter.ir.instructions import Instruction
+from splitter.ir.types import ArrayType, StructType
+from splitter.ir.values import Value
+
+from .code import Code, Step
+from .data import Datum, Registers, Vague
+from .processor import Processor
+
+VOLATILE = "volatile memory"
+_ANYWHERE = "memory"
+_TRANSFERS = ("memcpy", "memmove", "memset")
+
+
+def is_volatile(instruction: Instruction) -> bool:
+    if instruction.intrinsic.startswith(_TRANSFERS):
+        return instruction.arguments[-1].ref == "true"
+    return "volatile" in instruction.form.flags
+
+
+def reporting(code: Code, access: Instruction) -> Step:
+    """The step that follows the access."""
+    processor = code.processor
+
+    def place(pointer: Value, registers: Registers) -> str:
+        return _ANYWHERE if pointer in code.promoted else _place(processor, registers[code.slot(pointer)])
+
+    def transfer(registers: Registers) -> None:
+        processor.latitude.add("a volatile memcpy or memset, which the optimiser may cut into pieces")
+        size = registers[code.slot(access.length)]
+        if not access.intrinsic.startswith("memset"):
+            _tell(processor, f"reads {size} bytes of {place(access.source, registers)}")
+        _tell(processor, f"writes {size} bytes of {place(access.destination, registers)}")
+
+    def single(registers: Registers) -> None:
+        is_load, where = access.opcode == "load", place(access.pointer, registers)
+        size = processor.layout.store_size(access.type if is_load else access.value.type)
+        value = "" if is_load or where == _ANYWHERE else _value(processor, registers[code.slot(access.value)])
+        _tell(processor, f"{'reads' if is_load else 'writes'} {size} bytes of {where}{value}")
+
+    return transfer if access.intrinsic else single
+
+
+def _tell(processor: Processor, what: str) -> None:
+    processor.world.output(VOLATILE, what.encode())
+
+
+def _place(processor: Processor, address: Datum) -> str:
+    """In words that hold for both modules: a local may have moved into a frame, which may lie in any large object."""
+    allocation = processor.memory.find(address) if type(address) is int else None
+    variable = processor.program.variable(allocation.name) if allocation and allocation.name else None
+    return variable.ref if variable and not isinstance(variable.value_type, ArrayType | StructType) else _ANYWHERE
+
+
+def _value(processor: Processor, value: Datum) -> str:
+    if type(value) is Vague:
+        processor.latitude.add("a volatile store of an undefined value")
+    return f" with {value}" if type(value) is int and value not in processor.memory.space.everything else ""
