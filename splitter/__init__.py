@@ -1,4 +1,4 @@
-"""A coroutine splitter for LLVM IR. It reads the IR of LLVM 15 to 22, and prints IR that opt-22 reads.
+"""A coroutine splitter for LLVM IR. It reads the IR of LLVM 15 to 23, and prints IR that opt-22 reads.
 
 Bad input raises IRError, and a coroutine that cannot be split its subclass UnsupportedError.
 """
@@ -7,6 +7,7 @@ from .explanation import Explanation
 from .ir.collector import CollectorPaused
 from .ir.errors import IRError, UnsupportedError
 from .pipeline import STANDARD_PIPELINE, PipelineError, parse_pipeline
+from .releases import SPLITTER_SPELLING
 
 __all__ = ["STANDARD_PIPELINE", "IRError", "PipelineError", "UnsupportedError", "split", "split_and_explain"]
 
@@ -23,10 +24,11 @@ def split_and_explain(text: str, passes: str = STANDARD_PIPELINE) -> tuple[str, 
 def _run(text: str, passes: str, explains: bool) -> tuple[str, list[Explanation]]:
     # Imported here so that using `splitter.ir` alone does not load the lowering.
     from .lowering.passes import run_passes
-    from .versions import NEWEST, translate
+    from .versions import require_expressible, translate
 
     names = parse_pipeline(passes)
-    text = translate(text, NEWEST, exact=False).text
+    text = translate(text, SPLITTER_SPELLING, exact=False).text
+    require_expressible(text, SPLITTER_SPELLING)
     try:
         with CollectorPaused():
             return run_passes(text, names, explains)

@@ -3,7 +3,7 @@
 OLDEST = 15
 
 #: The newest spelling that is read, and translated to. A later build is given this one.
-NEWEST_SPELLING = 22
+NEWEST_SPELLING = 23
 
 #: What the splitter works on and prints. The oracle, the comparison and the reducer read this spelling too.
 SPLITTER_SPELLING = 22

@@ -9,11 +9,11 @@ import subprocess
 import sys
 from pathlib import Path
 
-from splitter.versions import NEWEST, VERSIONS
+from splitter.releases import NEWEST_SPELLING, OLDEST, SPLITTER_SPELLING
 from triage.toolchains.installing import install_packages
 
 TOOLS = Path(__file__).resolve().parent.parent / ".tools"
-NEWEST_TOOLS = ("opt", "lli", "llc", "llvm-link", "llvm-reduce", "llvm-diff", "clang", "clang++")
+REFERENCE_TOOLS = ("opt", "lli", "llc", "llvm-link", "llvm-reduce", "llvm-diff", "clang", "clang++")
 
 
 def provide(prefix_name, packages, programs):
@@ -42,10 +42,13 @@ def provide_browser():
 
 
 def main():
-    for major in VERSIONS:
-        packages = ["llvm-tools", "clangxx"] if major == NEWEST else ["llvm-tools"]
-        programs = {f"{tool}-{major}": tool for tool in (NEWEST_TOOLS if major == NEWEST else ["opt"])}
+    for major in range(OLDEST, SPLITTER_SPELLING + 1):
+        packages = ["llvm-tools", "clangxx"] if major == SPLITTER_SPELLING else ["llvm-tools"]
+        programs = {f"{tool}-{major}": tool for tool in (REFERENCE_TOOLS if major == SPLITTER_SPELLING else ["opt"])}
         provide(f"llvm-{major}", [f"{package} {major}.*" for package in packages], programs)
+    # conda-forge has no opt of the newest release.
+    packages = [f"clangxx {NEWEST_SPELLING}.*", "libstdcxx-devel_linux-64 12.*", "libgcc-devel_linux-64 12.*"]
+    provide(f"llvm-{NEWEST_SPELLING}", packages, {f"clang++-{NEWEST_SPELLING}": "clang++"})
     provide("compose", ["docker-compose"], {"docker-compose": "docker-compose"})
     if not (TOOLS / "services" / "bin" / "redis-server").exists():
         print("Installing PostgreSQL and Redis", file=sys.stderr)

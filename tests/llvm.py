@@ -5,8 +5,11 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from splitter.releases import OLDEST, SPLITTER_SPELLING
+
 CORPUS = Path(__file__).parent / "corpus"
 PIPELINE = "coro-early,cgscc(coro-split),coro-cleanup"
+VERSIONS = range(OLDEST, SPLITTER_SPELLING + 1)  # those that have an opt
 
 
 def opt(text, *flags, version=22):

@@ -15,7 +15,8 @@ from splitter.ir.instructions import CALLS, Block, Instruction
 from splitter.ir.intrinsics import PRESPLIT
 from splitter.ir.module import Module
 from splitter.ir.values import Constant, Value
-from splitter.versions import NEWEST, translate
+from splitter.releases import SPLITTER_SPELLING
+from splitter.versions import translate
 
 from .addresses import PointerUses, Users, find_locals
 from .shape import Shape, functions_with_intrinsics, is_unwinding
@@ -34,7 +35,7 @@ class BrokenRule(NamedTuple):
 
 def check(text: str) -> list[BrokenRule]:
     """In the order of their lines. Raises IRError if the text cannot be read."""
-    module = Module(translate(text, NEWEST, exact=False).text)
+    module = Module(translate(text, SPLITTER_SPELLING, exact=False).text)
     findings = [finding for function in functions_with_intrinsics(module) for finding in _check_function(function)]
     return sorted(set(findings), key=lambda finding: (finding.line, finding))
 

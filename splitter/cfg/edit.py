@@ -50,13 +50,15 @@ class CFGEdit:
         terminator.set_successor(terminator.successors.index(target), landing)
         return landing
 
-    def finish(self) -> None:
-        """Also removes the blocks that the entry does not lead to."""
+    def finish(self, *, keeps_unreachable: bool = False) -> None:
+        """Also removes the blocks that the entry does not lead to, unless told to keep them."""
 
         def inherited(phi: Instruction, source: Block, values: Mapping[Block, Value]) -> Value:
             return values.get(self._origins.get(source, source)) or poison(phi.type)
 
-        match_phis_to_edges(remove_unreachable_blocks(self._function), inherited)
+        function = self._function
+        graph = successor_graph(function.blocks) if keeps_unreachable else remove_unreachable_blocks(function)
+        match_phis_to_edges(graph, inherited)
         self._origins.clear()
 
 

@@ -45,6 +45,7 @@ INTRINSICS = {
     "coro.begin": _row("coro_id memory"),
     "coro.begin.custom.abi": _row("coro_id memory", since=20),
     "coro.free": _row("coro_id handle", pure=True),
+    "coro.dead": _row("handle", since=23),
     "coro.size": _row(pure=True, overloaded=True),
     "coro.align": _row(pure=True, overloaded=True),
     "coro.frame": _row(pure=True),

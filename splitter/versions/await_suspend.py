@@ -6,22 +6,25 @@ Up to 18, coro-split makes a tail call of a resume that comes right before a sus
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from splitter.versions.bodies import Function, blocks, functions, successors
+from splitter.analysis.pointers import strip_pointer_casts
+from splitter.analysis.shape import Shape, is_unwinding
+from splitter.cfg.edit import CFGEdit
+from splitter.ir.building import Builder
+from splitter.ir.calls import Call
+from splitter.ir.function import Function
+from splitter.ir.instructions import Block, Instruction
+from splitter.ir.types import PTR, VOID, FunctionType
+from splitter.ir.values import Global
+from splitter.versions.bodies import definitions
+from splitter.versions.parsed import restructure
 from splitter.versions.source import Edit, Source, regex
-from splitter.versions.syntax import LOCAL, Call, calls, word
+from splitter.versions.syntax import calls
 
-RETURNED_BY_WRAPPER = {"void": "void", "bool": "i1", "handle": "ptr"}
-ATTACHMENTS = r"(?>(?:\s*#\d+|\s*,\s*![\w.]+\s*!\d+)*)"
-PHI = rf"{LOCAL}\s*=\s*phi\b[^=]*?\](?=\s*+(?:,\s*!|[^,\s])){ATTACHMENTS}"
-MARKER = rf"(?:tail\s+)?call\s+void\s*@llvm\.(?:lifetime|dbg)\.[\w.]+\s*\((?>(?:[^()]++|\([^()]*+\))*)\){ATTACHMENTS}"
-CAST = rf"{LOCAL}\s*=\s*bitcast\s+ptr\s*{LOCAL}\s*to\s+ptr{ATTACHMENTS}"
-NO_EFFECT = rf"(?>(?:\s*+(?:{MARKER}|{CAST}|{PHI}))*)\s*+"
-SUSPEND_AND_SWITCH = (
-    rf"{LOCAL}\s*=\s*(?:tail\s+)?call\s+i8\s*@llvm\.coro\.suspend\s*\([^()]*\){ATTACHMENTS}"
-    rf"\s*switch\s+i8\s*{LOCAL}\s*,\s*label\s*({LOCAL})\s*\[([^\[\]]*)"
-)
-LONGEST_DETOUR = 8
+HANDLE = "coro.await.suspend.handle"
+SIGNS_OF_19_OR_NEWER = ("void @llvm.coro.end", "@llvm.coro.await.suspend.", "#dbg_", "captures(", "inbounds nuw")
+END_WITHOUT_TOKEN = r"@llvm\.coro\.end\s*\([^(),]*,[^(),]*\)"
 
 
 def call_wrappers(source: Source) -> None:
@@ -32,126 +35,134 @@ def call_wrappers(source: Source) -> None:
 
     The wrapper is not inlined, or its locals could end up in a frame that it destroys.
     """
-    code = source.code
+    transferring = definitions(source.code, r"@llvm\.coro\.await\.suspend\.handle")
+    restructure(source, transferring, _resume_what_wrappers_return, "a symmetric transfer becomes llvm.coro.resume")
     edits: list[Edit] = []
-    callee = r"llvm\.coro\.await\.suspend\.(?:void|bool|handle)"
-    resumes = False
-    for function in functions(code, rf"@{callee}"):
-        spans: dict[str, tuple[int, int]] = {}
-        for call in calls(code, callee, function.body, function.end):
-            if len(call.arguments) != 3 or not call.arguments[2].split():
-                raise source.cannot_express(call.callee, call.start, "it must have three arguments")
-            returned = RETURNED_BY_WRAPPER[call.callee.rpartition(".")[2]]
+    for call in calls(source.code, r"llvm\.coro\.await\.suspend\.(?:void|bool|handle)"):
+        if call.kind == "declare":
+            edits.append((call.start, call.end, ""))
+        elif len(call.arguments) != 3 or not call.arguments[2].split():
+            raise source.cannot_express(call.callee, call.start, "it must have three arguments")
+        else:
             wrapper = call.arguments[2].split()[-1]
-            result = f"%{source.fresh('next')}" if returned == "ptr" else call.result
-            head = f"{result} = {call.kind}" if result else call.kind
-            arguments = ",".join(call.arguments[:2])
-            edits.append((call.start, call.close + 1, f"{head} {returned} {wrapper}({arguments}) noinline"))
-            if returned == "ptr":
-                resumes = True
-                if call.kind == "invoke":
-                    spans = spans or blocks(code, function)
-                place = _after(source, call, spans)
-                edits.append((place, place, f"  call void @llvm.coro.resume(ptr {result}){call.dbg(code)} "))
-    edits += [(call.start, call.end, "") for call in calls(code, callee) if call.kind == "declare"]
-    source.edit(edits, "llvm.coro.await.suspend becomes a call of its wrapper, and a resume where it transfers")
-    if resumes:
-        _declare(source, "llvm.coro.resume", "ptr")
+            edits.append((call.callee_start, call.close + 1, f"{wrapper}({','.join(call.arguments[:2])}) noinline"))
+    source.edit(edits, "llvm.coro.await.suspend becomes a call of its wrapper")
 
 
-def _after(source: Source, call: Call, spans: dict[str, tuple[int, int]]) -> int:
-    """Where execution goes on when the call returns."""
-    if call.kind == "call":
-        return call.end
-    normal = successors(source.code, call.close, call.end)[:1]
-    if not normal or normal[0] not in spans:
-        raise source.cannot_express(call.callee, call.start, "its normal destination has no label")
-    start, end = spans[normal[0]]
-    while phi := regex(rf"\s*+{PHI}").match(source.code, start, end):
-        start = phi.end()
-    return start
+def _resume_what_wrappers_return(function: Function) -> list[Instruction]:
+    requests = [call for call in function.intrinsic_calls() if call.intrinsic == HANDLE]
+    edit = CFGEdit(function)
+    for request in requests:
+        *arguments, wrapper = request.arguments
+        call = Call(request)
+        call.aim_at(wrapper, FunctionType(PTR, (PTR, PTR)), arguments)
+        call.attributes = [*request.form.attributes, "noinline"]
+        call.write(function.module)
+        request.ref = function.fresh("%next")
+        builder = Builder.near(function, request)
+        builder.intrinsic(VOID, "coro.resume", request)
+        if request.opcode == "invoke":
+            builder.insert(edit.cut_normal_edge(request), 0)
+        else:
+            builder.insert_after(request)
+    edit.finish(keeps_unreachable=True)
+    return requests
 
 
-def _declare(source: Source, name: str, parameters: str) -> None:
-    if not any(call.kind == "declare" for call in calls(source.code, re.escape(name))):
-        source.append([f"declare void @{name}({parameters})"])
+def may_have_old_transfers(source: Source) -> bool:
+    """18 to 21 spell most things alike, so a file that does not show its age keeps its ordinary calls."""
+    if any(source.seems_to_mention(sign, re.escape(sign)) for sign in SIGNS_OF_19_OR_NEWER):
+        return False
+    return source.mentions("@llvm.coro.save", r"@llvm\.coro\.save") and (
+        0 < source.producer < 19 or bool(regex(END_WITHOUT_TOKEN).search(source.code))
+    )
 
 
 def mark_transfers(source: Source) -> None:
-    """In IR that LLVM 18 or older may have made, `call void @llvm.coro.resume(ptr %next)` before a suspend becomes:
+    """In the IR of LLVM 18 or older, `call void @llvm.coro.resume(ptr %next)` between a save and its suspend becomes:
 
     call void @llvm.coro.await.suspend.handle(ptr %next, ptr %frame, ptr @returns.its.first.argument)
     """
-    code = source.code
-    edits: list[Edit] = []
-    wrapper = ""
-    for function in functions(code, r"@llvm\.coro\.suspend\s*\("):
-        resumes = list(_resumes(code, function))
-        if not resumes:
-            continue
-        paths = _Paths(code, function)
-        begin = next(calls(code, r"llvm\.coro\.begin", function.body, function.end), None)
-        frame = begin.result if begin and begin.result else "null"
-        for start, close, end, handle in resumes:
+    wrapper = Global(f"@{source.fresh('transfer')}")
+
+    def mark(function: Function) -> Iterator[Instruction]:
+        begins = Shape(function).begins
+        for transfer in list(transfers(function)) if begins else ():
+            resume = transfer.resume
+            end = next(effects(transfer.suspended.instructions), None)
             # A coroutine that resumes itself does not transfer: coro-split takes that suspend out.
-            if handle != frame and paths.only_suspend_from(end):
-                wrapper = wrapper or f"@{source.fresh('transfer')}"
-                transfer = f"call void @llvm.coro.await.suspend.handle(ptr {handle}, ptr {frame}, ptr {wrapper})"
-                edits.append((start, close, transfer))
-    source.edit(edits, "a resume right before a suspend becomes llvm.coro.await.suspend.handle, to stay a tail call")
-    if edits:
-        _declare(source, "llvm.coro.await.suspend.handle", "ptr, ptr, ptr")
-        header = f"define internal ptr {wrapper}(ptr %next, ptr %frame) alwaysinline nounwind {{"
-        source.append([header, "  ret ptr %next", "}"])
+            resumes_itself = strip_pointer_casts(resume.arguments[0]) is begins[0]
+            if end and end.intrinsic == "coro.end" and not is_unwinding(end) and not resumes_itself:
+                call = Call(resume)
+                arguments = [resume.arguments[0], begins[0], wrapper]
+                call.aim_at(Global(f"@llvm.{HANDLE}"), FunctionType(VOID, (PTR, PTR, PTR)), arguments)
+                call.write(function.module)
+                yield resume
+
+    resuming = definitions(source.code, r"@llvm\.coro\.save", r"@llvm\.coro\.(?:resume|subfn\.addr)")
+    restructure(source, resuming, mark, f"a resume right before a suspend becomes llvm.{HANDLE}, to stay a tail call")
+    if wrapper.ref in source.code:
+        header = f"define internal ptr {wrapper.ref}(ptr %next, ptr %frame) alwaysinline nounwind {{"
+        source.append([f"declare void @llvm.{HANDLE}(ptr, ptr, ptr)", header, "  ret ptr %next", "}"])
 
 
-def _resumes(code: str, function: Function) -> Iterator[tuple[int, int, int, str]]:
-    """Each resume, before or after coro-early: its start, the end of its arguments, its end, and the handle."""
-    lookups = calls(code, r"llvm\.coro\.subfn\.addr", function.body, function.end)
-    resumers = {call.result for call in lookups if call.arguments[-1:] and call.arguments[-1].split() == ["i8", "0"]}
-    resumers.add("@llvm.coro.resume")
-    casts = regex(rf"({LOCAL})\s*=\s*bitcast\s+ptr\s*({LOCAL})").findall(code, function.body, function.end)
-    resumers.update(cast for cast, operand in casts if operand in resumers)
-    pattern = (
-        rf"(?:{word('tail')}\s+)?{word('call')}\s+(?:fastcc\s+)?void\s*(@llvm\.coro\.resume|{LOCAL})"
-        rf"\s*\(\s*ptr\s+(?:[a-z]+\s+){{0,3}}({LOCAL})\s*(\)){ATTACHMENTS}"
-    )
-    for call in regex(pattern).finditer(code, function.body, function.end):
-        if call[1] in resumers:
-            yield call.start(), call.end(3), call.end(), call[2]
+class Transfer(NamedTuple):
+    resume: Instruction
+    suspend: Instruction
+    switch: Instruction  # on the suspend's result
+
+    @property
+    def way_out(self) -> int:
+        """Which of the switch's successors is taken when the coroutine has suspended."""
+        return next((number for number, (case, _) in enumerate(self.switch.cases, 1) if case.ref == "-1"), 0)
+
+    @property
+    def suspended(self) -> Block:
+        return self.switch.successors[self.way_out]
 
 
-def destination_when_suspended(suspend: re.Match[str]) -> str:
-    """Takes a match of SUSPEND_AND_SWITCH."""
-    explicit = regex(rf"i8\s+(?:-1|255)\s*,\s*label\s*({LOCAL})").search(suspend[2])
-    return (explicit or suspend)[1]
+def transfers(function: Function) -> Iterator[Transfer]:
+    """The resumes after which nothing is left to do but to suspend.
+
+    The suspend's coro.save lies before the resume. Otherwise the state would be stored after it, and that is work.
+    """
+    for block in function.blocks:
+        for position, resume in enumerate(block.instructions):
+            if resume.opcode != "call" or not _is_resume(resume):
+                continue
+            following = effects(block.instructions[position + 1 :], phis_count=True)
+            suspend, switch = next(following, None), next(following, None)
+            if not suspend or suspend.intrinsic != "coro.suspend" or not isinstance(suspend.save, Instruction):
+                continue
+            if switch and switch.opcode == "switch" and switch.condition is suspend:
+                yield Transfer(resume, suspend, switch)
 
 
-class _Paths:
-    """Follows a function's code for as long as it has no effect."""
+def _is_resume(call: Instruction) -> bool:
+    """Before or after coro-early."""
+    lookup = strip_pointer_casts(call.callee)
+    if isinstance(lookup, Instruction) and lookup.intrinsic == "coro.subfn.addr":
+        return lookup.index.ref == "0" and len(call.arguments) == 1
+    return call.intrinsic == "coro.resume"
 
-    def __init__(self, code: str, function: Function) -> None:
-        self.code = code
-        self.spans = blocks(code, function)
-        self.reached: dict[int, int] = {}
 
-    def only_suspend_from(self, position: int) -> bool:
-        """Whether nothing happens from here on but a suspend, and the return to the resumer."""
-        suspend = regex(SUSPEND_AND_SWITCH).match(self.code, self._next_effect(position))
-        if not suspend:
-            return False
-        destination = self.spans.get(destination_when_suspended(suspend))
-        end = regex(rf"(?:{LOCAL}\s*=\s*)?(?:tail\s+)?call\s+i1\s*@llvm\.coro\.end\s*\(")
-        return bool(destination and end.match(self.code, self._next_effect(destination[0])))
+def has_no_effect(instruction: Instruction) -> bool:
+    return instruction.opcode in ("bitcast", "debug") or instruction.intrinsic.startswith("lifetime.")
 
-    def _next_effect(self, position: int) -> int:
-        for _ in range(LONGEST_DETOUR):
-            if position not in self.reached:
-                skipped = regex(NO_EFFECT).match(self.code, position)
-                self.reached[position] = skipped.end() if skipped else position
-            position = self.reached[position]
-            branch = regex(rf"br\s+label\s*({LOCAL})").match(self.code, position)
-            if not branch or branch[1] not in self.spans:
-                break
-            position = self.spans[branch[1]][0]
-        return position
+
+def effects(instructions: list[Instruction], *, phis_count: bool = False) -> Iterator[Instruction]:
+    """Those that do something, here and in the blocks that plain branches lead to.
+
+    Before a suspend a phi counts, since its value may have to be spilled.
+    """
+    seen = set()
+    while True:
+        for each in instructions[:-1]:
+            if not has_no_effect(each) and (phis_count or each.opcode != "phi"):
+                yield each
+        last = instructions[-1]
+        if last.opcode != "br" or last.is_conditional or last in seen:
+            yield last
+            return
+        seen.add(last)
+        instructions = last.successors[0].instructions

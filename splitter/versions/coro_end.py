@@ -5,7 +5,8 @@ LLVM upgrades some of this by itself, but loses the call's funclet bundle on the
 
 from collections import Counter
 
-from splitter.versions.bodies import functions
+from splitter.versions.bodies import definitions
+from splitter.versions.numbering import name_functions_that_count
 from splitter.versions.source import Edit, Source, regex
 from splitter.versions.syntax import LOCAL, Call, calls, word
 
@@ -50,8 +51,6 @@ def return_void(source: Source) -> None:
     %r = xor i1 %in.ramp, true
     """
     if source.mentions("%", r"%\d"):
-        from splitter.versions.numbering import name_functions_that_count
-
         name_functions_that_count(source, rf"@{END}")
     code = source.code
     ends = [(call, span) for call in calls(code, ANY_END) if (span := _return_type(code, call, "i1"))]
@@ -81,7 +80,7 @@ def _used_results(code: str, named: list[Call]) -> set[int]:
     """The starts of those calls whose results are used."""
     used = set()
     waiting = named[::-1]
-    for function in functions(code, rf"@{END}") if named else ():
+    for function in definitions(code, rf"@{END}") if named else ():
         if waiting and waiting[-1].start < function.end:
             mentions = Counter(regex(LOCAL).findall(code, function.body, function.end))
             while waiting and waiting[-1].start < function.end:

@@ -9,7 +9,7 @@ INTRINSIC = r"llvm\.[-\w$.]++"
 
 
 def unquote(source: Source) -> None:
-    """`@"llvm.coro.end"` is `@llvm.coro.end`, and the other rules must see that."""
+    """`@"llvm.coro.end"` is `@llvm.coro.end`, and the other rewrites must see that."""
     names = regex(rf'@"({INTRINSIC})"').findall(source.original)
     plain = {"@" + source.hide(f'"{name}"'): f"@{name}" for name in names}
     source.substitute(r'@"\d+"', lambda name: plain.get(name[0], name[0]), "intrinsics' names lose their quotes")
@@ -84,7 +84,8 @@ def expand_comparisons(source: Source) -> None:
     source.edit(edits, "llvm.scmp and llvm.ucmp become comparisons")
 
 
-def drop_fake_uses(source: Source) -> None:
-    """They only keep a value alive for the debugger."""
-    edits = [(call.start, call.end, "") for call in calls(source.code, r"llvm\.fake\.use") if call.kind != "invoke"]
-    source.edit(edits, "llvm.fake.use is dropped")
+def drop_calls(source: Source, name: str) -> None:
+    """Of an intrinsic that returns nothing, and is only a hint."""
+    callee = re.escape(f"llvm.{name}")
+    edits = [(call.start, call.end, "") for call in calls(source.code, callee) if call.kind != "invoke"]
+    source.edit(edits, f"llvm.{name} is dropped")

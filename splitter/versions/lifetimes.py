@@ -1,15 +1,21 @@
 """Lifetime markers. From LLVM 22 on they have no size, and stand only on an alloca itself."""
 
-from splitter.versions.bodies import Function, functions
+from collections.abc import Iterable, Iterator
+
+from splitter.analysis.pointers import strip_pointer_casts
+from splitter.cfg.graph import reachable
+from splitter.ir.calls import Call
+from splitter.ir.function import Function
+from splitter.ir.instructions import Instruction
+from splitter.ir.types import VOID, FunctionType
+from splitter.ir.values import Global, Integer, Value
+from splitter.versions.bodies import Definition, definitions
+from splitter.versions.parsed import InexpressibleError, restructure
 from splitter.versions.source import Edit, Source, regex
-from splitter.versions.syntax import LOCAL, Call, calls, split_type
+from splitter.versions.syntax import LOCAL
 
 MARKER = r"llvm\.lifetime\.(?:start|end)[\w.]*+"
-POINTER = r"ptr(?:\s+addrspace\s*\(\s*\d+\s*\))?"
-CAST_OF = rf"\s*{POINTER}\s*({LOCAL})\s*to\b"
-ZERO_OFFSET_FROM = (
-    rf"(?>(?:[^,{{}}]++|\{{[^{{}}]*\}})*),\s*{POINTER}\s*({LOCAL})(?>(?:\s*,\s*i\d+\s+0\b)*)(?!\s*,\s*[^\s!])"
-)
+DERIVING = ("getelementptr", "bitcast", "addrspacecast", "phi", "select")
 
 
 def add_sizes(source: Source) -> None:
@@ -28,84 +34,62 @@ def drop_sizes(source: Source) -> None:
 
     LLVM 22 does this by itself, but silently drops every other marker.
     """
-    code = source.code
-    edits: list[Edit] = []
-    dropped: list[Edit] = []
-    spaces = set()
-    for function in functions(code, rf"@{MARKER}"):
-        pointers = _Pointers(code, function)
-        markers = [call for call in calls(code, MARKER, function.body, function.end) if len(call.arguments) == 2]
-        objects = [pointers.behind(_operand(call)) for call in markers]
-        # With one marker of an alloca gone, the others would say something that the input did not.
-        drop_all = any(pointer in pointers.merged for pointer in objects)
-        for call, pointer in zip(markers, objects, strict=True):
-            space = pointers.allocas.get(pointer)
-            if space is None and source.exact and pointer not in ("poison", "undef", "null"):
-                construct = f"a lifetime marker on {_operand(call)}"
-                raise source.cannot_express(construct, call.start, "it takes them only on a whole alloca")
-            if space is None or drop_all:
-                dropped.append((call.start, call.end, ""))
-            else:
-                spaces.add(space)
-                callee, pointer_type = _signature(_kind(call), space)
-                edits.append((call.callee_start, call.close, f"{callee}({pointer_type} {pointer}"))
-    description = "lifetime markers lose their size" + (", and are dropped if not on an alloca" if dropped else "")
-    source.edit(edits + dropped + _declarations(code, spaces), description)
+    source.substitute(rf"(@{MARKER}\s*\()\s*i64[^,()]*,\s*", lambda call: call[1], "lifetime markers lose their size")
+    indirect = given_no_alloca(source.code, rf"@{MARKER}")
+    description = "lifetime markers move to their alloca" + ("" if source.exact else ", or are dropped")
+    restructure(source, indirect, lambda function: _move_to_allocas(function, source.exact), description)
 
 
-def _operand(call: Call) -> str:
-    rest = split_type(call.arguments[1])[1]
-    return rest.split()[-1] if rest and not rest.endswith(")") else "a constant expression"
+def given_no_alloca(code: str, callee: str, earlier_arguments: str = "") -> Iterator[Definition]:
+    """The definitions in which a call's pointer argument is not plainly the name of an alloca."""
+    argument = regex(rf"{callee}\s*\((?:{earlier_arguments}[^,%()]*+({LOCAL})\s*[,)])?")
+    for definition in definitions(code, callee):
+        allocas = regex(rf"({LOCAL})\s*=\s*alloca\b").findall(code, definition.body, definition.end)
+        if not set(allocas).issuperset(argument.findall(code, definition.body, definition.end)):
+            yield definition
 
 
-def _kind(call: Call) -> str:
-    return "start" if call.callee.startswith("llvm.lifetime.start") else "end"
+def _move_to_allocas(function: Function, exact: bool) -> list[Instruction]:
+    markers = [call for call in function.intrinsic_calls() if is_marker(call) and len(call.arguments) == 1]
+    objects = {marker: strip_pointer_casts(marker.arguments[0]) for marker in markers}
+    strays = [marker for marker in markers if not is_alloca(objects[marker])]
+    for marker in strays if exact else ():
+        if objects[marker].ref not in ("poison", "undef", "null"):
+            construct = f"a lifetime marker on {marker.arguments[0].ref}"
+            raise InexpressibleError(construct, marker, "it takes them only on a whole alloca")
+
+    # With a marker gone that may have stood for a whole alloca, its others would say what the input did not.
+    unmarked = allocas_behind([objects[marker] for marker in strays if not _is_fixed_offset(objects[marker])])
+    dropped = {*strays, *(marker for marker in markers if objects[marker] in unmarked)}
+    moved = [marker for marker in markers if marker not in dropped and marker.arguments[0] is not objects[marker]]
+    for marker in moved:
+        alloca = objects[marker]
+        callee = Global(f"@llvm.{marker.intrinsic}.p{getattr(alloca.type, 'address_space', 0)}")
+        call = Call(marker)
+        call.aim_at(callee, FunctionType(VOID, (alloca.type,)), [alloca])
+        call.write(function.module)
+    function.remove(dropped)
+    return [*moved, *dropped]
 
 
-def _signature(marker: str, space: str) -> tuple[str, str]:
-    return f"@llvm.lifetime.{marker}.p{space}", "ptr" if space == "0" else f"ptr addrspace({space})"
+def _is_fixed_offset(pointer: Value) -> bool:
+    if not isinstance(pointer, Instruction) or pointer.opcode != "getelementptr":
+        return False
+    return is_alloca(strip_pointer_casts(pointer.source)) and all(isinstance(i, Integer) for i in pointer.indices)
 
 
-def _declarations(code: str, spaces: set[str]) -> list[Edit]:
-    """Each sized declaration gives way to one that is needed. LLVM 22 does without any that are left over."""
-    needed = {kind: sorted(spaces, reverse=True) for kind in ("start", "end")}
-    starts = regex(rf"declare\s+void\s*@{MARKER}\s*\(").finditer(code)
-    declarations = [call for start in starts for call in calls(code, MARKER, *start.span())]
-    for call in declarations:
-        if len(call.arguments) != 2:
-            needed[_kind(call)].clear()
-    edits = []
-    for call in declarations:
-        if len(call.arguments) == 2 and needed[_kind(call)]:
-            callee, pointer_type = _signature(_kind(call), needed[_kind(call)].pop())
-            edits.append((call.callee_start, call.close, f"{callee}({pointer_type}"))
-        elif len(call.arguments) == 2:
-            edits.append((call.start, call.end, ""))
-    return edits
+def is_marker(instruction: Instruction) -> bool:
+    return instruction.intrinsic in ("lifetime.start", "lifetime.end")
 
 
-class _Pointers:
-    """What a function's pointers are, as far as a marker cares."""
+def is_alloca(value: Value) -> bool:
+    return isinstance(value, Instruction) and value.opcode == "alloca"
 
-    def __init__(self, code: str, function: Function) -> None:
-        self.allocas: dict[str, str] = {}  # with their address spaces
-        self.merged: set[str] = set()  # these may be any of several allocas
-        self._same: dict[str, str] = {}
-        definition = regex(rf"({LOCAL})\s*=\s*(alloca|bitcast|addrspacecast|getelementptr|phi|select)\b(?=([^=]*))")
-        for name, opcode, operands in definition.findall(code, function.body, function.end):
-            if opcode == "alloca":
-                space = regex(r",\s*addrspace\s*\(\s*(\d+)").search(operands)
-                self.allocas[name] = space[1] if space else "0"
-            elif opcode in ("phi", "select"):
-                self.merged.add(name)
-            elif same := regex(ZERO_OFFSET_FROM if opcode == "getelementptr" else CAST_OF).match(operands):
-                self._same[name] = same[1]
 
-    def behind(self, pointer: str) -> str:
-        """The pointer without casts and zero offsets."""
-        passed = []
-        while pointer in self._same:
-            passed.append(pointer)
-            pointer = self._same.pop(pointer)
-        self._same.update((name, pointer) for name in passed if name != pointer)
-        return pointer
+def allocas_behind(pointers: Iterable[Value]) -> set[Instruction]:
+    """Those that any of the pointers may be derived from."""
+
+    def bases(pointer: Value) -> list[Value]:
+        return pointer.operands if isinstance(pointer, Instruction) and pointer.opcode in DERIVING else []
+
+    return {each for each in reachable(bases, pointers) if isinstance(each, Instruction) and is_alloca(each)}

@@ -1,9 +1,17 @@
 """Allocas that are marked to stay out of the frame, for the versions that do not know the mark."""
 
-from splitter.versions.bodies import Function, blocks, functions, renamed_in_phis, successors
-from splitter.versions.coro_end import END
-from splitter.versions.source import Edit, Source, regex
-from splitter.versions.syntax import LOCAL, OPCODES, WORD_END, WORD_START, calls
+from splitter.analysis.shape import Shape, is_unwinding
+from splitter.cfg.edit import CFGEdit, replace_terminator
+from splitter.cfg.graph import reachable, successor_graph
+from splitter.ir.building import Builder
+from splitter.ir.function import Function
+from splitter.ir.instructions import Instruction
+from splitter.ir.types import I64, VOID
+from splitter.ir.values import Integer
+from splitter.versions.bodies import definitions
+from splitter.versions.lifetimes import allocas_behind, is_marker
+from splitter.versions.parsed import InexpressibleError, restructure
+from splitter.versions.source import Source
 
 OUTSIDE_FRAME = r",\s*!coro\.outside\.frame\s*(?:!\d+|!\{\s*\})"
 
@@ -15,72 +23,63 @@ def keep_on_the_stack(source: Source) -> None:
     So its markers give way to one after the last suspend, on a branch that folds away once the frame has a size:
 
         call i1 @llvm.coro.end(ptr %frame, i1 false)
-        switch i64 %size, label %rest [i64 0, label %never]
+        %no.frame = icmp eq i64 %size, 0
+        br i1 %no.frame, label %never, label %rest
       never:
-        call void @llvm.lifetime.start.p0(i64 -1, ptr %alloca)
+        store volatile ptr %alloca, ptr %cell
+        %hidden = load volatile ptr, ptr %cell
+        call void @llvm.lifetime.start.p0(i64 -1, ptr %hidden)
         br label %rest
+
+    A marker on the alloca itself would make it dead until then. coro-split follows the pointer through the cell,
+    but stack colouring does not, and by LangRef that is what decides: the alloca lives as long as its function.
     """
-    code = source.code
-    marked = regex(rf"({LOCAL})\s*=\s*alloca\b[^=]*?!coro\.outside\.frame")
-    edits: list[Edit] = []
-    for function in functions(code, OUTSIDE_FRAME):
-        used = _used_after_suspends(code, function)
-        if allocas := [name for name in marked.findall(code, function.body, function.end) if name in used]:
-            edits += _late_lifetimes(source, function, allocas)
-    source.edit(edits, "a lifetime marker that never runs keeps an alloca out of the frame")
+    description = "a lifetime marker that never runs keeps an alloca out of the frame"
+    restructure(source, definitions(source.code, r"!coro\.outside\.frame"), _add_late_markers, description)
     source.substitute(OUTSIDE_FRAME, "", "!coro.outside.frame is dropped")
 
 
-def _late_lifetimes(source: Source, function: Function, allocas: list[str]) -> list[Edit]:
-    code = source.code
-    ends = [
-        (label, call)
-        for label, span in blocks(code, function).items()
-        for call in calls(code, END, *span)
-        if call.arguments[1:] and call.arguments[1].split()[-1:] == ["false"]
-    ]
-    if not ends or "@llvm.coro.suspend." in code[function.body : function.end]:
-        construct = f"!coro.outside.frame on {allocas[0]}, which is used after a suspend"
-        raise source.cannot_express(construct, function.start, "it came with LLVM 18")
+def _add_late_markers(function: Function) -> list[Instruction]:
+    shape = Shape(function)
+    used = _used_after(function, shape.suspends)
+    allocas = [each for each in function.instructions() if each in used and "!coro.outside.frame" in each.attachments]
+    if not allocas:
+        return []
+    end = next((end for end in shape.ends if not is_unwinding(end)), None)
+    if not end or any(suspend.intrinsic != "coro.suspend" for suspend in shape.suspends):
+        construct = f"!coro.outside.frame on {allocas[0].ref}, which is used after a suspend"
+        raise InexpressibleError(construct, allocas[0], "it came with LLVM 18")
 
-    label, end = ends[0]
-    size, never, rest = map(source.fresh, ("frame.size", "never", "rest"))
-    starts = "".join(f"  call void @llvm.lifetime.start.p0(i64 -1, ptr {alloca})" for alloca in allocas)
-    detour = (
-        f"  %{size} = call i64 @llvm.coro.size.i64()  switch i64 %{size}, label %{rest} [i64 0, label %{never}]"
-        f"  {never}:{starts}  br label %{rest}  {rest}: "
-    )
-    markers = calls(code, r"llvm\.lifetime\.[\w.]+", function.body, function.end)
-    dropped = [call for call in markers if not set(allocas).isdisjoint(" ".join(call.arguments).split())]
-    return [
-        (end.end, end.end, detour),
-        *((call.start, call.end, "") for call in dropped),
-        *renamed_in_phis(code, function, {label: f"%{rest}"}),
-    ]
-
-
-def _used_after_suspends(code: str, function: Function) -> set[str]:
-    spans = blocks(code, function)
-    suspend = regex(r"@llvm\.coro\.suspend")
-    waiting = [(found.end(), end) for start, end in spans.values() if (found := suspend.search(code, start, end))]
-    use = regex(rf"(?:@llvm\.lifetime\.|@llvm\.dbg\.|#dbg_)[\w.]*+\s*\([^()]*|({LOCAL})")  # markers are no uses
-    used: set[str] = set()
-    while waiting:
-        start, end = waiting.pop()
-        used.update(use.findall(code, start, end))
-        waiting += [spans.pop(label) for label in successors(code, start, end) if label in spans]
-    return _with_their_bases(code, function, used)
+    markers = filter(is_marker, function.intrinsic_calls())
+    function.remove([marker for marker in markers if allocas_behind(marker.arguments[-1:]).intersection(allocas)])
+    # The result of coro.end answers the is_in_ramp calls in its block, so those stay with it.
+    last = [end, *(each for each in end.block.instructions if each.intrinsic == "coro.is_in_ramp")][-1]
+    edit = CFGEdit(function)
+    edit.cut_after({last: "%rest"})
+    (rest,) = end.block.successors
+    builder = Builder.near(function, end)
+    for alloca in allocas:
+        cell = builder.add(f"alloca {alloca.type}", name="%cell")
+        builder.add(f"store volatile {alloca.type} %_, ptr %_", alloca, cell)
+        hidden = builder.add(f"load volatile {alloca.type}, ptr %_", cell, name="%hidden")
+        space = getattr(alloca.type, "address_space", 0)
+        builder.intrinsic(VOID, f"lifetime.start.p{space}", Integer(I64, -1), hidden)
+        builder.instructions.remove(cell)
+        function.blocks[0].insert(0, [cell])
+    builder.jump(rest)
+    never = builder.new_block("%never")
+    size = builder.intrinsic(I64, "coro.size.i64", ref="%frame.size")
+    builder.branch(builder.add("icmp eq i64 %_, 0", size, name="%no.frame"), never, rest)
+    replace_terminator(end.block, builder)
+    edit.finish(keeps_unreachable=True)
+    return allocas
 
 
-def _with_their_bases(code: str, function: Function, used: set[str]) -> set[str]:
-    """Adds the pointers from which the used ones are derived."""
-    derivation = rf"({LOCAL})\s*=\s*(?:getelementptr|bitcast|addrspacecast|phi|select)\b(?=([^=]*))"
-    derived = dict(regex(derivation).findall(code, function.body, function.end))
-    waiting = list(used & derived.keys())
-    while waiting:
-        # Without a parser an instruction's end is unknown, but its operands precede the next opcode.
-        operands = regex(rf"{WORD_START}(?:{OPCODES}){WORD_END}").split(derived.pop(waiting.pop(), ""), 1)[0]
-        bases = regex(LOCAL).findall(operands)
-        used.update(bases)
-        waiting += bases
-    return used
+def _used_after(function: Function, suspends: list[Instruction]) -> set[Instruction]:
+    """The allocas. Markers and debug records are no uses."""
+    targets = [target for suspend in suspends for target in suspend.block.successors]
+    later = [each for block in reachable(successor_graph(function.blocks), targets) for each in block.instructions]
+    for suspend in suspends:
+        later += suspend.block.instructions[suspend.block.instructions.index(suspend) :]
+    users = (each for each in later if each.opcode != "debug" and not is_marker(each))
+    return allocas_behind([operand for user in users for operand in user.operands])

@@ -3,10 +3,12 @@
 from splitter.versions.source import Edit, Source, regex
 from splitter.versions.syntax import unbalanced, word
 
+WRITES_PTR = r"@llvm\.coro\.(?:await\.suspend\.handle|is_in_ramp)|!coro\.outside\.frame|fneg\s*\("
+
 
 def make_opaque_if_mixed(source: Source) -> None:
-    """LLVM 15 rejects `ptr` once it has seen a typed pointer, and the other rules write `ptr`."""
-    if source.mentions("ptr", word("ptr")) or "@llvm.coro.await.suspend.handle" in source.code:
+    """LLVM 15 rejects `ptr` once it has seen a typed pointer, and the other rewrites write `ptr`."""
+    if source.mentions("ptr", word("ptr")) or regex(WRITES_PTR).search(source.code):
         make_opaque(source)
 
 

@@ -1,21 +1,25 @@
 """`llvm.coro.is_in_ramp`, for the versions in which only the result of coro.end tells the ramp from its clones."""
 
-from collections.abc import Iterator
+from splitter.analysis.shape import Shape, is_unwinding
+from splitter.cfg.dominance_violations import dominance_violations
+from splitter.cfg.dominators import Dominators
+from splitter.cfg.edit import CFGEdit, replace_terminator
+from splitter.cfg.graph import successor_graph
+from splitter.ir.building import Builder
+from splitter.ir.function import Function
+from splitter.ir.instructions import Block, Instruction
+from splitter.ir.intrinsics import ENDS
+from splitter.ir.values import FALSE, Value
+from splitter.versions.await_suspend import Transfer, has_no_effect, transfers
+from splitter.versions.bodies import definitions
+from splitter.versions.coro_end import ANY_END, IN_RAMP
+from splitter.versions.parsed import InexpressibleError, restructure
+from splitter.versions.source import Source, regex
+from splitter.versions.syntax import LOCAL
 
-from splitter.versions.await_suspend import (
-    ATTACHMENTS,
-    LONGEST_DETOUR,
-    NO_EFFECT,
-    SUSPEND_AND_SWITCH,
-    destination_when_suspended,
-)
-from splitter.versions.bodies import LABEL, Function, blocks, first_instruction, functions, renamed_in_phis
-from splitter.versions.coro_end import ANY_END, END, IN_RAMP
-from splitter.versions.source import Edit, Source, regex
-from splitter.versions.syntax import LOCAL, Call, calls, word
-
-SUSPEND = r"llvm\.coro\.suspend"
 AWAY = "llvm.coro.is_in_ramp away from llvm.coro.end"
+LOSES_TRANSFER = "a flag in its place would cost this coroutine its symmetric transfer"
+RIGHT_AFTER_END = rf"@{ANY_END}\([^()]*\)(?: #\d+| \[[^\[\]]*\]|, !dbg !\d+)*\s*{LOCAL} = call i1 @{IN_RAMP}"
 
 
 def track_with_a_flag(source: Source) -> None:
@@ -31,109 +35,116 @@ def track_with_a_flag(source: Source) -> None:
     The accesses are volatile, so that no earlier pass makes the flag a value that lives across suspends.
     """
     code = source.code
-    edits: list[Edit] = []
-    for function in functions(code, rf"@{IN_RAMP}"):
-        questions = _away_from_coro_end(code, function)
-        if not questions:
-            continue
-        if "@llvm.coro.suspend." in code[function.body : function.end]:
-            raise source.cannot_express(AWAY, questions[0].start, "a flag can stand in for it only in the switch ABI")
-        flag = f"%{source.fresh('in.ramp')}"
-        entry = first_instruction(code, function)
-        setup = f"{flag} = alloca i1, !coro.outside.frame !{{}}  store volatile i1 true, ptr {flag}  "
-        edits.append((entry, entry, setup))
-        for call in calls(code, SUSPEND, function.body, function.end):
-            if not call.result:
-                raise source.cannot_express("llvm.coro.is_in_ramp", call.start, "this suspend's result has no name")
-            old, suspended, new = (f"%{source.fresh(stem)}" for stem in ("was.in.ramp", "suspended", "is.in.ramp"))
-            update = (
-                f"  {old} = load volatile i1, ptr {flag}  {suspended} = icmp eq i8 {call.result}, -1"
-                f"  {new} = select i1 {suspended}, i1 {old}, i1 false  store volatile i1 {new}, ptr {flag}"
-            )
-            edits.append((call.end, call.end, update))
-        for call in questions:
-            result = f"{call.result} = " if call.result else ""
-            edits.append((call.start, call.end, f"{result}load volatile i1, ptr {flag}{call.dbg(code)}"))
-        if source.version < 19:
-            edits += _shortcuts_for_transfers(source, function, flag)
-    source.edit(edits, "llvm.coro.is_in_ramp reads a flag on the stack")
+    doubtful = [
+        each
+        for each in definitions(code, f"@{IN_RAMP}")
+        if code.count("@llvm.coro.is_in_ramp", each.body, each.end)
+        > len(regex(RIGHT_AFTER_END).findall(code, each.body, each.end))
+    ]
+    description = "llvm.coro.is_in_ramp reads a flag on the stack"
+    restructure(source, doubtful, lambda function: _add_flag(function, source.version), description)
 
 
-def _away_from_coro_end(code: str, function: Function) -> list[Call]:
+def _add_flag(function: Function, version: int) -> list[Instruction]:
+    questions = _away_from_coro_end(function)
+    if not questions:
+        return []
+    suspends = Shape(function).suspends
+    if any(suspend.intrinsic != "coro.suspend" for suspend in suspends):
+        raise InexpressibleError(AWAY, questions[0], "a flag can stand in for it only in the switch ABI")
+
+    builder = Builder(function)
+    flag = builder.add("alloca i1", name="%in.ramp")
+    flag.attachments = ", !coro.outside.frame !{}"
+    builder.add("store volatile i1 true, ptr %_", flag)
+    builder.insert(function.blocks[0], 0)
+    seen_to = _keep_tail_calls(function, flag) if version < 19 else set()
+    for suspend in (each for each in suspends if each not in seen_to):
+        old = builder.add("load volatile i1, ptr %_", flag, name="%was.in.ramp")
+        suspended = builder.add("icmp eq i8 %_, -1", suspend, name="%suspended")
+        builder.add("store volatile i1 %_, ptr %_", builder.select(suspended, old, FALSE, "%is.in.ramp"), flag)
+        builder.insert_after(suspend)
+    for question in questions:
+        answer = builder.add("load volatile i1, ptr %_", flag)
+        answer.ref, answer.line, answer.location = question.ref, question.line, question.location
+        builder.substitute(question)  # uses are printed by name, so they need no change
+    return questions
+
+
+def _away_from_coro_end(function: Function) -> list[Instruction]:
     away = []
-    after_end, position = False, function.body
-    for call in calls(code, rf"{ANY_END}|{IN_RAMP}", function.body, function.end):
-        if call.callee != "llvm.coro.is_in_ramp":
-            after_end = bool(call.result or regex(word("void")).search(code, call.prefix, call.callee_start))
-        elif not after_end or regex(LABEL).search(code, position, call.start):
-            after_end = False
+    ended = None
+    for call in function.intrinsic_calls():
+        if call.intrinsic in ENDS:
+            ended = call.block
+        elif call.intrinsic == "coro.is_in_ramp" and call.block is not ended:
             away.append(call)
-        position = call.end
     return away
 
 
-def _shortcuts_for_transfers(source: Source, function: Function, flag: str) -> list[Edit]:
+def _keep_tail_calls(function: Function, flag: Instruction) -> set[Instruction]:
     """Up to 18, a resume becomes a tail call only if plain branches lead from it to the return. The flag's do not.
 
-    A clone has nothing left to do at such a suspend, whose coro.save has stored its index, so it goes round it:
+    So such a suspend goes straight to coro.end, which is all that a clone has left to do. The ramp goes round it,
+    and can, because the coro.save has stored the index. Returns those suspends.
 
         br i1 %flag, label %ramp, label %clone
-      clone:
-        call void @llvm.coro.resume(ptr %next) nomerge
-        br label %block.of.coro.end
       ramp:
+        call void @llvm.coro.resume(ptr %next) nomerge
+        br label %suspended
+      clone:
         call void @llvm.coro.resume(ptr %next)
         %how = call i8 @llvm.coro.suspend(token %save, i1 false)
+        switch i8 %how, label %block.of.coro.end [i8 0, label %clears.the.flag …]
     """
-    code = source.code
-    spans = blocks(code, function)
-    suspend = regex(rf"{NO_EFFECT}{SUSPEND_AND_SWITCH}")
-    edits: list[Edit] = []
-    moved = {}
-    for label, span in spans.items():
-        for call in calls(code, r"llvm\.coro\.resume", *span):
-            if not (following := suspend.match(code, call.end)):
-                continue
-            end = _end_of_a_clone(code, spans, label, destination_when_suspended(following))
-            if end is None or not regex(r"suspend\s*\(\s*token\s*%").search(following[0]):
-                reason = "a flag in its place would cost this coroutine its symmetric transfer"
-                raise source.cannot_express(AWAY, call.start, reason)
-            in_ramp, ramp, clone = map(source.fresh, ("in.ramp", "ramp", "clone"))
-            shortcut = (
-                f"%{in_ramp} = load volatile i1, ptr {flag}  br i1 %{in_ramp}, label %{ramp}, label %{clone}"
-                f"  {clone}: call void @llvm.coro.resume({call.arguments[0]}) nomerge{call.dbg(code)}"
-                f"  br label {end}  {ramp}: "
-            )
-            edits.append((call.start, call.start, shortcut))
-            moved[label] = f"%{ramp}"
-    return edits + renamed_in_phis(code, function, moved)
+    ends = {transfer: _end_of_a_clone(transfer) for transfer in transfers(function)}
+    dominators = Dominators(successor_graph(function.blocks), function.blocks[:1])
+    edit = CFGEdit(function)
+    for resume, suspend, _ in ends:
+        # A ramp that came to the suspend by another way would miss what it has left to do.
+        if suspend.block in dominators and not dominators.dominates(resume.block, suspend.block):
+            raise InexpressibleError(AWAY, resume, LOSES_TRANSFER)
+    for transfer, end in ends.items():
+        resume, _, switch = transfer
+        builder = Builder.near(function, resume)
+        copy = builder.intrinsic(resume.type, "coro.resume", resume.arguments[0])
+        copy.form = copy.form.with_attribute("nomerge")
+        builder.jump(transfer.suspended)
+        ramp = edit.stands_for(builder.new_block("%ramp"), switch.block)
+        for number, target in enumerate(switch.successors):
+            if number != transfer.way_out:
+                builder.add("store volatile i1 false, ptr %_", flag)
+                builder.jump(target)
+                switch.set_successor(number, edit.stands_for(builder.new_block("%resumed"), switch.block))
+        switch.set_successor(transfer.way_out, end)
+
+        in_ramp = builder.add("load volatile i1, ptr %_", flag, name="%transfers.in.ramp")
+        builder.insert_before(resume)
+        edit.cut_after({in_ramp: "%clone"})
+        builder.branch(in_ramp, ramp, resume.block)
+        replace_terminator(in_ramp.block, builder)
+    edit.finish(keeps_unreachable=True)
+    if ends and dominance_violations(function):
+        raise InexpressibleError(AWAY, next(iter(ends)).resume, LOSES_TRANSFER)
+    return {transfer.suspend for transfer in ends}
 
 
-def _end_of_a_clone(code: str, spans: dict[str, tuple[int, int]], origin: str, label: str) -> str | None:
-    """The block of the coro.end that a clone reaches from this edge, if it does nothing on the way."""
-    asking = rf"({LOCAL})\s*=\s*(?:tail\s+)?call\s+i1\s*@{IN_RAMP}\s*\(\s*\){ATTACHMENTS}\s*+"
-    branching = rf"br\s+(?:i1\s*({LOCAL})\s*,\s*label\s*({LOCAL})\s*,\s*)?label\s*({LOCAL})"
-    only_branches = regex(rf"{NO_EFFECT}(?:{asking})?{branching}")
-    known: dict[str, bool] = {}
-    for _ in range(LONGEST_DETOUR):
-        start, end = spans.get(label, (0, 0))
-        if regex(rf"\s*+(?:tail\s+)?call\s+void\s*@{END}\s*\([^(),]*,\s*i1\s+false").match(code, start, end):
-            return label
-        if not (block := only_branches.match(code, start, end)):
-            return None
-        for phi, value, predecessor in _constant_phis(code, start, end):
-            if predecessor == origin:
-                known[phi] = value == "true"
-        answer, condition, if_true, otherwise = block.groups()
-        if answer:
-            known[answer] = False
-        if condition and condition not in known:
-            return None
-        origin, label = label, if_true if condition and known[condition] else otherwise
-    return None
-
-
-def _constant_phis(code: str, start: int, end: int) -> Iterator[tuple[str, str, str]]:
-    for phi, incoming in regex(rf"({LOCAL})\s*=\s*phi\s+i1\b(?=([^=]*))").findall(code, start, end):
-        for value, predecessor in regex(rf"\[\s*(true|false)\s*,\s*({LOCAL})").findall(incoming):
-            yield phi, value, predecessor
+def _end_of_a_clone(transfer: Transfer) -> Block:
+    """The block of the coro.end that a clone reaches once it has suspended, if it does nothing on the way."""
+    origin, block = transfer.switch.block, transfer.suspended
+    known: dict[Value, Value] = {}
+    edges = set()
+    while (origin, block) not in edges:
+        edges.add((origin, block))
+        known |= {phi: value for phi in block.phis for value, source in phi.incoming if source is origin}
+        known |= {each: FALSE for each in block.instructions if each.intrinsic == "coro.is_in_ramp"}
+        first = next(each for each in block.instructions if each not in known and not has_no_effect(each))
+        if first.intrinsic == "coro.end" and not is_unwinding(first):
+            return block
+        if first.opcode != "br":
+            break
+        condition = known.get(first.condition, first.condition).ref if first.is_conditional else "true"
+        if condition not in ("true", "false"):
+            break
+        origin, block = block, first.successors[condition == "false"]
+    raise InexpressibleError(AWAY, transfer.resume, LOSES_TRANSFER)

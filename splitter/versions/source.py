@@ -1,7 +1,7 @@
 """A module's text while it is being rewritten.
 
-Rules see `Source.code`: the text without comments, and with a number between each pair of quotes.
-No rule can therefore match, or damage, anything in a string, a comment or a quoted name.
+Rewrites see `Source.code`: the text without comments, and with a number between each pair of quotes.
+No rewrite can therefore match, or damage, anything in a string, a comment or a quoted name.
 """
 
 import re
@@ -11,12 +11,13 @@ from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from splitter.ir.errors import IRError
+from splitter.ir.strings import STRING
 
 Edit = tuple[int, int, str]
 """The start and end of a stretch of code, and what replaces it."""
 
 LINES_LISTED = 10
-STRING_OR_COMMENT = r'("[^"]*"?|;[^\n\r]*|/\*(?s:.*?)(?:\*/|\Z))'
+STRING_OR_COMMENT = rf"({STRING}?|;[^\n\r]*|/\*(?s:.*?)(?:\*/|\Z))"  # either may be cut short
 
 
 class UntranslatableError(IRError):
@@ -49,7 +50,7 @@ class Source:
         self.exact = exact
         self.rewrites: list[Rewrite] = []
         self.original = text
-        self._changed = False
+        self.is_changed = False
         self._strings: dict[str, str] = {}  # each string, quotes included, and its stand-in
         self._comments: dict[int, list[str]] = {}  # by line of code, from 0
         self._block_comments: list[int] = []
@@ -79,9 +80,24 @@ class Source:
                     self._long_strings.append((line, part.count("\n")))
         return "".join(parts)
 
+    @cached_property
+    def producer(self) -> int:
+        """The version of the clang that made the file, or 0 if it does not say. Apple's have numbers of their own."""
+        ident = regex(r'clang version (?<!Apple clang version )(\d{1,4})\.[^"\n]*"\s*\}').search(self.original)
+        return int(ident[1]) if ident else 0
+
+    @property
+    def is_foreign(self) -> bool:
+        """Whether the file has shown that it is not in the version's own spelling."""
+        return self.is_changed or self.producer > self.version
+
     def hide(self, string: str) -> str:
         """The stand-in for a string, which is given with its quotes."""
         return self._strings.setdefault(string, f'"{len(self._strings)}"')
+
+    def hide_new(self, code: str) -> str:
+        """A piece of code in which strings stand beside stand-ins, with those hidden too."""
+        return regex(STRING).sub(lambda string: string[0] if string[0][1:-1].isdigit() else self.hide(string[0]), code)
 
     def reveal(self, code: str) -> str:
         """A piece of code with its strings back in place."""
@@ -91,7 +107,7 @@ class Source:
         return "".join(pieces)
 
     def text(self) -> str:
-        if not self._changed:
+        if not self.is_changed:
             return self.original
         lines = self.code.split("\n")
         for number, comments in self._comments.items():
@@ -102,7 +118,7 @@ class Source:
     def mentions(self, hint: str, pattern: str) -> bool:
         """Whether the code matches `pattern`, every match of which has `hint` in its first line.
 
-        Most files need no rule at all, so this avoids making `code` for as long as it can.
+        Most files need no rewrite at all, so this avoids making `code` for as long as it can.
         """
         if "code" in self.__dict__:
             return hint in self.code and bool(regex(pattern).search(self.code))
@@ -140,9 +156,9 @@ class Source:
         if not starts:
             return
         if description:
-            self._report(description, len(starts), self._lines_of_code(starts[:LINES_LISTED]))
+            self.report(description, len(starts), self._lines_of_code(starts[:LINES_LISTED]))
         self.code = "".join([*pieces, code[position:]])
-        self._changed = True
+        self.is_changed |= self.code != code
 
     def substitute(self, pattern: str, new: str | Callable[[re.Match[str]], str], description: str | None) -> None:
         """Replaces each match of `pattern` with a fixed text, or with what a function makes of it."""
@@ -156,14 +172,14 @@ class Source:
     def respell_block_comments(self) -> None:
         """Has `text` written anew if there is a `/* comment */`, which turns it into a `; comment`."""
         if self.code and self._block_comments:
-            self._report("/* */ comments become ; comments", len(self._block_comments), self._block_comments)
-            self._changed = True
+            self.report("/* */ comments become ; comments", len(self._block_comments), self._block_comments)
+            self.is_changed = True
 
     def append(self, lines: Iterable[str]) -> None:
         """Adds top-level entities after the last line."""
         if added := "".join(f"{line}\n" for line in lines):
             self.code += added if self.code.endswith("\n") else f"\n{added}"
-            self._changed = True
+            self.is_changed = True
 
     def fresh(self, stem: str) -> str:
         """A name, without its sigil, that the module does not use."""
@@ -177,19 +193,23 @@ class Source:
 
     def cannot_express(self, construct: str, position: int, reason: str) -> UntranslatableError:
         """The error to raise. `construct` may quote code."""
-        message = f"LLVM {self.version} cannot express {self.reveal(' '.join(construct.split()))}: {reason}"
-        line = self._line_of_text(self.code.count("\n", 0, position))
-        # Earlier rules may have moved things within the line, so the column is that of its first word.
+        return self.cannot_express_line(construct, self.code.count("\n", 0, position), reason)
+
+    def cannot_express_line(self, construct: str, line_of_code: int, reason: str) -> UntranslatableError:
+        construct = self.reveal(" ".join(self.hide_new(construct).split()))
+        message = f"LLVM {self.version} cannot express {construct}: {reason}"
+        line = self.line_of_text(line_of_code)
+        # Earlier rewrites may have moved things within the line, so the column is that of its first word.
         text = "".join(self.original.split("\n", line)[line - 1 : line])
         return UntranslatableError(message, line, len(text) - len(text.lstrip()) + 1)
 
-    def _report(self, description: str, places: int, lines_of_code: list[int]) -> None:
-        lines = dict.fromkeys(map(self._line_of_text, lines_of_code[:LINES_LISTED]))
+    def report(self, description: str, places: int, lines_of_code: list[int]) -> None:
+        lines = dict.fromkeys(map(self.line_of_text, lines_of_code[:LINES_LISTED]))
         self.rewrites.append(Rewrite(description, places, tuple(lines)))
 
     def _lines_of_code(self, positions: list[int]) -> list[int]:
         stretches = pairwise([0, *positions])
         return list(accumulate(self.code.count("\n", start, end) for start, end in stretches))
 
-    def _line_of_text(self, line_of_code: int) -> int:
+    def line_of_text(self, line_of_code: int) -> int:
         return line_of_code + 1 + sum(newlines for line, newlines in self._long_strings if line < line_of_code)

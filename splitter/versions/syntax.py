@@ -1,4 +1,4 @@
-"""The little of LLVM's grammar that rules need: words, brackets, types and calls, in any layout.
+"""The little of LLVM's grammar that rewrites need: words, brackets, types and calls, in any layout.
 
 Everything here reads `Source.code`, and takes time in proportion to what it passes over.
 """
@@ -7,22 +7,17 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from splitter.ir.errors import IRError
+from splitter.ir.instructions import BINARY_OPERATIONS, CASTS, PADS, TERMINATORS
 from splitter.versions.source import regex
 
 NAME = r'(?:[-\w$.]++|"\d+")'
 LOCAL = rf"%{NAME}"
 WORD_START = r"(?<![-\w$.%@!#])"
 WORD_END = r"(?![-\w$.:])"
-TERMINATORS = "ret|br|switch|indirectbr|invoke|callbr|resume|catchswitch|catchret|cleanupret|unreachable"
-CASTS = "trunc|zext|sext|fptrunc|fpext|fptoui|fptosi|uitofp|sitofp|ptrtoint|ptrtoaddr|inttoptr|bitcast|addrspacecast"
-BINARY = "add|sub|mul|udiv|sdiv|urem|srem|shl|lshr|ashr|and|or|xor|fadd|fsub|fmul|fdiv|frem|icmp|fcmp"
-EXPRESSIONS = f"{CASTS}|{BINARY}|fneg|select|getelementptr|extractelement|insertelement|shufflevector"
-OPCODES = (
-    f"{TERMINATORS}|{EXPRESSIONS}|phi|freeze|tail|musttail|notail|call|va_arg|landingpad|catchpad|cleanuppad"
-    "|alloca|load|store|fence|cmpxchg|atomicrmw|extractvalue|insertvalue"
+OPCODES = "|".join(sorted(TERMINATORS | PADS | CASTS | BINARY_OPERATIONS)) + (
+    "|icmp|fcmp|fneg|select|getelementptr|phi|freeze|va_arg|tail|musttail|notail|call|alloca|load|store|fence"
+    "|cmpxchg|atomicrmw|extractvalue|insertvalue|extractelement|insertelement|shufflevector"
 )
-PREDICATES = "eq|ne|ugt|uge|ult|ule|sgt|sge|slt|sle|oeq|ogt|oge|olt|ole|one|ord|ueq|une|uno|true|false"
-EXPRESSION_FLAGS = rf"(?>(?:\s+(?:nuw|nsw|nusw|exact|inbounds|{PREDICATES}))*)"
 TYPE_WORDS = r"void|ptr|i\d+|half|bfloat|float|double|x86_fp80|fp128|ppc_fp128|x86_mmx|x86_amx|token|metadata|target"
 
 

@@ -54,7 +54,7 @@ def test_the_working_directory_is_never_searched(alone, scripted_opt, tmp_path, 
 def test_a_newer_build_reads_as_the_newest_but_is_not_the_reference(alone, scripted_opt):
     scripted_opt("", name="opt-23", version="23.0.0git")
     scripted_opt("", name="opt-21", version="21.1.0")
-    assert (alone.get("opt-23").spelling, alone.reference().name) == (22, "opt-21")
+    assert (alone.get("opt-23").spelling, alone.reference().name) == (23, "opt-21")
 
 
 def test_an_added_toolchain_is_kept_until_it_is_removed(alone, scripted_opt):

@@ -4,13 +4,14 @@ from pathlib import Path
 
 import click
 
-from splitter.versions import NEWEST, OLDEST, UntranslatableError, translate
+from splitter.releases import NEWEST_SPELLING, OLDEST
+from splitter.versions import UntranslatableError, translate
 
 from ._files import FILE, blaming, name_of, read_ir
 
 
 @click.command()
-@click.option("--to", "version", type=click.IntRange(OLDEST, NEWEST), required=True, help="The LLVM version.")
+@click.option("--to", "version", type=click.IntRange(OLDEST, NEWEST_SPELLING), required=True, help="The LLVM version.")
 @click.option("--explain", is_flag=True, help="List what was rewritten, on standard error.")
 @click.argument("file", type=FILE)
 def command(version: int, explain: bool, file: Path) -> None:

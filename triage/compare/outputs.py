@@ -6,7 +6,8 @@ from functools import cached_property
 
 from splitter.ir.module import Module
 from splitter.ir.names import NAME, canonical
-from splitter.versions import NEWEST, translate
+from splitter.releases import SPLITTER_SPELLING
+from splitter.versions import translate
 
 from .frames import FrameFacts, read_frames
 from .spelling import Spelling
@@ -51,7 +52,7 @@ def in_one_dialect(first: str, second: str) -> tuple[str, str]:
 
 
 def in_newest_dialect(text: str) -> str:
-    return translate(text, NEWEST, exact=False).text
+    return translate(text, SPLITTER_SPELLING, exact=False).text
 
 
 class Output:

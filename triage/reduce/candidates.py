@@ -8,7 +8,8 @@ import splitter
 from splitter.analysis import rules
 from splitter.ir.errors import IRError
 from splitter.ir.symbols import substituted
-from splitter.versions import NEWEST, name_values, translate
+from splitter.releases import SPLITTER_SPELLING
+from splitter.versions import name_values, translate
 from triage import oracle
 
 from .body import Declined
@@ -43,7 +44,7 @@ def respelt(text: str, version: int, by_way_of_newest: bool) -> Candidate:
     if numbered := _NUMBERED_GLOBAL.findall(text):
         text = substituted(text, {ref: f"@.unnamed{ref[1:]}" for ref in numbered})
     if by_way_of_newest:
-        text = translate(text, NEWEST, exact=False).text
+        text = translate(text, SPLITTER_SPELLING, exact=False).text
     return checked(translate(text, version, exact=False).text)
 
 

@@ -2,6 +2,7 @@
 
 import re
 
+from ..floats import classic_literal
 from ..instructions import BINARY_OPERATIONS, CASTS
 from ..names import canonical
 from ..types import METADATA, VOID, FloatType, IntType, PointerType, Type
@@ -32,7 +33,6 @@ CONSTANT_KEYWORDS = _WORDS | _WRAPPERS | _EXPRESSIONS | {"true", "false", "block
 
 _DECIMAL = re.compile(r"-?[0-9]{1,4000}")
 _HEXADECIMAL = re.compile(r"[us]0x[0-9A-Fa-f]{1,3000}")
-_FLOAT = re.compile(r"[-+]?[0-9]+\.[0-9]*(?:[eE][-+]?[0-9]+)?|0x[KLMHR]?[0-9A-Fa-f]+")
 
 
 def read_constant(cursor: Cursor, type_: Type) -> Constant:
@@ -48,8 +48,8 @@ def read_constant(cursor: Cursor, type_: Type) -> Constant:
         return Constant(type_, cursor.take())
     if token[:1] == "@" and len(token) > 1:
         return Global(canonical(cursor.take()), type_)
-    if isinstance(type_, FloatType) and _FLOAT.fullmatch(token):
-        return Float(type_, cursor.take())
+    if isinstance(type_, FloatType) and token.startswith((*"+-0123456789", "f0x")):
+        return _read_float(cursor, type_)
     if token.startswith('c"'):
         return ByteString(type_, cursor.take())
     if token in ("{", "[", "<"):
@@ -73,6 +73,16 @@ def read_metadata(cursor: Cursor) -> Metadata:
     if cursor.token == ("{" if head == "!" else "(") and not head[1:].isdigit():
         cursor.skip_brackets()
     return Metadata(cursor.since(start))
+
+
+def _read_float(cursor: Cursor, type_: FloatType) -> Float:
+    start = cursor.position
+    if cursor.take().endswith("nan") and cursor.token == "(":
+        cursor.skip_brackets()
+    literal = classic_literal(type_.text, cursor.since(start))
+    if literal is None:
+        raise cursor.error(f"'{cursor.since(start)[:40]}' is not a value of type {type_}")
+    return Float(type_, literal)
 
 
 def _hexadecimal(token: str) -> int:

@@ -67,7 +67,8 @@ def _transfer_control(coroutine: Coroutine, calls: dict[Instruction, Value]) -> 
             builder.insert(coroutine.edit.cut_normal_edge(call), 0)
         else:
             builder.insert_after(call)
-        lookups[lookup] = call
+        if _is_saved(lookup):
+            lookups[lookup] = call
     coroutine.edit.cut_after(dict.fromkeys(lookups, "%transfer.in.ramp"))
     marker = "musttail" if calls and supports_tail_calls(coroutine.function) else ""
     for lookup, call in lookups.items():
@@ -75,6 +76,21 @@ def _transfer_control(coroutine: Coroutine, calls: dict[Instruction, Value]) -> 
         builder.call(VOID, lookup, calls[call], convention="fastcc", marker=marker)
         builder.ret()
         coroutine.leave_in_clones(lookup.block, builder, "%transfer")
+
+
+def _is_saved(start: Instruction) -> bool:
+    """Whether the frame already says where to go on. If not, that is left to do, and the resume is no tail call."""
+    instructions = start.block.instructions[start.block.instructions.index(start) :]
+    seen = set()
+    while True:
+        for each in instructions:
+            if each.intrinsic in ("coro.save", "coro.suspend"):
+                return each.intrinsic == "coro.suspend" and isinstance(each.save, Instruction)
+        last = instructions[-1]
+        if len(last.successors) != 1 or last in seen:
+            return True
+        seen.add(last)
+        instructions = last.successors[0].instructions
 
 
 def drop_needless_suspends(coroutine: Coroutine) -> None:

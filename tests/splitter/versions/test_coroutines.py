@@ -1,4 +1,4 @@
-"""coro.end, the ramp, await.suspend and lifetime markers: the rules on which a verdict most depends."""
+"""coro.end, the ramp, await.suspend and lifetime markers: the rewrites on which a verdict most depends."""
 
 import re
 import subprocess
@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from splitter.versions import VERSIONS, UntranslatableError, translate
-from tests.llvm import CORPUS, PIPELINE, assert_valid, compiled, opt, opt_split, run_natively
+from splitter.versions import UntranslatableError, translate
+from tests.llvm import CORPUS, PIPELINE, VERSIONS, assert_valid, compiled, opt, opt_split, run_natively
 
 
 def from_clang(source):
@@ -24,7 +24,7 @@ def function(*lines):
 
 
 @pytest.mark.parametrize("version", VERSIONS)
-def test_coro_end_keeps_its_funclet_bundle_through_any_dialect(version):
+def test_coro_end_keeps_its_funclet_bundle_through_any_spelling(version):
     text = (CORPUS / "cases" / "funclet-coro-end-with-unwind-dest.ll").read_text()
     there = translate(text, version).text
     for translated, reader in [(there, version), (translate(there, 22).text, 22)]:
@@ -94,8 +94,9 @@ def test_await_suspend_of_each_kind_runs_on_older_versions():
 def test_which_resumes_are_transfers(handle, on_suspend, elsewhere, transfers):
     text = function(
         "%frame = call ptr @llvm.coro.begin(token none, ptr null)",
+        "%save = call token @llvm.coro.save(ptr null)",
         f"call void @llvm.coro.resume(ptr {handle})",
-        "%s = call i8 @llvm.coro.suspend(token none, i1 false)",
+        "%s = call i8 @llvm.coro.suspend(token %save, i1 false)",
         "switch i8 %s, label %suspend [ i8 0, label %end ]",
         f"suspend: {on_suspend} br label %end",
         "end: call i1 @llvm.coro.end(ptr null, i1 false)",

@@ -1,4 +1,4 @@
-"""Layout, strings and comments make no difference to any rule."""
+"""Layout, strings and comments make no difference to any rewrite."""
 
 import re
 from pathlib import Path
@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from splitter.ir.errors import IRError
-from splitter.versions import VERSIONS, name_values, translate
-from tests.llvm import CORPUS, assert_valid, opt
+from splitter.versions import name_values, translate
+from tests.llvm import CORPUS, VERSIONS, assert_valid, opt
 
 SAMPLES = {
     "newest": Path(__file__).with_name("newest.ll").read_text(),

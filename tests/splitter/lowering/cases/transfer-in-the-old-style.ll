@@ -12,8 +12,9 @@ entry:
   %to.body = call i8 @llvm.coro.suspend(token none, i1 false)
   switch i8 %to.body, label %leave [ i8 0, label %body  i8 1, label %release ]
 body:
+  %save = call token @llvm.coro.save(ptr %handle)
   call void @llvm.coro.resume(ptr %next)
-  %to.rest = call i8 @llvm.coro.suspend(token none, i1 false)
+  %to.rest = call i8 @llvm.coro.suspend(token %save, i1 false)
   switch i8 %to.rest, label %leave [ i8 0, label %rest  i8 1, label %release ]
 rest:
   br label %release

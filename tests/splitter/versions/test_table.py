@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from splitter.versions import VERSIONS, UntranslatableError, translate
-from tests.llvm import CORPUS, assert_valid, opt
+from splitter.versions import UntranslatableError, translate
+from tests.llvm import CORPUS, VERSIONS, assert_valid, opt
 
 NEWEST = Path(__file__).with_name("newest.ll").read_text()
 OLDEST = Path(__file__).with_name("oldest.ll").read_text()
@@ -112,7 +112,8 @@ def test_the_presplit_attribute_of_older_reports_is_kept_alive():
     [
         (17, "%t = call token (...) @llvm.coro.end.results(i8 1)", "llvm.coro.end.results"),
         (19, "%h = call ptr @llvm.coro.begin.custom.abi(token none, ptr null, i32 0)", "llvm.coro.begin.custom.abi"),
-        (22, "call void @llvm.coro.dead(ptr null)", "llvm.coro.dead"),
+        (23, "call void @llvm.coro.unheard.of(ptr null)", "llvm.coro.unheard.of"),
+        (22, "%v = freeze b8 1", "the byte type b8"),
         (18, "%t = call i64 @llvm.readsteadycounter()", "llvm.readsteadycounter"),
         (19, "%v = atomicrmw usub_sat ptr null, i32 1 seq_cst", "usub_sat"),
         (18, "call preserve_nonecc void @f()", "preserve_nonecc"),
@@ -134,9 +135,9 @@ def test_a_removed_constant_in_a_global_is_refused():
 
 
 def test_unknown_intrinsics_pass_where_they_may_be_known():
-    text = "define void @f() {\n  call void @llvm.coro.dead(ptr null)\n  ret void\n}\n"
-    assert translate(text, 23).text == translate(text, 22, exact=False).text == text
-    assert translate("declare void @llvm.coro.dead(ptr)", 22).rewrites == ()
+    text = "define void @f() {\n  call void @llvm.coro.unheard.of(ptr null)\n  ret void\n}\n"
+    assert translate(text, 24).text == translate(text, 22, exact=False).text == text
+    assert translate("declare void @llvm.coro.unheard.of(ptr)", 22).rewrites == ()
 
 
 def test_unsupported_versions_are_refused():
