@@ -10,12 +10,14 @@ import re
 from dataclasses import dataclass
 
 from splitter.input import up_to_end_of_module
+from triage.toolchains.implementations import Implementation
 
 from . import pipelines
 from .implementations.opt import Opt
 from .inspection import coroutines_of
 
 BANNER = re.compile(r"^(?:; )?\*\*\* IR Dump Before CoroSplitPass on .*\n", re.MULTILINE)
+TRIPLE = re.compile(r'target triple\s*=\s*"[^"]*"')
 MOST_DUMPS = 20
 
 
@@ -25,19 +27,26 @@ class Capture:
     exact: bool  # whether the pipeline really passes through this very module
 
 
-def capture(opt: Opt, text: str, passes: str) -> Capture | None:
-    """None if the pipeline fails before it gets there, or the module has no coroutine."""
+def capture(opt: Opt, text: str, passes: str, reference: Implementation | None = None) -> Capture | None:
+    """None if the pipeline fails before it gets there, or the module has no coroutine.
+
+    A library cannot say which passes a preset stands for. It then runs those that the `reference` names.
+    """
     coroutines = coroutines_of(text, opt.limits)
     if len(coroutines) == 1 and (dumped := capture_for(opt, text, passes, coroutines[0])):
         return dumped
     if not coroutines:
         return None
-    spelt_out = passes if "coro-split" in passes else opt.spelt_out(text, passes)
-    if spelt_out is None:
-        # Without the passes' names nothing can be held back. At the first coroutine's turn, too, none is split yet.
-        first = capture_for(opt, text, passes, ",".join(coroutines[:MOST_DUMPS]))
-        return first and Capture(first.text, exact=False)
-    return _held_back(opt, text, spelt_out)
+    if "coro-split" in passes:
+        return _held_back(opt, text, passes)
+    if (spelt_out := opt.spelt_out(text, passes)) is not None:
+        return _held_back(opt, text, spelt_out)
+    borrowed = reference and Opt(reference, opt.limits).spelt_out("".join(TRIPLE.findall(text)[:1]), passes)
+    if borrowed and (held_back := _held_back(opt, text, borrowed)):
+        return held_back
+    # At the first coroutine's turn, too, none is split yet, though the others are not optimised.
+    first = capture_for(opt, text, passes, ",".join(coroutines[:MOST_DUMPS]))
+    return first and Capture(first.text, exact=False)
 
 
 def capture_for(opt: Opt, text: str, passes: str, coroutine: str) -> Capture | None:

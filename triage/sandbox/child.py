@@ -1,5 +1,7 @@
 """The inside of a warm child: answers its parent's calls until the parent goes."""
 
+import ctypes
+import functools
 import importlib
 import os
 import signal
@@ -35,7 +37,7 @@ def serve() -> None:
 
 def printed_so_far() -> str:
     """What the current call has written to standard error, native code included."""
-    return os.pread(2, os.fstat(2).st_size, 0).decode(errors="replace")
+    return os.pread(2, os.fstat(2).st_size, 0).decode(errors="replace").replace("\0", "\ufffd")
 
 
 def _answer(stream: BufferedIOBase, request: wire.Request) -> None:
@@ -45,7 +47,7 @@ def _answer(stream: BufferedIOBase, request: wire.Request) -> None:
 
     # LLVM aborts on some inputs and remembers others. It is loaded once, and used only in copies of this process.
     try:
-        importlib.import_module("llvmlite.binding")
+        _load(request.library)
         wire.annotations(getattr(importlib.import_module(request.module), request.function))
     except (ImportError, OSError, MemoryError) as error:
         _give_up(error)
@@ -65,6 +67,11 @@ def _answer(stream: BufferedIOBase, request: wire.Request) -> None:
         reply = pipe.read()
     status = os.waitstatus_to_exitcode(os.waitpid(copy, 0)[1])
     wire.send(stream, reply if reply and not status else msgspec.json.encode(wire.Died(status)))
+
+
+@functools.cache
+def _load(library: str) -> object:
+    return ctypes.CDLL(library) if library else importlib.import_module("llvmlite.binding")
 
 
 def _reply(request: wire.Request) -> bytes:

@@ -14,8 +14,9 @@ import sys
 import sysconfig
 import threading
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import msgspec
 
@@ -31,7 +32,7 @@ PACKAGES = ("splitter", "triage")
 PACKAGE_ROOT = Path(__file__).resolve().parents[2]
 STALL_SECONDS = 60
 PATIENCE_SECONDS = 0.03  # most calls are over sooner than another child could start
-SPARE_CHILDREN = 2
+SPARE_CHILDREN = 3
 SURPLUS_SECONDS = 20
 LARGEST_IDLE_CHILD = 80 * MEGABYTE
 
@@ -49,18 +50,34 @@ serve()
 """
 
 
-def call(function: Callable[..., T], *arguments: object, limits: Limits | None = None, native: bool = False) -> T:
+class Library(NamedTuple):
+    """A toolchain's library, which has children of its own. A rebuilt one has a new `identity`, and gets new ones."""
+
+    path: str
+    identity: str
+    grants: processes.Grants
+
+
+def call(
+    function: Callable[..., T], *arguments: object, limits: Limits | None = None, native: bool | Library = False
+) -> T:
     """`function(*arguments)`, in a child. Values travel as JSON, typed by the function's annotations.
 
-    Pass `native` if the function uses llvmlite. An IRError comes across as it was raised; any other failure of
-    the function raises a ChildError, and a failure of ours InfrastructureError.
+    Pass `native` if the function uses llvmlite, or name the library that it uses. An IRError comes across as it was
+    raised; any other failure of the function raises a ChildError, and a failure of ours InfrastructureError.
     """
     if child.is_serving:
         return function(*arguments)
     limits = limits or _pool.limits
+    library = native if isinstance(native, Library) else None
     encoded = [msgspec.Raw(msgspec.json.encode(argument)) for argument in arguments]
-    request = msgspec.json.encode(wire.Request(function.__module__, function.__name__, encoded, native, limits.seconds))
-    reply = _pool.ask(request, limits)
+    request = wire.Request(
+        function.__module__, function.__name__, encoded, bool(native), limits.seconds, library.path if library else ""
+    )
+    with _pool.lent(limits, library) as warm:
+        reply = warm.ask(msgspec.json.encode(request), limits)
+    if isinstance(reply, ChildError):
+        raise reply
     if isinstance(reply, wire.Rejected):
         raise _error_class(reply.classes)(reply.message, reply.line, reply.column)
     try:
@@ -116,9 +133,11 @@ def python_files() -> tuple[str, ...]:
 
 
 class WarmChild:
-    def __init__(self, limits: Limits) -> None:
-        self.sizes = (limits.memory, limits.output)
+    def __init__(self, limits: Limits, library: Library | None) -> None:
+        self.made_for = (limits.memory, limits.output, library)
         command, grants = _launch()
+        if library:
+            grants = replace(library.grants, read=(*grants.read, *library.grants.read))
         with processes.failures_of_ours():
             self._printed = processes.scratch_file()
             self._socket, theirs = socket.socketpair()
@@ -134,7 +153,8 @@ class WarmChild:
             self.close()
             raise InfrastructureError(f"a Python child did not start: {printed.strip()[-500:]}") from error
 
-    def ask(self, request: bytes, limits: Limits) -> wire.Returned | wire.Rejected:
+    def ask(self, request: bytes, limits: Limits) -> wire.Returned | wire.Rejected | ChildError:
+        """Returns the failure of a copy, which leaves this child as good as new, and raises any other."""
         try:
             wire.send(self._stream, request)
             if not clock.wait_within(limits.seconds, self.process.pid, self._has_answered):
@@ -149,7 +169,7 @@ class WarmChild:
         except (EOFError, OSError):
             self.process.wait(1)
             self.process.kill()
-            reply = wire.Died(self.process.status)
+            raise _cause_of_death(self.process.status, self._take_printed(), limits) from None
 
         printed = self._take_printed()
         if isinstance(reply, wire.Raised):
@@ -157,7 +177,7 @@ class WarmChild:
         if isinstance(reply, wire.OutOfMemory):
             raise ChildOutOfMemory(limits.memory_message)
         if isinstance(reply, wire.Died):
-            raise _cause_of_death(reply.status, printed, limits)
+            return _cause_of_death(reply.status, printed, limits)
         return reply
 
     def _has_answered(self, seconds: float) -> bool:
@@ -196,7 +216,7 @@ def _cause_of_death(status: int, printed: str, limits: Limits) -> ChildError:
     processes.raise_if_ours("a Python child", processes.Finished(status, "", printed))
     if ran_out_of_memory(printed):
         return ChildOutOfMemory(limits.memory_message)
-    return ChildCrash(processes.describe_status(status), printed)
+    return ChildCrash(processes.describe_status(status), printed, status=status)
 
 
 class Pool:
@@ -209,20 +229,16 @@ class Pool:
         self._changed = threading.Condition()
         self._shrinking = False
 
-    def ask(self, request: bytes, limits: Limits) -> wire.Returned | wire.Rejected:
-        with self._lent(limits) as warm:
-            return warm.ask(request, limits)
-
     def prepare(self) -> None:
-        with contextlib.suppress(InfrastructureError), self._lent(self.limits):
+        with contextlib.suppress(InfrastructureError), self.lent(self.limits, None):
             pass  # the first real call will report a failure
 
     @contextlib.contextmanager
-    def _lent(self, limits: Limits) -> Iterator[WarmChild]:
-        warm = self._take(limits)
+    def lent(self, limits: Limits, library: Library | None) -> Iterator[WarmChild]:
+        warm = self._take(limits, library)
         reusable = False
         try:
-            warm = warm or WarmChild(limits)
+            warm = warm or WarmChild(limits, library)
             yield warm
             reusable = warm.is_small()
         finally:
@@ -230,7 +246,7 @@ class Pool:
                 warm.close()
             self._give_back(warm if reusable else None)
 
-    def _take(self, limits: Limits) -> WarmChild | None:
+    def _take(self, limits: Limits, library: Library | None) -> WarmChild | None:
         with self._changed:
             self._changed.wait_for(lambda: self._idle or not self._busy, PATIENCE_SECONDS)
             self._busy += 1
@@ -238,7 +254,7 @@ class Pool:
                 if warm.process.wait(0):
                     self._idle.remove(warm)
                     warm.close()
-                elif warm.sizes == (limits.memory, limits.output):
+                elif warm.made_for == (limits.memory, limits.output, library):
                     self._idle.remove(warm)
                     return warm
         return None

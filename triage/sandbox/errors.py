@@ -27,8 +27,9 @@ class ChildOutOfMemory(ChildError):
 class ChildCrash(ChildError):
     """The call raised an unexpected exception, or took its process down."""
 
-    def __init__(self, message: str, stderr: str = "", frames: tuple[str, ...] = ()) -> None:
+    def __init__(self, message: str, stderr: str = "", frames: tuple[str, ...] = (), status: int = 0) -> None:
         super().__init__(message)
         self.message = message
         self.stderr = stderr  # a Python traceback, or what native code printed
         self.frames = frames  # the functions of a Python traceback, innermost first
+        self.status = status  # of a process that ended

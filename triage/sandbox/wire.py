@@ -21,6 +21,7 @@ class Request(msgspec.Struct):
     arguments: list[msgspec.Raw]
     native: bool
     seconds: float
+    library: str = ""  # what a native call uses, if not llvmlite
 
 
 class Returned(msgspec.Struct, tag=True):

@@ -2,20 +2,23 @@
 
 import os
 import re
+import signal
 import sys
+import time
 from collections.abc import Sequence
 from dataclasses import replace
 
 from splitter.pipeline import STANDARD_PIPELINE
-from triage.sandbox import children, processes
-from triage.sandbox.errors import InfrastructureError, ToolchainError
+from triage.sandbox import child, children, processes
+from triage.sandbox.errors import ChildCrash, ChildOutOfMemory, ChildTimeout, InfrastructureError, ToolchainError
 from triage.sandbox.limits import DEFAULT_LIMITS, Limits
 from triage.sandbox.processes import Finished, Grants
 
+from . import libopt
 from .implementations import Implementation
 
 LIBRARY = re.compile(r"libLLVM(?:[-.]\d[^/]*)?\.(?:so|dylib)\b[^/]*")
-LIBOPT = os.path.join(os.path.dirname(os.path.realpath(__file__)), "libopt.py")
+LIBOPT = os.path.realpath(libopt.__file__)
 
 
 def is_library(path: str) -> bool:
@@ -34,7 +37,30 @@ def program_by_hand(path: str) -> list[str]:
 
 def invoke(toolchain: Implementation, stdin: bytes, arguments: Sequence[str], limits: Limits) -> Finished:
     """A crash prints the exported names of its stack, since the sandbox has no symbolizer."""
-    return processes.run([*program(toolchain.path), *arguments], stdin, _grants(toolchain), limits)
+    if not is_library(toolchain.path):
+        return processes.run([toolchain.path, *arguments], stdin, _grants(toolchain), limits)
+
+    # Loading libLLVM takes longer than most runs, so each is made in a copy of a child that has it loaded.
+    library = children.Library(toolchain.path, toolchain.identity, _grants(toolchain))
+    started = time.perf_counter()
+    try:
+        finished = children.call(_run_library, toolchain.path, list(arguments), stdin, limits=limits, native=library)
+    except ChildTimeout:
+        finished = Finished(-signal.SIGKILL, "", "", timed_out=True)
+    except ChildOutOfMemory:
+        finished = Finished(-signal.SIGABRT, "", "LLVM ERROR: out of memory")
+    except ChildCrash as crash:
+        if not crash.status:
+            raise InfrastructureError(f"{toolchain.path} could not be called: {crash}") from crash
+        finished = Finished(crash.status, "", crash.stderr)
+    if max(len(finished.stdout), len(finished.stderr)) >= limits.output:
+        finished = Finished(finished.status, "", "", flooded=True)
+    return replace(finished, seconds=time.perf_counter() - started)
+
+
+def _run_library(path: str, arguments: list[str], stdin: bytes) -> Finished:
+    status, output = libopt.run(path, arguments, stdin)
+    return Finished(status, processes.as_text(output), child.printed_so_far())
 
 
 def invoke_with_symbols(
@@ -66,5 +92,5 @@ def check_usable(toolchain: Implementation) -> None:
 
 def _grants(toolchain: Implementation) -> Grants:
     files = processes.program_files(toolchain.path, toolchain.libraries)
-    grants = Grants(files, environment={"LLVM_DISABLE_SYMBOLIZATION": "1"})
-    return replace(grants, read=(*files, *children.python_files())) if is_library(toolchain.path) else grants
+    python = children.python_files() if is_library(toolchain.path) else ()
+    return Grants((*files, *python), environment={"LLVM_DISABLE_SYMBOLIZATION": "1"})

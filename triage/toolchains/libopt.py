@@ -19,8 +19,6 @@ OWN_FLAGS = ("S", "passes", "disable-output", "disable-verify", "verify-each", "
 PRINT_STACK_ON_SIGNAL = "_ZN4llvm3sys28PrintStackTraceOnErrorSignalENS_9StringRefEb"  # the C API has no word for it
 RETURN_STATUS = 2  # of LLVMVerifierFailureAction
 
-_loaded: dict[str, "Library"] = {}
-
 
 class Failure(Exception):
     """What opt would print before it exits with 1."""
@@ -49,14 +47,16 @@ class Library:
             self.status(name, *arguments)
 
 
-def load(path: str) -> Library:
-    if path not in _loaded:
-        _loaded[path] = Library(path)
-    return _loaded[path]
-
-
 def main(path: str, arguments: list[str]) -> int:
     """The exit status."""
+    status, output = run(path, arguments, None)
+    with open(1, "wb", closefd=False) as stdout:
+        stdout.write(output)
+    return status
+
+
+def run(path: str, arguments: list[str], stdin: bytes | None) -> tuple[int, bytes]:
+    """The exit status and the standard output. Messages go to standard error. A process can call this only once."""
     own, others, file = {}, [b"opt"], "-"
     for argument in arguments:
         name, _, value = argument.lstrip("-").partition("=")
@@ -67,18 +67,17 @@ def main(path: str, arguments: list[str]) -> int:
         else:
             others.append(os.fsencode(argument))
     try:
-        llvm = load(path)
+        llvm = Library(path)
         llvm.call_if_there("LLVMEnablePrettyStackTrace")
         llvm.call_if_there(PRINT_STACK_ON_SIGNAL, b"opt", c_size_t(3), False)
         llvm.status("LLVMParseCommandLineOptions", len(others), (c_char_p * len(others))(*others), b"")
-        with open(0 if file == "-" else file, "rb", closefd=file != "-") as source:
-            output = _optimised(llvm, source.read(), b"<stdin>" if file == "-" else os.fsencode(file), own)
+        if stdin is None:
+            with open(0 if file == "-" else file, "rb") as source:
+                stdin = source.read()
+        return 0, _optimised(llvm, stdin, b"<stdin>" if file == "-" else os.fsencode(file), own)
     except (Failure, OSError, AttributeError) as error:
         os.write(2, f"opt: {error}\n".encode(errors="replace"))
-        return 1
-    with open(1, "wb", closefd=False) as out:
-        out.write(output)
-    return 0
+        return 1, b""
 
 
 def _optimised(llvm: Library, source: bytes, name: bytes, flags: dict[str, str]) -> bytes:

@@ -23,13 +23,13 @@ def placed(job: Job, result: Result) -> Result:
         return result
     opt = Opt(job.implementation, job.limits)
     if result.outcome is Outcome.OK:
-        return _with_steps(opt, result)
+        return _with_steps(job, opt, result)
     if result.outcome.is_failure and not result.outcome.is_limit and pipelines.optimises_first(result.passes):
-        return _with_failing_capture(opt, result)
+        return _with_failing_capture(job, opt, result)
     return result
 
 
-def _with_steps(opt: Opt, result: Result) -> Result:
+def _with_steps(job: Job, opt: Opt, result: Result) -> Result:
     """Cuts the pipeline's work into what the oracle can judge by itself: splitting, and what surrounds it."""
     (whole,) = result.pairs
     alone = pipelines.splitting_only(result.passes)
@@ -39,7 +39,7 @@ def _with_steps(opt: Opt, result: Result) -> Result:
             return result
         return replace(result, pairs=(replace(whole, stage=Stage.AFTER), Pair(whole.before, split.output, Stage.IN)))
 
-    captured = capture(opt, result.input, result.passes)
+    captured = capture(opt, result.input, result.passes, job.reference)
     if captured is None:
         return result
     steps = [Pair(whole.before, captured.text, Stage.BEFORE)]
@@ -51,14 +51,14 @@ def _with_steps(opt: Opt, result: Result) -> Result:
     return replace(result, pairs=(whole, *steps), captured=captured.text, captured_passes=alone)
 
 
-def _with_failing_capture(opt: Opt, result: Result) -> Result:
+def _with_failing_capture(job: Job, opt: Opt, result: Result) -> Result:
     """Looks for a capture on which splitting alone fails in the same way: that shows the fault to lie in it."""
     alone = pipelines.splitting_only(result.passes)
 
     def shows_fault(candidate: Capture) -> bool:
         return not set(opt.run(candidate.text, alone).signatures).isdisjoint(result.signatures)
 
-    captured = capture(opt, result.input, result.passes)
+    captured = capture(opt, result.input, result.passes, job.reference)
     reproduced = captured is not None and shows_fault(captured)
     if not reproduced and not (captured and captured.exact) and (coroutine := _coroutine_at_fault(result)):
         exact = capture_for(opt, result.input, result.passes, coroutine)

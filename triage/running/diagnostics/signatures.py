@@ -21,7 +21,7 @@ PARTICULARS = (
     (re.compile(r"\s+"), " "),
 )
 PASS_MANAGER = re.compile(
-    r"detail::PassModel|PassManager::|\w+(?:PassAdaptor|RepeatedPass|WrapperPass)::|runPassPipeline"
+    r"detail::PassModel|PassManager::|\w+(?:PassAdaptor|RepeatedPass|WrapperPass)::|(?:LLVM)?[rR]unPass(?:Pipeline|es)"
 )
 TOP_FRAMES = 3
 RECURSION = 20
