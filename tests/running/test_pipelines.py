@@ -1,5 +1,6 @@
 import pytest
 
+from splitter.pipeline import PipelineError, parse, spelt
 from triage.running import pipelines
 
 
@@ -33,3 +34,14 @@ def test_what_runs_around_splitting(pipeline, only_coroutines, splits, optimises
 )
 def test_a_pipeline_is_cut_before_splitting(pipeline, head):
     assert pipelines.before_splitting(pipeline) == head
+
+
+@pytest.mark.parametrize("pipeline", ["a,b<c;d=1>(e(f),g<h<i>>),j", "function()", ""])
+def test_a_pipeline_is_printed_as_it_was_read(pipeline):
+    assert spelt(parse(pipeline)) == pipeline
+
+
+@pytest.mark.parametrize("pipeline", ["a(b", "a)(b", "a<b", "a(" * 5000 + ")" * 5000], ids=range(4))
+def test_a_malformed_pipeline_is_refused(pipeline):
+    with pytest.raises(PipelineError):
+        parse(pipeline)

@@ -112,7 +112,7 @@ class Registry:
         )
 
     def compiler(self) -> Compiler | None:
-        """The newest clang whose IR we have rules for, or else the oldest after those."""
+        """The clang whose IR needs the least translating, and if possible one that we have rules for."""
         installed = [str(prefix / "bin/clang") for prefix in _entries(self._installed)]
         paths = [os.path.realpath(path) for path in (*installed, *_on_path(CLANG_ON_PATH)) if os.path.exists(path)]
         found = [
@@ -120,20 +120,13 @@ class Registry:
             for path, binary in self._catalogue.describe(paths).items()
             if major_of(binary.version) >= OLDEST
         ]
-        return min(
-            found,
-            key=lambda clang: (
-                major_of(clang.version) > NEWEST_SPELLING,
-                abs(major_of(clang.version) - NEWEST_SPELLING),
-            ),
-            default=None,
-        )
+        return min(found, key=lambda clang: _distance(major_of(clang.version)), default=None)
 
     def inspect(self, name: str, path: Path) -> Implementation:
         """The opt or libLLVM at `path`, or in that build folder or prefix, without registering it."""
         real = os.path.realpath(_opt_in(path))
         if not os.path.isfile(real):
-            raise ToolchainError(f"There is no opt at {path}.")
+            raise ToolchainError(f"There is no opt at {path}, and no libLLVM.")
         binary = self._catalogue.describe([real])[real]
         if not binary.version:
             raise ToolchainError(f"{path} is not a usable opt: {binary.complaint}")
@@ -213,6 +206,10 @@ def _library_in(prefix: Path) -> Path | None:
     return max(
         (file for file in sorted(files) if is_library(file.name)), key=lambda file: file.stat().st_size, default=None
     )
+
+
+def _distance(major: int) -> tuple[bool, int, int]:
+    return major > NEWEST_SPELLING, abs(major - SPLITTER_SPELLING), -major
 
 
 def _ordered(version: str) -> list[int]:
