@@ -67,7 +67,7 @@ def test_several_coroutines_are_captured_as_opt_captures_them(run, library):
 def test_a_stack_ends_where_llvm_was_called(run, llvm23):
     result = run(SOUND, llvm23, "trigger-crash-module")
     assert result.outcome is Outcome.CRASH
-    assert result.stack[-1].function == "LLVMRunPasses"
+    assert "libLLVM" in result.stack[-1].location
 
 
 def test_the_command_repeats_the_run(run, llvm23, tmp_path):

@@ -12,6 +12,7 @@ def case(name):
 
 
 SOUND = case("alias-gep-before-begin")
+OTHER = "declare ptr @other(i32)\n"
 RETCON = case("retcon-rematerialised-yield")
 
 
@@ -39,7 +40,13 @@ def test_an_opt_that_splits_nothing_is_at_fault(run, registry, scripted_opt, tex
         (SOUND, "lto<O2>"),
         (SOUND.replace(" presplitcoroutine", ""), "cgscc(coro-split)"),
         (RETCON.replace(" presplitcoroutine", ""), "cgscc(coro-split)"),
-        (SOUND.replace("define ptr @task(", "define internal ptr @task(").partition("define i32 @main")[0], PIPELINE),
+        (
+            SOUND.replace("define ptr @task(", "define internal ptr @task(").replace(
+                "call ptr @task(", "call ptr @other("
+            )
+            + OTHER,
+            PIPELINE,
+        ),
     ],
     ids=["no split", "pre-link", "post-link", "not marked", "no coro-early", "never called"],
 )
@@ -69,7 +76,7 @@ def test_a_newer_build_that_we_can_read_is_judged(run, registry, scripted_opt):
     assert run(SOUND, registry.inspect("trunk", script)).pairs
 
 
-@pytest.mark.parametrize("name", ["opt-17", "opt-19", "opt-22"])
+@pytest.mark.parametrize("name", ["opt-18", "opt-19", "opt-22"])
 def test_a_warning_about_the_target_is_not_the_verifiers_complaint(run, name):
     broken = case("funclet-coro-end-with-unwind-dest")
     triple = next(line for line in broken.split("\n") if line.startswith("target triple"))

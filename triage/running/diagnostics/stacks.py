@@ -16,7 +16,7 @@ HANDLER = re.compile(
     r"llvm::sys::|.*SignalHandler|llvm::(?:report_\w+_error|reportFatal|llvm_unreachable_internal)"
     r"|(?:__GI_)?_*(?:abort|raise|gsignal|assert_\w+|pthread_kill\w*|restore_rt|sigtramp)\b"
 )
-C_API = re.compile(r"LLVM(?:RunPasses|ParseIRInContext|VerifyModule|PrintModuleToString)$")
+CALLER_OF_LIBRARY = re.compile(r"(?:^|/)(?:libffi|_ctypes)[.-]")
 C_LIBRARY = re.compile(r"(?:^|/)(?:libc|libpthread|libsystem_\w+)[.-]")
 
 
@@ -25,9 +25,9 @@ def read_stack(stderr: str) -> tuple[StackFrame, ...]:
     frames = []
     for line in stderr.rpartition("PLEASE submit a bug report")[2].splitlines():
         if "0x" in line and (found := next(filter(None, (form.fullmatch(line) for form in FRAME_FORMATS)), None)):
+            if CALLER_OF_LIBRARY.search(found["location"]):
+                break  # the rest is our Python
             frames.append(StackFrame(_demangled(found["function"] or ""), found["location"]))
-            if C_API.match(frames[-1].function):
-                break  # the rest is the Python that called it
     return tuple(frames)
 
 
