@@ -85,6 +85,17 @@ def test_a_pass_that_23_wants_first_is_put_there(run, llvm23):
     assert [pair.stage for pair in result.pairs] == [Stage.AFTER, Stage.IN]
 
 
+def test_a_failure_of_that_pass_is_not_the_versions(run, llvm23):
+    begin = "%hdl = call ptr @llvm.coro.begin(token %id, ptr %mem)"
+    inlined = "%inner = call token @llvm.coro.id(i32 0, ptr null, ptr @show, ptr @clones)\n"
+    inlined += "%other = call ptr @llvm.coro.begin(token %inner, ptr null)\n"
+    text = SOUND.replace(begin, f"{begin}\n{inlined}") + "@clones = constant [1 x ptr] [ptr @show]\n"
+    assert run(text, "opt-22", "cgscc(coro-split)").outcome is Outcome.OK
+    result = run(text, llvm23, "cgscc(coro-split)")
+    assert result.outcome is Outcome.UNREADABLE
+    assert "demands coro-early first" in result.message
+
+
 @pytest.mark.parametrize("level", "sz")
 def test_a_level_that_is_gone_is_no_failure(run, llvm23, level):
     result = run(SOUND, llvm23, f"default<O{level}>")

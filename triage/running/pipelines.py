@@ -62,11 +62,10 @@ def level(pipeline: str) -> str | None:
     return next((each.level for each in passes_in(pipeline) if each.level), None)
 
 
-def for_version(pipeline: str, major: int) -> tuple[str, tuple[str, ...]]:
-    """The pipeline as that version demands it, and what was changed, in words."""
-    if major >= NEEDS_CORO_EARLY and splits(pipeline) and not runs_coro_early_first(pipeline):
-        return f"coro-early,{pipeline}", (f"ran coro-early first, as LLVM {NEEDS_CORO_EARLY} and later demand",)
-    return pipeline, ()
+def demanded_first(pipeline: str, major: int) -> str:
+    """The pass that this version wants before the pipeline, if any."""
+    is_missing = major >= NEEDS_CORO_EARLY and splits(pipeline) and not runs_coro_early_first(pipeline)
+    return "coro-early" if is_missing else ""
 
 
 def splitting_only(pipeline: str) -> str:

@@ -34,7 +34,10 @@ class Opt(Driver):
         return self.invoke(text, "-disable-output", "-print-pipeline-passes", f"-passes={passes}").stdout.strip()
 
     def prepare(self, text: str, passes: str) -> Result:
-        passes, notes = pipelines.for_version(passes, self.implementation.major)
+        notes = []
+        if added := pipelines.demanded_first(passes, self.implementation.major):
+            passes = f"{added},{passes}"
+            notes.append(f"ran {added} first, as LLVM {self.implementation.major} demands")
         command = [*launching.program_by_hand(self.implementation.path), "-S", f"-passes={passes}", "input.ll"]
         return self._prepared(text, passes, shlex.join(command), *notes)
 
