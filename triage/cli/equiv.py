@@ -12,33 +12,37 @@ from triage.report.printable import printable
 from ._files import FILE, blaming, name_of, read_both
 
 if TYPE_CHECKING:
-    from triage.oracle import Counterexample, Subject, Verdict
+    from splitter.ir.module import Module
+    from triage.oracle import Counterexample, Verdict
 
 EXIT_STATUS = {"same": 0, "different": 1, "inconclusive": 3}
 
 
 @click.command()
 @click.option("--json", "as_json", is_flag=True, help="Print the whole verdict as JSON.")
+@click.option(
+    "--optimised/--only-split", default=None, help="Whether other passes ran as well. By default, AFTER's symbols tell."
+)
 @click.argument("before", type=FILE)
 @click.argument("after", type=FILE)
-def command(as_json: bool, before: Path, after: Path) -> None:
+def command(as_json: bool, optimised: bool | None, before: Path, after: Path) -> None:
     """Check that AFTER, a split module, behaves like BEFORE.
 
     Both are interpreted; nothing is run natively. Exits 0 for same, 1 for different and 3 for inconclusive.
     """
-    from triage.oracle import compare
+    from triage.oracle.judge import compare
 
     paths = (before, after)
-    subjects = list(map(_subject, paths, read_both(*paths)))
+    original, output = modules = list(map(_module, paths, read_both(*paths)))
     try:
-        verdict = compare(*subjects)
+        verdict = compare(original, output, optimised)
     except Exception:
         from splitter.cfg.verify import require_valid
 
         # The oracle can run most invalid IR, which helps to explain it, so it is not refused beforehand.
-        for path, subject in zip(paths, subjects, strict=True):
+        for path, module in zip(paths, modules, strict=True):
             with blaming(path):
-                require_valid(subject.module)
+                require_valid(module)
         raise
     if as_json:
         click.echo(json.dumps(dataclasses.asdict(verdict), indent=2))
@@ -49,11 +53,11 @@ def command(as_json: bool, before: Path, after: Path) -> None:
     raise SystemExit(EXIT_STATUS[verdict.verdict])
 
 
-def _subject(path: Path, text: str) -> "Subject":
-    from triage.oracle import read_subject
+def _module(path: Path, text: str) -> "Module":
+    from triage.oracle.reading import read_module
 
     with blaming(path):
-        return read_subject(text)
+        return read_module(text)
 
 
 def _lines(verdict: "Verdict", files: dict[str, str]) -> list[str]:

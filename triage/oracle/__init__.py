@@ -1,30 +1,29 @@
 """The oracle: interprets a module before and after splitting, and compares what an observer could see.
 
 judge, exploring     which runs are made, and what they add up to
-trial, driving       one run on both modules, and the doubts that a difference has to survive
-causes, counterexamples
+steering, reachability
+                     values that lead to the other side of a branch, and the blocks that no values lead to
+trial, driving       one run on both modules, and the freedoms that might account for a difference
+causes, signatures, counterexamples
                      a difference in words
 world/               unknown functions and the caller's objects: recorded on the input, replayed on the output
 interpreter/         IR, memory, the coroutine intrinsics and the runtime libraries
 """
 
-from .alone import CannotRunError, printed_by, undefined_behaviour
-from .judge import check, compare
+from .judge import check
 from .signatures import title_of
-from .subjects import Subject, read_subject
-from .verdicts import Counterexample, Coverage, Place, Verdict
+from .single_module import CannotRunError, printed_by, undefined_behaviour
+from .verdicts import Counterexample, Coverage, Gap, Place, Verdict
 
 __all__ = [
     "CannotRunError",
     "Counterexample",
     "Coverage",
+    "Gap",
     "Place",
-    "Subject",
     "Verdict",
     "check",
-    "compare",
     "printed_by",
-    "read_subject",
     "title_of",
     "undefined_behaviour",
 ]

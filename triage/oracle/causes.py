@@ -21,7 +21,7 @@ from .interpreter.coroutines.instance import DESTROY_AFTER_UNWINDING, Coroutine
 from .interpreter.halts import Fault, Kind, OutOfSteps
 from .interpreter.memory import Allocation, Storage
 from .signatures import undefined_behaviour_signature
-from .trial import Run, Trial
+from .trial import PairedRun, Trial
 from .verdicts import Place, Side
 from .world.replaying import Aspect, Divergence
 
@@ -63,11 +63,12 @@ _OTHER_FAULTS = {
 }
 
 
-def cause_of(trial: Trial, run: Run) -> Cause:
+def cause_of(trial: Trial, run: PairedRun) -> Cause:
     """The more telling explanations come first. Some are experiments on the input, so they are tried one by one."""
     fault = run.halt.fault if isinstance(run.halt, Divergence) else run.halt
     fault = fault if isinstance(fault, Fault) else None
     explanations = chain(
+        _from_plan(trial, run),
         _from_fault(trial, run, fault) if fault else (),
         _from_history(trial, run),
         _from_experiments(trial, run),
@@ -76,7 +77,22 @@ def cause_of(trial: Trial, run: Run) -> Cause:
     return next(explanations)
 
 
-def _from_fault(trial: Trial, run: Run, fault: Fault) -> Iterator[Cause]:
+def _from_plan(trial: Trial, run: PairedRun) -> Iterator[Cause]:
+    plan = run.plan
+    if plan.changes_threads and not trial.run(replace(plan, changes_threads=False), run.trace.steps).differs:
+        yield Cause(
+            "thread-local-kept",
+            "The coroutine is resumed on another thread, but the output goes on with the first thread's variable.",
+        )
+    if plan.hand_over:  # the same run without it has agreed
+        yield Cause(
+            "frame-used-after-hand-over",
+            "Unknown code that is given the handle may resume or destroy the coroutine before it returns, but the "
+            "output reads or writes the frame after that call.",
+        )
+
+
+def _from_fault(trial: Trial, run: PairedRun, fault: Fault) -> Iterator[Cause]:
     allocation = fault.allocation
     if fault.kind in _OTHER_FAULTS:
         yield Cause(*_OTHER_FAULTS[fault.kind])
@@ -97,7 +113,7 @@ def _from_fault(trial: Trial, run: Run, fault: Fault) -> Iterator[Cause]:
         yield Cause(*_FRAME_FAULTS[fault.kind], _life_of(allocation))
 
 
-def _from_history(trial: Trial, run: Run) -> Iterator[Cause]:
+def _from_history(trial: Trial, run: PairedRun) -> Iterator[Cause]:
     if any(step == DESTROY_AFTER_UNWINDING for step, _ in _recent_history(run)):
         yield Cause(
             "destroy-after-unwind",
@@ -112,7 +128,7 @@ def _from_history(trial: Trial, run: Run) -> Iterator[Cause]:
         yield Cause(signature, f"The output never frees {what}, which the input does.", _life_of(leaked))
 
 
-def _outgrown_contexts(trial: Trial, run: Run) -> Iterator[Cause]:
+def _outgrown_contexts(trial: Trial, run: PairedRun) -> Iterator[Cause]:
     for coroutine in run.trace.coroutines:
         is_async = isinstance(coroutine, AsyncCoroutine)
         if is_async and coroutine.handle + frame_type_size(coroutine.name, trial.output) > coroutine.frame.stop:
@@ -122,7 +138,7 @@ def _outgrown_contexts(trial: Trial, run: Run) -> Iterator[Cause]:
             )
 
 
-def _from_experiments(trial: Trial, run: Run) -> Iterator[Cause]:
+def _from_experiments(trial: Trial, run: PairedRun) -> Iterator[Cause]:
     """Breaks the input in one way at a time. If that changes the very event that differs, it is the likely cause."""
 
     def matters(**changes: Any) -> bool:
@@ -172,7 +188,7 @@ def _allocas_like(model: Instruction, function: Function) -> list[Instruction]:
     return [alloca for alloca in allocas if alloca.form.element_type == model.form.element_type]
 
 
-def _from_symptoms(run: Run, fault: Fault | None) -> Iterator[Cause]:
+def _from_symptoms(run: PairedRun, fault: Fault | None) -> Iterator[Cause]:
     halt = run.halt
     if fault and fault.kind is not Kind.UNDEFINED:
         yield Cause(
@@ -207,7 +223,7 @@ _MISALIGNED_BYVAL = Cause(
 )
 
 
-def _is_byval_misaligned(trial: Trial, run: Run) -> bool:
+def _is_byval_misaligned(trial: Trial, run: PairedRun) -> bool:
     """Whether a byval argument asks for more than its type does, which is the known way to such a slot."""
     if isinstance(run.halt, Divergence) and run.halt.sight and run.halt.sight.allocation:
         return isinstance(run.halt.sight.allocation.origin, Argument)
@@ -220,7 +236,7 @@ def _is_byval_misaligned(trial: Trial, run: Run) -> bool:
     )
 
 
-def _recent_history(run: Run) -> list[tuple[str, str]]:
+def _recent_history(run: PairedRun) -> list[tuple[str, str]]:
     """What was done to coroutines from the last step before the last event that agreed, up to the one that does not."""
     events = run.trace.events
     start = events[run.position - 1].moment if run.position else 0
@@ -228,7 +244,7 @@ def _recent_history(run: Run) -> list[tuple[str, str]]:
     return run.trace.history[max(start - 1, 0) : end]
 
 
-def _recent_coroutines(run: Run) -> list[Coroutine]:
+def _recent_coroutines(run: PairedRun) -> list[Coroutine]:
     names = {name for _, name in _recent_history(run)}
     return list({coroutine.name: coroutine for coroutine in run.trace.coroutines if coroutine.name in names}.values())
 
@@ -268,7 +284,7 @@ def _left_behind(local: Allocation | None, places: tuple[Place, ...]) -> Cause:
     return Cause(signature, sentence + why, _place_of(local, "before", "the local is made") + places)
 
 
-def _counterpart(run: Run, dead: Allocation) -> Allocation | None:
+def _counterpart(run: PairedRun, dead: Allocation) -> Allocation | None:
     """The input's local for one of the output's: the one that the world was looking at, or the one of that name."""
     if isinstance(run.halt, Divergence) and run.halt.sight:
         return run.halt.sight.allocation

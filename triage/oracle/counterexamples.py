@@ -5,16 +5,17 @@ from .driving import MAIN
 from .interpreter.coroutines.instance import DESTROY_AFTER_UNWINDING
 from .interpreter.halts import OutOfSteps
 from .signatures import title_of
-from .trial import Run, Trial
+from .trial import PairedRun, Trial
 from .verdicts import Counterexample, Place, Verdict
 from .world.describing import describe
+from .world.recording import HAND_OVER, THROW
 from .world.replaying import Aspect, Divergence
 
 _MOST_STEPS = 16
 _MOST_AGREED = 5
 
 
-def different(trial: Trial, run: Run) -> Verdict:
+def different(trial: Trial, run: PairedRun) -> Verdict:
     assert run.halt is not None
     events, halt = run.trace.events, run.halt
     event = events[run.position] if run.position < len(events) else None
@@ -30,7 +31,7 @@ def different(trial: Trial, run: Run) -> Verdict:
     counterexample = Counterexample(
         entry=run.trace.entry,
         steps=_steps(run, event.moment if event else len(run.trace.history)),
-        agreed=tuple(describe(earlier, trial.space) for earlier in events[: run.position][-_MOST_AGREED:]),
+        agreed=tuple(describe(earlier, trial.space) for earlier in events[1 : run.position][-_MOST_AGREED:]),
         expected=expected,
         actual=actual,
         cause=cause.sentence,
@@ -41,7 +42,7 @@ def different(trial: Trial, run: Run) -> Verdict:
     return Verdict("different", message, cause.signature, counterexample)
 
 
-def actual_behaviour(trial: Trial, run: Run) -> str:
+def actual_behaviour(trial: Trial, run: PairedRun) -> str:
     """It goes on from "the output"."""
     halt = run.halt
     assert halt is not None
@@ -59,13 +60,13 @@ def actual_behaviour(trial: Trial, run: Run) -> str:
     return f"{event} while outside code {held} a pointer to {halt.sight.allocation}: {found}"
 
 
-def _steps(run: Run, moment: int) -> tuple[str, ...]:
+def _steps(run: PairedRun, moment: int) -> tuple[str, ...]:
     history, driven = run.trace.history[:moment], run.plan.function.ref
     is_alone = len({coroutine.name for coroutine in run.trace.coroutines}) <= 1
     steps = []
     for step, name in history[-_MOST_STEPS:]:
         word = "destroy" if step == DESTROY_AFTER_UNWINDING else step
-        is_implied = not step.startswith("throw") and (is_alone or (name == driven and driven != MAIN))
+        is_implied = step not in (THROW, HAND_OVER) and (is_alone or (name == driven and driven != MAIN))
         steps.append(word if is_implied else f"{word} {name}")
     skipped = len(history) - len(steps)
     return (*([f"{skipped:,} earlier steps"] if skipped else []), *steps)

@@ -30,12 +30,15 @@ from .interpreter.machine import Machine
 from .interpreter.memory import State
 from .interpreter.processor import Conditions
 from .interpreter.threads import Thrown
+from .steering import WatchingMachine
+from .world.constraints import NOT_NULL, Constraints
 from .world.describing import describe_value
-from .world.outside import Outside
-from .world.recording import Recorder
+from .world.effects import has_any
+from .world.outside import Choice, Outside
+from .world.recording import HAND_OVER, THROW, Recorder
 from .world.replaying import PastTheTrace, Replayer
 from .world.surroundings import Surroundings
-from .world.trace import Action, Event, Sight, ThrowPoint, Trace
+from .world.trace import Action, Event, HandOver, Sight, ThrowPoint, Trace
 
 MAIN = "@main"
 
@@ -51,13 +54,21 @@ class Plan:
     throw_at: ThrowPoint | None = None
     #: Integers that are worth trying.
     hints: tuple[int, ...] = ()
+    choices: tuple[Choice, ...] = ()
+    hand_over: HandOver | None = None
+    #: Whether the world writes public globals, and whether it resumes on another thread than the last.
+    changes_globals: bool = False
+    changes_threads: bool = False
 
 
-def record(machine: Machine, plan: Plan, conditions: Conditions) -> Trace:
-    trace = Trace(Outside(machine.program.space, plan.seed, plan.is_bold, plan.hints))
-    recorder = Recorder(machine, trace, plan.throw_at)
+def record(machine: WatchingMachine, plan: Plan, conditions: Conditions, finds_frames: bool = True) -> Trace:
+    """`finds_frames` lets the driver go on with a coroutine whose handle it was never given."""
+    outside = Outside(machine.program.space, plan.seed, plan.is_bold, plan.hints, plan.choices)
+    trace = Trace(outside, plan.changes_threads)
+    recorder = Recorder(machine, trace, plan.throw_at, plan.hand_over, plan.changes_globals)
     machine.reset(recorder, conditions)
-    driver = _Driver(machine, recorder, plan)
+    machine.trace = None if plan.function.ref == MAIN else trace
+    driver = _Driver(machine, recorder, plan, finds_frames)
     try:
         _to_the_end(recorder, driver.drive)
     except Fault as fault:
@@ -66,12 +77,15 @@ def record(machine: Machine, plan: Plan, conditions: Conditions) -> Trace:
     except Halt as halt:
         trace.trouble, trace.is_cut_short = halt, True
         machine.transfers.deepest = 0  # it might have gone deeper later
+    machine.trace = None
     trace.steps = machine.steps_taken
     trace.reached = list(machine.reached)[: driver.reached if isinstance(trace.trouble, Fault) else None]
     trace.doubts, trace.transfers = machine.doubts, machine.transfers
     trace.freedoms, trace.latitude = machine.freedoms.met, machine.latitude
     started = machine.coroutines
     trace.history, trace.coroutines = started.history, started.started
+    history = started.history[: driver.moment if isinstance(trace.trouble, Fault) else None]
+    trace.continued = {name for step, name in history if step not in ("start", THROW, HAND_OVER)}
     trace.elidable, trace.destroyed_at = list(started.elidable), started.destroyed_at
     return trace
 
@@ -85,6 +99,7 @@ def replay(
 
     def repeat() -> None:
         run_constructors(machine)
+        replayer.close(Event("start"), [])
         handle = 0
         for action in trace.actions:
             through = replayer.addresses[action.target] if isinstance(action.target, Sight) else handle
@@ -125,7 +140,7 @@ def _perform(machine: Machine, world: Surroundings, action: Action, through: int
     else:
         callee, arguments = machine.callee_at(function_in(machine.memory, through, action.target)), [through]
     try:
-        result = machine.run(callee, arguments)
+        result = machine.run(callee, arguments, action.thread)
     except Thrown as thrown:
         world.close(Event("throw"), [])
         return thrown
@@ -166,14 +181,15 @@ def _find_handle(machine: Machine, name: str) -> int:
 
 
 class _Driver:
-    def __init__(self, machine: Machine, recorder: Recorder, plan: Plan) -> None:
+    def __init__(self, machine: Machine, recorder: Recorder, plan: Plan, finds_frames: bool) -> None:
         self.machine = machine
+        self.finds_frames = finds_frames
         self.recorder = recorder
         self.plan = plan
         self.trace = recorder.trace
         self.outside = recorder.outside
         #: How many blocks had been reached, and events and actions recorded, when the last action was complete.
-        self.reached = self._events = self._actions = 0
+        self.reached = self.moment = self._events = self._actions = 0
         self._error_slot = 0
 
     def take_back_last_action(self) -> None:
@@ -184,6 +200,7 @@ class _Driver:
         machine, function = self.machine, self.plan.function
         self.trace.entry = f"{function.ref}()"
         run_constructors(machine)
+        self.recorder.close(Event("start"), [])
         if function.ref == MAIN:
             arguments = [1, self.outside.new_object(), self.outside.new_object()]
             _end_main(machine, self._act(Action(MAIN, arguments, function.header.return_type), None))
@@ -193,12 +210,16 @@ class _Driver:
             for value, parameter in zip(arguments, function.header.arguments, strict=True)
         ]
         self.trace.entry = f"{function.ref}({', '.join(listed)})"
+        self.recorder.driven = function.ref
         earlier = len(machine.coroutines.started)
         result = self._act(Action(function.ref, arguments, function.header.return_type), None)
         own = [started for started in machine.coroutines.started[earlier:] if started.name == function.ref]
         if not own or isinstance(result, Thrown):
             return
         coroutine = own[0]
+        is_given_out = coroutine.host in self.recorder.observer.given or not isinstance(coroutine, SwitchCoroutine)
+        if not is_given_out and not self.finds_frames:
+            return
         self._settle(coroutine)
         for count in range(self.plan.resumes + 1):
             if coroutine.point is None or coroutine.host.state is not State.LIVE:
@@ -206,7 +227,7 @@ class _Driver:
             action = self._next_action(coroutine, coroutine.point, is_last=count == self.plan.resumes)
             if action is None:
                 return
-            self._act(action, coroutine)
+            self._act(replace(action, thread=(count + 1) % 2 * self.plan.changes_threads), coroutine)
             if action.target == DESTROY:
                 return
             self._settle(coroutine)
@@ -220,6 +241,7 @@ class _Driver:
         return result
 
     def _mark_complete(self) -> None:
+        self.moment = len(self.machine.coroutines.history)
         self.reached, self._events, self._actions = (
             len(self.machine.reached),
             len(self.trace.events),
@@ -241,7 +263,7 @@ class _Driver:
                 return None if is_last else Action(RESUME, [], VOID)
             self.trace.stops.append(point)
             return Action(DESTROY if is_last else RESUME, [], VOID)
-        continuation = self.recorder.onlooker.functions.get(coroutine.continuation)
+        continuation = self.recorder.observer.functions.get(coroutine.continuation)
         if continuation is None or coroutine.key not in self.machine.program.space.outside:
             return None  # no caller could resume it
         if isinstance(coroutine, RetconCoroutine):
@@ -252,7 +274,7 @@ class _Driver:
             sent = [int(is_last) if parameter is flag else self._argument(parameter) for parameter in parameters]
             return Action(continuation, [coroutine.key, *sent], coroutine.prototype.return_type)
         assert isinstance(point.type, StructType)
-        sent = [self.outside.invent(field, ("nonnull",)) for field in point.type.fields]
+        sent = [self.outside.invent(field, NOT_NULL) for field in point.type.fields]
         sent[async_.context_position(coroutine.code, point)] = self._way_to_context(coroutine, point)
         return Action(continuation, sent, VOID)
 
@@ -273,12 +295,13 @@ class _Driver:
                 self._error_slot = outside.new_object(self.machine.memory.pointer_size)
                 outside.contents[self._error_slot] = [(0, bytes(self.machine.memory.pointer_size))]
             return self._error_slot
-        value = self._storage(parameter) or outside.invent(parameter.type, parameter.attributes)
+        constraints = Constraints(tuple(parameter.attributes))
+        value = self._storage(parameter) or outside.invent(parameter.type, constraints, parameter)
         if copied := attribute_argument(parameter.attributes, "byval"):
             passed = function.module.parse_type(copied)
             if self.machine.layout.size(passed) <= 256:
                 self.machine.memory.load(value, passed)  # chooses its contents by their types
-        elif parameter.type == PTR and value:
+        elif parameter.type == PTR and value and not has_any(parameter.attributes, ("dead_on_return",)):
             self.recorder.arguments.append(value)
         return value
 

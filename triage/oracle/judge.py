@@ -6,6 +6,7 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import NamedTuple
 
 from splitter.ir.errors import IRError
 from splitter.ir.layout import DataLayout
@@ -16,9 +17,9 @@ from .driving import MAIN, Plan
 from .exploring import Explorer
 from .interpreter.halts import Fault, Halt, Kind, NotModelled, OutOfSteps
 from .interpreter.promises import unchecked
-from .subjects import Subject, read_subject
-from .trial import Run, Trial
-from .verdicts import Verdict
+from .reading import read_module
+from .trial import PairedRun, Trial
+from .verdicts import Gap, Verdict
 from .world.trace import Trace
 
 #: Budgets, in instructions of the input. Work is bounded by steps and not by time, so that verdicts repeat.
@@ -44,28 +45,32 @@ def rarely_collecting() -> Iterator[None]:
         gc.set_threshold(*usual)
 
 
-def check(before: str, after: str, optimised: bool | None = None) -> Verdict:
-    """Whether `after` behaves like `before`. Both may be in any dialect; lines refer to the texts as given.
+class Reason(NamedTuple):
+    """Why some of the behaviour could not be judged."""
 
-    `optimised` says whether passes other than the coroutine passes have run between the two.
-    Raises IRError if one of them is not a module at all.
+    gap: Gap
+    sentence: str
+
+
+def check(before: str, after: str, optimised: bool | None = None) -> Verdict:
+    """Whether `after` behaves like `before`. Both may be in any version's spelling; lines refer to the texts as given.
+
+    `optimised` says whether passes other than the coroutine passes have run between the two. Left out, it is told
+    from the output's symbols. Raises IRError if one of the texts is not a module at all.
     """
-    original, output = read_subject(before), read_subject(after)
-    if optimised is not None:
-        original, output = replace(original, is_optimised=False), replace(output, is_optimised=optimised)
-    return compare(original, output)
+    return compare(read_module(before), read_module(after), optimised)
 
 
 @rarely_collecting()
-def compare(before: Subject, after: Subject) -> Verdict:
+def compare(before: Module, after: Module, optimised: bool | None) -> Verdict:
     verdicts = []
-    for layout in _layouts(after.module):
+    for layout in _layouts(after):
         try:
-            verdict = _Hearing(Trial(before, after, layout)).verdict()
+            verdict = _Tally(Trial(before, after, layout, optimised)).verdict()
         except NotModelled as gap:
-            verdict = Verdict("inconclusive", f"The oracle does not model {gap.detail}.")
+            verdict = Verdict("inconclusive", f"The oracle does not model {gap.detail}.", gap=Gap.NOT_MODELLED)
         except IRError as error:
-            verdict = Verdict("inconclusive", f"A function cannot be read: {error}.")
+            verdict = Verdict("inconclusive", f"A function cannot be read: {error}.", gap=Gap.NOT_MODELLED)
         if verdict.verdict != "different":
             return verdict
         verdicts.append(verdict)
@@ -79,13 +84,15 @@ def _layouts(output: Module) -> Iterator[DataLayout]:
         yield DataLayout()
 
 
-class _Hearing:
+class _Tally:
+    """Makes the runs, and keeps count of what they have shown and what they have left open."""
+
     def __init__(self, trial: Trial) -> None:
         self.trial = trial
         self.runs = 0
-        self.reasons: dict[str, None] = {}
+        self.reasons: list[Reason] = []
         #: Reasons that rule out `same`, whatever else has agreed.
-        self.objections = unchecked(trial.output, trial.is_optimised)
+        self.objections = [Reason(Gap.UNCHECKED_PROMISE, each) for each in unchecked(trial.output, trial.is_optimised)]
         self.explorers: list[Explorer] = []
 
     def verdict(self) -> Verdict:
@@ -93,33 +100,50 @@ class _Hearing:
         first = None
         if main is not None and not main.is_declaration and trial.can_call(main):
             first = trial.run(Plan(main), STEPS_FOR_MAIN, _EXTENSIONS_FOR_MAIN)
-            if first.differs and not first.excuse:
+            if first.differs and not first.freedom:
                 return different(trial, first)
-        is_vouched_for = first is not None and first.halt is None and first.trace.trouble is None
+        is_vouched_for = first is not None and self._vouches(first)
         patience = _LITTLE_PATIENCE if is_vouched_for else _PATIENCE
-        self.explorers = [Explorer(each, patience, trial.is_optimised) for each in trial.input.coroutines.values()]
-        if first is not None:
-            reason = self._note(first)
-            if first.halt is not None or isinstance(first.trace.trouble, Fault):
-                self.objections.append(reason)
+        coroutines = trial.input.coroutines.values()
+        self.explorers = [Explorer(each, trial.input, patience, trial.is_optimised) for each in coroutines]
+        if first is not None and (reason := self._note(first)):
+            self.objections.append(reason)
         drivable = [explorer for explorer in self.explorers if trial.can_call(explorer.function)]
         steps_left = STEPS_FOR_ALL_RUNS
         for position, explorer in enumerate(drivable):
             share = steps_left // (len(drivable) - position)
             outcome, used = self._explore(explorer, share)
-            if isinstance(outcome, Run):
+            if isinstance(outcome, PairedRun):
                 return replace(different(trial, outcome), runs=self.runs)
             steps_left -= min(used, share)
             if outcome and not is_vouched_for:
                 self.objections.append(outcome)
-        return self._conclusion(is_vouched_for or bool(drivable), first)
+        if first is None and not drivable:
+            sentence = "There is nothing to run: no main, and no coroutine that both modules have. Add a main."
+            self.objections.append(Reason(Gap.NOTHING_TO_RUN, sentence))
+        for explorer in self.explorers:
+            (self.reasons if is_vouched_for else self.objections).extend(_shortfalls(explorer))
+        return self._conclusion(has_main=first is not None)
 
-    def _explore(self, explorer: Explorer, budget: int) -> tuple[Run | str, int]:
+    def _vouches(self, main: PairedRun) -> bool:
+        """Whether `main` has come to its end with nothing made up, and has had to do with coroutines."""
+        trace = main.trace
+        is_modelled = (
+            not trace.readings and not trace.outside.draws and all(each.kind != "call" for each in trace.events)
+        )
+        return (
+            main.halt is None
+            and trace.trouble is None
+            and is_modelled
+            and bool(trace.coroutines or not self.trial.input.coroutines)
+        )
+
+    def _explore(self, explorer: Explorer, budget: int) -> tuple[PairedRun | Reason | None, int]:
         """Gives a run that differs, or why the coroutine is not confirmed, or nothing; and the steps that it took."""
-        used, is_confirmed, obstacle = 0, False, ""
+        used, is_confirmed, obstacle = 0, False, None
         while (not used or used < budget) and (plan := explorer.next_plan()):
             run = self.trial.run(plan, STEPS_FOR_ONE_RUN, _EXTENSIONS_FOR_FIRST_RUN * (not used))
-            if run.differs and not run.excuse:
+            if run.differs and not run.freedom:
                 return run, used
             used += run.trace.steps + STEPS_PER_RUN
             reason = self._note(run)
@@ -127,11 +151,11 @@ class _Hearing:
             if explorer.is_plain(plan):
                 is_confirmed |= run.halt is None and _has_run_its_course(run.trace)
                 obstacle = obstacle or reason
-        return "" if is_confirmed else obstacle, used
+        return None if is_confirmed else obstacle, used
 
-    def _note(self, run: Run) -> str:
+    def _note(self, run: PairedRun) -> Reason | None:
         """Counts a run that shows no fault of the output. Returns why it says less than it might, if it does."""
-        trace, reason = run.trace, ""
+        trace, reason = run.trace, None
         if run.halt is None:
             self.runs += bool(trace.actions)
             entered = {name for _, name in trace.history} | {run.plan.function.ref}
@@ -139,37 +163,51 @@ class _Hearing:
                 if explorer.function.ref in entered:
                     explorer.count(trace)
         if run.stale is not None:
-            self.objections.append(
+            sentence = (
                 f"An unknown function may have kept the address of {run.stale.allocation} from before coro.begin, "
                 "and no splitter can update that."
             )
-        if run.excuse:
+            self.objections.append(Reason(Gap.EARLY_ADDRESS, sentence))
+        if run.freedom:
             behaviour = actual_behaviour(self.trial, run)
-            reason = f"On {trace.entry} the output differs (it {behaviour}), but that proves nothing: {run.excuse}."
-            self.objections.append(reason)
+            sentence = f"On {trace.entry} the output differs (it {behaviour}), but that proves nothing: {run.freedom}."
+            self.objections.append(reason := Reason(Gap.FREEDOM, sentence))
         elif run.halt is not None:
-            reason = f"The oracle does not model {run.halt.detail}{_at(run.halt, 'output')}."
+            sentence = f"The oracle does not model {run.halt.detail}{_at(run.halt, 'output')}."
+            self.objections.append(reason := Reason(Gap.NOT_MODELLED, sentence))
         elif trace.trouble is not None and not is_own_doing(run.plan, trace):
-            reason = trouble_of(trace)
-        if reason:
-            self.reasons[reason] = None
+            self.reasons.append(reason := trouble_of(trace))
         return reason
 
-    def _conclusion(self, has_run: bool, first: Run | None) -> Verdict:
+    def _conclusion(self, has_main: bool) -> Verdict:
         coverage = tuple(explorer.coverage() for explorer in self.explorers)
-        reasons = tuple(dict.fromkeys([*self.objections, *self.reasons]))[:_MOST_REASONS]
-        suspends = f"{sum(each.suspends_reached for each in coverage)} of {sum(each.suspends for each in coverage)}"
-        blocks = sum(each.blocks_reached for each in coverage)
-        if self.objections or not has_run or (coverage and not blocks):
-            message = next(iter(reasons), "There is nothing to run: no main, and no coroutine that both modules have.")
-            return Verdict("inconclusive", message, runs=self.runs, coverage=coverage, reasons=reasons)
-        message = f"The same on {self.runs} run{'s' * (self.runs != 1)}"
-        if first is not None:
-            message += " (main to its end)" if first.trace.trouble is None else " (main only in part)"
+        reasons = tuple(dict.fromkeys(reason.sentence for reason in self.objections + self.reasons))[:_MOST_REASONS]
+        if self.objections:
+            gap, message = self.objections[0]
+            return Verdict("inconclusive", message, runs=self.runs, coverage=coverage, reasons=reasons, gap=gap)
+        message = f"The same on {self.runs} run{'s' * (self.runs != 1)}" + " (main to its end)" * has_main
         if coverage:
-            all_blocks = sum(each.blocks for each in coverage)
-            message += f", which reach {suspends} suspend points and {blocks} of {all_blocks} blocks"
+            suspends = f"{sum(each.suspends_reached for each in coverage)} of {sum(each.suspends for each in coverage)}"
+            blocks = f"{sum(each.blocks_reached for each in coverage)} of {sum(each.blocks for each in coverage)}"
+            message += f", which reach {suspends} suspend points and {blocks} blocks"
         return Verdict("same", message + ".", runs=self.runs, coverage=coverage, reasons=reasons)
+
+
+def _shortfalls(explorer: Explorer) -> Iterator[Reason]:
+    name = explorer.function.ref
+    if not explorer.coverage().blocks_reached:
+        yield Reason(Gap.NOTHING_TO_RUN, f"No run has started {name}. Add a main that calls it.")
+    elif unreached := explorer.unreached_suspends():
+        yield Reason(
+            Gap.SUSPEND_NOT_REACHED,
+            f"No run has reached the suspend of {name} on line {unreached[0].line} of the input. "
+            "Add a main that leads there, with values of its own and in few steps.",
+        )
+    elif explorer.is_never_resumed:
+        yield Reason(
+            Gap.NEVER_RESUMED,
+            f"No run could resume {name}. Give its handle to the caller, or add a main that resumes it.",
+        )
 
 
 def _has_run_its_course(trace: Trace) -> bool:
@@ -177,22 +215,25 @@ def _has_run_its_course(trace: Trace) -> bool:
     trouble = trace.trouble
     if isinstance(trouble, Fault):
         return trouble.kind is Kind.UNREACHABLE and bool(trace.actions)
-    return trouble is None or (isinstance(trouble, OutOfSteps) and bool(trace.events))
+    return trouble is None or (isinstance(trouble, OutOfSteps) and len(trace.events) > 1)
 
 
 def is_own_doing(plan: Plan, trace: Trace) -> bool:
-    """Whether the run ended because the oracle threw where a caller had promised that nothing would."""
-    return plan.throw_at is not None and isinstance(trace.trouble, Fault) and trace.trouble.kind is Kind.NOUNWIND
+    """Whether the run ended because the oracle threw, or called back, where the input counts on that not happening."""
+    if not isinstance(trace.trouble, Fault):
+        return False
+    return plan.hand_over is not None or (plan.throw_at is not None and trace.trouble.kind is Kind.NOUNWIND)
 
 
-def trouble_of(trace: Trace) -> str:
-    trouble = trace.trouble
+def trouble_of(trace: Trace) -> Reason:
+    trouble, entry = trace.trouble, trace.entry
     assert trouble is not None
     if isinstance(trouble, Fault):
-        return f"The input has undefined behaviour on {trace.entry}: it {trouble.detail}{_at(trouble, 'input')}."
+        sentence = f"The input has undefined behaviour on {entry}: it {trouble.detail}{_at(trouble, 'input')}."
+        return Reason(Gap.UNDEFINED_INPUT, sentence)
     if isinstance(trouble, OutOfSteps):
-        return f"{trace.entry} was stopped after {trace.steps:,} steps."
-    return f"The oracle does not model {trouble.detail}{_at(trouble, 'input')}."
+        return Reason(Gap.OUT_OF_STEPS, f"{entry} was stopped after {trace.steps:,} steps. Make its loops shorter.")
+    return Reason(Gap.NOT_MODELLED, f"The oracle does not model {trouble.detail}{_at(trouble, 'input')}.")
 
 
 def _at(halt: Halt, side: str) -> str:

@@ -1,4 +1,7 @@
-"""Two modules on trial: makes one run on both, and doubts a difference in every way that it can before believing it."""
+"""Two modules on trial: makes one run on both, and looks for a freedom that accounts for a difference.
+
+A freedom is something that the input leaves open, so that an output which differs in it is just as right.
+"""
 
 from __future__ import annotations
 
@@ -8,6 +11,7 @@ from dataclasses import dataclass, replace
 
 from splitter.ir.function import Function
 from splitter.ir.layout import DataLayout
+from splitter.ir.module import Module
 from splitter.ir.names import suffixed
 
 from .driving import Plan, record, replay
@@ -18,24 +22,27 @@ from .interpreter.halts import Fault, Halt, Kind, NotModelled, OutOfSteps
 from .interpreter.machine import Machine
 from .interpreter.processor import Conditions, FrameFacts
 from .interpreter.program import LOCAL_LINKAGES, Program
-from .subjects import Subject
+from .reading import has_met_optimiser
+from .steering import WatchingMachine
+from .world.effects import has_any
 from .world.replaying import Divergence
 from .world.trace import Sight, Trace
 
-#: An output that takes this much longer than its input, and still has not got to the next event, never will.
+#: The output's first budget, from the steps of the input.
 _SLOWDOWN, _HEAD_START = 20, 50_000
-_MOST_OUTPUT_STEPS = 3_000_000
+_MOST_OUTPUT_STEPS = 6_000_000
 _MOST_ELISION_TRIES = 16
 #: What the first function that splitting makes is called under each ABI. Swift has two names for it.
 _FIRST_PIECES = (".resume", ".resume.0", "TQ0_", "TY0_")
 #: Apart from new and delete, which are modelled, LLVM knows no function of the C++ library.
 _MANGLED = ("@_Z", '@"?')
+_ALLOCATORS = ("@_Znw", "@_Zna", "@_Zdl", "@_Zda")
 _JUNK = (0x55, 0x00, 0xFF)
 _TAIL_CALL_TARGETS = ("x86_64", "amd64", "i386", "i686", "aarch64", "arm64", "riscv")
 
 
 @dataclass(frozen=True)
-class Run:
+class PairedRun:
     """One plan on both modules. `halt` is what stopped the output, after `position` events that agreed."""
 
     plan: Plan
@@ -47,7 +54,7 @@ class Run:
     within: tuple[str, int] = ("", 0)
     stale: Sight | None = None
     #: Why a difference does not count against the output.
-    excuse: str = ""
+    freedom: str = ""
 
     @property
     def differs(self) -> bool:
@@ -55,18 +62,22 @@ class Run:
 
 
 class Trial:
-    def __init__(self, before: Subject, after: Subject, layout: DataLayout) -> None:
-        self.space = AddressSpace(layout, before.module)
-        self.input = Program(before.module, layout, self.space, before.module)
-        self.output = Program(after.module, layout, self.space, before.module)
+    """`is_optimised` says whether other passes than the coroutine passes have run between the two; None if unknown."""
+
+    def __init__(self, before: Module, after: Module, layout: DataLayout, is_optimised: bool | None) -> None:
+        self.space = AddressSpace(layout, before)
+        self.input = Program(before, layout, self.space, before)
+        self.output = Program(after, layout, self.space, before)
         # Whether and when a retcon coroutine allocates is the splitter's choice, so its allocator is no event.
         allocators = self.input.retcon_allocators
-        self._input_machine = Machine(self.input, True, allocators)
+        self._input_machine = WatchingMachine(self.input, True, allocators)
         self._output_machine = Machine(self.output, False, allocators)
-        self.was_optimised, self.is_optimised = before.is_optimised, after.is_optimised
+        self.is_optimised = has_met_optimiser(after) if is_optimised is None else is_optimised
+        # An optimiser fits an internal function to the calls that it sees. One that has run before has done so already.
+        self._is_specialised = self.is_optimised and bool(is_optimised or not has_met_optimiser(before))
         self._frames = functools.cache(lambda function: frame_facts(function, self.output))
         self._records = async_records(self.input, self.output)
-        self._has_tail_calls = not after.module.triple or after.module.triple.startswith(_TAIL_CALL_TARGETS)
+        self._has_tail_calls = not after.triple or after.triple.startswith(_TAIL_CALL_TARGETS)
 
     def can_call(self, function: Function) -> bool:
         """Whether the output still has the function, fit for any caller."""
@@ -78,23 +89,25 @@ class Trial:
         # An internal coroutine that nothing calls is dead code: it is not split, and coro-cleanup guts it.
         is_split = any(suffixed(function.ref, piece) in self.output.module for piece in _FIRST_PIECES)
         is_whole = is_split or function.ref in self.output.coroutines or "coro.suspend" not in function.source
-        return is_whole and not (self.is_optimised and not self.was_optimised)
+        return is_whole and not self._is_specialised
 
-    def run(self, plan: Plan, steps: int, extensions: int = 0) -> Run:
+    def run(self, plan: Plan, steps: int, extensions: int = 0) -> PairedRun:
         run = self._attempt(plan, Conditions(steps, extensions, frames=self._frames, initializers=self._records))
         if run.differs:
             run = self._with_matching_elision(run)
-        return replace(run, excuse=next(self._excuses(run), "")) if run.differs else run
+        return replace(run, freedom=next(self._freedoms(run), "")) if run.differs else run
 
-    def _attempt(self, plan: Plan, conditions: Conditions) -> Run:
-        run = Run(plan, conditions, record(self._input_machine, plan, conditions))
+    def _attempt(self, plan: Plan, conditions: Conditions) -> PairedRun:
+        run = PairedRun(
+            plan, conditions, record(self._input_machine, plan, conditions, finds_frames=not self.is_optimised)
+        )
         return self._on_output(run) if run.trace.actions else run
 
-    def _on_output(self, run: Run, junk: int | None = None) -> Run:
-        trace = run.trace
-        steps = min(_SLOWDOWN * trace.steps + _HEAD_START, max(_MOST_OUTPUT_STEPS, 2 * trace.steps))
+    def _on_output(self, run: PairedRun, junk: int | None = None, steps: int = 0) -> PairedRun:
+        trace, is_first_try = run.trace, not steps
+        steps = steps or min(_SLOWDOWN * trace.steps + _HEAD_START, max(_MOST_OUTPUT_STEPS, 2 * trace.steps))
         conditions = Conditions(
-            steps=trace.steps if trace.is_cut_short and not trace.events else steps,
+            steps=trace.steps if trace.is_cut_short and len(trace.events) <= 1 else steps,
             placement=Placement.OUTPUT,
             junk=junk,
             frames=self._frames,
@@ -104,14 +117,25 @@ class Trial:
         is_past_the_input = trace.is_cut_short and replayer.position == len(trace.events)
         if is_past_the_input and not (isinstance(halt, Fault) and halt.kind is Kind.LOST_TAIL_CALL):
             halt = None
-        elif isinstance(halt, OutOfSteps) and steps < _SLOWDOWN * trace.steps:
+        elif isinstance(halt, OutOfSteps) and steps < replayer.steps + self._most_steps_to(trace, replayer.position):
+            if is_first_try and steps < _MOST_OUTPUT_STEPS:
+                return self._on_output(run, junk, min(steps + trace.steps * self._longest_function, _MOST_OUTPUT_STEPS))
             halt = NotModelled("an output that runs for this long")
         elif halt is not None and not halt.function:
             halt.function, halt.line = self._output_machine.position()
         within = self._output_machine.position(self.input.coroutines) if halt else ("", 0)
         return replace(run, position=replayer.position, halt=halt, within=within, stale=replayer.stale)
 
-    def first_change(self, run: Run, conditions: Conditions) -> int | None:
+    @functools.cached_property
+    def _longest_function(self) -> int:
+        return max(function.source.count("\n") for function in self.output.module.definitions)
+
+    def _most_steps_to(self, trace: Trace, position: int) -> int:
+        """From the event before. At worst, a step of the input has become a whole function's worth of reloads."""
+        marks = [0, *[event.steps for event in trace.events], trace.steps]
+        return (marks[position + 1] - marks[position]) * self._longest_function + _HEAD_START
+
+    def first_change(self, run: PairedRun, conditions: Conditions) -> int | None:
         """Runs the input against its own trace. The number of the first event that changes, if that is no later
         than the one at which the output differs."""
         so_far = replace(run.trace, events=run.trace.events[: run.position + 1])
@@ -119,19 +143,19 @@ class Trial:
         replayer, halt = replay(self._input_machine, so_far, run.plan, more_steps)
         return replayer.position if halt is not None and replayer.position <= run.position else None
 
-    def _rests_on(self, run: Run, leeway: Leeway) -> bool:
+    def _rests_on(self, run: PairedRun, leeway: Leeway) -> bool:
         """Whether it changes the event at which the output differs, or the way there. Earlier values do not count."""
         so_far = replace(run.trace, events=run.trace.events[: run.position + 1])
         conditions = replace(run.conditions, steps=2 * run.trace.steps + 1000, extensions=0, leeway=leeway)
         replayer, halt = replay(self._input_machine, so_far, run.plan, conditions, forgiven=run.position)
         return halt is not None and replayer.position <= run.position
 
-    def _elision_variants(self, run: Run) -> list[Conditions]:
+    def _elision_variants(self, run: PairedRun) -> list[Conditions]:
         chosen, keys = run.conditions.other_elision, run.trace.elidable
         flips = [{key} for key in keys] + [set(keys)] * (len(keys) > 1)
         return [replace(run.conditions, other_elision=chosen ^ flip) for flip in flips[-_MOST_ELISION_TRIES:]]
 
-    def _with_matching_elision(self, run: Run) -> Run:
+    def _with_matching_elision(self, run: PairedRun) -> PairedRun:
         """The output may elide any allocation, so the input is run again with other answers from coro.alloc."""
         for _ in range(_MOST_ELISION_TRIES):
             variants = [other for other in self._elision_variants(run) if self.first_change(run, other) is not None]
@@ -143,17 +167,19 @@ class Trial:
             run = better
         return run
 
-    def _excuses(self, run: Run) -> Iterator[str]:
+    def _freedoms(self, run: PairedRun) -> Iterator[str]:
         """The cheap ones come first."""
         trace, halt, conditions = run.trace, run.halt, run.conditions
-        yield from sorted(trace.doubts)
         fault = halt.fault if isinstance(halt, Divergence) else halt
+        yield from sorted(trace.doubts)
         if isinstance(fault, Fault) and fault.kind is Kind.FREED and (run.position, fault.size) in trace.orphan_uses:
             yield "the input uses a local of a coroutine after freeing its frame"
         if isinstance(fault, Fault) and fault.kind is Kind.LOST_TAIL_CALL:
             return
+        if isinstance(fault, Fault) and fault.kind is Kind.DEAD_STACK and not self.is_optimised:
+            return
         if self.is_optimised:
-            yield from self._optimiser_excuses(run)
+            yield from self._optimiser_freedoms(run)
         yield from (leeway.excuse for leeway in leeways(trace.freedoms) if self._rests_on(run, leeway))
         for placement in (Placement.REVERSED, Placement.SHIFTED):
             if self.first_change(run, replace(conditions, placement=placement)) is not None:
@@ -168,13 +194,18 @@ class Trial:
         facts = self._frames(function)
         return facts if facts.is_certain else replace(facts, size=facts.size + 1024, align=2 * (facts.align or 16))
 
-    def _optimiser_excuses(self, run: Run) -> Iterator[str]:
+    def _optimiser_freedoms(self, run: PairedRun) -> Iterator[str]:
         yield from (f"the input uses {what}" for what in sorted(run.trace.latitude))
         called = {event.subject for event in run.trace.events[: run.position + 1] if event.kind == "call"}
+        called.update(run.trace.readings)
         if isinstance(run.halt, Divergence) and run.halt.actual.kind == "call":
             called.add(run.halt.actual.subject)
-        for ref in sorted(name for name in called if name[0] == "@" and not name.startswith(_MANGLED)):
-            declaration = self.output.module.function(ref)
+        for ref in sorted(name for name in called if name[0] == "@"):
+            declared, declaration = self.input.module.function(ref), self.output.module.function(ref)
+            if ref.startswith(_ALLOCATORS) or (declared and has_any(declared.attributes, ("allockind",))):
+                yield f"the optimiser may remove calls of the allocation function {ref}"
+            if ref.startswith(_MANGLED):
+                continue
             if declaration is None or ref not in self.input.module or "nofree" in declaration.attributes:
                 yield f"the optimiser may know what {ref} does, and the oracle does not"
         if isinstance(run.halt, OutOfSteps):

@@ -1,10 +1,26 @@
 """What the oracle answers. Plain values, which travel as JSON."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import Literal
 
 Word = Literal["same", "different", "inconclusive"]
 Side = Literal["before", "after"]
+
+
+class Gap(StrEnum):
+    """Why the oracle cannot tell."""
+
+    UNDEFINED_INPUT = "undefined-input"
+    NOT_MODELLED = "not-modelled"
+    OUT_OF_STEPS = "out-of-steps"
+    NOTHING_TO_RUN = "nothing-to-run"
+    SUSPEND_NOT_REACHED = "suspend-not-reached"
+    NEVER_RESUMED = "never-resumed"
+    #: The two differ, in a way that the input may leave open.
+    FREEDOM = "freedom"
+    EARLY_ADDRESS = "early-address"
+    UNCHECKED_PROMISE = "unchecked-promise"
 
 
 @dataclass(frozen=True)
@@ -51,9 +67,8 @@ class Verdict:
     """`message` is one line: what was covered, what differs, or why the oracle cannot tell.
 
     `signature` and `counterexample` come with `different` alone. The signature is the id of the cause, which one
-    fault keeps across cases and versions; `title_of` puts it into words.
-    `reasons` are the runs that could not be judged:
-    all of the story for `inconclusive`, and the gaps in the coverage for `same`.
+    fault keeps across cases and versions; `title_of` puts it into words. `gap` comes with `inconclusive` alone.
+    `reasons` tell of all that could not be judged, whatever the verdict.
     """
 
     verdict: Word
@@ -63,3 +78,4 @@ class Verdict:
     runs: int = 0
     coverage: tuple[Coverage, ...] = ()
     reasons: tuple[str, ...] = ()
+    gap: Gap | None = None

@@ -6,6 +6,7 @@ from functools import partial
 from typing import TypeAlias
 
 from splitter.ir.function import Function
+from splitter.ir.instructions import Block
 from splitter.ir.names import bare
 
 from . import library
@@ -61,13 +62,16 @@ class Machine(Processor):
         model = library.model_for(self._replaced.get(ref) or bare(ref), function)
         return partial(self._call_model, model) if model else partial(self._call_unknown, ref, function)
 
+    def compile(self, code: Code, segment: Segment, block: Block, position: int) -> None:
+        compile_segment(code, segment, block, position)
+
     def _lazily_compiled(self, function: Function) -> Callee:
         code: Code | None = None
 
         def call(site: Site, arguments: list[Datum]) -> Segment:
             nonlocal code
             if code is None:
-                code = Code(self, function, compile_segment)
+                code = Code(self, function, self.compile)
                 if function.module is self.program.module:
                     self._owners.update(dict.fromkeys(function.blocks, function.ref))
             return self.enter(code, site, arguments)

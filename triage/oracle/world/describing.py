@@ -41,6 +41,8 @@ def describe(event: Event, space: AddressSpace) -> str:
     if event.kind == "print":
         text = repr(event.text[:_LONGEST_TEXT].decode(errors="replace"))[1:-1]
         return f'prints "{text}"' + ("" if event.subject == STDOUT else f" to {event.subject}")
+    if event.kind == "start":
+        return "is called"
     if event.kind == "return":
         return " ".join(["returns", *values])
     if event.kind == "suspended":

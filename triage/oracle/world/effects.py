@@ -11,6 +11,7 @@ from splitter.ir.reading.attributes import attribute_argument
 from splitter.ir.types import VOID, Type
 
 from ..interpreter.code import Site
+from .constraints import UNCONSTRAINED, Constraints
 
 _OLD_SPELLINGS = {
     "readnone": "none",
@@ -20,7 +21,7 @@ _OLD_SPELLINGS = {
     "inaccessiblememonly": "inaccessiblemem: readwrite",
     "inaccessiblemem_or_argmemonly": "argmem: readwrite, inaccessiblemem: readwrite",
 }
-_UNREAD = ("readnone", "writeonly", "sret", "initializes", "dead_on_unwind")
+_UNREAD = ("readnone", "writeonly", "sret", "dead_on_unwind")
 _UNWRITTEN = ("readnone", "readonly", "byval", "swifterror")
 _UNKEPT = ("nocapture", "captures(", "byval", "swifterror", "inalloca", "sret", "noalias", "dead_on_return")
 
@@ -33,6 +34,8 @@ class Access:
     writes: bool = False
     keeps: bool = False
     passed: Type | None = None
+    #: The offsets that are written before they are read, so that an optimiser may drop what was stored there.
+    initialized: tuple[range, ...] = ()
 
 
 def has_any(attributes: Sequence[str], prefixes: tuple[str, ...]) -> bool:
@@ -54,6 +57,8 @@ class Effects:
         is_removable = not writes_anything or (is_assembly and "sideeffect" not in callee)
         #: An optimiser may drop, repeat or move such a call, so it is no event.
         self.is_pure = is_removable and not self.is_noreturn
+        #: Whether it may resume a coroutine, which may then free its frame.
+        self.may_call_back = "write" in others and not {"nocallback", "nofree"} & set(attributes) and not is_assembly
         self.other_memory = Access("read" in others, "write" in others) if not is_assembly else Access(False)
 
         call = site.call
@@ -63,10 +68,13 @@ class Effects:
         self.result_type = call.type if call and not site.first_argument else VOID
         if declaration and call and call.intrinsic.startswith("coro.await.suspend"):
             self.result_type = declaration.header.return_type
-        self.result_attributes = [
+        promised = [
             *(call.form.return_attributes if call else ()),
             *(declaration.header.return_attributes if declaration else ()),
         ]
+        self.result_constraints = (
+            Constraints.of(promised, call, site.code.function.module) if site.code else UNCONSTRAINED
+        )
         self.accesses: list[Access] = []
         #: The position of the argument that is also the result.
         self.returned: int | None = None
@@ -84,8 +92,14 @@ class Effects:
                     writes="write" in arguments and not has_any(own, _UNWRITTEN),
                     keeps="write" in others and not has_any(own, _UNKEPT) and not is_assembly,
                     passed=site.code.function.module.parse_type(passed) if passed and site.code else None,
+                    initialized=_initialized(own),
                 )
             )
+
+
+def _initialized(attributes: list[str]) -> tuple[range, ...]:
+    stated = " ".join(attribute for attribute in attributes if attribute.startswith("initializes"))
+    return tuple(range(int(start), int(stop)) for start, stop in re.findall(r"(-?\d+)\s*,\s*(-?\d+)", stated))
 
 
 def _memory_access(attributes: list[str]) -> tuple[set[str], set[str], bool]:

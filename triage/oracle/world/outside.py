@@ -2,24 +2,41 @@
 
 from __future__ import annotations
 
-import re
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
 
-from splitter.ir.reading.attributes import attribute_argument
 from splitter.ir.types import FloatType, IntType, PointerType, Type, member_type
+from splitter.ir.values import Value
 
 from ..interpreter import floats
 from ..interpreter.addresses import OUTSIDE_STRIDE, PAGE, AddressSpace
-from ..interpreter.data import UNDEF, Datum, ones
+from ..interpreter.data import UNDEF, Datum
 from ..interpreter.halts import NotModelled
 from ..interpreter.memory import BLANK, Allocation, Memory, Storage
 from ..interpreter.operations import count_of
+from .constraints import UNCONSTRAINED, Constraints
 
 #: A made-up pointer leads this far into its object, since code reads before a vtable's address.
 LEAD = 512
-_NEVER_NULL = ("nonnull", "dereferenceable(", "byval", "sret", "inalloca", "noalias", "swift")
+
+
+@dataclass(frozen=True)
+class Draw:
+    """One scalar that was made up. `origin` is the parameter, call or load that it was made for, if any."""
+
+    value: int
+    type: Type
+    origin: Value | None
+
+
+@dataclass(frozen=True)
+class Choice:
+    """What a draw, known by its number, is to give: a number, 0 for a null pointer, or the text to point at."""
+
+    draw: int
+    value: float | bytes
 
 
 @dataclass(frozen=True)
@@ -37,12 +54,16 @@ class Outside:
     `hints` are integers that the code compares with. A bold world also makes up null pointers.
     """
 
-    def __init__(self, space: AddressSpace, seed: int, is_bold: bool, hints: Sequence[int]) -> None:
+    def __init__(
+        self, space: AddressSpace, seed: int, is_bold: bool, hints: Sequence[int], choices: Sequence[Choice]
+    ) -> None:
         self.space = space
         self.random = Random(seed)
         self.is_bold = is_bold
         #: What has been chosen so far, by the base of the object and the offset.
         self.contents: dict[int, list[tuple[int, bytes]]] = {}
+        self.draws: list[Draw] = []
+        self._choices = {choice.draw: choice.value for choice in choices}
         self._hints = hints
         self._shapes: list[_Shape] = []
         self._answers: dict[tuple[object, ...], Datum] = {}
@@ -54,7 +75,7 @@ class Outside:
         if start + strides * OUTSIDE_STRIDE > self.space.outside.stop:
             raise NotModelled("a run that takes this many objects from unknown code")
         self._shapes += [shape] * strides
-        return start + LEAD if size is None else shape.base
+        return start + max(LEAD, align) if size is None else shape.base
 
     def make(self, memory: Memory, address: int, has_blanks: bool) -> None:
         """Puts the object at this address, if there is one, into a run's memory."""
@@ -83,33 +104,48 @@ class Outside:
         for offset, data in self.contents.get(allocation.base, ()):
             memory.write(allocation.base + offset, data)
 
-    def answer(self, question: tuple[object, ...], type_: Type, attributes: Sequence[str]) -> Datum:
+    def answer(self, question: tuple[object, ...], type_: Type, constraints: Constraints) -> Datum:
         """Of a function without side effects: the same whenever, and however often, it is asked."""
         if question not in self._answers:
-            self._answers[question] = self.invent(type_, attributes)
+            self._answers[question] = self.invent(type_, constraints)
         return self._answers[question]
 
-    def invent(self, type_: Type, attributes: Sequence[str] = ()) -> Datum:
+    def invent(self, type_: Type, constraints: Constraints = UNCONSTRAINED, origin: Value | None = None) -> Datum:
+        chosen = self._choices.get(len(self.draws))
+        is_number = chosen is not None and not isinstance(chosen, bytes)
+        wanted = chosen if isinstance(chosen, int | float) else 0
         if isinstance(type_, IntType):
-            return self._integer(type_.bits, attribute_argument(attributes, "range"))
-        if isinstance(type_, PointerType):
-            may_be_null = self.is_bold and not any(attribute.startswith(_NEVER_NULL) for attribute in attributes)
-            return 0 if may_be_null and self.random.random() < 0.15 else self.new_object()
-        if isinstance(type_, FloatType):
-            return floats.encode(self.random.randrange(1, 64) / 4, type_.text) if type_.bits <= 64 else 0
-        if member_type(type_, 0) is None:
+            usual = self._integer(type_.bits)
+            value = constraints.integer(int(wanted) if is_number and abs(wanted) < math.inf else usual, type_.bits)
+        elif isinstance(type_, PointerType):
+            value = self._pointer(constraints, chosen)
+        elif isinstance(type_, FloatType):
+            number = self.random.randrange(1, 64) / 4
+            number = constraints.number(float(wanted) if is_number else number)
+            value = floats.encode(number, type_.text) if type_.bits <= 64 else 0
+        elif member_type(type_, 0) is None:
             return () if type_.text in ("{}", "<{}>") else UNDEF
-        return tuple(self.invent(member_type(type_, index) or type_) for index in range(count_of(type_)))
+        else:
+            members = [member_type(type_, index) or type_ for index in range(count_of(type_))]
+            return tuple(self.invent(member, constraints) for member in members)
+        self.draws.append(Draw(value, type_, origin))
+        return value
 
-    def _integer(self, bits: int, allowed: str | None) -> int:
+    def _pointer(self, constraints: Constraints, chosen: float | bytes | None) -> int:
+        is_null = self.is_bold and self.random.random() < 0.15
+        if constraints.may_be_null and (is_null if chosen is None else chosen == 0):
+            return 0
+        if constraints.align > OUTSIDE_STRIDE // 2:
+            raise NotModelled(f"a pointer from unknown code that is aligned to {constraints.align}")
+        address = self.new_object(align=constraints.align)
+        if isinstance(chosen, bytes):
+            self.contents[self._shapes[-1].base] = [(address - self._shapes[-1].base, chosen)]
+        return address
+
+    def _integer(self, bits: int) -> int:
         choice = self.random.random()
         if bits <= 8 and not (self.is_bold and choice < 0.3):
-            value = self.random.randrange(2)  # it may well be a bool
-        elif self._hints and choice < 0.3:
-            value = self.random.choice(self._hints) + self.random.choice((0, 0, 1, -1))
-        else:
-            value = self.random.randrange(4) if choice < 0.55 else self.random.randrange(2, 24)
-        if allowed and (bounds := re.findall(r"(?<![\w])-?\d+", allowed)):
-            low, high = int(bounds[0]), int(bounds[-1])
-            value = value if (value - low) & ones(bits) < (high - low) & ones(bits) else low
-        return value & ones(bits)
+            return self.random.randrange(2)  # it may well be a bool
+        if self._hints and choice < 0.3:
+            return self.random.choice(self._hints) + self.random.choice((0, 0, 1, -1))
+        return self.random.randrange(4) if choice < 0.55 else self.random.randrange(2, 24)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 from splitter.ir.instructions import Instruction
@@ -10,32 +10,49 @@ from splitter.ir.types import VOID, PointerType, Type
 from splitter.ir.values import Global
 
 from ..interpreter.code import Site
+from ..interpreter.coroutines.handles import DESTROY, RESUME
+from ..interpreter.coroutines.instance import Coroutine
 from ..interpreter.coroutines.retcon import RetconCoroutine
-from ..interpreter.coroutines.switch import frame_size
+from ..interpreter.coroutines.switch import SwitchCoroutine, frame_size, is_final
 from ..interpreter.data import Datum, Vague
+from ..interpreter.halts import Fault, Kind
 from ..interpreter.machine import Machine
 from ..interpreter.memory import Allocation
 from .effects import Access, Effects
-from .looking import DEEPEST_STACK, Onlooker
+from .observation import DEEPEST_STACK, Observer
+from .public_globals import public_globals, touch_small_public_globals
 from .surroundings import Surroundings, argument_types
-from .trace import Event, Sight, ThrowPoint, Trace
+from .trace import MOST_READINGS, Event, HandOver, Seen, Sight, ThrowPoint, Trace
 
 #: An event costs about as much time as this many instructions.
 _STEPS_PER_EVENT = 40
-_PRIVATE_LINKAGES = ("private", "internal", "linkonce", "weak", "available_externally", "appending")
+#: Steps of the history that name a callee, and not a coroutine.
+THROW, HAND_OVER = "throw from", "hand over to"
 
 
 class Recorder(Surroundings):
-    """It throws at the first call that is the point `throw_at`."""
+    """It throws at the first call that is the point `throw_at`, and calls back at the first that is `hand_over`."""
 
     chooses_contents = True
 
-    def __init__(self, machine: Machine, trace: Trace, throw_at: ThrowPoint | None) -> None:
+    def __init__(
+        self,
+        machine: Machine,
+        trace: Trace,
+        throw_at: ThrowPoint | None,
+        hand_over: HandOver | None,
+        changes_globals: bool,
+    ) -> None:
         super().__init__(machine, trace)
-        self.onlooker = Onlooker(machine, trace.outside)
+        self.observer = Observer(machine, trace.outside)
         #: The driver's own objects, which it can look at whenever it has control.
         self.arguments: list[int] = []
-        self._throw_at = throw_at
+        #: The coroutine that the driver has started, by name, if it has.
+        self.driven = ""
+        self._throw_at, self._hand_over, self._changes_globals = throw_at, hand_over, changes_globals
+        self._has_called_back = False
+        #: Hand-overs that count only if the coroutine goes on to suspend, with the call that it is making.
+        self._offers: list[tuple[HandOver, Coroutine, Site | None]] = []
 
     def _add(self, event: Event, values: Sequence[Datum] = ()) -> Event:
         event.has_undefined_value = any(
@@ -45,37 +62,88 @@ class Recorder(Surroundings):
             event.function, event.line = self.machine.position()
         event.within = self.machine.position(self.machine.program.coroutines)
         event.moment = len(self.machine.coroutines.history)
+        event.steps = self.machine.steps_taken
         self.trace.events.append(event)
+        if self._offers:
+            self._settle_offers()
         return event
 
     def output(self, stream: str, text: bytes) -> None:
         self._add(Event("print", stream, text=text))
 
     def observe_call(self, callee: str, effects: Effects, site: Site, arguments: list[Datum]) -> Event:
-        onlooker, types = self.onlooker, argument_types(effects, arguments)
+        observer, types = self.observer, argument_types(effects, arguments)
         accesses = [*effects.accesses, *[Access()] * len(arguments)]
-        onlooker.start_event()
+        observer.start_event(effects.other_memory)
         event = self._add(
-            Event("call", callee, tuple(map(onlooker.value, arguments, types, accesses)), types), arguments
+            Event("call", callee, tuple(map(observer.value, arguments, types, accesses)), types), arguments
         )
-        event.sights = onlooker.kept_sights(effects.other_memory)
-        onlooker.write()
+        event.sights = self._visit_globals(effects.other_memory) + observer.kept_sights()
+        observer.write()
         self.machine.steps_left -= _STEPS_PER_EVENT
         if effects.may_throw:
             event.throws = self._exception(site, callee)
         if effects.result_type != VOID:
-            event.result = self._result(effects, arguments)
+            event.result = self._result(effects, site, arguments)
+        if effects.may_call_back and self.driven and not event.throws:
+            self._consider_hand_over(event, site)
         return event
 
-    def _result(self, effects: Effects, arguments: list[Datum]) -> Datum:
+    def observe_reading(self, callee: str, effects: Effects, arguments: list[Datum]) -> None:
+        readings = self.trace.readings.setdefault(callee, [])
+        if len(readings) <= MOST_READINGS:
+            self.observer.start_event(effects.other_memory)
+            accesses = [Access(access.reads, passed=access.passed) for access in effects.accesses]
+            values = tuple(map(self.observer.value, arguments, effects.types, accesses))
+            readings.append(Event("call", callee, values, effects.types))
+
+    def _visit_globals(self, access: Access) -> list[Sight]:
+        sights = []
+        for allocation, size in public_globals(self.machine) if access.reads or access.writes else ():
+            sight = self.observer.pointer(allocation.base, Access(access.reads))
+            if isinstance(sight, Sight):
+                sights.append(sight)
+                if access.writes and self._changes_globals:
+                    if allocation.is_open_ended and size:
+                        self.memory.reach(allocation.base, 1)  # gives it a size
+                    self.observer.overwrite(sight, range(size))
+        return sights
+
+    def _consider_hand_over(self, event: Event, site: Site) -> None:
+        """From its save on, a coroutine belongs to whoever has its handle."""
+        coroutine = next((each for each in self.machine.coroutines.started if each.name == self.driven), None)
+        if not isinstance(coroutine, SwitchCoroutine) or coroutine.saver is None or coroutine.point is None:
+            return
+        sight = next(
+            (each for each in _sights_in([*event.values, *event.sights]) if each.address == coroutine.handle), None
+        )
+        if sight is None:
+            return
+        may_be_destroyed = "coro_only_destroy_when_complete" not in coroutine.code.function.attributes
+        for how in [DESTROY] if is_final(coroutine.point) else [RESUME, *[DESTROY] * may_be_destroyed]:
+            hand_over = HandOver(site.call, coroutine.point, how)
+            self._offers.append((hand_over, coroutine, coroutine.saver.site))
+            if hand_over == self._hand_over and not self._has_called_back:
+                event.calls_back, self._has_called_back = (sight, how), True
+                self.machine.coroutines.history.append((HAND_OVER, event.subject))
+
+    def _settle_offers(self) -> None:
+        offers, self._offers = self._offers, []
+        for hand_over, coroutine, site in offers:
+            if coroutine.saver is not None and coroutine.saver.site is site:
+                self._offers.append((hand_over, coroutine, site))
+            elif coroutine.saver is None and coroutine.point is hand_over.suspend:
+                self.trace.hand_overs.append(hand_over)
+
+    def _result(self, effects: Effects, site: Site, arguments: list[Datum]) -> Datum:
         """A ramp that passes its frame's size and gets a pointer back has called an allocator."""
         caller = self.machine.stack[-1]
-        code, type_ = caller.code, effects.result_type
+        code, type_, constraints = caller.code, effects.result_type, effects.result_constraints
         if isinstance(type_, PointerType) and code and code.is_coroutine and caller.coroutine is None:
             is_measured = code.function.ref in self.machine.coroutines.measured
             is_sized = is_measured and frame_size(code) in arguments
-            return self.outside.new_object(frame_size(code) if is_sized else None)
-        return self.outside.invent(type_, effects.result_attributes)
+            return self.outside.new_object(frame_size(code) if is_sized else None, max(constraints.align, 256))
+        return self.outside.invent(type_, constraints, site.call)
 
     def _exception(self, site: Site, callee: str) -> tuple[int, dict[int, int]] | None:
         """Notes that the call could throw, and makes the exception if this is the run in which it does."""
@@ -93,7 +161,7 @@ class Recorder(Surroundings):
             return None
         types = {self.machine.program.address_of(caught.ref): 0} if caught and self._throw_at.is_typed else {}
         self._throw_at = None
-        self.machine.coroutines.history.append(("throw from", callee))
+        self.machine.coroutines.history.append((THROW, callee))
         return self.outside.new_object(), types
 
     def allocating(self, site: Site) -> None:
@@ -104,37 +172,43 @@ class Recorder(Surroundings):
                 self._throw_at = None
                 self.trace.failing_allocation = self.allocations
                 self.trace.allocation_failure = self.outside.new_object()
-                self.machine.coroutines.history.append(("throw from", "operator new"))
+                self.machine.coroutines.history.append((THROW, "operator new"))
         super().allocating(site)
 
     def close(self, event: Event, values: list[Datum]) -> None:
-        onlooker, machine = self.onlooker, self.machine
-        onlooker.start_event()
+        observer, machine = self.observer, self.machine
+        observer.start_event(Access())
         event.values = tuple(
-            onlooker.value(value, type_, Access()) for value, type_ in zip(values, event.types, strict=True)
+            observer.value(value, type_, Access()) for value, type_ in zip(values, event.types, strict=True)
         )
-        if event.kind in ("return", "throw"):
-            public = [variable.base for variable in machine.globals.values() if self._is_public(variable)]
-            seen = [onlooker.pointer(address, Access()) for address in self.arguments[:8] + public]
-            event.sights = [sight for sight in seen if isinstance(sight, Sight)] + onlooker.kept_sights(Access())
+        if event.kind == "start":
+            touch_small_public_globals(machine)
+            event.sights = self._visit_globals(Access(reads=False, writes=True))
+        elif event.kind in ("return", "throw"):
+            seen = [observer.pointer(address, Access()) for address in self.arguments]
+            event.sights = [sight for sight in seen if isinstance(sight, Sight)]
+            event.sights += self._visit_globals(Access(writes=True)) + observer.kept_sights()
             retcon = [started for started in machine.coroutines.started if isinstance(started, RetconCoroutine)]
             if not any(coroutine.may_hold_memory for coroutine in retcon):
                 event.heap_objects = len(machine.heap)
         self._add(event, values)
 
-    def _is_public(self, allocation: Allocation) -> bool:
-        variable = self.machine.program.variable(allocation.name)
-        if variable is None or variable.kind == "constant":
-            return False
-        return "unnamed_addr" not in variable.linkage and not any(
-            word.startswith(_PRIVATE_LINKAGES) for word in variable.linkage
-        )
-
     def fill_blanks(self, allocation: Allocation, offset: int, size: int, type_: Type | None) -> None:
-        self.onlooker.fill_blanks(allocation, offset, size, type_)
+        self.observer.fill_blanks(allocation, offset, size, type_)
 
     def note_orphan_use(self, size: int) -> None:
+        if self._has_called_back:
+            raise Fault(Kind.FREED, "uses a local of a coroutine that unknown code has destroyed")
         self.trace.orphan_uses.add((len(self.trace.events), size))
+
+
+def _sights_in(values: Iterable[Seen]) -> Iterator[Sight]:
+    for value in values:
+        if isinstance(value, Sight):
+            yield value
+            yield from _sights_in(seen for _, seen in value.links)
+        elif type(value) is tuple:
+            yield from _sights_in(value)
 
 
 def _caught_types(invoke: Instruction) -> list[Global]:

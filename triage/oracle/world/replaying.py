@@ -11,7 +11,7 @@ from ..interpreter.machine import Machine
 from ..interpreter.memory import Allocation
 from .effects import Effects
 from .surroundings import Surroundings, argument_types
-from .trace import Event, Seen, Sight, Trace
+from .trace import MOST_READINGS, Event, Seen, Sight, Trace
 
 
 class Aspect(Enum):
@@ -56,6 +56,8 @@ class Replayer(Surroundings):
         self._forgiven = forgiven
         #: How many events have agreed.
         self.position = 0
+        #: How many steps had been taken at the last of them.
+        self.steps = 0
         #: The output's address for each pointer that the world holds.
         self.addresses: dict[Sight, int] = {}
         #: The first address from before coro.begin that has gone stale.
@@ -67,6 +69,25 @@ class Replayer(Surroundings):
 
     def observe_call(self, callee: str, effects: Effects, site: Site, arguments: list[Datum]) -> Event:
         return self._compare(Event("call", callee, tuple(arguments), argument_types(effects, arguments)))
+
+    def observe_reading(self, callee: str, effects: Effects, arguments: list[Datum]) -> None:
+        """It may have been moved or repeated, so it has to see what it saw at any one call of the input."""
+        readings = self.trace.readings.get(callee, [])
+        if self.trace.trouble or len(readings) > MOST_READINGS or not any(access.reads for access in effects.accesses):
+            return
+        actual, divergences = Event("call", callee, tuple(arguments), effects.types), []
+        for reading in readings:
+            try:
+                self._match_event(reading, actual)
+                return
+            except Divergence as divergence:
+                divergences.append(divergence)
+        if divergences:
+            divergences[0].actual = actual
+            raise divergences[0]
+
+    def address_of(self, sight: Sight) -> int:
+        return self.addresses.get(sight, 0)
 
     def close(self, event: Event, values: list[Datum]) -> None:
         event.values = tuple(values)
@@ -85,6 +106,7 @@ class Replayer(Surroundings):
             )
             raise
         self.position += 1
+        self.steps = self.machine.steps_taken
         return expected
 
     def _match_event(self, expected: Event, actual: Event) -> None:
@@ -139,11 +161,15 @@ class Replayer(Surroundings):
         self.addresses[sight] = address
         if sight.writes:
             self._to_write.append(sight)
-        if not sight.size or sight.allocation is None:
-            return
+        if sight.size and sight.allocation:
+            self._match_memory(sight, sight.allocation, address)
+        if sight.preceding and sight.preceding.size:
+            self._match_pointer(sight.preceding, address - sight.address + sight.preceding.address, within)
+
+    def _match_memory(self, sight: Sight, expected: Allocation, address: int) -> None:
         try:
             allocation, offset = self.memory.reach(address, sight.size)
-            if (address - sight.address + sight.allocation.base) % sight.align and self.memory.checks_alignment:
+            if (address - sight.address + expected.base) % sight.align and self.memory.checks_alignment:
                 detail = f"finds it at offset {offset} of {allocation}, which is not aligned to {sight.align}"
                 raise Fault(Kind.MISALIGNED, detail, allocation)
         except Fault as fault:

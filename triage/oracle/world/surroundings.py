@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 from splitter.ir.function import Function
 from splitter.ir.types import PTR, PointerType, Type
 
 from ..interpreter.code import Site
+from ..interpreter.coroutines.handles import function_in
 from ..interpreter.data import UNDEF, Datum, Vague
 from ..interpreter.halts import Exit
 from ..interpreter.machine import Machine
 from ..interpreter.memory import Allocation
 from ..interpreter.threads import Thrown
 from .effects import Effects
-from .trace import Event, Trace
+from .trace import Event, Sight, Trace
 
 
 class Surroundings:
@@ -28,15 +31,27 @@ class Surroundings:
     def call(self, callee: str, declaration: Function | None, site: Site, arguments: list[Datum]) -> Datum:
         effects = site.effects.get(callee) or site.effects.setdefault(callee, Effects(callee, declaration, site))
         if effects.is_pure:
+            self.observe_reading(callee, effects, arguments)
             result = self._pure_result(callee, effects, arguments)
         else:
             event = self.observe_call(callee, effects, site, arguments)
+            if event.calls_back:
+                self._call_back(*event.calls_back)
             if event.throws:
                 raise Thrown(*event.throws, references=1)
             if effects.is_noreturn:
                 raise Exit(f"never comes back from {callee}")
             result = event.result
         return result if effects.returned is None else arguments[effects.returned]
+
+    def _call_back(self, sight: Sight, how: int) -> None:
+        machine, handle = self.machine, self.address_of(sight)
+        thread = machine.thread.number ^ self.trace.changes_threads
+        with suppress(Thrown):
+            machine.run(machine.callee_at(function_in(self.memory, handle, how)), [handle], thread)
+
+    def address_of(self, sight: Sight) -> int:
+        return sight.address
 
     def _pure_result(self, callee: str, effects: Effects, arguments: list[Datum]) -> Datum:
         private = self.memory.space.private
@@ -48,9 +63,13 @@ class Surroundings:
         if any(type(value) is Vague for value in numbers):
             return UNDEF
         question = (callee, effects.result_type, *[value for value in numbers if value not in private])
-        return self.outside.answer(question, effects.result_type, effects.result_attributes)
+        return self.outside.answer(question, effects.result_type, effects.result_constraints)
 
     def observe_call(self, callee: str, effects: Effects, site: Site, arguments: list[Datum]) -> Event:
+        raise NotImplementedError
+
+    def observe_reading(self, callee: str, effects: Effects, arguments: list[Datum]) -> None:
+        """A call that writes no memory."""
         raise NotImplementedError
 
     def close(self, event: Event, values: list[Datum]) -> None:

@@ -5,8 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
+from splitter.ir.function import Function
 from splitter.ir.instructions import Block, Instruction
 from splitter.ir.types import Type
+from splitter.ir.values import Value
 
 from ..interpreter.coroutines.instance import Coroutine
 from ..interpreter.data import Datum
@@ -17,6 +19,10 @@ from .outside import Outside
 
 #: A value as the world sees it: a Datum in which each pointer to memory is a Sight. Undefined bits match anything.
 Seen: TypeAlias = Any
+#: The calls of a function that only reads are not checked if there are more of them.
+MOST_READINGS = 64
+#: A comparison, branch or switch, and the value that decided it.
+Outcome: TypeAlias = tuple[Instruction, int]
 
 
 @dataclass(eq=False)
@@ -38,6 +44,8 @@ class Sight:
     mask: bytes = b""
     #: The pointers among the bytes, by offset. They are masked out.
     links: list[tuple[int, Seen]] = field(default_factory=list)
+    #: The part of the object that lies before the pointer.
+    preceding: Sight | None = None
     writes: list[tuple[int, bytes]] = field(default_factory=list)
     #: If the pointer was kept from an earlier event: the sight that it was then.
     kept_from: Sight | None = None
@@ -49,7 +57,7 @@ class Sight:
 class Event:
     """`subject` is the callee, the stream, or how the program ends."""
 
-    kind: Literal["call", "print", "return", "throw", "suspended", "end"]
+    kind: Literal["start", "call", "print", "return", "throw", "suspended", "end"]
     subject: str = ""
     values: tuple[Seen, ...] = ()
     types: tuple[Type, ...] = ()
@@ -61,6 +69,8 @@ class Event:
     result: Datum = None
     #: The address and the types of the exception that the call throws.
     throws: tuple[int, dict[int, int]] | None = None
+    #: The handle through which the callee resumes or destroys a coroutine before it returns, and which of the two.
+    calls_back: tuple[Sight, int] | None = None
     #: How many heap objects the output may have at this point, if that is known.
     heap_objects: int | None = None
     function: str = ""
@@ -69,6 +79,8 @@ class Event:
     within: tuple[str, int] = ("", 0)
     #: How much of the trace's history came before it.
     moment: int = 0
+    #: How many steps came before it.
+    steps: int = 0
 
 
 @dataclass(frozen=True)
@@ -80,11 +92,14 @@ class Action:
     result_type: Type
     #: If the coroutine is then suspended under the switch ABI: the offset of its promise, or 0 if it has none.
     promise_offset: int | None = None
+    thread: int = 0
 
 
 @dataclass
 class Trace:
     outside: Outside
+    #: Whether coroutines are resumed on another thread than that on which they suspend.
+    changes_threads: bool = False
     entry: str = ""
     events: list[Event] = field(default_factory=list)
     actions: list[Action] = field(default_factory=list)
@@ -101,15 +116,21 @@ class Trace:
     doubts: set[str] = field(default_factory=set)
     freedoms: dict[str, int] = field(default_factory=dict)
     latitude: set[str] = field(default_factory=set)
+    #: The calls of unknown functions that only read memory, by callee. They are no events, since they may be moved.
+    readings: dict[str, list[Event]] = field(default_factory=dict)
     history: list[tuple[str, str]] = field(default_factory=list)
     reached: list[Block | Instruction] = field(default_factory=list)
+    #: The coroutines that were resumed or destroyed.
+    continued: set[str] = field(default_factory=set)
     coroutines: list[Coroutine] = field(default_factory=list)
     elidable: list[tuple[str, int]] = field(default_factory=list)
     transfers: Transfers | None = None
-    #: What other runs could do instead: the suspend before each resume, and each call that could throw.
+    #: What other runs could do instead: destroy at a stop, throw, call back, or compare other values.
     stops: list[Instruction] = field(default_factory=list)
     destroyed_at: set[Instruction] = field(default_factory=set)
     throw_points: list[ThrowPoint] = field(default_factory=list)
+    hand_overs: list[HandOver] = field(default_factory=list)
+    comparisons: dict[Outcome, Comparison] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -119,3 +140,21 @@ class ThrowPoint:
     call: Instruction | None
     invoke: Instruction | None
     is_typed: bool
+
+
+@dataclass(frozen=True)
+class HandOver:
+    """An unknown call that is given the handle on the way into a suspend, and whether it resumes or destroys it."""
+
+    call: Instruction | None
+    suspend: Instruction
+    how: int
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The values that went into one, and how many had been made up by then."""
+
+    function: Function
+    values: dict[Value, Datum]
+    draws: int

@@ -8,11 +8,11 @@ from .exploring import Explorer
 from .interpreter.addresses import AddressSpace
 from .interpreter.halts import Fault, NotModelled
 from .interpreter.library.printing import STDOUT
-from .interpreter.machine import Machine
 from .interpreter.processor import Conditions
 from .interpreter.program import Program
 from .judge import STEPS_FOR_MAIN, STEPS_PER_RUN, is_own_doing, rarely_collecting, trouble_of
-from .subjects import read_subject
+from .reading import read_module
+from .steering import WatchingMachine
 from .world.trace import Trace
 
 _STEPS_FOR_ONE_RUN, _STEPS_FOR_EACH_COROUTINE, _PATIENCE = 5_000, 20_000, 3
@@ -23,14 +23,14 @@ class CannotRunError(Exception):
     """The module's `main` cannot be interpreted to its end. The message says why."""
 
 
-def _machine(module: Module, is_strict: bool) -> Machine:
-    return Machine(Program(module, module.layout, AddressSpace(module.layout, module), module), is_strict)
+def _machine(module: Module, is_strict: bool) -> WatchingMachine:
+    return WatchingMachine(Program(module, module.layout, AddressSpace(module.layout, module), module), is_strict)
 
 
 @rarely_collecting()
 def printed_by(text: str) -> str:
     """What `main` writes to standard output. The module may be split or not."""
-    module = read_subject(text).module
+    module = read_module(text)
     main = module.function(MAIN)
     if main is None or main.is_declaration:
         raise CannotRunError("The module has no main.")
@@ -39,7 +39,7 @@ def printed_by(text: str) -> str:
     except NotModelled as gap:
         raise CannotRunError(f"The oracle does not model {gap.detail}.") from None
     if trace.trouble is not None:
-        raise CannotRunError(trouble_of(trace))
+        raise CannotRunError(trouble_of(trace).sentence)
     if unknown := next((event for event in trace.events if event.kind == "call"), None):
         raise CannotRunError(f"The oracle does not model {unknown.subject}.")
     printed = [event.text for event in trace.events if event.kind == "print" and event.subject == STDOUT]
@@ -52,13 +52,13 @@ def undefined_behaviour(text: str) -> list[str]:
 
     They are words without names or lines. Handing an undefined value to the outside counts too.
     """
-    module, kinds = read_subject(text).module, set()
+    module, kinds = read_module(text), set()
     try:
         machine, main = _machine(module, is_strict=True), module.function(MAIN)
         if main is not None and not main.is_declaration:
             kinds |= _kinds(Plan(main), record(machine, Plan(main), Conditions(STEPS_FOR_MAIN)))
         for function in machine.program.coroutines.values():
-            explorer, used = Explorer(function, _PATIENCE, gentle=True), 0
+            explorer, used = Explorer(function, machine.program, _PATIENCE, gentle=True), 0
             while used < _STEPS_FOR_EACH_COROUTINE and (plan := explorer.next_plan()):
                 trace = record(machine, plan, Conditions(_STEPS_FOR_ONE_RUN))
                 used += trace.steps + STEPS_PER_RUN

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import re
 import struct
-from dataclasses import replace
 
 from splitter.ir.types import FloatType, IntType, PointerType, Type, member_type
 from splitter.ir.values import Argument
@@ -15,19 +15,22 @@ from ..interpreter.encoding import encode
 from ..interpreter.machine import Machine
 from ..interpreter.memory import BLANK, UNDEFINED, Allocation, State, Storage
 from ..interpreter.program import LOCAL_LINKAGES
+from .constraints import NOT_NULL, Constraints
 from .effects import Access, restricts
 from .outside import LEAD, Outside
 from .trace import Seen, Sight
 
 #: These bound the work for one event.
-_MOST_BYTES = 1024
-_MOST_SIGHTS = 24
-_MOST_KEPT = 8
-_DEEPEST_LINK = 2
+_MOST_SIGHTS = 256
+_MOST_KEPT = 16
+_DEEPEST_LINK = 8
+#: Looking at a byte costs about as much time as copying this many.
+_COST_OF_LOOKING = 8
+_UNDEFINED_RUN, _NOT_BLANK_RUN = re.compile(b"\xff+"), re.compile(b"[^%c]+" % BLANK)
 DEEPEST_STACK = 64
 
 
-class Onlooker:
+class Observer:
     def __init__(self, machine: Machine, outside: Outside) -> None:
         self.machine = machine
         self.memory = machine.memory
@@ -35,11 +38,15 @@ class Onlooker:
         #: The latest sight of each function that splitting makes.
         self.functions: dict[int, Sight] = {}
         self._kept: dict[Allocation, tuple[Sight, int]] = {}
-        #: For each blank byte that an unknown function wrote: the sight through which it did.
-        self._writers: dict[Allocation, dict[int, Sight]] = {}
-        self.start_event()
+        #: The objects that it has been given a pointer into.
+        self.given: set[Allocation] = set()
+        #: The offsets that unknown functions have made blank, each with the sight through which they were written.
+        self._writers: dict[Allocation, list[tuple[range, Sight]]] = {}
+        self.start_event(Access())
 
-    def start_event(self) -> None:
+    def start_event(self, other_memory: Access) -> None:
+        """`other_memory` is what may be done to memory that no argument points to."""
+        self._other_memory = other_memory
         self._seen: dict[int, Sight] = {}
         self._to_write: list[Sight] = []
         self._restricted: set[Allocation | None] | None = None
@@ -53,7 +60,11 @@ class Onlooker:
             return self.pointer(value, access)
         if isinstance(type_, FloatType):
             return UNDEF if floats.is_nan(value, type_.text) else value
-        return UNDEF if self._is_address(value) else value
+        if not self._is_address(value):
+            return value
+        if allocation := self.memory.pages.get(value >> PAGE_BITS):
+            self.given.add(allocation)
+        return UNDEF
 
     def _is_address(self, value: int) -> bool:
         """Whether it is one that the output will have another number for."""
@@ -69,12 +80,15 @@ class Onlooker:
         allocation = self.memory.find(address)
         if allocation is None:
             return UNDEF if self._is_address(address) else address
+        self.given.add(allocation)
         is_shared = self._is_shared(allocation)
         offset = address - allocation.base
         is_inside = offset >= 0 and (allocation.is_open_ended or offset <= allocation.size)
         if not is_inside or not self._exists(allocation) or len(self._seen) >= _MOST_SIGHTS:
             return address if is_shared else UNDEF
         sight = Sight(address, allocation, is_shared)
+        for written in access.initialized:
+            self.overwrite(sight, written)
         if address not in self._seen:
             self._look(sight, allocation, access, depth)
         if access.keeps and self._may_keep(allocation):
@@ -129,7 +143,6 @@ class Onlooker:
 
     def _look(self, sight: Sight, allocation: Allocation, access: Access, depth: int) -> None:
         self._seen[sight.address] = sight
-        offset = sight.address - allocation.base
         extent = self._extent(allocation, sight.address)
         if access.passed is not None:
             extent = min(extent, self.memory.layout.size(access.passed))
@@ -139,6 +152,17 @@ class Onlooker:
             self._to_write.append(sight)
         if not access.reads:
             return
+        self._read(sight, allocation, extent, access, depth)
+        is_plain = allocation.storage in (Storage.STACK, Storage.HEAP) and not (
+            allocation.guests or allocation.is_frame
+        )
+        if is_plain and access.passed is None and sight.address > allocation.base and allocation.base not in self._seen:
+            sight.preceding = Sight(allocation.base, allocation)
+            self._read(sight.preceding, allocation, sight.address - allocation.base, access, depth)
+
+    def _read(self, sight: Sight, allocation: Allocation, extent: int, access: Access, depth: int) -> None:
+        offset = sight.address - allocation.base
+        self.machine.charge(_COST_OF_LOOKING * extent)
         if allocation.has_blanks and extent and not sight.is_shared:
             # One byte that an unknown function wrote gets its value now, to show whether the rest is carried along.
             # It is the highest byte of whatever ends there, which is zero in all that is made up.
@@ -146,7 +170,7 @@ class Onlooker:
             self._choose(allocation, highest, b"\0", b"\0")
         mask = bytearray(allocation.mask[offset : offset + extent].rstrip(UNDEFINED))
         sight.data = bytes(allocation.data[offset : offset + len(mask)])
-        self._follow_links(sight, mask, replace(access, passed=None), depth)
+        self._follow_links(sight, mask, access, depth)
         sight.mask = bytes(mask)
         sight.size = max(sight.size, len(mask))
 
@@ -158,26 +182,32 @@ class Onlooker:
                 end = min(end, guest.promise.stop)
             elif address < guest.frame.stop:
                 end = min(end, guest.frame.start)
-        return max(0, min(end - address, _MOST_BYTES - address % 16))
+        return max(0, end - address)
 
     def _follow_links(self, sight: Sight, mask: bytearray, access: Access, depth: int) -> None:
         size, space = self.memory.pointer_size, self.memory.space
         start = -sight.address % size
         count = max(len(mask) - start, 0) // size
         code = f"{'>' if self.memory.layout.big_endian else '<'}{count}{'Q' if size == 8 else 'I'}"
-        for index, word in enumerate(struct.unpack_from(code, sight.data, start) if count else ()):
+        words = struct.unpack_from(code, sight.data, start) if count else ()
+        if not words or max(words) < space.everything.start:
+            return
+        # A pointer that is loaded from an argument's memory is not based on the argument.
+        other = self._other_memory
+        onwards = Access(other.reads and depth < _DEEPEST_LINK, other.writes and access.writes, access.keeps)
+        for index, word in enumerate(words):
             offset = start + index * size
             if word not in space.everything or any(mask[offset : offset + size]):
                 continue
             if word in space.outside and word >> PAGE_BITS not in self.memory.pages:
                 continue  # nothing has touched it yet
-            seen = self.pointer(word, access if depth < _DEEPEST_LINK else Access(reads=False), depth + 1)
+            seen = self.pointer(word, onwards, depth + 1)
             if type(seen) is not int:
                 mask[offset : offset + size] = UNDEFINED * size
                 sight.links.append((offset, seen))
 
-    def kept_sights(self, access: Access) -> list[Sight]:
-        sights = []
+    def kept_sights(self) -> list[Sight]:
+        sights, access = [], self._other_memory
         for allocation, (earlier, starts) in list(self._kept.items()):
             if not self._exists(allocation) or allocation.starts != starts:
                 del self._kept[allocation]
@@ -198,13 +228,21 @@ class Onlooker:
             if self.outside.is_bold and sight.mask[:1] == b"\0" and not self._holds_address(sight):
                 allocation.data[offset] ^= 1
                 sight.writes.append((0, bytes(allocation.data[offset : offset + 1])))
-            if allocation.is_open_ended or UNDEFINED not in allocation.mask[offset : offset + extent]:
-                continue
-            writers = self._writers.setdefault(allocation, {})
-            for place in range(offset, offset + extent):
-                if allocation.mask[place] == 0xFF and allocation.data[place] != BLANK:
-                    allocation.data[place], writers[place] = BLANK, sight
+            for undefined in () if allocation.is_open_ended else _runs(_UNDEFINED_RUN, allocation.mask, offset, extent):
+                for run in _runs(_NOT_BLANK_RUN, allocation.data, undefined.start, len(undefined)):
+                    self.overwrite(sight, range(run.start - offset, run.stop - offset))
+
+    def overwrite(self, sight: Sight, offsets: range) -> None:
+        """Makes bytes blank: they get their values when the input reads them."""
+        allocation = sight.allocation
+        assert allocation is not None
+        offset = sight.address - allocation.base
+        start, stop = max(offset + offsets.start, 0), min(offset + offsets.stop, allocation.size)
+        if start < stop and allocation.write_limit >= 0:
+            allocation.data[start:stop] = bytes([BLANK]) * (stop - start)
+            allocation.mask[start:stop] = UNDEFINED * (stop - start)
             allocation.has_blanks = True
+            self._writers.setdefault(allocation, []).append((range(start, stop), sight))
 
     def _holds_address(self, sight: Sight) -> bool:
         size = self.memory.pointer_size
@@ -219,7 +257,7 @@ class Onlooker:
         if is_before_pointer or (allocation.name.startswith("@_ZTV") and isinstance(type_, IntType)):
             data = mask = bytes(size)  # before a vtable stand the offsets of bases, for which zero is always sound
         elif type_ is not None:
-            data, mask = encode(layout, type_, self.outside.invent(type_, ("nonnull",) * (not self.outside.is_bold)))
+            data, mask = encode(layout, type_, self._invent_loaded(type_))
         elif size % word == 0 and size <= 8 * word and self.outside.random.random() < 0.5:
             data = b"".join(encode(layout, PointerType(), self.outside.new_object())[0] for _ in range(size // word))
             mask = bytes(size)
@@ -227,17 +265,27 @@ class Onlooker:
             data = mask = bytes(size)
         self._choose(allocation, offset, data, mask)
 
+    def _invent_loaded(self, type_: Type) -> Datum:
+        load, code = self.machine.loading, self.machine.stack[-1].code if self.machine.stack else None
+        if load is None or code is None:
+            return self.outside.invent(type_, NOT_NULL)
+        return self.outside.invent(type_, Constraints.of((), load, code.function.module), load)
+
     def _choose(self, allocation: Allocation, offset: int, data: bytes, mask: bytes) -> None:
         """Gives blank bytes their values, and notes that they were written when they became blank."""
-        writers = self._writers.get(allocation, {})
+        writers = self._writers.get(allocation, [])
         for place, byte, is_undefined in zip(range(offset, offset + len(data)), data, mask, strict=True):
             if is_undefined or allocation.mask[place] != 0xFF or allocation.data[place] != BLANK:
                 continue
             allocation.data[place], allocation.mask[place] = byte, 0
-            if writer := writers.get(place):
+            if writer := next((sight for written, sight in reversed(writers) if place in written), None):
                 _append(writer.writes, allocation.base + place - writer.address, byte)
             else:
                 _append(self.outside.contents.setdefault(allocation.base, []), place, byte)
+
+
+def _runs(pattern: re.Pattern[bytes], data: bytearray, start: int, size: int) -> list[range]:
+    return [range(*found.span()) for found in pattern.finditer(data, start, start + size)]
 
 
 def _append(writes: list[tuple[int, bytes]], offset: int, byte: int) -> None:

@@ -1,0 +1,44 @@
+"""The globals that code outside the module can name, and so read and write at any call."""
+
+from splitter.ir.header import Variable
+from splitter.ir.types import ArrayType, FloatType, IntType, StructType, Type, VectorType
+
+from ..interpreter.machine import Machine
+from ..interpreter.memory import Allocation
+
+#: Other modules need not see these, or have a copy of their own.
+_PRIVATE_LINKAGES = ("private", "internal", "linkonce", "weak", "available_externally", "appending", "unnamed_addr")
+
+
+def is_public(variable: Variable | None) -> bool:
+    if variable is None or variable.kind != "global":
+        return False
+    return not any(word.startswith(_PRIVATE_LINKAGES) for word in variable.linkage)
+
+
+def public_globals(machine: Machine) -> list[tuple[Allocation, int]]:
+    """Those that the run has touched. Each comes with its size if any contents will do for it, and otherwise 0."""
+    found = []
+    for allocation in machine.globals.values():
+        variable = machine.program.variable(allocation.name)
+        if variable is not None and is_public(variable):
+            type_ = variable.value_type
+            found.append((allocation, machine.layout.store_size(type_) if _holds_only_numbers(type_) else 0))
+    return found
+
+
+def touch_small_public_globals(machine: Machine) -> None:
+    """A global is made when it is first used. These are looked at even if only the output writes them."""
+    program = machine.program
+    for ref in program.module.names("@"):
+        variable = program.module.variable(ref)
+        if variable and is_public(variable) and isinstance(variable.value_type, IntType | FloatType):
+            machine.memory.find(program.address_of(ref))
+
+
+def _holds_only_numbers(type_: Type) -> bool:
+    if isinstance(type_, StructType):
+        return bool(type_.fields) and all(map(_holds_only_numbers, type_.fields))
+    if isinstance(type_, ArrayType | VectorType):
+        return _holds_only_numbers(type_.element)
+    return isinstance(type_, IntType | FloatType)
