@@ -1,11 +1,15 @@
 """Puts generated programs through our own code, and reports each kind of fault in it.
 
     python -m benchmarks.soak FIRST LAST [--native N]
+    python -m benchmarks.soak FIRST LAST --optimised LOG [--cpp FILE...] [--versions N...] [--levels O1...]
 
 Seed N is a program of the generator's variant N mod 4. The rules must find no error in it, the splitter must split it,
 LLVM's verifier must accept the output, and the oracle must confirm it; with lifetime markers, also when slots are
 shared. The first N seeds that can run here are also run as machine code, after the splitter and after opt-22, to
 check the oracle and the diff.
+
+With --optimised, the seeds and the C++ files go through default<O1>, <O2> and <O3> on each version of opt instead, and
+each alarm of the oracle is tried natively. A run that was interrupted goes on from its LOG.
 """
 
 import argparse
@@ -14,13 +18,17 @@ import subprocess
 import sys
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
 
 import llvmlite.binding as llvm
 
 import splitter
+from benchmarks import pipeline_soak
 from benchmarks.measuring import PASSES
 from splitter.analysis import rules
+from splitter.releases import OLDEST, SPLITTER_SPELLING
 from triage import oracle
 from triage.compare import compare
 from triage.generate import Feature, Program, Variant, generate
@@ -114,10 +122,24 @@ def soak(seeds: range, native: int) -> bool:
     return not found
 
 
+def inputs_of(seeds: range, sources: list[Path]) -> dict[str, Callable[[], str]]:
+    generated = {f"seed {seed}": partial(lambda seed: program_of(seed).text, seed) for seed in seeds}
+    return {**generated, **{str(source): partial(pipeline_soak.front_end_ir, source) for source in sources}}
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("first", type=int)
     parser.add_argument("last", type=int)
     parser.add_argument("--native", type=int, default=0, metavar="N")
-    arguments = parser.parse_args()
-    sys.exit(0 if soak(range(arguments.first, arguments.last + 1), arguments.native) else 1)
+    parser.add_argument("--optimised", type=Path, metavar="LOG")
+    parser.add_argument("--cpp", type=Path, nargs="+", default=[], metavar="FILE")
+    parser.add_argument("--versions", type=int, nargs="+", default=range(OLDEST, SPLITTER_SPELLING + 1), metavar="N")
+    parser.add_argument("--levels", nargs="+", default=["O1", "O2", "O3"])
+    given = parser.parse_args()
+    seeds = range(given.first, given.last + 1)
+    if given.optimised:
+        is_well = pipeline_soak.soak(inputs_of(seeds, given.cpp), given.versions, given.levels, given.optimised)
+    else:
+        is_well = soak(seeds, given.native)
+    sys.exit(0 if is_well else 1)

@@ -80,7 +80,7 @@ def record(machine: WatchingMachine, plan: Plan, conditions: Conditions, finds_f
     machine.trace = None
     trace.steps = machine.steps_taken
     trace.reached = list(machine.reached)[: driver.reached if isinstance(trace.trouble, Fault) else None]
-    trace.doubts, trace.transfers = machine.doubts, machine.transfers
+    trace.doubts, trace.transfers = list(machine.doubts), machine.transfers
     trace.freedoms, trace.latitude = machine.freedoms.met, machine.latitude
     started = machine.coroutines
     trace.history, trace.coroutines = started.history, started.started

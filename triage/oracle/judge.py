@@ -110,13 +110,14 @@ class _Tally:
             self.objections.append(reason)
         drivable = [explorer for explorer in self.explorers if trial.can_call(explorer.function)]
         steps_left = STEPS_FOR_ALL_RUNS
+        seen_through = first.trace.continued if first else set()
         for position, explorer in enumerate(drivable):
             share = steps_left // (len(drivable) - position)
             outcome, used = self._explore(explorer, share)
             if isinstance(outcome, PairedRun):
                 return replace(different(trial, outcome), runs=self.runs)
             steps_left -= min(used, share)
-            if outcome and not is_vouched_for:
+            if outcome and not is_vouched_for and explorer.function.ref not in seen_through:
                 self.objections.append(outcome)
         if first is None and not drivable:
             sentence = "There is nothing to run: no main, and no coroutine that both modules have. Add a main."

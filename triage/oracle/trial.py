@@ -171,7 +171,10 @@ class Trial:
         """The cheap ones come first."""
         trace, halt, conditions = run.trace, run.halt, run.conditions
         fault = halt.fault if isinstance(halt, Divergence) else halt
-        yield from sorted(trace.doubts)
+        event = trace.events[run.position] if run.position < len(trace.events) else None
+        for doubt in trace.doubts[: event.doubts if event else None]:
+            if fault.kind in doubt.faults if isinstance(fault, Fault) else doubt.changes_events or self.is_optimised:
+                yield doubt.sentence
         if isinstance(fault, Fault) and fault.kind is Kind.FREED and (run.position, fault.size) in trace.orphan_uses:
             yield "the input uses a local of a coroutine after freeing its frame"
         if isinstance(fault, Fault) and fault.kind is Kind.LOST_TAIL_CALL:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from enum import StrEnum
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from .memory import Allocation
@@ -39,6 +39,15 @@ class Kind(StrEnum):
     INALLOCA = "an inalloca argument that is not on the stack"
     OVERLAP = "a copy between bytes that overlap"
     LOST_TAIL_CALL = "a lost tail call"
+
+
+class Doubt(NamedTuple):
+    """Something in the input that lets a right output differ from then on. `sentence` says what."""
+
+    sentence: str
+    #: The faults that it can lead to, and whether it can change an event without one.
+    faults: frozenset[Kind] = frozenset(Kind)
+    changes_events: bool = True
 
 
 class Halt(Exception):

@@ -21,7 +21,7 @@ from .addresses import PAGE_BITS, Placement
 from .code import SCRATCH, Code, Segment, Site
 from .data import POISON, Datum, Registers, known
 from .freedoms import PEDANTIC, Freedoms, Leeway
-from .halts import Fault, Halt, Kind, NotModelled, OutOfSteps
+from .halts import Doubt, Fault, Halt, Kind, NotModelled, OutOfSteps
 from .memory import Allocation, Memory, State, Storage
 from .program import Program
 from .threads import Activation, Thread, Thrown
@@ -121,8 +121,8 @@ class Processor:
         #: What the run has met to which an optimiser may give results that `freedoms` cannot try.
         self.latitude: set[str] = set()
         self.transfers = Transfers(conditions.input_transfers)
-        #: Reasons why another behaviour would be just as right, or not the splitter's fault.
-        self.doubts: set[str] = set()
+        #: Reasons why another behaviour would be just as right, or not the splitter's fault, in order.
+        self.doubts: dict[Doubt, None] = {}
         #: Those that have been made or thrown, by their addresses.
         self.exceptions: dict[int, Thrown] = {}
         self._states: dict[Callable[[], Any], Any] = {}

@@ -62,7 +62,7 @@ class Recorder(Surroundings):
             event.function, event.line = self.machine.position()
         event.within = self.machine.position(self.machine.program.coroutines)
         event.moment = len(self.machine.coroutines.history)
-        event.steps = self.machine.steps_taken
+        event.steps, event.doubts = self.machine.steps_taken, len(self.machine.doubts)
         self.trace.events.append(event)
         if self._offers:
             self._settle_offers()

@@ -12,7 +12,7 @@ from splitter.ir.values import Value
 
 from ..interpreter.coroutines.instance import Coroutine
 from ..interpreter.data import Datum
-from ..interpreter.halts import Halt
+from ..interpreter.halts import Doubt, Halt
 from ..interpreter.memory import Allocation
 from ..interpreter.transfers import Transfers
 from .outside import Outside
@@ -79,8 +79,9 @@ class Event:
     within: tuple[str, int] = ("", 0)
     #: How much of the trace's history came before it.
     moment: int = 0
-    #: How many steps came before it.
+    #: How many steps, and how many of the trace's doubts, came before it.
     steps: int = 0
+    doubts: int = 0
 
 
 @dataclass(frozen=True)
@@ -113,7 +114,7 @@ class Trace:
     allocation_failure: int = 0
     #: Accesses to a coroutine's locals after its frame was freed: the number of the next event, and the size.
     orphan_uses: set[tuple[int, int]] = field(default_factory=set)
-    doubts: set[str] = field(default_factory=set)
+    doubts: list[Doubt] = field(default_factory=list)
     freedoms: dict[str, int] = field(default_factory=dict)
     latitude: set[str] = field(default_factory=set)
     #: The calls of unknown functions that only read memory, by callee. They are no events, since they may be moved.

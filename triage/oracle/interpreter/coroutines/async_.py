@@ -10,7 +10,7 @@ from splitter.ir.values import Value
 
 from ..code import SCRATCH, Code, Leave, Segment, Site, Step
 from ..data import UNDEF, Datum, Registers, known
-from ..halts import Fault, Kind
+from ..halts import Doubt, Fault, Kind
 from ..memory import Memory
 from ..operations import count_of
 from ..steps import calling
@@ -40,7 +40,12 @@ class AsyncCoroutine(Coroutine):
         needed = max(context_size(self.processor.memory, record) - header, 0)
         room = needed if host.is_open_ended else host.base + host.size - start
         if room < needed:
-            self.processor.doubts.add(f"the context of {self.name} is smaller than its function pointer record asks")
+            self.processor.doubts.setdefault(
+                Doubt(
+                    f"the context of {self.name} is smaller than its function pointer record asks",
+                    frozenset(Kind) - {Kind.DEAD_STACK, Kind.LOST_TAIL_CALL},
+                )
+            )
         self.occupy(start, min(room, needed))
         self.doubt_alignment(self.align, self.key)
 

@@ -8,7 +8,7 @@ from splitter.ir.instructions import Instruction
 
 from ..code import Code, Segment, Site
 from ..data import Datum, Registers, known
-from ..halts import Fault, Kind, NotModelled
+from ..halts import Doubt, Fault, Kind, NotModelled
 from ..memory import Allocation, State
 
 if TYPE_CHECKING:
@@ -69,7 +69,13 @@ class Coroutine:
 
     def doubt_alignment(self, needed: int, available: int) -> None:
         if available % needed:
-            self.processor.doubts.add(f"the memory for the frame of {self.name} is less aligned than the frame")
+            self.processor.doubts.setdefault(
+                Doubt(
+                    f"the memory for the frame of {self.name} is less aligned than the frame",
+                    frozenset({Kind.MISALIGNED, Kind.OVERRUN}),
+                    changes_events=False,
+                )
+            )
 
     @property
     def strictest_alignment(self) -> int:
@@ -92,7 +98,9 @@ class Coroutine:
         registers = self.registers[:] if self.saver else self.registers
         caller = processor.stack[-1]
         if caller.coroutine is self and caller.site.call is not None:  # a transfer's site has no call
-            processor.doubts.add(f"{self.name} resumes itself, which a splitter may turn into a branch")
+            processor.doubts.setdefault(
+                Doubt(f"{self.name} resumes itself, which a splitter may turn into a branch", faults=frozenset())
+            )
         self.point = self.saver = None
         self.activations += 1
         activation = processor.push(self.code, registers)
@@ -151,7 +159,12 @@ class Coroutines:
         if coroutine is None or coroutine.point is None or coroutine.code is not code:
             raise Fault(Kind.NOT_SUSPENDED, f"resumes or destroys {code.function.ref}, which is not suspended")
         if site.convention is not None and site.convention not in code.expected_conventions:
-            code.processor.doubts.add(f"{coroutine.name} is resumed with another calling convention than it expects")
+            code.processor.doubts.setdefault(
+                Doubt(
+                    f"{coroutine.name} is resumed with another calling convention than it expects",
+                    frozenset({Kind.CONVENTION}),
+                )
+            )
         code.processor.memory.reach(coroutine.frame.start, len(coroutine.frame))
         return coroutine
 

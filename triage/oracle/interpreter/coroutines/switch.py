@@ -11,7 +11,7 @@ from ..code import SCRATCH, Code, Leave, Segment, Site, Step
 from ..control import site_of
 from ..data import Datum, Registers
 from ..encoding import byte_order
-from ..halts import Fault, Kind, NotModelled
+from ..halts import Doubt, Fault, Kind, NotModelled
 from ..memory import Allocation, State, Storage
 from ..program import is_split_id
 from .handles import DESTROY, RESUME, function_in
@@ -129,7 +129,12 @@ class SwitchCoroutine(Coroutine):
         if room < size or (
             self.name not in processor.state_of(Coroutines).measured and not (is_known and has_it_alone)
         ):
-            processor.doubts.add(f"the allocation for the frame of {self.name} ignores coro.size")
+            processor.doubts.setdefault(
+                Doubt(
+                    f"the allocation for the frame of {self.name} ignores coro.size",
+                    frozenset(Kind) - {Kind.DEAD_STACK, Kind.LOST_TAIL_CALL},
+                )
+            )
         if room < needed:
             raise Fault(Kind.NO_FRAME, f"gives the frame of {self.name} too little memory, ignoring coro.size")
         return min(room, size)
@@ -239,7 +244,9 @@ def _transfer(code: Code, call: Instruction) -> Leave:
         if not activation.has_saved:
             raise NotModelled("a symmetric transfer that comes before its coroutine's save")
         if not is_last_before_suspend:
-            processor.doubts.add("code follows a symmetric transfer, and only some versions of LLVM run it")
+            processor.doubts.setdefault(
+                Doubt("code follows a symmetric transfer, and only some versions of LLVM run it")
+            )
         coroutine.stop()
         if other := processor.state_of(Coroutines).by_key.get(handle):
             processor.transfers.made.add((coroutine.name, other.name))
