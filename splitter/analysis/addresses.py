@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 
 from splitter.ir.function import Function
 from splitter.ir.instructions import CALLS, Instruction
+from splitter.ir.intrinsics import FORWARDING_INTRINSICS, NOCAPTURE_INTRINSICS
 from splitter.ir.module import Module
 from splitter.ir.reading.attributes import attribute_argument
 from splitter.ir.types import ArrayType, FloatType, IntType, Type
@@ -20,11 +21,6 @@ FORWARDING = frozenset(
     | {"insertvalue", "extractvalue", "insertelement", "extractelement", "shufflevector"}
 )
 READ_ONLY = frozenset({"load", "icmp", "getelementptr", "bitcast", "addrspacecast", "phi", "select"})
-FORWARDING_INTRINSICS = frozenset({"launder.invariant.group", "strip.invariant.group", "ptrmask", "ptr.annotation"})
-_HARMLESS_INTRINSICS = frozenset(
-    {"memcpy", "memmove", "memset", "memcpy.inline", "memset.inline", "coro.id", "coro.promise", "prefetch"}
-    | {"objectsize", "invariant.start", "invariant.end", "assume", "fake.use", "va_start", "va_end", "va_copy"}
-)
 _HARMLESS_LIBRARY_FUNCTIONS = frozenset(
     {"@printf", "@fprintf", "@sprintf", "@snprintf", "@puts", "@fputs", "@fread", "@fwrite", "@read", "@write"}
     | {"@strlen", "@strnlen", "@strcmp", "@strncmp", "@memcmp", "@atoi", "@atol"}
@@ -79,7 +75,7 @@ class PointerUses:
                 self.exposures.append(user)
                 return loads
         elif opcode in CALLS:
-            if user.intrinsic in _HARMLESS_INTRINSICS or not self._may_capture(user, alias):
+            if user.intrinsic in NOCAPTURE_INTRINSICS or not self._may_capture(user, alias):
                 return ()
         elif opcode in ("cmpxchg", "atomicrmw"):
             if alias is user.pointer and user.operands.count(alias) == 1:

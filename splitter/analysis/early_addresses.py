@@ -16,12 +16,12 @@ from typing import NamedTuple
 
 from splitter.ir.function import Function
 from splitter.ir.instructions import CALLS, Instruction
-from splitter.ir.intrinsics import MEMORY_COPIES
+from splitter.ir.intrinsics import FORWARDING_INTRINSICS, MEMORY_COPIES
 from splitter.ir.module import Module
 from splitter.ir.types import PTR, IntType, PointerType, Type
 from splitter.ir.values import Argument, Global, Integer, Value
 
-from .addresses import FORWARDING, FORWARDING_INTRINSICS, Local, PointerUses
+from .addresses import FORWARDING, Local, PointerUses
 from .crossing import SuspendCrossing
 from .placement import REMATERIALIZABLE
 from .pointers import Places, through_variable

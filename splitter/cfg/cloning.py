@@ -33,8 +33,14 @@ class Cloner(dict[Value, Value]):
         feasible = SCCP([entry], assumptions, tables)
         self._template = template
         self._tables = tables
+        self._jump = form_of(template.module, "br label %_")
         self._graph = feasible.graph
         self._predecessors = reversed_graph(feasible.graph)
+        self._jumping = {
+            block
+            for block, successors in feasible.graph.items()
+            if len(successors) == 1 and block.instructions[-1].opcode in ("br", "switch")
+        }
         self._known = {**feasible.constants, **assumptions}
         self._ambient = ambient
         self._forbidden = forbidden
@@ -64,7 +70,7 @@ class Cloner(dict[Value, Value]):
 
     def _target(self, block: Block) -> Block:
         sources = self._predecessors[block]
-        if len(sources) == 1 and self._is_jump(sources[0]):
+        if len(sources) == 1 and sources[0] in self._jumping:
             target = self[sources[0]]
             assert isinstance(target, Block)
         else:
@@ -73,14 +79,9 @@ class Cloner(dict[Value, Value]):
         self[block] = target
         return target
 
-    def _is_jump(self, block: Block) -> bool:
-        return len(self._graph[block]) == 1 and block.instructions[-1].opcode in ("br", "switch")
-
     def _copy_of(self, original: Instruction) -> Instruction:
-        if original.opcode == "debug":
-            operands = [self._for_debugger(operand) for operand in original.operands]
-        else:
-            operands = list(map(self.__getitem__, original.operands))
+        look_up = self._for_debugger if original.opcode == "debug" else self.__getitem__
+        operands = list(map(look_up, original.operands))
         return Instruction(
             original.form,
             operands,
@@ -113,13 +114,11 @@ class Cloner(dict[Value, Value]):
             copied.append(copy)
 
         terminator = instructions[-1]
-        if self._is_jump(block):
+        if block in self._jumping:
             successor = self._graph[block][0]
             if len(self._predecessors[successor]) == 1:
                 return
-            copy = Instruction(
-                form_of(self._template.module, "br label %_"), [self[successor]], "", terminator.location
-            )
+            copy = Instruction(self._jump, [self[successor]], "", terminator.location)
             if len(terminator.operands) == 1:
                 copy.attachments = terminator.attachments
         elif terminator in self._forbidden:

@@ -35,20 +35,8 @@ def only_value(phi: Instruction, incoming: Sequence[Value]) -> Value | None:
     return others[0] if others and all(same(value, others[0]) for value in others) else None
 
 
-def destination(terminator: Instruction, condition: Constant) -> Block:
-    """Where a conditional branch or a switch goes."""
-    if terminator.opcode == "br":
-        return terminator.successors[condition.ref != "true"]
-    pairs = terminator.incoming
-    _, default = next(pairs)
-    for case, target in pairs:
-        if case.ref == condition.ref:
-            return target
-    return default
-
-
 def decided_successor(terminator: Instruction) -> Block | None:
     """Where it goes, if it is a branch on a constant."""
     if terminator.is_conditional and isinstance(condition := terminator.condition, Integer):
-        return destination(terminator, condition)
+        return terminator.successor_for(condition)
     return None

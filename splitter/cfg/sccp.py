@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping
 from splitter.ir.instructions import Block, Instruction
 from splitter.ir.values import Constant, Integer, Value
 
-from .fold import FOLDED, destination, fold
+from .fold import FOLDED, fold
 
 _MAX_DEPTH = 4
 
@@ -52,13 +52,14 @@ class SCCP:
 
     def _successors(self, block: Block) -> list[Block]:
         terminator = block.instructions[-1]
-        if terminator.is_conditional:
-            condition = terminator.condition
+        operands = terminator.operands  # by position, since this runs for every block of every clone
+        if len(operands) > 1 and terminator.opcode in ("br", "switch"):
+            condition = operands[0]
             constant = self._evaluate(condition, block, 0)
             self._conditions[block] = (condition, constant)
             if constant is not None:
-                return [destination(terminator, constant)]
-        return [operand for operand in terminator.operands if type(operand) is Block]
+                return [terminator.successor_for(constant)]
+        return [operand for operand in operands if type(operand) is Block]
 
     def _meet(self, phi: Instruction, incoming: Value, source: Block) -> Iterable[Block]:
         """Returns the blocks that relied on a constant which the phi turns out not to be."""

@@ -41,7 +41,8 @@ class Builder:
         return cls(function, instruction.location, instruction.funclet)
 
     def add(self, text: str, *operands: Value, name: str = "%t") -> Instruction:
-        form = form_of(self.function.module, text)
+        module = self.function.module
+        form = module.forms[text] or form_of(module, text)
         listed = list(operands)
         for position, constant in form.constants:
             listed.insert(position, constant)

@@ -141,10 +141,11 @@ class Function:
     def fresh(self, ref: str, suffix: str = "") -> str:
         """`ref` with `suffix`, and with a number after that if it is taken."""
         wanted = unique = suffixed(ref, suffix) if suffix else ref
-        while unique in self.names:
-            self._repeats[wanted] = self._repeats.get(wanted, 0) + 1
-            unique = suffixed(wanted, f".{self._repeats[wanted]}")
-        self.names.add(unique)
+        names = self.names
+        while unique in names:
+            count = self._repeats[wanted] = self._repeats.get(wanted, 0) + 1
+            unique = suffixed(wanted, f".{count}")
+        names.add(unique)
         return unique
 
     def sibling(self, ref: str, header: Header, blocks: list[Block]) -> Function:

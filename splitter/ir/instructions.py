@@ -78,25 +78,6 @@ class Form:
     constants: tuple[tuple[int, Constant], ...] = ()
     names_a_type: bool = False
 
-    def _copy(self) -> Form:
-        form = Form()
-        form.__dict__.update(self.__dict__)
-        return form
-
-    def without_tail_marker(self) -> Form:
-        """For a call that has one."""
-        form = self._copy()
-        form.flags = self.flags - {"tail", "musttail"}
-        form.template = self.template.split(maxsplit=1)[1]
-        return form
-
-    def with_attribute(self, attribute: str) -> Form:
-        """For a call without bundles."""
-        form = self._copy()
-        form.attributes += (attribute,)
-        form.template += f" {attribute}"
-        return form
-
 
 class _Operand:
     """A named operand, to be read or assigned. The opcodes that have it are given, with its position in each.
@@ -271,6 +252,16 @@ class Instruction(Value):
     def is_conditional(self) -> bool:
         """Whether it is a switch, or a `br` with a condition."""
         return self.opcode == "switch" or (self.opcode == "br" and len(self.operands) > 1)
+
+    def successor_for(self, condition: Constant) -> Block:
+        """Where a conditional branch or a switch goes."""
+        operands = self.operands
+        position = 1 if self.opcode == "switch" or condition.ref == "true" else 2
+        for case in range(2, len(operands) - 1, 2):  # a branch has none
+            if operands[case].ref == condition.ref:
+                position = case + 1
+                break
+        return operands[position]  # type: ignore[return-value]
 
     def use_block(self, position: int) -> Block:
         """Where an operand is needed: for a phi, at the end of the block that it comes from."""

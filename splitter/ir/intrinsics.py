@@ -98,4 +98,10 @@ SUSPENDS = frozenset(suspend for _, suspend in ABIS.values())
 BEGINS = frozenset({"coro.begin", "coro.begin.custom.abi"})
 ENDS = frozenset({"coro.end", "coro.end.async"})
 AWAIT_SUSPENDS = tuple(name for name, row in INTRINSICS.items() if row is _AWAIT_SUSPEND)
+#: Those whose result is the pointer that they are given, and those that do not keep it.
+FORWARDING_INTRINSICS = frozenset({"launder.invariant.group", "strip.invariant.group", "ptrmask", "ptr.annotation"})
+NOCAPTURE_INTRINSICS = frozenset(
+    {*MEMORY_COPIES, *MEMORY_FILLS, "coro.id", "coro.promise", "prefetch", "objectsize", "assume", "fake.use"}
+    | {"invariant.start", "invariant.end", "va_start", "va_end", "va_copy"}
+)
 PRESPLIT = "presplitcoroutine"

@@ -104,7 +104,7 @@ class DataLayout:
         if isinstance(type_, StructType | ArrayType):
             self.size(type_)
             return self._address_counts[type_.text]
-        return isinstance(type_, PointerType) or type_ == self.pointer_integer()
+        return isinstance(type_, PointerType) or (isinstance(type_, IntType) and type_.bits == self.pointer_bits())
 
     def members(self, type_: Type) -> Iterator[tuple[int, Type]]:
         """Those of a struct, array or vector, each with its offset."""

@@ -45,9 +45,11 @@ def _add_frame(function: Function, text: str) -> Value:
     builder = Builder(function)
     frame = builder.cast("addrspacecast", builder.alloca(text, "%elided.frame"), PTR)
     builder.insert(function.blocks[0], 0)
-    for call in function.instructions():
-        if "tail" in call.form.flags:  # which promises not to touch this function's stack
-            call.form = call.form.without_tail_marker()
+    for instruction in function.instructions():
+        if "tail" in instruction.form.flags:  # which promises not to touch this function's stack
+            call = Call(instruction)
+            call.marker = ""
+            call.write(function.module)
     return frame
 
 

@@ -9,7 +9,7 @@ from functools import cache
 from splitter.cfg.dominance_violations import dominance_violations
 from splitter.cfg.edit import end_with, match_phis_to_edges, remove_unreachable_blocks
 from splitter.cfg.fold import decided_successor
-from splitter.cfg.graph import reachable_blocks, successor_graph
+from splitter.cfg.graph import reachable, reachable_blocks, successor_graph
 from splitter.ir.building import Builder
 from splitter.ir.function import Function
 from splitter.ir.instructions import BINARY_OPERATIONS, CASTS, Block, Instruction
@@ -84,23 +84,14 @@ class Body:
                 self.jump(block, target)
         if not (self.reachable - reachable_blocks(function)).isdisjoint(function.blocks):
             remove_unreachable_blocks(function)
-        self._drop(self._removed)
+        function.remove(each for each in function.instructions() if each in self._removed)
         lacking = cache(Instruction.copy)  # a copy of the phi is in no block, and so gets a stand-in
         match_phis_to_edges(successor_graph(function.blocks), lambda phi, *_: lacking(phi))
-        self._drop_newly_dead()
+        live = live_instructions(function, [each for each in function.instructions() if each not in self.users])
+        function.remove(each for each in function.instructions() if each not in live)
         self._supply_stand_ins()
         self._replacements, self._removed = {}, set()
         self._survey()
-
-    def _drop(self, instructions: set[Value]) -> None:
-        for block in self.function.blocks:
-            block.instructions = [kept for kept in block.instructions if kept not in instructions]
-
-    def _drop_newly_dead(self) -> None:
-        live = live_instructions(
-            self.function, [each for each in self.function.instructions() if each not in self.users]
-        )
-        self._drop({each for each in self.function.instructions() if each not in live})
 
     def _supply_stand_ins(self) -> None:
         function = self.function
@@ -149,12 +140,9 @@ def is_pure(instruction: Instruction) -> bool:
 def live_instructions(function: Function, kept: list[Instruction]) -> set[Instruction]:
     """Those with an effect, those that are to be kept, and all that these need. Debug records need nothing."""
     present = set(function.instructions())
-    waiting = [*kept, *(each for each in present if not is_pure(each))]
-    live = set(waiting)
-    while waiting:
-        user = waiting.pop()
-        for operand in user.operands if user.opcode != "debug" else ():
-            if isinstance(operand, Instruction) and operand in present and operand not in live:
-                live.add(operand)
-                waiting.append(operand)
-    return live
+
+    def needed(user: Instruction) -> list[Instruction]:
+        operands = user.operands if user.opcode != "debug" else []
+        return [operand for operand in operands if isinstance(operand, Instruction) and operand in present]
+
+    return reachable(needed, [*kept, *(each for each in present if not is_pure(each))])

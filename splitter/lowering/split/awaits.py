@@ -117,7 +117,7 @@ def drop_needless_suspends(coroutine: Coroutine) -> None:
     position = 0
     while position < len(suspends):
         suspend = suspends[position]
-        call = following.get(suspend)
+        call = following.get(suspend) if suspend.intrinsic == "coro.suspend" else None
         if call is None or not _is_only_call_since_save(predecessors, call, suspend):
             position += 1
             continue

@@ -1,6 +1,7 @@
 """Inlines the small functions that the async ABI names: those that make a tail call, and those that find a context."""
 
 from splitter.cfg.edit import replace_terminator
+from splitter.ir.calls import Call
 from splitter.ir.instructions import Block, Instruction
 from splitter.ir.types import VOID
 from splitter.ir.values import Value
@@ -29,9 +30,7 @@ def inline(coroutine: Coroutine, call: Instruction, keeps_tail_calls: bool) -> N
     for original, target in zip(callee.blocks, blocks, strict=True):
         for instruction in original.instructions:
             if instruction.opcode != "debug":
-                copies[instruction] = copy = _copy(coroutine, instruction, call, keeps_tail_calls)
-                if cannot_unwind and copy.opcode == "call" and not copy.intrinsic and not copy.form.bundles:
-                    copy.form = copy.form.with_attribute("nounwind")
+                copies[instruction] = copy = _copy(coroutine, instruction, call, keeps_tail_calls, cannot_unwind)
                 target.append(copy)
     for target in blocks:
         for copy in target.instructions:
@@ -46,13 +45,20 @@ def inline(coroutine: Coroutine, call: Instruction, keeps_tail_calls: bool) -> N
         _return_to(coroutine, call, [each for each in blocks if each.terminator.opcode == "ret"], rest)
 
 
-def _copy(coroutine: Coroutine, instruction: Instruction, call: Instruction, keeps_tail_calls: bool) -> Instruction:
+def _copy(
+    coroutine: Coroutine, instruction: Instruction, call: Instruction, keeps_tail_calls: bool, cannot_unwind: bool
+) -> Instruction:
     copy = instruction.copy()
     copy.location, copy.attachments = call.location, ""
     if copy.ref:
         copy.ref = coroutine.function.fresh(copy.ref, ".i")
-    if not keeps_tail_calls and copy.form.flags & {"tail", "musttail"}:
-        copy.form = copy.form.without_tail_marker()
+    if copy.opcode == "call":
+        inner = Call(copy)
+        if not keeps_tail_calls and inner.marker != "notail":
+            inner.marker = ""
+        if cannot_unwind and not copy.intrinsic and not inner.bundles:
+            inner.attributes.append("nounwind")
+        inner.write(coroutine.module)
     return copy
 
 

@@ -6,7 +6,6 @@ promise. `cleanup` is `destroy` for a frame that was not allocated, and so must 
 
 from splitter.analysis.shape import DESTROYED, RESUMED, SUSPENDED, is_final, is_unwinding
 from splitter.cfg.edit import replace_terminator
-from splitter.cfg.fold import destination
 from splitter.cfg.graph import reachable, reversed_graph, successor_graph
 from splitter.cfg.ssa import SSAUpdater
 from splitter.ir.building import Builder
@@ -101,11 +100,11 @@ class SwitchAbi(Abi):
           i8 0, label %body   i8 1, label %end ]        switch i8 %action, label %body [ i8 1, label %end ]
         """
         builder = self.coroutine.builder(switch)
-        targets = destination(switch, RESUMED), DESTROYED, destination(switch, DESTROYED)
+        targets = switch.successor_for(RESUMED), DESTROYED, switch.successor_for(DESTROYED)
         builder.add("switch i8 %_, label %_ []", self._action, *targets)
         resume = self.coroutine.edit.stands_for(builder.new_block(f"%resume.{number}"), switch.block)
-        self.add_point(suspend, resume, destination(switch, SUSPENDED))
-        self.releases.append(destination(switch, SUSPENDED))
+        self.add_point(suspend, resume, switch.successor_for(SUSPENDED))
+        self.releases.append(switch.successor_for(SUSPENDED))
         self.lowered[suspend] = poison(I8)
 
     def _merge_result(self, suspend: Instruction, number: int) -> None:
