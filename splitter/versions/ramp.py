@@ -6,6 +6,7 @@ from splitter.cfg.dominators import Dominators
 from splitter.cfg.edit import CFGEdit, replace_terminator
 from splitter.cfg.graph import successor_graph
 from splitter.ir.building import Builder
+from splitter.ir.calls import Call
 from splitter.ir.function import Function
 from splitter.ir.instructions import Block, Instruction
 from splitter.ir.intrinsics import ENDS
@@ -107,8 +108,9 @@ def _keep_tail_calls(function: Function, flag: Instruction) -> set[Instruction]:
     for transfer, end in ends.items():
         resume, _, switch = transfer
         builder = Builder.near(function, resume)
-        copy = builder.intrinsic(resume.type, "coro.resume", resume.arguments[0])
-        copy.form = copy.form.with_attribute("nomerge")
+        copy = Call(builder.intrinsic(resume.type, "coro.resume", *resume.arguments))
+        copy.attributes.append("nomerge")
+        copy.write(function.module)
         builder.jump(transfer.suspended)
         ramp = edit.stands_for(builder.new_block("%ramp"), switch.block)
         for number, target in enumerate(switch.successors):
