@@ -12,7 +12,7 @@ def test_it_shows_workers_queue_and_toolchains(store, client, read):
 
 def test_it_names_the_toolchain_that_no_worker_has(store, read):
     worker = Worker.objects.get()
-    worker.toolchains["opt-22"]["build"] = "another"
+    worker.toolchains["opt-22"]["fingerprint"] = "another"
     worker.save()
     page = read("/status/")
     assert "No running worker has this build of opt-22" in page and "Not opt-22: it has another build" in page

@@ -8,6 +8,7 @@ from django.core.exceptions import ValidationError
 from django.core.validators import URLValidator
 from django.db import transaction
 from django.db.models import Count, Exists, OuterRef, QuerySet
+from django.utils import timezone
 
 from triage.running import results
 
@@ -26,18 +27,32 @@ def record(run: Run, signatures: Iterable[results.Signature]) -> None:
         )
         Sighting.objects.create(run=run, fault=fault)
         if reopens(fault.bucket, run.implementation):
-            Bucket.objects.filter(pk=fault.bucket_id).update(status=Bucket.Status.OPEN, fixed_in=None)
-            add_note(fault.bucket, f"Reopened: case {run.case_id} fails on {run.implementation.name}.")
+            Bucket.objects.filter(pk=fault.bucket_id).update(status=Bucket.Status.OPEN, fixed_in=None, fixed_at=None)
+            build = run.implementation
+            where = f"{build.label} {build.revision}".strip() if build.number > 1 else build.name
+            add_note(fault.bucket, f"Reopened: case {run.case_id} fails on {where}.")
 
 
 def reopens(bucket: Bucket, failing: Implementation) -> bool:
-    """The versions that a fixed bucket was seen in go on failing. That is no news."""
-    return bucket.status == Bucket.Status.FIXED and failing.major >= (bucket.fixed_in or 0)
+    """The versions that a fixed bucket was seen in go on failing. That is no news.
+
+    But a fix lands on a branch that bears the number of the newest of them, so a later build of that should have it.
+    """
+    if bucket.status != Bucket.Status.FIXED or not failing.is_newest:
+        return False
+    is_later = bool(bucket.fixed_at and failing.first_seen and failing.first_seen > bucket.fixed_at)
+    should_have_fix = is_later and failing.number > 1 and not failing.is_release
+    return failing.major + should_have_fix >= (bucket.fixed_in or 0)
+
+
+def _live_sightings() -> QuerySet[Sighting]:
+    """Earlier builds have no say in what fails today."""
+    return Sighting.objects.filter(run__implementation__newest=None)
 
 
 def live_faults() -> QuerySet[Fault]:
     """A fault outlives its runs' results, so that it stays in its bucket. These are the ones that some run shows."""
-    return Fault.objects.filter(Exists(Sighting.objects.filter(fault=OuterRef("pk"))))
+    return Fault.objects.filter(Exists(_live_sightings().filter(fault=OuterRef("pk"))))
 
 
 def cases_in(bucket: Bucket) -> QuerySet[Case]:
@@ -51,7 +66,7 @@ def case_counts() -> dict[int, int]:
 
 def affected(bucket_ids: Collection[int]) -> dict[int, list[Implementation]]:
     """By bucket id, the implementations that fail, in column order."""
-    sightings = Sighting.objects.filter(fault__bucket__in=bucket_ids).order_by()
+    sightings = _live_sightings().filter(fault__bucket__in=bucket_ids).order_by()
     seen = set(sightings.values_list("fault__bucket", "run__implementation").distinct())
     rows = sorted(Implementation.objects.all(), key=lambda row: row.column)
     return {bucket_id: [row for row in rows if (bucket_id, row.pk) in seen] for bucket_id in bucket_ids}
@@ -76,8 +91,10 @@ def set_status(bucket: Bucket, status: str, fixed_in: int | None = None) -> None
         fixed_in = fixed_in or (newest + 1 if newest else None)
     else:
         fixed_in = None
+    if status != bucket.status:
+        bucket.fixed_at = timezone.now() if status == Bucket.Status.FIXED else None
     bucket.status, bucket.fixed_in = status, fixed_in
-    bucket.save(update_fields=["status", "fixed_in"])
+    bucket.save(update_fields=["status", "fixed_in", "fixed_at"])
 
 
 def link_upstream(bucket: Bucket, url: str) -> None:
@@ -121,7 +138,7 @@ def split(bucket: Bucket, fault_ids: Collection[int], title: str = "") -> Bucket
         first = moving.select_related("signature").first()
         if first is None or not staying.exists():
             raise ValidationError("Choose some of the bucket's cases, but not all.")
-        new = Bucket.objects.create(title=_title(title.strip() or first.signature.text or first.signature.kind))
+        new = Bucket.objects.create(title=_title(title.strip() or first.signature.title or first.signature.kind))
         signatures = bucket.signatures.filter(pk__in=moving.values("signature"))
         signatures.exclude(pk__in=staying.values("signature")).update(bucket=new)
         moving.update(bucket=new)
@@ -138,7 +155,9 @@ def _signature(found: results.Signature) -> Signature:
     """A new one starts a bucket of its own."""
 
     def new_bucket() -> Bucket:
-        return Bucket.objects.create(title=_title(found.text.strip() or found.kind))
+        return Bucket.objects.create(
+            title=_title(Signature(kind=found.kind, text=found.text).title.strip() or found.kind)
+        )
 
     digest = hashlib.sha256(storable(found.key).encode()).hexdigest()
     defaults: dict[str, Any] = {"kind": found.kind, "text": storable(found.text), "bucket": new_bucket}

@@ -15,8 +15,8 @@ from triage.compare.faults.explaining import Complaint, Explanation, explain
 from triage.compare.raw import raw_stretches
 from triage.compare.results import Stretch
 from triage.sandbox import children
-from triage.toolchains.implementations import source_hash
 
+from . import code
 from .models import KeptAnswer, Run
 
 T = TypeVar("T")
@@ -53,7 +53,7 @@ class Question(Generic[T]):
         return _hash(self.function.__name__, [run.implementation_id for run in self.runs], self.arguments)
 
     def _basis(self) -> str:
-        return _hash([run.output_id for run in self.runs], source_hash("triage.compare"), source_hash("splitter.ir"))
+        return _hash([run.output_id for run in self.runs], code.fingerprint(self.function.__module__))
 
 
 def _hash(*parts: object) -> str:

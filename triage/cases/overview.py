@@ -7,7 +7,7 @@ from typing import Any
 
 from django.db.models import Count
 
-from .history import toolchains
+from .history import builds, toolchains
 from .models import Case, Implementation, Inspection, OracleCheck, Run, State, Worker
 from .storage.chunks import chunks
 from .work import queue
@@ -69,6 +69,7 @@ def obstacles(runs: Iterable[Run]) -> dict[int, str]:
 def as_json(table: Sequence[Row]) -> list[dict[str, Any]]:
     """Cases as the API and `corotriage run --json` give them."""
     stuck = obstacles(run for row in table for run in row.runs.values())
+    turns = builds.turns([row.case.pk for row in table])
     return [
         {
             "id": row.case.pk,
@@ -78,12 +79,15 @@ def as_json(table: Sequence[Row]) -> list[dict[str, Any]]:
             "origin": row.case.origin,
             "parent": row.case.parent_id,
             "timeline": row.case.timeline,
+            "turns": [_turn_as_json(turn) for turn in turns[row.case.pk]],
             "done": row.done,
             "results": {
                 name: {
                     "outcome": run.outcome,
-                    "message": stuck.get(run.pk, run.message),
+                    "message": run.message if run.finished_at else stuck.get(run.pk, run.message),
                     "oracle": run.verdict or None,
+                    "reason": run.reason,
+                    "outdated": run.is_outdated,
                     "stage": run.stage or None,
                     "seconds": run.seconds,
                 }
@@ -92,6 +96,19 @@ def as_json(table: Sequence[Row]) -> list[dict[str, Any]]:
         }
         for row in table
     ]
+
+
+def _turn_as_json(turn: builds.Turn) -> dict[str, Any]:
+    before, after = turn.before.implementation, turn.after.implementation
+    return {
+        "broke": turn.broke,
+        "before": before.label,
+        "after": after.label,
+        "before_revision": before.revision,
+        "after_revision": after.revision,
+        "sentence": turn.sentence,
+        "bisect": turn.bisect_command,
+    }
 
 
 def case_as_json(case: Case) -> dict[str, Any]:
@@ -118,6 +135,7 @@ def same_outputs(runs: Iterable[Run]) -> list[list[Run]]:
 def outcomes_by_implementation() -> dict[Implementation, Counter[str]]:
     """How many cases have each outcome, in column order: the chart of failures by version."""
     counts: defaultdict[int, Counter[str]] = defaultdict(Counter)
-    for row, outcome, count in Run.objects.values_list("implementation", "outcome").annotate(count=Count("*")):
+    runs = Run.objects.filter(implementation__in=Implementation.objects.all())
+    for row, outcome, count in runs.values_list("implementation", "outcome").annotate(count=Count("*")):
         counts[row][outcome] = count
     return {row: counts[row.pk] for row in toolchains.columns(removed=True) if row.active or counts[row.pk]}

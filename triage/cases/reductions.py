@@ -5,6 +5,8 @@ import re
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
+from triage.judging import wording
+
 from . import submission
 from .models import Blob, Case, Implementation, Priority, Reduction, Run
 from .work import doorbell, queue
@@ -15,13 +17,14 @@ FILE_ENDINGS = re.compile(r"(\.(reduced|ll|bc|cpp|cc|cxx|c\+\+|ii|txt|md))+$", r
 def start_for_run(run: Run, signature: str = "") -> Reduction:
     """Reduces the first of the run's faults that has `signature` in its key. Raises ValidationError."""
     if not run.implementation.active:
-        raise ValidationError(f"{run.implementation} has been removed, so nothing can run on it.")
+        raise ValidationError(f"{run.implementation} has been removed or rebuilt, so nothing can run on it.")
     keys = run.signature_keys()
     if not keys:
         raise ValidationError(f"There is nothing to reduce: the outcome on {run.implementation} is {run.outcome}.")
-    matching = [key for key in keys if key == signature] or [key for key in keys if signature in key]
+    matching = wording.matching(keys, signature)
     if not matching:
-        raise ValidationError(f"No fault on {run.implementation} has that text. There are: {'; '.join(keys)}")
+        known = "; ".join(map(wording.in_words, keys))
+        raise ValidationError(f"No fault on {run.implementation} has that text. There are: {known}")
     return start(run.case, run.implementation, matching[0])
 
 

@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from triage.running.results import Outcome
 from triage.toolchains.implementations import Kind
 
+from . import code
 from .history.timeline import Observation, timeline
 from .models import Case, Implementation, Inspection, OracleCheck, Priority, Run, Sighting
 from .storage import deletion
@@ -17,9 +18,10 @@ from .work import doorbell, queue
 
 _NO_RESULT: dict[str, object] = {
     "outcome": Outcome.PENDING,
-    **dict.fromkeys(["message", "stage", "output_hash", "reuse_key", "verdict"], ""),
+    **dict.fromkeys(["message", "stage", "output_hash", "reuse_key", "judged_by", "verdict", "reason"], ""),
     **dict.fromkeys(["seconds", "finished_at", "input", "output", "captured", "evidence", "oracle"], None),
     "frame_sizes": {},
+    "frame_bytes": 0,
 }
 
 
@@ -77,9 +79,12 @@ def rerun(
 
 
 def reset(runs: QuerySet[Run], priority: int, **fields: object) -> None:
-    """Forgets the runs' results, and all that followed from them, and makes them wait again."""
+    """Makes the runs wait again. What an older corotriage judged stays until it is replaced; the rest is forgotten."""
+    outdated = Q(finished_at__isnull=False) & ~Q(judged_by__in=code.current())
     with transaction.atomic():
-        for ids in chunks(list(runs.values_list("id", flat=True))):
+        forgotten = list(runs.exclude(outdated).values_list("id", flat=True))
+        queue.requeue(runs.filter(outdated), priority=priority, **fields)
+        for ids in chunks(forgotten):
             chosen = Run.objects.filter(pk__in=ids)
             case_ids = lock_cases(Case.objects.filter(pk__in=chosen.values("case")))
             with deletion.collecting_leftovers(chosen):
@@ -95,11 +100,13 @@ def lock_cases(cases: QuerySet[Case]) -> dict[int, bool]:
 
 def summarize(case_ids: Sequence[int]) -> None:
     """Brings `failing`, `trend` and `timeline` up to date. The cases must be locked."""
-    if not case_ids:
-        return
-    versions = _versions()
+    for ids in chunks(case_ids):
+        _summarize(ids, _versions())
+
+
+def _summarize(case_ids: Sequence[int], versions: list[Implementation]) -> None:
     seen: dict[int, dict[int, Observation]] = {case_id: {} for case_id in case_ids}
-    finished = Run.objects.filter(case__in=case_ids).exclude(outcome=Outcome.PENDING)
+    finished = Run.objects.filter(case__in=case_ids, implementation__newest=None).exclude(outcome=Outcome.PENDING)
     for case_id, row, outcome, verdict in finished.values_list("case", "implementation", "outcome", "verdict"):
         seen[case_id][row] = Observation(outcome, verdict)
 

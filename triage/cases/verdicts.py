@@ -1,29 +1,57 @@
 """Puts questions to the oracle, and carries its answers to the runs that asked."""
 
 import hashlib
+import time
 from collections.abc import Sequence
 from typing import Any
 
+import msgspec
 from django.db import transaction
 
 from triage.running.results import Outcome, Signature
-from triage.toolchains.implementations import source_hash
+from triage.sandbox.limits import Limits
 
-from . import buckets, runs
-from .models import Case, OracleCheck, OraclePair, Run
+from . import buckets, code, runs
+from .models import Case, OracleCheck, OraclePair, Run, State
+from .storage.storable import storable
 from .work import doorbell, queue
 
 
-def oracle_code() -> str:
-    """Changes whenever the oracle might answer differently."""
-    return hashlib.sha256((source_hash("triage.oracle") + source_hash("splitter.ir")).encode()).hexdigest()
+def _digest(pairs: Sequence[OraclePair]) -> str:
+    question = [code.fingerprint("triage.oracle", "triage.judging.folding")]
+    question += (f"{pair.before_id} {pair.after_id} {pair.stage}" for pair in pairs)
+    return hashlib.sha256("\n".join(question).encode()).hexdigest()
 
 
-def ask(pairs: Sequence[OraclePair], priority: int) -> OracleCheck:
+def is_answered(pairs: Sequence[OraclePair]) -> bool:
+    return OracleCheck.objects.filter(digest=_digest(pairs), state=State.DONE).exists()
+
+
+def work_out(pairs: Sequence[OraclePair], limits: Limits) -> dict[str, Any]:
+    """The fields of the answered check. It takes the oracle's time, so call it outside any transaction."""
+    from triage.judging import ask_oracle, fold
+
+    started = time.perf_counter()
+    judgement = fold(
+        [pair.stage for pair in pairs],
+        lambda position: ask_oracle(pairs[position].before.text, pairs[position].after.text, limits),
+    )
+    answer = judgement.verdict
+    assert answer is not None
+    return {
+        "verdict": answer.verdict,
+        "message": answer.message,
+        "signature": answer.signature,
+        "answer": msgspec.to_builtins(answer),
+        "position": judgement.position,
+        "seconds": time.perf_counter() - started,
+    }
+
+
+def ask(pairs: Sequence[OraclePair], priority: int, worked_out: dict[str, Any] | None = None) -> OracleCheck:
     """The check of these unsaved pairs, which may be answered already. It stays locked, so no answer can slip past."""
-    question = [oracle_code(), *(f"{pair.before_id} {pair.after_id} {pair.stage}" for pair in pairs)]
     check, is_new = OracleCheck.objects.select_for_update().get_or_create(
-        digest=hashlib.sha256("\n".join(question).encode()).hexdigest(), defaults={"priority": priority}
+        digest=_digest(pairs), defaults={"priority": priority}
     )
     if is_new:
         for pair in pairs:
@@ -32,14 +60,17 @@ def ask(pairs: Sequence[OraclePair], priority: int) -> OracleCheck:
         doorbell.ring()
     elif not check.done and check.priority > priority:
         queue.hurry(OracleCheck.objects.filter(pk=check.pk), priority)
+    if worked_out and queue.cancel(OracleCheck.objects.filter(pk=check.pk), **storable(worked_out)):
+        check.refresh_from_db()
+        spread(check)
     return check
 
 
-def answer(check: OracleCheck, **fields: Any) -> None:
+def spread(check: OracleCheck) -> None:
+    """Tells the runs that asked. Call it in the transaction that stores the answer."""
     with transaction.atomic():
-        queue.finish(check, **fields)
         failing = runs.lock_cases(Case.objects.filter(pk__in=check.runs.values("case")))
-        check.runs.update(verdict=check.verdict)
+        check.runs.update(verdict=check.verdict, reason=check.reason)
         if check.verdict == OracleCheck.Verdict.DIFFERENT:
             for run in check.runs.select_related("implementation"):
                 blame(run, check)

@@ -1,5 +1,6 @@
 """Cases, as the API gives them, in a terminal."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -35,20 +36,26 @@ def _print_one(case: dict[str, Any]) -> None:
     click.secho(printable(title), bold=True)
     rows = [[name, result["outcome"], _remark(result)] for name, result in case["results"].items()]
     print_table([], rows, COLOURS)
+    for turn in case.get("turns", []):
+        click.echo(printable(f"It {turn['sentence']}. {turn['bisect']}".strip()))
 
 
 def _remark(result: dict[str, Any]) -> str:
-    if result["message"]:
-        return str(result["message"])
-    return f"oracle: {result['oracle']}" if result["oracle"] else ""
+    """A server of the first release sends no `reason`, and no `outdated`."""
+    oracle = ": ".join(filter(None, ["oracle", result["oracle"], result.get("reason")])) if result["oracle"] else ""
+    return "(judged by an older corotriage) " * result.get("outdated", False) + str(result["message"] or oracle)
+
+
+def _cell(result: dict[str, Any]) -> str:
+    return "ok?" if result.get("reason") else str(CELLS.get(result["outcome"], result["outcome"]))
 
 
 def _print_matrix(cases: Sequence[dict[str, Any]]) -> None:
     names = list(dict.fromkeys(name for case in cases for name in case["results"]))
     rows = []
     for case in cases:
-        outcomes = [case["results"][name]["outcome"] if name in case["results"] else "" for name in names]
-        rows.append([str(case["id"]), case["name"], *(CELLS.get(each, each) for each in outcomes), case["timeline"]])
+        outcomes = [_cell(case["results"][name]) if name in case["results"] else "" for name in names]
+        rows.append([str(case["id"]), case["name"], *outcomes, case["timeline"]])
     print_table(["ID", "CASE", *names, "TIMELINE"], rows, COLOURS)
 
     failing = sum(any(result["outcome"] in FAILURES for result in case["results"].values()) for case in cases)
@@ -60,3 +67,11 @@ def _print_matrix(cases: Sequence[dict[str, Any]]) -> None:
         click.echo(", ".join(legend))
     for why in sorted(filter(None, stuck)):
         click.echo(printable(f"pending: {why}"))
+    if outdated := sum(result.get("outdated", False) for result in results):
+        click.echo(f"Results that an older corotriage judged: {outdated}")
+    for case in cases:
+        reasons = defaultdict(list)
+        for name, result in case["results"].items():
+            reasons[result.get("reason")].append(name)
+        for reason in filter(None, reasons):
+            click.echo(printable(f"ok? {case['name']} on {', '.join(reasons[reason])}: {reason}"))

@@ -111,7 +111,7 @@ def _follow(agent: "Agent", campaign: "Campaign") -> int:
                 for each in found:
                     if each.find.signature not in announced:
                         announced.add(each.find.signature)
-                        click.echo(printable(f"{each.find.clock}  {each.find.signature}"), err=True)
+                        click.echo(printable(f"{each.find.clock}  {each.find.in_words}"), err=True)
                 if campaign.status == campaign.Status.RUNNING:
                     progress(f"{campaign.tried:,} tried, {campaign.rate:.1f}/s", int(100 * campaign.progress), 100)
                 else:
@@ -139,7 +139,7 @@ def _describe(campaign: "Campaign") -> dict[str, Any]:
         },
         "finds": [
             {
-                "signature": each.find.signature,
+                "signature": each.find.in_words,
                 "programs": each.programs,
                 "implementation": each.find.implementation.name,
                 "command": each.find.command,

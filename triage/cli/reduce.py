@@ -40,6 +40,7 @@ def command(file: Path, name: str, signature: str, output: str, jobs: int | None
     children.warm_up()
 
     from triage.intake import check_syntax
+    from triage.judging.wording import in_words
     from triage.reduce import DoesNotFail, Subject, reduce
     from triage.running.results import Outcome
     from triage.sandbox.errors import InfrastructureError, ToolchainError
@@ -76,7 +77,7 @@ def command(file: Path, name: str, signature: str, output: str, jobs: int | None
             _write(output, _heading(case.passes, implementation.name, best) + best.text)
 
     before, seconds = case.text.count("\n"), time.perf_counter() - started
-    click.echo(f"{implementation.name}: {printable(best.signature.key)}", err=True)
+    click.echo(f"{implementation.name}: {printable(in_words(best.signature.key))}", err=True)
     click.echo(
         f"{before:,} lines became {best.lines:,}, after {best.trials:,} candidates and {seconds:.1f} s.", err=True
     )
@@ -96,8 +97,10 @@ def _check_output(file: Path, output: str) -> None:
 
 def _heading(passes: str, name: str, best: "Progress") -> str:
     """With a RUN line, the other commands take the result under the same pipeline."""
+    from triage.judging.wording import in_words
+
     tool = "corosplit" if name == "splitter" else "opt"
-    fault = printable(f"On {name}: {best.signature.key}")
+    fault = printable(f"On {name}: {in_words(best.signature.key)}")
     return f"; {fault}\n; RUN: {tool} -S -passes={shlex.quote(passes)} %s\n\n"
 
 

@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 def command(base: str, candidate: str, junit: Path | None) -> None:
     """Compare two toolchains over all stored cases, running what has not been run.
 
-    Exits with 1 if CANDIDATE breaks a case that BASE gets right, and with 3 if it cannot tell.
+    Either may be an earlier build, such as trunk@previous. Exits with 1 if CANDIDATE breaks or rejects a case that
+    BASE gets right, and with 3 if it cannot tell.
     """
     with working() as agent, progress_bar() as progress:
         from triage.cases import runs
@@ -31,7 +32,7 @@ def command(base: str, candidate: str, junit: Path | None) -> None:
         from triage.cases.work import batch
 
         sides = [toolchains.named(base), toolchains.named(candidate)]
-        say_what_is_disputed(agent.bench, [base, candidate])
+        say_what_is_disputed(agent.bench, map(str, sides))
         case_ids = list(Case.objects.order_by("id").values_list("id", flat=True))
         if not case_ids:
             raise click.UsageError("the store has no cases to compare them on: add some with `corotriage run`")
@@ -49,6 +50,8 @@ def command(base: str, candidate: str, junit: Path | None) -> None:
         raise SystemExit(1)
     if comparison.counts[Change.PENDING]:
         raise Unfinished("some cases could not be run on both, so a regression cannot be ruled out")
+    if comparison.counts[Change.CANNOT_TELL]:
+        raise Unfinished("some cases could not be judged, so a regression cannot be ruled out")
     if comparison.counts[Change.NO_EVIDENCE] == len(case_ids):
         raise Unfinished("no case could be judged on both, so a regression cannot be ruled out")
 
@@ -73,11 +76,15 @@ def _print(comparison: "Comparison") -> None:
     shown = [kind for kind in Change if comparison.counts[kind] or kind is Change.NEWLY_BROKEN]
     counts = ", ".join(f"{comparison.counts[kind]} {kind.label}" for kind in shown)
     click.echo(f"From {comparison.base} to {comparison.candidate}: {counts}.")
+    if comparison.base.revision and comparison.candidate.revision:
+        click.echo(f"Revisions: {comparison.base.revision}..{comparison.candidate.revision}")
+    for caveat in comparison.caveats():
+        click.echo(caveat)
 
 
 def _detail(difference: "Difference") -> str:
     grown = (f"{name}: {before} to {after} bytes" for name, (before, after) in difference.grown_frames.items())
-    return difference.message or ", ".join(grown)
+    return "; ".join(filter(None, [", ".join(grown), difference.message]))
 
 
 def _as_junit(comparison: "Comparison") -> bytes:
@@ -87,6 +94,7 @@ def _as_junit(comparison: "Comparison") -> bytes:
         Change.NEWLY_BROKEN: junit.Status.FAILED,
         Change.STILL_BROKEN: junit.Status.SKIPPED,
         Change.NO_EVIDENCE: junit.Status.SKIPPED,
+        Change.CANNOT_TELL: junit.Status.ERROR,
         Change.PENDING: junit.Status.ERROR,
     }
     entries = (

@@ -1,9 +1,11 @@
-"""Lays out the chart of failures by version: one stacked bar for each implementation."""
+"""Lays out the charts: a stacked bar of failures for each implementation or build, and a bar for its frames."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import NamedTuple
 
+from triage.cases.history.progress import Point
 from triage.cases.models import Implementation
 from triage.running.results import Outcome
 
@@ -39,3 +41,35 @@ def bars(outcomes: Mapping[Implementation, Counter[str]]) -> list[Bar]:
         gaps = counts[Outcome.UNREADABLE] + counts[Outcome.UNSUPPORTED]
         found.append(Bar(row, segments, below, below + counts[Outcome.OK], gaps, counts[Outcome.PENDING]))
     return found
+
+
+class BuildRow(NamedTuple):
+    bar: Bar
+    previous: Implementation | None
+    frame_bytes: int | None
+    frame_width: float  # a percentage of the largest
+    growth: int  # since the build before, in bytes
+
+
+@dataclass(frozen=True)
+class History:
+    points: list[Point]  # of one name, oldest first
+
+    @property
+    def toolchain(self) -> Implementation:
+        return self.points[-1].build
+
+    @property
+    def framed_cases(self) -> int:
+        return max(point.framed_cases for point in self.points)
+
+    def rows(self) -> Iterator[BuildRow]:
+        """The newest first."""
+        failures = bars({point.build: point.outcomes for point in self.points})
+        largest = max(point.frame_bytes or 1 for point in self.points)
+        for position, point in reversed(list(enumerate(self.points))):
+            before = self.points[position - 1] if position else None
+            size = point.frame_bytes
+            growth = size - before.frame_bytes if size and before and before.frame_bytes else 0
+            width = round(100 * (size or 0) / largest, 2)
+            yield BuildRow(failures[position], before.build if before else None, size, width, growth)

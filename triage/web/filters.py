@@ -7,7 +7,7 @@ from django.db.models import Q, QuerySet
 
 from triage.cases import buckets
 from triage.cases.history.timeline import Trend
-from triage.cases.models import Case, Run, Signature
+from triage.cases.models import Case, Implementation, Run, Signature
 from triage.running.results import Outcome
 
 ANY_FAILURE = "failure"
@@ -54,7 +54,6 @@ class CaseFilter(django_filters.FilterSet):  # type: ignore[misc]
         if not outcome and not implementation:
             return cases
         outcomes = [name for name in Outcome if name.is_failure] if outcome in (ANY_FAILURE, "", None) else [outcome]
-        runs = Run.objects.filter(outcome__in=outcomes)
-        if implementation:
-            runs = runs.filter(implementation__name=implementation)
+        rows = Implementation.builds.filter(name=implementation) if implementation else Implementation.objects.all()
+        runs = Run.objects.filter(outcome__in=outcomes, implementation__in=rows)
         return cases.filter(pk__in=runs.values("case"))

@@ -6,6 +6,7 @@ from triage.cases import overview, reductions, submission
 from triage.cases.models import Bucket, Campaign, Case, Fault, Find, Implementation, Priority, Signature
 from triage.cases.storage.storable import storable
 from triage.generate import Program
+from triage.judging import wording
 from triage.running import results
 from triage.running.pipelines import STANDARD_PIPELINE
 
@@ -51,7 +52,7 @@ class Finding:
 
     @property
     def fault(self) -> str:
-        return self.bucket.title if self.bucket else self.find.signature.partition(": ")[2]
+        return self.bucket.title if self.bucket else wording.title(self.find.signature)
 
 
 def findings(campaign: Campaign) -> list[Finding]:

@@ -65,7 +65,7 @@ def _messages(run: Run) -> Iterator[str]:
 def _versions(runs: Sequence[Run]) -> Iterator[markdown.Seen]:
     alike = defaultdict(list)
     for run in runs:
-        if run.implementation.kind != Kind.SPLITTER and run.done:
+        if run.implementation.kind != Kind.SPLITTER and run.finished_at:
             alike[_result(run)].append(run)
     for result, group in alike.items():
         releases = ranges(run.implementation.major for run in group if run.implementation.is_release)

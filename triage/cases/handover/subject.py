@@ -47,8 +47,10 @@ def choose(case: Case, implementation: str) -> Subject:
         if same and set(same.signature_keys()) & set(run.signature_keys()):
             run, row, remarks = same, child, (f"Made from case {child.case.pk}, a reduction of case {case.pk}.",)
             break
-    if not row.done:
+    if any(other.awaits_news and not other.is_outdated for other in row.runs.values()):
         remarks += ("Some runs of the case have not finished, and are left out.",)
+    if run.is_outdated:
+        remarks += (f"The result on {run.implementation.name} was judged by an older corotriage.",)
     return Subject(run, list(row.runs.values()), remarks)
 
 

@@ -11,6 +11,7 @@ class Change(StrEnum):
     """How a case fares on a candidate toolchain, against its base. Most serious first."""
 
     NEWLY_BROKEN = "newly-broken"
+    CANNOT_TELL = "cannot-tell"  # it may be a regression, so no gate passes
     FIXED = "fixed"
     FRAME_GREW = "frame-grew"
     OUTPUT_CHANGED = "output-changed"
@@ -26,8 +27,15 @@ class Change(StrEnum):
 
 def change(base: Observation, candidate: Observation) -> Change:
     """Only `NEWLY_BROKEN` is a regression."""
-    if "pending" in (base.outcome, candidate.outcome, base.verdict, candidate.verdict):
+    base, candidate = base.in_the_light_of(candidate), candidate.in_the_light_of(base)
+    if any("pending" in (side.outcome, side.verdict) and not side.is_lost for side in (base, candidate)):
         return Change.PENDING
+    if candidate.is_too_new or (candidate.fails and (base.is_too_new or base.is_lost)):
+        return Change.CANNOT_TELL
+    is_rejected = base.outcome == Outcome.OK and candidate.outcome == Outcome.UNREADABLE and candidate.was_given
+    if is_rejected and 0 < base.major <= candidate.major:
+        # One version gets one text. A later one may have dropped a spelling that we do not know to be gone.
+        return Change.NEWLY_BROKEN if base.major == candidate.major else Change.CANNOT_TELL
     if candidate.fails:
         if base.fails:
             return Change.STILL_BROKEN

@@ -1,13 +1,14 @@
-"""Two toolchains, compared over all cases."""
+"""Two toolchains or builds, compared over all cases."""
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db import models
 from django.db.models import F, FilteredRelation, Q
 
-from triage.cases.models import Case, Implementation
+from triage.cases import code
+from triage.cases.models import Case, Implementation, Run
 from triage.running.results import Outcome
 
 from .changes import Change, change, grown_frames
@@ -34,6 +35,12 @@ class Comparison:
     differences: list[Difference]  # the most serious first, then the newest case
     counts: Counter[Change]  # of all cases, the unchanged too
 
+    def caveats(self) -> list[str]:
+        """What a reader should know of the results that were compared."""
+        judged = Run.objects.exclude(finished_at=None).exclude(judged_by__in=code.current())
+        counts = {side: judged.filter(implementation=side).count() for side in (self.base, self.candidate)}
+        return [f"Results of {side} that an older corotriage judged: {n}." for side, n in counts.items() if n]
+
     def of(self, kind: Change) -> list[Difference]:
         return [difference for difference in self.differences if difference.change is kind]
 
@@ -56,8 +63,10 @@ def compare(base: Implementation, candidate: Implementation, *, unchanged: bool 
     rows = pairs.annotate(**frames).order_by("-id").values_list("id", "name", *_columns("old"), *_columns("new"))
     differences = []
     for case_id, name, *cells in rows:
-        old, new = _observation(*cells[:4]), _observation(*cells[5:9])
-        differences.append(Difference(change(old, new), case_id, name, old, new, cells[9] or cells[4] or ""))
+        old, old_message = _read(base, *cells[: len(cells) // 2])
+        new, new_message = _read(candidate, *cells[len(cells) // 2 :])
+        message = new_message if new.outcome != Outcome.OK else "; ".join(filter(None, [old_message, new_message]))
+        differences.append(Difference(change(old, new), case_id, name, old, new, message or old_message))
 
     rank = {kind: position for position, kind in enumerate(Change)}
     differences.sort(key=lambda difference: rank[difference.change])
@@ -66,12 +75,19 @@ def compare(base: Implementation, candidate: Implementation, *, unchanged: bool 
     return Comparison(base, candidate, differences, counts)
 
 
-def _observation(outcome: str | None, verdict: str, output_hash: str, frame_sizes: dict[str, int]) -> Observation:
-    return Observation(outcome, verdict, output_hash, frame_sizes) if outcome else Observation(Outcome.PENDING)
-
-
 def _columns(side: str) -> list[str]:
-    return [f"{side}__outcome", f"{side}__verdict", f"{side}__output_hash", f"{side}_frames", f"{side}__message"]
+    names = ["outcome", "verdict", "output_hash", "message", "reason", "judged_by", "input"]
+    return [*(f"{side}__{name}" for name in names), f"{side}_frames"]
+
+
+def _read(side: Implementation, *cells: Any) -> tuple[Observation, str]:
+    """One side's `_columns`, and what it has to say."""
+    outcome, verdict, output_hash, message, reason, judged_by, given, frame_sizes = cells
+    if outcome is None:
+        return Observation(Outcome.PENDING, is_lost=not side.is_newest), "" if side.active else f"{side} never ran it"
+    is_outdated = outcome != Outcome.PENDING and judged_by not in code.current()
+    seen = Observation(outcome, verdict, output_hash, frame_sizes, side.major, is_outdated, was_given=bool(given))
+    return seen, message or (reason and f"the oracle cannot tell on {side}: {reason}")
 
 
 def _unless(condition: Q, column: str) -> models.Case:

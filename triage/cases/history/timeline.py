@@ -22,6 +22,20 @@ class Observation(NamedTuple):
     verdict: str = ""  # the oracle's
     output_hash: str = ""
     frame_sizes: dict[str, int] | None = None
+    major: int = 0  # of its LLVM
+    is_outdated: bool = False  # an older corotriage judged it
+    was_given: bool = False  # so if it is unreadable, the implementation has said so itself, and not our translator
+    is_lost: bool = False  # it is pending on a build that is gone
+
+    @property
+    def is_too_new(self) -> bool:
+        """Whether an LLVM printed what we cannot read."""
+        return self.outcome == Outcome.UNSUPPORTED and self.major > 0
+
+    def in_the_light_of(self, other: "Observation") -> "Observation":
+        """Of two verdicts on one output the newer holds: only the judge has changed."""
+        is_overruled = self.is_outdated and not other.is_outdated and self.output_hash == other.output_hash != ""
+        return other if is_overruled else self
 
     @property
     def fails(self) -> bool:
@@ -54,10 +68,8 @@ class _Stretch(NamedTuple):
 
 def timeline(observations: Sequence[tuple[int, Observation]]) -> Timeline:
     """Takes one observation for each major version, oldest first."""
-    evidence = sorted(_evidence(observations) & _evidence(reversed(observations)))
-    stretches = [
-        _Stretch(broken, [version for version, _ in group]) for broken, group in groupby(evidence, lambda pair: pair[1])
-    ]
+    agreeing = groupby(evidence(observations), lambda pair: pair[1])
+    stretches = [_Stretch(broken, [version for version, _ in group]) for broken, group in agreeing]
     if not any(stretch.broken for stretch in stretches):
         return Timeline(Trend.NONE, "")
 
@@ -80,18 +92,23 @@ def timeline(observations: Sequence[tuple[int, Observation]]) -> Timeline:
     return Timeline(trend, ", ".join(turns))
 
 
+def evidence(observations: Sequence[tuple[int, Observation]]) -> list[tuple[int, bool]]:
+    """For each version or build that tells, oldest first: whether it is broken."""
+    return sorted(_evidence(observations) & _evidence(reversed(observations)))
+
+
 def _evidence(observations: Iterable[tuple[int, Observation]]) -> set[tuple[int, bool]]:
     """For each version that tells, given the failure met last: whether it is broken."""
-    evidence = set()
+    found = set()
     open_failure = None
     for version, seen in observations:
         if seen.fails:
-            evidence.add((version, True))
+            found.add((version, True))
             open_failure = seen
         elif seen.clears(open_failure or seen):
-            evidence.add((version, False))
+            found.add((version, False))
             open_failure = None
-    return evidence
+    return found
 
 
 def ranges(versions: Iterable[int]) -> str:

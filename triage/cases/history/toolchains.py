@@ -1,7 +1,7 @@
 """Keeps the store's implementations in step with what the workers' machines have.
 
 A name stands for one build at a time, and a worker that has another build by that name takes none of its runs. Once
-no live worker has the store's build, as after a rebuild, another takes the name over and all its results are run again.
+no live worker has the store's build, as after a rebuild, another takes the name over and runs every case.
 """
 
 import socket
@@ -12,17 +12,20 @@ from uuid import UUID
 from django.conf import settings
 from django.db import connection, transaction
 from django.db.models import Q
+from django.utils import timezone
 
-from triage.cases import runs
+from triage.cases import code, runs
 from triage.cases.models import Case, Implementation, Inspection, Priority, Run, State, Worker
 from triage.cases.storage.storable import storable
-from triage.cases.verdicts import oracle_code
 from triage.cases.work import queue
-from triage.running import runner
+from triage.running import pipelines
+from triage.running.results import Outcome
 from triage.sandbox.errors import ToolchainError
 from triage.sandbox.limits import Limits
 from triage.toolchains import implementations as local
 from triage.toolchains.registry import Registry
+
+from . import builds
 
 COLUMNS_LOCK = 0x636F6C73
 
@@ -53,11 +56,12 @@ def columns(*, removed: bool = False) -> list[Implementation]:
 
 
 def named(name: str) -> Implementation:
-    """A removed one too. Raises ToolchainError, with the names that there are."""
+    """A removed one too, or a build such as `trunk@previous`. Raises ToolchainError, with the names that there are."""
+    name, at, which = name.partition("@")
     known = columns(removed=True)
     for row in known:
         if row.name == name:
-            return row
+            return builds.find(row, which) if at else row
     raise ToolchainError(f"There is no implementation called {name!r}. There are: {', '.join(map(str, known))}.")
 
 
@@ -67,21 +71,27 @@ def runnable(name: str) -> Implementation:
     return row or named(registry().get(name).name)
 
 
+def judged_by(implementation: local.Implementation) -> str:
+    return code.judging(of_splitter=implementation.kind is local.Kind.SPLITTER)
+
+
+def fingerprint_of(implementation: local.Implementation) -> str:
+    """The splitter is nothing but code of ours."""
+    return f"{implementation.identity[:32] if implementation.version else ''}-{judged_by(implementation)}"
+
+
 def reuse_key(passes: str, implementation: local.Implementation, reference: local.Implementation | None) -> str:
-    """A stored result is good while this stays the same. The oracle has a say in outcomes, so its code counts."""
-    return f"{runner.reuse_key(passes, implementation, reference)[:32]}-{oracle_code()[:16]}"
-
-
-def build_of(implementation: local.Implementation) -> str:
-    """Any pipeline of coroutine passes would do here: under those, the reference opt plays no part."""
-    return reuse_key("coro-split", implementation, None)
+    """A stored result is good while this stays the same."""
+    is_helped = implementation.kind is not local.Kind.OPT and pipelines.optimises_first(passes)
+    return fingerprint_of(implementation) + (f"-{reference.identity[:32]}" if reference and is_helped else "")
 
 
 def announce(worker: UUID | None = None) -> Bench:
     """Tells the store what this machine has now. New and rebuilt toolchains get all stored cases, in the background."""
     found = registry().implementations()
     offers = {
-        each.name: {"build": build_of(each), "version": each.version, "path": storable(each.path)} for each in found
+        each.name: {"fingerprint": fingerprint_of(each), "version": each.version, "path": storable(each.path)}
+        for each in found
     }
     rows = {row.name: row for row in Implementation.objects.all()}
     reference = registry().reference()
@@ -117,7 +127,8 @@ def retire(implementation: Implementation) -> None:
     """Keeps its results, and drops what it has not run yet."""
     with transaction.atomic():
         Implementation.objects.filter(pk=implementation.pk).update(active=False)
-        implementation.runs.exclude(state=State.DONE).delete()
+        implementation.runs.filter(finished_at=None).delete()
+        queue.cancel(implementation.runs.all())
 
 
 def takers() -> dict[int, list[Worker]]:
@@ -129,7 +140,7 @@ def takers() -> dict[int, list[Worker]]:
 def _bench(
     found: list[local.Implementation], rows: dict[str, Implementation], reference: local.Implementation | None
 ) -> Bench:
-    usable = {rows[each.name].pk: each for each in found if rows[each.name].build == build_of(each)}
+    usable = {rows[each.name].pk: each for each in found if rows[each.name].fingerprint == fingerprint_of(each)}
     disputed = tuple(each.name for each in found if rows[each.name].pk not in usable)
     return Bench(registry(), settings.LIMITS, usable, reference, disputed)
 
@@ -141,7 +152,7 @@ def _plan(
     differing = [
         name
         for name, offer in offers.items()
-        if name not in rows or not rows[name].active or rows[name].build != offer["build"]
+        if name not in rows or not rows[name].active or rows[name].fingerprint != offer["fingerprint"]
     ]
     here = socket.gethostname(), storable(str(settings.HOME))
     was_here = {*earlier, *(name for name, row in rows.items() if (row.host, row.home) == here)}
@@ -153,15 +164,23 @@ def _plan(
         name
         for other in Worker.objects.alive().exclude(Q(pk=worker))
         for name, offer in other.toolchains.items()
-        if name in rows and rows[name].active and rows[name].build == offer["build"]
+        if name in rows and rows[name].active and rows[name].fingerprint == offer.get("fingerprint")
     }
     return [name for name in differing if name not in held], [name for name in missing if name not in held]
 
 
 def _adopt(found: local.Implementation) -> Implementation:
-    facts = {"kind": found.kind, "origin": found.origin, "version": found.version, "build": build_of(found)}
-    place = {"host": socket.gethostname(), "home": storable(str(settings.HOME))}
-    row, _ = Implementation.objects.update_or_create(name=found.name, defaults={**facts, **place, "active": True})
+    row = Implementation.objects.filter(name=found.name).first() or Implementation(name=found.name)
+    is_rebuilt = row.identity != found.identity if row.identity else row.version != found.version
+    if row.pk and found.version and is_rebuilt:
+        builds.supersede(row)
+        runs.reset(row.runs.exclude(outcome=Outcome.PENDING), Priority.VERDICT)  # those that were half done
+    row.kind, row.origin, row.version, row.active = found.kind, found.origin, found.version, True
+    row.identity, row.fingerprint = found.identity, fingerprint_of(found)
+    row.host, row.home = socket.gethostname(), storable(str(settings.HOME))
+    row.first_seen = row.first_seen or timezone.now()
+    row.revision = row.revision or builds.revision_of(found.path)
+    row.save()
     # Whoever has read one of these already would run it on the old build.
     queue.requeue(row.runs.exclude(state=State.DONE))
     if found.kind is local.Kind.SPLITTER:  # the rules are part of it

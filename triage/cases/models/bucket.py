@@ -20,6 +20,7 @@ class Bucket(models.Model):
     title = models.TextField()
     status = models.CharField(max_length=16, choices=Status, default=Status.OPEN)
     fixed_in = models.IntegerField(null=True, blank=True)  # a failure in this LLVM or a newer one reopens it
+    fixed_at = models.DateTimeField(null=True, blank=True)  # and so may one in a build that came after this
     upstream_url = models.URLField(max_length=500, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -49,6 +50,12 @@ class Signature(models.Model):
     @property
     def key(self) -> str:
         return f"{self.kind}: {self.text}"
+
+    @property
+    def title(self) -> str:
+        from triage.judging import wording
+
+        return wording.title(self.key)
 
 
 class Fault(models.Model):

@@ -104,5 +104,11 @@ class Find(models.Model):
         ordering = ["id"]
 
     @property
+    def in_words(self) -> str:
+        from triage.judging import wording
+
+        return wording.in_words(self.signature)
+
+    @property
     def clock(self) -> str:
         return clock(self.seconds)

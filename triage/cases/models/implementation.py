@@ -1,4 +1,4 @@
-"""The columns of the matrix."""
+"""The columns of the matrix, and the builds that their names have stood for."""
 
 import re
 
@@ -7,20 +7,44 @@ from django.db import models
 from triage.toolchains.implementations import Kind
 
 
+class NewestBuilds(models.Manager["Implementation"]):
+    def get_queryset(self) -> models.QuerySet["Implementation"]:
+        return super().get_queryset().filter(newest=None)
+
+
 class Implementation(models.Model):
-    """A name that some machine has announced, with the build that now goes by that name."""
+    """A name that some machine has announced, with the build that now goes by that name; or an earlier build of one."""
 
     name = models.TextField(unique=True)
     kind = models.CharField(max_length=16)
     origin = models.CharField(max_length=16)
     version = models.TextField(blank=True)
-    build = models.TextField()  # changes with the binary, its libraries, and our code that judges it
+    identity = models.TextField(blank=True)  # of the binary and its libraries; the first release did not keep it
+    fingerprint = models.TextField()  # of those and our code that judges them: a worker must have the same
     host = models.TextField()  # the machine that brought this build,
     home = models.TextField(default="")  # and its COROTRIAGE_HOME
     active = models.BooleanField(default=True)  # a removed one keeps its results, and gets no new cases
 
+    newest = models.ForeignKey("self", models.CASCADE, null=True, blank=True, related_name="earlier_builds")
+    number = models.IntegerField(default=1)  # among the builds of its name
+    first_seen = models.DateTimeField(null=True, blank=True)
+    revision = models.TextField(blank=True)
+    pinned = models.BooleanField(default=False)
+
+    builds = models.Manager["Implementation"]()  # all rows
+    objects = NewestBuilds()  # one for each name
+
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def is_newest(self) -> bool:
+        return self.newest_id is None
+
+    @property
+    def label(self) -> str:
+        """`trunk@7`, which goes on meaning this build after a rebuild."""
+        return f"{self.name.partition('@')[0]}@{self.number}"
 
     @property
     def major(self) -> int:

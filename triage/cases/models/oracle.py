@@ -22,6 +22,11 @@ class OracleCheck(Work):
     seconds = models.FloatField(null=True, blank=True)
 
     @property
+    def reason(self) -> str:
+        """Why it is inconclusive, or empty."""
+        return self.message if self.verdict == self.Verdict.INCONCLUSIVE else ""
+
+    @property
     def pair(self) -> "OraclePair":
         """The two modules whose lines the answer names."""
         return self.pairs.get(position=self.position)

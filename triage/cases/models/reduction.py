@@ -50,5 +50,7 @@ class Reduction(Work):
 
     @property
     def fault(self) -> str:
-        """The signature without its kind."""
-        return self.signature.partition(": ")[2]
+        """The signature in words."""
+        from triage.judging import wording
+
+        return wording.title(self.signature)

@@ -5,6 +5,8 @@ from functools import cached_property
 import msgspec
 from django.db import models
 
+from triage.cases import code
+from triage.cases.history.timeline import Observation
 from triage.running.results import Outcome, Result
 
 from .blob import Blob
@@ -27,8 +29,10 @@ class Run(Work):
     seconds = models.FloatField(null=True, blank=True)
     output_hash = models.CharField(max_length=64, blank=True)  # equal for outputs that differ only in spelling
     frame_sizes = models.JSONField(default=dict, blank=True)
+    frame_bytes = models.BigIntegerField(default=0)  # their sum
     reuse_key = models.TextField(blank=True)
-    finished_at = models.DateTimeField(null=True, blank=True)
+    judged_by = models.CharField(max_length=32, blank=True)  # the fingerprint of our code
+    finished_at = models.DateTimeField(null=True, blank=True)  # an outdated result stays while the run waits again
 
     input = models.ForeignKey(Blob, models.PROTECT, null=True, blank=True, related_name="+")  # in its own spelling
     output = models.ForeignKey(Blob, models.PROTECT, null=True, blank=True, related_name="+")
@@ -37,6 +41,7 @@ class Run(Work):
 
     oracle = models.ForeignKey(OracleCheck, models.PROTECT, null=True, blank=True, related_name="runs")
     verdict = models.CharField(max_length=16, blank=True)  # the oracle's; empty if it was not asked
+    reason = models.TextField(blank=True)  # why the oracle is inconclusive
 
     class Meta(Work.Meta):
         constraints = [models.UniqueConstraint(fields=["case", "implementation"], name="one_run_each")]
@@ -61,7 +66,17 @@ class Run(Work):
     @property
     def is_explained_failure(self) -> bool:
         """On a fresh upload, a failure's outcome is stored before its evidence and signatures."""
-        return self.is_failure and self.done
+        return self.is_failure and self.finished_at is not None
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether an older corotriage judged it."""
+        return self.finished_at is not None and self.judged_by not in code.current()
+
+    @property
+    def observation(self) -> Observation:
+        major = self.implementation.major
+        return Observation(self.outcome, self.verdict, self.output_hash, self.frame_sizes, major, self.is_outdated)
 
     @property
     def is_unconfirmed(self) -> bool:

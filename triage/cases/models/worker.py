@@ -27,7 +27,7 @@ class Worker(models.Model):
     host = models.TextField()
     pid = models.IntegerField()
     jobs = models.IntegerField()
-    # By implementation name: its build, version and path. It runs those whose build is the store's.
+    # By implementation name: its fingerprint, version and path. It runs those whose fingerprint is the store's.
     toolchains = models.JSONField(default=dict)
     # A command such as `corotriage run` takes only its own work.
     takes_all_work = models.BooleanField(default=True)
@@ -40,4 +40,4 @@ class Worker(models.Model):
         return f"{self.host} (process {self.pid})"
 
     def can_run(self, implementation: Implementation) -> bool:
-        return bool(self.toolchains.get(implementation.name, {}).get("build") == implementation.build)
+        return bool(self.toolchains.get(implementation.name, {}).get("fingerprint") == implementation.fingerprint)

@@ -162,7 +162,7 @@ def _fill(archive: gzip.GzipFile, head: Head) -> None:
     }
     if "cases" in occupied:
         raise ArchiveError("this store is not empty: import into a new COROTRIAGE_HOME, or a new database")
-    Implementation.objects.all().delete()
+    Implementation.builds.all().delete()
 
     for model, columns, rows in _batches(archive, head, tables):
         if model._meta.app_label in occupied:

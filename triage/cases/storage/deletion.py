@@ -36,6 +36,12 @@ def delete_case(case: Case) -> None:
             cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # or the log would keep what was deleted
 
 
+def delete_runs(runs: QuerySet[Run]) -> None:
+    for ids in chunks(list(runs.values_list("id", flat=True))):
+        with collecting_leftovers(Run.objects.filter(pk__in=ids)):
+            Run.objects.filter(pk__in=ids).delete()
+
+
 def _drop_empty(bucket_ids: list[int]) -> None:
     """A bucket takes its signatures along, and they their faults. So one that a split-off case has moves there."""
     empty = Bucket.objects.filter(

@@ -26,8 +26,20 @@ class Result(Schema):
     outcome: Outcome
     message: str
     oracle: Literal["pending", "same", "different", "inconclusive"] | None
+    reason: str = Field(description="Why the oracle is inconclusive, or empty.")
+    outdated: bool = Field(description="An older corotriage judged it. It stays until a new result replaces it.")
     stage: Stage | None = Field(description="Where a fault lies, seen from coro-split.")
     seconds: float | None
+
+
+class Turn(Schema):
+    broke: bool = Field(description="Or else it was mended.")
+    before: str = Field(examples=["trunk@6"])
+    after: str = Field(examples=["trunk@7"])
+    before_revision: str
+    after_revision: str
+    sentence: str
+    bisect: str = Field(description="A command for a checkout of LLVM; empty unless both revisions are known.")
 
 
 class CaseSummary(Schema):
@@ -38,6 +50,7 @@ class CaseSummary(Schema):
     origin: Case.Origin
     parent: int | None
     timeline: str = Field(examples=["regressed in 19"])
+    turns: list[Turn] = Field(description="Between which builds of one name it broke or was mended.")
     done: bool = Field(description="Nothing more is pending, the oracle included.")
     results: dict[str, Result] = Field(description="By implementation.")
 

@@ -12,6 +12,7 @@ from ninja import Field, Router, Schema, Status
 from triage.cases import overview, submission
 from triage.cases.history import toolchains
 from triage.cases.models import Case, Run
+from triage.judging import wording
 from triage.running.results import StackFrame, VerifierFailure
 from triage.web import downloads
 from triage.web.api.cases import STORED, Result, stored
@@ -26,6 +27,7 @@ RUN = "/cases/{int:case_id}/runs/{implementation}"
 
 class Fault(Schema):
     signature: str
+    key: str = Field(description="Stays the same when the signature is reworded.")
     bucket: int
 
 
@@ -58,7 +60,8 @@ def get_run(request: HttpRequest, case_id: int, implementation: str) -> dict[str
         **{name: getattr(run.details, name) for name in told},
         "url": reverse("run", args=[run.pk]),
         "faults": [
-            {"signature": each.signature.key, "bucket": each.bucket_id} for each in faults_by_run([run])[run.pk]
+            {"signature": wording.in_words(each.signature.key), "key": each.signature.key, "bucket": each.bucket_id}
+            for each in faults_by_run([run])[run.pk]
         ],
         "frame_sizes": run.frame_sizes,
         "oracle_answer": run.oracle.answer if run.oracle else None,

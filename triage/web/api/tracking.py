@@ -1,5 +1,6 @@
 """Implementations, regressions between them, and buckets."""
 
+from datetime import datetime
 from typing import Any
 
 from django.http import HttpRequest
@@ -7,7 +8,7 @@ from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema
 
 from triage.cases import buckets, overview
-from triage.cases.history import regressions, toolchains
+from triage.cases.history import progress, regressions, toolchains
 from triage.cases.history.changes import Change
 from triage.cases.models import Bucket
 from triage.running.results import Outcome
@@ -24,8 +25,18 @@ class ImplementationSummary(Schema):
     outcomes: dict[Outcome, int] = Field(description="How many cases have each.")
 
 
+class Build(Schema):
+    name: str = Field(examples=["trunk@7"])
+    first_seen: datetime | None
+    version: str
+    revision: str
+    pinned: bool
+    outcomes: dict[Outcome, int]
+    frame_bytes: int | None = Field(description="Summed over the cases that have frames on every build.")
+
+
 class Pair(Paging):
-    base: str
+    base: str = Field(description="A name, or a build such as trunk@previous or trunk@7.")
     candidate: str
     change: Change | None = None
 
@@ -40,7 +51,9 @@ class Difference(Schema):
 
 
 class Differences(Page[Difference]):
-    counts: dict[Change, int] = Field(description="Of all cases. Only `newly-broken` is a regression.")
+    counts: dict[Change, int] = Field(
+        description="Of all cases. Only `newly-broken` is a regression; `cannot-tell` may be."
+    )
 
 
 class BucketSummary(Schema):
@@ -58,6 +71,21 @@ def list_implementations(request: HttpRequest, paging: Query[Paging]) -> dict[st
     found = [
         {"name": row.name, "version": row.version, "active": row.active, "outcomes": outcomes}
         for row, outcomes in overview.outcomes_by_implementation().items()
+    ]
+    return paging.cut(found)
+
+
+@router.get("/implementations/{name}/builds", response={200: Page[Build], **ERRORS})
+def list_builds(request: HttpRequest, name: str, paging: Query[Paging]) -> dict[str, Any]:
+    """The newest comes first."""
+    found = [
+        {
+            **{fact: getattr(point.build, fact) for fact in ("first_seen", "version", "revision", "pinned")},
+            "name": point.build.label,
+            "outcomes": point.outcomes,
+            "frame_bytes": point.frame_bytes,
+        }
+        for point in reversed(progress.over_builds(toolchains.named(name)))
     ]
     return paging.cut(found)
 

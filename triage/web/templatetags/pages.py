@@ -56,7 +56,11 @@ def cell(run: Run | None) -> SafeString:
         return SafeString('<span class="cell quiet" title="not run">·</span>')
     text, classes, title = SHORT_OUTCOMES.get(run.outcome, run.outcome), tone(run.outcome), run.message[:200]
     if run.is_unconfirmed:
-        text, classes, title = "ok?", "good unconfirmed", f"oracle: {run.verdict or 'not asked'}"
+        text, classes, title = "ok?", "good unconfirmed", f"oracle: {run.reason[:200] or run.verdict or 'not asked'}"
+    elif run.observation.is_too_new:
+        text = "too new"
+    if run.is_outdated:
+        text, title = text + "*", f"{title} (judged by an older corotriage)".strip()
     return format_html(
         '<a class="cell {}" href="{}" title="{}">{}</a>',
         classes,

@@ -9,6 +9,7 @@ from django.urls import path
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from triage.cases import handover, overview, runs
+from triage.cases.history import builds
 from triage.cases.models import Case, Fault, Inspection, OracleCheck
 from triage.cases.storage import deletion
 from triage.toolchains.implementations import Kind
@@ -42,6 +43,8 @@ def case_page(request: HttpRequest, pk: int) -> HttpResponse:
         "row": row,
         "state": state,
         "verdict": verdict.verdict(case_runs, row.done),
+        "turns": builds.turns([case.pk])[case.pk][::-1],
+        "outdated": verdict.names(run.implementation.name for run in case_runs if run.is_outdated),
         "finished": sum(run.done for run in case_runs),
         "obstacles": sorted(set(obstacles.values())),
         "groups": [(group, oracle_says.get(group.speaker.oracle_id or 0, "")) for group in groups],

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import wraps
 from http import HTTPStatus
@@ -17,10 +18,11 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from splitter.ir.errors import IRError
 from triage.cases import comparisons, overview
+from triage.cases.history import toolchains
 from triage.cases.models import Blob, Case, Run
 from triage.compare import Comparison
 from triage.compare.rows import CONTEXT
-from triage.sandbox.errors import ChildError, InfrastructureError
+from triage.sandbox.errors import ChildError, InfrastructureError, ToolchainError
 from triage.web import verdict
 from triage.web.diffs import WINDOW, Layout, Section, Window
 from triage.web.frame_pairs import FramePair, splitter_decisions
@@ -50,10 +52,12 @@ class Asked:
         case = get_object_or_404(Case, pk=pk)
         (row,) = overview.rows([case])
         runs = list(row.runs.values())
-        outputs = {name: run for name, run in row.runs.items() if run.output_id}
+        by_name = row.runs | _of_builds(case, [request.GET.get(side, "") for side in "ab"])
+        outputs = {name: run for name, run in by_name.items() if run.output_id}
         suggested = [*verdict.suggested_pair(verdict.groups(runs, {}, {})), "", ""]
         a = request.GET.get("a", suggested[0])
         b = request.GET.get("b", suggested[a != suggested[1]])
+        runs = list(dict.fromkeys(by_name.values()))
         return cls(case, runs, outputs.get(a), outputs.get(b), "raw" in request.GET, "unified" in request.GET)
 
     @property
@@ -96,6 +100,16 @@ class Asked:
                 "other_layout": self.query(unified=not self.is_unified),
             }
         return context
+
+
+def _of_builds(case: Case, names: list[str]) -> dict[str, Run]:
+    """The case's runs on those of the names that stand for a build, such as trunk@7."""
+    found = {}
+    for name in names:
+        if "@" in name:
+            with suppress(ToolchainError, Run.DoesNotExist):
+                found[name] = case.runs.get(implementation=toolchains.named(name))
+    return found
 
 
 class Part(NamedTuple):

@@ -5,12 +5,12 @@ from http import HTTPStatus
 
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.urls import path
-from django.views.decorators.http import require_safe
+from django.views.decorators.http import require_POST, require_safe
 
 from triage.cases import overview
-from triage.cases.history import regressions, toolchains
+from triage.cases.history import builds, progress, regressions, toolchains
 from triage.cases.history.changes import Change
 from triage.cases.models import Implementation
 from triage.sandbox.errors import ToolchainError
@@ -27,10 +27,14 @@ def toolchain_list(request: HttpRequest) -> HttpResponse:
     columns = [bar.implementation for bar in bars]
     shown = {segment.outcome for bar in bars for segment in bar.segments}
     base, candidate = _suggested_pair(columns)
+    earlier = builds.earlier()
+    rebuilt = {build.newest_id for build in earlier}
     context = {
         "bars": bars,
         "legend": [outcome for outcome in chart.FAILURES if outcome in shown],
         "implementations": columns,
+        "earlier_builds": earlier,
+        "histories": [chart.History(progress.over_builds(row)) for row in columns if row.pk in rebuilt],
         "base": base,
         "candidate": candidate,
     }
@@ -54,12 +58,15 @@ def toolchains_compared(request: HttpRequest) -> HttpResponse:
     except ToolchainError as error:
         return Refusal(HTTPStatus.NOT_FOUND, "not-found", str(error)).page(request)
 
+    base, candidate = comparison.base.name, comparison.candidate.name
     kind = next((kind for kind in Change if kind == request.GET.get("change")), None)
     differences = comparison.of(kind) if kind else comparison.differences
     context = {
         "implementations": columns,
         "base": base,
         "candidate": candidate,
+        "earlier_builds": builds.earlier(),
+        "comparison": comparison,
         "kind": kind,
         "command": shlex.join(["corotriage", "regressions", base, candidate, "--junit", "regressions.xml"]),
         "listed": len(comparison.differences),
@@ -68,6 +75,7 @@ def toolchains_compared(request: HttpRequest) -> HttpResponse:
         "broken": comparison.counts[Change.NEWLY_BROKEN],
         "fixed": comparison.counts[Change.FIXED],
         "pending": comparison.counts[Change.PENDING],
+        "doubtful": comparison.counts[Change.CANNOT_TELL],
         "unknown": comparison.counts[Change.NO_EVIDENCE],
         "unchanged": comparison.counts[Change.UNCHANGED],
         "page": Paginator(differences, DIFFERENCES_PER_PAGE).get_page(request.GET.get("page")),
@@ -75,7 +83,18 @@ def toolchains_compared(request: HttpRequest) -> HttpResponse:
     return render(request, "toolchains/compared.html", context)
 
 
+@require_POST
+def pin(request: HttpRequest) -> HttpResponse:
+    try:
+        build = toolchains.named(request.POST.get("build", ""))
+    except ToolchainError as error:
+        return Refusal(HTTPStatus.NOT_FOUND, "not-found", str(error)).page(request)
+    Implementation.builds.filter(pk=build.pk).update(pinned="pin" in request.POST)
+    return redirect("toolchains")
+
+
 urlpatterns = [
+    path("toolchains/pin/", pin, name="build-pin"),
     path("toolchains/", toolchain_list, name="toolchains"),
     path("toolchains/compare/", toolchains_compared, name="toolchains-compared"),
 ]

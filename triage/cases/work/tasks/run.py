@@ -1,6 +1,7 @@
 """Runs one case on one implementation."""
 
 import dataclasses
+from contextlib import nullcontext
 
 import msgspec
 from django.db import transaction
@@ -8,8 +9,9 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from triage.cases import buckets, runs, verdicts
-from triage.cases.history.toolchains import Bench, build_of, reuse_key
+from triage.cases.history.toolchains import Bench, fingerprint_of, judged_by, reuse_key
 from triage.cases.models import Blob, Case, OraclePair, Priority, Run
+from triage.cases.storage import deletion
 from triage.cases.storage.storable import storable
 from triage.cases.work import doorbell, queue
 from triage.running import runner
@@ -29,7 +31,7 @@ def _doable(bench: Bench) -> QuerySet[Run]:
 @performs(Run, _doable)
 def perform(run: Run, bench: Bench) -> None:
     implementation = bench.implementations.get(run.implementation_id)
-    if implementation is None or build_of(implementation) != run.implementation.build:
+    if implementation is None or fingerprint_of(implementation) != run.implementation.fingerprint:
         raise InfrastructureError(f"{run.implementation.name} has changed since the worker last looked")
 
     # Explaining a failure takes several more runs of opt. On a fresh upload, every version's outcome comes before that.
@@ -41,7 +43,7 @@ def perform(run: Run, bench: Bench) -> None:
         return
     if brief:
         result = runner.with_digest(result, bench.limits)
-    save(run, result, reuse_key(passes, implementation, bench.reference))
+    _save(run, result, bench)
 
 
 def _show_outcome(run: Run, result: Result) -> None:
@@ -53,23 +55,27 @@ def _show_outcome(run: Run, result: Result) -> None:
         doorbell.ring()
 
 
-def save(run: Run, result: Result, key: str) -> None:
+def _save(run: Run, result: Result, bench: Bench) -> None:
+    implementation = bench.implementations[run.implementation_id]
     texts = {"input": result.input, "output": result.output, "captured": result.captured, "evidence": _evidence(result)}
     pairs = result.pairs if run.wants_oracle else ()
     # The same text often has several parts to play, and may be large.
     distinct = {*filter(None, texts.values()), *(text for pair in pairs for text in (pair.before, pair.after))}
     blobs = {text: Blob.of(text) for text in distinct - {run.case.input.text}}
-    digests = {run.case.input.text: run.case.input_id} | {text: blob.digest for text, blob in blobs.items()}
+    known = {run.case.input.text: run.case.input} | blobs
     question = [
-        OraclePair(
-            position=position, before_id=digests[pair.before], after_id=digests[pair.after], stage=pair.stage or ""
-        )
+        OraclePair(position=position, before=known[pair.before], after=known[pair.after], stage=pair.stage or "")
         for position, pair in enumerate(pairs)
     ]
+    # An outdated result gives way only to a whole one, or a miscompile would read as ok until the oracle has spoken.
+    is_replacement = run.finished_at is not None
+    must_ask = is_replacement and question and not verdicts.is_answered(question)
+    answer = verdicts.work_out(question, bench.limits) if must_ask else None
 
-    with transaction.atomic():
+    leftovers = deletion.collecting_leftovers(Run.objects.filter(pk=run.pk)) if is_replacement else nullcontext()
+    with transaction.atomic(), leftovers:
         Blob.store(blobs.values())
-        check = verdicts.ask(question, runs.follow_up(run.priority)) if question else None
+        check = verdicts.ask(question, runs.follow_up(run.priority), answer) if question else None
         was_failing = any(runs.lock_cases(Case.objects.filter(pk=run.case_id)).values())
         queue.finish(
             run,
@@ -79,12 +85,17 @@ def save(run: Run, result: Result, key: str) -> None:
             seconds=result.seconds,
             output_hash=result.output_hash,
             frame_sizes=result.frame_sizes,
-            reuse_key=key,
+            frame_bytes=sum(result.frame_sizes.values()),
+            reuse_key=reuse_key(run.case.passes, implementation, bench.reference),
+            judged_by=judged_by(implementation),
             finished_at=timezone.now(),
             oracle_id=check.pk if check else None,
             verdict=check.verdict if check else "",
-            **{f"{field}_id": digests[text] for field, text in texts.items() if text},
+            reason=check.reason if check else "",
+            **{f"{field}_id": known[text].digest if text else None for field, text in texts.items()},
         )
+        if is_replacement:
+            run.sightings.all().delete()
         buckets.record(run, result.signatures)
         if check:
             verdicts.blame(run, check)

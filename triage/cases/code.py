@@ -1,0 +1,98 @@
+"""Which code of ours an answer rests on: all that the answering module imports, without comments and docstrings.
+
+The source is read with regular expressions, since parsing it would cost every command a second. Tests hold them to
+what Python's parser and the import linter find.
+"""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+
+JUDGE = "triage.judging"
+# The only way from there to the splitter, whose code has no say in the results of others.
+SPLITTER = "triage.running.implementations.corosplit"
+RULES = "splitter.analysis.rules"
+
+_LONG_STRING = r'"""[^"\\]*+(?:(?:\\.|"(?!""))[^"\\]*+)*+"""'
+_STRING_OR_REMARK = re.compile(
+    rf"""(:\n\ +r?{_LONG_STRING}$|\#[^\n]*+)|{_LONG_STRING}|'{{3}}.*?'{{3}}|"(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+\'""",
+    re.DOTALL | re.MULTILINE,
+)
+_MODULE_DOCSTRING = re.compile(rf"\Ar?{_LONG_STRING}", re.DOTALL)
+_IMPORT = re.compile(r"\n *(?:from (\.*)([\w.]*) )?import (\([^)]*|.*)")
+_IMPORTS_BY_NAME = 'import_module(f"{__'
+
+
+def judging(*, of_splitter: bool) -> str:
+    """Changes whenever a run might come out differently, the oracle's say included."""
+    return fingerprint(JUDGE, SPLITTER, RULES) if of_splitter else fingerprint(JUDGE)
+
+
+def current() -> tuple[str, str]:
+    """What `Run.judged_by` is for the results of this version."""
+    return judging(of_splitter=False), judging(of_splitter=True)
+
+
+@cache
+def fingerprint(*roots: str) -> str:
+    sources = (f"{module}\0{_code_of(module)}\0" for module in sorted(needed_by(*roots)))
+    return hashlib.sha256("".join(sources).encode()).hexdigest()[:32]
+
+
+def needed_by(*roots: str) -> set[str]:
+    """These modules and all of ours that they import, directly or not."""
+    found, waiting = set(roots), list(roots)
+    while waiting:
+        imported = _imports_of(waiting.pop()) - found - {SPLITTER}
+        found |= imported
+        waiting += imported
+    return found
+
+
+def without_remarks(source: str) -> str:
+    """Blank lines go too."""
+
+    def kept(match: re.Match[str]) -> str:
+        return ":" * match[0].startswith(":") if match[1] else match[0]
+
+    code = _STRING_OR_REMARK.sub(kept, _MODULE_DOCSTRING.sub("", source))
+    return "\n".join(filter(None, map(str.rstrip, code.split("\n"))))
+
+
+@cache
+def _file_of(module: str) -> Path | None:
+    if not module.startswith(("splitter", "triage")):
+        return None
+    path = ROOT.joinpath(*module.split("."))
+    return next((file for file in (path.with_suffix(".py"), path / "__init__.py") if file.is_file()), None)
+
+
+@cache
+def _code_of(module: str) -> str:
+    file = _file_of(module)
+    if file is None:
+        raise ModuleNotFoundError(module)
+    return without_remarks(file.read_text(encoding="utf-8"))
+
+
+@cache
+def _imports_of(module: str) -> frozenset[str]:
+    return frozenset(filter(_file_of, _named_in(module)))
+
+
+def _named_in(module: str) -> Iterator[str]:
+    file, code = _file_of(module), _code_of(module)
+    assert file is not None
+    package = file.parent.relative_to(ROOT).parts
+    if _IMPORTS_BY_NAME in code:
+        yield from (".".join([*package, sibling.stem]) for sibling in file.parent.glob("[!_]*.py"))
+    for dots, origin, names in _IMPORT.findall("\n" + code):
+        base = [*package[: len(package) + 1 - len(dots)]] if dots else []
+        base += filter(None, [origin])
+        for name in re.findall(r"([\w.]+)(?: as \w+)?", names):
+            submodule = ".".join([*base, name])
+            yield submodule if _file_of(submodule) else ".".join(base)
