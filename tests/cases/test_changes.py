@@ -26,6 +26,28 @@ def test_is_this_a_regression(pair, expected):
     assert change(*(SEEN[letter] for letter in pair)) is expected
 
 
+def test_a_candidate_may_not_reject_what_its_base_handled():
+    base = Observation("ok", "same", major=22)
+    rejects = Observation("unreadable", major=22, was_given=True)
+    assert change(base, rejects) is Change.NEWLY_BROKEN
+    assert change(base, rejects._replace(major=23)) is Change.CANNOT_TELL
+    assert change(base, rejects._replace(major=21)) is Change.NO_EVIDENCE
+    assert change(base, rejects._replace(major=23, was_given=False)) is Change.NO_EVIDENCE
+
+
+@pytest.mark.parametrize("other", ".IM")
+def test_an_output_that_we_cannot_read_is_never_passed_fixed_or_regressed(other):
+    too_new = Observation("unsupported", major=24)
+    assert change(SEEN[other], too_new) is Change.CANNOT_TELL
+    assert change(too_new, SEEN[other]) in (Change.CANNOT_TELL, Change.NO_EVIDENCE)
+
+
+def test_a_new_verdict_on_the_same_output_is_no_change_of_llvms():
+    old = Observation("ok", "same", "hash", is_outdated=True)
+    assert change(old, Observation("miscompile", "different", "hash")) is Change.STILL_BROKEN
+    assert change(old._replace(outcome="miscompile"), Observation("ok", "same", "hash")) is Change.UNCHANGED
+
+
 def test_a_larger_frame_says_more_than_a_changed_output():
     base = Observation("ok", "same", "one", {"f": 24, "g": 40})
     grown = Observation("ok", "same", "two", {"f": 32, "g": 40, "new": 16})

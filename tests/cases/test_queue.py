@@ -50,7 +50,7 @@ def test_every_versions_outcome_comes_before_the_evidence_of_the_older_ones(stor
     shown = overview.case_as_json(case)
     assert [result["outcome"] for result in shown["results"].values()] == ["ok", *["invalid-output"] * 3]
     assert (shown["timeline"], shown["done"]) == ("always broken (19 and 21\N{EN DASH}22)", False)
-    assert [run.implementation.name for run in Run.objects.all() if run.details.failures] == ["opt-22"]
+    assert [run.implementation.name for run in Run.objects.filter(evidence=None)] == ["opt-21"]
 
     store.work()
     assert {run.details.failing_pass for run in Run.objects.exclude(outcome="ok")} == {"coro-split"}

@@ -2,9 +2,9 @@
 
 import pytest
 
-from triage.cases import overview
+from triage.cases import buckets, overview
 from triage.cases.history import toolchains
-from triage.cases.models import Priority, Run, Sighting, Worker
+from triage.cases.models import Priority, Run, Worker
 from triage.sandbox.errors import ToolchainError
 
 FIXED_IN_18 = "alloca-in-stack-address-space.ll"
@@ -46,7 +46,7 @@ def test_a_rebuilt_opt_never_serves_old_results(store, opt_copy):
     opt_copy("mine", 18)
     store.agent.sweep()
     case.refresh_from_db()
-    assert (run_on("mine").outcome, case.failing, Sighting.objects.count()) == ("pending", False, 0)
+    assert (run_on("mine").outcome, case.failing, buckets.live_faults().count()) == ("pending", False, 0)
     store.work()
     assert (run_on("mine").outcome, toolchains.named("mine").major) == ("ok", 18)
     assert run_on("opt-22").finished_at == untouched

@@ -15,6 +15,8 @@ import pytest
 from django.apps import apps
 
 from triage.accounts.models import Account
+from triage.cases import handover, overview, runs
+from triage.cases.history import toolchains
 from triage.cases.models import Blob, Bucket, Campaign, Case, Reduction, Run
 from triage.cases.storage import archive
 
@@ -80,3 +82,32 @@ def test_a_released_store_becomes_what_its_archive_does(imported, machine):
     assert tables_of((laptop.folder / "upgraded.gz").read_bytes()) == tables_of(here.getvalue())
     with closing(sqlite3.connect(laptop.home / "store.sqlite3")) as database:
         assert database.execute("PRAGMA foreign_key_check").fetchall() == []
+
+
+def test_results_stay_marked_until_new_ones_replace_them(imported, store, client):
+    """`store` has announced this machine's toolchains, and `patched` is not among them."""
+    client.force_login(Account.objects.get(), "django.contrib.auth.backends.ModelBackend")
+    case, bucket = Case.objects.get(pk=1), Bucket.objects.get(status="reported")
+    run = case.runs.get(implementation__name="splitter")
+    assert not run.done and run.outcome == "ok" and run.is_outdated
+
+    # Whatever this machine's releases are, LLVM 22 is to be judged again.
+    Run.objects.filter(case=case, implementation__name="opt-22", outcome="pending").delete()
+    Run.objects.filter(case=case, implementation__name__startswith="opt-22@").update(
+        implementation=toolchains.named("opt-22"), state="waiting"
+    )
+    run = case.runs.get(implementation__name="opt-22")
+    result = overview.case_as_json(case)["results"]["opt-22"]
+    assert (result["outcome"], result["outdated"]) == ("miscompile", True)
+    assert "Judged by an older corotriage" in client.get("/cases/1/").text
+    assert "older corotriage" in " ".join(handover.markdown_report(case).remarks)
+
+    store.agent.attempt(run)
+    results = overview.case_as_json(case)["results"]
+    assert (results["opt-22"]["outcome"], results["opt-22"]["outdated"]) == ("miscompile", False)
+    assert [sighting.fault.bucket for sighting in run.sightings.all()] == [bucket]
+
+    runs.rerun(case)
+    toolchains.retire(toolchains.named("patched"))
+    result = overview.case_as_json(case)["results"]["patched"]
+    assert (result["outcome"], result["outdated"]) == ("ok", True)

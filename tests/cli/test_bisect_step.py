@@ -41,6 +41,15 @@ def test_a_build_that_proves_nothing_is_skipped(scripted_opt, tmp_path):
         assert (result.exit_code, said in result.output) == (125, True), result.output
 
 
+def test_a_build_that_splits_nothing_or_rejects_the_case_is_bad(scripted_opt):
+    idle = scripted_opt("exec $opt -S -passes=verify", name="idle")
+    rejects = scripted_opt("echo '<stdin>:1:1: error: expected type' >&2; exit 1", name="rejects")
+    for opt, said in ((idle, "does not split"), (rejects, "which opt-22 reads")):
+        result = step(FIXED_IN_18, opt)
+        assert (result.exit_code, said in result.output) == (1, True), result.output
+    assert step(FIXED_IN_18, idle, "--find-fix").exit_code == 0
+
+
 def test_one_of_two_faults_can_be_chosen():
     both = CORPUS / "reports/async_exceptions.llvm19.ll"
     assert "Unwind edges" in step(both, "opt-19", "--signature", "Unwind").output

@@ -5,12 +5,14 @@ what Python's parser and the import linter find.
 """
 
 import hashlib
+import os
 import re
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
+PACKAGES = ("splitter", "triage")
 
 JUDGE = "triage.judging"
 # The only way from there to the splitter, whose code has no say in the results of others.
@@ -18,10 +20,10 @@ SPLITTER = "triage.running.implementations.corosplit"
 RULES = "splitter.analysis.rules"
 
 _LONG_STRING = r'"""[^"\\]*+(?:(?:\\.|"(?!""))[^"\\]*+)*+"""'
-_STRING_OR_REMARK = re.compile(
-    rf"""(:\n\ +r?{_LONG_STRING}$|\#[^\n]*+)|{_LONG_STRING}|'{{3}}.*?'{{3}}|"(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+\'""",
-    re.DOTALL | re.MULTILINE,
-)
+_OTHER_STRING = r"\'{3}.*?\'{3}|\"(?:[^\"\\]++|\\.)*+\"|'(?:[^'\\]++|\\.)*+'"
+_DOCSTRING = rf"(?<=:)\n +r?{_LONG_STRING}$"
+_CODE = rf"(?:[^\"'#\n]++|(?!{_DOCSTRING})\n|{_LONG_STRING}|{_OTHER_STRING})++"
+_CODE_OR_REMARK = re.compile(rf"({_CODE})|{_DOCSTRING}|#[^\n]*+", re.DOTALL | re.MULTILINE)
 _MODULE_DOCSTRING = re.compile(rf"\Ar?{_LONG_STRING}", re.DOTALL)
 _IMPORT = re.compile(r"\n *(?:from (\.*)([\w.]*) )?import (\([^)]*|.*)")
 _IMPORTS_BY_NAME = 'import_module(f"{__'
@@ -55,20 +57,15 @@ def needed_by(*roots: str) -> set[str]:
 
 def without_remarks(source: str) -> str:
     """Blank lines go too."""
-
-    def kept(match: re.Match[str]) -> str:
-        return ":" * match[0].startswith(":") if match[1] else match[0]
-
-    code = _STRING_OR_REMARK.sub(kept, _MODULE_DOCSTRING.sub("", source))
+    code = "".join(_CODE_OR_REMARK.findall(_MODULE_DOCSTRING.sub("", source)))
     return "\n".join(filter(None, map(str.rstrip, code.split("\n"))))
 
 
 @cache
 def _file_of(module: str) -> Path | None:
-    if not module.startswith(("splitter", "triage")):
-        return None
-    path = ROOT.joinpath(*module.split("."))
-    return next((file for file in (path.with_suffix(".py"), path / "__init__.py") if file.is_file()), None)
+    path = os.path.join(ROOT, *module.split("."))
+    found = next(filter(os.path.isfile, [f"{path}.py", f"{path}/__init__.py"]), None)
+    return Path(found) if found else None
 
 
 @cache
@@ -93,6 +90,8 @@ def _named_in(module: str) -> Iterator[str]:
     for dots, origin, names in _IMPORT.findall("\n" + code):
         base = [*package[: len(package) + 1 - len(dots)]] if dots else []
         base += filter(None, [origin])
+        if not dots and not (origin or names).startswith(PACKAGES):
+            continue
         for name in re.findall(r"([\w.]+)(?: as \w+)?", names):
             submodule = ".".join([*base, name])
             yield submodule if _file_of(submodule) else ".".join(base)

@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from triage.running.results import Outcome
-from triage.toolchains.implementations import Kind
+from triage.toolchains.implementations import TOOLCHAIN_KIND
 
 from . import code
 from .history.timeline import Observation, timeline
@@ -51,7 +51,7 @@ def schedule(
                 Run(
                     case_id=case_id,
                     implementation_id=row.pk,
-                    priority=Priority.FIRST_VERDICT if row in first else priority,
+                    priority=Priority.FIRST_VERDICT + first.index(row) if row in first else priority,
                     wants_oracle=oracle,
                 )
                 for case_id in ids
@@ -120,14 +120,14 @@ def _summarize(case_ids: Sequence[int], versions: list[Implementation]) -> None:
 
 def _versions() -> list[Implementation]:
     """What a timeline is made of: the releases, and someone's own build only if it is of a later LLVM than those."""
-    opts = sorted(Implementation.objects.filter(kind=Kind.OPT), key=lambda row: row.column)
+    opts = sorted(Implementation.objects.filter(kind=TOOLCHAIN_KIND), key=lambda row: row.column)
     newest = max((row.major for row in opts if row.is_release), default=0)
     return [row for row in opts if row.is_release or row.major > newest]
 
 
 def _most_wanted_first(implementations: Iterable[Implementation]) -> list[Implementation]:
     """The newest release and the splitter, which most people came for, the other opts from the newest, llvmlite."""
-    ordered = sorted(implementations, key=lambda row: (row.kind == Kind.OPT, row.column), reverse=True)
+    ordered = sorted(implementations, key=lambda row: (row.traits.is_toolchain, row.column), reverse=True)
     newest = [row for row in ordered if row.is_release][:1]
-    splitter = [row for row in ordered if row.kind == Kind.SPLITTER]
+    splitter = [row for row in ordered if row.traits.is_ours]
     return [*newest, *splitter, *(row for row in ordered if row not in newest + splitter)]

@@ -43,7 +43,7 @@ def _print_one(case: dict[str, Any]) -> None:
 def _remark(result: dict[str, Any]) -> str:
     """A server of the first release sends no `reason`, and no `outdated`."""
     oracle = ": ".join(filter(None, ["oracle", result["oracle"], result.get("reason")])) if result["oracle"] else ""
-    return "(judged by an older corotriage) " * result.get("outdated", False) + str(result["message"] or oracle)
+    return "(judged by an older corotriage) " * bool(result.get("outdated")) + str(result["message"] or oracle)
 
 
 def _cell(result: dict[str, Any]) -> str:

@@ -16,7 +16,6 @@ from ._store import stored_case
 if TYPE_CHECKING:
     from triage.intake import Options
     from triage.judging import Subject
-    from triage.toolchains.registry import Registry
 
 GOOD, BAD, SKIP = 0, 1, 125
 
@@ -56,10 +55,11 @@ def command(case: str, path: Path, signature: str, find_fix: bool, options: "Opt
     """Tell `git bisect run` whether an opt has a case's fault.
 
     CASE is a stored case's id, or a file. Its fault is the one that its newest failing toolchain shows.
-    Exits 1 if the opt has that fault and 0 if it handles the case. If the opt is missing, cannot read the
-    case or fails in another way, and on any error, exits 125, and git skips the commit.
+    Exits 1 if the opt has that fault, leaves the case unsplit, or rejects it though its release does not; and 0 if it
+    handles the case. If the opt is missing, cannot read the case or fails in another way, and on any error, exits
+    125, and git skips the commit.
     """
-    from triage.judging import Subject
+    from triage.judging import Subject, wording
     from triage.sandbox.errors import InfrastructureError, ToolchainError
 
     registry = _machine.registry()
@@ -70,7 +70,8 @@ def command(case: str, path: Path, signature: str, find_fix: bool, options: "Opt
         text, passes, wanted = report.text, report.passes, []
     try:
         subject = Subject(registry.inspect("opt", path), passes, limits=_machine.limits())
-        wanted = [key for key in wanted if signature in key] or _known_faults(text, subject, registry, signature)
+        subject = replace(subject, peers=tuple(registry.toolchains()))
+        wanted = wording.matching(wanted, signature) or _known_faults(text, subject, signature)
         status, reason = _step(text, subject, wanted, signature)
     except (ToolchainError, InfrastructureError) as error:
         status, reason = SKIP, f"skipped: {error}"
@@ -83,18 +84,18 @@ def _stored(case_id: int, options: "Options") -> tuple[str, str, list[str]]:
     if any(astuple(options)):
         raise click.UsageError("a stored case has its IR and its pipeline: --passes and the C++ options are for a file")
     case = stored_case(case_id)
-    from triage.cases import overview
-    from triage.toolchains.implementations import Kind
-
-    (row,) = overview.rows([case])
-    failing = [run for run in row.runs.values() if run.is_explained_failure and run.implementation.kind == Kind.OPT]
+    runs = case.runs.select_related("implementation")
+    failing = [run for run in runs if run.is_explained_failure and run.implementation.traits.is_toolchain]
     if not failing:
         raise click.UsageError(f"case {case_id} fails on no opt, so there is no fault to look for")
-    return case.input.text, case.passes, failing[-1].signature_keys()
+    # Earlier builds count, or a fault that came and went between two releases could not be looked for.
+    newest = max(failing, key=lambda run: (run.implementation.column[:3], run.implementation.number))
+    return case.input.text, case.passes, newest.signature_keys()
 
 
 def _step(text: str, subject: "Subject", wanted: list[str], signature: str) -> tuple[int, str]:
     """With no fault known, any whose signature has the given text counts."""
+    from triage.judging import wording
     from triage.running.results import Outcome
 
     after_miscompile = any(key.startswith(Outcome.MISCOMPILE) for key in wanted)
@@ -103,10 +104,18 @@ def _step(text: str, subject: "Subject", wanted: list[str], signature: str) -> t
         if result.outcome is not Outcome.UNREADABLE:
             break
     faults = [fault.key for fault in result.signatures]
-    if found := [key for key in faults if (key in wanted if wanted else signature in key)]:
-        return BAD, f"has the fault: {found[0]}"
+    if found := [key for key in faults if key in wanted] if wanted else wording.matching(faults, signature):
+        return BAD, f"has the fault: {wording.in_words(found[0])}"
+    # Either would hide any fault, so neither may pass for a fix. Whoever names a fault is asking about no other.
+    if not signature and any(fault.kind == "unsplit" for fault in result.signatures):
+        return BAD, f"does not split the case: {result.message}"
+    if not signature and result.outcome is Outcome.UNREADABLE and (peer := _release_that_reads(text, subject)):
+        return BAD, f"rejects the case, which {peer} reads: {result.message}"
     if faults:
-        return SKIP, f"skipped: it fails in another way: {faults[0]} (looking for: {signature or wanted[0]})"
+        sought = signature or wording.in_words(wanted[0])
+        return SKIP, f"skipped: it fails in another way: {wording.in_words(faults[0])} (looking for: {sought})"
+    if result.outcome is Outcome.UNSUPPORTED:
+        return SKIP, f"skipped: {result.message}"
     if result.outcome is not Outcome.OK:
         return SKIP, f"skipped: it cannot read the case: {result.message}"
     if after_miscompile and result.reason:
@@ -114,21 +123,39 @@ def _step(text: str, subject: "Subject", wanted: list[str], signature: str) -> t
     return GOOD, "does not have the fault"
 
 
+def _is_of_main_branch(subject: "Subject") -> bool:
+    """That calls itself N.0.0 from the day that N - 1 branches, long before it reads the IR of N."""
+    return subject.implementation.version.startswith(f"{subject.implementation.major}.0.0")
+
+
 def _in_each_spelling(subject: "Subject") -> Iterator["Subject"]:
-    """LLVM's main branch calls itself N.0.0 from the day that N - 1 branches, long before it reads the IR of N."""
-    from triage.toolchains.implementations import OLDEST
+    from splitter.releases import OLDEST
 
     yield subject
     build = subject.implementation
-    if build.version.startswith(f"{build.major}.0.0") and build.major > OLDEST:
+    if _is_of_main_branch(subject) and build.major > OLDEST:
         yield replace(subject, implementation=replace(build, version=str(build.major - 1)))
 
 
-def _known_faults(text: str, subject: "Subject", registry: "Registry", signature: str) -> list[str]:
+def _release_that_reads(text: str, subject: "Subject") -> str:
+    """A toolchain of the same release gets the same text. The main branch may be half way between two spellings."""
+    from triage.running.results import Outcome
+
+    for peer in () if _is_of_main_branch(subject) else subject.peers:
+        if peer.major != subject.implementation.major:
+            continue
+        if replace(subject, implementation=peer).run(text, with_oracle=False).outcome is not Outcome.UNREADABLE:
+            return peer.name
+    return ""
+
+
+def _known_faults(text: str, subject: "Subject", signature: str) -> list[str]:
     """Those of the newest toolchain that has any. The build under test has no say: it changes with each step."""
-    for toolchain in reversed(registry.toolchains()):
+    from triage.judging import wording
+
+    for toolchain in reversed(subject.peers):
         if toolchain.path != subject.implementation.path:
             result = replace(subject, implementation=toolchain).run(text, with_oracle=True)
-            if wanted := [fault.key for fault in result.signatures if signature in fault.key]:
+            if wanted := wording.matching([fault.key for fault in result.signatures], signature):
                 return wanted
     return []

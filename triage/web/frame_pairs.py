@@ -9,7 +9,6 @@ from splitter.ir.names import bare
 from triage.cases.models import Run
 from triage.compare.bytemap import Piece, byte_map
 from triage.compare.results import Coroutine, SlotPair
-from triage.toolchains.implementations import Kind
 
 MAP_WIDTH = 1000
 NARROWEST = 16
@@ -38,7 +37,7 @@ class Patch(NamedTuple):
 
 def splitter_decisions(runs: Iterable[Run]) -> Decisions:
     """They explain a difference between two versions of opt as well, since all name their values alike."""
-    splitter = next((run for run in runs if run.implementation.kind == Kind.SPLITTER), None)
+    splitter = next((run for run in runs if run.implementation.traits.is_ours), None)
     return {
         bare("@" + explanation["function"].removeprefix("@")): {
             each["value"]: Decision(**each) for each in explanation["decisions"]

@@ -10,7 +10,7 @@ from triage.cases.models import Fault, Run
 from triage.cases.overview import same_outputs
 from triage.running.diagnostics.outcomes import NOTHING_TO_SPLIT
 from triage.running.results import Outcome, Stage
-from triage.toolchains.implementations import Kind
+from triage.toolchains.implementations import OUR_KIND
 
 # As said of one implementation and of several. The most telling outcome comes first.
 PREDICATES: dict[str, tuple[str, str]] = {
@@ -66,7 +66,7 @@ def groups(runs: Iterable[Run], faults: Mapping[int, Sequence[Fault]], obstacles
     found = []
     for members in alike.values():
         # The newest opt, since that is what a report will cite.
-        speaker = next((run for run in reversed(members) if run.implementation.kind == Kind.OPT), members[0])
+        speaker = next((run for run in reversed(members) if run.implementation.traits.is_toolchain), members[0])
         message = obstacles.get(speaker.pk) or _shared_message(members, speaker)
         found.append(Group(members, speaker, message, faults.get(speaker.pk, ())))
     return sorted(found, key=_rank)
@@ -86,15 +86,15 @@ def _shared_message(members: Sequence[Run], speaker: Run) -> str:
 def _rank(group: Group) -> tuple[int, bool, int, int]:
     run = group.speaker
     standing = 0 if run.is_failure else ORDER.index(run.outcome)
-    return standing, run.implementation.kind != Kind.OPT, -run.implementation.major, ORDER.index(run.outcome)
+    return standing, not run.implementation.traits.is_toolchain, -run.implementation.major, ORDER.index(run.outcome)
 
 
 def suggested_pair(groups: list[Group]) -> list[str]:
     """The two outputs most worth comparing: the first that fails, against the splitter's or else any other."""
     candidates = [run for group in groups for run in [group.speaker, *reversed(group.runs)] if run.output_id]
-    first = next((run for run in candidates if run.is_failure or run.implementation.kind == Kind.OPT), None)
+    first = next((run for run in candidates if run.is_failure or run.implementation.traits.is_toolchain), None)
     others = [run for run in candidates if run is not first]
-    second = min(others, key=lambda run: (run.is_failure, run.implementation.kind != Kind.SPLITTER), default=None)
+    second = min(others, key=lambda run: (run.is_failure, not run.implementation.traits.is_ours), default=None)
     return [run.implementation.name for run in (first, second) if run]
 
 
@@ -108,7 +108,7 @@ def verdict(runs: Sequence[Run], done: bool) -> Verdict:
         return Verdict("warn", "No verdict: no implementation here can split this file.", "Each one's reason is below.")
 
     # The splitter and llvmlite run only the coroutine passes, so they cannot speak for an opt that ran nothing.
-    opts = [run for run in runs if run.implementation.kind == Kind.OPT]
+    opts = [run for run in runs if run.implementation.traits.is_toolchain]
     gaps = [run for run in opts if run.outcome != Outcome.OK]
     if opts and gaps == opts:
         return Verdict("warn", "No verdict on LLVM: no opt here can take this case.", _why_not(gaps))
@@ -153,6 +153,6 @@ def names(implementations: Iterable[str]) -> str:
 
     parts = []
     for _, members in groupby(enumerate(implementations), stretch):
-        spelt = ["the splitter" if name == Kind.SPLITTER else name for _, name in members]
+        spelt = ["the splitter" if name == OUR_KIND else name for _, name in members]
         parts += spelt if len(spelt) < 3 else [f"{spelt[0]} to {spelt[-1]}"]
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))

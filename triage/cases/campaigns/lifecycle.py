@@ -19,7 +19,6 @@ from triage.cases.history import toolchains
 from triage.cases.models import Campaign, Implementation, Priority, Slice, Worker
 from triage.cases.work import doorbell, queue
 from triage.generate import Feature, Variant, available
-from triage.toolchains.implementations import Kind
 
 SLICE_SEEDS = 10
 DEFAULT_MINUTES = 10
@@ -32,8 +31,8 @@ LONGEST_SILENCE = 60
 def default_implementations() -> list[Implementation]:
     """The newest release, or else llvmlite; and the splitter."""
     columns = toolchains.columns()
-    llvm = [row for row in columns if row.is_release] or [row for row in columns if row.kind == Kind.LLVMLITE]
-    return [row for row in columns if row.kind == Kind.SPLITTER] + llvm[-1:]
+    llvm = [row for row in columns if row.is_release] or [row for row in columns if row.traits.has_assertions]
+    return [row for row in columns if row.traits.is_ours] + llvm[-1:]
 
 
 def start(

@@ -10,7 +10,6 @@ from triage.generate import Program, Variant, generate
 from triage.judging import Judgement, Subject
 from triage.running.pipelines import STANDARD_PIPELINE
 from triage.running.results import Signature
-from triage.toolchains.implementations import Kind
 
 # Dating a failure costs a run on each older release. So a signature's first failures are dated, and then a sample.
 ALWAYS_DATED = 12
@@ -51,7 +50,7 @@ class Hunter:
             return results[row]
 
         def dated(failing: Implementation, signature: Signature) -> Failure:
-            older = [row for row in self.releases if row.major < failing.major and failing.kind == Kind.OPT]
+            older = [row for row in self.releases if row.major < failing.major and failing.traits.is_toolchain]
             if older and self.hits.get(signature.key, 0) >= ALWAYS_DATED and seed % DATED_ONE_IN:
                 return Failure(failing, signature, is_dated=False, last_good=None)
             last_good = next((row.major for row in reversed(older) if result_on(row).is_right), None)

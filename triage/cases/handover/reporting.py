@@ -12,7 +12,6 @@ from triage.running import pipelines
 from triage.running.results import Outcome, Stage, VerifierFailure
 from triage.sandbox import children
 from triage.sandbox.errors import ChildError
-from triage.toolchains.implementations import Kind
 
 from .subject import counterexample_of, input_of, passes_of, places_of, version_of
 
@@ -65,7 +64,7 @@ def _messages(run: Run) -> Iterator[str]:
 def _versions(runs: Sequence[Run]) -> Iterator[markdown.Seen]:
     alike = defaultdict(list)
     for run in runs:
-        if run.implementation.kind != Kind.SPLITTER and run.finished_at:
+        if not run.implementation.traits.is_ours and run.finished_at:
             alike[_result(run)].append(run)
     for result, group in alike.items():
         releases = ranges(run.implementation.major for run in group if run.implementation.is_release)
@@ -103,7 +102,7 @@ def _oracle_passages(run: Run) -> Iterator[markdown.Passage]:
 
 
 def _second_opinion(runs: Sequence[Run]) -> str:
-    ours = next((run for run in runs if run.implementation.kind == Kind.SPLITTER), None)
+    ours = next((run for run in runs if run.implementation.traits.is_ours), None)
     if not ours or ours.outcome != Outcome.OK:
         return ""
     confirmed = " that behaves like the input when interpreted" if ours.verdict == OracleCheck.Verdict.SAME else ""

@@ -12,7 +12,6 @@ from triage.report import lit
 from triage.running import pipelines, runner
 from triage.running.results import Outcome, Stage
 from triage.sandbox.errors import ToolchainError
-from triage.toolchains.implementations import Kind
 
 from .subject import input_of, passes_of, places_of, version_of
 
@@ -30,7 +29,7 @@ def _reproducer(run: Run, ir: str, passes: str) -> lit.Reproducer:
         outcome=Outcome(run.outcome),
         description=f"{version_of(run)}: {run.message}",
         suspects=tuple(suspects),
-        needs_assertions=run.implementation.kind == Kind.LLVMLITE,
+        needs_assertions=run.implementation.traits.has_assertions,
     )
 
 
@@ -43,8 +42,8 @@ def _whole_pipeline(run: Run, runs: Sequence[Run]) -> lit.Reproducer:
         if other.verdict == OracleCheck.Verdict.SAME or run.outcome != Outcome.MISCOMPILE
     ]
 
-    opts = {other.output_hash: other for other in right if other.implementation.kind == Kind.OPT}
-    splitter_is_right = any(other.implementation.kind == Kind.SPLITTER for other in right)
+    opts = {other.output_hash: other for other in right if other.implementation.traits.is_toolchain}
+    splitter_is_right = any(other.implementation.traits.is_ours for other in right)
     passes = passes_of(run)
     return replace(
         _reproducer(run, input_of(run), passes),
@@ -69,12 +68,13 @@ def _splitting_alone(run: Run) -> lit.Reproducer | None:
             toolchain = toolchains.registry().get(run.implementation.name)
         except ToolchainError:
             return None  # only a worker has it
-        again = runner.run(ir, passes, toolchain, settings.LIMITS)
+        job = runner.Job(ir, passes, toolchain, settings.LIMITS)
+        again = runner.diagnose(job, runner.run(job))
         if set(again.signatures).isdisjoint(run.details.signatures):
             return None
         wrong = again.output
 
-    ours = runner.run(ir, passes, toolchains.registry().get("splitter"), settings.LIMITS, brief=True)
+    ours = runner.run(runner.Job(ir, passes, toolchains.registry().get("splitter"), settings.LIMITS))
     is_right = ours.outcome is Outcome.OK
     if is_right and run.outcome == Outcome.MISCOMPILE:
         is_right = ask_oracle(ir, ours.output, settings.LIMITS).verdict == "same"

@@ -9,7 +9,6 @@ from triage.cases import overview
 from triage.cases.models import Case, Run
 from triage.oracle.verdicts import Counterexample, Place, Verdict
 from triage.running.results import Outcome
-from triage.toolchains.implementations import Kind
 
 MOST_REDUCTIONS = 5
 
@@ -27,7 +26,7 @@ class Subject(NamedTuple):
 
 
 def failing_runs(runs: Iterable[Run]) -> list[Run]:
-    return [run for run in runs if run.is_explained_failure and run.implementation.kind != Kind.SPLITTER]
+    return [run for run in runs if run.is_explained_failure and not run.implementation.traits.is_ours]
 
 
 def choose(case: Case, implementation: str) -> Subject:
@@ -37,7 +36,9 @@ def choose(case: Case, implementation: str) -> Subject:
         who = f"{implementation} is no LLVM that fails" if implementation else "No LLVM fails"
         raise NothingToReport(f"{who} on case {case.pk}{'' if row.done else ' so far'}, so there is nothing to report.")
     # Anyone can run a release. llvmlite comes last, since it is no opt.
-    run = max(reversed(failing), key=lambda run: (run.implementation.is_release, run.implementation.kind == Kind.OPT))
+    run = max(
+        reversed(failing), key=lambda run: (run.implementation.is_release, run.implementation.traits.is_toolchain)
+    )
 
     remarks: tuple[str, ...] = ()
     reductions = case.children.filter(origin=Case.Origin.REDUCED).order_by("input__size", "id")
@@ -56,7 +57,7 @@ def choose(case: Case, implementation: str) -> Subject:
 
 def version_of(run: Run) -> str:
     implementation = run.implementation
-    if implementation.kind == Kind.LLVMLITE:
+    if implementation.traits.has_assertions:
         return f"LLVM {implementation.version} with assertions"
     return f"LLVM {implementation.version}" + ("" if implementation.is_release else f" ({implementation.name})")
 
@@ -66,7 +67,7 @@ def input_of(run: Run) -> str:
 
 
 def passes_of(run: Run) -> str:
-    return "default<O0>" if run.implementation.kind == Kind.LLVMLITE else run.case.passes
+    return run.implementation.traits.fixed_passes or run.details.passes or run.case.passes
 
 
 def counterexample_of(run: Run) -> Counterexample | None:

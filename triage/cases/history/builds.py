@@ -124,7 +124,7 @@ def turns(case_ids: list[int]) -> defaultdict[int, list[Turn]]:
     histories = defaultdict(list)
     for run in stored.order_by("implementation__number"):
         histories[run.case_id, run.implementation.newest_id or run.implementation_id].append(run)
-    found = defaultdict(list)
+    found: defaultdict[int, list[Turn]] = defaultdict(list)
     for (case_id, _), history in sorted(histories.items()):
         found[case_id] += _turns_in(history)
     return found

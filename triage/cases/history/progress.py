@@ -40,6 +40,8 @@ def over_builds(toolchain: Implementation) -> list[Point]:
     framed = Run.objects.filter(implementation__in=complete, frame_bytes__gt=0)
     measured = framed.values("implementation").distinct().count()
     shared = framed.values("case").annotate(builds=Count("*")).filter(builds=measured).values("case")
-    sums = framed.filter(case__in=shared).values_list("implementation").annotate(Sum("frame_bytes"), Count("*"))
+    sums = (
+        framed.filter(case__in=shared).values_list("implementation").annotate(size=Sum("frame_bytes"), cases=Count("*"))
+    )
     frames = {build: (size, cases) for build, size, cases in sums}
     return [Point(build, outcomes[build.pk], *frames.get(build.pk, (None, 0))) for build in kept]

@@ -18,7 +18,7 @@ from triage.cases import code, runs
 from triage.cases.models import Case, Implementation, Inspection, Priority, Run, State, Worker
 from triage.cases.storage.storable import storable
 from triage.cases.work import queue
-from triage.running import pipelines
+from triage.running.job import needs_reference
 from triage.running.results import Outcome
 from triage.sandbox.errors import ToolchainError
 from triage.sandbox.limits import Limits
@@ -72,7 +72,7 @@ def runnable(name: str) -> Implementation:
 
 
 def judged_by(implementation: local.Implementation) -> str:
-    return code.judging(of_splitter=implementation.kind is local.Kind.SPLITTER)
+    return code.judging(of_splitter=implementation.traits.is_ours)
 
 
 def fingerprint_of(implementation: local.Implementation) -> str:
@@ -82,7 +82,7 @@ def fingerprint_of(implementation: local.Implementation) -> str:
 
 def reuse_key(passes: str, implementation: local.Implementation, reference: local.Implementation | None) -> str:
     """A stored result is good while this stays the same."""
-    is_helped = implementation.kind is not local.Kind.OPT and pipelines.optimises_first(passes)
+    is_helped = needs_reference(implementation, passes)
     return fingerprint_of(implementation) + (f"-{reference.identity[:32]}" if reference and is_helped else "")
 
 
@@ -183,7 +183,7 @@ def _adopt(found: local.Implementation) -> Implementation:
     row.save()
     # Whoever has read one of these already would run it on the old build.
     queue.requeue(row.runs.exclude(state=State.DONE))
-    if found.kind is local.Kind.SPLITTER:  # the rules are part of it
+    if found.traits.is_ours:  # the rules are part of it
         queue.requeue(Inspection.objects.filter(state=State.DONE), priority=Priority.BACKGROUND)
     return row
 

@@ -4,7 +4,7 @@ import re
 
 from django.db import models
 
-from triage.toolchains.implementations import Kind
+from triage.toolchains.implementations import Traits, traits_of
 
 
 class NewestBuilds(models.Manager["Implementation"]):
@@ -52,12 +52,16 @@ class Implementation(models.Model):
         return int(self.version.partition(".")[0] or 0)
 
     @property
+    def traits(self) -> Traits:
+        return traits_of(self.kind)
+
+    @property
     def is_release(self) -> bool:
         """Whether it stands for its version in timelines. Someone's own build may have any patch in it."""
-        return self.kind == Kind.OPT and re.fullmatch(r"opt-\d+", self.name) is not None
+        return self.traits.is_toolchain and re.fullmatch(r"opt-\d+", self.name) is not None
 
     @property
     def column(self) -> tuple[int, list[int], bool, str]:
         """Sorts the splitter first, then each opt from oldest to newest, then llvmlite."""
-        group = [Kind.SPLITTER, Kind.OPT, Kind.LLVMLITE].index(Kind(self.kind))
-        return group, [int(number) for number in re.findall(r"\d+", self.version)], not self.is_release, self.name
+        version = [int(number) for number in re.findall(r"\d+", self.version)]
+        return self.traits.column, version, not self.is_release, self.name

@@ -2,12 +2,11 @@
 
 from functools import cached_property
 
-import msgspec
 from django.db import models
 
 from triage.cases import code
 from triage.cases.history.timeline import Observation
-from triage.running.results import Outcome, Result
+from triage.running.results import Outcome, Result, decode
 
 from .blob import Blob
 from .case import Case
@@ -95,4 +94,4 @@ class Run(Work):
         """
         if self.evidence is None:
             return Result(Outcome.PENDING)
-        return msgspec.json.decode(self.evidence.text, type=Result)
+        return decode(self.evidence.text)

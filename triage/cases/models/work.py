@@ -10,7 +10,7 @@ from .worker import Worker
 class Priority(IntEnum):
     """Lower is sooner. Each hundred is a lane, and work never waits for a slot that a later lane holds."""
 
-    FIRST_VERDICT = 0  # a fresh upload on the newest opt and the splitter
+    FIRST_VERDICT = 0  # a fresh upload on the newest opt, and then on the splitter
     VERDICT = 10
     EVIDENCE = 20  # the explaining of a failure whose outcome is shown already
     ORACLE = 100  # the oracle and the rules, on a fresh upload

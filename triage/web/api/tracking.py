@@ -51,9 +51,7 @@ class Difference(Schema):
 
 
 class Differences(Page[Difference]):
-    counts: dict[Change, int] = Field(
-        description="Of all cases. Only `newly-broken` is a regression; `cannot-tell` may be."
-    )
+    counts: dict[Change, int] = Field(description="Of all cases. `newly-broken` is a regression; `cannot-tell` may be.")
 
 
 class BucketSummary(Schema):

@@ -13,7 +13,7 @@ from django.utils.safestring import SafeString
 from triage.cases.models import Implementation, Run
 from triage.running.results import Outcome
 from triage.sandbox import processes
-from triage.toolchains.implementations import Kind
+from triage.toolchains.implementations import TOOLCHAIN_KIND
 from triage.web import errors, highlighting, listing, verdict
 
 register = template.Library()
@@ -97,6 +97,6 @@ def copyable(text: str) -> dict[str, str]:
 def shortcomings() -> dict[str, Any]:
     """Says what this installation lacks, where that limits its verdicts or its safety."""
     return {
-        "has_opt": Implementation.objects.filter(active=True, kind=Kind.OPT).exists(),
+        "has_opt": Implementation.objects.filter(active=True, kind=TOOLCHAIN_KIND).exists(),
         "has_sandbox": processes.is_confining(),
     }

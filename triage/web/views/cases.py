@@ -12,7 +12,6 @@ from triage.cases import handover, overview, runs
 from triage.cases.history import builds
 from triage.cases.models import Case, Fault, Inspection, OracleCheck
 from triage.cases.storage import deletion
-from triage.toolchains.implementations import Kind
 from triage.web import live, verdict
 from triage.web.evidence import Evidence, faults_by_run
 
@@ -55,7 +54,7 @@ def case_page(request: HttpRequest, pk: int) -> HttpResponse:
         "broken_rules": sum(finding["severity"] == "error" for finding in findings),
         "outputs": [run for run in case_runs if run.output_id],
         "captured": next((run for run in [g.speaker for g in groups] + case_runs if run.captured_id), None),
-        "splitter": next((run for run in case_runs if run.implementation.kind == Kind.SPLITTER), None),
+        "splitter": next((run for run in case_runs if run.implementation.traits.is_ours), None),
         "awaits_versions": any(run.awaits_news for run in case_runs if run.implementation.is_release),
         "can_report": handover.can_report(case_runs),
         "pair": verdict.suggested_pair(groups),

@@ -11,7 +11,7 @@ from django.views.decorators.http import require_safe
 from splitter.explanation import Decision, Explanation, Slot
 from splitter.ir.names import bare
 from triage.cases.models import Case
-from triage.toolchains.implementations import Kind
+from triage.toolchains.implementations import OUR_KIND
 from triage.web import symbols
 from triage.web.live import is_fragment
 
@@ -69,7 +69,7 @@ def _explanation(stored: dict[str, Any]) -> Explanation:
 @require_safe
 def frames(request: HttpRequest, pk: int) -> HttpResponse:
     case = get_object_or_404(Case, pk=pk)
-    run = case.runs.filter(implementation__kind=Kind.SPLITTER).first()
+    run = case.runs.filter(implementation__kind=OUR_KIND).first()
     per_page = COROUTINES_ON_CASE_PAGE if is_fragment(request) else COROUTINES_PER_PAGE
     page = Paginator(run.details.explanations if run else [], per_page).get_page(request.GET.get("page"))
     # The decisions' lines are those of the module that the splitter split.

@@ -14,7 +14,6 @@ from triage.cases.history import builds, progress, regressions, toolchains
 from triage.cases.history.changes import Change
 from triage.cases.models import Implementation
 from triage.sandbox.errors import ToolchainError
-from triage.toolchains.implementations import Kind
 from triage.web import chart
 from triage.web.errors import Refusal
 
@@ -43,7 +42,7 @@ def toolchain_list(request: HttpRequest) -> HttpResponse:
 
 def _suggested_pair(columns: list[Implementation]) -> tuple[str, str]:
     """The two newest opts; with fewer, whatever there is."""
-    ranked = sorted((row for row in columns if row.active), key=lambda row: row.kind == Kind.OPT)
+    ranked = sorted((row for row in columns if row.active), key=lambda row: row.traits.is_toolchain)
     base, candidate = ["", "", *(row.name for row in ranked)][-2:]
     return base, candidate
 

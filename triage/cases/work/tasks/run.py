@@ -17,11 +17,8 @@ from triage.cases.work import doorbell, queue
 from triage.running import runner
 from triage.running.results import Outcome, Result
 from triage.sandbox.errors import InfrastructureError
-from triage.toolchains.implementations import Kind
 
 from . import performs
-
-EXPLAINED = (Outcome.INVALID_OUTPUT, Outcome.CRASH, Outcome.FATAL_ERROR)
 
 
 def _doable(bench: Bench) -> QuerySet[Run]:
@@ -34,16 +31,19 @@ def perform(run: Run, bench: Bench) -> None:
     if implementation is None or fingerprint_of(implementation) != run.implementation.fingerprint:
         raise InfrastructureError(f"{run.implementation.name} has changed since the worker last looked")
 
-    # Explaining a failure takes several more runs of opt. On a fresh upload, every version's outcome comes before that.
-    brief = run.priority == Priority.VERDICT and run.outcome == Outcome.PENDING and implementation.kind is Kind.OPT
-    text, passes = run.case.input.text, run.case.passes
-    result = runner.run(text, passes, implementation, bench.limits, reference=bench.reference, brief=brief)
-    if brief and result.outcome in EXPLAINED:
+    job = runner.Job(run.case.input.text, run.case.passes, implementation, bench.limits, bench.reference)
+    result = runner.run(job)
+    # Explaining a failure takes several more runs of opt. Outcomes that someone is waiting for come before that.
+    can_wait = run.outcome == Outcome.PENDING and result.outcome.is_failure and not result.outcome.is_limit
+    if can_wait and run.priority < Priority.EVIDENCE and _holds_up_others(run, bench):
         _show_outcome(run, result)
-        return
-    if brief:
-        result = runner.with_digest(result, bench.limits)
-    _save(run, result, bench)
+    else:
+        _save(run, runner.diagnose(job, result), bench)
+
+
+def _holds_up_others(run: Run, bench: Bench) -> bool:
+    """Whether a run that is at least as urgent waits for this one's slot."""
+    return queue.due(_doable(bench)).filter(priority__lte=run.priority).exists()
 
 
 def _show_outcome(run: Run, result: Result) -> None:
