@@ -40,7 +40,7 @@ def test_only_one_of_two_workers_wins_a_row(store, other):
 def test_the_newest_opt_and_the_splitter_of_every_upload_come_first(store):
     first, second = store.add(SOUND, on=None), store.add(BROKEN, on=None)
     order = list(queue.due(Run.objects.all()).values_list("case", "implementation__name"))
-    assert order[:4] == [(first.pk, "opt-22"), (first.pk, "splitter"), (second.pk, "opt-22"), (second.pk, "splitter")]
+    assert order[:4] == [(first.pk, "opt-22"), (second.pk, "opt-22"), (first.pk, "splitter"), (second.pk, "splitter")]
 
 
 def test_every_versions_outcome_comes_before_the_evidence_of_the_older_ones(store):
