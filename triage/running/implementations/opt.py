@@ -50,9 +50,8 @@ class Opt(Driver):
         if failure.outcome.is_limit:
             return failure
         text, passes = failure.input, failure.passes
-        log = self._logged(text, passes)
-        if not (log.succeeded or log.timed_out):
-            failure = self._with_blame(failure, text, log.stderr)
+        if not failure.failing_pass:
+            failure = self._with_blame(failure, text, self._logged(text, passes))
         if failure.outcome is Outcome.CRASH and failure.stack == _stack_in(failure.stderr):
             failure = replace(failure, stack=_stack_in(self._with_symbols(text, passes)) or failure.stack)
         if failure.outcome is Outcome.INVALID_OUTPUT:
@@ -75,24 +74,22 @@ class Opt(Driver):
         result = outcomes.of_failed_process(finished, self.limits)
         if result.outcome.is_limit:
             return result
-        if not self._was_read(text, passes, finished):
-            return Result(
-                Outcome.UNREADABLE, outcomes.why_unreadable(finished.stderr, describe_status(finished.status))
-            )
+        reason = outcomes.why_unreadable(finished.stderr, describe_status(finished.status))
+        if finished.status == 1 and outcomes.PARSE_ERROR.search(finished.stderr):
+            return Result(Outcome.UNREADABLE, reason)
+
         # Signatures keep to exported names where there are any: every build of a version has those.
         is_nameless = result.outcome is Outcome.CRASH and signatures.of_stack(result.stack) is None
         if is_nameless and (symbolized := self._with_symbols(text, passes)):
-            return outcomes.of_failed_process(replace(finished, stderr=symbolized), self.limits)
-        return result
+            result = outcomes.of_failed_process(replace(finished, stderr=symbolized), self.limits)
+        if PASS_WAS_RUNNING.search(finished.stderr):
+            return result
 
-    def _was_read(self, text: str, passes: str, failed: Finished) -> bool:
-        """opt aborts on some input that it cannot read just as it does on a bug. Only its log of passes tells."""
-        if failed.status == 1 and outcomes.PARSE_ERROR.search(failed.stderr):
-            return False
-        if PASS_WAS_RUNNING.search(failed.stderr):
-            return True
+        # opt aborts on some input that it cannot read just as it does on a bug. Only its log of passes tells.
         log = self._logged(text, passes)
-        return log.succeeded or log.timed_out or log.flooded or "Running pass: " in log.stderr
+        if log.succeeded or log.timed_out or log.flooded or "Running pass: " in log.stderr:
+            return self._with_blame(result, text, log)
+        return Result(Outcome.UNREADABLE, reason)
 
     def _logged(self, text: str, passes: str) -> Finished:
         logging = ("-disable-output", "-verify-each", "-debug-pass-manager=quiet")
@@ -101,16 +98,16 @@ class Opt(Driver):
     def _complaints_about(self, text: str) -> str:
         return self.invoke(text, "-disable-output", "-passes=verify").stderr
 
-    def _with_blame(self, result: Result, text: str, log: str) -> Result:
+    def _with_blame(self, result: Result, text: str, log: Finished) -> Result:
         """The pass that ran last, when the module is verified after each, is the one at fault."""
         split: set[str] = set()
         last = None
-        for entry in LOGGED_PASS.finditer(log):
+        for entry in LOGGED_PASS.finditer(log.stderr):
             if entry["name"] not in HARMLESS_PASSES:
                 last = entry
             if entry["name"] == "CoroSplitPass":
                 split |= _functions_in(entry["unit"])
-        if last is None:
+        if last is None or log.succeeded or log.timed_out:
             return result
         stage = Stage.IN
         if last["name"] != "CoroSplitPass":
