@@ -40,7 +40,7 @@ def test_a_good_run(run, name):
 
 def test_the_splitter_explains_itself(run):
     (explanation,) = run(SOUND, "splitter").explanations
-    assert "task" in explanation["function"]
+    assert "task" in explanation.function
 
 
 @pytest.mark.parametrize("name", ["opt-19", "llvmlite"])

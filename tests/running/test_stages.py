@@ -86,6 +86,18 @@ def test_a_warning_about_the_target_is_not_the_verifiers_complaint(run, name):
     assert not any("target machine" in failure.message for failure in result.failures)
 
 
-def test_a_result_is_read_as_the_first_release_stored_it(run):
+def test_a_result_is_read_as_the_first_release_stored_it():
     stored = {"outcome": "ok", "command": "/usr/bin/python -m triage.toolchains.embedded input.ll"}
-    assert results.decode(msgspec.json.encode(stored)).command == "/usr/bin/python -m triage.repeat llvmlite input.ll"
+    decision = {"value": "%x", "line": 3, "place": "recomputed", "reason": "it is cheap"}
+    frame = {
+        "function": "@f",
+        "abi": "switch",
+        "frame_size": 24,
+        "frame_align": 8,
+        "slots": [],
+        "decisions": [decision],
+    }
+    result = results.decode(msgspec.json.encode({**stored, "explanations": [frame]}))
+    assert result.command == "/usr/bin/python -m triage.repeat llvmlite input.ll"
+    assert result.explanations[0].decisions[0]._asdict() == decision
+    assert results.decode(msgspec.json.encode(result)) == result

@@ -83,9 +83,9 @@ def test_the_frame_has_each_slot_with_the_splitters_reason(store, read):
     case = store.run(HEALTHY, on=["splitter"], oracle=False)
     explanation = case.runs.get().details.explanations[0]
     page = read(f"/cases/{case.pk}/frames/")
-    assert f"{explanation['frame_size']} bytes, aligned to {explanation['frame_align']}" in page
-    assert explanation["decisions"]
-    assert all(decision["reason"] in page for decision in explanation["decisions"])
+    assert f"{explanation.frame_size} bytes, aligned to {explanation.frame_align}" in page
+    assert explanation.decisions
+    assert all(decision.reason in page for decision in explanation.decisions)
 
 
 def test_the_captured_module_opens_as_a_case(store, client, read):

@@ -48,10 +48,10 @@ def test_following_every_link_for_more_gives_each_row_once(case, client, options
 
 def test_the_splitters_reason_stands_beside_a_value_that_is_placed_differently(store, read):
     case = store.run("lifetime-restarted-in-one-block.ll", on=["splitter", "opt-22"], oracle=False)
-    decisions = case.runs.get(implementation__name="splitter").details.explanations[0]["decisions"]
+    decisions = case.runs.get(implementation__name="splitter").details.explanations[0].decisions
     page = read(f"/cases/{case.pk}/compare/?a=opt-22&b=splitter")
     assert "not in the frame" in page
-    assert any(f"Has a slot only in splitter. Frame: {decision['reason']}" in page for decision in decisions)
+    assert any(f"Has a slot only in splitter. Frame: {decision.reason}" in page for decision in decisions)
 
 
 def test_states_without_a_comparison_say_what_to_do(store, client, read, monkeypatch):

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from splitter.releases import NEWEST_SPELLING, OLDEST, SPLITTER_SPELLING
 from triage.sandbox.errors import InfrastructureError, ToolchainError
 
 from ._exits import refusing
@@ -49,20 +50,18 @@ def list_() -> None:
 @click.option("--newest", type=click.IntRange(min=1), metavar="N", help="The N newest releases, unless already found.")
 @click.option("--clang", is_flag=True, help="With clang, for C++ reports.")
 def install(versions: tuple[int, ...], newest: int | None, clang: bool) -> None:
-    """Install LLVM releases, such as 21 22, from conda-forge. Needs no root."""
+    """Install LLVM releases, such as 22 23, from conda-forge. Needs no root."""
     if not versions and not newest:
-        raise click.UsageError("name the versions to install, such as: corotriage toolchains install 21 22")
+        raise click.UsageError("name the versions to install, such as: corotriage toolchains install 22 23")
     with _changing() as registry:
-        from triage.toolchains.implementations import NEWEST, OLDEST
-
         found = {each.name for each in registry.implementations()}
-        recent = range(NEWEST, OLDEST - 1, -1)[: newest or 0]
+        recent = range(NEWEST_SPELLING, OLDEST - 1, -1)[: newest or 0]
         missing = [major for major in recent if f"opt-{major}" not in found]
         if clang and recent and not registry.compiler():
-            missing.insert(0, NEWEST)
+            missing.insert(0, SPLITTER_SPELLING)
         for major in dict.fromkeys([*versions, *missing]):
             click.echo(f"Installing LLVM {major} ...", err=True)
-            installed = registry.install(major, clang=clang and (major in versions or major == NEWEST))
+            installed = registry.install(major, clang=clang and (major in versions or major == SPLITTER_SPELLING))
             click.echo(f"{installed.name} is LLVM {installed.version}.")
 
 
@@ -70,7 +69,7 @@ def install(versions: tuple[int, ...], newest: int | None, clang: bool) -> None:
 @click.argument("name")
 @click.argument("path", type=click.Path(path_type=Path))
 def add(name: str, path: Path) -> None:
-    """Register your own build. PATH is its opt, or the folder that has bin/opt."""
+    """Register your own build. PATH is its opt or its libLLVM, or the build folder or prefix that has one."""
     with _changing() as registry:
         added = registry.add(name, path)
         click.echo(f"{added.name} is LLVM {added.version}.")

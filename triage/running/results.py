@@ -6,6 +6,8 @@ from typing import Any
 
 import msgspec
 
+from splitter.explanation import Explanation
+
 
 class Outcome(StrEnum):
     """A run never returns `PENDING` or `MISCOMPILE`: those are the store's and the oracle's to say."""
@@ -103,7 +105,7 @@ class Result:
     captured_passes: str = ""  # the pipeline that makes `captured` a case of its own
     pairs: tuple[Pair, ...] = ()  # for the oracle: the whole first, then the steps that place a difference
     frame_sizes: dict[str, int] = field(default_factory=dict)  # bytes, by coroutine
-    explanations: tuple[Any, ...] = ()  # the splitter's
+    explanations: tuple[Explanation, ...] = ()  # the splitter's
     ended_by: str = ""  # the stage of the run that gave an outcome other than ok
 
     def followed_by(self, later: "Result") -> "Result":
@@ -124,6 +126,7 @@ def decode(stored: str) -> Result:
     """A result from its JSON, also as the first release stored it."""
     fields = msgspec.json.decode(stored)
     fields["command"] = fields.get("command", "").replace(" triage.toolchains.embedded ", " triage.repeat llvmlite ")
+    fields["explanations"] = _without_names(fields.get("explanations", ()))
     return msgspec.convert(fields, Result)
 
 

@@ -4,15 +4,13 @@
 Whatever the input does to the implementation is an outcome; a failure of ours raises InfrastructureError.
 """
 
-import hashlib
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from splitter.ir.errors import IRError
 from splitter.pipeline import PipelineError
 from triage.sandbox.errors import ChildError
-from triage.toolchains.implementations import source_hash
 
 from .diagnostics import outcomes, placing
 from .inspection import digest_of
@@ -41,13 +39,8 @@ STAGES = (
 )
 
 
-def run(job: Job | str, *parts: Any, reference: Any = None, brief: bool = False) -> Result:
+def run(job: Job) -> Result:
     """The outcome with its message and signatures; of a valid output, also the pairs that say whether it is right."""
-    if isinstance(job, str):
-        job = replace(Job(job, *parts), reference=reference)
-        result = run(job)
-        is_final = not result.outcome.is_failure or result.outcome.is_limit
-        return result if brief and not is_final else diagnose(job, result)
     result = Result(Outcome.OK, passes=job.passes, output=job.text)
     for stage in STAGES:
         try:
@@ -72,15 +65,3 @@ def diagnose(job: Job, result: Result) -> Result:
         digest = digest_of(result.output, job.limits)
         result = replace(result, output_hash=digest.output_hash, frame_sizes=digest.frame_sizes)
     return replace(result, stderr=outcomes.shortened(result.stderr))
-
-
-def with_digest(result: Result, limits: Any) -> Result:
-    return result
-
-
-def reuse_key(passes: str, implementation: Any, reference: Any = None) -> str:
-    code = ("triage.running", "triage.outputs", "splitter.ir", "splitter.versions")
-    parts = [passes, implementation.identity, *map(source_hash, code)]
-    if reference and needs_reference(implementation, passes):
-        parts.append(reference.identity)
-    return hashlib.sha256("\0".join(parts).encode()).hexdigest()

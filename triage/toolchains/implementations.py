@@ -9,7 +9,6 @@ from pathlib import Path
 
 from splitter.releases import NEWEST_SPELLING, SPLITTER_SPELLING
 
-OLDEST, NEWEST = 15, SPLITTER_SPELLING
 LLVMLITE_VERSION = "22.1.0"  # of the LLVM in the llvmlite that pyproject.toml pins; a test holds the two together
 
 

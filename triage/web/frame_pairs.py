@@ -39,9 +39,7 @@ def splitter_decisions(runs: Iterable[Run]) -> Decisions:
     """They explain a difference between two versions of opt as well, since all name their values alike."""
     splitter = next((run for run in runs if run.implementation.traits.is_ours), None)
     return {
-        bare("@" + explanation["function"].removeprefix("@")): {
-            each["value"]: Decision(**each) for each in explanation["decisions"]
-        }
+        bare("@" + explanation.function.removeprefix("@")): {each.value: each for each in explanation.decisions}
         for explanation in (splitter.details.explanations if splitter else ())
     }
 

@@ -3,7 +3,6 @@
 import shlex
 import time
 from dataclasses import dataclass, replace
-from typing import Any
 
 from splitter.explanation import Explanation
 from splitter.ir.errors import IRError, UnsupportedError
@@ -63,7 +62,7 @@ class Corosplit(Driver):
         result = verified(split.output, before, self.limits)
         if result.outcome is Outcome.OK and not split.explanations:
             result = replace(result, message=outcomes.NOTHING_TO_SPLIT)
-        return replace(result, explanations=tuple(_plain(split.explanations)), seconds=split.seconds)
+        return replace(result, explanations=tuple(split.explanations), seconds=split.seconds)
 
 
 def verified(output: str, examined_input: llvmlite.Examined, limits: Limits) -> Result:
@@ -99,12 +98,6 @@ def _of_crash(crash: ChildCrash) -> Result:
         signatures=(signatures.of_exception(crash.message, crash.frames),),
         stack=tuple(StackFrame(function, "") for function in crash.frames),
     )
-
-
-def _plain(value: Any) -> Any:
-    if hasattr(value, "_asdict"):
-        return {name: _plain(field) for name, field in value._asdict().items()}
-    return [_plain(item) for item in value] if isinstance(value, list | tuple) else value
 
 
 def _split(text: str, passes: str) -> Split:

@@ -9,6 +9,7 @@ from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from ninja import Field, Router, Schema, Status
 
+from splitter.explanation import Explanation
 from triage.cases import overview, submission
 from triage.cases.history import toolchains
 from triage.cases.models import Case, Run
@@ -50,11 +51,20 @@ def run_of(case_id: int, implementation: str) -> Run:
     return get_object_or_404(case.runs, implementation=toolchains.named(implementation))
 
 
+def _with_names(explanation: Explanation) -> dict[str, Any]:
+    """JSON would turn each NamedTuple into a list."""
+    return {
+        **explanation._asdict(),
+        "slots": [slot._asdict() for slot in explanation.slots],
+        "decisions": [decision._asdict() for decision in explanation.decisions],
+    }
+
+
 @router.get(RUN, response={200: RunDetails, **ERRORS})
 def get_run(request: HttpRequest, case_id: int, implementation: str) -> dict[str, Any]:
     run = run_of(case_id, implementation)
     (case,) = overview.as_json([overview.Row(run.case, {implementation: run}, run.done)])
-    told = ("command", "rewrites", "stderr", "failing_pass", "failures", "stack", "explanations")
+    told = ("command", "rewrites", "stderr", "failing_pass", "failures", "stack")
     return {
         **case["results"][implementation],
         **{name: getattr(run.details, name) for name in told},
@@ -63,6 +73,7 @@ def get_run(request: HttpRequest, case_id: int, implementation: str) -> dict[str
             {"signature": wording.in_words(each.signature.key), "key": each.signature.key, "bucket": each.bucket_id}
             for each in faults_by_run([run])[run.pk]
         ],
+        "explanations": [_with_names(explanation) for explanation in run.details.explanations],
         "frame_sizes": run.frame_sizes,
         "oracle_answer": run.oracle.answer if run.oracle else None,
     }

@@ -1,6 +1,6 @@
 """The splitter's frames for a case: each slot, and why each value is where it is."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
@@ -60,12 +60,6 @@ def frame(explanation: Explanation) -> Frame:
     )
 
 
-def _explanation(stored: dict[str, Any]) -> Explanation:
-    slots = tuple(Slot(**slot) for slot in stored["slots"])
-    decisions = tuple(Decision(**decision) for decision in stored["decisions"])
-    return Explanation(**stored)._replace(slots=slots, decisions=decisions)
-
-
 @require_safe
 def frames(request: HttpRequest, pk: int) -> HttpResponse:
     case = get_object_or_404(Case, pk=pk)
@@ -78,7 +72,7 @@ def frames(request: HttpRequest, pk: int) -> HttpResponse:
         "case": case,
         "run": run,
         "page": page,
-        "frames": [frame(_explanation(stored)) for stored in page],
+        "frames": [frame(explanation) for explanation in page],
         "rows_shown": ROWS_SHOWN,
         "listing": listing,
     }
