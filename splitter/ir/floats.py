@@ -7,13 +7,15 @@ f0x3F800000           the bits, in the type's own format
 """
 
 import re
-from fractions import Fraction
 from typing import NamedTuple
 
 _HEX = "[0-9A-Fa-f]"
 _DECIMAL = r"[-+]?[0-9]+\.[0-9]*(?:[eE][-+]?[0-9]+)?"
 _AS_IN_C = rf"[-+]?0x{_HEX}+\.{_HEX}*[pP][-+]?[0-9]+"
 LITERAL = rf"f0x{_HEX}+|[-+](?:inf|qnan|s?nan\(0x{_HEX}+\))|{_AS_IN_C}|0x[KLMHR]?{_HEX}+|{_DECIMAL}"
+
+#: A numerator and a denominator. Importing `fractions` would slow the start of corosplit.
+_Ratio = tuple[int, int]
 
 _LONGEST = 4000
 _LARGEST_EXPONENT = 20_000
@@ -37,20 +39,31 @@ class _Format(NamedTuple):
     def least_exponent(self) -> int:
         return 2 - (1 << (self.exponent_bits - 1))
 
-    def nearest(self, magnitude: Fraction) -> int:
+    def nearest(self, magnitude: _Ratio) -> int:
         """Its bits, with a tie going to the even one."""
-        if not magnitude:
+        if not magnitude[0]:
             return 0
-        exponent = magnitude.numerator.bit_length() - magnitude.denominator.bit_length()
-        exponent = max(exponent - (magnitude < Fraction(2) ** exponent), self.least_exponent)
-        significand = round(magnitude / Fraction(2) ** (exponent - self.fraction_bits))
+        exponent = magnitude[0].bit_length() - magnitude[1].bit_length()
+        numerator, denominator = _scaled(magnitude, 2, -exponent)
+        exponent = max(exponent - (numerator < denominator), self.least_exponent)
+        numerator, denominator = _scaled(magnitude, 2, self.fraction_bits - exponent)
+        significand, rest = divmod(numerator, denominator)
+        significand += 2 * rest + significand % 2 > denominator
         return min(((exponent - self.least_exponent) << self.fraction_bits) + significand, self.infinity)
 
-    def magnitude(self, bits: int) -> Fraction:
+    def magnitude(self, bits: int) -> _Ratio:
         """Of a finite number without its sign."""
         steps = max((bits >> self.fraction_bits) - 1, 0)
         significand = bits - (steps << self.fraction_bits)
-        return significand * Fraction(2) ** (steps + self.least_exponent - self.fraction_bits)
+        return _scaled((significand, 1), 2, steps + self.least_exponent - self.fraction_bits)
+
+
+def _scaled(ratio: _Ratio, base: int, exponent: int) -> _Ratio:
+    return ratio[0] * base ** max(exponent, 0), ratio[1] * base ** max(-exponent, 0)
+
+
+def _difference(first: _Ratio, second: _Ratio) -> _Ratio:
+    return first[0] * second[1] - second[0] * first[1], first[1] * second[1]
 
 
 _DOUBLE = _Format(11, 52)
@@ -86,8 +99,8 @@ def _is_classic(type_: str, decimal: str) -> bool:
     value, format_ = abs(float(decimal)), _FORMATS[type_]
     if _DIGITS[type_] > 16 or value == float("inf"):
         return False
-    bits = format_.nearest(Fraction(value))
-    return bits < format_.infinity and format_.magnitude(bits) == value
+    bits = format_.nearest(value.as_integer_ratio())
+    return bits < format_.infinity and not _difference(format_.magnitude(bits), value.as_integer_ratio())[0]
 
 
 def _bits(type_: str, literal: str, is_negative: bool) -> int | None:
@@ -108,10 +121,11 @@ def _bits(type_: str, literal: str, is_negative: bool) -> int | None:
         if type_ == "ppc_fp128":
             magnitude = _TWO_DOUBLES.magnitude(_TWO_DOUBLES.nearest(magnitude))
         bits = format_.nearest(magnitude)
-        if bits == format_.infinity or (magnitude and not bits):
+        if bits == format_.infinity or (magnitude[0] and not bits):
             return None
-        if type_ == "ppc_fp128" and (rest := magnitude - format_.magnitude(bits)):
-            second_half = format_.nearest(abs(rest)) | format_.sign * ((rest < 0) != is_negative)
+        rest, denominator = _difference(magnitude, format_.magnitude(bits))
+        if type_ == "ppc_fp128" and rest:
+            second_half = format_.nearest((abs(rest), denominator)) | format_.sign * ((rest < 0) != is_negative)
     bits |= format_.sign * is_negative
     if type_ == "x86_fp80":  # it stores the leading bit
         head, fraction = divmod(bits, 1 << 63)
@@ -119,14 +133,14 @@ def _bits(type_: str, literal: str, is_negative: bool) -> int | None:
     return second_half << 64 | bits
 
 
-def _magnitude(literal: str) -> Fraction | None:
+def _magnitude(literal: str) -> _Ratio | None:
     is_hexadecimal = literal.startswith("0x")
     digits, _, exponent = literal.lower().partition("p" if is_hexadecimal else "e")
     if abs(int(exponent or 0)) > _LARGEST_EXPONENT:
         return None
     whole, _, fraction = digits.partition(".")
     radix, base = (16, 2) if is_hexadecimal else (10, 10)
-    return Fraction(int(whole + fraction, radix), radix ** len(fraction)) * Fraction(base) ** int(exponent or 0)
+    return _scaled((int(whole + fraction, radix), radix ** len(fraction)), base, int(exponent or 0))
 
 
 def _spelled(type_: str, bits: int) -> str:

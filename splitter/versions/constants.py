@@ -97,9 +97,8 @@ def _as_instruction(expression: Expression) -> str:
 def may_have_new_floats(source: Source) -> bool:
     """Every file is searched for these. Each line with a literal is judged by itself, so most need no more."""
     text = source.original
-    if any(source.seems_to_mention(hint, hint.replace("(", r"\(")) for hint in ("f0x", "qnan", "nan(")):
-        return True
-    if source.seems_to_mention("inf", "inf(?<=[-+]inf)"):
+    specials = {"f0x": "f0x", "inf": "inf(?<=[-+]inf)", "nan": "nan(?:(?<=[-+]nan)|(?<=[-+][qs]nan))"}
+    if any(source.seems_to_mention(hint, pattern) for hint, pattern in specials.items()):
         return True
     position = 0
     while point := regex(POINT).search(text, position):

@@ -49,11 +49,6 @@ def release_imports(source: Source) -> None:
     _thin_out(source, "retainedNodes", imports, "a function's imported entities are dropped from its debug info")
 
 
-def may_retain_types(source: Source) -> bool:
-    """Only from LLVM 23 on. This spares the files of older clangs a search of their debug info."""
-    return "retainedNodes:" in source.original and not 0 < source.producer < 23
-
-
 def release_types(source: Source) -> None:
     """The same for its own types and static variables. What uses them still names them."""
     nodes = _nodes(source.code, r"GlobalVariableExpression|\w+Type")

@@ -42,7 +42,7 @@ def name_coroutine_values(source: Source) -> None:
 def close_gaps(source: Source) -> None:
     """Before LLVM 18 no number may be skipped."""
     code = source.code
-    doubtful = [each for each in definitions(code, r"%\d|\d:") if _Numbers(code, each).may_have_a_gap()]
+    doubtful = [each for each in definitions(code) if _Numbers(code, each).may_have_a_gap()]
     _name(source, doubtful, "values are named where their numbers have gaps", only_with_gaps=True)
 
 
@@ -66,24 +66,27 @@ class _Numbers:
         self.code = code
         self.header = code[definition.parameters : definition.body + 1]
         self.body = code[definition.body + 1 : definition.end]
-        listed = split_list(code[definition.parameters + 1 : closing(code, definition.parameters)])
-        self.parameters = [regex(rf"\S\s*%({NAME})\s*\Z").search(each) for each in listed if each.strip() != "..."]
         self.labels = [name for _, name in regex(LABEL).findall(self.body)]
-
-        numbered = [each[1] for each in self.parameters if each and regex(NUMBER).fullmatch(each[1])]
+        numbered = regex(rf"[^\s,(]\s+%{NUMBER}\s*[,)]").findall(self.header)
         self.entry = "" if regex(rf"\s*+{NAME}:").match(self.body) else str(int(numbered[-1]) + 1 if numbered else 0)
         self.names = {number: f"v{number}" for number in numbered + regex(r"%(\d{1,10})\s*=").findall(self.body)}
         self.names |= {name: f"bb{name}" for name in [self.entry, *self.labels] if name.isdigit() and len(name) <= 10}
 
     def _are_all_found(self) -> bool:
-        return all(self.parameters) and len(self.labels) == self.body.count(":")
+        parameters = split_list(self.header[1 : closing(self.header, 0)])
+        have_names = all(regex(rf"\S\s+%{NAME}\s*\Z|\.\.\.").search(each) for each in parameters)
+        return have_names and self._are_all_labels_found()
+
+    def _are_all_labels_found(self) -> bool:
+        return len(self.labels) == self.body.count(":")
 
     def are_all_spelled(self) -> bool:
         """Of those that are used."""
         return self._are_all_found() and self.names.keys() >= set(regex(f"%{NUMBER}").findall(self.body))
 
     def may_have_a_gap(self) -> bool:
-        numbers = {*self.names, *([] if self._are_all_found() else regex(r"(?<![-\w$.])(\d+):").findall(self.body))}
+        labels = [] if self._are_all_labels_found() else regex(r"(?<![-\w$.])(\d{1,10}):").findall(self.body)
+        numbers = {*self.names, *labels}
         return max(map(int, numbers), default=-1) >= len(numbers)
 
     def would_clash(self) -> bool:

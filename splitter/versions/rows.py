@@ -43,6 +43,18 @@ def given(string: str, row: Row) -> Row:
     return row._replace(is_needed=lambda source: string in source.original and row.is_needed(source))
 
 
+def from_front_ends(*rows: Row) -> tuple[Row, ...]:
+    """Rows for what no pass brings in. Each costs a search of the file, which one of an older clang is spared."""
+
+    def guarded(row: Row) -> Row:
+        def is_needed(source: Source) -> bool:
+            return not 0 < source.producer < row.versions.stop and row.is_needed(source)
+
+        return row._replace(is_needed=is_needed)
+
+    return tuple(map(guarded, rows))
+
+
 def if_foreign(row: Row, *, or_inexact: bool = False) -> Row:
     """For a construct that the version reads. A file in its own spelling keeps it, as in a run by hand."""
 

@@ -83,7 +83,8 @@ class Source:
     @cached_property
     def producer(self) -> int:
         """The version of the clang that made the file, or 0 if it does not say. Apple's have numbers of their own."""
-        ident = regex(r'clang version (?<!Apple clang version )(\d{1,4})\.[^"\n]*"\s*\}').search(self.original)
+        start = max(self.original.rfind("clang version "), 0)
+        ident = regex(r'(?<!Apple )clang version (\d{1,4})\.[^"\n]*"\s*\}').match(self.original, start)
         return int(ident[1]) if ident else 0
 
     @property

@@ -32,6 +32,7 @@ from splitter.versions.rows import (
     before,
     field,
     flags,
+    from_front_ends,
     given,
     if_foreign,
     in_text,
@@ -63,7 +64,7 @@ SPELLING = (
     rewrite(before(17), "*", r"\*", pointers.make_opaque_if_mixed),
     Row(before(23), constants.may_have_new_floats, constants.respell_floats),
     Row(since(16), constants.may_have_removed_expressions, constants.make_instructions),
-    rewrite(before(23), "asm", r"module\s+asm", assembly.as_separate_lines),
+    rewrite(before(23), "module asm", r"module\s+asm", assembly.as_separate_lines),
     rewrite(before(18), "splat", word("splat"), constants.expand_splats),
 )
 
@@ -117,10 +118,7 @@ ATTRIBUTES = (
     promise(21, "dead_on_return"),
     # Without its size it would promise more.
     replace(before(23), "dead_on_return", r"dead_on_return\s*\(\s*\d+\s*\) ?", "", "dead_on_return(N) is dropped"),
-    promise(23, "flatten"),
-    promise(23, "noipa"),
-    promise(23, "nooutline"),
-    promise(23, "prefalign"),
+    *from_front_ends(*(promise(23, name) for name in ("flatten", "noipa", "nooutline", "prefalign"))),
     rewrite(before(23), "denormal_fpenv", "denormal_fpenv", denormals.as_strings),
     Row(since(23), in_text('"denormal-fp-math'), denormals.as_keyword),
     promise(22, "nocreateundeforpoison"),
@@ -167,10 +165,10 @@ INSTRUCTIONS = (
     refuse(before(21), "fmaximum"),
     refuse(before(21), "fminimum"),
     rename(before(22), "ptrtoaddr", "ptrtoint"),
-    refuse(before(23), "fmaximumnum"),
-    refuse(before(23), "fminimumnum"),
-    refuse(before(23), "elementwise"),
-    *(refuse(before(23), f"b{bits}", construct=f"the byte type b{bits}") for bits in (8, 16, 32, 64, 128)),
+    *from_front_ends(
+        *(refuse(before(23), keyword) for keyword in ("fmaximumnum", "fminimumnum", "elementwise")),
+        *(refuse(before(23), f"b{bits}", construct=f"the byte type b{bits}") for bits in (8, 16, 32, 64, 128)),
+    ),
 )
 
 DEBUG_INFO = (
@@ -178,7 +176,6 @@ DEBUG_INFO = (
     rewrite(before(19), "#dbg_", "#dbg_", debug_records.make_intrinsics),
     rewrite(before(16), "!DIAssignID", "!DIAssignID", debug_records.forget_assignments),
     rewrite(before(17), "!DIImportedEntity", "!DIImportedEntity", debug_nodes.release_imports),
-    Row(before(23), debug_nodes.may_retain_types, debug_nodes.release_types),
     rewrite(since(23), "!DICompileUnit", "!DICompileUnit", debug_nodes.unlist_locals),
     rewrite(since(23), "!DISubprogram", "!DISubprogram", debug_nodes.give_subprograms_types),
     replace(before(17), "nameTableKind:", r"nameTableKind:\s*Apple", "nameTableKind: Default", "no Apple name table"),
@@ -207,8 +204,11 @@ DEBUG_INFO = (
     field(22, "dataSize"),
     field(22, "sourceLanguageVersion"),
     rewrite(before(22), "sourceLanguageName:", "sourceLanguageName:", debug_nodes.name_language),
-    *(field(23, name, "!DIBasicType") for name in ("scope", "file", "line")),
-    field(23, "dialect"),
+    *from_front_ends(
+        Row(before(23), in_text("retainedNodes:"), debug_nodes.release_types),
+        *(field(23, name, "!DIBasicType") for name in ("scope", "file", "line")),
+        field(23, "dialect"),
+    ),
     rename(before(22), "DIFlagNameIsSimplified", "DIFlagZero"),
     rename(before(21), "DW_CC_LLVM_DeviceKernel", "DW_CC_LLVM_OpenCLKernel"),
     # coro-split describes the frame only in a language that it knows to be C++, so these do not become numbers.

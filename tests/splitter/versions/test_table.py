@@ -47,6 +47,29 @@ def test_a_version_that_would_drop_the_edges_of_asynchronous_exceptions_is_refus
     assert opt(looks_fixed, "-passes=coro-early,cgscc(coro-split)", version=16).returncode == 0
 
 
+@pytest.mark.parametrize("version", [15, 16, 19, 22])
+def test_what_a_version_reads_stays_in_a_file_of_its_own_spelling(version):
+    text = """
+        define void @f(i8 %x) !dbg !3 {
+          call void @llvm.dbg.value(metadata i8 %x, metadata !4, metadata !DIExpression()), !dbg !DILocation(scope: !3)
+          call void @llvm.seh.try.begin(), !annotation !5
+          ret void
+        }
+        declare void @llvm.dbg.value(metadata, metadata, metadata)
+        declare void @llvm.seh.try.begin()
+        !llvm.dbg.cu = !{!0}
+        !llvm.module.flags = !{!1, !2}
+        !0 = distinct !DICompileUnit(language: DW_LANG_C, file: !DIFile(filename: "a.c", directory: "/"))
+        !1 = !{i32 2, !"Debug Info Version", i32 3}
+        !2 = !{i32 2, !"eh-asynch", i32 1}
+        !3 = distinct !DISubprogram(name: "f", spFlags: DISPFlagDefinition, unit: !0)
+        !4 = !DILocalVariable(name: "x", scope: !3)
+        !5 = !{!"for remarks"}
+    """
+    assert_valid(text, version)
+    assert translate(text, version) == (text, ())
+
+
 def test_newer_arithmetic_is_an_ordinary_call_to_an_older_version():
     text = "define void @f() {\n  %parts = call { double, double } @llvm.modf.f64(double 1.5)\n  ret void\n}\n"
     translation = translate(text, 15)
