@@ -1,6 +1,7 @@
 """Intrinsics other than the coroutine's own: their declarations, and stand-ins for the newer ones that clang uses."""
 
 import re
+from collections import Counter
 
 from splitter.versions.source import Edit, Source, regex
 from splitter.versions.syntax import TYPE_WORDS, WORD_END, WORD_START, Call, calls, split_type, word
@@ -31,6 +32,14 @@ def declare(source: Source) -> None:
                 break
     source.edit([(call.start, call.start, "") for call in first_calls], "intrinsics are declared")
     source.append(" ".join(_declaration(code, call).split()) for call in first_calls)
+
+
+def drop_unused_declarations(source: Source) -> None:
+    """LLVM 23 checks the type of an intrinsic that is never called, and older files often have it wrong."""
+    mentions = Counter(regex(rf"@({INTRINSIC})").findall(source.code))
+    once = "|".join(re.escape(name) for name, count in mentions.items() if count == 1)
+    unused = [call for call in calls(source.code, once) if call.kind == "declare"] if once else []
+    source.edit([(call.start, call.end, "") for call in unused], "intrinsics that are never called are not declared")
 
 
 def _declaration(code: str, call: Call) -> str:

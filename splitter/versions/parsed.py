@@ -41,7 +41,7 @@ def restructure(source: Source, chosen: Iterable[Definition], change: Change, de
     line, position = 1, 0
     for definition in chosen:
         line, position = line + code.count("\n", position, definition.start), definition.start
-        module = module or _types_of(code)
+        module = module or _types_of(source)
         function = _parse(source, module, definition, line)
         layout = _Layout(function)
         try:
@@ -56,20 +56,22 @@ def restructure(source: Source, chosen: Iterable[Definition], change: Change, de
         source.report(description, len(lines), lines)
 
 
-def _types_of(code: str) -> Module:
+def _types_of(source: Source) -> Module:
     """A module of nothing but the named types."""
+    code = source.code
     types = []
     for keyword in regex(rf"{word('type')}\s*+(?:([<{{\[])|.*)").finditer(code):
         start = code.rfind("%", 0, keyword.start())
         if start >= 0 and regex(rf"{LOCAL}\s*=\s*").fullmatch(code, start, keyword.start()):
             types.append(code[start : closing(code, keyword.start(1)) + 1 if keyword[1] else keyword.end()])
-    return Module("\n".join(types))
+    return Module(source.without_needless_quotes("\n".join(types)))
 
 
 def _parse(source: Source, module: Module, definition: Definition, line: int) -> Function:
     code = source.code
-    body = code[definition.body : definition.end + 1].replace(source.hide(FUNCLET), FUNCLET)
-    header = code[definition.start : definition.body]
+    header = source.without_needless_quotes(code[definition.start : definition.body])
+    body = source.without_needless_quotes(code[definition.body : definition.end + 1])
+    body = body.replace(source.hide(FUNCLET), FUNCLET)
     function = Function(module, definition.name, header + body, line, len(header))
     try:
         for call in function.intrinsic_calls():

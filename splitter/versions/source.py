@@ -100,6 +100,17 @@ class Source:
         """A piece of code in which strings stand beside stand-ins, with those hidden too."""
         return regex(STRING).sub(lambda string: string[0] if string[0][1:-1].isdigit() else self.hide(string[0]), code)
 
+    def without_needless_quotes(self, code: str) -> str:
+        """`%"x"` is `%x`, which a parser can tell only if it sees the name."""
+        if '"' not in code:
+            return code
+        return regex(r'(?<=%)"\d+"|"\d+"(?=:)').sub(lambda name: self._plain_names.get(name[0], name[0]), code)
+
+    @cached_property
+    def _plain_names(self) -> dict[str, str]:
+        plain = regex(r'"[A-Za-z_.][-\w.]*"')
+        return {stand_in: string[1:-1] for string, stand_in in self._strings.items() if plain.fullmatch(string)}
+
     def reveal(self, code: str) -> str:
         """A piece of code with its strings back in place."""
         strings = list(self._strings)

@@ -266,6 +266,7 @@ IF_FOREIGN = (
     if_foreign(rewrite(before(23), "@llvm.coro.subfn", r"@llvm\.coro\.subfn", handles.call_clones_as_they_will_be)),
     if_foreign(replace(before(17), "!annotation", r",\s*!annotation\s*!\d+", "", "!annotation is dropped")),
     if_foreign(rewrite(since(19), "@llvm.dbg.", r"@llvm\.dbg\.", debug_records.make_records), or_inexact=True),
+    if_foreign(rewrite(since(23), "@llvm.", r"@llvm\.", intrinsics.drop_unused_declarations)),
     # 15 and 16 read the flag, but remove the unwind edges that it is there to keep.
     if_foreign(given('"eh-asynch"', refuse(before(17), "@llvm.seh.", r"@llvm\.seh\.", ASYNCHRONOUS_EXCEPTIONS))),
 )

@@ -65,6 +65,21 @@ def test_clang_23s_programs_are_split_and_judged(program):
     assert check(text, through_23(text, "-O0")).verdict == "same"
 
 
+def test_23_reads_what_older_versions_were_lenient_about():
+    text = """
+        %promise = type { i8 }
+        define void @f() {
+          %"x" = alloca %"promise"
+          %cast = bitcast ptr %x to ptr
+          %id = call token @llvm.coro.id(i32 0, ptr %cast, ptr null, ptr null)
+          ret void
+        }
+        declare ptr @llvm.coro.alloc()
+    """
+    assert_valid(text)
+    through_23(translate(text, 23).text, *UNSPLIT)
+
+
 def test_the_splitter_leaves_no_unknown_intrinsic_in():
     with pytest.raises(IRError, match=r"line 2: .*llvm\.coro\.unheard\.of"):
         split("define void @f() {\n  call void @llvm.coro.unheard.of()\n  ret void\n}\n")
