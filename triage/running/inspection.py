@@ -45,7 +45,7 @@ def digest_of(output: str, limits: Limits) -> Digest:
     """A fault of ours in reading an output must not cost the run its outcome."""
     try:
         return children.call(_digest, output, limits=limits)
-    except ChildError:
+    except (ChildError, IRError):
         return Digest(hashlib.sha256(output.encode()).hexdigest(), {})
 
 

@@ -78,9 +78,9 @@ def major_of(version: str) -> int:
     return int(version.partition(".")[0] or 0)
 
 
-@functools.cache
 def our_splitter() -> Implementation:
-    return Implementation("splitter", Kind.SPLITTER, Origin.BUILT_IN, "", source_hash("splitter"))
+    """It has no version and no builds: it is part of the code that judges."""
+    return Implementation("splitter", Kind.SPLITTER, Origin.BUILT_IN, "", "")
 
 
 @functools.cache
@@ -89,17 +89,6 @@ def llvmlite() -> Implementation:
     version_file = _folder_of("llvmlite") / "_version.py"
     identity = hashlib.sha256(version_file.read_bytes()).hexdigest()
     return Implementation("llvmlite", Kind.LLVMLITE, Origin.BUILT_IN, LLVMLITE_VERSION, identity)
-
-
-@functools.cache
-def source_hash(package: str) -> str:
-    """A hash of a package's Python files: results are reused only when the same code of ours would judge them."""
-    top, *below = package.split(".")
-    folder = _folder_of(top).joinpath(*below)
-    digest = hashlib.sha256()
-    for file in sorted(folder.rglob("*.py")):
-        digest.update(file.relative_to(folder).as_posix().encode() + b"\0" + file.read_bytes() + b"\0")
-    return digest.hexdigest()
 
 
 def _folder_of(package: str) -> Path:
