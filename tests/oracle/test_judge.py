@@ -6,7 +6,7 @@ from splitter.versions import translate
 from tests.llvm import CORPUS, compiled, opt, opt_split
 from tests.oracle.modules import EXPECTED, broken, case, coroutine, own_program, split_by
 from triage.generate import Variant, generate
-from triage.oracle import check
+from triage.oracle import Gap, check
 
 SHOWS_ITS_ARGUMENT = coroutine(resumed="call void @show(i32 %n)")
 
@@ -135,3 +135,42 @@ def test_generated_programs_are_the_same_after_the_splitter(variant):
 def test_text_that_is_no_module_is_refused():
     with pytest.raises(IRError):
         check("define void @f() {", SHOWS_ITS_ARGUMENT)
+
+
+def test_a_main_that_is_cut_short_is_not_the_same():
+    main = "define i32 @main() {\nentry:\n  %h = call ptr @f(i32 1)\n  br label %spin\nspin:\n  br label %spin\n}"
+    text = coroutine(resumed="call void @show(i32 %n)", rest=main)
+    assert check(text, opt_split(text)).gap is Gap.OUT_OF_STEPS
+
+
+def test_a_suspend_that_no_value_was_found_for_is_not_the_same():
+    guard = "%sq = mul i32 %n, %n\n  %rare = icmp eq i32 %sq, 1522756\n  br i1 %rare, label %on, label %release\non:"
+    text = coroutine(start=guard, resumed="call void @show(i32 %n)")
+    verdict = check(text, opt_split(text))
+    assert (verdict.verdict, verdict.gap) == ("inconclusive", Gap.SUSPEND_NOT_REACHED)
+    assert "on line 12 of the input" in verdict.message
+
+
+def test_a_suspend_that_nothing_leads_to_does_not_count():
+    guard = "%ready = call i1 @is_ready()\n  br i1 %ready, label %release, label %on\non:"
+    text = coroutine(start=guard, rest="define i1 @is_ready() {\n  ret i1 true\n}")
+    assert check(text, opt_split(text)).verdict == "same"
+
+
+def test_after_an_optimiser_a_frame_that_nobody_can_reach_is_not_resumed():
+    text = SHOWS_ITS_ARGUMENT.replace("ret ptr %handle", "ret ptr null")
+    assert check(text, opt_split(text)).verdict == "same"
+    assert check(text, opt_split(text), optimised=True).gap is Gap.NEVER_RESUMED
+
+
+def test_a_comment_does_not_make_an_output_optimised():
+    text = SHOWS_ITS_ARGUMENT.replace("ret ptr %handle", "ret ptr null")
+    assert check(text, opt_split(text) + "; local_unnamed_addr\n").verdict == "same"
+
+
+def test_resuming_itself_does_not_excuse_running_into_unreachable():
+    start = "%save = call token @llvm.coro.save(ptr %handle)\n  call void @llvm.coro.resume(ptr %handle)"
+    text = coroutine(start, "call void @show(i32 %n)").replace("suspend(token none", "suspend(token %save")
+    assert check(text, opt_split(text)).verdict == "same"
+    output = broken(opt_split(text), "@f", r"call void @show.*", "unreachable\nrest:")
+    assert check(text, output).signature == "undefined-behaviour/unreachable"

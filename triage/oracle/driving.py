@@ -309,12 +309,13 @@ class _Driver:
         """The buffer or the context, with no more size and alignment than the coroutine asks of its callers."""
         function, constant = self.plan.function, self.machine.program.constant
         for call in function.intrinsic_calls():
-            if call.intrinsic.startswith("coro.id.retcon") and call.arguments[2] is parameter:
-                size, align = map(constant, call.arguments[:2])
+            if call.intrinsic.startswith("coro.id.retcon") and call.storage is parameter:
+                size, align = constant(call.storage_size), constant(call.storage_align)
                 return self.outside.new_object(size, max(align, self.machine.memory.pointer_size))
             if call.intrinsic == "coro.id.async":
-                header, align, position, record = map(constant, call.arguments)
-                if function.header.arguments[position] is parameter:
+                header, align = constant(call.storage_size), constant(call.storage_align)
+                if function.header.arguments[constant(call.context_index)] is parameter:
+                    record = constant(call.async_function_pointer)
                     size = max(async_.context_size(self.machine.memory, record), header)
                     return self.outside.new_object(size, max(align, self.machine.memory.pointer_size), filled=header)
         return None

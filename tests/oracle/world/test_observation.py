@@ -57,3 +57,54 @@ def test_a_call_without_side_effects_may_be_repeated_or_dropped():
     text += "declare i32 @pure(i32) memory(none)"
     repeated = broken(opt_split(text), "@f", "ret ptr", "%again = call i32 @pure(i32 %n)\n  ret ptr")
     assert check(text, repeated).verdict == "same"
+
+
+def test_the_part_of_an_object_before_the_pointer_counts():
+    start = "store i32 77, ptr %x\n  %second = getelementptr i32, ptr %x, i64 1\n  store i32 1, ptr %second"
+    text = coroutine(early="%x = alloca [2 x i32]", start=start, resumed="call void @peek(ptr %second)")
+    assert check(text, opt_split(text)).verdict == "same"
+    assert check(text, broken(opt_split(text), "@f", "store i32 77", "store i32 78")).verdict == "different"
+
+
+def test_what_a_function_that_only_reads_sees_is_compared():
+    resumed = "%sum = call i32 @sum(ptr %x)\n  call void @show(i32 %sum)"
+    text = coroutine(early="%x = alloca i32", start="store i32 77, ptr %x", resumed=resumed)
+    text += "declare i32 @sum(ptr) memory(argmem: read)"
+    assert check(text, opt_split(text)).verdict == "same"
+    assert check(text, broken(opt_split(text), "@f", "store i32 77", "store i32 78")).verdict == "different"
+
+
+def test_a_store_that_the_callee_overwrites_may_be_dropped():
+    resumed = """store i32 77, ptr %x
+  store i32 55, ptr %second
+  call void @fill(ptr %x)
+  %v = load i32, ptr %x
+  call void @show(i32 %v)"""
+    early = "%x = alloca [2 x i32]\n  %second = getelementptr i32, ptr %x, i64 1"
+    text = coroutine(early=early, resumed=resumed, rest="declare void @fill(ptr initializes((0, 4)))")
+    assert check(text, broken(opt_split(text), "@f.resume", "store i32 77.*", "")).verdict == "same"
+    assert check(text, broken(opt_split(text), "@f.resume", "store i32 55.*", "")).verdict == "different"
+
+
+def test_a_function_of_its_arguments_memory_alone_follows_no_pointer_in_it():
+    resumed = (
+        "store ptr %x, ptr %holder\n  store i32 77, ptr %x\n  call void @touch(ptr %holder)\n  store i32 1, ptr %x"
+    )
+    text = coroutine(early="%x = alloca i32\n  %holder = alloca ptr", resumed=resumed)
+    text += "declare void @touch(ptr) memory(argmem: readwrite)"
+    assert check(text, broken(opt_split(text), "@f.resume", "store i32 77.*", "")).verdict == "same"
+
+
+def test_unknown_code_writes_public_globals():
+    resumed = (
+        "%old = load i32, ptr @g\n  call void @show(i32 0)\n  %new = load i32, ptr @g\n  call void @show(i32 %new)"
+    )
+    for linkage, verdict in (("", "different"), ("internal", "same")):
+        text = coroutine(resumed=resumed, rest=f"@g = {linkage} global i32 0")
+        assert check(text, broken(opt_split(text), "@f.resume", r"\(i32 %new", "(i32 %old")).verdict == verdict
+
+
+def test_a_store_to_a_public_global_that_the_input_never_touches_is_seen():
+    text = coroutine(resumed="call void @show(i32 0)", rest="@g = global i32 0")
+    output = broken(opt_split(text), "@f.resume", "call void @show", r"store i32 1, ptr @g\n  \g<0>")
+    assert check(text, output).verdict == "different"
