@@ -10,7 +10,7 @@ from splitter.ir.calls import Call
 from splitter.ir.function import Function
 from splitter.ir.instructions import Block, Instruction
 from splitter.ir.intrinsics import ENDS
-from splitter.ir.values import FALSE, Value
+from splitter.ir.values import FALSE, Global, Value
 from splitter.versions.await_suspend import Transfer, has_no_effect, transfers
 from splitter.versions.bodies import definitions
 from splitter.versions.coro_end import ANY_END, IN_RAMP
@@ -33,7 +33,8 @@ def track_with_a_flag(source: Source) -> None:
         store false, %flag                                after each suspend, if it was resumed or destroyed
         %answer = load %flag
 
-    The accesses are volatile, so that no earlier pass makes the flag a value that lives across suspends.
+    Its address escapes into an operand bundle, so that no earlier pass makes it a value that lives across suspends.
+    Volatile accesses would do that too, but they can be observed.
     """
     code = source.code
     doubtful = [
@@ -57,16 +58,17 @@ def _add_flag(function: Function, version: int) -> list[Instruction]:
     builder = Builder(function)
     flag = builder.add("alloca i1", name="%in.ramp")
     flag.attachments = ", !coro.outside.frame !{}"
-    builder.add("store volatile i1 true, ptr %_", flag)
+    builder.add('call void %_() [ "escapes"(ptr %_) ]', Global("@llvm.sideeffect"), flag)
+    builder.add("store i1 true, ptr %_", flag)
     builder.insert(function.blocks[0], 0)
     seen_to = _keep_tail_calls(function, flag) if version < 19 else set()
     for suspend in (each for each in suspends if each not in seen_to):
-        old = builder.add("load volatile i1, ptr %_", flag, name="%was.in.ramp")
+        old = builder.add("load i1, ptr %_", flag, name="%was.in.ramp")
         suspended = builder.add("icmp eq i8 %_, -1", suspend, name="%suspended")
-        builder.add("store volatile i1 %_, ptr %_", builder.select(suspended, old, FALSE, "%is.in.ramp"), flag)
+        builder.add("store i1 %_, ptr %_", builder.select(suspended, old, FALSE, "%is.in.ramp"), flag)
         builder.insert_after(suspend)
     for question in questions:
-        answer = builder.add("load volatile i1, ptr %_", flag)
+        answer = builder.add("load i1, ptr %_", flag)
         answer.ref, answer.line, answer.location = question.ref, question.line, question.location
         builder.substitute(question)  # uses are printed by name, so they need no change
     return questions
@@ -115,12 +117,12 @@ def _keep_tail_calls(function: Function, flag: Instruction) -> set[Instruction]:
         ramp = edit.stands_for(builder.new_block("%ramp"), switch.block)
         for number, target in enumerate(switch.successors):
             if number != transfer.way_out:
-                builder.add("store volatile i1 false, ptr %_", flag)
+                builder.add("store i1 false, ptr %_", flag)
                 builder.jump(target)
                 switch.set_successor(number, edit.stands_for(builder.new_block("%resumed"), switch.block))
         switch.set_successor(transfer.way_out, end)
 
-        in_ramp = builder.add("load volatile i1, ptr %_", flag, name="%transfers.in.ramp")
+        in_ramp = builder.add("load i1, ptr %_", flag, name="%transfers.in.ramp")
         builder.insert_before(resume)
         edit.cut_after({in_ramp: "%clone"})
         builder.branch(in_ramp, ramp, resume.block)

@@ -29,10 +29,11 @@ def converted_return_object():
 def test_the_flag_for_is_in_ramp_is_well_defined(version):
     text = converted_return_object()
     translated = translate(text, version).text
-    # The flag's own accesses are the only volatile ones, and the oracle would count them.
-    assert_same(text, translated.replace(" volatile", ""))
+    assert_same(text, translated)
     for pipeline in (PIPELINE, "default<O2>"):
-        assert_same(translated, opt(translated, f"-passes={pipeline}", version=version).stdout)
+        output = opt(translated, f"-passes={pipeline}", version=version).stdout
+        assert_same(text, output)
+        assert_same(translated, output)
 
 
 @pytest.mark.parametrize("program", ["await_suspend_kinds", "exceptions"])
