@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from tests.llvm import run_natively
+from tests.llvm import opt, run_natively
 from triage.oracle import CannotRunError, printed_by
 
 BINARY = ["add", "sub", "mul", "and", "or", "xor", "udiv", "urem", "sdiv", "srem", "shl", "lshr", "ashr"]
@@ -52,6 +52,30 @@ def float_computation(dice):
         return f"{start}%c = fcmp {dice.choice(FLOAT_PREDICATES)} {type_} %x, %a\n%r = zext i1 %c to i64"
     widened = "%d = fpext float %x to double" if type_ == "float" else "%d = fneg double %x"
     return f"{start}{widened}\n%r = bitcast double %d to i64"
+
+
+def rounding_computation(dice):
+    """On the edges at which a result that is rounded twice goes wrong."""
+    near_a_tie = (dice.getrandbits(23) | 1 << 23) << 39 | 1 << 38 | dice.choice([0, 1])
+    left, right = (f"0x{0x3FF << 52 | dice.getrandbits(52):016X}" for _ in range(2))
+    extreme = dice.choice(["minimum", "maximum"])
+    choices = [
+        f"%f = {dice.choice('su')}itofp i64 {near_a_tie} to float\n%d = fpext float %f to double",
+        f"%p = fmul double {left}, {right}\n%n = fneg double %p\n"
+        f"%d = call double @llvm.fma.f64(double {left}, double {right}, double %n)",
+        f"%h = fptrunc double {left} to half\n%d = fpext half %h to double",
+        f"%d = call double @llvm.{extreme}.f64(double {dice.choice(['0.0', '-0.0', left])}, double -0.0)",
+        "%d = call double @llvm.copysign.f64(double 0x7FF8000000000123, double -1.0)",
+        f"%c = call i1 @llvm.is.fpclass.f64(double 0x{dice.choice('08')}00000000000000{dice.choice('01')}, "
+        f"i32 {dice.getrandbits(10)})\n%d = uitofp i1 %c to double",
+    ]
+    return f"{dice.choice(choices)}\n%r = bitcast double %d to i64"
+
+
+def test_rounding_agrees_with_llvms_own():
+    dice = random.Random(7)
+    text = program([rounding_computation(dice) for _ in range(200)])
+    assert printed_by(text) == run_natively(opt(text, "-passes=instcombine").stdout)
 
 
 def test_arithmetic_agrees_with_a_native_run():

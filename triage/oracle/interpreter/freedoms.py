@@ -27,7 +27,7 @@ class Leeway:
 
 
 #: Holds the module to every promise that it makes. That is slow, so it waits until there is a difference to explain.
-PEDANTIC = Leeway("a promise that it makes to the optimiser and does not keep")
+PEDANTIC = Leeway("a promise to the optimiser that it does not keep, or on whether two objects share an address")
 
 
 class Freedoms:

@@ -27,8 +27,7 @@ def reporting(code: Code, access: Instruction) -> Step:
         return _ANYWHERE if pointer in code.promoted else _place(processor, registers[code.slot(pointer)])
 
     def transfer(registers: Registers) -> None:
-        processor.latitude.add("a volatile memcpy or memset, which the optimiser may cut into pieces")
-        size = registers[code.slot(access.length)]
+        size = processor.freedoms.choose("the pieces of a volatile memcpy", registers[code.slot(access.length)], 0)
         if not access.intrinsic.startswith("memset"):
             _tell(processor, f"reads {size} bytes of {place(access.source, registers)}")
         _tell(processor, f"writes {size} bytes of {place(access.destination, registers)}")
@@ -55,5 +54,5 @@ def _place(processor: Processor, address: Datum) -> str:
 
 def _value(processor: Processor, value: Datum) -> str:
     if type(value) is Vague:
-        processor.latitude.add("a volatile store of an undefined value")
+        value = processor.freedoms.choose("a volatile store of an undefined value", value, 0)
     return f" with {value}" if type(value) is int and value not in processor.memory.space.everything else ""

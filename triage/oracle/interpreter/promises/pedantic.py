@@ -1,5 +1,5 @@
 """Promises about memory, which only a pedantic run checks: `inbounds`, `!tbaa`, alias scopes, `!invariant.load`,
-`noalias` and `memory`. Each check is a step that follows its instruction.
+`noalias`, `memory` and `unnamed_addr`. Each check is a step that follows its instruction.
 
 Addresses carry no provenance here, so `noalias` is only checked against the other arguments and named globals.
 """
@@ -13,9 +13,9 @@ from splitter.ir.module import Module
 from splitter.ir.types import PointerType
 
 from ..code import Code, Step
-from ..data import POISON, Datum, Registers
+from ..data import POISON, Datum, Registers, known
 from ..halts import Fault, Kind
-from ..memory import Allocation, Storage
+from ..memory import Allocation, State, Storage
 from ..threads import Activation
 from .words import attachments
 
@@ -37,6 +37,10 @@ def after(code: Code, instruction: Instruction) -> Step | None:
         return _in_bounds(code, instruction) if is_bounded and isinstance(instruction.type, PointerType) else None
     if instruction.opcode in ("load", "store") and instruction.pointer not in code.promoted:
         return _access(code, instruction)
+    if instruction.opcode == "icmp" and isinstance(instruction.left.type, PointerType):
+        return _comparing(code, instruction)
+    if instruction.intrinsic == "assume":
+        return _assuming(code, instruction)
     if instruction.intrinsic.startswith(("memcpy", "memmove", "memset", "lifetime.")):
         target = instruction.arguments[-1] if instruction.intrinsic[0] == "l" else instruction.destination
         return _forgetting(code, code.slot(target))
@@ -57,6 +61,42 @@ def _in_bounds(code: Code, step_over: Instruction) -> Step:
             is_outside = not 0 <= address - allocation.base <= allocation.size
         if ("inbounds" in flags and is_outside) or ("nuw" in flags and address < start):
             registers[result] = POISON
+
+    return step
+
+
+def _comparing(code: Code, comparison: Instruction) -> Step:
+    """Here no two objects meet. In truth one may follow another, take a dead one's place, or be merged with it."""
+    program, memory, result = code.processor.program, code.processor.memory, code.result(comparison)
+    slots = code.slot(comparison.left), code.slot(comparison.right)
+
+    def is_mergeable(allocation: Allocation) -> bool:
+        variable = program.variable(allocation.name) if allocation.name else None
+        return variable is not None and variable.kind == "constant" and "unnamed_addr" in variable.linkage
+
+    def may_meet(address: int, allocation: Allocation) -> bool:
+        is_past_the_end = address == allocation.base + allocation.size and not allocation.is_open_ended
+        return is_past_the_end or allocation.state is not State.LIVE
+
+    def step(registers: Registers) -> None:
+        left, right = (registers[slot] for slot in slots)
+        one, other = (memory.find(address) if type(address) is int else None for address in (left, right))
+        if one is None or other is None or one is other:
+            return
+        if may_meet(left, one) or may_meet(right, other) or (is_mergeable(one) and one.data == other.data):
+            registers[result] = POISON
+
+    return step
+
+
+def _assuming(code: Code, assume: Instruction) -> Step:
+    """Its bundles, such as `"align"(ptr %p, i64 16)`."""
+    nonnull, aligned = (code.values(assume.bundle(tag) or []) for tag in ("nonnull", "align"))
+
+    def step(registers: Registers) -> None:
+        address, align, *offset = aligned(registers) or (0, 1)
+        if 0 in nonnull(registers) or (known(address, "assumes") - sum(offset)) % align:
+            raise Fault(Kind.ASSUMPTION, "assumes something false")
 
     return step
 
