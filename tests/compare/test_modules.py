@@ -28,7 +28,7 @@ HARMLESS = {
         "switch i2 %index, label %unreachable [ i2 0, label %free  i2 1, label %free ]",
         "br label %free",
     ),
-    "a promise that only newer versions make": ("getelementptr inbounds", "getelementptr inbounds nuw"),
+    "flags on a slot's address": ("getelementptr inbounds", "getelementptr inbounds nuw"),
     "unused declaration": ("declare ptr @next()", "declare ptr @next()\ndeclare void @unused()"),
 }
 
@@ -163,7 +163,7 @@ def generator():
 
 def test_the_generator_is_the_same_on_19_and_22_and_the_splitter(generator):
     newest = opt_split(generator)
-    assert compare(opt_split(translate(name_values(generator), 19).text, 19), newest).same
+    assert compare(opt_split(translate(name_values(generator), 19).text, 19), newest, version=19).same
     assert compare(splitter.split(generator), newest).same
     assert compare(opt(newest, "-passes=instnamer").stdout, newest).same
 

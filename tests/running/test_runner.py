@@ -152,10 +152,10 @@ def test_values_are_named_and_the_rewrites_listed(run):
     assert any("coro.end" in rewrite for rewrite in result.rewrites)
 
 
-def test_outputs_that_differ_only_in_spelling_have_one_hash(run):
-    results = [run(SOUND, f"opt-{major}") for major in (18, 20, 21, 22)]
-    assert len({result.output for result in results}) == 4
-    assert results[0].output_hash == results[1].output_hash != results[2].output_hash == results[3].output_hash
+def test_outputs_that_differ_only_in_bookkeeping_have_one_hash(run):
+    results = [run(SOUND, f"opt-{major}") for major in (20, 21, 22)]
+    assert len({result.output for result in results}) == 3
+    assert results[0].output_hash != results[1].output_hash == results[2].output_hash
 
 
 def test_frames_of_other_abis_have_sizes(run):

@@ -6,9 +6,10 @@ from itertools import pairwise, zip_longest
 import click
 
 from triage.compare.bytemap import byte_map
-from triage.compare.results import Comparison, Coroutine, Diff, Line, Slot, Split
+from triage.compare.results import Comparison, Coroutine, Diff, Line, SplitFacts
 from triage.compare.rows import Fold, Row, marked, rows, unified
 from triage.compare.wording import counted
+from triage.outputs.frames import Slot
 from triage.report.printable import printable
 
 MAP_WIDTH = 64
@@ -113,7 +114,7 @@ class Printer:
             gutters = [_gutter(None)] * 2
 
 
-def _facts(split: Split | None) -> str:
+def _facts(split: SplitFacts | None) -> str:
     if split is None:
         return "not split"
     frame = split.frame

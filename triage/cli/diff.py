@@ -6,6 +6,8 @@ from pathlib import Path
 
 import click
 
+from splitter.releases import OLDEST, SPLITTER_SPELLING
+
 from ._files import FILE, blaming, name_of, read_both
 
 
@@ -20,6 +22,13 @@ from ._files import FILE, blaming, name_of, read_both
 @click.option("--raw", is_flag=True, help="Show the diff of the text itself. The exit status stays the comparison's.")
 @click.option("-q", "--brief", is_flag=True, help="Print only the first sentence.")
 @click.option("--json", "as_json", is_flag=True, help="Print the whole comparison as JSON.")
+@click.option(
+    "--llvm",
+    "version",
+    type=click.IntRange(OLDEST),
+    default=SPLITTER_SPELLING,
+    help="The older of the LLVMs that made the two. Promises that it cannot spell are ignored.",
+)
 @click.option("--color", type=click.Choice(["auto", "always", "never"]), default="auto", show_default=True)
 def command(
     a: Path,
@@ -30,11 +39,12 @@ def command(
     raw: bool,
     brief: bool,
     as_json: bool,
+    version: int,
     color: str,
 ) -> None:
     """Compare two split modules.
 
-    Names, the order of blocks and of frame slots, numbering, dialect, dead code and debug info are ignored.
+    Names, the order of blocks and of frame slots, numbering, spelling, dead code and debug info are ignored.
     Exits 0 if the two are the same, and 1 if they differ.
     """
     from triage.compare import UnreadableSide, compare
@@ -45,7 +55,7 @@ def command(
     texts = read_both(a, b)
     labels = name_of(a, shorten=a.name != b.name), name_of(b, shorten=a.name != b.name)
     try:
-        comparison = compare(*texts, *labels)
+        comparison = compare(*texts, *labels, version)
     except UnreadableSide as error:
         with blaming((a, b)[error.side]):
             raise

@@ -37,7 +37,7 @@ def _pieces(coroutine: Coroutine, side: int) -> list[tuple[int | None, int, int]
     slots = [(slot, number) for number, pair in enumerate(coroutine.slots) if (slot := (pair.a, pair.b)[side])]
     pieces: list[tuple[int | None, int, int]] = []
     end = 0
-    for slot, number in sorted(slots, key=lambda each: each[0].field):
+    for slot, number in sorted(slots, key=lambda each: (each[0].offset, each[0].field)):
         if slot.offset > end:
             pieces.append((None, end, slot.offset - end))
         if slot.size:

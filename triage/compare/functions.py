@@ -4,19 +4,20 @@ from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping
 
 from splitter.ir.names import bare
+from triage.outputs.names import coroutine_of
 
 from .canonical.functions import CanonicalFunction
 from .canonical.graph import Node
 from .canonical.listing import Named, Statement
 from .canonical.terms import Literal, is_slot
-from .frames import coroutine_of
 from .matching import align, diff_lines, elect
+from .metadata import MARK, with_identities
 from .names import demangle
 from .results import Diff, Line
 from .spelling import HOLE
 
 SlotNames = Mapping[tuple[str | int, ...], str]
-"""By the frame's type and the field's number."""
+"""By the coroutine's name and the field's number."""
 
 
 class FunctionPair:
@@ -26,7 +27,7 @@ class FunctionPair:
         self.ref = ref
         self.sides = first, second
         self._value_votes: Counter[tuple[Named, Named]] = Counter()
-        #: For each frame type, how often two fields stand in the same place.
+        #: For each coroutine, how often two fields stand in the same place.
         self.slot_votes: dict[str, Counter[tuple[int, int]]] = {}
         if first and second:
             self._vote(first, second)
@@ -65,10 +66,10 @@ class FunctionPair:
         """None if the two are the same."""
         first, second = self.sides
         names = _Names()
-        left = list(_lines(first, names, first_slots)) if first else []
+        left = _numbered(_lines(first, names, first_slots)) if first else []
         for theirs, ours in elect(self._value_votes).items():
             names[theirs] = names[ours]
-        right = list(_lines(second, names, second_slots)) if second else []
+        right = _numbered(_lines(second, names, second_slots)) if second else []
         stretches = diff_lines([line.text for line in left], [line.text for line in right])
         if all(stretch.same for stretch in stretches):
             return None
@@ -86,12 +87,14 @@ def _opcode(statement: Statement) -> str:
 
 def _shape(statement: Statement, function: CanonicalFunction) -> int:
     """All that a line says without naming a value."""
-    parts: list[Hashable] = [statement.template]
+    parts: list[Hashable] = [statement.template.partition(MARK)[0]]
     for operand in statement.operands:
         if isinstance(operand, Literal):
             parts.append(operand.name)
         elif is_slot(operand):
-            parts.append(function.output.frames[str(operand.detail[0])].slots[int(operand.detail[1])].type)
+            name, field, offset = operand.detail
+            slot = function.side.coroutines[str(name)].layout.slots[int(field)]
+            parts.append(offset if name in function.side.by_offset else slot.type)
     return hash(tuple(parts))
 
 
@@ -137,14 +140,18 @@ class _Names(dict[Named, str]):
         return name
 
 
+def _numbered(lines: Iterator[Line]) -> list[Line]:
+    texts, sources = zip(*lines, strict=True)
+    return list(map(Line, with_identities(list(texts)), sources))
+
+
 def _lines(function: CanonicalFunction, names: _Names, slots: SlotNames) -> Iterator[Line]:
     coroutine = coroutine_of(bare(function.function.ref))
 
     def spelt(operand: Named) -> str:
         subscripts = ""
         while is_slot(operand):
-            facts = function.output.frames[str(operand.detail[0])]
-            owner = "" if facts.name == coroutine else f"{facts.type_name} "
+            owner = "" if operand.detail[0] == coroutine else f"{operand.detail[0]}: "
             subscripts = f"[{owner}{slots[operand.detail[:2]]}]{subscripts}"
             operand = operand.operands[0]
         return names[operand] + subscripts

@@ -1,20 +1,19 @@
 """Compares two split modules, from their frames down to their lines."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 from splitter.ir.collector import CollectorPaused
 from splitter.ir.errors import IRError
+from splitter.releases import SPLITTER_SPELLING
+from triage.outputs.coroutines import SplitCoroutine
 
 from . import wording
 from .canonical.functions import CanonicalFunction
 from .declarations import diff_declarations
-from .frames import FrameFacts
 from .functions import FunctionPair, SlotNames
 from .names import demangle, demangle_all
-from .outputs import Output, in_newest_dialect, in_one_dialect
-from .results import Comparison, Coroutine
+from .results import Comparison, Coroutine, SplitFacts
+from .sides import Side
 from .slots import pair_slots
 
 SlotUses = defaultdict[str, Counter[tuple[int, int]]]
@@ -26,14 +25,27 @@ class UnreadableSide(IRError):
     side = 0
 
 
-def compare(a: str, b: str, a_label: str = "A", b_label: str = "B") -> Comparison:
-    """Takes two modules in any dialect, valid or not. The labels are what the result's sentences call them."""
+def compare(a: str, b: str, a_label: str = "A", b_label: str = "B", version: int = SPLITTER_SPELLING) -> Comparison:
+    """Takes two modules in any spelling, valid or not. The labels are what the result's sentences call them.
+
+    If they are outputs of two LLVMs for one input, `version` is the older: what it cannot spell is not compared.
+    """
     with CollectorPaused():
-        return _compare(*_read(a, b, a_label, b_label))
+        first, second = _read(a, a_label, version, 0), _read(b, b_label, version, 1)
+        first.meet(second)
+        second.meet(first)
+        return _compare(first, second)
 
 
-def _compare(first: Output, second: Output) -> Comparison:
-    labels = first.label, second.label
+def are_same(a: str, b: str, version: int) -> bool:
+    """What `compare` says. A text that is no module is the same as no other."""
+    try:
+        return compare(a, b, version=version).same
+    except IRError:
+        return False
+
+
+def _compare(first: Side, second: Side) -> Comparison:
     refs = list(dict.fromkeys([*first.functions, *second.functions]))
     pairs = [
         FunctionPair(ref, _canonical(ref, first), _canonical(ref, second)) for ref in _suspects(refs, first, second)
@@ -41,21 +53,21 @@ def _compare(first: Output, second: Output) -> Comparison:
 
     uses: SlotUses = defaultdict(Counter)
     for pair in pairs:
-        for type_name, votes in pair.slot_votes.items():
-            uses[type_name].update(votes)
+        for name, votes in pair.slot_votes.items():
+            uses[name].update(votes)
     names = dict.fromkeys([*first.coroutines, *second.coroutines])
     coroutines = [_coroutine(name, first, second, uses) for name in names]
-    first_slots, second_slots = _slot_names(coroutines, first, 0), _slot_names(coroutines, second, 1)
+    first_slots, second_slots = _slot_names(coroutines, 0), _slot_names(coroutines, 1)
     diffs = {pair: diff for pair in pairs if (diff := pair.diff(first_slots, second_slots))}
     changed = {diff.name for diff in diffs.values()}
     for coroutine in coroutines:
-        coroutine.differences.extend(wording.differences(coroutine, changed, labels))
+        coroutine.differences.extend(wording.differences(coroutine, changed, first, second))
 
     outside = diff_declarations(first, second)
     shown = [*diffs.values(), *([outside] if outside else [])]
     return Comparison(
         same=not shown and not any(coroutine.differences for coroutine in coroutines),
-        summary=wording.summary(coroutines, diffs, outside, labels),
+        summary=wording.summary(coroutines, diffs, outside, (first.label, second.label)),
         coroutines=coroutines,
         diffs=shown,
         unchanged_functions=len(refs) - len(diffs),
@@ -64,42 +76,33 @@ def _compare(first: Output, second: Output) -> Comparison:
     )
 
 
-@contextmanager
-def _reading(side: int) -> Iterator[None]:
+def _read(text: str, label: str, version: int, position: int) -> Side:
     try:
-        yield
+        return Side(text, label, version)
     except IRError as error:
         unreadable = UnreadableSide(error.message, error.line, error.column)
-        unreadable.side = side
+        unreadable.side = position
         raise unreadable from None
 
 
-def _read(a: str, b: str, a_label: str, b_label: str) -> tuple[Output, Output]:
-    with _reading(0):
-        a = in_newest_dialect(a)
-    with _reading(1):
-        b = in_newest_dialect(b)
-    a, b = in_one_dialect(a, b)
-    with _reading(0):
-        first = Output(a, a_label)
-    with _reading(1):
-        return first, Output(b, b_label)
-
-
-def _suspects(refs: list[str], first: Output, second: Output) -> list[str]:
+def _suspects(refs: list[str], first: Side, second: Side) -> list[str]:
     """The functions that must be parsed: those whose text differs, and all that share a frame with one of them."""
     suspects = {ref for ref in refs if not _has_same_text(ref, first, second)}
-    frames = [*first.frames.values(), *second.frames.values()]
-    for facts in frames:
-        if first.module.piece(facts.type_name).strip() != second.module.piece(facts.type_name).strip():
-            suspects |= facts.users
+    frames = [
+        (coroutine.type_name, {function.ref for function in coroutine.addresses})
+        for side in (first, second)
+        for coroutine in side.coroutines.values()
+    ]
+    for type_name, users in frames:
+        if first.module.piece(type_name).strip() != second.module.piece(type_name).strip():
+            suspects |= users
     # One pairing of slots must serve every function that uses the frame. Inlining lets a function use several.
-    while spread := [facts.users for facts in frames if facts.users & suspects and facts.users - suspects]:
+    while spread := [users for _, users in frames if users & suspects and users - suspects]:
         suspects.update(*spread)
     return [ref for ref in refs if ref in suspects]
 
 
-def _has_same_text(ref: str, first: Output, second: Output) -> bool:
+def _has_same_text(ref: str, first: Side, second: Side) -> bool:
     ours, theirs = first.functions.get(ref), second.functions.get(ref)
     if not (ours and theirs) or _lines_of_code(ours.source) != _lines_of_code(theirs.source):
         return False
@@ -110,22 +113,22 @@ def _lines_of_code(source: str) -> int:
     return source.count("\n") - source.count("#dbg_")
 
 
-def _canonical(ref: str, output: Output) -> CanonicalFunction | None:
-    return CanonicalFunction(output.functions[ref], output) if ref in output.functions else None
+def _canonical(ref: str, side: Side) -> CanonicalFunction | None:
+    return CanonicalFunction(side.functions[ref], side) if ref in side.functions else None
 
 
-def _coroutine(name: str, first: Output, second: Output, uses: SlotUses) -> Coroutine:
-    ours, theirs = first.coroutines.get(name), second.coroutines.get(name)
-    left, right = ours or FrameFacts(name), theirs or FrameFacts(name)
-    slots = pair_slots(left, right, uses[left.type_name], (first.label, second.label))
-    return Coroutine(
-        name, demangle(name), ours.split() if ours else None, theirs.split() if theirs else None, slots, []
-    )
+def _coroutine(name: str, first: Side, second: Side, uses: SlotUses) -> Coroutine:
+    facts = [_facts(side.coroutines[name]) if name in side.coroutines else None for side in (first, second)]
+    return Coroutine(name, demangle(name), facts[0], facts[1], pair_slots(name, (first, second), uses[name]), [])
 
 
-def _slot_names(coroutines: list[Coroutine], output: Output, side: int) -> SlotNames:
+def _facts(coroutine: SplitCoroutine) -> SplitFacts:
+    return SplitFacts(tuple(sorted(coroutine.clones)), coroutine.suspend_points, coroutine.tail_calls, coroutine.frame)
+
+
+def _slot_names(coroutines: list[Coroutine], side: int) -> SlotNames:
     return {
-        (output.coroutines[coroutine.name].type_name, slot.field): pair.name
+        (coroutine.name, slot.field): pair.name
         for coroutine in coroutines
         for pair in coroutine.slots
         if (slot := (pair.a, pair.b)[side])

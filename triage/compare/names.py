@@ -9,7 +9,7 @@ from splitter.ir.names import bare
 LONGEST_DEMANGLED = 4000  # a demangler's output can grow much faster than its input
 SYMBOL = re.compile(r'@(?:"(?:\\01)?(?:\?|_+Z)[^"]*"|_+Z[\w.$]+)')
 _MSVC_CLUTTER = re.compile(r"\b(?:struct|class|union|enum|public:|protected:|private:|__cdecl|__thiscall) ")
-_ADDED_BY_SPLITTING = re.compile(r"\.[\w.]+$")
+_SUFFIX = re.compile(r"\.[\w.]+$")  # that any pass has added
 
 
 def demangle(name: str) -> str:
@@ -20,7 +20,7 @@ def demangle(name: str) -> str:
     symbol = name.removeprefix("\\01")
     if not symbol.startswith(("_Z", "__Z", "?")) or len(symbol) > LONGEST_DEMANGLED:
         return name
-    suffix = found[0] if (found := _ADDED_BY_SPLITTING.search(symbol)) else ""
+    suffix = found[0] if (found := _SUFFIX.search(symbol)) else ""
     try:
         readable = pycxxfilt.demangle(symbol.removesuffix(suffix))
     except ValueError:

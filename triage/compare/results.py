@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from triage.outputs.frames import Frame, Slot
+
 
 class Line(NamedTuple):
     """A line of the canonical form. `source` is the line of the output that it comes from, or 0."""
@@ -33,32 +35,6 @@ class Diff:
 
 
 @dataclass(frozen=True)
-class Slot:
-    """A field of a frame. `values` are those that share it, as far as the output names them."""
-
-    field: int
-    offset: int
-    size: int
-    align: int
-    type: str
-    values: tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class Frame:
-    """Bytes that lie in no slot are padding. `line` is that of the frame's type."""
-
-    size: int
-    align: int
-    slots: tuple[Slot, ...]
-    line: int
-
-    @property
-    def padding(self) -> int:
-        return max(self.size - sum(slot.size for slot in self.slots), 0)
-
-
-@dataclass(frozen=True)
 class SlotPair:
     """The slots that serve one purpose on the two sides. `name` is what the canonical form calls both."""
 
@@ -73,7 +49,7 @@ class SlotPair:
 
 
 @dataclass(frozen=True)
-class Split:
+class SplitFacts:
     """What one side made of a coroutine."""
 
     functions: tuple[str, ...]  # what each adds to the coroutine's name, such as `.resume`
@@ -86,13 +62,13 @@ class Split:
 class Coroutine:
     name: str
     readable: str
-    a: Split | None
-    b: Split | None
+    a: SplitFacts | None
+    b: SplitFacts | None
     slots: list[SlotPair]
     differences: list[str]  # in words, of the facts above
 
     @property
-    def sides(self) -> tuple[Split | None, Split | None]:
+    def sides(self) -> tuple[SplitFacts | None, SplitFacts | None]:
         return self.a, self.b
 
     @property

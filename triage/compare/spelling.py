@@ -8,20 +8,27 @@ import re
 import struct
 from collections.abc import Iterable
 
+from splitter.ir.calls import Call
 from splitter.ir.function import Function
 from splitter.ir.instructions import CALLS, Form, Instruction
 from splitter.ir.module import Module
-from splitter.ir.names import canonical
+from splitter.ir.names import bare, canonical
 from splitter.ir.reading.cursor import without_comments
+from splitter.ir.strings import STRING, find_in_code, substitute
 from splitter.ir.types import I8, ArrayType, FloatType, IntType, PointerType, Type, VectorType
 from splitter.ir.values import Aggregate, ByteString, Expression, Float, Global, Metadata, Value
+from triage.outputs.names import NOOP_CLONE, SWITCH_CLONES
 
 from .metadata import MetadataNames
 
 HOLE = "\0"
 """Stands for an operand in a template."""
 
-_STRING_OR_SPACE = re.compile(r'([%@]?"[^"]*")|(\{\s*\}|\{\s*|\s*\}|\s*,\s*)|(?<=[(\[])\s+|\s+(?=[)\]])|(\s)\s*')
+_STRING_OR_SPACE = re.compile(rf"([%@]?{STRING})|" r"(\{\s*\}|\{\s*|\s*\}|\s*,\s*)|(?<=[(\[])\s+|\s+(?=[)\]])|(\s)\s*")
+#: The end of an intrinsic's name that only repeats the types of its operands, and that each version has its own way.
+_OVERLOADED_TYPES = re.compile(r"(?:\.(?:(?:p|v|nxv|a)\d+\w*|(?:i|f|bf|ppcf)\d+|isVoid|sl?_.*))+$")
+#: The first LLVM that leaves a struct's unset members poison, and a constant address's flags as they are written.
+LITERAL_CONSTANTS_SINCE = 20
 _SPACED = {",": ", ", "{": "{ ", "}": " }"}
 _ALIGNMENT = re.compile(r", align \d+")
 _OLD_EFFECTS = {"readnone": "none", "readonly": "read", "writeonly": "write"}
@@ -32,7 +39,6 @@ _OLD_LOCATIONS = {
 }
 _RESPELT = {
     "nocapture": "captures(none)",
-    '"frame-pointer"="non-leaf-no-reserve"': '"frame-pointer"="non-leaf"',
     "uwtable(async)": "uwtable",
 }
 _DEFAULT_LINKAGE = ("external", "default", "dso_preemptable")
@@ -59,8 +65,13 @@ def _words(*words: str) -> str:
 
 
 class Spelling:
-    def __init__(self, module: Module) -> None:
+    """`version` is the older of the two sides' LLVMs."""
+
+    def __init__(self, module: Module, version: int) -> None:
         self.module = module
+        self.version = version
+        #: Whether `fastcc` is left out where it may be that of a clone, since the other side's clones have none.
+        self.has_fast_clones = False
         self.metadata = MetadataNames(module)
         self._templates: dict[Form, str] = {}
         self._groups: dict[str, str] = {}
@@ -74,9 +85,14 @@ class Spelling:
             # Attributes say nothing about a marker, and opt-22 drops them when it upgrades one.
             return f"call void {HOLE}({', '.join([f'{type_} {HOLE}' for type_ in form.operand_types[1:]])})"
         if form not in self._templates:
-            spell = self._call if form.opcode in CALLS else self._plain
-            self._templates[form] = spell(form)
-        return self._templates[form] + self.metadata.attachments(instruction.attachments)
+            self._templates[form] = self._call(instruction) if form.opcode in CALLS else self._plain(form)
+        template = self._templates[form]
+        if form.convention and self._may_be_fast_clone(instruction.callee.ref):
+            template = template.replace(" fastcc ", " ", 1)
+        return template + self.metadata.attachments(instruction.attachments)
+
+    def _may_be_fast_clone(self, ref: str) -> bool:
+        return self.has_fast_clones and (ref[0] == "%" or bare(ref).endswith((*SWITCH_CLONES, NOOP_CLONE)))
 
     def _plain(self, form: Form) -> str:
         text = tidy(form.template % ((HOLE,) * len(form.operand_types)))
@@ -91,36 +107,21 @@ class Spelling:
             return f"{text}, align {layout.alignment(accessed)}"
         return f"{text}, align {layout.store_size(form.operand_types[1])}"
 
-    def _call(self, form: Form) -> str:
-        types = iter(form.operand_types[1:])
-        arguments = [_words(next(types).text, self.attributes(each), HOLE) for each in form.argument_attributes]
-        bundles = [
-            f'"{tag}"({", ".join([f"{next(types)} {HOLE}" for _ in range(count)])})' for tag, count in form.bundles
-        ]
-        labels = [f"label {HOLE}" for _ in types]
-        if form.opcode == "invoke":
-            edges = "to {} unwind {}".format(*labels)
-        else:
-            edges = f"to {labels[0]} [{', '.join(labels[1:])}]" if labels else ""
-        markers = sorted(flag for flag in form.flags if flag.endswith("tail"))
-        return _words(
-            *markers,
-            form.opcode,
-            *sorted(form.flags.difference(markers)),
-            form.convention,
-            self.attributes(form.return_attributes),
-            (form.function_type if form.function_type.variadic else form.type).text,
-            f"{HOLE}({', '.join(arguments)})",
-            self.function_attributes(form.attributes),
-            f"[ {', '.join(bundles)} ]" if bundles else "",
-            edges,
-        )
+    def _call(self, instruction: Instruction) -> str:
+        call = Call(instruction)
+        call.arguments = [(value, self._listed(attributes)) for value, attributes in call.arguments]
+        call.return_attributes = self._listed(call.return_attributes)
+        call.attributes = [self.function_attributes(call.attributes)]
+        return tidy(call.text(HOLE))
 
     # Attributes
 
     def attributes(self, attributes: Iterable[str]) -> str:
+        return " ".join(self._listed(attributes))
+
+    def _listed(self, attributes: Iterable[str]) -> list[str]:
         spelt = {_attribute(attribute) for attribute in attributes}
-        return " ".join(sorted(spelt, key=lambda attribute: (attribute[0] == '"', attribute)))
+        return sorted(spelt, key=lambda attribute: (attribute[0] == '"', attribute))
 
     def function_attributes(self, attributes: Iterable[str]) -> str:
         return self.attributes(_with_memory_effects(self.module.expand(attributes)))
@@ -145,7 +146,7 @@ class Spelling:
         first = _words(
             "declare" if function.is_declaration else "define",
             *_linkage(header.linkage),
-            header.convention,
+            header.convention.replace("fastcc", "") if self._may_be_fast_clone(function.ref) else header.convention,
             self.attributes(header.return_attributes),
             header.return_type.text,
             f"{function.ref}({', '.join([*arguments, '...'] if header.variadic else arguments)})",
@@ -168,17 +169,17 @@ class Spelling:
         variable = self.module.variable(name)
         if variable is None:
             return tidy(without_comments(self.module.piece(name)))
-        trailers, comma, attached = tidy(variable.trailers).partition(", !")
+        trailers = substitute(r"#\d+", lambda group: self.group(group[0]), tidy(variable.trailers))
+        cut = next((found.start() for found in find_in_code(", !", trailers)), len(trailers))
         value = "" if variable.initializer is None else self.constant(variable.initializer)
         words = _words(name, "=", *_linkage(variable.linkage), variable.kind, variable.value_type.text, value)
-        return words + trailers + self.metadata.attachments(comma + attached)
+        return words + trailers[:cut] + self.metadata.attachments(trailers[cut:])
 
     # Constants
 
     def constant(self, value: Value) -> str:
         if isinstance(value, Global):
-            # An intrinsic's suffix only repeats the types of its operands, and each version has its own.
-            return f"@llvm.{value.intrinsic}" if value.intrinsic else value.ref
+            return _OVERLOADED_TYPES.sub("", f"@{bare(value.ref)}") if value.intrinsic else value.ref
         if isinstance(value, Metadata):
             return self.metadata.name(value.ref) or "!debug"
         if isinstance(value, Float):
@@ -216,8 +217,8 @@ class Spelling:
             return operands[0]
         typed = [f"{operand.type} {text}" for operand, text in zip(value.operands, operands, strict=True)]
         if value.opcode == "getelementptr":
-            # LLVM works out a constant address's flags for itself, and each version a little differently.
-            return f"getelementptr ({value.element_type}, {', '.join(typed)})"
+            flags = sorted(value.flags) if self.version >= LITERAL_CONSTANTS_SINCE else []
+            return f"{_words(value.opcode, *flags)} ({value.element_type}, {', '.join(typed)})"
         result = f" to {value.type}" if len(operands) == 1 and " to " in value.ref else ""
         return f"{_words(value.opcode, *value.flags)} ({', '.join(typed)}{result})"
 
@@ -232,7 +233,7 @@ def _attribute(attribute: str) -> str:
 
 
 def _with_memory_effects(attributes: list[str]) -> list[str]:
-    """`argmemonly readonly` becomes `memory(argmem: read)`. Locations that only newer versions have are left out."""
+    """`argmemonly readonly` becomes `memory(argmem: read)`."""
     others = []
     everywhere, locations = "readwrite", dict[str, str]()
     confined: tuple[str, ...] = ()
@@ -249,7 +250,7 @@ def _with_memory_effects(attributes: list[str]) -> list[str]:
             others.append(attribute)
     if confined:
         everywhere, locations = "none", dict.fromkeys(confined, everywhere)
-    special = [name for name in ("argmem", "inaccessiblemem") if locations.get(name, everywhere) != everywhere]
+    special = [name for name in sorted(locations) if name and locations[name] != everywhere]
     effects = [f"{name}: {locations[name]}" for name in special]
     if everywhere != "none" or not effects:
         effects.insert(0, everywhere)

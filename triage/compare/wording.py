@@ -3,11 +3,12 @@
 from collections.abc import Collection, Iterator, Set
 
 from splitter.ir.names import bare
+from splitter.releases import SPLITTER_SPELLING
 
 from .functions import FunctionPair
 from .names import demangle
-from .outputs import Output
 from .results import Coroutine, Diff
+from .sides import Side
 from .slots import on_each_side
 
 Labels = tuple[str, str]
@@ -18,9 +19,9 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def differences(coroutine: Coroutine, changed: Set[str], labels: Labels) -> Iterator[str]:
+def differences(coroutine: Coroutine, changed: Set[str], first: Side, second: Side) -> Iterator[str]:
     """Each is a clause that can follow the coroutine's name. `changed` names the functions that differ."""
-    a, b = coroutine.a, coroutine.b
+    a, b, labels = coroutine.a, coroutine.b, (first.label, second.label)
     if a is None or b is None:
         if any(split and split.functions for split in (a, b)):  # a frame that only dead code addresses is no split
             yield f"it is split only in {labels[a is None]}"
@@ -35,9 +36,12 @@ def differences(coroutine: Coroutine, changed: Set[str], labels: Labels) -> Iter
         if a.suspend_points != b.suspend_points:
             yield f"it has {on_each_side([counted(a.suspend_points, 'suspend point'), b.suspend_points], labels)}"
     yield from [f"{pair.name} {pair.difference}" for pair in coroutine.slots if pair.difference]
-    if a.frame and b.frame and a.frame.size != b.frame.size:
+    made = [side.coroutines[coroutine.name] for side in (first, second)]
+    if not (a.frame and b.frame and all(each.stated or each.type_name for each in made)):
+        return  # the size and alignment of such a frame are estimates
+    if a.frame.size != b.frame.size:
         yield f"the frame takes {on_each_side([f'{a.frame.size:,} bytes', f'{b.frame.size:,}'], labels)}"
-    if a.frame and b.frame and a.frame.align != b.frame.align:
+    if a.frame.align != b.frame.align:
         yield f"the frame is aligned to {on_each_side([a.frame.align, b.frame.align], labels)}"
 
 
@@ -54,9 +58,9 @@ def summary(coroutines: list[Coroutine], diffs: Collection[FunctionPair], outsid
         places.append(counted(len(differing), "frame"))
     extent = " and ".join([*[f"in {place}" for place in places], *(["outside functions"] if outside else [])])
     for pair in diffs:
-        faults = [side.faults if side else [] for side in pair.sides]
-        for ours, theirs, label in ((faults[0], faults[1], labels[0]), (faults[1], faults[0], labels[1])):
-            if own := [fault for fault in ours if fault not in theirs]:
+        defects = [side.defects if side else [] for side in pair.sides]
+        for ours, theirs, label in ((defects[0], defects[1], labels[0]), (defects[1], defects[0], labels[1])):
+            if own := [defect for defect in ours if defect not in theirs]:
                 return f"{both} differ {extent}: {label}'s {_short(bare(pair.ref))} is invalid, as {own[0]}."
     if differing:
         return f"{both} differ {extent}: in {_short(differing[0].name)}, {differing[0].differences[0]}."
@@ -64,12 +68,17 @@ def summary(coroutines: list[Coroutine], diffs: Collection[FunctionPair], outsid
     return f"{both} differ {extent}{': ' if named else ''}{', '.join(named)}{' and more' if len(diffs) > 2 else ''}."
 
 
-def remarks(first: Output, second: Output, pairs: list[FunctionPair]) -> Iterator[str]:
-    if any(" !dbg !" in output.text for output in (first, second)):
+def remarks(first: Side, second: Side, pairs: list[FunctionPair]) -> Iterator[str]:
+    if first.spelling.version < SPLITTER_SPELLING:
+        yield f"Promises that LLVM {first.spelling.version} cannot spell are not compared; the raw diff has them."
+    for side in (first, second):
+        if side.spelling.has_fast_clones:
+            yield f"Only {side.label}'s clones are fastcc, as they were before LLVM 23. That is not compared."
+    if any(" !dbg !" in side.text for side in (first, second)):
         yield "Debug info is not compared; the raw diff has it."
     for pair in pairs:
         a, b = pair.sides
-        if a and b and (shared := [fault for fault in a.faults if fault in b.faults]):
+        if a and b and (shared := [defect for defect in a.defects if defect in b.defects]):
             yield f"{_short(bare(pair.ref))} is invalid on both sides: {shared[0]}."
 
 

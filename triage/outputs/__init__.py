@@ -1,1 +1,1 @@
-"""Reads split modules: clone names, frames and spellings."""
+"""The one reader of split modules, whoever made them: the names that splitting gives, frames and suspend points."""

@@ -11,8 +11,8 @@ from splitter.ir.module import Module
 from splitter.ir.reading.cursor import without_comments
 from triage.running.results import Outcome
 
-from . import checks, telling
-from .outputs import Output, as_llvm_prints
+from . import checks, distinguishing
+from .checked_text import CheckedText, as_llvm_prints
 
 _LIT_KEYWORD = re.compile(r"(?:RUN|XFAIL|REQUIRES|UNSUPPORTED|ALLOW_RETRIES|DEFINE):|END\.")
 _CROWDED_LINE = re.compile(r"\S  +(?:%\S+ = |call )|\{ *\S+: *$", re.MULTILINE)
@@ -93,14 +93,14 @@ def _checks(reproducer: Reproducer, ir: str, prefix: str) -> tuple[list[str], tu
     try:
         # It gets the test's own text, so that the test passes with corosplit whatever translation did to it.
         ours = [as_llvm_prints(splitter.split(ir, reproducer.passes))] if reproducer.splitter_is_right else []
-        source, rights = Output(ir), [Output(text) for text in (*ours, *reproducer.right)]
+        source, rights = CheckedText(ir), [CheckedText(text) for text in (*ours, *reproducer.right)]
         if not rights:
             return [], (without_checks,)
-        wrong = Output(reproducer.wrong) if reproducer.wrong else None
+        wrong = CheckedText(reproducer.wrong) if reproducer.wrong else None
         # A difference often shows far from its cause, as in a function that prints.
         suspects = [suspect for suspect in reproducer.suspects if source.coroutine_behind(suspect.function)]
         suspect_lines = [suspect.line for suspect in suspects]
-        told = telling.find(source, wrong, rights, suspect_lines) if is_miscompile and wrong else None
+        told = distinguishing.find(source, wrong, rights, suspect_lines) if is_miscompile and wrong else None
     except IRError:
         return [], (without_checks,)
 

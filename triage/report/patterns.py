@@ -5,10 +5,11 @@ from collections.abc import Container
 from typing import NamedTuple
 
 from splitter.ir.names import NAME
+from splitter.ir.strings import STRING
+from triage.outputs.names import value_behind
 
 LOCAL = re.compile(rf"%{NAME}", re.ASCII)
-_ADDED_BY_SPLITTING = re.compile(r"\.(?:spill|reload)(?:\.addr)?\d*$")
-_LOCAL_OR_STRING = re.compile(rf'%{NAME}|"[^"]*"', re.ASCII)
+_LOCAL_OR_STRING = re.compile(f"%{NAME}|{STRING}", re.ASCII)
 
 
 class Wildcard(str):
@@ -50,11 +51,6 @@ def call_in(line: str) -> Pattern | None:
     return Pattern((callee[1],)) if callee else None
 
 
-def stem(ref: str) -> str:
-    """The input's value from which splitting made this one: `%x` for `%x.reload.addr3`."""
-    return _ADDED_BY_SPLITTING.sub("", ref)
-
-
 def this_very(line: str, known: Container[str]) -> Pattern:
     """As little else as possible matches. Only names that splitting makes up, and that are not `known`, may vary."""
     parts: list[str] = []
@@ -62,7 +58,7 @@ def this_very(line: str, known: Container[str]) -> Pattern:
     for token in _LOCAL_OR_STRING.finditer(line):
         if token[0].startswith("%") and token[0] not in known:
             parts.append(line[position : token.start()])
-            is_derived = stem(token[0]) in known
+            is_derived = value_behind(token[0]) in known
             parts += (token[0].rstrip("0123456789"), ANY_NUMBER) if is_derived else ("%", ANY_NAME)
             position = token.end()
     parts.append(line[position:])

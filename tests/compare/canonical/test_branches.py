@@ -12,7 +12,7 @@ from triage.compare import compare
 from triage.compare.canonical.branches import simplify
 from triage.compare.canonical.reading import read_graph
 from triage.compare.canonical.terms import Literal, Step
-from triage.compare.outputs import Output
+from triage.compare.sides import Side
 
 FUNCTIONS = 250
 VARIABLES = ("%x", "%y", "%z")
@@ -143,9 +143,9 @@ def module():
 def test_a_simplified_function_does_what_llvm_says_that_it_does(module):
     printed = subprocess.run(["lli-22", "-O0"], input=module, capture_output=True, text=True, check=True).stdout
     expected = iter(printed.splitlines())
-    output = Output(module, "")
+    side = Side(module, "")
     for seed in range(FUNCTIONS):
-        graph = read_graph(output.functions[f"@f{seed}"], output.spelling, {}, [])
+        graph = read_graph(side.functions[f"@f{seed}"], side, [])
         simplify(graph, lambda load: None)
         for arguments in ARGUMENTS:
             assert trace(graph, arguments) == [int(word) for word in next(expected).split()], (seed, arguments)

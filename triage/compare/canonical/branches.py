@@ -12,13 +12,14 @@ for as long as the way is certain, and blocks that follow each other are joined:
 from collections import Counter
 from collections.abc import Callable, Set
 
+from splitter.cfg.graph import reachable
 from splitter.ir.types import I1, PTR, VOID
 
 from ..spelling import HOLE
 from .constants import propagate_constants
 from .graph import Edge, Graph, Node
 from .loads import merge_repeated_loads, speculate_loads
-from .terms import DEEPEST_FORMULA, Formula, Literal, Phi, Role, Step, Term, number_of
+from .terms import DEEPEST_FORMULA, Formula, Literal, Phi, Role, Step, Term, can_make_poison, number_of
 from .variables import rebuild_phis, remove_dead_code, remove_needless_phis
 
 MOST_ROUNDS = 25  # each round is sound by itself, so stopping early can only leave more to be shown
@@ -32,6 +33,7 @@ Possible = Callable[[Term], Set[int] | None]
 def simplify(graph: Graph, loaded: Possible) -> None:
     """Selects are first opened into branches, where they can be followed, and what is left is closed again."""
     propagate_constants(graph)
+    graph.loop_promises = sorted({promise for node in graph.nodes for promise in node.loop_promises})
     _tidy_values(graph)
     _settle(graph, loaded, is_opening=True)
     if any(map(_can_close, graph.nodes)):
@@ -174,11 +176,11 @@ class _Round:
             return None
         if term.opcode == "select" and any(number_of(arm) is not None for arm in term.operands[1:]):
             return term.operands[0], term.operands[1], term.operands[2]
+        if term.opcode not in ("and", "or") or not _is_poison_only_if(term.operands[1], term.operands[0]):
+            return None
         if term.opcode == "and":
             return term.operands[0], term.operands[1], self.terms.false
-        if term.opcode == "or":
-            return term.operands[0], self.terms.true, term.operands[1]
-        return None
+        return None if can_make_poison(term) else (term.operands[0], self.terms.true, term.operands[1])
 
     def _edge_to_test(self, node: Node, subject: Term) -> Edge:
         edges = [Edge(edge.target, dict(edge.moves), edge.case) for edge in node.edges]
@@ -197,6 +199,8 @@ class _Round:
 
     def _possible(self, subject: Term) -> Set[int] | None:
         """All values of a subject that only ever holds constants."""
+        if isinstance(subject, Step):
+            return self.loaded(subject)
         numbers: set[int] = set()
         waiting, seen = [subject], {subject}
         while waiting:
@@ -210,8 +214,6 @@ class _Round:
             elif isinstance(term, Formula) and term.opcode == "select":
                 waiting += set(term.operands[1:]) - seen
                 seen.update(term.operands[1:])
-            elif (loaded := self.loaded(term)) is not None:
-                numbers |= loaded
             else:
                 return None
         return numbers
@@ -221,6 +223,8 @@ class _Round:
         if values:
             by_case = {edge.case: edge for edge in node.edges}
             if isinstance(node.subject, Step):  # an index that is never stored is a fault to show, not dead code
+                if not _ends_at_once(node.edges[0].target):
+                    return
                 values = {*values, *[case for case in by_case if case is not None]}
             first, *others = [by_case.get(value, node.edges[0]) for value in values]
             if all(_alike(first, other) for other in others):
@@ -311,6 +315,28 @@ class _Round:
             absorbed = [Edge(edge.target, self._then(default, edge), edge.case) for edge in onward]
             node.edges = [absorbed[0], *node.edges[1:], *absorbed[1:]]
             self.changed = True
+
+
+def _is_poison_only_if(second: Term, first: Term) -> bool:
+    """`and` and `or` pass on the poison of their second operand, even where a branch on the first would not ask."""
+    shared = reachable(lambda term: term.operands if _passes_poison_on(term) else (), [first])
+    parts = reachable(lambda term: term.operands if term.depth else (), [second], avoiding=shared)
+    return all(not can_make_poison(each) if isinstance(each, Formula) else _is_defined(each) for each in parts)
+
+
+def _passes_poison_on(term: Term) -> bool:
+    return isinstance(term, Formula) and term.opcode in ("icmp", "and", "or", "xor", "add", "sub", "zext", "trunc")
+
+
+def _is_defined(term: Term) -> bool:
+    if isinstance(term, Step):
+        return term.opcode == "freeze" or "!noundef" in term.template
+    return number_of(term) is not None or term.name == "null"
+
+
+def _ends_at_once(node: Node) -> bool:
+    """In `unreachable`, be it the block's own or the one that all share."""
+    return node.is_unreachable or (not node.steps and node.is_jump and node.edges[0].target.is_unreachable)
 
 
 def _alike(first: Edge, second: Edge) -> bool:

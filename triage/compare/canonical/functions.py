@@ -3,6 +3,7 @@
 from collections.abc import Set
 
 from splitter.cfg.dominance_violations import dominance_violations
+from splitter.cfg.funclets import funclet_exits
 from splitter.cfg.verify import malformations
 from splitter.ir.errors import IRError
 from splitter.ir.function import Function
@@ -10,8 +11,7 @@ from splitter.ir.printing import instruction_text
 from splitter.ir.types import VOID
 from splitter.ir.values import Constant, Value
 
-from ..faults.funclets import disagreements
-from ..outputs import Output
+from ..sides import Side
 from ..spelling import HOLE, tidy
 from .branches import simplify
 from .graph import Node
@@ -21,38 +21,41 @@ from .terms import Literal, Step, Term, is_slot
 
 
 class CanonicalFunction:
-    """`faults` say why it is invalid. Each is also a line of `head`, so that no rewrite can hide it."""
+    """`defects` say why it is invalid. Each is also a line of `head`, so that no rewrite can hide it."""
 
-    def __init__(self, function: Function, output: Output) -> None:
+    def __init__(self, function: Function, side: Side) -> None:
         self.function = function
-        self.output = output
-        self.faults: list[str] = []
+        self.side = side
+        self.defects: list[str] = []
         self.head: list[Statement] = []
         self.body: list[Statement] = []
         try:
             self._read()
         except IRError as error:
-            self.faults = [f"line {error.line} cannot be read: {error.message}"]
+            self.defects = [f"line {error.line} cannot be read: {error.message}"]
             lines = enumerate(function.source.replace(HOLE, "").split("\n"), function.line)
-            self.head, self.body = [Statement(None, text, (), number) for number, text in lines], []
-        self.head[:0] = [Statement(None, f"; invalid: {fault}", (), function.line) for fault in self.faults]
+            self.head, self.body = [Statement(None, side.fingerprint(text), (), number) for number, text in lines], []
+        self.head[:0] = [Statement(None, f"; invalid: {defect}", (), function.line) for defect in self.defects]
 
     def _read(self) -> None:
-        function, output = self.function, self.output
-        if fault := next((each.message for each in malformations(function)), ""):
-            self.faults.append(fault)
+        function, side = self.function, self.side
+        promises = []
+        if defect := next((each.message for each in malformations(function)), ""):
+            self.defects.append(defect)
             arguments = self._read_as_written()
         else:
             if strays := dominance_violations(function):
-                self.faults.append("an instruction does not dominate all its uses")
-            if disagreements(function):
-                self.faults.append("the unwind edges out of a pad have different destinations")
-            graph = read_graph(function, output.spelling, output.frames, strays)
+                self.defects.append("an instruction does not dominate all its uses")
+            if any(len({edge.unwind_destination for edge in exits}) > 1 for exits in funclet_exits(function).values()):
+                self.defects.append("the unwind edges out of a pad have different destinations")
+            graph = read_graph(function, side, strays)
             simplify(graph, self._stored_indices)
             arguments, self.body = graph.arguments, statements(graph)
-        first, *rest = output.spelling.header(function)
+            implied = "llvm.loop.mustprogress" if "mustprogress" in function.attributes else ""
+            promises = [f"    ; a loop has {promise}" for promise in graph.loop_promises if promise != implied]
+        first, *rest = side.spelling.header(function)
         self.head = [Statement(None, first, arguments, function.line)]
-        self.head += [Statement(None, line, (), function.line) for line in rest]
+        self.head += [Statement(None, line, (), function.line) for line in rest + promises]
 
     def _stored_indices(self, load: Term) -> Set[int] | None:
         """The suspend indices that a clone can find in its frame. One that is done is never resumed."""
@@ -61,10 +64,12 @@ class CanonicalFunction:
         (address,) = load.operands
         if not is_slot(address):
             return None
-        facts = self.output.frames[str(address.detail[0])]
-        if address.detail[1] != facts.index_field:
+        coroutine = self.side.coroutines[str(address.detail[0])]
+        indices = coroutine.indices
+        if address.detail[1] != coroutine.layout.index_field or not indices.are_all_constant:
             return None
-        return facts.indices if self.function is facts.functions.get(".resume") else facts.indices | facts.final_indices
+        is_resume = self.function is coroutine.functions.get(".resume")
+        return indices.resumable if is_resume else indices.resumable | indices.final
 
     def _read_as_written(self) -> list[Term]:
         """Only the names are taken out."""
@@ -84,7 +89,7 @@ class CanonicalFunction:
                     blank.operands = [Value(operand.type, HOLE) for operand in instruction.operands]
                     template = tidy(instruction_text(blank))
                 else:
-                    template = self.output.spelling.template(instruction)
+                    template = self.side.spelling.template(instruction)
                 operands = [
                     self._literal(each) if isinstance(each, Constant) else named[each] for each in instruction.operands
                 ]
@@ -93,4 +98,4 @@ class CanonicalFunction:
         return arguments
 
     def _literal(self, constant: Constant) -> Term:
-        return Literal(constant.type, self.output.spelling.constant(constant))
+        return Literal(constant.type, self.side.spelling.constant(constant))

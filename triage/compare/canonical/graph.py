@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from splitter.cfg.graph import reverse_postorder
+from splitter.cfg.graph import reachable, reverse_postorder
 from splitter.ir.types import VOID
 
 from .terms import Role, Step, Term, Terms
@@ -36,6 +36,7 @@ class Node:
     terminator: Step | None = None
     edges: list[Edge] = field(default_factory=list)
     last_line: int = 0
+    loop_promises: Sequence[str] = ()  # of the branch that it ended with when it was read
 
     @property
     def is_jump(self) -> bool:
@@ -67,6 +68,7 @@ class Graph:
         self.entry = entry
         self.arguments = arguments
         self.terms = terms
+        self.loop_promises: list[str] = []
         self.nodes: list[Node] = []
         self.successors: dict[Node, list[Node]] = {}
         self.incoming: dict[Node, list[tuple[Node, Edge]]] = {}
@@ -74,14 +76,8 @@ class Graph:
         self._unreachable = next((node for node in self.nodes if node.is_unreachable), None)
 
     def survey(self) -> None:
-        self.successors = successors = {self.entry: _targets(self.entry)}
-        waiting = [self.entry]
-        while waiting:
-            for target in successors[waiting.pop()]:
-                if target not in successors:
-                    successors[target] = _targets(target)
-                    waiting.append(target)
-        self.nodes = reverse_postorder(successors, [self.entry])
+        self.successors = {node: _targets(node) for node in reachable(_targets, [self.entry])}
+        self.nodes = reverse_postorder(self.successors, [self.entry])
         self.incoming = {node: [] for node in self.nodes}
         for node, edge in self.edges():
             self.incoming[edge.target].append((node, edge))

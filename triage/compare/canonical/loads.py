@@ -1,27 +1,22 @@
 """How far may a plain load move without giving another value? Never past a call, nor past a store that may reach it."""
 
 from .graph import Graph
-from .terms import Formula, Literal, Role, Step, Term, is_slot
+from .terms import Role, Step, Term, is_slot
 from .variables import replace
 
 MOST_CARRIED = 64  # loads that move on together; a bound keeps the cost of a long block in proportion
 
 
 def is_unaffected(read: Step, effect: Step) -> bool:
-    """Whether `effect` is a plain store to one slot of a frame, and `read` loads another."""
-    if read.opcode != "load" or effect.opcode != "store" or effect.template.startswith(("store v", "store a")):
+    """Whether `read` is a plain load from a slot, and `effect` a plain store to other bytes of the same frame."""
+    if not (read.size and effect.size and is_slot(read.operands[0])):
         return False
-    source, target = read.operands[0], effect.operands[1]
-    if not is_slot(source):
-        return False
-    if target is source.operands[0]:
-        return bool(source.detail[2]) and effect.template.startswith("store ptr ")
-    return (
-        is_slot(target)
-        and target.operands == source.operands
-        and target.detail[0] == source.detail[0]
-        and target is not source
-    )
+    (frame, start), (other_frame, other_start) = _place(read.operands[0]), _place(effect.operands[1])
+    return frame is other_frame and (start + read.size <= other_start or other_start + effect.size <= start)
+
+
+def _place(address: Term) -> tuple[Term, int]:
+    return (address.operands[0], int(address.detail[2])) if is_slot(address) else (address, 0)
 
 
 def merge_repeated_loads(graph: Graph) -> bool:
@@ -42,32 +37,14 @@ def merge_repeated_loads(graph: Graph) -> bool:
 
 
 def speculate_loads(graph: Graph) -> bool:
-    """As SimplifyCFG does: the arm of a test that only makes loads which cannot fail makes them before the test.
-
-    Such a load loses its metadata, which may have held only in the arm.
-    """
+    """As SimplifyCFG does: the arm of a test that only makes loads which cannot fail makes them before the test."""
     changed = False
     for node in reversed(graph.nodes):
         for edge in node.edges if node.subject else ():
             arm = edge.target
             is_alone = len(graph.incoming[arm]) == 1 and not edge.moves and arm.terminator is None
-            if is_alone and 0 < len(arm.steps) < MOST_CARRIED and all(map(_cannot_fail, arm.steps)):
-                for load in arm.steps:
-                    load.template = load.template.partition(", !")[0]
+            if is_alone and 0 < len(arm.steps) < MOST_CARRIED and all(step.is_safe for step in arm.steps):
                 node.steps += arm.steps
                 arm.steps = []
                 changed = True
     return changed
-
-
-def _cannot_fail(step: Step) -> bool:
-    if step.opcode != "load" or step.role is not Role.READ:
-        return False
-    (address,) = step.operands
-    if isinstance(address, Formula):
-        return is_slot(address) and type(address.operands[0]) is Term  # of the frame that a clone is given
-    return (
-        address.name[0] == "@"
-        if isinstance(address, Literal)
-        else isinstance(address, Step) and address.role is Role.STACK
-    )

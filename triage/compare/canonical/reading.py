@@ -1,18 +1,20 @@
 """From a function's IR to a `Graph`."""
 
-from collections.abc import Mapping
+from contextlib import suppress
 
 from splitter.cfg.dominance_violations import DominanceViolation
 from splitter.cfg.graph import reverse_postorder, successor_graph
+from splitter.ir.errors import IRError
 from splitter.ir.function import Function
 from splitter.ir.instructions import BINARY_OPERATIONS, CASTS, Block, Instruction
-from splitter.ir.types import I32, VOID, StructType
-from splitter.ir.values import Aggregate, Integer, Value
+from splitter.ir.reading.attributes import attribute_argument
+from splitter.ir.types import I8, I32, VOID, StructType
+from splitter.ir.values import Aggregate, Global, Integer, Value
 
-from ..frames import FrameFacts
-from ..spelling import HOLE, Spelling
+from ..sides import Side
+from ..spelling import HOLE, LITERAL_CONSTANTS_SINCE
 from .graph import Edge, Graph, Node
-from .terms import DEEPEST_FORMULA, Phi, Role, Step, Term, Terms, number_of
+from .terms import DEEPEST_FORMULA, Phi, Role, Step, Term, Terms, is_slot, number_of
 
 DIVISIONS = frozenset({"udiv", "sdiv", "urem", "srem"})
 PURE = (
@@ -24,20 +26,21 @@ PURE = (
 INVOKE_EDGES = f" to label {HOLE} unwind label {HOLE}"
 
 
-def read_graph(
-    function: Function, spelling: Spelling, frames: Mapping[str, FrameFacts], strays: list[DominanceViolation]
-) -> Graph:
-    """`frames` are by the name of their type. The function's phis must agree with its edges."""
-    return _Reader(function, spelling, frames, strays).read()
+def read_graph(function: Function, side: Side, strays: list[DominanceViolation]) -> Graph:
+    """The function's phis must agree with its edges."""
+    return _Reader(function, side, strays).read()
 
 
 class _Reader:
-    def __init__(
-        self, function: Function, spelling: Spelling, frames: Mapping[str, FrameFacts], strays: list[DominanceViolation]
-    ) -> None:
+    def __init__(self, function: Function, side: Side, strays: list[DominanceViolation]) -> None:
         self.function = function
-        self.spelling = spelling
-        self.frames = frames
+        self.side = side
+        self.spelling = side.spelling
+        self.layout = side.module.layout
+        coroutines = side.frames.get(function, ())
+        self.frame_types = {each.type_name: each for each in coroutines}
+        self.frames = {ref: each for each in coroutines for ref in each.addresses[function].frames}
+        self.phis: dict[Instruction, Term] = {}
         self.terms = Terms()
         self.known: dict[Value, Term] = {}
         self.nodes: dict[Block, Node] = {}
@@ -55,7 +58,9 @@ class _Reader:
         self.known.update(zip(self.function.header.arguments, arguments, strict=True))
         blocks = reverse_postorder(successor_graph(self.function.blocks), self.function.blocks[:1])
         for block in blocks:
-            self.nodes[block] = Node(block.ref, block.line, last_line=block.terminator.line)
+            node = self.nodes[block] = Node(block.ref, block.line, last_line=block.terminator.line)
+            if block.terminator.attachments:
+                node.loop_promises = self.spelling.metadata.loop_promises(block.terminator.attachments)
         for block in blocks:
             self._read_block(block)
         self._connect(blocks)
@@ -74,18 +79,21 @@ class _Reader:
             term: Term = self.terms.literal(value.type, value.ref, value.value)
         elif isinstance(value, Aggregate) and isinstance(value.type, StructType):
             term = self._member_by_member(value)
-        elif value.ref == "undef" and isinstance(value.type, StructType):
+        elif self._is_unset(value) and isinstance(value.type, StructType):
             term = self.terms.literal(value.type, "poison")
         else:
             term = self.terms.literal(value.type, self.spelling.constant(value))
         self.known[value] = term
         return term
 
+    def _is_unset(self, value: Value) -> bool:
+        return value.ref == "poison" or (value.ref == "undef" and self.spelling.version < LITERAL_CONSTANTS_SINCE)
+
     def _member_by_member(self, struct: Aggregate) -> Term:
-        """LLVM folds `insertvalue` on constants, and our splitter does not. Unset members are undef up to LLVM 19."""
+        """LLVM folds `insertvalue` on constants, and our splitter does not."""
         term: Term = self.terms.literal(struct.type, "poison")
         for index, member in enumerate(struct.members):
-            if member.ref not in ("poison", "undef"):
+            if not self._is_unset(member):
                 template = f"insertvalue {struct.type} {HOLE}, {member.type} {HOLE}, {index}"
                 like = Term(struct.type, "%constant")
                 term = self.terms.formula(like, "insertvalue", template, (term, self._constant(member)), (index,))
@@ -103,7 +111,9 @@ class _Reader:
 
     def _read_instruction(self, instruction: Instruction, node: Node) -> Term:
         if instruction.opcode == "phi":
-            return Phi(instruction.type, instruction.ref, instruction.line)
+            phi = self.phis[instruction] = Phi(instruction.type, instruction.ref, instruction.line)
+            flags = " ".join(sorted(instruction.form.flags))
+            return self.terms.formula(phi, "flags", f"assumed {flags} {phi.type} {HOLE}", (phi,)) if flags else phi
         step = self._step(instruction)
         is_pure = step.opcode in PURE and step.role is Role.READ
         if is_pure and max([operand.depth for operand in step.operands]) < DEEPEST_FORMULA:
@@ -121,7 +131,12 @@ class _Reader:
         template, role = self.spelling.template(instruction), _role(instruction)
         if instruction in self.stray_users:
             role = Role.EFFECT
-        return Step(_like(instruction), instruction.opcode, template, operands, role)
+        step = Step(_like(instruction), instruction.opcode, template, operands, role)
+        if step.opcode in ("load", "store") and not instruction.form.flags and instruction not in self.stray_users:
+            with suppress(IRError):  # a type of no fixed size
+                step.size = self.layout.store_size(step.type if step.opcode == "load" else instruction.value.type)
+                step.is_safe = step.opcode == "load" and self._cannot_fail(instruction, step)
+        return step
 
     def _mark_definition(self, instruction: Instruction, node: Node) -> None:
         if stand_in := self.stand_ins.get(instruction):
@@ -131,21 +146,45 @@ class _Reader:
 
     def _slot(self, instruction: Instruction, step: Step) -> Term | None:
         """`getelementptr %f.Frame, ptr %frame, i32 0, i32 4` is the slot 4 of `%frame`, whichever value that holds."""
-        frame_type = instruction.form.element_type
-        facts = self.frames.get(frame_type.text)
-        if facts is None or len(step.operands) < 3:
+        element, base = instruction.form.element_type, step.operands[0]
+        numbers = [number_of(index) for index in step.operands[1:3]]
+        rest = step.operands[3:]
+        if (coroutine := self.frame_types.get(element.text)) and len(numbers) == 2 and numbers[0] == 0:
+            found = coroutine.layout.slots.get(-1 if numbers[1] is None else numbers[1])
+        elif (coroutine := self.frames.get(instruction.pointer.ref)) and element == I8 and len(numbers) == 1:
+            found = coroutine.layout.at_offset.get(-1 if numbers[0] is None else numbers[0])
+        else:
             return None
-        base, first, second, *rest = step.operands
-        field = number_of(second)
-        if number_of(first) != 0 or field is None or field not in facts.slots:
+        if found is None:
             return None
-        if facts.has_header and field == 0 and not rest:
-            return base
-        slot = self.terms.formula(step, "slot", "", (base,), (frame_type.text, field, facts.has_header))
+        slot = base
+        if found.offset or not (coroutine.has_header or coroutine.name in self.side.by_offset):
+            slot = self.terms.formula(step, "slot", "", (base,), (coroutine.name, found.field, found.offset))
         indices = [self.terms.integer(I32, 0), *rest]
         listed = ", ".join([f"{operand.type} {HOLE}" for operand in (slot, *indices)])
-        template = f"getelementptr inbounds {facts.slots[field].type}, {listed}"
+        template = " ".join(["getelementptr", *sorted(instruction.form.flags), f"{found.type}, {listed}"])
         return self.terms.formula(step, "getelementptr", template, (slot, *indices))
+
+    def _cannot_fail(self, load: Instruction, step: Step) -> bool:
+        """Whether it stays within an alloca, a variable of this module or what an argument promises.
+
+        Metadata may hold only where the load stands.
+        """
+        (address,), pointer, size, align = step.operands, load.pointer, 0, 0
+        variable = self.side.module.variable(pointer.ref) if isinstance(pointer, Global) else None
+        if is_slot(address):
+            frame = next(
+                (each for each in self.function.header.arguments if self.known[each] is address.operands[0]), None
+            )
+            size = int(attribute_argument(frame.attributes, "dereferenceable") or 0) if frame else 0
+            size -= int(address.detail[2])
+            align = self.side.coroutines[str(address.detail[0])].layout.guaranteed_alignment(int(address.detail[2]))
+        elif isinstance(pointer, Instruction) and pointer.opcode == "alloca" and pointer.count is None:
+            size, align = self.layout.size(pointer.form.element_type), pointer.form.align
+        elif variable and "extern_weak" not in variable.linkage and variable.kind in ("global", "constant"):
+            size, align = self.layout.size(variable.value_type), variable.align
+        natural = self.layout.alignment(load.type)
+        return step.size <= size and (load.form.align or natural) <= (align or natural) and ", !" not in step.template
 
     # Terminators and edges
 
@@ -154,10 +193,12 @@ class _Reader:
         if terminator.opcode == "br" and len(targets) == 1:
             node.edges = [Edge(targets[0], {})]
         elif terminator.opcode in ("br", "switch"):
-            node.subject = self._operand(terminator, terminator.operands[0])
-            cases = [number_of(self._constant(value)) for value in terminator.operands[2::2]]
+            node.subject = self._operand(terminator, terminator.condition)
+            cases: list[int | None] = [1]
             if terminator.opcode == "br":
-                cases, targets = [1], targets[::-1]
+                targets.reverse()
+            else:
+                cases = [number_of(self._constant(value)) for value, _ in terminator.cases]
             node.edges = [Edge(target, {}, case) for target, case in zip(targets, [None, *cases], strict=True)]
         elif terminator.opcode == "invoke" and not self._can_unwind(terminator):
             step = self.known[terminator] = self._step(terminator)
@@ -198,7 +239,7 @@ class _Reader:
                 for value, source in phi.incoming:
                     if source in self.nodes:
                         assigned = moves.setdefault((self.nodes[source], self.nodes[block]), {})
-                        assigned[self.known[phi]] = self._operand(phi, value)
+                        assigned[self.phis[phi]] = self._operand(phi, value)
         for node in self.nodes.values():
             for edge in node.edges:
                 edge.moves.update(moves.get((node, edge.target), ()))
@@ -214,7 +255,7 @@ def _like(instruction: Instruction) -> Term:
 def _role(instruction: Instruction) -> Role:
     opcode, flags = instruction.opcode, instruction.form.flags
     if opcode == "alloca":
-        is_fixed = all(isinstance(count, Integer) for count in instruction.operands) and "inalloca" not in flags
+        is_fixed = isinstance(instruction.count, Integer | None) and "inalloca" not in flags
         return Role.STACK if is_fixed else Role.READ
     if opcode in PURE or opcode in DIVISIONS or opcode == "freeze" or (opcode == "load" and not flags):
         return Role.READ

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import operator
+import re
 from collections.abc import Callable, Mapping, Sequence
 from enum import Enum, auto
 from typing import TypeGuard
 
-from splitter.ir.types import I1, IntType, Type
+from splitter.ir.types import I1, I64, IntType, Type
 from splitter.ir.values import Integer
 
 from ..spelling import HOLE
@@ -44,8 +45,8 @@ class Phi(Term):
 class Formula(Term):
     """A computation that cannot trap and reads no memory, so that it makes no difference where it stands.
 
-    The address of a frame slot has the opcode `slot`, and the frame as its operand. Its `detail` is the frame's type,
-    the field's number, and whether the frame has a header, whose first slot is then written as the frame itself.
+    The address of a frame slot has the opcode `slot`, and the frame as its operand. Its `detail` is the coroutine's
+    name, the field's number and its offset. A first slot that cannot move is written as the frame itself.
     """
 
     __slots__ = ("depth", "detail", "opcode", "operands", "template")
@@ -61,9 +62,12 @@ class Role(Enum):
 
 
 class Step(Term):
-    """An instruction that has a place in a block."""
+    """An instruction that has a place in a block.
 
-    __slots__ = ("opcode", "operands", "role", "template")
+    `size` is the bytes that a plain load or store accesses, and otherwise 0. A load `is_safe` if it can fail nowhere.
+    """
+
+    __slots__ = ("is_safe", "opcode", "operands", "role", "size", "template")
 
     def __init__(self, term: Term, opcode: str, template: str, operands: Sequence[Term], role: Role) -> None:
         super().__init__(term.type, term.name, term.line)
@@ -71,8 +75,13 @@ class Step(Term):
         self.template = template
         self.operands = operands
         self.role = role
+        self.size = 0
+        self.is_safe = False
 
 
+_MAKES_POISON = re.compile(
+    r"[a-z ]*? (?:nus?w|nsw|nneg|exact|disjoint|samesign|inbounds|fast|nnan|ninf) |shl|[al]shr|fpto|\w+element|shuffle"
+)
 _NEGATIONS = {"ne": "eq", "sge": "slt", "sle": "sgt", "uge": "ult", "ule": "ugt"}
 _ORDERS: dict[str, Callable[[int, int], bool]] = {"eq": operator.eq, "lt": operator.lt, "gt": operator.gt}
 _ARITHMETIC: dict[str, Callable[[int, int], int]] = {
@@ -172,6 +181,11 @@ def number_of(term: Term) -> int | None:
     return term.number if isinstance(term, Literal) else None
 
 
+def can_make_poison(formula: Formula) -> bool:
+    """From operands that are not poison."""
+    return bool(_MAKES_POISON.match(formula.template))
+
+
 def _unsigned(term: Term, number: int) -> int:
     assert isinstance(term.type, IntType)
     return number % (1 << term.type.bits)
@@ -179,7 +193,7 @@ def _unsigned(term: Term, number: int) -> int:
 
 def _fold_comparison(terms: Terms, formula: Formula) -> Term | None:
     predicate, (left, right) = str(formula.detail[0]), formula.operands
-    if formula.type != I1 or "samesign" in formula.template:
+    if formula.type != I1 or can_make_poison(formula):
         return None
     if predicate in _NEGATIONS:
         return terms.negation(terms.comparison(formula, _NEGATIONS[predicate], left, right))
@@ -202,8 +216,13 @@ def _fold_comparison(terms: Terms, formula: Formula) -> Term | None:
 def _fold_arithmetic(terms: Terms, formula: Formula) -> Term | None:
     left, right = formula.operands
     first, second = number_of(left), number_of(right)
-    if first is not None and second is not None and " n" not in formula.template:  # nuw and nsw may make poison
+    if can_make_poison(formula):
+        return None
+    if first is not None and second is not None:
         return terms.integer(formula.type, _ARITHMETIC[formula.opcode](first, second))
+    if formula.opcode in ("and", "or") and formula.type == I1 and (first is None) != (second is None):
+        constant, other = (left, right) if second is None else (right, left)
+        return other if (constant is terms.true) == (formula.opcode == "and") else constant
     if formula.opcode == "xor" and right is terms.true:
         return terms.negated(left)
     return None
@@ -211,6 +230,8 @@ def _fold_arithmetic(terms: Terms, formula: Formula) -> Term | None:
 
 def _fold_select(terms: Terms, formula: Formula) -> Term | None:
     condition, chosen, otherwise = formula.operands
+    if can_make_poison(formula):
+        return None
     if condition is terms.true or chosen is otherwise:
         return chosen
     if condition is terms.false:
@@ -239,7 +260,7 @@ def _fold_cast(terms: Terms, formula: Formula) -> Term | None:
     if source.type == formula.type:
         return source
     number = number_of(source)
-    if number is None or formula.opcode == "bitcast" or " n" in formula.template:
+    if number is None or formula.opcode == "bitcast" or can_make_poison(formula):
         return None
     if formula.opcode == "sext" and source.type == I1:
         number = -number
@@ -248,7 +269,12 @@ def _fold_cast(terms: Terms, formula: Formula) -> Term | None:
 
 def _fold_address(terms: Terms, formula: Formula) -> Term | None:
     base, *indices = formula.operands
-    return base if base.type == formula.type and all(number_of(index) == 0 for index in indices) else None
+    if base.type == formula.type and all(number_of(index) == 0 for index in indices):
+        return base
+    if len(indices) == 1 and formula.template.endswith(f"i32 {HOLE}") and (number := number_of(indices[0])) is not None:
+        template = formula.template.removesuffix(f"i32 {HOLE}") + f"i64 {HOLE}"  # as LLVM 23 writes its offsets
+        return terms.formula(formula, formula.opcode, template, (base, terms.integer(I64, number)), formula.detail)
+    return None
 
 
 def _fold_member(terms: Terms, formula: Formula) -> Term | None:

@@ -177,7 +177,7 @@ def _only_marks(step: Step) -> bool:
     if not (isinstance(marked, Step) and marked.opcode == "alloca"):
         return False
     return (
-        bool(_FOR_A_DEBUGGER.search(marked.name))
+        bool(step.size and _FOR_A_DEBUGGER.search(marked.name))
         if step.opcode == "store"
         else step.operands[0].name.startswith("@llvm.lifetime.")
     )

@@ -3,12 +3,13 @@
 Graphviz only places blank boxes and routes the arrows. Names never reach it: whoever shows the picture writes them.
 """
 
-from collections import Counter, deque
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
 
+from splitter.cfg.graph import shortest_path
 from splitter.ir.instructions import Block
 
 from .landmarks import Note
@@ -20,8 +21,6 @@ PADDING = 8
 LONGEST_TEXT = 38
 MOST_NOTES = 4
 MOST_LANDMARKS = 5  # with more along the paths, they are counted rather than drawn
-
-Step = tuple[Block, Block]
 
 
 class Text(NamedTuple):
@@ -61,24 +60,9 @@ class Picture:
     arrows: list[Arrow]
 
 
-def shortest_path(
-    starts: Iterable[Block], is_goal: Callable[[Block], bool], barred: Callable[[Step], bool] | None = None
-) -> list[Block]:
-    """From any of `starts`; empty if there is none."""
-    came_from: dict[Block, Block | None] = dict.fromkeys(starts)
-    waiting = deque(came_from)
-    while waiting:
-        block = waiting.popleft()
-        if is_goal(block):
-            path = [block]
-            while previous := came_from[path[-1]]:
-                path.append(previous)
-            return path[::-1]
-        for successor in block.successors:
-            if successor not in came_from and not (barred and barred((block, successor))):
-                came_from[successor] = block
-                waiting.append(successor)
-    return []
+def way_between(starts: Iterable[Block], goals: Container[Block]) -> list[Block]:
+    """The shortest; empty if there is none."""
+    return shortest_path(lambda block: block.successors, starts, goals.__contains__)
 
 
 @dataclass
@@ -88,26 +72,26 @@ class Sketch:
     landmarks: Mapping[Block, list[Note]]
     notes: dict[Block, list[Note]] = field(default_factory=dict)
     blocks: dict[Block, None] = field(default_factory=dict)
-    steps: dict[Step, bool] = field(default_factory=dict)  # whether each is at fault
+    edges: dict[tuple[Block, Block], bool] = field(default_factory=dict)  # whether each is at fault
 
     def add_path(self, path: Sequence[Block], at_fault: bool = False) -> None:
         self.blocks.update(dict.fromkeys(path))
-        for step in pairwise(path):
-            self.steps[step] = at_fault or self.steps.get(step, False)
+        for edge in pairwise(path):
+            self.edges[edge] = at_fault or self.edges.get(edge, False)
 
     def add_note(self, block: Block, note: Note) -> None:
         self.notes.setdefault(block, []).append(note)
 
     def add_way_to(self, goal: Block) -> None:
         """From whichever block of the sketch is nearest."""
-        self.add_path(shortest_path(self.blocks, lambda block: block is goal))
+        self.add_path(way_between(self.blocks, [goal]))
 
     def draw(self) -> Picture:
         kept = self._worth_a_box()
-        onward = dict(self.steps.keys())
+        onward = dict(self.edges.keys())
         labels = {block: self._label(block) for block in self.blocks if block in kept}
         arrows = []
-        for (source, target), at_fault in self.steps.items():
+        for (source, target), at_fault in self.edges.items():
             if source not in kept:
                 continue
             run = [source, target]
@@ -121,14 +105,14 @@ class Sketch:
 
     def _worth_a_box(self) -> set[Block]:
         """All but those that merely lie on the way."""
-        leaving = Counter(source for source, _ in self.steps)
-        entering = Counter(target for _, target in self.steps)
+        leaving = Counter(source for source, _ in self.edges)
+        entering = Counter(target for _, target in self.edges)
         kept = {block for block in self.blocks if block in self.notes or (leaving[block], entering[block]) != (1, 1)}
         marked = [block for block in self.blocks if block in self.landmarks]
         kept.update(
             block for block in marked if len(marked) <= MOST_LANDMARKS or self.landmarks[block][0].kind == "begin"
         )
-        unwinding = [source for source, target in self.steps if _unwinds(source, target)]
+        unwinding = [source for source, target in self.edges if _unwinds(source, target)]
         return kept.union(unwinding if len(unwinding) <= MOST_LANDMARKS else ())
 
     def _label(self, block: Block) -> list[Note]:
@@ -139,7 +123,7 @@ class Sketch:
         label = [Note(f"{len(run)} blocks, from {run[0].ref}", run[0].line, "skipped")]
         counts = {
             "suspends": sum(note.kind == "suspend" for block in run for note in self.landmarks.get(block, ())),
-            "unwind edges": sum(_unwinds(*step) for step in pairwise(run)),
+            "unwind edges": sum(_unwinds(*edge) for edge in pairwise(run)),
         }
         return label + [Note(f"{what}: {count}", 0, "skipped") for what, count in counts.items() if count]
 
@@ -153,7 +137,7 @@ def _shortened(words: str) -> str:
     return words if len(words) <= LONGEST_TEXT else f"{words[: LONGEST_TEXT - 1]}…"
 
 
-def _laid_out(labels: dict[Block, list[Note]], steps: list[tuple[Block, Block, bool, bool]]) -> Picture:
+def _laid_out(labels: dict[Block, list[Note]], edges: list[tuple[Block, Block, bool, bool]]) -> Picture:
     import pygraphviz
 
     numbers = {block: number for number, block in enumerate(labels)}
@@ -168,7 +152,7 @@ def _laid_out(labels: dict[Block, list[Note]], steps: list[tuple[Block, Block, b
     for block, (width, height) in sizes.items():
         inches = {"width": width / POINTS_PER_INCH, "height": height / POINTS_PER_INCH}
         graph.add_node(numbers[block], label="", shape="box", fixedsize="true", **inches)
-    for source, target, _, at_fault in steps:
+    for source, target, _, at_fault in edges:
         graph.add_edge(numbers[source], numbers[target], weight=5 if at_fault else 1)
     graph.layout("dot")
     _, _, right, top = map(float, graph.graph_attr["bb"].split(","))
@@ -181,7 +165,7 @@ def _laid_out(labels: dict[Block, list[Note]], steps: list[tuple[Block, Block, b
         _box(point(graph.get_node(numbers[block]).attr["pos"]), sizes[block], label) for block, label in labels.items()
     ]
     arrows = []
-    for source, target, is_unwind, at_fault in steps:
+    for source, target, is_unwind, at_fault in edges:
         tip, *spline = graph.get_edge(numbers[source], numbers[target]).attr["pos"].split()
         first, *rest = map(point, spline)
         curve = "M{},{} C".format(*first) + " ".join([f"{x},{y}" for x, y in rest])

@@ -1,20 +1,24 @@
 """Explains a complaint of the verifier: in a sentence, with the lines that it is about, and on a picture."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from splitter.cfg.dominance_violations import DominanceViolation, dominance_violations
+from splitter.cfg.funclets import funclet_exits
+from splitter.cfg.graph import shortest_path
 from splitter.ir.errors import IRError
 from splitter.ir.function import Function
 from splitter.ir.instructions import Block, Instruction
 from splitter.ir.module import Module
 from splitter.ir.names import bare
 from splitter.ir.printing import instruction_text
+from triage.outputs.coroutines import split_coroutines
+from triage.outputs.names import coroutine_of
 
 from ..names import demangle
 from ..spelling import tidy
-from .drawing import Picture, Sketch, Step, shortest_path
-from .funclets import Disagreement, disagreements
+from .drawing import Picture, Sketch, way_between
 from .landmarks import Note, landmarks
 
 MOST_EDGES = 4
@@ -29,11 +33,15 @@ class Complaint(NamedTuple):
 
     @property
     def is_explicable(self) -> bool:
-        return self.is_about_dominance or "same unwind dest" in self.message
+        return is_explicable(self)
 
-    @property
-    def is_about_dominance(self) -> bool:
-        return "does not dominate all uses" in self.message
+
+def is_explicable(failure: Complaint) -> bool:
+    return _is_about_dominance(failure) or "same unwind dest" in failure.message
+
+
+def _is_about_dominance(failure: Complaint) -> bool:
+    return "does not dominate all uses" in failure.message
 
 
 class Exhibit(NamedTuple):
@@ -61,26 +69,27 @@ class Explanation:
     blocks: int  # how many the function has
 
 
-def explain(text: str, complaints: list[Complaint]) -> list[Explanation]:
-    """For each complaint whose cause is found again in the broken module."""
-    functions = {bare(function.ref): function for function in Module(text).definitions}
+def explain(text: str, failures: list[Complaint]) -> list[Explanation]:
+    """For each failure whose cause is found again in the broken module."""
+    module = Module(text)
+    functions, coroutines = {bare(function.ref): function for function in module.definitions}, split_coroutines(module)
     explanations = []
-    for complaint in complaints:
-        if complaint.is_explicable and complaint.function in functions:
-            try:
-                explanations.append(_explain(complaint, functions[complaint.function]))
-            except IRError:
-                continue  # too broken to read, which the verifier's own words then have to convey
+    for failure in failures:
+        if is_explicable(failure) and (function := functions.get(failure.function)):
+            with suppress(IRError):  # too broken to read, which the verifier's own words then have to convey
+                sketch = Sketch(landmarks(function, coroutines.get(coroutine_of(failure.function))))
+                explanations.append(_explain(failure, function, sketch))
     return [explanation for explanation in explanations if explanation]
 
 
-def _explain(complaint: Complaint, function: Function) -> Explanation | None:
-    line = complaint.line
-    if complaint.is_about_dominance:
-        stray = min(dominance_violations(function), key=lambda each: each.use.line != line, default=None)
-        return _of_stray_use(complaint, function, stray) if stray else None
-    found = min(disagreements(function), key=lambda each: all(exit.line != line for exit in each.exits), default=None)
-    return _of_disagreement(complaint, function, found) if found else None
+def _explain(failure: Complaint, function: Function, sketch: Sketch) -> Explanation | None:
+    if _is_about_dominance(failure):
+        stray = min(dominance_violations(function), key=lambda each: each.use.line != failure.line, default=None)
+        return _of_stray_use(failure, function, sketch, stray) if stray else None
+    exits = funclet_exits(function)
+    pads = [pad for pad, edges in exits.items() if len({edge.unwind_destination for edge in edges}) > 1]
+    pad = min(pads, key=lambda each: all(edge.line != failure.line for edge in exits[each]), default=None)
+    return _of_disagreement(failure, function, sketch, pad, exits[pad]) if pad else None
 
 
 def _exhibit(role: str, instruction: Instruction) -> Exhibit:
@@ -90,16 +99,15 @@ def _exhibit(role: str, instruction: Instruction) -> Exhibit:
 # Dominance
 
 
-def _of_stray_use(complaint: Complaint, function: Function, stray: DominanceViolation) -> Explanation:
+def _of_stray_use(failure: Complaint, function: Function, sketch: Sketch, stray: DominanceViolation) -> Explanation:
     definition, use, _ = stray
     path = _path_around_definition(function, stray)
-    sketch = Sketch(landmarks(function))
     sketch.add_path(path, at_fault=True)
     sketch.add_note(use.block, Note(f"uses {definition.ref}", use.line, "use"))
     sketch.add_note(definition.block, Note(f"defines {definition.ref}", definition.line, "definition"))
     if definition.block not in path:
         sketch.add_way_to(definition.block)
-        sketch.add_path(shortest_path([definition.block], set(path[1:]).__contains__))
+        sketch.add_path(way_between([definition.block], set(path[1:])))
     begins = [block for block, notes in sketch.landmarks.items() if any(note.kind == "begin" for note in notes)]
     for block in begins:
         sketch.add_way_to(block)
@@ -114,18 +122,19 @@ def _of_stray_use(complaint: Complaint, function: Function, stray: DominanceViol
         sentence += " That path never reaches coro.begin, so there is no frame on it."
     exhibits = [_exhibit("Definition", definition), _exhibit("Use", use)]
     return Explanation(
-        complaint, demangle(complaint.function), sentence, exhibits, hops, sketch.draw(), len(function.blocks)
+        failure, demangle(failure.function), sentence, exhibits, hops, sketch.draw(), len(function.blocks)
     )
 
 
 def _path_around_definition(function: Function, stray: DominanceViolation) -> list[Block]:
     definition, use, needed_in = stray
 
-    def defines(step: Step) -> bool:
-        source, target = step
-        return source is definition.block and (definition.opcode != "invoke" or target is definition.successors[0])
+    def without_defining(block: Block) -> list[Block]:
+        if block is not definition.block:
+            return block.successors
+        return block.successors[1:] if definition.opcode == "invoke" else []
 
-    path = shortest_path(function.blocks[:1], lambda block: block is needed_in, defines)
+    path = shortest_path(without_defining, function.blocks[:1], lambda block: block is needed_in)
     return [*path, use.block] if use.opcode == "phi" else path
 
 
@@ -147,21 +156,21 @@ def _why_stray(stray: DominanceViolation, path: list[Block]) -> str:
 # Funclets
 
 
-def _of_disagreement(complaint: Complaint, function: Function, disagreement: Disagreement) -> Explanation:
-    pad, exits = disagreement
+def _of_disagreement(
+    failure: Complaint, function: Function, sketch: Sketch, pad: Instruction, exits: list[Instruction]
+) -> Explanation:
     by_destination: dict[Block | None, Instruction] = {}
     for terminator in exits:
         by_destination.setdefault(terminator.unwind_destination, terminator)
     shown = list(by_destination.items())[:MOST_EDGES]
 
-    sketch = Sketch(landmarks(function))
-    sketch.add_path(shortest_path(function.blocks[:1], lambda block: block is pad.block) or [pad.block])
+    sketch.add_path(way_between(function.blocks[:1], [pad.block]) or [pad.block])
     sketch.add_note(pad.block, Note(f"{pad.opcode} {pad.ref}", pad.line, "definition"))
     exhibits, clauses = [_exhibit("Pad", pad)], []
     for destination, terminator in shown:
         where = destination.ref if destination else "the caller"
         source = terminator.block
-        sketch.add_path(shortest_path([pad.block], {source}.__contains__))
+        sketch.add_path(way_between([pad.block], [source]))
         sketch.add_path([source, destination or Block("the caller")], at_fault=True)
         sketch.add_note(source, Note(f"{terminator.opcode} to {where}", terminator.line, "use"))
         exhibits.append(_exhibit(f"To {where}", terminator))
@@ -170,6 +179,4 @@ def _of_disagreement(complaint: Complaint, function: Function, disagreement: Dis
         f"All unwind edges that leave the {pad.opcode} {pad.ref} must go to one place, "
         f"but {', '.join(clauses[:-1])} and {clauses[-1]}."
     )
-    return Explanation(
-        complaint, demangle(complaint.function), sentence, exhibits, [], sketch.draw(), len(function.blocks)
-    )
+    return Explanation(failure, demangle(failure.function), sentence, exhibits, [], sketch.draw(), len(function.blocks))

@@ -1,14 +1,14 @@
 """Where did coro.begin and the suspends stand? Splitting removes the calls, so this goes by what it leaves there."""
 
-import re
 from typing import NamedTuple
 
 from splitter.ir.function import Function
 from splitter.ir.instructions import Block, Instruction
+from splitter.ir.intrinsics import BEGINS, SUSPENDS
 from splitter.ir.names import suffixed
 from splitter.ir.values import Integer
-
-_RESUME_POINT = re.compile(r"%resume\.(\d+)")
+from triage.outputs.coroutines import SplitCoroutine
+from triage.outputs.names import ASYNC_FRAME, INDEX_ADDRESS, RESUME_BLOCK
 
 
 class Note(NamedTuple):
@@ -19,14 +19,17 @@ class Note(NamedTuple):
     kind: str
 
 
-def landmarks(function: Function) -> dict[Block, list[Note]]:
-    resume = suffixed(function.ref, ".resume")
-    found: dict[Block, list[Note]] = {}
+Landmarks = dict[Block, list[Note]]
+
+
+def landmarks(function: Function, coroutine: SplitCoroutine | None) -> Landmarks:
+    """`coroutine` is the one that the function is a part of."""
+    found: Landmarks = {}
     for block in function.blocks:
-        notes = [note for instruction in block.instructions if (note := _landmark(instruction, resume))]
+        notes = [note for each in block.instructions if (note := _landmark(each, function, coroutine))]
         if any(note.kind == "done" for note in notes):
             notes = [note for note in notes if note.kind != "suspend"]  # that index is part of being done
-        if resumed := _RESUME_POINT.fullmatch(block.ref):
+        if resumed := RESUME_BLOCK.fullmatch(block.ref):
             notes.insert(0, Note(f"resumes from suspend {resumed[1]}", block.line, "resumed"))
         if block is function.blocks[0] and "entry" not in block.ref:
             notes.append(Note("the entry", block.line, "entry"))
@@ -35,20 +38,20 @@ def landmarks(function: Function) -> dict[Block, list[Note]]:
     return found
 
 
-def _landmark(instruction: Instruction, resume: str) -> Note | None:
+def _landmark(instruction: Instruction, function: Function, coroutine: SplitCoroutine | None) -> Note | None:
     line = instruction.line
-    if instruction.intrinsic.startswith("coro.begin") or instruction.ref == "%async.ctx.frameptr":
+    if instruction.intrinsic in BEGINS or ASYNC_FRAME.fullmatch(instruction.ref):
         return Note("coro.begin", line, "begin")
-    if instruction.intrinsic.startswith("coro.suspend"):
+    if instruction.intrinsic in SUSPENDS:
         return Note("suspend", line, "suspend")
     if instruction.opcode != "store":
         return None
-    value, address = instruction.operands
-    if value.ref == resume:
+    value, address = instruction.value, instruction.pointer.ref
+    if value.ref == suffixed(function.ref, ".resume"):
         return Note("coro.begin", line, "begin")
-    if value.ref == "null" and address.ref.startswith("%ResumeFn.addr"):
+    if value.ref == "null" and coroutine and coroutine.has_header and coroutine.field_at(function, address) == 0:
         return Note("marks the coroutine done", line, "done")
-    if isinstance(value, Integer) and address.ref.startswith("%index.addr"):
+    if isinstance(value, Integer) and INDEX_ADDRESS.fullmatch(address):
         bits = int(value.type.text[1:])
         return Note(f"suspend {value.value % (1 << bits)}", line, "suspend")
     return None

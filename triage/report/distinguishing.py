@@ -17,9 +17,10 @@ from typing import NamedTuple
 
 from splitter.ir.names import bare
 from triage.compare import compare
+from triage.outputs.names import RELOADED_VALUE, value_behind
 
 from . import patterns
-from .outputs import OUTSIDE_FUNCTIONS, Output
+from .checked_text import OUTSIDE_FUNCTIONS, CheckedText
 from .patterns import LOCAL, Pattern
 
 MOST_DIFFERENCES = 300
@@ -27,9 +28,8 @@ MOST_DIFFERENCES = 300
 # Two right outputs may differ in these: the layout of the frame, control flow, and hints.
 _INCIDENTAL = re.compile(
     r"^(?:br |switch |i\d+ -?\d+, label|ret void|unreachable|#dbg_|define |declare |attributes |[!$\]}]|\S+:|$)"
-    r"|@llvm\.(?:lifetime|dbg)\.|= alloca |= type |= getelementptr [^,]*\.Frame\b"
+    r"|@llvm\.(?:lifetime|dbg)\.|= alloca |= type "
 )
-_RELOADED_VALUE = re.compile(r"%[-\w$.]+\.reload\d*(?![\w.])")
 _NUMBERED_ANEW = re.compile(r"(?: #\d+)?(?:, ![\w.]+ !\d+)*$")
 
 
@@ -38,7 +38,7 @@ class Check(NamedTuple):
     pattern: Pattern
 
 
-class Telling(NamedTuple):
+class Distinction(NamedTuple):
     """Checks within one function, or outside all."""
 
     ref: str
@@ -51,21 +51,23 @@ class _Difference(NamedTuple):
     line: str
 
 
-def find(source: Output, wrong: Output, rights: Sequence[Output], suspects: Sequence[str]) -> Telling | None:
+def find(
+    source: CheckedText, wrong: CheckedText, rights: Sequence[CheckedText], suspects: Sequence[str]
+) -> Distinction | None:
     """`suspects` are the lines that the oracle points to. The differences are those from the first right output."""
     candidates = list(_Candidates(source, wrong, rights[0], suspects).in_order())
-    for telling in candidates:
-        if all(_passes(right, telling) for right in rights) and not _passes(wrong, telling):
-            return telling if len(rights) == 1 else telling._replace(is_guess=False)
+    for distinction in candidates:
+        if all(_passes(right, distinction) for right in rights) and not _passes(wrong, distinction):
+            return distinction if len(rights) == 1 else distinction._replace(is_guess=False)
     # An old version may be right in a way of its own.
     fitting = (each for each in candidates if _passes(rights[0], each) and not _passes(wrong, each))
-    return next((telling._replace(is_guess=True) for telling in fitting), None)
+    return next((distinction._replace(is_guess=True) for distinction in fitting), None)
 
 
-def _passes(output: Output, telling: Telling) -> bool:
+def _passes(output: CheckedText, distinction: Distinction) -> bool:
     """What FileCheck would say. A NOT comes only at the end."""
-    text = output.scope(telling.ref)
-    for directive, pattern in telling.checks:
+    text = output.scope(distinction.ref)
+    for directive, pattern in distinction.checks:
         found = pattern.matches(text)
         if directive == "-NOT":
             return not found
@@ -77,12 +79,12 @@ def _passes(output: Output, telling: Telling) -> bool:
 
 
 class _Candidates:
-    def __init__(self, source: Output, wrong: Output, right: Output, suspects: Sequence[str]) -> None:
+    def __init__(self, source: CheckedText, wrong: CheckedText, right: CheckedText, suspects: Sequence[str]) -> None:
         self.wrong = wrong
         self.right = right
         self.known = set(LOCAL.findall(source.text))
         self.globals = {_outline(line.strip()) for line in source.lines if line.lstrip().startswith("@")}
-        self.involved = {patterns.stem(ref) for line in suspects for ref in LOCAL.findall(line)} & self.known
+        self.involved = {value_behind(ref) for line in suspects for ref in LOCAL.findall(line)} & self.known
         self.surplus: list[_Difference] = []
         self.missing: list[_Difference] = []
         self._compare()
@@ -103,54 +105,67 @@ class _Candidates:
             del differences[MOST_DIFFERENCES:]
 
     def _is_involved(self, line: str) -> bool:
-        return any(patterns.stem(ref) in self.involved for ref in LOCAL.findall(line))
+        return any(value_behind(ref) in self.involved for ref in LOCAL.findall(line))
 
-    def in_order(self) -> Iterator[Telling]:
+    def in_order(self) -> Iterator[Distinction]:
         sure = [*self._other_objects(), *self._alignments(), *self._misplaced()]
-        yield from sorted(sure, key=lambda telling: telling.is_guess)
+        yield from sorted(sure, key=lambda distinction: distinction.is_guess)
         yield from self._amounts_of_work()
-        frames = re.findall(r"(?m)^%\S+\.Frame\"? = type .*", self.wrong.text)[:MOST_DIFFERENCES]
-        for ref, line in [*self.surplus, *((OUTSIDE_FUNCTIONS, frame) for frame in frames)]:
+        for ref, line in [*self.surplus, *self._layouts()][: 2 * MOST_DIFFERENCES]:
             pattern = patterns.this_very(line, self.known) if ref else Pattern((line.strip(),))
-            yield Telling(ref, (Check("-NOT", pattern),), is_guess=True)
+            yield Distinction(ref, (Check("-NOT", pattern),), is_guess=True)
 
-    def _other_objects(self) -> Iterator[Telling]:
+    def _layouts(self) -> Iterator[_Difference]:
+        """The frames' types or, where they have none, the lines that give their slots' offsets."""
+        for coroutine in self.wrong.split.values():
+            if coroutine.type_name:
+                yield _Difference(OUTSIDE_FUNCTIONS, coroutine.module.piece(coroutine.type_name).strip())
+                continue
+            for function, (_, fields) in coroutine.addresses.items():
+                lines = (_NUMBERED_ANEW.sub("", line.strip()) for line in function.source.split("\n"))
+                yield from (_Difference(function.ref, line) for line in lines if line.partition(" = ")[0] in fields)
+
+    def _other_objects(self) -> Iterator[Distinction]:
         counterparts = {(ref, _outline(line)) for ref, line in self.missing}
         for ref, line in self.surplus:
             # Any fix may still reload a value, if only earlier; and the globals that splitting adds are its own affair.
-            is_suitable = not _RELOADED_VALUE.search(line) if ref else _outline(line) in self.globals
+            is_suitable = not RELOADED_VALUE.search(line) if ref else _outline(line) in self.globals
             if is_suitable and (ref, _outline(line)) in counterparts:
                 is_aside = bool(self.involved) and not self._is_involved(line)
-                yield Telling(ref, (Check("-NOT", patterns.this_very(line, self.known)),), is_aside)
+                yield Distinction(ref, (Check("-NOT", patterns.this_very(line, self.known)),), is_aside)
 
-    def _alignments(self) -> Iterator[Telling]:
+    def _alignments(self) -> Iterator[Distinction]:
         for ref in self.wrong.functions:
             ours, theirs = (
                 re.match(r".*?(align (\d+) dereferenceable)", output.scope(ref)) for output in (self.right, self.wrong)
             )
             if ours and theirs and int(ours[2]) > int(theirs[2]):
-                yield Telling(ref, (Check("-SAME", Pattern((ours[1],))),), is_guess=False)
+                yield Distinction(ref, (Check("-SAME", Pattern((ours[1],))),), is_guess=False)
 
-    def _misplaced(self) -> Iterator[Telling]:
+    def _misplaced(self) -> Iterator[Distinction]:
         for ref, line in self.surplus:
-            earlier = self.wrong.scope(ref).partition(line)[0].split("\n") if _RELOADED_VALUE.match(line) else []
+            earlier = self.wrong.scope(ref).partition(line)[0].split("\n") if RELOADED_VALUE.match(line) else []
             if call := next(filter(None, map(patterns.call_in, reversed(earlier))), None):
                 checks = (Check("", call), Check("-NOT", patterns.this_very(line, self.known)))
-                yield Telling(ref, checks, is_guess=not self._is_involved(line))
+                yield Distinction(ref, checks, is_guess=not self._is_involved(line))
 
-    def _amounts_of_work(self) -> Iterator[Telling]:
+    def _amounts_of_work(self) -> Iterator[Distinction]:
         for ref, line in self.surplus:
             call = patterns.call_in(line)
             if ref and call and 0 < (count := self.right.count(call, ref)) < self.wrong.count(call, ref):
-                yield Telling(ref, (_times(count, call), Check("-NOT", call)), is_guess=True)
+                yield Distinction(ref, (_times(count, call), Check("-NOT", call)), is_guess=True)
         for ref, line in sorted(self.missing, key=lambda difference: " = " in difference.line):  # effects first
             if ref and (work := patterns.any_such(line)):
-                yield Telling(ref, (_times(self.wrong.count(work, ref) + 1, work),), is_guess="musttail" not in line)
+                yield Distinction(
+                    ref, (_times(self.wrong.count(work, ref) + 1, work),), is_guess="musttail" not in line
+                )
 
 
-def _differences(ref: str, output: Output, numbers: list[int]) -> list[_Difference]:
+def _differences(ref: str, output: CheckedText, numbers: list[int]) -> list[_Difference]:
     lines = (_NUMBERED_ANEW.sub("", output.lines[number - 1].strip()) for number in numbers if number)
-    return [_Difference(ref, line) for line in lines if not _INCIDENTAL.search(line)]
+    addresses = output.slot_addresses(ref)
+    kept = (line for line in lines if not _INCIDENTAL.search(line) and line.partition(" = ")[0] not in addresses)
+    return [_Difference(ref, line) for line in kept]
 
 
 def _outline(line: str) -> str:
