@@ -11,7 +11,7 @@ from .size_limit import file_size_limit, read_limited
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="corosplit",
-        description="Split the coroutines in LLVM IR. Reads the IR of LLVM 15 to 22, and prints IR that opt-22 reads.",
+        description="Split the coroutines in LLVM IR. Reads the IR of LLVM 15 to 23, and prints IR that opt-22 reads.",
         allow_abbrev=False,
     )
     parser.add_argument("file", nargs="?", default="-", metavar="FILE", help="the input; - or nothing for stdin")

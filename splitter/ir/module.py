@@ -25,7 +25,7 @@ _MAX_ALIAS_DEPTH = 50
 
 
 class Module:
-    """Reads the IR of LLVM 15 to 22 as it is. A fault is raised as IRError when the part that has it is read.
+    """Reads the IR of LLVM 15 to 23 as it is. A fault is raised as IRError when the part that has it is read.
 
     Pieces are known by the name that they define: `@f`, `%T`, `$comdat`, `#0`, `!5`, `!llvm.ident`, `triple`,
     `datalayout`. What has not been parsed or replaced is printed as it was written.

@@ -61,7 +61,7 @@ class Integer(Constant):
 
 
 class Float(Constant):
-    """`ref` is the literal as written: decimal, or hexadecimal in one of LLVM's forms."""
+    """`ref` is a classic literal (see `floats`): decimal, or hexadecimal in one of LLVM's older forms."""
 
     __slots__ = ()
 

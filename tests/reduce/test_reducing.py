@@ -65,7 +65,7 @@ def test_each_fault_of_the_large_report_is_reduced_by_itself(on, kept, other):
     assert all(text.count(f"{name}(") > 1 for name in re.findall(r"declare .*(@[\w.]+)\((?!\.)", text))
 
 
-def test_the_result_is_in_the_dialect_of_the_version_that_fails(on):
+def test_the_result_is_in_the_spelling_of_the_version_that_fails(on):
     newest = translate(corpus("dynamic-alloca-between-suspends.ll"), 22).text
     text = reduce(newest, on("opt-15"), "LLVM ERROR: Coroutines cannot handle non static allocas yet").text
     assert "non static allocas" in opt(text, f"-passes={PIPELINE}", version=15).stderr

@@ -4,8 +4,10 @@ import re
 from functools import cache
 from importlib.resources import files
 
+from splitter.ir.strings import STRING
+
 PIECE = re.compile(r"^(?:;.*\n)*(?:define (?s:.*?)^\}|@.*|declare .*)", re.MULTILINE)
-SYMBOL = re.compile(r'@(?:"[^"]*"|[\w.]+)')
+SYMBOL = re.compile(rf"@(?:{STRING}|[\w.]+)")
 
 
 @cache

@@ -4,8 +4,9 @@ import re
 from itertools import accumulate
 
 from splitter.ir.errors import IRError
+from splitter.ir.strings import COMMENT, STRING
 
-STRING_OR_COMMENT = re.compile(rb'"[^"]*"?|;[^\n]*')
+STRING_OR_COMMENT = re.compile(f"{STRING}?|{COMMENT}".encode())  # the last string may be cut short
 BRACKET = re.compile(STRING_OR_COMMENT.pattern + rb"|([(\[{<])|([)\]}>])")
 STEPS = bytes.maketrans(b"([{<)]}>", b"\x01\x01\x01\x01\xff\xff\xff\xff")  # as signed bytes: one in, one out
 PLAIN = bytes(set(range(256)) - set(b'([{<)]}>";\n'))

@@ -10,6 +10,7 @@ import re
 from dataclasses import dataclass
 
 from splitter.input import up_to_end_of_module
+from splitter.ir.strings import STRING
 from triage.toolchains.implementations import Implementation
 
 from . import pipelines
@@ -17,7 +18,7 @@ from .implementations.opt import Opt
 from .inspection import coroutines_of
 
 BANNER = re.compile(r"^(?:; )?\*\*\* IR Dump Before CoroSplitPass on .*\n", re.MULTILINE)
-TRIPLE = re.compile(r'target triple\s*=\s*"[^"]*"')
+TRIPLE = re.compile(rf"target triple\s*=\s*{STRING}")
 MOST_DUMPS = 20
 
 

@@ -12,6 +12,7 @@ from collections.abc import Callable
 from ..errors import IRError
 from ..instructions import CALLS, TERMINATORS, Block, Instruction
 from ..names import NAME, canonical
+from ..strings import STRING
 from ..types import VOID, PointerType, Type
 from ..values import Argument, Global, Metadata, Value
 from .constants import read_metadata
@@ -25,7 +26,7 @@ _RESULT = re.compile(r"(%[-\w.]++) += +", re.ASCII)
 _ATTACHMENTS = re.compile(r"(?:, !dbg (!\d+))?((?:, !(?!dbg )[\w.]+ !\d+)*)", re.ASCII)
 # A guess at the named operands. A wrong guess, such as a type, only keeps the statement's form from being reused.
 _OPERAND = re.compile(
-    r'([%@!](?:(?<=%)(?!struct\.|class\.|union\.)[-\w.$]++(?<!\.Frame)|(?<=@)(?!llvm\.dbg\.)(?:[-\w.$]++|"[^"]*+")|\d++))',
+    rf"([%@!](?:(?<=%)(?!struct\.|class\.|union\.)[-\w.$]++(?<!\.Frame)|(?<=@)(?!llvm\.dbg\.)(?:[-\w.$]++|{STRING})|\d++))",
     re.ASCII,
 )
 

@@ -9,7 +9,7 @@ from ..types import Type
 
 MAX_NESTING = 200
 
-_TOKEN = re.compile(r'([%@!#]?[-+\w.$\\]++(?:(?<=c)"[^"]*+"|(?<=\$)"[^"]*+"|:)?|[%@!]?"[^"]*+":?|\S)', re.ASCII)
+_TOKEN = re.compile(rf"([%@!#]?[-+\w.$\\]++(?:(?<=c){STRING}|(?<=\$){STRING}|:)?|[%@!]?{STRING}:?|\S)", re.ASCII)
 _STRING_OR_COMMENT = re.compile(f"({STRING})|{COMMENT}")
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "<": ">"}
 

@@ -5,12 +5,13 @@ import re
 from splitter.ir.function import Function
 from splitter.ir.metadata import add_node, field, members, node_text, with_field
 from splitter.ir.names import bare
+from splitter.ir.strings import STRING
 from splitter.ir.values import Metadata
 
 _KIND = re.compile(r"(?:distinct\s+)?!(\w*)")
 _SCOPED = frozenset({"DILocation", "DILexicalBlock", "DILexicalBlockFile", "DILocalVariable", "DILabel"})
 # Each pattern's one group is a ref that leads towards the subprogram.
-_SCOPE_REF = re.compile(r'(?:scope|inlinedAt): *(!\d+)(?=[^"]*+(?>(?:"[^"]*+"[^"]*+)*)$)')
+_SCOPE_REF = re.compile(rf'(?:scope|inlinedAt): *(!\d+)(?=[^"]*+(?>(?:{STRING}[^"]*+)*)$)')
 _ANY_REF = re.compile(r"(!\d+)")
 _ATTACHED_REF = re.compile(r"(?:!llvm\.loop|!DIAssignID) (!\d+)")
 
