@@ -81,7 +81,7 @@ def record(machine: WatchingMachine, plan: Plan, conditions: Conditions, finds_f
     trace.steps = machine.steps_taken
     trace.reached = list(machine.reached)[: driver.reached if isinstance(trace.trouble, Fault) else None]
     trace.doubts, trace.transfers = list(machine.doubts), machine.transfers
-    trace.freedoms, trace.latitude = machine.freedoms.met, machine.latitude
+    trace.freedoms = machine.freedoms.met
     started = machine.coroutines
     trace.history, trace.coroutines = started.history, started.started
     history = started.history[: driver.moment if isinstance(trace.trouble, Fault) else None]

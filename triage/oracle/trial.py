@@ -17,8 +17,8 @@ from splitter.ir.names import suffixed
 from .driving import Plan, record, replay
 from .frames import async_records, frame_facts
 from .interpreter.addresses import AddressSpace, Placement
-from .interpreter.freedoms import Leeway, leeways
-from .interpreter.halts import Fault, Halt, Kind, NotModelled, OutOfSteps
+from .interpreter.freedoms import PEDANTIC, Leeway, leeways
+from .interpreter.halts import BrokenPromise, Fault, Halt, Kind, NotModelled, OutOfSteps
 from .interpreter.machine import Machine
 from .interpreter.processor import Conditions, FrameFacts
 from .interpreter.program import LOCAL_LINKAGES, Program
@@ -143,12 +143,24 @@ class Trial:
         replayer, halt = replay(self._input_machine, so_far, run.plan, more_steps)
         return replayer.position if halt is not None and replayer.position <= run.position else None
 
-    def _rests_on(self, run: PairedRun, leeway: Leeway) -> bool:
-        """Whether it changes the event at which the output differs, or the way there. Earlier values do not count."""
+    def _open_results(self, run: PairedRun) -> Iterator[str]:
+        """The freedoms of LLVM and of C that change the event at which the output differs, or the way there."""
+        attempts = list(leeways(run.trace.freedoms, self.is_optimised))
+        if self.is_optimised or isinstance(run.halt, BrokenPromise) or _rests_on_undefined(run.halt):
+            attempts.append(PEDANTIC)
+        for leeway in attempts:
+            halt = self._change_under(run, leeway)
+            if leeway is PEDANTIC and isinstance(halt, Fault):
+                yield f"what the input does depends on {leeway.freedom}: at line {halt.line} it {halt.detail}"
+            elif halt is not None:
+                yield f"what the input does depends on {leeway.freedom}"
+
+    def _change_under(self, run: PairedRun, leeway: Leeway) -> Halt | None:
+        """Values before the event at which the output differs do not count."""
         so_far = replace(run.trace, events=run.trace.events[: run.position + 1])
         conditions = replace(run.conditions, steps=2 * run.trace.steps + 1000, extensions=0, leeway=leeway)
         replayer, halt = replay(self._input_machine, so_far, run.plan, conditions, forgiven=run.position)
-        return halt is not None and replayer.position <= run.position
+        return halt if replayer.position <= run.position else None
 
     def _elision_variants(self, run: PairedRun) -> list[Conditions]:
         chosen, keys = run.conditions.other_elision, run.trace.elidable
@@ -183,7 +195,7 @@ class Trial:
             return
         if self.is_optimised:
             yield from self._optimiser_freedoms(run)
-        yield from (leeway.excuse for leeway in leeways(trace.freedoms) if self._rests_on(run, leeway))
+        yield from self._open_results(run)
         for placement in (Placement.REVERSED, Placement.SHIFTED):
             if self.first_change(run, replace(conditions, placement=placement)) is not None:
                 yield "what the input does depends on the addresses of its objects"
@@ -198,7 +210,6 @@ class Trial:
         return facts if facts.is_certain else replace(facts, size=facts.size + 1024, align=2 * (facts.align or 16))
 
     def _optimiser_freedoms(self, run: PairedRun) -> Iterator[str]:
-        yield from (f"the input uses {what}" for what in sorted(run.trace.latitude))
         called = {event.subject for event in run.trace.events[: run.position + 1] if event.kind == "call"}
         called.update(run.trace.readings)
         if isinstance(run.halt, Divergence) and run.halt.actual.kind == "call":

@@ -62,7 +62,7 @@ FREEDOMS = {
     "memcmp": ("%c = call i32 @memcmp(ptr @empty, ptr @word, i64 1)\n%r = sext i32 %c to i64", "", "memcmp"),
     "is.constant": ("%c = call i1 @llvm.is.constant.i32(i32 4)\n%r = zext i1 %c to i64", "", "is.constant"),
     "objectsize": ("%r = call i64 @llvm.objectsize.i64.p0(ptr @word, i1 false, i1 true, i1 false)", "", "objectsize"),
-    "freeze": ("%u = freeze i64 undef\n%c = load i64, ptr @cell\n%r = or i64 %u, %c", "", "freezing"),
+    "freeze": ("%u = freeze i64 undef\n%c = load i64, ptr @cell\n%r = or i64 %u, %c", "", "undefined value"),
     "false nonnull": ("%p = load ptr, ptr @nowhere\n%r = call i64 @is_null(ptr %p)",
                       "define i64 @is_null(ptr nonnull %p) {\n%c = icmp eq ptr %p, null\n%r = zext i1 %c to i64\n"
                       "ret i64 %r\n}", "promise"),
@@ -118,8 +118,15 @@ def test_a_freedom_that_the_optimiser_takes_is_no_alarm(name):
 @pytest.mark.parametrize("name", [name for name in FREEDOMS if FREEDOMS[name][2] != "promise"])
 def test_a_freedom_does_not_excuse_a_later_difference_that_it_has_no_part_in(name):
     text = printing(*FREEDOMS[name][:2])
+    wrong = broken(opt_split(text), "@f.resume", "4660", "4661")
+    assert check(text, wrong, optimised=True).verdict == "different"
+
+
+@pytest.mark.parametrize("name", ["reassoc", "strcmp", "type punning", "false noalias"])
+def test_the_optimisers_freedoms_do_not_excuse_splitting_alone(name):
+    text = printing(*FREEDOMS[name][:2])
     assert check(text, opt_split(text)).verdict == "same"
-    assert check(text, broken(opt_split(text), "@f.resume", "4660", "4661")).verdict == "different"
+    assert check(text, broken(opt_split(text), "@f.resume", r"i64 %r\)", "i64 99)")).verdict == "different"
 
 
 @pytest.mark.parametrize("name", ["signaling NaN", "nsz", "reassoc", "fmuladd", "type punning", "false noalias"])

@@ -21,11 +21,8 @@ class Leeway:
     freedom: str
     attempt: int = 0
 
-    @property
-    def excuse(self) -> str:
-        return f"what the input does depends on {self.freedom}"
 
-
+UNDEFINED_BITS = "the bits that an undefined value turns out to have"
 #: Holds the module to every promise that it makes. That is slow, so it waits until there is a difference to explain.
 PEDANTIC = Leeway("a promise to the optimiser that it does not keep, or on whether two objects share an address")
 
@@ -49,9 +46,8 @@ class Freedoms:
         return self._random.choice((usual, *others))
 
 
-def leeways(met: Mapping[str, int]) -> Iterator[Leeway]:
-    """The runs that show what rests on the freedoms that one run has met."""
+def leeways(met: Mapping[str, int], is_optimised: bool) -> Iterator[Leeway]:
+    """The runs that show what rests on the freedoms that one run has met. Splitting alone takes only one."""
     for freedom, count in met.items():
-        for attempt in range(count + _MIXED_ATTEMPTS):
-            yield Leeway(freedom, attempt)
-    yield PEDANTIC
+        if is_optimised or freedom == UNDEFINED_BITS:
+            yield from (Leeway(freedom, attempt) for attempt in range(count + _MIXED_ATTEMPTS))

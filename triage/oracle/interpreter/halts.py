@@ -71,6 +71,10 @@ class Fault(Halt):
         self.size = size
 
 
+class BrokenPromise(Fault):
+    """It would go unnoticed if the code were run as written."""
+
+
 class NotModelled(Halt):
     """`detail` names what the interpreter cannot do."""
 

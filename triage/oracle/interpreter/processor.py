@@ -118,8 +118,6 @@ class Processor:
         self.loading: Instruction | None = None
         self.is_pedantic = conditions.leeway == PEDANTIC
         self.freedoms = Freedoms(conditions.leeway)
-        #: What the run has met to which an optimiser may give results that `freedoms` cannot try.
-        self.latitude: set[str] = set()
         self.transfers = Transfers(conditions.input_transfers)
         #: Reasons why another behaviour would be just as right, or not the splitter's fault, in order.
         self.doubts: dict[Doubt, None] = {}

@@ -13,6 +13,7 @@ from .addresses import PAGE_BITS
 from .code import Code, Step
 from .data import POISON, Datum, Registers, known, members, ones, parts
 from .float_freedoms import FAST_MATH, with_freedoms
+from .freedoms import UNDEFINED_BITS
 from .halts import NotModelled
 from .integers import Operation, spreading
 from .memory import State
@@ -93,7 +94,7 @@ def _freeze(code: Code, instruction: Instruction) -> Step:
         if isinstance(type_, IntType | FloatType | PointerType):
             (bits, unknown), full = parts(value), ones(processor.layout.bits(type_))
             others = [(bits | other & unknown) & full for other in (-1, 1, full >> 1, *_compared_with(code))]
-            return processor.freedoms.choose("the result of freezing an undefined value", bits, *others)
+            return processor.freedoms.choose(UNDEFINED_BITS, bits, *others)
         lanes = enumerate(members(value, count_of(type_)))
         return tuple(freeze(lane, member_type(type_, index) or type_) for index, lane in lanes)
 

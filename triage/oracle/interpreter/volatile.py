@@ -6,6 +6,7 @@ from splitter.ir.values import Value
 
 from .code import Code, Step
 from .data import Datum, Registers, Vague
+from .freedoms import UNDEFINED_BITS
 from .processor import Processor
 
 VOLATILE = "volatile memory"
@@ -54,5 +55,5 @@ def _place(processor: Processor, address: Datum) -> str:
 
 def _value(processor: Processor, value: Datum) -> str:
     if type(value) is Vague:
-        value = processor.freedoms.choose("a volatile store of an undefined value", value, 0)
+        value = processor.freedoms.choose(UNDEFINED_BITS, value, 0)
     return f" with {value}" if type(value) is int and value not in processor.memory.space.everything else ""

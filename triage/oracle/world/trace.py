@@ -116,7 +116,6 @@ class Trace:
     orphan_uses: set[tuple[int, int]] = field(default_factory=set)
     doubts: list[Doubt] = field(default_factory=list)
     freedoms: dict[str, int] = field(default_factory=dict)
-    latitude: set[str] = field(default_factory=set)
     #: The calls of unknown functions that only read memory, by callee. They are no events, since they may be moved.
     readings: dict[str, list[Event]] = field(default_factory=dict)
     history: list[tuple[str, str]] = field(default_factory=list)

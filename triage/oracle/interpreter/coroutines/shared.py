@@ -8,7 +8,7 @@ from splitter.ir.values import Value
 
 from ..code import Code, Leave, Segment, Step
 from ..data import Datum, Registers, known
-from ..halts import NotModelled
+from ..halts import Doubt, NotModelled
 from ..library import heap
 from ..memory import State
 from ..program import is_split_id
@@ -24,7 +24,11 @@ _ABIS: dict[str, type[Coroutine]] = {
     "coro.id.retcon.once": RetconCoroutine,
     "coro.id.async": AsyncCoroutine,
 }
-_OWN_ALLOCATOR = "a split coroutine with an allocator of its own, whose call may be elided"
+_OWN_ALLOCATOR = Doubt(
+    "the input uses a split coroutine with an allocator of its own, whose call may be elided",
+    faults=frozenset(),
+    changes_events=False,
+)
 
 
 def _own_id(code: Code, token: Value) -> Instruction | None:
@@ -59,10 +63,10 @@ def _has_own_allocator(alloc: Instruction) -> bool:
 
 def _alloc(code: Code, call: Instruction) -> Step:
     if _own_id(code, call.coro_id) is None:
-        latitude = {_OWN_ALLOCATOR} if _has_own_allocator(call) else set()
+        doubts = {_OWN_ALLOCATOR: None} if _has_own_allocator(call) else {}
 
         def allocate() -> int:
-            code.processor.latitude |= latitude
+            code.processor.doubts |= doubts
             return 1
 
         return calling(code, call, allocate, [])
