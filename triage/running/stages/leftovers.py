@@ -11,12 +11,11 @@ from triage.running.results import Outcome, Result, Signature
 from triage.sandbox import children
 
 LEFT_UNSPLIT = Signature("unsplit", "a coroutine is left unsplit")
-#: The attribute, which splitting removes, and what only a whole coroutine calls. Most outputs have neither.
-TRACE = re.compile(r"presplitcoroutine|(?:call|invoke) [^@\n]*@llvm\.coro\.(?:suspend|begin)\b")
+SUSPEND = re.compile(r"@llvm\.coro\.suspend\b")
 
 
 def run(job: Job, so_far: Result) -> Result:
-    if not (pipelines.must_split(so_far.passes) and TRACE.search(so_far.output)):
+    if not (pipelines.must_split(so_far.passes) and _may_hold_one(so_far.output)):
         return so_far
     marks = pipelines.runs_coro_early_first(so_far.passes)
     left = children.call(_left_unsplit, so_far.input, so_far.output, marks, limits=job.limits)
@@ -25,6 +24,12 @@ def run(job: Job, so_far: Result) -> Result:
     others = f" and {len(left) - 1} more" if len(left) > 1 else ""
     message = outcomes.one_line(f"{LEFT_UNSPLIT.text}: {left[0]}{others}")
     return replace(so_far, outcome=Outcome.INVALID_OUTPUT, message=message, signatures=(LEFT_UNSPLIT,))
+
+
+def _may_hold_one(output: str) -> bool:
+    """A quick look, which clears nearly every output: splitting removes the attribute and the suspends."""
+    line_starts = (output.rfind("\n", 0, mention.start()) + 1 for mention in SUSPEND.finditer(output))
+    return "presplitcoroutine" in output or any(not output.startswith("declare", start) for start in line_starts)
 
 
 def _left_unsplit(before: str, after: str, runs_coro_early: bool) -> list[str]:
