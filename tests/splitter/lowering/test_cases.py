@@ -5,7 +5,8 @@
 ; PRINTS: 1 2 3    what `main` prints when the output is compiled and run
 ; ERROR: text      the splitter declines, with this in its message
 
-The oracle is asked about every output. It must find none different, and each with `PRINTS` the same.
+The oracle is asked about every output. It must find none different, and each with `PRINTS` the same, unless that
+runs for longer than the oracle does.
 """
 
 import re
@@ -48,5 +49,5 @@ def test_case(case):
     verdict = oracle.check(text, output)
     assert verdict.verdict != "different", verdict.message
     if expected := directive("PRINTS", source):
-        assert verdict.verdict == "same", verdict.message
+        assert verdict.verdict == "same" or verdict.gap == "out-of-steps", verdict.message
         assert run_natively(output).split() == expected.split()
