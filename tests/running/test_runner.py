@@ -119,9 +119,9 @@ def test_an_intrinsic_that_a_version_does_not_know_is_unreadable(run):
 
 
 def test_a_newer_build_that_does_not_know_an_intrinsic_is_unreadable(registry, scripted_opt):
-    newer = registry.inspect("newer", scripted_opt('exec $opt "$@"', version="23.0.0git"))
+    newer = registry.inspect("newer", scripted_opt('exec $opt "$@"', version="99.0.0git"))
     text = "declare void @llvm.coro.novel()\ndefine void @f() {\n  call void @llvm.coro.novel()\n  ret void\n}\n"
-    assert runner.run(runner.Job(text, PIPELINE, newer)).message == "LLVM 23 does not know llvm.coro.novel"
+    assert runner.run(runner.Job(text, PIPELINE, newer)).message == "LLVM 99 does not know llvm.coro.novel"
 
 
 def test_a_pass_that_a_version_does_not_know_is_unreadable(run):

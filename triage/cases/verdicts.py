@@ -29,12 +29,17 @@ def is_answered(pairs: Sequence[OraclePair]) -> bool:
 
 def work_out(pairs: Sequence[OraclePair], limits: Limits) -> dict[str, Any]:
     """The fields of the answered check. It takes the oracle's time, so call it outside any transaction."""
-    from triage.judging import ask_oracle, fold
+    from triage.judging import ask_oracle, fold, is_optimised
 
     started = time.perf_counter()
     judgement = fold(
         [pair.stage for pair in pairs],
-        lambda position: ask_oracle(pairs[position].before.text, pairs[position].after.text, limits),
+        lambda position: ask_oracle(
+            pairs[position].before.text,
+            pairs[position].after.text,
+            limits,
+            optimised=is_optimised(pairs[position].stage),
+        ),
     )
     answer = judgement.verdict
     assert answer is not None

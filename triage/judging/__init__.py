@@ -1,6 +1,6 @@
 """Runs a case, asks the oracle about the output, and folds both into one judgement."""
 
-from .folding import Judgement, fold, judge
+from .folding import Judgement, fold, is_optimised, judge
 from .subject import Subject, ask_oracle
 
-__all__ = ["Judgement", "Subject", "ask_oracle", "fold", "judge"]
+__all__ = ["Judgement", "Subject", "ask_oracle", "fold", "is_optimised", "judge"]

@@ -39,14 +39,19 @@ class Judgement:
         return self.oracle == "same"
 
 
-def judge(result: Result, ask: Callable[[str, str], Verdict] | None = None) -> Judgement:
-    """`ask` gives the verdict on two modules. Without it, the result speaks for itself."""
+def judge(result: Result, ask: Callable[[str, str, bool], Verdict] | None = None) -> Judgement:
+    """`ask` takes two modules and whether they were optimised on the way. Without it, the result speaks for itself."""
     if result.outcome is not Outcome.OK:
         return Judgement(result.outcome, result.message, result.signatures, result.stage, stderr=result.stderr)
     if ask is None or not result.pairs:
         return Judgement(Outcome.OK)
-    pairs = result.pairs
-    return fold([pair.stage for pair in pairs], lambda position: ask(pairs[position].before, pairs[position].after))
+    questions = [(pair.before, pair.after, is_optimised(pair.stage)) for pair in result.pairs]
+    return fold([pair.stage for pair in result.pairs], lambda position: ask(*questions[position]))
+
+
+def is_optimised(stage: str | None) -> bool:
+    """Whether other than coroutine passes may have run between the two modules of a pair."""
+    return stage != Stage.IN
 
 
 def fold(stages: Sequence[str | None], verdict_on: Callable[[int], Verdict]) -> Judgement:

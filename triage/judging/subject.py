@@ -1,7 +1,7 @@
 """Runs a text on one implementation and asks the oracle about the output, here and now, without the store."""
 
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache
 
 from splitter.ir.errors import IRError
 from triage import oracle
@@ -16,10 +16,13 @@ from triage.toolchains.implementations import Implementation
 from .folding import Judgement, judge
 
 
-def ask_oracle(before: str, after: str, limits: Limits) -> oracle.Verdict:
-    """In a child. What would stop the oracle again on a second try is no reason to retry: it cannot tell."""
+def ask_oracle(before: str, after: str, limits: Limits, *, optimised: bool = False) -> oracle.Verdict:
+    """In a child. What would stop the oracle again on a second try is no reason to retry: it cannot tell.
+
+    `optimised` says whether other than coroutine passes ran between the two.
+    """
     try:
-        return children.call(oracle.check, before, after, limits=limits)
+        return children.call(oracle.check, before, after, optimised, limits=limits)
     except ChildCrash as error:
         return oracle.Verdict("inconclusive", f"a fault of corotriage stopped the oracle: {error}")
     except (ChildError, IRError) as error:
@@ -42,7 +45,7 @@ class Subject:
         result = runner.run(job)
         if not with_oracle:
             return judge(result)
-        ask = cache(partial(ask_oracle, limits=self.limits))
+        ask = cache(lambda before, after, optimised: ask_oracle(before, after, self.limits, optimised=optimised))
         judgement = judge(result, ask)
         if judgement.outcome is Outcome.MISCOMPILE and placing.has_steps(job):
             return judge(placing.placed(job, result), ask)

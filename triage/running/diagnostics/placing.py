@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from triage.outputs.names import coroutine_of
 from triage.running import pipelines
 from triage.running.capture import Capture, capture, capture_for
 from triage.running.implementations.opt import Opt
@@ -10,7 +11,6 @@ from triage.running.job import Job
 from triage.running.results import Outcome, Pair, Result, Stage
 
 BEING_SPLIT = re.compile(r'While splitting coroutine @"?(.*?)"?$', re.MULTILINE)
-CLONE_SUFFIX = re.compile(r"\.(?:resume(?:\.\d+)?|destroy|cleanup|noalloc)$")
 
 
 def has_steps(job: Job) -> bool:
@@ -74,4 +74,4 @@ def _with_failing_capture(job: Job, opt: Opt, result: Result) -> Result:
 def _coroutine_at_fault(result: Result) -> str:
     if being_split := BEING_SPLIT.search(result.stderr):
         return being_split[1]
-    return CLONE_SUFFIX.sub("", result.failures[0].function) if result.failures else ""
+    return coroutine_of(result.failures[0].function) if result.failures else ""
