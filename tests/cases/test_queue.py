@@ -27,7 +27,7 @@ def other(store):
 
 
 def claim(agent):
-    return agent._claim(agent._most_urgent)
+    return agent._claim(agent._take_most_urgent)
 
 
 def test_only_one_of_two_workers_wins_a_row(store, other):

@@ -65,6 +65,8 @@ def test_a_version_that_cannot_read_the_case_is_not_passed_off_as_right():
 def test_one_versions_reason_is_not_given_for_another():
     given = runs(opt_17="unreadable", opt_18="unreadable", opt_22="ok same")
     given[0].message, given[1].message = "LLVM 17 does not know @llvm.coro.a", "LLVM 18 does not know @llvm.coro.a"
-    assert verdict.verdict(given, True).caveat == "Nothing is known of opt-17 and opt-18: they do not know @llvm.coro.a"
+    assert (
+        verdict.verdict(given, True).caveat == "Nothing is known of opt-17 and opt-18: each does not know @llvm.coro.a"
+    )
     given[0].message = "unknown pass name"
     assert verdict.verdict(given, True).caveat == "Nothing is known of opt-17 and opt-18. Each one's reason is below."

@@ -15,7 +15,7 @@ from . import submission
 from .history import toolchains
 from .models import Case, Implementation, Priority
 from .submission import Draft
-from .work.batch import Progress
+from .work.foreground import Progress
 
 GROUP_FILES = 200
 GROUP_BYTES = 8 * MEGABYTE

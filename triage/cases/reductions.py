@@ -1,17 +1,14 @@
 """Starts and cancels reductions, and makes cases of what they find."""
 
-import re
-
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
+from triage import intake
 from triage.judging import wording
 
 from . import submission
 from .models import Blob, Case, Implementation, Priority, Reduction, Run
 from .work import doorbell, queue
-
-FILE_ENDINGS = re.compile(r"(\.(reduced|ll|bc|cpp|cc|cxx|c\+\+|ii|txt|md))+$", re.IGNORECASE)
 
 
 def start_for_run(run: Run, signature: str = "") -> Reduction:
@@ -64,6 +61,6 @@ def cancel(reduction: Reduction) -> None:
 def store_result(reduction: Reduction, text: str) -> Case:
     """A case that is linked to the one that was reduced, and runs on every version."""
     parent = reduction.case
-    name = f"{FILE_ENDINGS.sub('', parent.name)}.reduced.ll"
+    name = f"{intake.stem_of(parent.name).removesuffix('.reduced')}.reduced.ll"
     priority = Priority.VERDICT if reduction.priority <= Priority.REQUESTED else Priority.BACKGROUND
     return submission.submit_derived(name, text, parent.passes, Case.Origin.REDUCED, parent, priority).case

@@ -25,11 +25,11 @@ def working() -> Iterator["Agent"]:
     open_store()
     from django.db import Error as DatabaseError
 
-    from triage.cases.work import batch
+    from triage.cases.work import foreground
     from triage.sandbox.errors import InfrastructureError, ToolchainError
 
     try:
-        with refusing(ToolchainError), batch.joined() as agent:
+        with refusing(ToolchainError), foreground.joined() as agent:
             yield agent
     except (DatabaseError, InfrastructureError, OSError) as error:
         raise Unfinished(f"{error}. What was stored stays queued: run the command again.") from error

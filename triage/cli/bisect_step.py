@@ -35,7 +35,7 @@ def _skipping_on_errors() -> Iterator[None]:
         raise SystemExit(SKIP) from None
 
 
-class Step(click.Command):
+class SkippingCommand(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         with _skipping_on_errors():
             return super().parse_args(ctx, args)
@@ -45,7 +45,7 @@ class Step(click.Command):
             return super().invoke(ctx)
 
 
-@click.command(cls=Step)
+@click.command(cls=SkippingCommand)
 @click.argument("case")
 @click.option("--opt", "path", required=True, type=click.Path(path_type=Path), help="The opt that was just built.")
 @click.option("--signature", default="", metavar="TEXT", help="Look for the fault whose signature has this text.")

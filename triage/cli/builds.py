@@ -66,9 +66,9 @@ def set_revision(build: str, revision: str) -> None:
 def _named(name: str) -> "Implementation":
     open_store()
     from triage.cases.history import toolchains
-    from triage.cases.work import batch
+    from triage.cases.work import foreground
 
-    with refusing(ToolchainError), batch.joined():  # which takes note of a rebuild
+    with refusing(ToolchainError), foreground.joined():  # which takes note of a rebuild
         return toolchains.named(name)
 
 

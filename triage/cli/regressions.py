@@ -29,7 +29,7 @@ def command(base: str, candidate: str, junit: Path | None) -> None:
         from triage.cases import runs
         from triage.cases.history import regressions, toolchains
         from triage.cases.models import Case, Priority
-        from triage.cases.work import batch
+        from triage.cases.work import foreground
 
         sides = [toolchains.named(base), toolchains.named(candidate)]
         say_what_is_disputed(agent.bench, map(str, sides))
@@ -38,7 +38,7 @@ def command(base: str, candidate: str, junit: Path | None) -> None:
             raise click.UsageError("the store has no cases to compare them on: add some with `corotriage run`")
         present = {side for side in sides if side.active}
         runs.schedule(case_ids, present, Priority.BATCH)
-        batch.finish(agent, case_ids, present, rules=False, progress=progress)
+        foreground.finish(agent, case_ids, present, rules=False, progress=progress)
 
     comparison = regressions.compare(*sides, unchanged=junit is not None)
     _print(comparison)

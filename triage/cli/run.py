@@ -19,8 +19,6 @@ from ._terminal import progress_bar
 if TYPE_CHECKING:
     from triage.intake import Options
 
-REPORT_SUFFIXES = (".ll", ".bc", ".cpp", ".cc", ".cxx", ".c++", ".ii")
-
 Json = dict[str, Any]
 
 
@@ -54,9 +52,11 @@ def command(
 
     Exits with 0 once all have run, whatever the outcomes, and with 2 if a file was unusable.
     """
+    from triage.intake import ENDINGS
+
     files = list(dict.fromkeys(file for path in paths for file in _reports_in(path)))
     if not files:
-        raise click.UsageError(f"found no file that ends in {', '.join(REPORT_SUFFIXES)}")
+        raise click.UsageError(f"found no file that ends in {', '.join(ENDINGS)}")
 
     if server is None:
         cases, errors = _run_here(files, names, options, oracle=not no_oracle, again=again)
@@ -81,6 +81,8 @@ def command(
 
 def _reports_in(path: Path) -> Iterator[Path]:
     """A file that is named is always taken. In a folder, hidden files and those of other kinds are not."""
+    from triage import intake
+
     if not os.path.isdir(path):
         yield path
         return
@@ -88,7 +90,7 @@ def _reports_in(path: Path) -> Iterator[Path]:
     for folder, below, names in os.walk(path, onerror=unlisted.append):
         below[:] = sorted(name for name in below if not name.startswith("."))
         for name in sorted(names):
-            if not name.startswith(".") and name.lower().removesuffix(".txt").endswith(REPORT_SUFFIXES):
+            if not name.startswith(".") and intake.ends_in(name, intake.ENDINGS):
                 yield Path(folder, name)
     yield from (Path(error.filename) for error in unlisted)  # to be reported like any file that cannot be read
 
@@ -103,7 +105,7 @@ def _run_here(
         from triage.cases.history import toolchains
         from triage.cases.models import Priority, Run
         from triage.cases.storage.chunks import chunks
-        from triage.cases.work import batch
+        from triage.cases.work import foreground
 
         chosen = [toolchains.runnable(name) for name in dict.fromkeys(names)] or toolchains.columns()
         say_what_is_disputed(agent.bench, map(str, chosen))
@@ -115,7 +117,7 @@ def _run_here(
         if again:
             for ids in chunks(case_ids):
                 runs.reset(Run.objects.filter(case__in=ids, implementation__in=chosen), Priority.BATCH)
-        batch.finish(agent, case_ids, chosen, oracle=oracle, rules=not names, progress=progress)
+        foreground.finish(agent, case_ids, chosen, oracle=oracle, rules=not names, progress=progress)
 
     described = {case["id"]: case for case in overview.cases_as_json(case_ids, chosen, oracle=oracle)}
     return (

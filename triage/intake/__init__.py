@@ -20,9 +20,20 @@ from . import run_lines
 from .nesting import check_nesting
 from .report import Options, Report
 
-__all__ = ["Options", "Report", "check_syntax", "name_of", "read", "read_file", "surely_parse"]
+__all__ = ["Options", "Report", "check_syntax", "ends_in", "name_of", "read", "read_file", "stem_of", "surely_parse"]
 
-CPP_NAME = re.compile(r"\.(?:cpp|cc|cxx|c\+\+|ii)(?:\.txt)?$", re.IGNORECASE)
+CPP_ENDINGS = (".cpp", ".cc", ".cxx", ".c++", ".ii")
+ENDINGS = (".ll", ".bc", *CPP_ENDINGS)
+_ALL_ENDINGS = re.compile(f"(?:{'|'.join(map(re.escape, [*ENDINGS, '.txt', '.md']))})+$", re.IGNORECASE)
+
+
+def ends_in(name: str, endings: tuple[str, ...]) -> bool:
+    """Trackers want a .txt after an attachment's own ending."""
+    return name.lower().removesuffix(".txt").endswith(endings)
+
+
+def stem_of(name: str) -> str:
+    return _ALL_ENDINGS.sub("", name)
 
 
 def read(
@@ -42,7 +53,7 @@ def read(
         return _checked(Report(text, passes or STANDARD_PIPELINE, (note,)), limits)
 
     content = input.unwrap(input.decode(data))
-    if not input.is_ir(content.text) and (CPP_NAME.search(name) or input.is_cpp(content.text)):
+    if not input.is_ir(content.text) and (ends_in(name, CPP_ENDINGS) or input.is_cpp(content.text)):
         from . import cpp
 
         return _checked(cpp.compile_source(content, name, replace(options, passes=passes), registry, limits), limits)

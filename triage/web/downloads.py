@@ -7,15 +7,16 @@ from http import HTTPStatus
 from django.http import StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
+from triage import intake
 from triage.cases import handover
 from triage.cases.models import Blob, Case
+from triage.cases.work import on_demand
 from triage.web.errors import Refusal, failures_of_ours
 
 
 def file_name(case: Case, ending: str) -> str:
     """The case's name with another ending, and nothing in it that a shell or a file system would read."""
-    stem = re.sub(r"(\.(ll|bc|cpp|cc|cxx|ii|txt|md))+$", "", case.name, flags=re.IGNORECASE)
-    return (re.sub(r"[^\w.-]+", "_", stem).strip("._-")[:100] or "case") + ending
+    return (re.sub(r"[^\w.-]+", "_", intake.stem_of(case.name)).strip("._-")[:100] or "case") + ending
 
 
 def _attachment(content: Iterable[bytes], size: int, name: str) -> StreamingHttpResponse:
@@ -30,7 +31,7 @@ def blob_attachment(blob: Blob, name: str) -> StreamingHttpResponse:
 def document(make: Callable[[Case, str], handover.Document], case: Case, implementation: str) -> handover.Document:
     """Raises Refusal."""
     try:
-        with failures_of_ours():
+        with failures_of_ours(), on_demand.ANALYSES.turn():
             return make(case, implementation)
     except handover.NothingToReport as error:
         raise Refusal(HTTPStatus.CONFLICT, "nothing-to-report", str(error)) from None

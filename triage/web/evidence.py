@@ -4,14 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from triage.cases.models import Fault, Run, Sighting
+from triage.oracle.verdicts import Counterexample
 from triage.running.results import VerifierFailure
 from triage.web import listing, symbols
 
 
-class Place(NamedTuple):
+class Occurrence(NamedTuple):
     """One function in which the verifier complained."""
 
     failure: VerifierFailure
@@ -19,12 +20,12 @@ class Place(NamedTuple):
     values: list[tuple[int, str]]  # what the verifier printed, each with its line in the output or 0
 
 
-class Complaint(NamedTuple):
+class FoldedMessage(NamedTuple):
     """One message of the verifier, with its repeats folded."""
 
     message: str
     times: int
-    places: list[Place]
+    places: list[Occurrence]
     places_left_out: int
 
 
@@ -45,12 +46,12 @@ class Evidence:
     most_places: int
 
     @cached_property
-    def complaints(self) -> list[Complaint]:
+    def complaints(self) -> list[FoldedMessage]:
         by_message = defaultdict(list)
         for failure in self.run.details.failures:
             by_message[failure.message].append(failure)
         return [
-            Complaint(
+            FoldedMessage(
                 message,
                 sum(failure.count for failure in failures),
                 _places(failures[: self.most_places]),
@@ -60,9 +61,8 @@ class Evidence:
         ]
 
     @property
-    def counterexample(self) -> dict[str, Any] | None:
-        answer = self.run.oracle.answer if self.run.oracle else None
-        return answer["counterexample"] if answer else None
+    def counterexample(self) -> Counterexample | None:
+        return self.run.oracle.counterexample if self.run.oracle else None
 
     @cached_property
     def quotations(self) -> list[Quotation]:
@@ -70,13 +70,13 @@ class Evidence:
             return []
         pair = self.run.oracle.pair
         found = []
-        for place in self.counterexample["places"]:
-            side, line = place["side"], place["line"]
+        for place in self.counterexample.places:
+            side, line = place.side, place.line
             blob = getattr(pair, side)
             code = b"".join(listing.raw_lines(blob, range(line, line + 1))) if line else b""
             module, name, pk = self._listing_of(blob.digest, side)
             url = listing.line_url(name, pk, line)
-            found.append(Quotation(module, url, line, code.decode(errors="replace").strip(), place["note"]))
+            found.append(Quotation(module, url, line, code.decode(errors="replace").strip(), place.note))
         return found
 
     def _listing_of(self, digest: str, side: str) -> tuple[str, str, int]:
@@ -91,9 +91,11 @@ class Evidence:
         return known.get(digest, (f"the module {side}", f"run-{side}", run.pk))
 
 
-def _places(failures: list[VerifierFailure]) -> list[Place]:
+def _places(failures: list[VerifierFailure]) -> list[Occurrence]:
     functions = symbols.readable([failure.function for failure in failures])
-    return [Place(failure, function, _values(failure)) for failure, function in zip(failures, functions, strict=True)]
+    return [
+        Occurrence(failure, function, _values(failure)) for failure, function in zip(failures, functions, strict=True)
+    ]
 
 
 def _values(failure: VerifierFailure) -> list[tuple[int, str]]:

@@ -8,7 +8,6 @@ from itertools import groupby
 
 from triage.cases.models import Fault, Run
 from triage.cases.overview import same_outputs
-from triage.running.diagnostics.outcomes import NOTHING_TO_SPLIT
 from triage.running.results import Outcome, Stage
 from triage.toolchains.implementations import OUR_KIND
 
@@ -32,7 +31,7 @@ STAGES: dict[str, str] = {
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Headline:
     tone: str
     sentence: str
     caveat: str = ""
@@ -74,8 +73,7 @@ def groups(runs: Iterable[Run], faults: Mapping[int, Sequence[Fault]], obstacles
 
 def _reason_of_several(run: Run) -> str:
     """Versions that cannot take a case for one reason each put their own number in it. This leaves it out."""
-    version = f"LLVM {run.implementation.major}"
-    return run.message.replace(f"{version} cannot", "they cannot").replace(f"{version} does not", "they do not")
+    return re.sub(rf"\bLLVM {run.implementation.major}(?= )", "each", run.message)
 
 
 def _shared_message(members: Sequence[Run], speaker: Run) -> str:
@@ -98,23 +96,26 @@ def suggested_pair(groups: list[Group]) -> list[str]:
     return [run.implementation.name for run in (first, second) if run]
 
 
-def verdict(runs: Sequence[Run], done: bool) -> Verdict:
+def verdict(runs: Sequence[Run], done: bool) -> Headline:
     if any(run.is_failure for run in runs):
-        return Verdict("bad", _who_does_what(runs))
+        return Headline("bad", _who_does_what(runs))
     valid = [run for run in runs if run.outcome == Outcome.OK]
     if not done or not runs:
-        return Verdict("quiet", "No fault so far." if valid else "Waiting for the first result.")
+        return Headline("quiet", "No fault so far." if valid else "Waiting for the first result.")
     if not valid:
-        return Verdict("warn", "No verdict: no implementation here can split this file.", "Each one's reason is below.")
+        return Headline(
+            "warn", "No verdict: no implementation here can split this file.", "Each one's reason is below."
+        )
 
     # The splitter and llvmlite run only the coroutine passes, so they cannot speak for an opt that ran nothing.
     opts = [run for run in runs if run.implementation.traits.is_toolchain]
     gaps = [run for run in opts if run.outcome != Outcome.OK]
     if opts and gaps == opts:
-        return Verdict("warn", "No verdict on LLVM: no opt here can take this case.", _why_not(gaps))
-    if any(run.message == NOTHING_TO_SPLIT for run in valid):
+        return Headline("warn", "No verdict on LLVM: no opt here can take this case.", _why_not(gaps))
+    splitter = next((run for run in valid if run.implementation.traits.is_ours and run.evidence_id), None)
+    if splitter and not splitter.frame_sizes and not splitter.details.explanations:
         sentence = f"Nothing was split: {_who_does_what(runs, capital=False)}"
-        return Verdict("warn", sentence, f"The splitter {NOTHING_TO_SPLIT}.")
+        return Headline("warn", sentence, f"The splitter {splitter.message}.")
 
     sentence = f"No fault found: {_who_does_what(runs, capital=False)}"
     caveats = [_why_not(gaps)] if gaps else []
@@ -122,8 +123,8 @@ def verdict(runs: Sequence[Run], done: bool) -> Verdict:
         whose = "" if len(unchecked) == len(valid) else f" on {names(unchecked)}"
         caveats.append(f"The oracle has not confirmed its behaviour{whose}: a miscompile is possible.")
     if caveats:
-        return Verdict("warn", sentence, " ".join(reversed(caveats)))
-    return Verdict("good", sentence, "In all that the oracle tried, the output behaves like the input.")
+        return Headline("warn", sentence, " ".join(reversed(caveats)))
+    return Headline("good", sentence, "In all that the oracle tried, the output behaves like the input.")
 
 
 def _why_not(gaps: Sequence[Run]) -> str:

@@ -1,32 +1,26 @@
 """Works on a campaign here and now, for a command that waits for it. Any other workers of the store join in."""
 
-import threading
 import time
 from collections.abc import Iterator
 
-from django.conf import settings
-from django.db import connection
 from django.db.models import Q
 
 from triage.cases.models import Campaign
 from triage.cases.work import queue
 from triage.cases.work.agent import Agent
-from triage.cases.work.batch import MOST_FAILURES
+from triage.cases.work.foreground import MOST_FAILURES, PROGRESS_SECONDS, work_on
 from triage.cases.work.tasks import all_tasks
 
 from . import discoveries, lifecycle
 
-POLL_SECONDS = 0.5
 IDLE_POLLS = 6  # one is no proof: work may move from one table to another between two queries
 
 
 def follow(agent: Agent, campaign: Campaign) -> Iterator[list[discoveries.Finding]]:
     """Yields the finds, with `campaign` refreshed, until it has ended and they are all done or something is stuck."""
-    for _ in range(settings.JOBS):
-        # Daemons, so that Ctrl-C need not wait for a run to end.
-        threading.Thread(target=_work, args=[agent], daemon=True).start()
     idle_polls = 0
-    while idle_polls < IDLE_POLLS:
+    # Whatever is most urgent in the store, so an upload comes before the campaign here too.
+    for _ in work_on(agent, lambda: filter(None, [agent.most_urgent()])):
         campaign.refresh_from_db()
         found = discoveries.findings(campaign)
         yield found
@@ -35,17 +29,11 @@ def follow(agent: Agent, campaign: Campaign) -> Iterator[list[discoveries.Findin
             return
         is_alive = (is_running and not lifecycle.obstacle(campaign)) or _has_work(agent)
         idle_polls = 0 if is_alive else idle_polls + 1
-        time.sleep(POLL_SECONDS)
+        if idle_polls == IDLE_POLLS:
+            return
+        time.sleep(PROGRESS_SECONDS)
 
 
 def _has_work(agent: Agent) -> bool:
     unfinished = queue.UNFINISHED & Q(failed_attempts__lt=MOST_FAILURES)
     return any(task.doable(agent.bench).filter(unfinished).exists() for task in all_tasks().values())
-
-
-def _work(agent: Agent) -> None:
-    """Takes whatever is most urgent in the store, so an upload comes before the campaign here too."""
-    while not agent.stopping.is_set():
-        agent.answer_the_door()
-        agent.stopping.wait(POLL_SECONDS / 5)
-    connection.close()

@@ -16,16 +16,16 @@ ALWAYS_DATED = 12
 DATED_ONE_IN = 11
 
 
-class Failure(NamedTuple):
+class DatedFailure(NamedTuple):
     implementation: Implementation
     signature: Signature
     is_dated: bool
     last_good: int | None
 
 
-class Trial(NamedTuple):
+class SeedResult(NamedTuple):
     program: Program
-    failures: list[Failure]
+    failures: list[DatedFailure]
     is_undecided: bool
 
 
@@ -39,7 +39,7 @@ class Hunter:
     releases: Sequence[Implementation]
     hits: Mapping[str, int]
 
-    def try_seed(self, seed: int) -> Trial:
+    def try_seed(self, seed: int) -> SeedResult:
         program = generate(seed, Variant(self.variants[seed % len(self.variants)]))
         results: dict[Implementation, Judgement] = {}
 
@@ -49,12 +49,12 @@ class Hunter:
                 results[row] = subject.run(program.text, with_oracle=True)
             return results[row]
 
-        def dated(failing: Implementation, signature: Signature) -> Failure:
+        def dated(failing: Implementation, signature: Signature) -> DatedFailure:
             older = [row for row in self.releases if row.major < failing.major and failing.traits.is_toolchain]
             if older and self.hits.get(signature.key, 0) >= ALWAYS_DATED and seed % DATED_ONE_IN:
-                return Failure(failing, signature, is_dated=False, last_good=None)
+                return DatedFailure(failing, signature, is_dated=False, last_good=None)
             last_good = next((row.major for row in reversed(older) if result_on(row).is_right), None)
-            return Failure(failing, signature, is_dated=True, last_good=last_good)
+            return DatedFailure(failing, signature, is_dated=True, last_good=last_good)
 
         # Of several opts that fail alike, the newest speaks for all.
         speakers = {
@@ -64,4 +64,4 @@ class Hunter:
         }
         failures = [dated(row, signature) for (_, signature), row in speakers.items()]
         is_undecided = not failures and not all(result_on(row).is_right for row in self.implementations)
-        return Trial(program, failures, is_undecided)
+        return SeedResult(program, failures, is_undecided)

@@ -11,9 +11,9 @@ from triage.running import pipelines
 from triage.sandbox import children
 from triage.sandbox.errors import ChildError
 
+from .choosing import NothingToReport, choose, failing_runs
 from .reporting import report_of
 from .reproducing import reproducer_of
-from .subject import NothingToReport, choose, failing_runs
 
 __all__ = ["Document", "NothingToReport", "can_report", "lit_test", "markdown_report"]
 

@@ -13,7 +13,7 @@ from triage.running.results import Outcome, Stage, VerifierFailure
 from triage.sandbox import children
 from triage.sandbox.errors import ChildError
 
-from .subject import counterexample_of, input_of, passes_of, places_of, version_of
+from .choosing import input_of, passes_of, places_of, version_of
 
 MOST_FRAMES = 15
 MOST_ITEMS = 5
@@ -31,7 +31,7 @@ def report_of(run: Run, runs: Sequence[Run]) -> markdown.Report:
         messages="\n".join(_messages(run)),
         timeline=run.case.timeline,
         versions=tuple(_versions(runs)),
-        counterexample=counterexample_of(run),
+        counterexample=run.oracle.counterexample if run.oracle else None,
         passages=(*_verifier_passages(run), *_oracle_passages(run)),
         second_opinion=_second_opinion(runs),
         broken_rules=_broken_rules(run.case),
@@ -110,5 +110,5 @@ def _second_opinion(runs: Sequence[Run]) -> str:
 
 
 def _broken_rules(case: Case) -> tuple[str, ...]:
-    findings = Inspection.objects.filter(case=case).values_list("findings", flat=True).first() or []
-    return tuple(finding["message"] for finding in findings if finding["severity"] == "error")[:MOST_ITEMS]
+    inspection = Inspection.objects.filter(case=case).first() or Inspection()
+    return tuple(broken.message for broken in inspection.broken_rules if broken.severity == "error")[:MOST_ITEMS]

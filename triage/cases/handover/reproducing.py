@@ -13,7 +13,7 @@ from triage.running import pipelines, runner
 from triage.running.results import Outcome, Stage
 from triage.sandbox.errors import ToolchainError
 
-from .subject import input_of, passes_of, places_of, version_of
+from .choosing import input_of, passes_of, places_of, version_of
 
 
 def reproducer_of(run: Run, runs: Sequence[Run]) -> lit.Reproducer:

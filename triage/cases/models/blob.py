@@ -2,13 +2,12 @@
 
 import bisect
 import hashlib
-import json
 import zlib
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Self
 
-from django.db import connection, models
+from django.db import models
 
 SECTION = 1 << 20  # bytes of text, to the end of their last line
 PACKED_PIECE = 1 << 15
@@ -45,16 +44,7 @@ class Blob(models.Model):
         """Call this in the transaction that saves the rows which refer to them."""
         distinct = {blob.digest: blob for blob in blobs if blob}
         # In one order everywhere, so that two transactions cannot each wait for the other's insert.
-        rows = [
-            (digest, blob.size, blob.lines, bytes(blob.data), json.dumps(blob.sections))
-            for digest, blob in sorted(distinct.items())
-        ]
-        with connection.cursor() as cursor:  # bulk_create takes five times as long, for each run
-            cursor.executemany(
-                "INSERT INTO cases_blob (digest, size, lines, data, sections) VALUES (%s, %s, %s, %s, %s)"
-                " ON CONFLICT DO NOTHING",
-                rows,
-            )
+        cls._default_manager.bulk_create((distinct[digest] for digest in sorted(distinct)), ignore_conflicts=True)
 
     @cached_property
     def text(self) -> str:

@@ -1,9 +1,16 @@
 """Questions for the oracle. Runs that ask the same one share it, so equal outputs are checked once."""
 
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import msgspec
 from django.db import models
 
 from .blob import Blob
 from .work import Work
+
+if TYPE_CHECKING:
+    from triage.oracle.verdicts import Counterexample
 
 
 class OracleCheck(Work):
@@ -25,6 +32,12 @@ class OracleCheck(Work):
     def reason(self) -> str:
         """Why it is inconclusive, or empty."""
         return self.message if self.verdict == self.Verdict.INCONCLUSIVE else ""
+
+    @cached_property
+    def counterexample(self) -> "Counterexample | None":
+        from triage.oracle import verdicts
+
+        return msgspec.convert(self.answer, verdicts.Verdict).counterexample if self.answer else None
 
     @property
     def pair(self) -> "OraclePair":

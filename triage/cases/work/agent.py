@@ -4,7 +4,6 @@ import logging
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from typing import Any
 
 from django.conf import settings
@@ -49,7 +48,7 @@ class Agent:
 
     def drain(self) -> None:
         """Works until nothing is left that this worker can do and has a slot for."""
-        while work := self._claim(self._most_urgent):
+        while work := self._claim(self._take_most_urgent):
             self._perform(work)
 
     def answer_the_door(self) -> None:
@@ -97,17 +96,25 @@ class Agent:
                 self._held[work.lease] = work
             return work
 
-    def _most_urgent(self) -> Work | None:
+    def most_urgent(self, below: int = LANES * LANE_WIDTH) -> Work | None:
+        """Of the rows that are due and that this worker can do, whichever their table. It is not claimed."""
+        best: Work | None = None
+        for task in all_tasks().values():
+            if found := queue.due(task.doable(self.bench).filter(priority__lt=below)).first():
+                best, below = found, found.priority
+        return best
+
+    def _take_most_urgent(self) -> Work | None:
         """Work may start while fewer than JOBS run in its own lane and the earlier ones together.
 
         So an upload never waits for a reduction or a campaign to end, and those start only on an idle core.
         """
         running = sorted(work.priority // LANE_WIDTH for work in self._held.values())
         open_lanes = running[settings.JOBS - 1] if len(running) >= settings.JOBS else LANES
-        if not open_lanes:
-            return None
-        choices = {model: partial(task.doable, self.bench) for model, task in all_tasks().items()}
-        return queue.claim_most_urgent(choices, self.presence.id, below=open_lanes * LANE_WIDTH)
+        while open_lanes and (work := self.most_urgent(open_lanes * LANE_WIDTH)):
+            if queue.claim(work, self.presence.id):
+                return work
+        return None
 
     def _perform(self, work: Work) -> None:
         lease = work.lease

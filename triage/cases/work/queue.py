@@ -6,13 +6,11 @@ that has lost its row (to a deletion, a re-run, or being thought dead) can write
 
 import random
 import secrets
-from collections.abc import Callable, Mapping
 from datetime import timedelta
 from typing import Any, TypeVar
 from uuid import UUID
 
-from django.db import connection
-from django.db.models import Field, Model, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from triage.cases.models import State, Work
@@ -49,29 +47,6 @@ def claim(work: Work, worker: UUID) -> bool:
     except LeaseLost:
         return False
     return True
-
-
-def claim_most_urgent(
-    choices: Mapping[type[Work], Callable[[], QuerySet[Any]]], worker: UUID, below: int
-) -> Work | None:
-    """Takes the most urgent of the choices that is due and has a priority below `below`, whichever its table."""
-    while True:
-        best: Work | None = None
-        for soonest, model in _soonest_waiting(list(choices)):
-            bound = best.priority if best else below
-            if soonest < bound:
-                best = due(choices[model]().filter(priority__lt=bound)).first() or best
-        if best is None or claim(best, worker):
-            return best
-
-
-def _soonest_waiting(models: list[type[Work]]) -> list[tuple[int, type[Work]]]:
-    """Each table's lowest waiting priority, lowest first. One plain query, to spare the ORM's for most tables."""
-    lowest = (f"(SELECT MIN(priority) FROM {model._meta.db_table} WHERE state = %s)" for model in models)
-    with connection.cursor() as cursor:
-        cursor.execute(f"SELECT {', '.join(lowest)}", [State.WAITING.value] * len(models))
-        found = zip(cursor.fetchone(), models, strict=True)
-    return sorted((pair for pair in found if pair[0] is not None), key=lambda pair: pair[0])
 
 
 def update(work: Work, **fields: Any) -> None:
@@ -127,20 +102,8 @@ def _new_lease() -> str:
 
 
 def _move(work: Work, expected: State, /, **fields: Any) -> None:
-    """Plain SQL, and so plain values: this runs twice for each run, and the ORM would take a tenth of opt's time."""
     fields = storable(fields)
-    assignments, values = [], []
-    for name, value in fields.items():
-        field = work._meta.get_field(name)
-        assert isinstance(field, Field)
-        assignments.append(f'"{field.column}" = %s')
-        values.append(field.get_db_prep_save(value.pk if isinstance(value, Model) else value, connection))
-    with connection.cursor() as cursor:
-        cursor.execute(
-            f"UPDATE {work._meta.db_table} SET {', '.join(assignments)} WHERE id = %s AND state = %s AND lease = %s",
-            [*values, work.pk, expected.value, work.lease],
-        )
-        if not cursor.rowcount:
-            raise LeaseLost
+    if not type(work)._base_manager.filter(pk=work.pk, state=expected, lease=work.lease).update(**fields):
+        raise LeaseLost
     for name, value in fields.items():
         setattr(work, name, value)

@@ -35,7 +35,7 @@ def case_page(request: HttpRequest, pk: int) -> HttpResponse:
     groups = verdict.groups(case_runs, faults_by_run(case_runs), obstacles)
     checks = OracleCheck.objects.filter(pk__in=[group.speaker.oracle_id or 0 for group in groups])
     oracle_says = dict(checks.values_list("pk", "message"))
-    findings = sorted(inspection.findings if inspection else [], key=lambda finding: finding["severity"] != "error")
+    findings = inspection.broken_rules if inspection else []
 
     context = {
         "case": case,
@@ -51,7 +51,7 @@ def case_page(request: HttpRequest, pk: int) -> HttpResponse:
         "inspection": inspection,
         "findings": findings[:FINDINGS_SHOWN],
         "findings_left_out": len(findings[FINDINGS_SHOWN:]),
-        "broken_rules": sum(finding["severity"] == "error" for finding in findings),
+        "broken_rules": sum(finding.severity == "error" for finding in findings),
         "outputs": [run for run in case_runs if run.output_id],
         "captured": next((run for run in [g.speaker for g in groups] + case_runs if run.captured_id), None),
         "splitter": next((run for run in case_runs if run.implementation.traits.is_ours), None),

@@ -9,9 +9,8 @@ from splitter.ir.errors import IRError
 from triage.cases import comparisons
 from triage.cases.models import Run
 from triage.compare.faults.explaining import Complaint
-from triage.compare.names import demangle_each
-from triage.sandbox import children
 from triage.sandbox.errors import ChildError, InfrastructureError
+from triage.web import symbols
 from triage.web.live import is_fragment
 
 
@@ -36,7 +35,7 @@ def explanation(request: HttpRequest, pk: int) -> HttpResponse:
     try:
         context["explanations"] = comparisons.explanations(run, chosen).answer() if chosen else []
         if others and not is_fragment(request):
-            names = children.call(demangle_each, [complaint.function for complaint in others])
+            names = symbols.readable([complaint.function for complaint in others])
             context["named_others"] = zip(others, names, strict=True)
     except (IRError, ChildError, InfrastructureError) as error:
         context["failure"] = error

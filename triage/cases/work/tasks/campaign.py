@@ -14,7 +14,7 @@ from triage.sandbox.errors import InfrastructureError
 from . import performs
 
 if TYPE_CHECKING:
-    from triage.cases.campaigns.trials import Trial
+    from triage.cases.campaigns.trials import SeedResult
 
 
 def _doable(bench: Bench) -> QuerySet[Slice]:
@@ -51,7 +51,7 @@ def perform(claimed: Slice, bench: Bench) -> None:
                     )
 
 
-def _count(campaign: Campaign, trial: "Trial") -> None:
+def _count(campaign: Campaign, trial: "SeedResult") -> None:
     has_failed = bool(trial.failures)
     campaign.tried += 1
     campaign.failed += has_failed

@@ -3,12 +3,9 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-import msgspec
-
 from triage.cases import overview
 from triage.cases.models import Case, Run
-from triage.oracle.verdicts import Counterexample, Place, Verdict
-from triage.running.results import Outcome
+from triage.oracle.verdicts import Place
 
 MOST_REDUCTIONS = 5
 
@@ -17,7 +14,7 @@ class NothingToReport(Exception):
     """The message says why, and what to do instead."""
 
 
-class Subject(NamedTuple):
+class Choice(NamedTuple):
     """The run to report, among the others of its case."""
 
     run: Run
@@ -29,7 +26,7 @@ def failing_runs(runs: Iterable[Run]) -> list[Run]:
     return [run for run in runs if run.is_explained_failure and not run.implementation.traits.is_ours]
 
 
-def choose(case: Case, implementation: str) -> Subject:
+def choose(case: Case, implementation: str) -> Choice:
     (row,) = overview.rows([case])
     failing = [run for run in failing_runs(row.runs.values()) if implementation in ("", run.implementation.name)]
     if not failing:
@@ -52,7 +49,7 @@ def choose(case: Case, implementation: str) -> Subject:
         remarks += ("Some runs of the case have not finished, and are left out.",)
     if run.is_outdated:
         remarks += (f"The result on {run.implementation.name} was judged by an older corotriage.",)
-    return Subject(run, list(row.runs.values()), remarks)
+    return Choice(run, list(row.runs.values()), remarks)
 
 
 def version_of(run: Run) -> str:
@@ -70,15 +67,9 @@ def passes_of(run: Run) -> str:
     return run.implementation.traits.fixed_passes or run.details.passes or run.case.passes
 
 
-def counterexample_of(run: Run) -> Counterexample | None:
-    if run.outcome != Outcome.MISCOMPILE or not run.oracle:
-        return None
-    return msgspec.convert(run.oracle.answer, Verdict).counterexample
-
-
 def places_of(run: Run) -> list[tuple[Place, str]]:
     """Where the oracle points, each with its line of IR."""
-    example = counterexample_of(run)
+    example = run.oracle.counterexample if run.oracle else None
     if not example or not run.oracle:
         return []
     pair = run.oracle.pair

@@ -1,0 +1,145 @@
+"""Works here and now, for a command that waits for the result.
+
+It needs no broker: it knows its rows, and claims each like any worker. So a server on the same store may take some.
+"""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+from django.conf import settings
+from django.db import connection
+from django.db.models import QuerySet
+
+from triage.cases.history import toolchains
+from triage.cases.models import Implementation, Inspection, OracleCheck, Run, State, Work
+from triage.cases.storage.chunks import chunks
+
+from . import queue
+from .agent import Agent
+
+MOST_FAILURES = 3  # of ours on one row; after that a command stops waiting, and leaves the row to a server
+POLL_SECONDS = 0.05
+PROGRESS_SECONDS = 0.5
+
+# Told what is being done, how many rows of it are finished, and how many there are.
+Progress = Callable[[str, int, int], None]
+
+
+@contextmanager
+def joined() -> Iterator[Agent]:
+    """Makes this process a worker for a while. However the block ends, what it had begun waits for the next one."""
+    agent = Agent(takes_all_work=False)
+    agent.sweep()
+    # Just after a rebuild, a server on this machine vouches for the old build until its next sweep.
+    deadline = time.monotonic() + 2 * settings.SWEEP_SECONDS
+    while agent.bench.disputed and time.monotonic() < deadline:
+        time.sleep(POLL_SECONDS)
+        agent.sweep()
+    threading.Thread(target=agent.keep_sweeping, kwargs={"ring": False}, daemon=True).start()
+    try:
+        yield agent
+    finally:
+        agent.leave()
+
+
+def work_on(agent: Agent, due_rows: Callable[[], Iterable[Work]]) -> Iterator[None]:
+    """Does the rows on all cores, and asks for more when none is left, for as long as the caller goes on iterating.
+
+    Yields whenever a core has nothing to do, and twice a second.
+    """
+    ready: deque[Work] = deque()  # rows are dropped as they are done, and with them the texts that they have loaded
+    errors: list[Exception] = []
+    fetching, has_news, is_over = threading.Lock(), threading.Event(), threading.Event()
+
+    def next_row() -> Work | None:
+        with fetching:
+            if not ready:
+                ready.extend(due_rows())
+            return ready.popleft() if ready else None
+
+    def work() -> None:
+        try:
+            while not is_over.is_set():
+                if row := next_row():
+                    agent.attempt(row)
+                else:
+                    has_news.set()
+                    is_over.wait(POLL_SECONDS)  # for another worker, or for the end of a back-off
+        except Exception as error:
+            errors.append(error)
+        finally:
+            connection.close()
+
+    # One more than there are cores, to fill the moments in which another waits for the database or the GIL.
+    for _ in range(settings.JOBS + (settings.JOBS == settings.CORES)):
+        threading.Thread(target=work, daemon=True).start()  # daemons, so that Ctrl-C need not wait for a run to end
+    try:
+        while not errors:
+            has_news.wait(PROGRESS_SECONDS)
+            has_news.clear()
+            yield
+        raise errors[0]
+    finally:
+        is_over.set()
+
+
+def finish(
+    agent: Agent,
+    case_ids: Sequence[int],
+    implementations: Collection[Implementation],
+    *,
+    oracle: bool = True,
+    rules: bool = True,
+    progress: Progress = lambda what, finished, total: None,
+) -> None:
+    """Returns when the cases' scheduled work is done, but for what is stuck: `overview.obstacles` says why."""
+
+    def their_runs(ids: Sequence[int]) -> QuerySet[Run]:
+        return Run.objects.filter(case__in=ids, implementation__in=implementations)
+
+    def takeable_runs(ids: Sequence[int]) -> QuerySet[Run]:
+        takeable = {row for row, workers in toolchains.takers().items() if workers} | agent.bench.implementations.keys()
+        return their_runs(ids).filter(implementation__in=takeable).prefetch_related("case", "implementation")
+
+    def checks(ids: Sequence[int]) -> QuerySet[OracleCheck]:
+        return OracleCheck.objects.filter(pk__in=their_runs(ids).values("oracle"))
+
+    def inspections(ids: Sequence[int]) -> QuerySet[Inspection]:
+        return Inspection.objects.filter(case__in=ids)
+
+    _complete(agent, takeable_runs, case_ids, partial(progress, "Running"))
+    if oracle:
+        _complete(agent, checks, case_ids, partial(progress, "Asking the oracle"))
+    if rules:
+        _complete(agent, inspections, case_ids, partial(progress, "Checking the rules"))
+
+
+def _complete(
+    agent: Agent,
+    rows_of: Callable[[Sequence[int]], QuerySet[Any]],
+    case_ids: Sequence[int],
+    progress: Callable[[int, int], None],
+) -> None:
+    """One kind of work."""
+
+    def outstanding(ids: Sequence[int]) -> QuerySet[Any]:
+        return rows_of(ids).exclude(state=State.DONE).filter(failed_attempts__lt=MOST_FAILURES)
+
+    def due_rows(ids: Sequence[int]) -> list[Work]:
+        here = agent.bench.implementations
+        return [row for row in queue.due(outstanding(ids)) if not isinstance(row, Run) or row.implementation_id in here]
+
+    counted = [(ids, count) for ids in chunks(case_ids) if (count := outstanding(ids).count())]
+    finished, total = 0, sum(count for _, count in counted)
+    for ids, count in counted:
+        finished += count
+        for _ in work_on(agent, partial(due_rows, ids)):
+            left = outstanding(ids).count()
+            progress(finished - left, total)
+            if not left:
+                break
