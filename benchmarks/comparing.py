@@ -53,18 +53,18 @@ def _pages() -> Iterator[Figure]:
     startup.start(pages=True)
     from triage.cases import submission
     from triage.cases.history import toolchains
-    from triage.cases.work.agent import Agent
+    from triage.cases.work.worker import LocalWorker
     from triage.intake import Options, read
 
-    agent = Agent()
-    agent.sweep()
+    worker = LocalWorker()
+    worker.sweep()
     implementations = [toolchains.named(name) for name in ("splitter", "opt-22")]
     for name, path in {"60 lines": inputs.small(), "6,986 lines": inputs.report(), "9.5 MB": inputs.asio()}.items():
         report = read(path.read_bytes(), path.name, Options(), registry=toolchains.registry())
         (stored,) = submission.store(
             [submission.Draft.of(path.name, report)], implementations=implementations, oracle=False
         )
-        agent.drain()
+        worker.drain()
         case = stored.case.pk
         compared = f"/cases/{case}/compare/?a=opt-22&b=splitter"
         yield from _page("case page", name, f"/cases/{case}/")
@@ -73,14 +73,14 @@ def _pages() -> Iterator[Figure]:
         yield from _page("comparison", name, f"/api/cases/{case}/comparison?a=opt-22&b=splitter")
         for run in stored.case.runs.filter(outcome="invalid-output"):
             yield from _page("verifier explanation", name, f"/runs/{run.pk}/explanation/")
-    agent.presence.close()
+    worker.presence.close()
 
 
 def _page(feature: str, name: str, address: str) -> Iterator[Figure]:
     """The first time, with nothing kept, and again."""
     from django.test import Client
 
-    from triage.cases.models import KeptAnswer
+    from triage.cases.models import CachedAnswer
     from triage.web import highlighting
 
     client = Client(headers={"Host": "localhost"})
@@ -94,7 +94,7 @@ def _page(feature: str, name: str, address: str) -> Iterator[Figure]:
         sizes.append(len(response.content))
 
     fetch()  # a running server has its templates compiled and a child warm
-    KeptAnswer.objects.all().delete()
+    CachedAnswer.objects.all().delete()
     highlighting._coloured.cache_clear()
     interface = "API" if address.startswith("/api/") else "page"
     yield Figure(f"{feature}, first", interface, name, time_call(fetch, rounds=1), note=f"{sizes[-1] / 1000:.0f} kB")

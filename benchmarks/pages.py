@@ -32,14 +32,14 @@ def measure() -> Iterator[Figure]:
 def real_cases() -> tuple[Any, list[Any]]:
     """The large report, and the small cases to copy."""
     from triage.cases import submission
-    from triage.cases.work.agent import Agent
+    from triage.cases.work.worker import LocalWorker
 
-    agent = Agent()
-    agent.sweep()
+    worker = LocalWorker()
+    worker.sweep()
     paths = [*sorted((inputs.CORPUS / "cases").glob("*.ll")), inputs.report()]
     *small, report = (submission.submit(path.name, path.read_bytes()).case for path in paths)
-    agent.drain()
-    agent.presence.close()
+    worker.drain()
+    worker.presence.close()
     return report, small
 
 

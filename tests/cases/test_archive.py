@@ -10,7 +10,7 @@ from django.core.management import call_command
 
 from triage.accounts.models import Account
 from triage.cases import buckets
-from triage.cases.models import Bucket, Campaign, Case, Find, Implementation, Reduction, Slice
+from triage.cases.models import Bucket, Campaign, Case, Discovery, Implementation, Reduction, Slice
 from triage.cases.storage import archive
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -41,7 +41,9 @@ def full(store):
     campaign = Campaign.objects.create(variants=["switch"], first_seed=2**60, next_seed=1, hits={"b": 1, "a": 2})
     campaign.implementations.add(opt)
     Slice.objects.create(campaign=campaign)
-    Find.objects.create(campaign=campaign, case=case, reduction=reduction, implementation=opt, seconds=0.1, is_new=True)
+    Discovery.objects.create(
+        campaign=campaign, case=case, reduction=reduction, implementation=opt, seconds=0.1, is_new=True
+    )
     Account.objects.create(username="lead").issue_token("CI")
     return exported()
 
@@ -83,7 +85,7 @@ def test_a_laptops_archive_goes_into_a_server_that_has_accounts_and_workers(stor
     laptop = exported()
     empty_the_store()
     Account.objects.create(username="lead")
-    store.agent.sweep()
+    store.worker.sweep()
 
     assert archive.read(io.BytesIO(laptop)) == 1
     assert Account.objects.get().username == "lead"
@@ -91,7 +93,7 @@ def test_a_laptops_archive_goes_into_a_server_that_has_accounts_and_workers(stor
 
 def test_a_damaged_archive_changes_nothing(full, store):
     empty_the_store()
-    store.agent.sweep()
+    store.worker.sweep()
     before = exported()
     text = gzip.decompress(full)
     without_blobs = b"\n".join(line for line in text.split(b"\n") if not line.startswith(b'["'))

@@ -22,7 +22,7 @@ def night(store, opt_copy):
 
     def build(version):
         opt_copy("trunk", version)
-        store.agent.sweep()
+        store.worker.sweep()
         Implementation.objects.filter(name="trunk").update(revision=f"{version}" * 20)
         store.work()
 

@@ -27,13 +27,13 @@ def start(store, monkeypatch):
 
 def claim(store):
     waiting = queue.due(Slice.objects.all()).first()
-    assert queue.claim(waiting, store.agent.presence.id)
+    assert queue.claim(waiting, store.worker.presence.id)
     return waiting
 
 
 def work_slices(store, campaign):
     while waiting := queue.due(Slice.objects.all()).first():
-        store.agent.attempt(waiting)
+        store.worker.attempt(waiting)
         assert not waiting.error
     campaign.refresh_from_db()
 
@@ -56,16 +56,16 @@ def test_a_new_fault_is_kept_reduced_bucketed_and_run_on_every_version(store, st
     store.work()
     campaign.refresh_from_db()
 
-    (found,) = discoveries.findings(campaign)
-    assert (found.done, found.programs, found.find.is_new, found.bucket.title) == (True, 1, True, DOMINANCE)
-    assert found.find.case.input.text == generate(seed).text
-    assert found.case.parent == found.find.case
-    assert found.case.input.lines < found.find.case.input.lines / 2
+    (found,) = discoveries.statuses(campaign)
+    assert (found.done, found.programs, found.discovery.is_new, found.bucket.title) == (True, 1, True, DOMINANCE)
+    assert found.discovery.case.input.text == generate(seed).text
+    assert found.case.parent == found.discovery.case
+    assert found.case.input.lines < found.discovery.case.input.lines / 2
     assert found.case.timeline == "always broken (15\N{EN DASH}22)"
     assert found.case.runs.count() == len(toolchains.columns())
 
-    deletion.delete_case(found.find.case)
-    assert discoveries.findings(campaign) == []
+    deletion.delete_case(found.discovery.case)
+    assert discoveries.statuses(campaign) == []
 
 
 def test_one_signature_is_kept_once_for_each_implementation_and_history(store, start):
@@ -75,14 +75,14 @@ def test_one_signature_is_kept_once_for_each_implementation_and_history(store, s
         discoveries.keep_if_new(
             campaign, generate(seed), toolchains.named(name), Signature("miscompile", "x"), last_good
         )
-    assert [find.command for find in campaign.finds.all()] == [generate(seed).command for seed in (0, 2, 4)]
+    assert [find.command for find in campaign.discoveries.all()] == [generate(seed).command for seed in (0, 2, 4)]
 
 
 def test_a_regression_is_dated_by_the_newest_release_that_gets_it_right(store, start):
     seed = seed_that_shows_the_lifetime_regression()
     campaign = start("opt-22", first_seed=seed, last_seed=seed)
     work_slices(store, campaign)
-    assert campaign.finds.get().last_good == 18
+    assert campaign.discoveries.get().last_good == 18
 
 
 def test_stopping_and_resuming_loses_no_seed_and_repeats_none(store, start):
@@ -112,7 +112,7 @@ def test_it_ends_when_its_time_is_up_and_a_long_silence_is_not_counted(store, st
     campaign = start(minutes=1.5)
     an_hour_ago = timezone.now() - timedelta(hours=1)
     Campaign.objects.update(counted_until=an_hour_ago)
-    store.agent.attempt(Slice.objects.get())
+    store.worker.attempt(Slice.objects.get())
     campaign.refresh_from_db()
     assert (campaign.status, campaign.tried) == ("running", 2)
 
@@ -125,17 +125,17 @@ def test_an_upload_goes_before_a_campaign(store, start):
     start()
     store.add("alias-gep-before-begin.ll", on=["opt-22"])
     choices = {Slice: Slice.objects.all, Run: Run.objects.all}
-    assert isinstance(queue.claim_most_urgent(choices, store.agent.presence.id, below=1000), Run)
+    assert isinstance(queue.claim_most_urgent(choices, store.worker.presence.id, below=1000), Run)
 
 
 def test_a_campaign_waits_for_a_worker_that_has_its_toolchains(store, start, opt_copy):
     opt_copy("mine", 22)
-    store.agent.sweep()
+    store.worker.sweep()
     campaign = start("mine", first_seed=0, last_seed=0)
     assert lifecycle.obstacle(campaign) == ""
 
     toolchains.registry().remove("mine")
-    store.agent.sweep()
+    store.worker.sweep()
     store.work()
     campaign.refresh_from_db()
     assert campaign.tried == 0

@@ -10,8 +10,8 @@ from triage.cases import overview
 from triage.cases.history import toolchains
 from triage.cases.models import Inspection, Priority, Run, Sighting, State, Worker
 from triage.cases.work import queue
-from triage.cases.work.agent import Agent
 from triage.cases.work.tasks import run as run_task
+from triage.cases.work.worker import LocalWorker
 from triage.sandbox.errors import InfrastructureError
 
 SOUND = "alias-gep-before-begin.ll"
@@ -20,20 +20,20 @@ BROKEN = "funclet-cleanup-shared-across-begin.ll"
 
 @pytest.fixture
 def other(store):
-    agent = Agent()
-    agent.sweep()
-    yield agent
-    agent.presence.close()
+    worker = LocalWorker()
+    worker.sweep()
+    yield worker
+    worker.presence.close()
 
 
-def claim(agent):
-    return agent._claim(agent._take_most_urgent)
+def claim(worker):
+    return worker._claim(worker._take_most_urgent)
 
 
 def test_only_one_of_two_workers_wins_a_row(store, other):
     store.add(SOUND, on=["opt-22"])
     first, second = Run.objects.get(), Run.objects.get()
-    assert queue.claim(first, store.agent.presence.id)
+    assert queue.claim(first, store.worker.presence.id)
     assert not queue.claim(second, other.presence.id)
 
 
@@ -46,7 +46,7 @@ def test_the_newest_opt_and_the_splitter_of_every_upload_come_first(store):
 def test_every_versions_outcome_comes_before_the_evidence_of_the_older_ones(store):
     case = store.add(BROKEN, on=["splitter", "opt-19", "opt-21", "opt-22"])
     for _ in range(4):
-        store.agent._perform(claim(store.agent))
+        store.worker._perform(claim(store.worker))
     shown = overview.case_as_json(case)
     assert [result["outcome"] for result in shown["results"].values()] == ["ok", *["invalid-output"] * 3]
     assert (shown["timeline"], shown["done"]) == ("always broken (19 and 21\N{EN DASH}22)", False)
@@ -60,7 +60,7 @@ def test_every_versions_outcome_comes_before_the_evidence_of_the_older_ones(stor
 def test_the_most_urgent_row_is_taken_whatever_its_table(store):
     store.add(SOUND, on=["opt-22"])
     Run.objects.update(priority=Priority.BACKGROUND)
-    assert isinstance(claim(store.agent), Inspection)
+    assert isinstance(claim(store.worker), Inspection)
 
 
 def test_an_upload_does_not_wait_for_background_work_but_background_work_waits_for_it(store, settings):
@@ -68,20 +68,20 @@ def test_an_upload_does_not_wait_for_background_work_but_background_work_waits_f
     store.add(SOUND, on=["opt-21", "opt-22"])
     Inspection.objects.all().delete()
     Run.objects.update(priority=Priority.BACKGROUND)
-    assert claim(store.agent)
-    assert claim(store.agent) is None
+    assert claim(store.worker)
+    assert claim(store.worker) is None
 
     upload = store.add(BROKEN, on=["opt-21", "opt-22"])
-    assert claim(store.agent).case == upload
-    assert claim(store.agent) is None
+    assert claim(store.worker).case == upload
+    assert claim(store.worker) is None
 
 
 def test_a_task_delivered_twice_is_harmless(store):
     store.add(BROKEN, on=["opt-22"])
     first, second = Run.objects.get(), Run.objects.get()
-    store.agent.attempt(first)
+    store.worker.attempt(first)
     stored = list(Run.objects.values()), Sighting.objects.count()
-    store.agent.attempt(second)
+    store.worker.attempt(second)
     assert (list(Run.objects.values()), Sighting.objects.count()) == stored
     assert first.outcome == "invalid-output"
 
@@ -90,19 +90,19 @@ def test_a_worker_that_was_taken_for_dead_writes_nothing(store, other):
     store.add(BROKEN, on=["opt-22"])
     stale = claim(other)
     Worker.objects.filter(pk=other.presence.id).update(seen_at=timezone.now() - timedelta(hours=1))
-    assert store.agent.sweep()
+    assert store.worker.sweep()
     store.work()
     sightings = Sighting.objects.count()
 
     with pytest.raises(queue.LeaseLost):
-        run_task.perform(stale, other.bench)
+        run_task.perform(stale, other.capabilities)
     assert Sighting.objects.count() == sightings > 0
 
 
 def test_a_live_worker_keeps_its_lease(store, other):
     store.add(SOUND, on=["opt-22"])
     claim(other)
-    store.agent.sweep()
+    store.worker.sweep()
     other.sweep()
     assert Run.objects.get().state == State.RUNNING
 
@@ -111,15 +111,15 @@ def test_the_leases_of_a_dead_process_on_this_machine_come_back_at_once(store, o
     store.add(SOUND, on=["opt-22"])
     claim(other)
     other.presence._lock.close()  # as the kernel does
-    store.agent.sweep()
+    store.worker.sweep()
     assert queue.due(Run.objects.all()).count() == 1
     assert not Worker.objects.filter(pk=other.presence.id).exists()
 
 
 def test_a_row_whose_thread_could_store_nothing_comes_back(store):
     store.add(SOUND, on=["opt-22"])
-    assert queue.claim(Run.objects.get(), store.agent.presence.id)
-    store.agent.sweep()
+    assert queue.claim(Run.objects.get(), store.worker.presence.id)
+    store.worker.sweep()
     assert Run.objects.get().state == State.WAITING
 
 
@@ -138,7 +138,7 @@ def test_a_failure_of_ours_is_shown_as_ours_and_retried_with_back_off(store, mon
     case = store.add(SOUND, on=["opt-22"])
     with monkeypatch.context() as patch:
         patch.setattr(run_task.runner, "run", disk_full)
-        store.agent.drain()
+        store.worker.drain()
 
     run = Run.objects.get()
     assert run.failed_attempts >= 2 and run.retry_at
@@ -160,7 +160,7 @@ def test_asking_again_ends_the_back_off(store):
 
 def test_cancelled_work_cannot_report_progress(store):
     store.add(SOUND, on=["opt-22"])
-    run = claim(store.agent)
+    run = claim(store.worker)
     queue.update(run)
     assert queue.cancel(Run.objects.all()) == 1
     with pytest.raises(queue.LeaseLost):

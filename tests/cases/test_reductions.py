@@ -18,7 +18,7 @@ def failing_run(store, name=FAILING):
 
 def reduce_now(store, reduction):
     """Leaves the runs of the reduced case waiting."""
-    store.agent.attempt(reduction)
+    store.worker.attempt(reduction)
     reduction.refresh_from_db()
 
 

@@ -102,7 +102,7 @@ def test_results_stay_marked_until_new_ones_replace_them(imported, store, client
     assert "Judged by an older corotriage" in client.get("/cases/1/").text
     assert "older corotriage" in " ".join(handover.markdown_report(case).remarks)
 
-    store.agent.attempt(run)
+    store.worker.attempt(run)
     results = overview.case_as_json(case)["results"]
     assert (results["opt-22"]["outcome"], results["opt-22"]["outdated"]) == ("miscompile", False)
     assert [sighting.fault.bucket for sighting in run.sightings.all()] == [bucket]

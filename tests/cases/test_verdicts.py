@@ -10,7 +10,7 @@ REGRESSED = "lifetime-restarted-in-one-block.ll"
 def test_the_verifiers_verdict_comes_first_and_a_difference_then_makes_a_miscompile(store):
     case = store.add(REGRESSED, on=["opt-18", "opt-19"])
     for run in Run.objects.all():
-        store.agent.attempt(run)
+        store.worker.attempt(run)
     shown = overview.case_as_json(case)
     assert not shown["done"]
     assert (shown["results"]["opt-19"]["outcome"], shown["results"]["opt-19"]["oracle"]) == ("ok", "pending")
@@ -27,8 +27,8 @@ def test_the_verifiers_verdict_comes_first_and_a_difference_then_makes_a_miscomp
 def test_equal_outputs_are_checked_once(store, opt_copy):
     case = store.run(REGRESSED, on=["opt-22"])
     opt_copy("twin", 22)
-    store.agent.sweep()
-    store.agent.attempt(case.runs.get(implementation__name="twin"))
+    store.worker.sweep()
+    store.worker.attempt(case.runs.get(implementation__name="twin"))
 
     twin = case.runs.get(implementation__name="twin")
     assert (twin.outcome, twin.sightings.count()) == ("miscompile", 1)

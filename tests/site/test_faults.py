@@ -126,7 +126,7 @@ def test_a_run_that_ends_while_the_database_is_away_is_finished_afterwards(machi
         slow_opt.let_through()
         refused = post(server, REPORT)
         health = httpx.get(f"{server.url}/health", trust_env=False)
-        wait_for(lambda: "WARNING triage.cases.work.agent: Run " in worker.output, "the result to be lost")
+        wait_for(lambda: "WARNING triage.cases.work.worker: Run " in worker.output, "the result to be lost")
     finally:
         postgresql.start()
     assert (refused.status_code, refused.json()["error"]["code"], health.status_code) == (503, "unavailable", 503)
@@ -160,7 +160,7 @@ def test_a_full_disk_refuses_uploads_in_words_and_loses_none_that_it_took(machin
     large = f"{PLAIN}; {os.urandom(2_000_000).hex()}\n"  # which the server spools to a file
     refusals = [post(server, text) for text in (PLAIN.replace("@f", "@g"), large)]
     assert [(each.status_code, each.json()["error"]["code"]) for each in refusals] == [(503, "unavailable")] * 2
-    wait_for(lambda: "WARNING triage.cases.work.agent: Run " in server.output, "the result to be lost")
+    wait_for(lambda: "WARNING triage.cases.work.worker: Run " in server.output, "the result to be lost")
     assert result(server, case)["outcome"] == "pending"
 
     resource.prlimit(server.popen.pid, resource.RLIMIT_FSIZE, roomy)

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from triage.cases.models import KeptAnswer
+from triage.cases.models import CachedAnswer
 from triage.cases.storage import deletion
 from triage.sandbox import children
 from triage.sandbox.errors import ChildTimeout
@@ -25,7 +25,7 @@ def test_the_page_suggests_a_pair_and_keeps_what_it_worked_out(case, read, monke
     monkeypatch.delattr(children, "call")
     assert page.partition("differ in")[2] in read(f"/cases/{case.pk}/compare/?a=opt-22&b=splitter")
     deletion.delete_case(case)
-    assert not KeptAnswer.objects.exists()
+    assert not CachedAnswer.objects.exists()
 
 
 def test_two_outputs_that_are_broken_alike_are_the_same(case, read):

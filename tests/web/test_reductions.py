@@ -14,7 +14,7 @@ def test_the_api_starts_follows_and_downloads_a_reduction(store, client):
     started = start(client, case, implementation="opt-22").json()
     assert (started["status"], started["done"], started["result"]) == ("waiting", False, None)
 
-    store.agent.attempt(Reduction.objects.get())
+    store.worker.attempt(Reduction.objects.get())
     finished = client.get(f"/api/reductions/{started['id']}").json()
     assert (finished["status"], finished["case"], finished["implementation"]) == ("finished", case.pk, "opt-22")
     assert client.get(f"/api/cases/{case.pk}/reductions").json()["items"] == [finished]

@@ -17,7 +17,8 @@ from triage.compare.results import Stretch
 from triage.sandbox import children
 
 from . import code
-from .models import KeptAnswer, Run
+from .models import CachedAnswer, Run
+from .work import on_demand
 
 T = TypeVar("T")
 
@@ -31,7 +32,7 @@ class Question(Generic[T]):
     arguments: Sequence[object] = ()
 
     def kept(self) -> T | None:
-        found = KeptAnswer.objects.filter(case_id=self.runs[0].case_id, question=self._key(), basis=self._basis())
+        found = CachedAnswer.objects.filter(case_id=self.runs[0].case_id, question=self._key(), basis=self._basis())
         data = found.values_list("data", flat=True).first()
         if data is None:
             return None
@@ -39,14 +40,17 @@ class Question(Generic[T]):
         return answer
 
     def answer(self) -> T:
-        """Raises what `children.call` raises."""
+        """Raises what `children.call` raises, and Busy."""
         answer = self.kept()
         if answer is None:
             outputs = [run.output.text for run in self.runs if run.output]
-            answer = children.call(self.function, *outputs, *self.arguments)
+            with on_demand.ANALYSES.turn():
+                answer = children.call(self.function, *outputs, *self.arguments)
             fields = {"basis": self._basis(), "data": zlib.compress(msgspec.json.encode(answer), 1)}
             with suppress(IntegrityError):  # the case has been deleted meanwhile
-                KeptAnswer.objects.update_or_create(case_id=self.runs[0].case_id, question=self._key(), defaults=fields)
+                CachedAnswer.objects.update_or_create(
+                    case_id=self.runs[0].case_id, question=self._key(), defaults=fields
+                )
         return answer
 
     def _key(self) -> str:

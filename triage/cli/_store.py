@@ -10,13 +10,13 @@ from . import _machine
 from ._exits import Refused, Unfinished, refusing
 
 if TYPE_CHECKING:
-    from triage.cases.history.toolchains import Bench
+    from triage.cases.history.toolchains import Capabilities
     from triage.cases.models import Case
-    from triage.cases.work.agent import Agent
+    from triage.cases.work.worker import LocalWorker
 
 
 @contextmanager
-def working() -> Iterator["Agent"]:
+def working() -> Iterator["LocalWorker"]:
     """Opens the store and makes this process a worker. A failure of ours ends the command with status 3."""
     from triage.sandbox import children
 
@@ -29,8 +29,8 @@ def working() -> Iterator["Agent"]:
     from triage.sandbox.errors import InfrastructureError, ToolchainError
 
     try:
-        with refusing(ToolchainError), foreground.joined() as agent:
-            yield agent
+        with refusing(ToolchainError), foreground.joined() as worker:
+            yield worker
     except (DatabaseError, InfrastructureError, OSError) as error:
         raise Unfinished(f"{error}. What was stored stays queued: run the command again.") from error
 
@@ -73,11 +73,11 @@ def say_what_is_missing() -> None:
         click.echo("This kernel has no Landlock: runs have time and memory limits, but no sandbox.", err=True)
 
 
-def say_what_is_disputed(bench: "Bench", names: Iterable[str]) -> None:
+def say_what_is_disputed(capabilities: "Capabilities", names: Iterable[str]) -> None:
     """Warns where results will not come from the build that the user has here."""
     from triage.cases.history import toolchains
 
-    for name in filter(bench.disputed.__contains__, names):
+    for name in filter(capabilities.disputed.__contains__, names):
         click.echo(
             f"{name}: a running worker on {toolchains.named(name).host} has another build of it, or another version of"
             " corotriage. That worker runs it.",

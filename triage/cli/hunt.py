@@ -15,7 +15,7 @@ from ._terminal import print_table, progress_bar
 
 if TYPE_CHECKING:
     from triage.cases.models import Campaign
-    from triage.cases.work.agent import Agent
+    from triage.cases.work.worker import LocalWorker
 
 CAMPAIGN_ID = click.IntRange(1, 10**15)
 
@@ -61,7 +61,7 @@ def command(
     if sum(map(bool, (describes_one, resume, stop))) > 1:
         raise click.UsageError("--resume and --stop go alone: a campaign keeps the settings that it was started with")
 
-    with working() as agent:
+    with working() as worker:
         from triage.cases.campaigns import lifecycle
 
         if campaign_id := resume or stop:
@@ -69,7 +69,7 @@ def command(
             (lifecycle.resume if resume else lifecycle.stop)(campaign)
         else:
             campaign = _start(names, [name for name, is_asked in asked.items() if is_asked], minutes, seeds)
-        status = 0 if stop or no_wait else _follow(agent, campaign)
+        status = 0 if stop or no_wait else _follow(worker, campaign)
         described = _describe(campaign)
 
     if as_json:
@@ -98,7 +98,7 @@ def _start(names: Sequence[str], variants: Sequence[str], minutes: float | None,
         return lifecycle.start(chosen, [Variant(name) for name in variants], minutes=minutes, **seeds)
 
 
-def _follow(agent: "Agent", campaign: "Campaign") -> int:
+def _follow(worker: "LocalWorker", campaign: "Campaign") -> int:
     """Works until the campaign is done, and gives the exit status."""
     from triage.cases.campaigns import hunting, lifecycle
 
@@ -107,11 +107,11 @@ def _follow(agent: "Agent", campaign: "Campaign") -> int:
     try:
         click.echo(f"Campaign {campaign.pk}, on {', '.join(map(str, campaign.columns))}: {campaign.extent}.", err=True)
         with progress_bar() as progress:
-            for found in hunting.follow(agent, campaign):
+            for found in hunting.follow(worker, campaign):
                 for each in found:
-                    if each.find.signature not in announced:
-                        announced.add(each.find.signature)
-                        click.echo(printable(f"{each.find.clock}  {each.find.in_words}"), err=True)
+                    if each.discovery.signature not in announced:
+                        announced.add(each.discovery.signature)
+                        click.echo(printable(f"{each.discovery.clock}  {each.discovery.in_words}"), err=True)
                 if campaign.status == campaign.Status.RUNNING:
                     progress(f"{campaign.tried:,} tried, {campaign.rate:.1f}/s", int(100 * campaign.progress), 100)
                 else:
@@ -139,18 +139,18 @@ def _describe(campaign: "Campaign") -> dict[str, Any]:
         },
         "finds": [
             {
-                "signature": each.find.in_words,
+                "signature": each.discovery.in_words,
                 "programs": each.programs,
-                "implementation": each.find.implementation.name,
-                "command": each.find.command,
-                "seconds": each.find.seconds,
-                "case": each.find.case.pk,
-                "reduced_case": each.case.pk if each.case != each.find.case else None,
+                "implementation": each.discovery.implementation.name,
+                "command": each.discovery.command,
+                "seconds": each.discovery.seconds,
+                "case": each.discovery.case.pk,
+                "reduced_case": each.case.pk if each.case != each.discovery.case else None,
                 "bucket": each.bucket.pk if each.bucket else None,
                 "timeline": each.case.timeline,
                 "done": each.done,
             }
-            for each in discoveries.findings(campaign)
+            for each in discoveries.statuses(campaign)
         ],
     }
 

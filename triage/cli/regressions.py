@@ -25,20 +25,20 @@ def command(base: str, candidate: str, junit: Path | None) -> None:
     Either may be an earlier build, such as trunk@previous. Exits with 1 if CANDIDATE breaks or rejects a case that
     BASE gets right, and with 3 if it cannot tell.
     """
-    with working() as agent, progress_bar() as progress:
+    with working() as worker, progress_bar() as progress:
         from triage.cases import runs
         from triage.cases.history import regressions, toolchains
         from triage.cases.models import Case, Priority
         from triage.cases.work import foreground
 
         sides = [toolchains.named(base), toolchains.named(candidate)]
-        say_what_is_disputed(agent.bench, map(str, sides))
+        say_what_is_disputed(worker.capabilities, map(str, sides))
         case_ids = list(Case.objects.order_by("id").values_list("id", flat=True))
         if not case_ids:
             raise click.UsageError("the store has no cases to compare them on: add some with `corotriage run`")
         present = {side for side in sides if side.active}
         runs.schedule(case_ids, present, Priority.BATCH)
-        foreground.finish(agent, case_ids, present, rules=False, progress=progress)
+        foreground.finish(worker, case_ids, present, rules=False, progress=progress)
 
     comparison = regressions.compare(*sides, unchanged=junit is not None)
     _print(comparison)

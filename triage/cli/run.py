@@ -99,7 +99,7 @@ def _run_here(
     files: Sequence[Path], names: Sequence[str], options: "Options", *, oracle: bool, again: bool
 ) -> tuple[list[Json], list[Json]]:
     """A case for each usable file, under that file's name, and an error for each other."""
-    with working() as agent, progress_bar() as progress:
+    with working() as worker, progress_bar() as progress:
         from triage import intake
         from triage.cases import folders, overview, runs
         from triage.cases.history import toolchains
@@ -108,7 +108,7 @@ def _run_here(
         from triage.cases.work import foreground
 
         chosen = [toolchains.runnable(name) for name in dict.fromkeys(names)] or toolchains.columns()
-        say_what_is_disputed(agent.bench, map(str, chosen))
+        say_what_is_disputed(worker.capabilities, map(str, chosen))
         if not names:
             say_what_is_missing()
         stored, unusable = folders.store_files(files, options, chosen, oracle=oracle, progress=progress)
@@ -117,7 +117,7 @@ def _run_here(
         if again:
             for ids in chunks(case_ids):
                 runs.reset(Run.objects.filter(case__in=ids, implementation__in=chosen), Priority.BATCH)
-        foreground.finish(agent, case_ids, chosen, oracle=oracle, rules=not names, progress=progress)
+        foreground.finish(worker, case_ids, chosen, oracle=oracle, rules=not names, progress=progress)
 
     described = {case["id"]: case for case in overview.cases_as_json(case_ids, chosen, oracle=oracle)}
     return (

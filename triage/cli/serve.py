@@ -14,8 +14,8 @@ def command(host: str, port: int) -> None:
     from django.conf import settings
 
     from triage.cases import samples
-    from triage.cases.work.agent import Agent
-    from triage.serving import server, worker
+    from triage.cases.work.worker import LocalWorker
+    from triage.serving import background, server
 
     try:
         listener = server.listen(host, port)
@@ -25,19 +25,19 @@ def command(host: str, port: int) -> None:
         raise click.UsageError(reason)
 
     web = server.create(listener)
-    agent = None
+    worker = None
     if not settings.BROKER_URL:
-        agent = Agent()
-        agent.sweep()
+        worker = LocalWorker()
+        worker.sweep()
         if settings.LOAD_SAMPLES and not settings.SHARED:
             samples.load_once()
         say_what_is_missing()
-        worker.start(agent)
-    worker.in_background("server", web.run)
+        background.start(worker)
+    background.in_background("server", web.run)
     public = f", and for the team at {settings.PUBLIC_URL}/" if settings.PUBLIC_URL else ""
     click.echo(f"corotriage is at {server.address_of(listener)}{public}", err=True)
     if settings.SHARED and not settings.BEHIND_TLS:
         click.echo(
             "Passwords and cases travel unencrypted: put a TLS proxy in front, and set COROTRIAGE_URL.", err=True
         )
-    worker.wait_for_the_end(agent)
+    background.wait_for_the_end(worker)

@@ -30,13 +30,13 @@ def list_() -> None:
     from triage.cases import overview
     from triage.cases.history import toolchains
 
-    bench = toolchains.announce()
-    here = {each.name: each for each in bench.registry.implementations()}
+    capabilities = toolchains.announce()
+    here = {each.name: each for each in capabilities.registry.implementations()}
     rows = []
     for column, outcomes in overview.outcomes_by_implementation().items():
         if not column.active:
             where = "removed"
-        elif column.pk in bench.implementations:
+        elif column.pk in capabilities.implementations:
             where = f"{here[column.name].origin}  {here[column.name].path}"
         else:
             where = f"{'another build, ' if column.name in here else ''}on {column.host}"

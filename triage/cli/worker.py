@@ -12,20 +12,20 @@ def command() -> None:
     from django.conf import settings
 
     from triage.accounts.models import Account
-    from triage.cases.work.agent import Agent
+    from triage.cases.work.worker import LocalWorker
     from triage.sandbox import processes
-    from triage.serving import worker
+    from triage.serving import background
 
     if not settings.BROKER_URL:
         raise click.UsageError("CELERY_BROKER_URL is not set. Without a broker, `corotriage serve` is its own worker.")
     if not processes.is_confining() and Account.objects.exists():
         raise click.UsageError("this kernel has no Landlock to confine uploads with, so it cannot work for a team")
 
-    agent = Agent()
-    agent.sweep()
+    worker = LocalWorker()
+    worker.sweep()
     say_what_is_missing()
-    say_what_is_disputed(agent.bench, agent.bench.disputed)
-    worker.start(agent)
-    names = ", ".join(implementation.name for implementation in agent.bench.implementations.values())
+    say_what_is_disputed(worker.capabilities, worker.capabilities.disputed)
+    background.start(worker)
+    names = ", ".join(implementation.name for implementation in worker.capabilities.implementations.values())
     click.echo(f"Working, {settings.JOBS} at a time, with: {names}", err=True)
-    worker.wait_for_the_end(agent)
+    background.wait_for_the_end(worker)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from triage.cases import overview, reductions, submission
-from triage.cases.models import Bucket, Campaign, Case, Fault, Find, Implementation, Priority, Signature
+from triage.cases.models import Bucket, Campaign, Case, Discovery, Fault, Implementation, Priority, Signature
 from triage.cases.storage.storable import storable
 from triage.generate import Program
 from triage.judging import wording
@@ -20,14 +20,14 @@ def keep_if_new(
 ) -> None:
     """Stores the program, which has it bucketed and run on every version, and has it reduced. Lock the campaign."""
     key = storable(signature.key)
-    if campaign.finds.filter(signature=key, implementation=implementation, last_good=last_good).exists():
+    if campaign.discoveries.filter(signature=key, implementation=implementation, last_good=last_good).exists():
         return
-    sibling = campaign.finds.filter(signature=key).first()
+    sibling = campaign.discoveries.filter(signature=key).first()
     is_known = Signature.objects.filter(kind=signature.kind, text=storable(signature.text)).exists()
     case, _ = submission.submit_derived(
         program.name, program.text, STANDARD_PIPELINE, Case.Origin.GENERATED, priority=Priority.BACKGROUND
     )
-    Find.objects.create(
+    Discovery.objects.create(
         campaign=campaign,
         case=case,
         reduction=reductions.start(case, implementation, key, Priority.BACKGROUND),
@@ -41,10 +41,10 @@ def keep_if_new(
 
 
 @dataclass(frozen=True)
-class Finding:
-    """A find as it stands. `case` is the reduced one once there is one, and `programs` showed the same signature."""
+class DiscoveryStatus:
+    """`case` is the reduced one once there is one, and `programs` showed the same signature."""
 
-    find: Find
+    discovery: Discovery
     case: Case
     bucket: Bucket | None
     programs: int
@@ -52,26 +52,27 @@ class Finding:
 
     @property
     def fault(self) -> str:
-        return self.bucket.title if self.bucket else wording.title(self.find.signature)
+        return self.bucket.title if self.bucket else wording.title(self.discovery.signature)
 
 
-def findings(campaign: Campaign) -> list[Finding]:
+def statuses(campaign: Campaign) -> list[DiscoveryStatus]:
     """In the order in which their signatures were found."""
-    finds = list(campaign.finds.select_related("case", "implementation", "reduction__result"))
-    shown = {find: (find.reduction and find.reduction.result) or find.case for find in finds}
-    rows = overview.rows([*(find.case for find in finds), *shown.values()])
+    found = list(campaign.discoveries.select_related("case", "implementation", "reduction__result"))
+    shown = {discovery: (discovery.reduction and discovery.reduction.result) or discovery.case for discovery in found}
+    rows = overview.rows([*(discovery.case for discovery in found), *shown.values()])
     unfinished = {row.case for row in rows if not row.done}
-    faults = Fault.objects.filter(case__finds__campaign=campaign).select_related("signature", "bucket")
+    faults = Fault.objects.filter(case__discoveries__campaign=campaign).select_related("signature", "bucket")
     buckets = {(fault.case_id, fault.signature.key): fault.bucket for fault in faults}
 
-    order = list(dict.fromkeys(find.signature for find in finds))
+    order = list(dict.fromkeys(discovery.signature for discovery in found))
     return [
-        Finding(
-            find,
-            shown[find],
-            buckets.get((find.case_id, find.signature)),
-            campaign.hits[find.signature],
-            done=(not find.reduction or find.reduction.done) and not unfinished & {find.case, shown[find]},
+        DiscoveryStatus(
+            discovery,
+            shown[discovery],
+            buckets.get((discovery.case_id, discovery.signature)),
+            campaign.hits[discovery.signature],
+            done=(not discovery.reduction or discovery.reduction.done)
+            and not unfinished & {discovery.case, shown[discovery]},
         )
-        for find in sorted(finds, key=lambda find: order.index(find.signature))
+        for discovery in sorted(found, key=lambda discovery: order.index(discovery.signature))
     ]

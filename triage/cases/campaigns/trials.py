@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from triage.cases.history.toolchains import Bench
+from triage.cases.history.toolchains import Capabilities
 from triage.cases.models import Implementation
 from triage.generate import Program, Variant, generate
 from triage.judging import Judgement, Subject
@@ -31,9 +31,9 @@ class SeedResult(NamedTuple):
 
 @dataclass(frozen=True)
 class Hunter:
-    """`releases` are those on the bench, oldest first. `hits` says how often each signature has been seen so far."""
+    """`releases` are the worker's, oldest first. `hits` says how often each signature has been seen so far."""
 
-    bench: Bench
+    capabilities: Capabilities
     implementations: Sequence[Implementation]
     variants: Sequence[str]
     releases: Sequence[Implementation]
@@ -45,7 +45,9 @@ class Hunter:
 
         def result_on(row: Implementation) -> Judgement:
             if row not in results:
-                subject = Subject(self.bench.implementations[row.pk], STANDARD_PIPELINE, None, self.bench.limits)
+                subject = Subject(
+                    self.capabilities.implementations[row.pk], STANDARD_PIPELINE, None, self.capabilities.limits
+                )
                 results[row] = subject.run(program.text, with_oracle=True)
             return results[row]
 

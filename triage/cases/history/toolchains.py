@@ -39,7 +39,7 @@ def registry() -> Registry:
 
 
 @dataclass(frozen=True)
-class Bench:
+class Capabilities:
     """What a worker has to work with."""
 
     registry: Registry
@@ -86,7 +86,7 @@ def reuse_key(passes: str, implementation: local.Implementation, reference: loca
     return fingerprint_of(implementation) + (f"-{reference.identity[:32]}" if reference and is_helped else "")
 
 
-def announce(worker: UUID | None = None) -> Bench:
+def announce(worker: UUID | None = None) -> Capabilities:
     """Tells the store what this machine has now. New and rebuilt toolchains get all stored cases, in the background."""
     found = registry().implementations()
     offers = {
@@ -107,13 +107,13 @@ def announce(worker: UUID | None = None) -> Bench:
                     rows[each.name] = _adopt(each)
             for name in gone:
                 retire(rows[name])
-            _expire(_bench(found, rows, reference))
+            _expire(_capabilities(found, rows, reference))
             for name in adopted:
                 runs.schedule_everywhere(rows[name], Priority.BACKGROUND)
 
     if worker and offers != earlier:
         Worker.objects.filter(pk=worker).update(toolchains=offers)
-    return _bench(found, rows, reference)
+    return _capabilities(found, rows, reference)
 
 
 def lock_columns(*, to_change: bool = False) -> None:
@@ -137,12 +137,12 @@ def takers() -> dict[int, list[Worker]]:
     return {row.pk: [worker for worker in workers if worker.can_run(row)] for row in Implementation.objects.all()}
 
 
-def _bench(
+def _capabilities(
     found: list[local.Implementation], rows: dict[str, Implementation], reference: local.Implementation | None
-) -> Bench:
+) -> Capabilities:
     usable = {rows[each.name].pk: each for each in found if rows[each.name].fingerprint == fingerprint_of(each)}
     disputed = tuple(each.name for each in found if rows[each.name].pk not in usable)
-    return Bench(registry(), settings.LIMITS, usable, reference, disputed)
+    return Capabilities(registry(), settings.LIMITS, usable, reference, disputed)
 
 
 def _plan(
@@ -188,10 +188,10 @@ def _adopt(found: local.Implementation) -> Implementation:
     return row
 
 
-def _expire(bench: Bench) -> None:
-    """Runs again all that the bench would now judge differently. A new reference opt is a reason, too."""
-    finished = Run.objects.filter(state=State.DONE, implementation__in=bench.implementations)
+def _expire(capabilities: Capabilities) -> None:
+    """Runs again all that this worker would now judge differently. A new reference opt is a reason, too."""
+    finished = Run.objects.filter(state=State.DONE, implementation__in=capabilities.implementations)
     for row, passes, key in list(finished.values_list("implementation", "case__passes", "reuse_key").distinct()):
-        if key != reuse_key(passes, bench.implementations[row], bench.reference):
+        if key != reuse_key(passes, capabilities.implementations[row], capabilities.reference):
             cases = Case.objects.filter(passes=passes)
             runs.reset(finished.filter(implementation=row, reuse_key=key, case__in=cases), Priority.BACKGROUND)

@@ -1,7 +1,7 @@
-from .answer import KeptAnswer
+from .answer import CachedAnswer
 from .blob import Blob
 from .bucket import Bucket, Fault, Note, Sighting, Signature
-from .campaign import Campaign, Find, Slice
+from .campaign import Campaign, Discovery, Slice
 from .case import Case
 from .implementation import Implementation
 from .inspection import Inspection
@@ -14,13 +14,13 @@ from .worker import Worker
 __all__ = [
     "Blob",
     "Bucket",
+    "CachedAnswer",
     "Campaign",
     "Case",
+    "Discovery",
     "Fault",
-    "Find",
     "Implementation",
     "Inspection",
-    "KeptAnswer",
     "Note",
     "OracleCheck",
     "OraclePair",

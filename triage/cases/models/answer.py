@@ -5,7 +5,7 @@ from django.db import models
 from .case import Case
 
 
-class KeptAnswer(models.Model):
+class CachedAnswer(models.Model):
     """Only a cache. It goes with its case, and is replaced when the outputs or our code have changed."""
 
     case = models.ForeignKey(Case, models.CASCADE, related_name="+", db_index=False)
@@ -14,4 +14,5 @@ class KeptAnswer(models.Model):
     data = models.BinaryField()  # compressed JSON
 
     class Meta:
+        db_table = "cases_keptanswer"
         constraints = [models.UniqueConstraint(fields=["case", "question"], name="one_answer_each")]

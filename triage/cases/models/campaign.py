@@ -86,11 +86,11 @@ class Slice(Work):
     count = models.IntegerField(default=0)
 
 
-class Find(models.Model):
+class Discovery(models.Model):
     """The first program of a campaign to show a fault."""
 
-    campaign = models.ForeignKey(Campaign, models.CASCADE, related_name="finds")
-    case = models.ForeignKey(Case, models.CASCADE, related_name="finds")
+    campaign = models.ForeignKey(Campaign, models.CASCADE, related_name="discoveries")
+    case = models.ForeignKey(Case, models.CASCADE, related_name="discoveries")
     reduction = models.ForeignKey(Reduction, models.SET_NULL, null=True, blank=True, related_name="+")
     implementation = models.ForeignKey(Implementation, models.PROTECT, related_name="+")
     signature = models.TextField()  # its key
@@ -101,6 +101,7 @@ class Find(models.Model):
     is_new = models.BooleanField()  # whether the store had never seen the signature
 
     class Meta:
+        db_table = "cases_find"
         ordering = ["id"]
 
     @property

@@ -20,7 +20,7 @@ from triage.cases.models import Implementation, Inspection, OracleCheck, Run, St
 from triage.cases.storage.chunks import chunks
 
 from . import queue
-from .agent import Agent
+from .worker import LocalWorker
 
 MOST_FAILURES = 3  # of ours on one row; after that a command stops waiting, and leaves the row to a server
 POLL_SECONDS = 0.05
@@ -31,23 +31,23 @@ Progress = Callable[[str, int, int], None]
 
 
 @contextmanager
-def joined() -> Iterator[Agent]:
+def joined() -> Iterator[LocalWorker]:
     """Makes this process a worker for a while. However the block ends, what it had begun waits for the next one."""
-    agent = Agent(takes_all_work=False)
-    agent.sweep()
+    worker = LocalWorker(takes_all_work=False)
+    worker.sweep()
     # Just after a rebuild, a server on this machine vouches for the old build until its next sweep.
     deadline = time.monotonic() + 2 * settings.SWEEP_SECONDS
-    while agent.bench.disputed and time.monotonic() < deadline:
+    while worker.capabilities.disputed and time.monotonic() < deadline:
         time.sleep(POLL_SECONDS)
-        agent.sweep()
-    threading.Thread(target=agent.keep_sweeping, kwargs={"ring": False}, daemon=True).start()
+        worker.sweep()
+    threading.Thread(target=worker.keep_sweeping, kwargs={"ring": False}, daemon=True).start()
     try:
-        yield agent
+        yield worker
     finally:
-        agent.leave()
+        worker.leave()
 
 
-def work_on(agent: Agent, due_rows: Callable[[], Iterable[Work]]) -> Iterator[None]:
+def work_on(worker: LocalWorker, due_rows: Callable[[], Iterable[Work]]) -> Iterator[None]:
     """Does the rows on all cores, and asks for more when none is left, for as long as the caller goes on iterating.
 
     Yields whenever a core has nothing to do, and twice a second.
@@ -66,7 +66,7 @@ def work_on(agent: Agent, due_rows: Callable[[], Iterable[Work]]) -> Iterator[No
         try:
             while not is_over.is_set():
                 if row := next_row():
-                    agent.attempt(row)
+                    worker.attempt(row)
                 else:
                     has_news.set()
                     is_over.wait(POLL_SECONDS)  # for another worker, or for the end of a back-off
@@ -89,7 +89,7 @@ def work_on(agent: Agent, due_rows: Callable[[], Iterable[Work]]) -> Iterator[No
 
 
 def finish(
-    agent: Agent,
+    worker: LocalWorker,
     case_ids: Sequence[int],
     implementations: Collection[Implementation],
     *,
@@ -103,7 +103,9 @@ def finish(
         return Run.objects.filter(case__in=ids, implementation__in=implementations)
 
     def takeable_runs(ids: Sequence[int]) -> QuerySet[Run]:
-        takeable = {row for row, workers in toolchains.takers().items() if workers} | agent.bench.implementations.keys()
+        takeable = {
+            row for row, workers in toolchains.takers().items() if workers
+        } | worker.capabilities.implementations.keys()
         return their_runs(ids).filter(implementation__in=takeable).prefetch_related("case", "implementation")
 
     def checks(ids: Sequence[int]) -> QuerySet[OracleCheck]:
@@ -112,15 +114,15 @@ def finish(
     def inspections(ids: Sequence[int]) -> QuerySet[Inspection]:
         return Inspection.objects.filter(case__in=ids)
 
-    _complete(agent, takeable_runs, case_ids, partial(progress, "Running"))
+    _complete(worker, takeable_runs, case_ids, partial(progress, "Running"))
     if oracle:
-        _complete(agent, checks, case_ids, partial(progress, "Asking the oracle"))
+        _complete(worker, checks, case_ids, partial(progress, "Asking the oracle"))
     if rules:
-        _complete(agent, inspections, case_ids, partial(progress, "Checking the rules"))
+        _complete(worker, inspections, case_ids, partial(progress, "Checking the rules"))
 
 
 def _complete(
-    agent: Agent,
+    worker: LocalWorker,
     rows_of: Callable[[Sequence[int]], QuerySet[Any]],
     case_ids: Sequence[int],
     progress: Callable[[int, int], None],
@@ -131,14 +133,14 @@ def _complete(
         return rows_of(ids).exclude(state=State.DONE).filter(failed_attempts__lt=MOST_FAILURES)
 
     def due_rows(ids: Sequence[int]) -> list[Work]:
-        here = agent.bench.implementations
+        here = worker.capabilities.implementations
         return [row for row in queue.due(outstanding(ids)) if not isinstance(row, Run) or row.implementation_id in here]
 
     counted = [(ids, count) for ids in chunks(case_ids) if (count := outstanding(ids).count())]
     finished, total = 0, sum(count for _, count in counted)
     for ids, count in counted:
         finished += count
-        for _ in work_on(agent, partial(due_rows, ids)):
+        for _ in work_on(worker, partial(due_rows, ids)):
             left = outstanding(ids).count()
             progress(finished - left, total)
             if not left:

@@ -68,7 +68,7 @@ def campaign_list(request: HttpRequest) -> HttpResponse:
         except ValidationError as error:
             problems = error.messages
 
-    newest_first = Campaign.objects.annotate(find_count=Count("finds")).prefetch_related("implementations")
+    newest_first = Campaign.objects.annotate(find_count=Count("discoveries")).prefetch_related("implementations")
     page = Paginator(newest_first.order_by("-id"), CAMPAIGNS_PER_PAGE).get_page(request.GET.get("page"))
     status = HTTPStatus.UNPROCESSABLE_ENTITY if problems else HTTPStatus.OK
     return render(request, "campaigns/list.html", {"form": form, "problems": problems, "page": page}, status=status)
@@ -77,7 +77,7 @@ def campaign_list(request: HttpRequest) -> HttpResponse:
 @require_safe
 def campaign_page(request: HttpRequest, pk: int) -> HttpResponse:
     campaign = get_object_or_404(Campaign.objects.prefetch_related("implementations"), pk=pk)
-    found = discoveries.findings(campaign)
+    found = discoveries.statuses(campaign)
     obstacle = lifecycle.obstacle(campaign)
     progress = [(each.case.pk, each.case.timeline, each.done) for each in found]
     state = live.state_of([], campaign.status, campaign.tried, obstacle, progress)
@@ -90,7 +90,7 @@ def campaign_page(request: HttpRequest, pk: int) -> HttpResponse:
         "implementations": verdict.names(map(str, campaign.columns)),
         "variants": [VARIANT_LABELS[variant] for variant in campaign.variants],
         "findings": found,
-        "signatures": len({each.find.signature for each in found}),
+        "signatures": len({each.discovery.signature for each in found}),
         "coverage": coverage,
         "covered": sum(bool(each.tried) for each in coverage),
         "obstacle": obstacle,

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from django.db.models import QuerySet
 
-from triage.cases.history.toolchains import Bench
+from triage.cases.history.toolchains import Capabilities
 from triage.cases.models import Work
 
 W = TypeVar("W", bound=Work)
@@ -17,24 +17,24 @@ W = TypeVar("W", bound=Work)
 
 @dataclass(frozen=True)
 class Task:
-    perform: Callable[[Any, Bench], None]
-    doable: Callable[[Bench], QuerySet[Any]]
+    perform: Callable[[Any, Capabilities], None]
+    doable: Callable[[Capabilities], QuerySet[Any]]
 
 
 _tasks: dict[type[Work], Task] = {}
 
 
 def performs(
-    model: type[W], doable: Callable[[Bench], QuerySet[W]] | None = None
-) -> Callable[[Callable[[W, Bench], None]], Callable[[W, Bench], None]]:
+    model: type[W], doable: Callable[[Capabilities], QuerySet[W]] | None = None
+) -> Callable[[Callable[[W, Capabilities], None]], Callable[[W, Capabilities], None]]:
     """Marks the function that does a claimed row. `doable` gives the rows that a worker has the toolchains for.
 
     The function ends with `queue.finish` or `queue.release`. Whatever it raises is a failure of ours, and is retried.
     Keep the module quick to import: every command that runs a case loads it.
     """
 
-    def register(perform: Callable[[W, Bench], None]) -> Callable[[W, Bench], None]:
-        _tasks[model] = Task(perform, doable or (lambda bench: model._default_manager.all()))
+    def register(perform: Callable[[W, Capabilities], None]) -> Callable[[W, Capabilities], None]:
+        _tasks[model] = Task(perform, doable or (lambda capabilities: model._default_manager.all()))
         return perform
 
     return register

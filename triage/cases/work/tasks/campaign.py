@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from django.db.models import QuerySet
 
 from triage.cases.history import toolchains
-from triage.cases.history.toolchains import Bench
+from triage.cases.history.toolchains import Capabilities
 from triage.cases.models import Campaign, Implementation, Slice
 from triage.cases.storage.storable import storable
 from triage.cases.work import queue
@@ -17,23 +17,23 @@ if TYPE_CHECKING:
     from triage.cases.campaigns.trials import SeedResult
 
 
-def _doable(bench: Bench) -> QuerySet[Slice]:
-    lacking = Implementation.objects.exclude(pk__in=bench.implementations)
+def _doable(capabilities: Capabilities) -> QuerySet[Slice]:
+    lacking = Implementation.objects.exclude(pk__in=capabilities.implementations)
     return Slice.objects.exclude(campaign__implementations__in=lacking)
 
 
 @performs(Slice, _doable)
-def perform(claimed: Slice, bench: Bench) -> None:
+def perform(claimed: Slice, capabilities: Capabilities) -> None:
     from triage.cases.campaigns import discoveries, lifecycle
     from triage.cases.campaigns.trials import Hunter
 
     seeds = lifecycle.take_seeds(claimed)
     campaign = claimed.campaign
     implementations = campaign.columns
-    if lacking := [row.name for row in implementations if row.pk not in bench.implementations]:
+    if lacking := [row.name for row in implementations if row.pk not in capabilities.implementations]:
         raise InfrastructureError(f"{lacking[0]} has changed since the worker last looked")
-    releases = [row for row in toolchains.columns() if row.is_release and row.pk in bench.implementations]
-    hunter = Hunter(bench, implementations, campaign.variants, releases, campaign.hits)
+    releases = [row for row in toolchains.columns() if row.is_release and row.pk in capabilities.implementations]
+    hunter = Hunter(capabilities, implementations, campaign.variants, releases, campaign.hits)
 
     trials = []
     for seed in seeds:

@@ -1,7 +1,7 @@
 """Checks a case against the coroutine rules."""
 
 from splitter.ir.errors import IRError
-from triage.cases.history.toolchains import Bench
+from triage.cases.history.toolchains import Capabilities
 from triage.cases.models import Inspection
 from triage.cases.work import queue
 from triage.sandbox import children
@@ -11,11 +11,11 @@ from . import performs
 
 
 @performs(Inspection)
-def perform(inspection: Inspection, bench: Bench) -> None:
+def perform(inspection: Inspection, capabilities: Capabilities) -> None:
     from splitter.analysis.rules import check
 
     try:
-        findings = children.call(check, inspection.case.input.text, limits=bench.limits)
+        findings = children.call(check, inspection.case.input.text, limits=capabilities.limits)
     except (IRError, ChildError) as error:
         queue.finish(inspection, findings=[], obstacle=str(error))
     else:

@@ -3,7 +3,7 @@
 from django.db import transaction
 
 from triage.cases import verdicts
-from triage.cases.history.toolchains import Bench
+from triage.cases.history.toolchains import Capabilities
 from triage.cases.models import OracleCheck
 from triage.cases.work import queue
 
@@ -11,8 +11,8 @@ from . import performs
 
 
 @performs(OracleCheck)
-def perform(check: OracleCheck, bench: Bench) -> None:
-    answer = verdicts.work_out(list(check.pairs.all()), bench.limits)
+def perform(check: OracleCheck, capabilities: Capabilities) -> None:
+    answer = verdicts.work_out(list(check.pairs.all()), capabilities.limits)
     with transaction.atomic():
         queue.finish(check, **answer)
         verdicts.spread(check)

@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from triage.cases import reductions
-from triage.cases.history.toolchains import Bench
+from triage.cases.history.toolchains import Capabilities
 from triage.cases.models import Blob, Priority, Reduction
 from triage.cases.storage import deletion
 from triage.cases.work import queue
@@ -22,17 +22,17 @@ if TYPE_CHECKING:
 SECONDS_BETWEEN_SAVES = 0.5
 
 
-def _doable(bench: Bench) -> QuerySet[Reduction]:
-    return Reduction.objects.filter(implementation__in=bench.implementations).select_related("case")
+def _doable(capabilities: Capabilities) -> QuerySet[Reduction]:
+    return Reduction.objects.filter(implementation__in=capabilities.implementations).select_related("case")
 
 
 @performs(Reduction, _doable)
-def perform(reduction: Reduction, bench: Bench) -> None:
+def perform(reduction: Reduction, capabilities: Capabilities) -> None:
     from triage.reduce import DoesNotFail, Subject, reduce
 
-    implementation = bench.implementations[reduction.implementation_id]
-    peers = tuple(bench.registry.toolchains())
-    subject = Subject(implementation, reduction.case.passes, bench.reference, bench.limits, peers)
+    implementation = capabilities.implementations[reduction.implementation_id]
+    peers = tuple(capabilities.registry.toolchains())
+    subject = Subject(implementation, reduction.case.passes, capabilities.reference, capabilities.limits, peers)
     text = (reduction.best or reduction.case.input).text
     # A campaign fills the other cores itself.
     jobs = settings.JOBS if reduction.priority <= Priority.REQUESTED else 1

@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from triage.cases import buckets, runs, verdicts
-from triage.cases.history.toolchains import Bench, fingerprint_of, judged_by, reuse_key
+from triage.cases.history.toolchains import Capabilities, fingerprint_of, judged_by, reuse_key
 from triage.cases.models import Blob, Case, OraclePair, Priority, Run
 from triage.cases.storage import deletion
 from triage.cases.storage.storable import storable
@@ -21,29 +21,29 @@ from triage.sandbox.errors import InfrastructureError
 from . import performs
 
 
-def _doable(bench: Bench) -> QuerySet[Run]:
-    return Run.objects.filter(implementation__in=bench.implementations).select_related("case", "implementation")
+def _doable(capabilities: Capabilities) -> QuerySet[Run]:
+    return Run.objects.filter(implementation__in=capabilities.implementations).select_related("case", "implementation")
 
 
 @performs(Run, _doable)
-def perform(run: Run, bench: Bench) -> None:
-    implementation = bench.implementations.get(run.implementation_id)
+def perform(run: Run, capabilities: Capabilities) -> None:
+    implementation = capabilities.implementations.get(run.implementation_id)
     if implementation is None or fingerprint_of(implementation) != run.implementation.fingerprint:
         raise InfrastructureError(f"{run.implementation.name} has changed since the worker last looked")
 
-    job = runner.Job(run.case.input.text, run.case.passes, implementation, bench.limits, bench.reference)
+    job = runner.Job(run.case.input.text, run.case.passes, implementation, capabilities.limits, capabilities.reference)
     result = runner.run(job)
     # Explaining a failure takes several more runs of opt. Outcomes that someone is waiting for come before that.
     can_wait = run.outcome == Outcome.PENDING and result.outcome.is_failure and not result.outcome.is_limit
-    if can_wait and run.priority < Priority.EVIDENCE and _holds_up_others(run, bench):
+    if can_wait and run.priority < Priority.EVIDENCE and _holds_up_others(run, capabilities):
         _show_outcome(run, result)
     else:
-        _save(run, runner.diagnose(job, result), bench)
+        _save(run, runner.diagnose(job, result), capabilities)
 
 
-def _holds_up_others(run: Run, bench: Bench) -> bool:
+def _holds_up_others(run: Run, capabilities: Capabilities) -> bool:
     """Whether a run that is at least as urgent waits for this one's slot."""
-    return queue.due(_doable(bench)).filter(priority__lte=run.priority).exists()
+    return queue.due(_doable(capabilities)).filter(priority__lte=run.priority).exists()
 
 
 def _show_outcome(run: Run, result: Result) -> None:
@@ -55,8 +55,8 @@ def _show_outcome(run: Run, result: Result) -> None:
         doorbell.ring()
 
 
-def _save(run: Run, result: Result, bench: Bench) -> None:
-    implementation = bench.implementations[run.implementation_id]
+def _save(run: Run, result: Result, capabilities: Capabilities) -> None:
+    implementation = capabilities.implementations[run.implementation_id]
     texts = {"input": result.input, "output": result.output, "captured": result.captured, "evidence": _evidence(result)}
     pairs = result.pairs if run.wants_oracle else ()
     # The same text often has several parts to play, and may be large.
@@ -70,7 +70,7 @@ def _save(run: Run, result: Result, bench: Bench) -> None:
     # An outdated result gives way only to a whole one, or a miscompile would read as ok until the oracle has spoken.
     is_replacement = run.finished_at is not None
     must_ask = is_replacement and question and not verdicts.is_answered(question)
-    answer = verdicts.work_out(question, bench.limits) if must_ask else None
+    answer = verdicts.work_out(question, capabilities.limits) if must_ask else None
 
     leftovers = deletion.collecting_leftovers(Run.objects.filter(pk=run.pk)) if is_replacement else nullcontext()
     with transaction.atomic(), leftovers:
@@ -86,7 +86,7 @@ def _save(run: Run, result: Result, bench: Bench) -> None:
             output_hash=result.output_hash,
             frame_sizes=result.frame_sizes,
             frame_bytes=sum(result.frame_sizes.values()),
-            reuse_key=reuse_key(run.case.passes, implementation, bench.reference),
+            reuse_key=reuse_key(run.case.passes, implementation, capabilities.reference),
             judged_by=judged_by(implementation),
             finished_at=timezone.now(),
             oracle_id=check.pk if check else None,

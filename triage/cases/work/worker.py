@@ -12,7 +12,7 @@ from django.db import connection
 from django.db.models import QuerySet
 
 from triage.cases.history import toolchains
-from triage.cases.history.toolchains import Bench
+from triage.cases.history.toolchains import Capabilities
 from triage.cases.models import State, Work, Worker
 from triage.sandbox.errors import InfrastructureError
 
@@ -26,10 +26,10 @@ LANES = 4
 log = logging.getLogger(__name__)
 
 
-class Agent:
+class LocalWorker:
     """Thread-safe. Call `sweep` first: that is how it joins."""
 
-    bench: Bench
+    capabilities: Capabilities
 
     def __init__(self, *, takes_all_work: bool = True) -> None:
         self.presence = Presence(takes_all_work=takes_all_work)
@@ -69,12 +69,12 @@ class Agent:
         """Announces this worker and its toolchains, and takes back abandoned work. Says if there is any it could do."""
         self.presence.beat()
         bury_the_dead(self.presence.id)
-        self.bench = toolchains.announce(self.presence.id)
+        self.capabilities = toolchains.announce(self.presence.id)
         has_work = False
         for model, task in all_tasks().items():
             if model._base_manager.filter(queue.UNFINISHED).exists():
                 self._take_back(model._base_manager.filter(state=State.RUNNING))
-                has_work = has_work or queue.due(task.doable(self.bench)).exists()
+                has_work = has_work or queue.due(task.doable(self.capabilities)).exists()
         return has_work
 
     def keep_sweeping(self, *, ring: bool) -> None:
@@ -100,7 +100,7 @@ class Agent:
         """Of the rows that are due and that this worker can do, whichever their table. It is not claimed."""
         best: Work | None = None
         for task in all_tasks().values():
-            if found := queue.due(task.doable(self.bench).filter(priority__lt=below)).first():
+            if found := queue.due(task.doable(self.capabilities).filter(priority__lt=below)).first():
                 best, below = found, found.priority
         return best
 
@@ -119,7 +119,7 @@ class Agent:
     def _perform(self, work: Work) -> None:
         lease = work.lease
         try:
-            all_tasks()[type(work)].perform(work, self.bench)
+            all_tasks()[type(work)].perform(work, self.capabilities)
         except queue.LeaseLost:
             pass
         except Exception as error:

@@ -10,7 +10,7 @@ from typing import NoReturn
 from django.conf import settings
 
 from triage.cases.work import doorbell
-from triage.cases.work.agent import LANES, Agent
+from triage.cases.work.worker import LANES, LocalWorker
 from triage.sandbox import children
 from triage.site.celery import app
 
@@ -19,18 +19,18 @@ log = logging.getLogger(__name__)
 _ended = threading.Event()
 
 
-def start(agent: Agent) -> None:
-    """The agent must have swept once."""
+def start(worker: LocalWorker) -> None:
+    """The worker must have swept once."""
     children.warm_up()
 
     @app.task(name=doorbell.TASK)
     def work() -> None:
-        agent.answer_the_door()
+        worker.answer_the_door()
 
     controller = app.WorkController(
-        hostname=f"{agent.presence.id}@corotriage",
+        hostname=f"{worker.presence.id}@corotriage",
         pool_cls="threads",  # the work is in child processes, whose limits the runner enforces
-        concurrency=LANES * settings.JOBS + 1,  # the agent decides how many of them work
+        concurrency=LANES * settings.JOBS + 1,  # the worker decides how many of them work
         ready_callback=lambda consumer: doorbell.ring(settings.JOBS),  # no one has heard the rings until now
         without_gossip=True,
         without_mingle=True,
@@ -38,7 +38,7 @@ def start(agent: Agent) -> None:
     )
     doorbell.connect()
     in_background("celery", controller.start)
-    in_background("sweep", lambda: agent.keep_sweeping(ring=True))
+    in_background("sweep", lambda: worker.keep_sweeping(ring=True))
 
 
 def in_background(name: str, job: Callable[[], object]) -> None:
@@ -54,7 +54,7 @@ def in_background(name: str, job: Callable[[], object]) -> None:
     threading.Thread(target=run, name=name, daemon=True).start()
 
 
-def wait_for_the_end(agent: Agent | None) -> NoReturn:
+def wait_for_the_end(worker: LocalWorker | None) -> NoReturn:
     """On Ctrl-C or SIGTERM, hands unfinished work back and exits at once. Children end with the process."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     status = 1
@@ -64,7 +64,7 @@ def wait_for_the_end(agent: Agent | None) -> NoReturn:
         status = 0
     finally:
         try:
-            if agent:
-                agent.leave()
+            if worker:
+                worker.leave()
         finally:
             os._exit(status)  # an orderly exit would wait for Celery's threads, and so for the longest run
