@@ -124,8 +124,7 @@ def test_it_ends_when_its_time_is_up_and_a_long_silence_is_not_counted(store, st
 def test_an_upload_goes_before_a_campaign(store, start):
     start()
     store.add("alias-gep-before-begin.ll", on=["opt-22"])
-    choices = {Slice: Slice.objects.all, Run: Run.objects.all}
-    assert isinstance(queue.claim_most_urgent(choices, store.worker.presence.id, below=1000), Run)
+    assert isinstance(store.worker.most_urgent(), Run)
 
 
 def test_a_campaign_waits_for_a_worker_that_has_its_toolchains(store, start, opt_copy):
