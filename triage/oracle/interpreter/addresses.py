@@ -14,6 +14,7 @@ from .halts import NotModelled
 
 PAGE_BITS = 12
 PAGE = 1 << PAGE_BITS
+MOST_BYTES = 128 << 20
 #: The room for one object of the outside world, whose size nobody knows.
 OUTSIDE_STRIDE = 16 * PAGE
 

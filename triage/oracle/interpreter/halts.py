@@ -3,10 +3,7 @@
 from __future__ import annotations
 
 from enum import StrEnum
-from typing import TYPE_CHECKING, NamedTuple
-
-if TYPE_CHECKING:
-    from .memory import Allocation
+from typing import Any, NamedTuple
 
 
 class Kind(StrEnum):
@@ -64,9 +61,10 @@ class Halt(Exception):
 class Fault(Halt):
     """Undefined behaviour. `detail` goes on from "the code": "reads 4 bytes of %x after it was freed"."""
 
-    def __init__(self, kind: Kind, detail: str, allocation: Allocation | None = None, size: int = 0) -> None:
+    def __init__(self, kind: Kind, detail: str, allocation: Any = None, size: int = 0) -> None:
         super().__init__(detail)
         self.kind = kind
+        #: The Allocation that it is about, if any. Arithmetic raises these too, and knows nothing of memory.
         self.allocation = allocation
         self.size = size
 

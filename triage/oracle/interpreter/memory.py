@@ -10,7 +10,7 @@ from splitter.ir.layout import DataLayout, align_up
 from splitter.ir.types import I8, PTR, Type
 from splitter.ir.values import Argument, Value
 
-from .addresses import OUTSIDE_STRIDE, PAGE, PAGE_BITS, AddressSpace, Placement
+from .addresses import MOST_BYTES, OUTSIDE_STRIDE, PAGE, PAGE_BITS, AddressSpace, Placement
 from .data import Datum, known
 from .encoding import decode, encode
 from .halts import Fault, Kind, NotModelled
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from .coroutines.instance import Coroutine
     from .threads import Activation
 
-MOST_BYTES = 128 << 20
 UNDEFINED = b"\xff"
 #: The data of an undefined byte that the outside world has written, but whose value is only chosen when it is read.
 BLANK = 1

@@ -1,6 +1,7 @@
 """A module as the machine sees it: its symbols, and the values of its constants."""
 
 import re
+from collections import Counter
 from functools import cached_property
 from typing import Any
 
@@ -14,11 +15,10 @@ from splitter.ir.types import ArrayType, StructType, Type, VectorType
 from splitter.ir.values import Aggregate, BlockAddress, ByteString, Expression, Float, Global, Integer, Value
 
 from . import floats, operations
-from .addresses import OUTSIDE_STRIDE, AddressSpace
+from .addresses import MOST_BYTES, OUTSIDE_STRIDE, AddressSpace
 from .data import POISON, UNDEF, Datum, ones
 from .encoding import encode, fields
 from .halts import NotModelled
-from .memory import MOST_BYTES
 
 LOCAL_LINKAGES = frozenset({"private", "internal"})
 _THREAD_SUFFIX = re.compile(r" of thread \d+$")
@@ -35,7 +35,8 @@ class Program:
         self.space = space
         self.original = original
         #: Kept for `promises`, by function.
-        self.added_promises: dict[Function, Any] = {}
+        self.added_promises: dict[Function, set[Any]] = {}
+        self.counted_promises: dict[Function, Counter[Any]] = {}
 
     def function(self, ref: str) -> Function | None:
         function = self.module.function(ref)

@@ -20,9 +20,22 @@ from ..program import Program
 from .words import attachments, loaded, on_function, on_pointer
 
 #: These hold for memory or for the future, so no single step can check them.
-_UNCHECKED = re.compile(
-    r"!.*|(noalias|readonly|readnone|writeonly|nocapture|captures|dead_on_\w+|initializes|returned|writable|nofree"
-    r"|memory|nounwind|noreturn|willreturn|nosync|norecurse|speculatable|llvm\.invariant\.start)\b.*"
+_UNCHECKED_WORDS = (
+    *("noalias", "readonly", "readnone", "writeonly", "nocapture", "captures", "dead_on_", "initializes", "returned"),
+    *("writable", "nofree", "memory(", "nounwind", "noreturn", "willreturn", "nosync", "norecurse", "speculatable"),
+    *("llvm.invariant.start", "!"),
+)
+#: A body with none of these makes no promise, and need not be parsed.
+_SIGNS = (
+    *_UNCHECKED_WORDS,
+    "#",
+    "memonly",
+    "noundef",
+    "nonnull",
+    "dereferenceable",
+    "range(",
+    "nofpclass",
+    "ptr align",
 )
 _ON_MEMORY = ("tbaa", "alias.scope", "noalias", "invariant.load", "invariant.group")
 #: A tag that may alias anything, and the one that LLVM gives its reloads from the frame.
@@ -41,10 +54,16 @@ def added_by(program: Program, part: Function) -> set[Promise]:
     if origin is None:
         return set()
     if part not in program.added_promises:
-        made = _in_body(part) - _in_body(origin)
-        program.added_promises[part] = set(made)
-    added: set[Promise] = program.added_promises[part]
-    return added
+        body = part.source.partition("\n")[2]
+        made = _in_body(part) if any(sign in body for sign in _SIGNS) else Counter()
+        program.added_promises[part] = set(made and made - _made_by_input(program, origin))
+    return program.added_promises[part]
+
+
+def _made_by_input(program: Program, coroutine: Function) -> Counter[Promise]:
+    if coroutine not in program.counted_promises:
+        program.counted_promises[coroutine] = _in_body(coroutine)
+    return program.counted_promises[coroutine]
 
 
 def unchecked(output: Program, is_optimised: bool) -> list[str]:
@@ -52,7 +71,6 @@ def unchecked(output: Program, is_optimised: bool) -> list[str]:
 
     @cache
     def made_elsewhere() -> set[Promise]:
-        """Inlining brings these in."""
         return {promise for function in output.original.definitions for promise in _in_body(function)}
 
     sentences = []
@@ -61,10 +79,7 @@ def unchecked(output: Program, is_optimised: bool) -> list[str]:
         if origin is None:
             continue
         new = [promise for promise in added_by(output, part) if _is_unusual(promise, part, is_optimised)]
-        if "invariant" in "".join(word for _, word in new) and not is_optimised:
-            new = [promise for promise in new if "invariant" in promise.word]
-        elif new:
-            new = [promise for promise in new if not _is_among(promise, made_elsewhere(), is_optimised)]
+        new = [promise for promise in new if not _is_inlined(promise, made_elsewhere(), is_optimised)]
         if not is_optimised:
             new += _added_to_header(output, part, origin)
         for place, word in sorted(new)[:1]:
@@ -82,13 +97,14 @@ def _is_unusual(promise: Promise, part: Function, is_optimised: bool) -> bool:
         return "@llvm.experimental.noalias.scope.decl" not in part.source  # which the inliner leaves with its scopes
     if promise.word == "nounwind":
         return False  # the inliner hands it down, and runs that throw show a handler that is lost
-    return bool(_UNCHECKED.fullmatch(promise.word))
+    return promise.word.startswith(_UNCHECKED_WORDS)
 
 
-def _is_among(promise: Promise, old: set[Promise], anywhere: bool) -> bool:
-    """A coroutine intrinsic's attributes go to the call that it becomes."""
-    if anywhere:
-        return any(word == promise.word for _, word in old)
+def _is_inlined(promise: Promise, old: set[Promise], is_optimised: bool) -> bool:
+    """A coroutine intrinsic's attributes go to the call that it becomes. One `!invariant.load` looks like any
+    other, so only an optimiser is trusted to have brought it in."""
+    if "invariant" in promise.word:
+        return is_optimised and any(word == promise.word for _, word in old)
     return promise in old or Promise(re.sub(r"@.*", "a pointer", promise.place), promise.word) in old
 
 
@@ -98,7 +114,7 @@ def _added_to_header(output: Program, part: Function, origin: Function) -> list[
         old = {promise for promise in old if promise.place == "the function"}
         old |= {promise for prototype in output.prototypes_of(origin) for promise in _in_header(prototype)}
         old.add(Promise("parameter 0", "noalias"))  # LLVM says so of a retcon buffer, and up to 15 of a frame
-    return [promise for promise in _in_header(part) if promise not in old and _UNCHECKED.fullmatch(promise.word)]
+    return [each for each in _in_header(part) if each not in old and each.word.startswith(_UNCHECKED_WORDS)]
 
 
 def _in_header(function: Function) -> Iterator[Promise]:
