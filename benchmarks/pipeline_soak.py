@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import subprocess
 import tempfile
 from collections import Counter
@@ -18,6 +19,8 @@ from triage import oracle
 from triage.outputs.summary import spelling_free_hash
 
 CLANG = f"clang++-{SPLITTER_SPELLING}"
+#: Fresh memory from glibc is mostly zero, which hides a value that was never stored.
+JUNK_IN_HEAP = {"MALLOC_PERTURB_": "85"}
 CONFIRMED, UNCONFIRMED = "alarm, goes wrong natively", "alarm, NOT confirmed"
 
 
@@ -43,7 +46,7 @@ def native_behaviour(text: str, level: str) -> tuple[int, bytes] | None:
         if subprocess.run(command, input=text.encode(), capture_output=True).returncode:
             return None
         try:
-            done = subprocess.run([program], capture_output=True, timeout=20)
+            done = subprocess.run([program], capture_output=True, timeout=20, env=os.environ | JUNK_IN_HEAP)
         except subprocess.TimeoutExpired:
             return -1, b"it hangs"
         return done.returncode, done.stdout

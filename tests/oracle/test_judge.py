@@ -174,3 +174,11 @@ def test_resuming_itself_does_not_excuse_running_into_unreachable():
     assert check(text, opt_split(text)).verdict == "same"
     output = broken(opt_split(text), "@f", r"call void @show.*", "unreachable\nrest:")
     assert check(text, output).signature == "undefined-behaviour/unreachable"
+
+
+def test_a_single_pass_is_noticed_by_what_it_does_to_ordinary_functions():
+    folded = "define i32 @three() {\n  %three = call i32 @abs(i32 -3)\n  ret i32 %three\n}\ndeclare i32 @abs(i32)"
+    text = coroutine(resumed="%v = call i32 @three()\n  call void @show(i32 %v)", rest=folded)
+    output = opt(opt_split(text), "-passes=instcombine").stdout
+    assert check(text, output).gap is Gap.FREEDOM
+    assert check(text, output, optimised=False).verdict == "different"

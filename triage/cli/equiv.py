@@ -21,7 +21,7 @@ EXIT_STATUS = {"same": 0, "different": 1, "inconclusive": 3}
 @click.command()
 @click.option("--json", "as_json", is_flag=True, help="Print the whole verdict as JSON.")
 @click.option(
-    "--optimised/--only-split", default=None, help="Whether other passes ran as well. By default, AFTER's symbols tell."
+    "--optimised/--only-split", default=None, help="Whether other passes ran as well. By default, the two modules tell."
 )
 @click.argument("before", type=FILE)
 @click.argument("after", type=FILE)

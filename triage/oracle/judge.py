@@ -17,7 +17,7 @@ from .driving import MAIN, Plan
 from .exploring import Explorer
 from .interpreter.halts import Fault, Halt, Kind, NotModelled, OutOfSteps
 from .interpreter.promises import unchecked
-from .reading import read_module
+from .reading import changes_ordinary_code, read_module
 from .trial import PairedRun, Trial
 from .verdicts import Gap, Verdict
 from .world.trace import Trace
@@ -56,7 +56,7 @@ def check(before: str, after: str, optimised: bool | None = None) -> Verdict:
     """Whether `after` behaves like `before`. Both may be in any version's spelling; lines refer to the texts as given.
 
     `optimised` says whether passes other than the coroutine passes have run between the two. Left out, it is told
-    from the output's symbols. Raises IRError if one of the texts is not a module at all.
+    from the two modules. Raises IRError if one of the texts is not a module at all.
     """
     return compare(read_module(before), read_module(after), optimised)
 
@@ -66,7 +66,11 @@ def compare(before: Module, after: Module, optimised: bool | None) -> Verdict:
     verdicts = []
     for layout in _layouts(after):
         try:
-            verdict = _Tally(Trial(before, after, layout, optimised)).verdict()
+            trial = Trial(before, after, layout, optimised)
+            verdict = _Tally(trial).verdict()
+            is_in_doubt = verdict.verdict == "different" and optimised is None and not trial.is_optimised
+            if is_in_doubt and changes_ordinary_code(before, after):
+                verdict = _Tally(Trial(before, after, layout, is_optimised=True)).verdict()
         except NotModelled as gap:
             verdict = Verdict("inconclusive", f"The oracle does not model {gap.detail}.", gap=Gap.NOT_MODELLED)
         except IRError as error:

@@ -25,7 +25,7 @@ from .interpreter.program import LOCAL_LINKAGES, Program
 from .reading import has_met_optimiser
 from .steering import WatchingMachine
 from .world.effects import has_any
-from .world.replaying import Divergence
+from .world.replaying import Aspect, Divergence
 from .world.trace import Sight, Trace
 
 #: The output's first budget, from the steps of the input.
@@ -159,7 +159,9 @@ class Trial:
         """Values before the event at which the output differs do not count."""
         so_far = replace(run.trace, events=run.trace.events[: run.position + 1])
         conditions = replace(run.conditions, steps=2 * run.trace.steps + 1000, extensions=0, leeway=leeway)
-        replayer, halt = replay(self._input_machine, so_far, run.plan, conditions, forgiven=run.position)
+        # Another value in that event is no reason for the output to have a fault in its place.
+        forgiven = run.position + (not isinstance(run.halt, Divergence))
+        replayer, halt = replay(self._input_machine, so_far, run.plan, conditions, forgiven)
         return halt if replayer.position <= run.position else None
 
     def _elision_variants(self, run: PairedRun) -> list[Conditions]:
@@ -214,13 +216,17 @@ class Trial:
         called.update(run.trace.readings)
         if isinstance(run.halt, Divergence) and run.halt.actual.kind == "call":
             called.add(run.halt.actual.subject)
+        # A pipeline marks the C functions that LLVM knows as nofree. A single pass does not, so any call may be one.
+        is_other_event = isinstance(run.halt, Divergence) and run.halt.aspect is Aspect.OTHER_EVENT
+        is_unmarked = is_other_event and not has_met_optimiser(self.output.module)
+        skipped = [event.subject for event in run.trace.events[run.position :][:1] if is_unmarked]
         for ref in sorted(name for name in called if name[0] == "@"):
             declared, declaration = self.input.module.function(ref), self.output.module.function(ref)
             if ref.startswith(_ALLOCATORS) or (declared and has_any(declared.attributes, ("allockind",))):
                 yield f"the optimiser may remove calls of the allocation function {ref}"
             if ref.startswith(_MANGLED):
                 continue
-            if declaration is None or ref not in self.input.module or "nofree" in declaration.attributes:
+            if declaration is None or declared is None or ref in skipped or "nofree" in declaration.attributes:
                 yield f"the optimiser may know what {ref} does, and the oracle does not"
         if isinstance(run.halt, OutOfSteps):
             yield "the optimiser may have moved a long computation"
