@@ -8,6 +8,8 @@ import gzip
 import io
 import json
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -82,6 +84,27 @@ def test_a_released_store_becomes_what_its_archive_does(imported, machine):
     assert tables_of((laptop.folder / "upgraded.gz").read_bytes()) == tables_of(here.getvalue())
     with closing(sqlite3.connect(laptop.home / "store.sqlite3")) as database:
         assert database.execute("PRAGMA foreign_key_check").fetchall() == []
+
+
+LOAD_WITHOUT_UPGRADING = """
+import gzip, sys, django
+django.setup()
+from triage.cases.storage import archive
+with gzip.open(sys.argv[1]) as file:
+    archive._fill_at_its_age(file, archive._read_head(file))
+"""
+
+
+def test_a_released_store_in_postgresql_does_so_too(imported, machine, postgresql):
+    team = machine(opts=[], DATABASE_URL=postgresql.new_database())
+    environment = {**team.environment, "DJANGO_SETTINGS_MODULE": "triage.site.settings"}
+    subprocess.run([sys.executable, "-c", LOAD_WITHOUT_UPGRADING, ARCHIVE], env=environment, check=True)
+    assert team.run("export", team.folder / "upgraded.gz").stderr == "Cases exported: 9\n"
+
+    here = io.BytesIO()
+    archive.write(here)
+    assert tables_of((team.folder / "upgraded.gz").read_bytes()) == tables_of(here.getvalue())
+    assert "patched@1" in team.run("builds", "list", "patched").stdout
 
 
 def test_results_stay_marked_until_new_ones_replace_them(imported, store, client):

@@ -40,7 +40,7 @@ def reopens(bucket: Bucket, failing: Implementation) -> bool:
     """
     if bucket.status != Bucket.Status.FIXED or not failing.is_newest:
         return False
-    is_later = bool(bucket.fixed_at and failing.first_seen and failing.first_seen > bucket.fixed_at)
+    is_later = not (bucket.fixed_at and failing.first_seen and failing.first_seen < bucket.fixed_at)
     should_have_fix = is_later and failing.number > 1 and not failing.is_release
     return failing.major + should_have_fix >= (bucket.fixed_in or 0)
 

@@ -23,7 +23,8 @@ class Choice(NamedTuple):
 
 
 def failing_runs(runs: Iterable[Run]) -> list[Run]:
-    return [run for run in runs if run.is_explained_failure and not run.implementation.traits.is_ours]
+    of_today = (run for run in runs if run.implementation.is_newest)
+    return [run for run in of_today if run.is_explained_failure and not run.implementation.traits.is_ours]
 
 
 def choose(case: Case, implementation: str) -> Choice:

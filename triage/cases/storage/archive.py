@@ -124,15 +124,20 @@ def _upgraded(archive: gzip.GzipFile, head: Head) -> Iterator[IO[bytes]]:
     """The archive that its store would give after an upgrade to this version."""
     with tempfile.TemporaryDirectory(dir=settings.HOME) as folder, Path(folder, "archive").open("w+b") as upgraded:
         with _scratch_database(Path(folder, "store.sqlite3")):
-            then = MigrationExecutor(connection).migrate(list(head.migrations.items())).apps
-            tables = {model._meta.db_table: model for model in then.get_models(include_auto_created=True)}
-            with transaction.atomic():
-                for model, columns, rows in _batches(archive, head, tables):
-                    _insert(model, columns, rows)
+            _fill_at_its_age(archive, head)
             MigrationExecutor(connection).migrate(list(_last_migrations().items()))
             write(upgraded)
         upgraded.seek(0)
         yield upgraded
+
+
+def _fill_at_its_age(archive: gzip.GzipFile, head: Head) -> None:
+    """Gives a blank database the tables that the archive was written from, and its rows."""
+    then = MigrationExecutor(connection).migrate(list(head.migrations.items())).apps
+    tables = {model._meta.db_table: model for model in then.get_models(include_auto_created=True)}
+    with transaction.atomic():
+        for model, columns, rows in _batches(archive, head, tables):
+            _insert(model, columns, rows)
 
 
 @contextmanager
