@@ -1,7 +1,9 @@
 """Real LLVM as the tests' ground truth: opt, the verifier, clang and native runs."""
 
 import functools
+import shutil
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -14,6 +16,9 @@ VERSIONS = range(OLDEST, SPLITTER_SPELLING + 1)  # those that have an opt
 
 def opt(text, *flags, version=22):
     command = [f"opt-{version}", "-S", "-disable-symbolication", *flags]
+    if version not in VERSIONS:  # it has only its library
+        (library,) = Path(shutil.which(f"clang++-{version}")).resolve().parents[1].glob(f"lib/libLLVM.so.{version}*")
+        command = [sys.executable, "-m", "triage.repeat", library, "-S", *flags]
     return subprocess.run(command, input=text, capture_output=True, text=True, timeout=120)
 
 

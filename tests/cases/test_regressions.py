@@ -1,6 +1,9 @@
-from triage.cases import overview
+import pytest
+
+from triage.cases import comparisons, overview
 from triage.cases.history import regressions, toolchains
 from triage.cases.history.changes import Change
+from triage.cases.likeness import Likeness
 from triage.cases.models import Case, Run
 
 
@@ -38,7 +41,24 @@ def test_a_pipeline_of_one_version_against_itself_shows_no_change(store):
 
 def test_versions_with_the_same_output_are_grouped(store):
     store.run("define void @f() {\n  ret void\n}\n", on=["opt-15", "opt-22"], oracle=False)
-    assert [len(group) for group in overview.same_outputs(Run.objects.all())] == [2]
+    runs = list(Run.objects.all())
+    assert Likeness([runs], patience=0).groups(runs) == [runs]
+
+
+@pytest.mark.parametrize(
+    ("name", "is_same"), [("retcon-rematerialised-yield", True), ("lifetime-start-without-end", False)]
+)
+def test_an_output_has_changed_only_if_the_comparison_says_so(store, name, is_same):
+    store.run(f"{name}.ll", on=["opt-18", "opt-22"], oracle=False)
+    sides, runs = [toolchains.named("opt-18"), toolchains.named("opt-22")], list(Run.objects.all())
+    assert runs[0].output_hash != runs[1].output_hash
+    assert comparisons.comparison(*runs).answer().same == is_same
+
+    assert +regressions.compare(*sides, patience=0).counts == {Change.PENDING: 1}
+    assert Likeness([runs], patience=0).unsettled == 1
+    expected = {Change.UNCHANGED if is_same else Change.OUTPUT_CHANGED: 1}
+    assert +regressions.compare(*sides).counts == +regressions.compare(*sides, patience=0).counts == expected
+    assert len(Likeness([runs], patience=0).groups(runs)) == (1 if is_same else 2)
 
 
 def test_a_page_of_cases_costs_the_same_queries_as_one(store, django_assert_num_queries):

@@ -168,6 +168,36 @@ def test_the_generator_is_the_same_on_19_and_22_and_the_splitter(generator):
     assert compare(opt(newest, "-passes=instnamer").stdout, newest).same
 
 
+@pytest.mark.parametrize(
+    ("plain", "promising"),
+    [
+        ("ptr %p) {", "ptr %p) sanitize_type {"),
+        ("fpext float", "fpext nnan float"),
+        ("(ptr %p)", "(ptr dead_on_return %p)"),
+        ("@g() memory(read)", "@g() memory(read, errnomem: write)"),
+    ],
+)
+def test_what_translation_took_out_for_an_older_llvm_is_no_difference(plain, promising):
+    text = "declare float @g() memory(read)\ndefine double @f(ptr %p) {\n  %x = call float @g()\n"
+    text = edited(text + "  %y = fpext float %x to double\n  ret double %y\n}\n", plain, promising)
+    old, new = opt_split(translate(text, 19).text, 19), opt_split(text)
+    comparison = compare(old, new, version=19)
+    assert comparison.same and "that LLVM 19 cannot spell" in comparison.remarks[0]
+    assert not compare(old, new).same
+
+
+def test_llvm_23_without_frame_types_and_fastcc_is_the_same_as_22():
+    text = name_values(compiled("generator", "-O0"))
+    old, new = opt_split(text), opt_split(translate(text, 23).text, 23)
+    assert ".Frame" not in new and "fastcc" not in new
+    comparison = compare(old, new)
+    assert comparison.same and "Only A's clones are fastcc" in comparison.remarks[0]
+
+    (offset,) = set(re.findall(r"%index\.addr\d* = .*(, i64 \d+)\n", new[: new.index("\n}", new.index("%index"))]))
+    moved = re.sub(rf"(%index\.addr\d* = .*){offset}\n", lambda found: f"{found[1]}, i64 {int(offset[6:]) + 1}\n", new)
+    assert "index is at offset" in compare(old, moved).summary
+
+
 def test_no_store_can_be_dropped_from_real_output_unseen(generator):
     output = opt_split(generator)
     start = output.index("define internal fastcc void @_Z9fibonaccii.resume")

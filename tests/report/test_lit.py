@@ -52,6 +52,26 @@ def test_a_miscompile_fails_and_llvms_own_right_output_passes_unseen(name, passe
         assert passes_under_lit(translate(test.text, right).text, f"opt-{right}")
 
 
+@pytest.mark.parametrize(
+    "name", ["alias-gep-before-begin", "byval-argument-alignment", "lifetime-restarted-in-one-block"]
+)
+def test_a_miscompile_without_a_frame_type_is_told_from_the_right_output(name, tmp_path):
+    text = case(name)
+    test = exported(text, 23, Outcome.MISCOMPILE)
+    (tmp_path / "test.ll").write_text(test.text)
+    command = [Path(sys.executable).with_name("filecheck"), tmp_path / "test.ll"]
+    for printed, status in [(splitter.split(text), 0), (output(text, 23), 1)]:
+        assert subprocess.run(command, input=printed, text=True, capture_output=True).returncode == status
+
+
+def test_a_coroutine_that_is_left_unsplit_fails_the_test(passes_under_lit):
+    text, passes = translate(case("alias-gep-before-begin"), 20).text, "thinlto-pre-link<O2>,lto<O2>"
+    wrong = opt(text, f"-passes={passes}", version=20).stdout
+    test = lit.render(lit.Reproducer(text, passes, Outcome.INVALID_OUTPUT, "left", wrong=wrong, is_left_unsplit=True))
+    assert not passes_under_lit(test.text, "opt-20")
+    assert passes_under_lit(test.text.replace(passes, "default<O2>"), "opt-20")
+
+
 def test_a_late_reload_may_still_be_made_earlier():
     test = exported(case("argument-reloaded-from-freed-frame"), 22, Outcome.MISCOMPILE)
     assert "; CHECK: @retire(\n; CHECK-NOT: %n.reload" in test.text

@@ -10,14 +10,17 @@ from typing import Generic, TypeVar, get_type_hints
 import msgspec
 from django.db import IntegrityError
 
-from triage.compare import Comparison, compare
-from triage.compare.faults.explaining import Complaint, Explanation, explain
+from splitter.releases import OLDEST, SPLITTER_SPELLING
+from triage.compare import Comparison, are_same, compare
+from triage.compare.faults.explaining import FailureExplanation, explain, is_explicable
 from triage.compare.raw import raw_stretches
 from triage.compare.results import Stretch
+from triage.running.results import VerifierFailure
 from triage.sandbox import children
 
 from . import code
 from .models import CachedAnswer, Run
+from .storage.chunks import chunks
 from .work import on_demand
 
 T = TypeVar("T")
@@ -32,12 +35,7 @@ class Question(Generic[T]):
     arguments: Sequence[object] = ()
 
     def kept(self) -> T | None:
-        found = CachedAnswer.objects.filter(case_id=self.runs[0].case_id, question=self._key(), basis=self._basis())
-        data = found.values_list("data", flat=True).first()
-        if data is None:
-            return None
-        answer: T = msgspec.json.decode(zlib.decompress(data), type=get_type_hints(self.function)["return"])
-        return answer
+        return kept_answers([self])[0]
 
     def answer(self) -> T:
         """Raises what `children.call` raises, and Busy."""
@@ -46,18 +44,40 @@ class Question(Generic[T]):
             outputs = [run.output.text for run in self.runs if run.output]
             with on_demand.ANALYSES.turn():
                 answer = children.call(self.function, *outputs, *self.arguments)
-            fields = {"basis": self._basis(), "data": zlib.compress(msgspec.json.encode(answer), 1)}
-            with suppress(IntegrityError):  # the case has been deleted meanwhile
-                CachedAnswer.objects.update_or_create(
-                    case_id=self.runs[0].case_id, question=self._key(), defaults=fields
-                )
+            self.keep(answer)
         return answer
 
-    def _key(self) -> str:
+    def keep(self, answer: T) -> None:
+        fields = {"basis": self.basis, "data": zlib.compress(msgspec.json.encode(answer), 1)}
+        with suppress(IntegrityError):  # the case has been deleted meanwhile
+            CachedAnswer.objects.update_or_create(case_id=self.runs[0].case_id, question=self.key, defaults=fields)
+
+    @property
+    def key(self) -> str:
         return _hash(self.function.__name__, [run.implementation_id for run in self.runs], self.arguments)
 
-    def _basis(self) -> str:
+    @property
+    def basis(self) -> str:
         return _hash([run.output_id for run in self.runs], code.fingerprint(self.function.__module__))
+
+
+def kept_answers(questions: Sequence[Question[T]]) -> list[T | None]:
+    """With one query for each few hundred."""
+    answers: list[T | None] = []
+    for some in chunks(questions):
+        asked = [(each.runs[0].case_id, each.key, each.basis) for each in some]
+        rows = CachedAnswer.objects.filter(
+            case_id__in={key[0] for key in asked}, question__in={key[1] for key in asked}
+        )
+        found = {tuple(key): data for *key, data in rows.values_list("case_id", "question", "basis", "data")}
+        for question, key in zip(some, asked, strict=True):
+            answers.append(_decoded(question.function, found[key]) if key in found else None)
+    return answers
+
+
+def _decoded(function: Callable[..., T], data: bytes | memoryview) -> T:
+    answer: T = msgspec.json.decode(zlib.decompress(data), type=get_type_hints(function)["return"])
+    return answer
 
 
 def _hash(*parts: object) -> str:
@@ -65,18 +85,28 @@ def _hash(*parts: object) -> str:
 
 
 def comparison(a: Run, b: Run) -> Question[Comparison]:
-    return Question(compare, (a, b), (a.implementation.name, b.implementation.name))
+    version = min(spelling_of(a), spelling_of(b))
+    return Question(compare, (a, b), (a.implementation.name, b.implementation.name, version))
+
+
+def sameness(a: Run, b: Run) -> Question[bool]:
+    """What their comparison says, in a word."""
+    return Question(are_same, sorted((a, b), key=lambda run: run.pk), (min(spelling_of(a), spelling_of(b)),))
+
+
+def spelling_of(run: Run) -> int:
+    """The newest in which its output can be compared in full."""
+    return max(OLDEST, min(run.implementation.major or SPLITTER_SPELLING, SPLITTER_SPELLING))
 
 
 def raw_diff(a: Run, b: Run) -> Question[list[Stretch]]:
     return Question(raw_stretches, (a, b))
 
 
-def complaints(run: Run) -> list[Complaint]:
-    """Those of the verifier that can be explained: one for each message and function."""
-    found = [Complaint(failure.message, failure.function, failure.line) for failure in run.details.failures]
-    return [complaint for complaint in found if complaint.is_explicable and run.output_id]
+def explicable_failures(run: Run) -> list[VerifierFailure]:
+    """One for each message and function."""
+    return [failure for failure in run.details.failures if is_explicable(failure) and run.output_id]
 
 
-def explanations(run: Run, chosen: list[Complaint]) -> Question[list[Explanation]]:
+def explanations(run: Run, chosen: list[VerifierFailure]) -> Question[list[FailureExplanation]]:
     return Question(explain, (run,), (chosen,))

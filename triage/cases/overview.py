@@ -123,15 +123,6 @@ def cases_as_json(case_ids: Sequence[int], only: Collection[Implementation], *, 
     return [case for page in pages for case in as_json(rows(page, only, oracle=oracle))]
 
 
-def same_outputs(runs: Iterable[Run]) -> list[list[Run]]:
-    """The runs that have an output, in groups whose outputs differ at most in a version's spelling."""
-    groups = defaultdict(list)
-    for run in runs:
-        if run.output_hash:
-            groups[run.output_hash].append(run)
-    return list(groups.values())
-
-
 def outcomes_by_implementation() -> dict[Implementation, Counter[str]]:
     """How many cases have each outcome, in column order: the chart of failures by version."""
     counts: defaultdict[int, Counter[str]] = defaultdict(Counter)

@@ -20,7 +20,7 @@ _POINTER_USE = re.compile(
     rf"ptr(toint ptr)? (?:[a-z_ ]*align (\d{{1,10}}) )?[\w() ]*(%{NAME})(?:, align (\d{{1,10}}))?"
 )
 _TYPED_USE = re.compile(
-    rf"(?:load|store|getelementptr) (?:(?:volatile|atomic|inbounds|nus?w) )*([^\n]*?), ptr (%{NAME})"
+    rf"(?<![\w.%])(?:load|store|getelementptr) (?:(?:volatile|atomic|inbounds|nus?w) )*([^\n]*?), ptr (%{NAME})"
     rf"|(?:sret|byval)\(([^()\n]*)\)[^,%\n]* (%{NAME})"
 )
 _ALLOCA = re.compile(rf"(%{NAME}) = alloca (.*), align (\d{{1,10}})")

@@ -52,10 +52,10 @@ class _Difference(NamedTuple):
 
 
 def find(
-    source: CheckedText, wrong: CheckedText, rights: Sequence[CheckedText], suspects: Sequence[str]
+    source: CheckedText, wrong: CheckedText, rights: Sequence[CheckedText], suspects: Sequence[str], version: int
 ) -> Distinction | None:
     """`suspects` are the lines that the oracle points to. The differences are those from the first right output."""
-    candidates = list(_Candidates(source, wrong, rights[0], suspects).in_order())
+    candidates = list(_Candidates(source, wrong, rights[0], suspects, version).in_order())
     for distinction in candidates:
         if all(_passes(right, distinction) for right in rights) and not _passes(wrong, distinction):
             return distinction if len(rights) == 1 else distinction._replace(is_guess=False)
@@ -79,7 +79,9 @@ def _passes(output: CheckedText, distinction: Distinction) -> bool:
 
 
 class _Candidates:
-    def __init__(self, source: CheckedText, wrong: CheckedText, right: CheckedText, suspects: Sequence[str]) -> None:
+    def __init__(
+        self, source: CheckedText, wrong: CheckedText, right: CheckedText, suspects: Sequence[str], version: int
+    ) -> None:
         self.wrong = wrong
         self.right = right
         self.known = set(LOCAL.findall(source.text))
@@ -87,13 +89,13 @@ class _Candidates:
         self.involved = {value_behind(ref) for line in suspects for ref in LOCAL.findall(line)} & self.known
         self.surplus: list[_Difference] = []
         self.missing: list[_Difference] = []
-        self._compare()
+        self._compare(version)
 
-    def _compare(self) -> None:
+    def _compare(self, version: int) -> None:
         """Keeps the lines that differ in more than names, order and spelling, with those nearest the fault first."""
         refs = {bare(ref): ref for ref in self.wrong.functions if ref in self.right.functions}
         refs[""] = OUTSIDE_FUNCTIONS
-        for diff in compare(self.wrong.text, self.right.text).diffs:
+        for diff in compare(self.wrong.text, self.right.text, version=version).diffs:
             for stretch in diff.stretches:
                 if diff.name in refs and not stretch.same:
                     surplus = [line.source for line in diff.a[stretch.a_start : stretch.a_start + stretch.a_count]]
@@ -117,7 +119,9 @@ class _Candidates:
 
     def _layouts(self) -> Iterator[_Difference]:
         """The frames' types or, where they have none, the lines that give their slots' offsets."""
-        for coroutine in self.wrong.split.values():
+        for name, coroutine in self.wrong.split.items():
+            if name not in self.right.split or bool(self.right.split[name].type_name) != bool(coroutine.type_name):
+                continue  # the right output would lack the line for no better reason than its version
             if coroutine.type_name:
                 yield _Difference(OUTSIDE_FUNCTIONS, coroutine.module.piece(coroutine.type_name).strip())
                 continue

@@ -9,9 +9,10 @@ import splitter
 from splitter.ir.errors import IRError
 from splitter.ir.module import Module
 from splitter.ir.reading.cursor import without_comments
+from splitter.releases import SPLITTER_SPELLING
 from triage.running.results import Outcome
 
-from . import checks, distinguishing
+from . import checks, distinguishing, patterns
 from .checked_text import CheckedText, as_llvm_prints
 
 _LIT_KEYWORD = re.compile(r"(?:RUN|XFAIL|REQUIRES|UNSUPPORTED|ALLOW_RETRIES|DEFINE):|END\.")
@@ -43,6 +44,8 @@ class Reproducer:
     wrong: str = ""  # the failing version's output, if it has one
     suspects: tuple[Suspect, ...] = ()
     needs_assertions: bool = False
+    is_left_unsplit: bool = False  # which is the fault, though opt succeeds
+    oldest_version: int = SPLITTER_SPELLING  # among those that made the outputs
 
 
 @dataclass(frozen=True)
@@ -88,6 +91,8 @@ def _numeral(number: int) -> str:
 
 def _checks(reproducer: Reproducer, ir: str, prefix: str) -> tuple[list[str], tuple[str, ...]]:
     """The CHECK lines, and remarks on them."""
+    if reproducer.is_left_unsplit:
+        return _against_leftovers(reproducer, prefix)
     is_miscompile = reproducer.outcome is Outcome.MISCOMPILE
     without_checks = _NO_RIGHT_OUTPUT if is_miscompile else _ONLY_SUCCESS
     try:
@@ -100,7 +105,9 @@ def _checks(reproducer: Reproducer, ir: str, prefix: str) -> tuple[list[str], tu
         # A difference often shows far from its cause, as in a function that prints.
         suspects = [suspect for suspect in reproducer.suspects if source.coroutine_behind(suspect.function)]
         suspect_lines = [suspect.line for suspect in suspects]
-        told = distinguishing.find(source, wrong, rights, suspect_lines) if is_miscompile and wrong else None
+        told = None
+        if is_miscompile and wrong:
+            told = distinguishing.find(source, wrong, rights, suspect_lines, reproducer.oldest_version)
     except IRError:
         return [], (without_checks,)
 
@@ -110,6 +117,14 @@ def _checks(reproducer: Reproducer, ir: str, prefix: str) -> tuple[list[str], tu
     if not told:
         return lines, (_CANNOT_TELL,)
     return lines, (_A_GUESS,) if told.is_guess else ()
+
+
+def _against_leftovers(reproducer: Reproducer, prefix: str) -> tuple[list[str], tuple[str, ...]]:
+    """A right output may hold a coroutine too, if nothing can call that."""
+    for trace in patterns.TRACES_OF_A_COROUTINE:
+        if trace.matches(reproducer.wrong) and not any(map(trace.matches, reproducer.right)):
+            return [f"; {prefix}-NOT: {trace}"], ()
+    return [], (_CANNOT_TELL,)
 
 
 def _command(passes: str, prefix: str) -> str:

@@ -21,7 +21,7 @@ LONGEST_MESSAGES = 4_000
 LONGEST_GIST = 100
 
 _WHAT_HAPPENS = {
-    Outcome.INVALID_OUTPUT: "produces a module that the verifier rejects",
+    Outcome.INVALID_OUTPUT: "produces an invalid module",
     Outcome.CRASH: "crashes",
     Outcome.FATAL_ERROR: "stops with a fatal error",
     Outcome.TIMEOUT: "does not finish",

@@ -4,6 +4,7 @@ import re
 from collections.abc import Container
 from typing import NamedTuple
 
+from splitter.ir.intrinsics import PRESPLIT
 from splitter.ir.names import NAME
 from splitter.ir.strings import STRING
 from triage.outputs.names import value_behind
@@ -34,6 +35,9 @@ class Pattern(NamedTuple):
     def matches(self, text: str) -> list[re.Match[str]]:
         expression = "".join(part if isinstance(part, Wildcard) else re.escape(part) for part in self.parts)
         return list(re.finditer(expression.replace("[^ ,)]", r"[^ ,)\n]"), text, re.MULTILINE))
+
+
+TRACES_OF_A_COROUTINE = (Pattern(("call ", ANYTHING, "@llvm.coro.suspend")), Pattern((PRESPLIT,)))
 
 
 def _literal(text: str) -> str:

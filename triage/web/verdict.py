@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from triage.cases.models import Fault, Run
-from triage.cases.overview import same_outputs
 from triage.running.results import Outcome, Stage
 from triage.toolchains.implementations import OUR_KIND
 
@@ -49,10 +48,6 @@ class Group:
     @property
     def names(self) -> str:
         return names(run.implementation.name for run in self.runs)
-
-    @property
-    def by_output(self) -> list[list[Run]]:
-        return [*same_outputs(self.runs), *([run] for run in self.runs if not run.output_hash)]
 
 
 def groups(runs: Iterable[Run], faults: Mapping[int, Sequence[Fault]], obstacles: Mapping[int, str]) -> list[Group]:

@@ -2,8 +2,14 @@ import re
 
 import pytest
 
-from tests.llvm import opt
-from triage.compare.faults.explaining import Complaint, explain
+import splitter
+from splitter.ir.module import Module
+from splitter.versions import name_values, translate
+from tests.llvm import compiled, opt, opt_split
+from triage.compare.faults.explaining import explain
+from triage.compare.faults.landmarks import landmarks
+from triage.outputs.coroutines import split_coroutines
+from triage.running.results import VerifierFailure
 
 DOMINANCE = "Instruction does not dominate all uses!"
 FUNCLET = "Unwind edges out of a funclet pad must have the same unwind dest"
@@ -21,7 +27,10 @@ def explained(body):
     text = module(body)
     message = opt(text, "-passes=verify", "-disable-output").stderr.partition("\n")[0]
     found = explain(
-        text, [Complaint(message, "f")] if message else [Complaint(DOMINANCE, "f"), Complaint(FUNCLET, "f")]
+        text,
+        [VerifierFailure(message, "f")]
+        if message
+        else [VerifierFailure(DOMINANCE, "f"), VerifierFailure(FUNCLET, "f")],
     )
     assert len(found) == bool(message), message
     return found[0] if found else None
@@ -109,3 +118,13 @@ def test_a_function_of_300_blocks_is_drawn_with_a_few_boxes():
     assert "150 blocks, from %b0" in words(picture) and "suspends: 150" in words(picture)
     assert picture.width < 600 and picture.height < 600
     assert all(re.fullmatch(r"M[\d.,]+ C[\d., ]+", arrow.curve) for arrow in picture.arrows)
+
+
+@pytest.mark.parametrize("version", [0, 22, 23], ids=["splitter", "22", "23"])
+def test_marking_a_coroutine_done_is_no_suspend(version):
+    text = name_values(compiled("generator", "-O0"))
+    output = opt_split(translate(text, version).text, version) if version else splitter.split(text)
+    coroutine = split_coroutines(Module(output))["_Z9fibonaccii"]
+    notes = [note.words for each in landmarks(coroutine.functions[".resume"], coroutine).values() for note in each]
+    assert "marks the coroutine done" in notes
+    assert {note for note in notes if note.startswith("suspend")} == {"suspend 1"}

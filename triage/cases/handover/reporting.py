@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from splitter.ir.errors import IRError
 from triage.cases.history.timeline import ranges
 from triage.cases.models import Case, Inspection, OracleCheck, Run
-from triage.compare.faults.explaining import Complaint, explain
+from triage.compare.faults.explaining import explain
 from triage.report import lit, markdown
 from triage.running import pipelines
 from triage.running.results import Outcome, Stage, VerifierFailure
@@ -82,7 +82,7 @@ def _result(run: Run) -> str:
 
 def _verifier_passages(run: Run) -> Iterator[markdown.Passage]:
     """The first instance of each of the verifier's complaints, explained."""
-    complaints = [Complaint(failure.message, failure.function, failure.line) for failure in _distinct_failures(run)]
+    complaints = list(_distinct_failures(run))
     try:
         explanations = children.call(explain, run.output.text, complaints) if run.output and complaints else []
     except (ChildError, IRError):
@@ -91,7 +91,7 @@ def _verifier_passages(run: Run) -> Iterator[markdown.Passage]:
         code = [f"; {exhibit.role}\n{exhibit.text}" for exhibit in explanation.exhibits]
         if explanation.path:
             code.append(f"; The path: {' -> '.join(hop.block for hop in explanation.path)}")
-        yield markdown.Passage(f"@{explanation.complaint.function}: {explanation.sentence}", "\n".join(code))
+        yield markdown.Passage(f"@{explanation.failure.function}: {explanation.sentence}", "\n".join(code))
 
 
 def _oracle_passages(run: Run) -> Iterator[markdown.Passage]:

@@ -5,12 +5,14 @@ from dataclasses import replace
 
 from django.conf import settings
 
+from triage.cases import comparisons
 from triage.cases.history import toolchains
 from triage.cases.models import OracleCheck, Run
 from triage.judging import ask_oracle
 from triage.report import lit
 from triage.running import pipelines, runner
 from triage.running.results import Outcome, Stage
+from triage.running.stages.leftovers import LEFT_UNSPLIT
 from triage.sandbox.errors import ToolchainError
 
 from .choosing import input_of, passes_of, places_of, version_of
@@ -52,6 +54,8 @@ def _whole_pipeline(run: Run, runs: Sequence[Run]) -> lit.Reproducer:
         ),
         splitter_is_right=splitter_is_right and pipelines.only_coroutine_passes(passes),
         wrong=run.output.text if run.output else "",
+        is_left_unsplit=LEFT_UNSPLIT in run.details.signatures,
+        oldest_version=min(map(comparisons.spelling_of, [run, *opts.values()])),
     )
 
 

@@ -1,5 +1,6 @@
 """Two toolchains or builds, compared over all cases."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -7,8 +8,9 @@ from typing import Any, NamedTuple
 from django.db import models
 from django.db.models import F, FilteredRelation, Q
 
-from triage.cases import code
+from triage.cases import code, likeness
 from triage.cases.models import Case, Implementation, Run
+from triage.cases.storage.chunks import chunks
 from triage.running.results import Outcome
 
 from .changes import Change, change, grown_frames
@@ -45,8 +47,13 @@ class Comparison:
         return [difference for difference in self.differences if difference.change is kind]
 
 
-def compare(base: Implementation, candidate: Implementation, *, unchanged: bool = False) -> Comparison:
-    """Two queries. Cases that are unchanged are counted, and listed only if asked for."""
+def compare(
+    base: Implementation, candidate: Implementation, *, unchanged: bool = False, patience: float = math.inf
+) -> Comparison:
+    """Cases that are unchanged are counted, and listed only if asked for.
+
+    Outputs whose texts differ are compared, for `patience` seconds. Those that are left count as pending.
+    """
     pairs = Case.objects.annotate(
         old=FilteredRelation("runs", condition=Q(runs__implementation=base)),
         new=FilteredRelation("runs", condition=Q(runs__implementation=candidate)),
@@ -68,11 +75,30 @@ def compare(base: Implementation, candidate: Implementation, *, unchanged: bool 
         message = new_message if new.outcome != Outcome.OK else "; ".join(filter(None, [old_message, new_message]))
         differences.append(Difference(change(old, new), case_id, name, old, new, message or old_message))
 
+    differences = _with_outputs_compared(differences, base, candidate, patience)
+    differences = [each for each in differences if unchanged or each.change is not Change.UNCHANGED]
     rank = {kind: position for position, kind in enumerate(Change)}
     differences.sort(key=lambda difference: rank[difference.change])
     counts = Counter(difference.change for difference in differences)
     counts[Change.UNCHANGED] += Case.objects.count() - len(differences)
     return Comparison(base, candidate, differences, counts)
+
+
+def _with_outputs_compared(
+    differences: list[Difference], base: Implementation, candidate: Implementation, patience: float
+) -> list[Difference]:
+    pairs: dict[int, tuple[Run, Run]] = {}
+    for case_ids in chunks([each.case_id for each in differences if each.change is Change.OUTPUT_CHANGED]):
+        found = Run.objects.filter(case_id__in=case_ids).exclude(output=None).select_related("implementation")
+        found = found.only("case_id", "output_id", "output_hash", "implementation")
+        old, new = [{run.case_id: run for run in found.filter(implementation=side)} for side in (base, candidate)]
+        pairs |= {case_id: (old[case_id], new[case_id]) for case_id in case_ids if case_id in old and case_id in new}
+    answers = dict(zip(pairs, likeness.are_same(list(pairs.values()), patience), strict=True))
+    changes = {True: Change.UNCHANGED, False: Change.OUTPUT_CHANGED, None: Change.PENDING}
+    return [
+        each._replace(change=changes[answers[each.case_id]]) if each.case_id in answers else each
+        for each in differences
+    ]
 
 
 def _columns(side: str) -> list[str]:

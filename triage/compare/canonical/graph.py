@@ -37,6 +37,7 @@ class Node:
     edges: list[Edge] = field(default_factory=list)
     last_line: int = 0
     loop_promises: Sequence[str] = ()  # of the branch that it ended with when it was read
+    _by_case: tuple[list[Edge], dict[int | None, Edge]] | None = None  # `edges` is replaced, never changed
 
     @property
     def is_jump(self) -> bool:
@@ -48,7 +49,9 @@ class Node:
 
     def edge_for(self, number: int) -> Edge:
         """The one that a test takes if its subject has this value."""
-        return next((edge for edge in self.edges if edge.case == number), self.edges[0])
+        if self._by_case is None or self._by_case[0] is not self.edges:
+            self._by_case = self.edges, {edge.case: edge for edge in reversed(self.edges)}
+        return self._by_case[1].get(number, self.edges[0])
 
     def jump(self, edge: Edge) -> None:
         self.subject, self.edges = None, [Edge(edge.target, edge.moves)]

@@ -1,7 +1,7 @@
 """Keeps a graph in SSA form, with no phi that says nothing and no value that nothing needs."""
 
 import re
-from collections import defaultdict
+from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Set
 
 from .graph import Graph, Node
@@ -94,9 +94,9 @@ def remove_needless_phis(graph: Graph) -> bool:
 
     replaced: dict[Term, Term] = {}
     by_content: dict[tuple[object, ...], Term] = {}
-    waiting = dict.fromkeys(reversed(values))
+    waiting = OrderedDict.fromkeys(values)  # first in, first out: a phi of many phis is not looked at after each
     while waiting:
-        phi, _ = waiting.popitem()
+        phi, _ = waiting.popitem(last=False)
         if phi in replaced:
             continue
         incoming = [_follow(replaced, value) for value in values[phi]]

@@ -15,6 +15,7 @@ from splitter.ir.names import bare
 from splitter.ir.printing import instruction_text
 from triage.outputs.coroutines import split_coroutines
 from triage.outputs.names import coroutine_of
+from triage.running.results import VerifierFailure
 
 from ..names import demangle
 from ..spelling import tidy
@@ -24,23 +25,11 @@ from .landmarks import Note, landmarks
 MOST_EDGES = 4
 
 
-class Complaint(NamedTuple):
-    """What the verifier said. `function` is without the @ and quotes; `line` is 0 if it is not known."""
-
-    message: str
-    function: str
-    line: int = 0
-
-    @property
-    def is_explicable(self) -> bool:
-        return is_explicable(self)
-
-
-def is_explicable(failure: Complaint) -> bool:
+def is_explicable(failure: VerifierFailure) -> bool:
     return _is_about_dominance(failure) or "same unwind dest" in failure.message
 
 
-def _is_about_dominance(failure: Complaint) -> bool:
+def _is_about_dominance(failure: VerifierFailure) -> bool:
     return "does not dominate all uses" in failure.message
 
 
@@ -57,10 +46,10 @@ class Hop(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Explanation:
+class FailureExplanation:
     """`path` leads from the entry to the use without passing the definition; a funclet's fault has none."""
 
-    complaint: Complaint
+    failure: VerifierFailure
     readable: str  # the function's name, demangled
     sentence: str
     exhibits: list[Exhibit]
@@ -69,7 +58,7 @@ class Explanation:
     blocks: int  # how many the function has
 
 
-def explain(text: str, failures: list[Complaint]) -> list[Explanation]:
+def explain(text: str, failures: list[VerifierFailure]) -> list[FailureExplanation]:
     """For each failure whose cause is found again in the broken module."""
     module = Module(text)
     functions, coroutines = {bare(function.ref): function for function in module.definitions}, split_coroutines(module)
@@ -82,7 +71,7 @@ def explain(text: str, failures: list[Complaint]) -> list[Explanation]:
     return [explanation for explanation in explanations if explanation]
 
 
-def _explain(failure: Complaint, function: Function, sketch: Sketch) -> Explanation | None:
+def _explain(failure: VerifierFailure, function: Function, sketch: Sketch) -> FailureExplanation | None:
     if _is_about_dominance(failure):
         stray = min(dominance_violations(function), key=lambda each: each.use.line != failure.line, default=None)
         return _of_stray_use(failure, function, sketch, stray) if stray else None
@@ -99,7 +88,9 @@ def _exhibit(role: str, instruction: Instruction) -> Exhibit:
 # Dominance
 
 
-def _of_stray_use(failure: Complaint, function: Function, sketch: Sketch, stray: DominanceViolation) -> Explanation:
+def _of_stray_use(
+    failure: VerifierFailure, function: Function, sketch: Sketch, stray: DominanceViolation
+) -> FailureExplanation:
     definition, use, _ = stray
     path = _path_around_definition(function, stray)
     sketch.add_path(path, at_fault=True)
@@ -121,7 +112,7 @@ def _of_stray_use(failure: Complaint, function: Function, sketch: Sketch, stray:
     if begins and definition.block is not use.block and not set(begins).intersection(path):
         sentence += " That path never reaches coro.begin, so there is no frame on it."
     exhibits = [_exhibit("Definition", definition), _exhibit("Use", use)]
-    return Explanation(
+    return FailureExplanation(
         failure, demangle(failure.function), sentence, exhibits, hops, sketch.draw(), len(function.blocks)
     )
 
@@ -157,8 +148,8 @@ def _why_stray(stray: DominanceViolation, path: list[Block]) -> str:
 
 
 def _of_disagreement(
-    failure: Complaint, function: Function, sketch: Sketch, pad: Instruction, exits: list[Instruction]
-) -> Explanation:
+    failure: VerifierFailure, function: Function, sketch: Sketch, pad: Instruction, exits: list[Instruction]
+) -> FailureExplanation:
     by_destination: dict[Block | None, Instruction] = {}
     for terminator in exits:
         by_destination.setdefault(terminator.unwind_destination, terminator)
@@ -179,4 +170,6 @@ def _of_disagreement(
         f"All unwind edges that leave the {pad.opcode} {pad.ref} must go to one place, "
         f"but {', '.join(clauses[:-1])} and {clauses[-1]}."
     )
-    return Explanation(failure, demangle(failure.function), sentence, exhibits, [], sketch.draw(), len(function.blocks))
+    return FailureExplanation(
+        failure, demangle(failure.function), sentence, exhibits, [], sketch.draw(), len(function.blocks)
+    )

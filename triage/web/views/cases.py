@@ -10,6 +10,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 
 from triage.cases import handover, overview, runs
 from triage.cases.history import builds
+from triage.cases.likeness import PAGE_PATIENCE, Likeness
 from triage.cases.models import Case, Fault, Inspection, OracleCheck
 from triage.cases.storage import deletion
 from triage.web import live, verdict
@@ -28,11 +29,18 @@ def case_page(request: HttpRequest, pk: int) -> HttpResponse:
     obstacles = overview.obstacles(case_runs)
     inspection = Inspection.objects.filter(case=case).first()
 
-    state = live.state_of([row], obstacles, inspection and (inspection.done, inspection.error))
-    if unchanged := live.if_unchanged(request, state):
+    progress = live.state_of([row], obstacles, inspection and (inspection.done, inspection.error))
+    if not row.done and (unchanged := live.if_unchanged(request, progress)):
         return unchanged
 
     groups = verdict.groups(case_runs, faults_by_run(case_runs), obstacles)
+    # Outputs are compared once all runs are done, and never hold up the page's first showing.
+    patience = PAGE_PATIENCE if row.done and live.is_fragment(request) else 0
+    likeness = Likeness([group.runs for group in groups], patience)
+    state = f"{progress}-{likeness.unsettled}" if row.done and likeness.unsettled else progress
+    if unchanged := live.if_unchanged(request, state):
+        return unchanged
+
     checks = OracleCheck.objects.filter(pk__in=[group.speaker.oracle_id or 0 for group in groups])
     oracle_says = dict(checks.values_list("pk", "message"))
     findings = inspection.broken_rules if inspection else []
@@ -46,7 +54,10 @@ def case_page(request: HttpRequest, pk: int) -> HttpResponse:
         "outdated": verdict.names(run.implementation.name for run in case_runs if run.is_outdated),
         "finished": sum(run.done for run in case_runs),
         "obstacles": sorted(set(obstacles.values())),
-        "groups": [(group, oracle_says.get(group.speaker.oracle_id or 0, "")) for group in groups],
+        "groups": [
+            (each, oracle_says.get(each.speaker.oracle_id or 0, ""), likeness.groups(each.runs)) for each in groups
+        ],
+        "is_comparing": bool(likeness.unsettled),
         "failures": [(group, Evidence(group.speaker, group.faults, PLACES_SHOWN)) for group in _with_news(groups)],
         "inspection": inspection,
         "findings": findings[:FINDINGS_SHOWN],

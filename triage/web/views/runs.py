@@ -7,6 +7,7 @@ from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
 from triage.cases import handover, overview, submission
+from triage.cases.likeness import Likeness
 from triage.cases.models import Run
 from triage.web import live
 from triage.web.evidence import Evidence, faults_by_run
@@ -26,6 +27,8 @@ def run_page(request: HttpRequest, pk: int) -> HttpResponse:
 
     (row,) = overview.rows([run.case])
     others = [other for other in row.runs.values() if other.pk != run.pk]
+    everyone = list(row.runs.values())
+    same_output = next((group for group in Likeness([everyone], patience=0).groups(everyone) if run in group), [])
     context = {
         "case": run.case,
         "row": row,
@@ -33,7 +36,7 @@ def run_page(request: HttpRequest, pk: int) -> HttpResponse:
         "obstacle": obstacle,
         "state": state,
         "evidence": Evidence(run, faults_by_run([run])[run.pk], PLACES_SHOWN),
-        "same_output": [other for other in others if run.output_hash and other.output_hash == run.output_hash],
+        "same_output": [other for other in same_output if other != run],
         "comparable": [other for other in others if other.output_id],
         "can_report": handover.can_report([run]),
         "printed": run.details.stderr[:MESSAGES_SHOWN],

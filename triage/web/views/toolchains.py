@@ -12,6 +12,7 @@ from django.views.decorators.http import require_POST, require_safe
 from triage.cases import overview
 from triage.cases.history import builds, progress, regressions, toolchains
 from triage.cases.history.changes import Change
+from triage.cases.likeness import PAGE_PATIENCE
 from triage.cases.models import Implementation
 from triage.sandbox.errors import ToolchainError
 from triage.web import chart
@@ -53,7 +54,9 @@ def toolchains_compared(request: HttpRequest) -> HttpResponse:
     base, candidate = _suggested_pair(columns)
     base, candidate = request.GET.get("base", base), request.GET.get("candidate", candidate)
     try:
-        comparison = regressions.compare(toolchains.named(base), toolchains.named(candidate))
+        comparison = regressions.compare(
+            toolchains.named(base), toolchains.named(candidate), patience=2 * PAGE_PATIENCE
+        )
     except ToolchainError as error:
         return Refusal(HTTPStatus.NOT_FOUND, "not-found", str(error)).page(request)
 
