@@ -18,7 +18,7 @@ from .frames import frame_type_size
 from .interpreter.addresses import Placement
 from .interpreter.coroutines.async_ import AsyncCoroutine
 from .interpreter.coroutines.instance import DESTROY_AFTER_UNWINDING, Coroutine
-from .interpreter.halts import Fault, Kind, OutOfSteps
+from .interpreter.halts import Kind, OutOfSteps, UndefinedBehaviour
 from .interpreter.memory import Allocation, Storage
 from .signatures import undefined_behaviour_signature
 from .trial import PairedRun, Trial
@@ -66,7 +66,7 @@ _OTHER_FAULTS = {
 def cause_of(trial: Trial, run: PairedRun) -> Cause:
     """The more telling explanations come first. Some are experiments on the input, so they are tried one by one."""
     fault = run.halt.fault if isinstance(run.halt, Divergence) else run.halt
-    fault = fault if isinstance(fault, Fault) else None
+    fault = fault if isinstance(fault, UndefinedBehaviour) else None
     explanations = chain(
         _from_plan(trial, run),
         _from_fault(trial, run, fault) if fault else (),
@@ -92,7 +92,7 @@ def _from_plan(trial: Trial, run: PairedRun) -> Iterator[Cause]:
         )
 
 
-def _from_fault(trial: Trial, run: PairedRun, fault: Fault) -> Iterator[Cause]:
+def _from_fault(trial: Trial, run: PairedRun, fault: UndefinedBehaviour) -> Iterator[Cause]:
     allocation = fault.allocation
     if fault.kind in _OTHER_FAULTS:
         yield Cause(*_OTHER_FAULTS[fault.kind])
@@ -188,7 +188,7 @@ def _allocas_like(model: Instruction, function: Function) -> list[Instruction]:
     return [alloca for alloca in allocas if alloca.form.element_type == model.form.element_type]
 
 
-def _from_symptoms(run: PairedRun, fault: Fault | None) -> Iterator[Cause]:
+def _from_symptoms(run: PairedRun, fault: UndefinedBehaviour | None) -> Iterator[Cause]:
     halt = run.halt
     if fault and fault.kind is not Kind.UNDEFINED:
         yield Cause(

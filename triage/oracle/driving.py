@@ -24,7 +24,7 @@ from .interpreter.coroutines.retcon import RetconCoroutine
 from .interpreter.coroutines.switch import SwitchCoroutine, is_final
 from .interpreter.data import Datum
 from .interpreter.encoding import encode
-from .interpreter.halts import Exit, Fault, Halt, NotModelled
+from .interpreter.halts import Exit, Halt, NotModelled, UndefinedBehaviour
 from .interpreter.library.process import exit_normally, run_constructors
 from .interpreter.machine import Machine
 from .interpreter.memory import State
@@ -71,7 +71,7 @@ def record(machine: WatchingMachine, plan: Plan, conditions: Conditions, finds_f
     driver = _Driver(machine, recorder, plan, finds_frames)
     try:
         _to_the_end(recorder, driver.drive)
-    except Fault as fault:
+    except UndefinedBehaviour as fault:
         trace.trouble = fault
         driver.take_back_last_action()
     except Halt as halt:
@@ -79,12 +79,12 @@ def record(machine: WatchingMachine, plan: Plan, conditions: Conditions, finds_f
         machine.transfers.deepest = 0  # it might have gone deeper later
     machine.trace = None
     trace.steps = machine.steps_taken
-    trace.reached = list(machine.reached)[: driver.reached if isinstance(trace.trouble, Fault) else None]
+    trace.reached = list(machine.reached)[: driver.reached if isinstance(trace.trouble, UndefinedBehaviour) else None]
     trace.doubts, trace.transfers = list(machine.doubts), machine.transfers
     trace.freedoms = machine.freedoms.met
     started = machine.coroutines
     trace.history, trace.coroutines = started.history, started.started
-    history = started.history[: driver.moment if isinstance(trace.trouble, Fault) else None]
+    history = started.history[: driver.moment if isinstance(trace.trouble, UndefinedBehaviour) else None]
     trace.continued = {name for step, name in history if step not in ("start", THROW, HAND_OVER)}
     trace.elidable, trace.destroyed_at = list(started.elidable), started.destroyed_at
     return trace

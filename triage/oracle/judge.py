@@ -15,7 +15,7 @@ from splitter.ir.module import Module
 from .counterexamples import actual_behaviour, different
 from .driving import MAIN, Plan
 from .exploring import Explorer
-from .interpreter.halts import Fault, Halt, Kind, NotModelled, OutOfSteps
+from .interpreter.halts import Halt, Kind, NotModelled, OutOfSteps, UndefinedBehaviour
 from .interpreter.promises import unchecked
 from .reading import changes_ordinary_code, read_module
 from .trial import PairedRun, Trial
@@ -218,14 +218,14 @@ def _shortfalls(explorer: Explorer) -> Iterator[Reason]:
 def _has_run_its_course(trace: Trace) -> bool:
     """Reaching `unreachable` after a resume only shows that the coroutine is not meant to be resumed there."""
     trouble = trace.trouble
-    if isinstance(trouble, Fault):
+    if isinstance(trouble, UndefinedBehaviour):
         return trouble.kind is Kind.UNREACHABLE and bool(trace.actions)
     return trouble is None or (isinstance(trouble, OutOfSteps) and len(trace.events) > 1)
 
 
 def is_own_doing(plan: Plan, trace: Trace) -> bool:
     """Whether the run ended because the oracle threw, or called back, where the input counts on that not happening."""
-    if not isinstance(trace.trouble, Fault):
+    if not isinstance(trace.trouble, UndefinedBehaviour):
         return False
     return plan.hand_over is not None or (plan.throw_at is not None and trace.trouble.kind is Kind.NOUNWIND)
 
@@ -233,7 +233,7 @@ def is_own_doing(plan: Plan, trace: Trace) -> bool:
 def trouble_of(trace: Trace) -> Reason:
     trouble, entry = trace.trouble, trace.entry
     assert trouble is not None
-    if isinstance(trouble, Fault):
+    if isinstance(trouble, UndefinedBehaviour):
         sentence = f"The input has undefined behaviour on {entry}: it {trouble.detail}{_at(trouble, 'input')}."
         return Reason(Gap.UNDEFINED_INPUT, sentence)
     if isinstance(trouble, OutOfSteps):

@@ -6,7 +6,7 @@ from splitter.ir.module import Module
 from .driving import MAIN, Plan, record
 from .exploring import Explorer
 from .interpreter.addresses import AddressSpace
-from .interpreter.halts import Fault, NotModelled
+from .interpreter.halts import NotModelled, UndefinedBehaviour
 from .interpreter.library.printing import STDOUT
 from .interpreter.processor import Conditions
 from .interpreter.program import Program
@@ -72,7 +72,7 @@ def undefined_behaviour(text: str) -> list[str]:
 
 def _kinds(plan: Plan, trace: Trace) -> set[str]:
     kinds = set()
-    if isinstance(trace.trouble, Fault) and not is_own_doing(plan, trace):
+    if isinstance(trace.trouble, UndefinedBehaviour) and not is_own_doing(plan, trace):
         kinds.add(str(trace.trouble.kind))
     for event in trace.events:
         if event.has_undefined_value:

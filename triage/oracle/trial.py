@@ -18,7 +18,7 @@ from .driving import Plan, record, replay
 from .frames import async_records, frame_facts
 from .interpreter.addresses import AddressSpace, Placement
 from .interpreter.freedoms import PEDANTIC, Leeway, leeways
-from .interpreter.halts import BrokenPromise, Fault, Halt, Kind, NotModelled, OutOfSteps
+from .interpreter.halts import BrokenPromise, Halt, Kind, NotModelled, OutOfSteps, UndefinedBehaviour
 from .interpreter.machine import Machine
 from .interpreter.processor import Conditions, FrameFacts
 from .interpreter.program import LOCAL_LINKAGES, Program
@@ -115,7 +115,7 @@ class Trial:
         )
         replayer, halt = replay(self._output_machine, trace, run.plan, conditions)
         is_past_the_input = trace.is_cut_short and replayer.position == len(trace.events)
-        if is_past_the_input and not (isinstance(halt, Fault) and halt.kind is Kind.LOST_TAIL_CALL):
+        if is_past_the_input and not (isinstance(halt, UndefinedBehaviour) and halt.kind is Kind.LOST_TAIL_CALL):
             halt = None
         elif isinstance(halt, OutOfSteps) and steps < replayer.steps + self._most_steps_to(trace, replayer.position):
             if is_first_try and steps < _MOST_OUTPUT_STEPS:
@@ -150,7 +150,7 @@ class Trial:
             attempts.append(PEDANTIC)
         for leeway in attempts:
             halt = self._change_under(run, leeway)
-            if leeway is PEDANTIC and isinstance(halt, Fault):
+            if leeway is PEDANTIC and isinstance(halt, UndefinedBehaviour):
                 yield f"what the input does depends on {leeway.freedom}: at line {halt.line} it {halt.detail}"
             elif halt is not None:
                 yield f"what the input does depends on {leeway.freedom}"
@@ -187,13 +187,21 @@ class Trial:
         fault = halt.fault if isinstance(halt, Divergence) else halt
         event = trace.events[run.position] if run.position < len(trace.events) else None
         for doubt in trace.doubts[: event.doubts if event else None]:
-            if fault.kind in doubt.faults if isinstance(fault, Fault) else doubt.changes_events or self.is_optimised:
+            if (
+                fault.kind in doubt.faults
+                if isinstance(fault, UndefinedBehaviour)
+                else doubt.changes_events or self.is_optimised
+            ):
                 yield doubt.sentence
-        if isinstance(fault, Fault) and fault.kind is Kind.FREED and (run.position, fault.size) in trace.orphan_uses:
+        if (
+            isinstance(fault, UndefinedBehaviour)
+            and fault.kind is Kind.FREED
+            and (run.position, fault.size) in trace.orphan_uses
+        ):
             yield "the input uses a local of a coroutine after freeing its frame"
-        if isinstance(fault, Fault) and fault.kind is Kind.LOST_TAIL_CALL:
+        if isinstance(fault, UndefinedBehaviour) and fault.kind is Kind.LOST_TAIL_CALL:
             return
-        if isinstance(fault, Fault) and fault.kind is Kind.DEAD_STACK and not self.is_optimised:
+        if isinstance(fault, UndefinedBehaviour) and fault.kind is Kind.DEAD_STACK and not self.is_optimised:
             return
         if self.is_optimised:
             yield from self._optimiser_freedoms(run)
@@ -243,4 +251,4 @@ class Trial:
 def _rests_on_undefined(halt: Halt | None) -> bool:
     if isinstance(halt, Divergence):
         return halt.is_undefined
-    return isinstance(halt, Fault) and halt.kind is Kind.UNDEFINED
+    return isinstance(halt, UndefinedBehaviour) and halt.kind is Kind.UNDEFINED

@@ -1,19 +1,19 @@
 """Values at run time.
 
 Integers, addresses and the bits of floats are unsigned Python ints. Structs, arrays and vectors are tuples.
-A `Vague` stands for a value with undefined bits, or for a whole aggregate that is undefined. It has no arithmetic,
-so the quick paths need no test for it: they catch the TypeError.
+A `PartlyUndefined` stands for a value with undefined bits, or for a whole aggregate that is undefined. It has no
+arithmetic, so the quick paths need no test for it: they catch the TypeError.
 """
 
 from typing import Any, TypeAlias
 
-from .halts import Fault, Kind
+from .halts import Kind, UndefinedBehaviour
 
 Datum: TypeAlias = Any
 Registers: TypeAlias = list[Any]
 
 
-class Vague:
+class PartlyUndefined:
     """`unknown` has a one for each undefined bit; those bits are zero in `bits`."""
 
     __slots__ = ("bits", "unknown")
@@ -23,12 +23,12 @@ class Vague:
         self.unknown = unknown
 
     def __bool__(self) -> bool:
-        raise Fault(Kind.UNDEFINED, "branches on an undefined value")
+        raise UndefinedBehaviour(Kind.UNDEFINED, "branches on an undefined value")
 
 
-UNDEF = Vague(0, -1)
+UNDEF = PartlyUndefined(0, -1)
 #: Unlike undef, it survives `and` with zero. In memory it becomes undef.
-POISON = Vague(0, -1)
+POISON = PartlyUndefined(0, -1)
 
 
 def ones(bits: int) -> int:
@@ -42,18 +42,18 @@ def signed(value: int, bits: int) -> int:
 
 def parts(value: Datum) -> tuple[int, int]:
     """The defined bits of a scalar, and the mask of the others."""
-    return (value.bits, value.unknown) if type(value) is Vague else (value, 0)
+    return (value.bits, value.unknown) if type(value) is PartlyUndefined else (value, 0)
 
 
 def from_parts(bits: int, unknown: int, full: int) -> Datum:
     unknown &= full
-    return Vague(bits & full & ~unknown, unknown) if unknown else bits & full
+    return PartlyUndefined(bits & full & ~unknown, unknown) if unknown else bits & full
 
 
 def known(value: Datum, use: str) -> int:
     """The value, which has to be defined for this use, such as "prints"."""
     if type(value) is not int:
-        raise Fault(Kind.UNDEFINED, f"{use} an undefined value")
+        raise UndefinedBehaviour(Kind.UNDEFINED, f"{use} an undefined value")
     return value
 
 

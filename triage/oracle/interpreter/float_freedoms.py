@@ -25,7 +25,7 @@ def with_freedoms(code: Code, instruction: Instruction, operation: Operation, so
     rules = _Rules(code, instruction, source, result)
     exact = operation.exact
     if rules.is_always_free:
-        return Operation(lambda *operands: rules.apply(exact, operands), operation.vague)
+        return Operation(lambda *operands: rules.apply(exact, operands), operation.on_undefined)
     if not isinstance(result, FloatType) or rules.name in _BITWISE:
         return operation
     infinity, magnitude = floats.infinity(result.text), floats.sign_bit(result.text) - 1

@@ -58,8 +58,8 @@ class Halt(Exception):
         self.detail = detail
 
 
-class Fault(Halt):
-    """Undefined behaviour. `detail` goes on from "the code": "reads 4 bytes of %x after it was freed"."""
+class UndefinedBehaviour(Halt):
+    """`detail` goes on from "the code": "reads 4 bytes of %x after it was freed"."""
 
     def __init__(self, kind: Kind, detail: str, allocation: Any = None, size: int = 0) -> None:
         super().__init__(detail)
@@ -69,7 +69,7 @@ class Fault(Halt):
         self.size = size
 
 
-class BrokenPromise(Fault):
+class BrokenPromise(UndefinedBehaviour):
     """It would go unnoticed if the code were run as written."""
 
 

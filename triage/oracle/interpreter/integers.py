@@ -9,18 +9,18 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from .data import POISON, UNDEF, Datum, from_parts, known, ones, parts, signed
-from .halts import Fault, Kind
+from .halts import Kind, UndefinedBehaviour
 
 
 class Operation(NamedTuple):
     exact: Callable[..., Datum]
-    vague: Callable[..., Datum]
+    on_undefined: Callable[..., Datum]
 
     def apply(self, *operands: Datum) -> Datum:
         try:
             return self.exact(*operands)
         except TypeError:
-            return self.vague(*operands)
+            return self.on_undefined(*operands)
 
 
 def spreading(exact: Callable[..., Datum]) -> Operation:
@@ -43,14 +43,14 @@ def _wrapping(opcode: str, bits: int, flags: frozenset[str]) -> Operation:
             return POISON
         return result & full
 
-    def vague(left: Datum, right: Datum) -> Datum:
+    def on_undefined(left: Datum, right: Datum) -> Datum:
         if left is POISON or right is POISON:
             return POISON
         (left, left_unknown), (right, right_unknown) = parts(left), parts(right)
         unknown = left_unknown | right_unknown
         return from_parts(compute(left, right), unknown | -unknown, full)  # a carry only travels upwards
 
-    return Operation(exact, vague)
+    return Operation(exact, on_undefined)
 
 
 def _bitwise(opcode: str, bits: int, flags: frozenset[str]) -> Operation:
@@ -59,7 +59,7 @@ def _bitwise(opcode: str, bits: int, flags: frozenset[str]) -> Operation:
     def disjoint(left: int, right: int) -> Datum:
         return POISON if left & right else left | right
 
-    def vague(left: Datum, right: Datum) -> Datum:
+    def on_undefined(left: Datum, right: Datum) -> Datum:
         if left is POISON or right is POISON:
             return POISON
         (left, left_unknown), (right, right_unknown) = parts(left), parts(right)
@@ -70,7 +70,7 @@ def _bitwise(opcode: str, bits: int, flags: frozenset[str]) -> Operation:
             unknown &= ~(left | right)
         return from_parts(compute(left, right), unknown, ones(bits))
 
-    return Operation(disjoint if "disjoint" in flags else compute, vague)
+    return Operation(disjoint if "disjoint" in flags else compute, on_undefined)
 
 
 def _shift(opcode: str, bits: int, flags: frozenset[str]) -> Operation:
@@ -93,12 +93,12 @@ def _shift(opcode: str, bits: int, flags: frozenset[str]) -> Operation:
             return POISON
         return result
 
-    def vague(value: Datum, count: Datum) -> Datum:
+    def on_undefined(value: Datum, count: Datum) -> Datum:
         if value is POISON or type(count) is not int:
             return POISON
         return from_parts(move(value.bits, count), move(value.unknown & full, count), full)
 
-    return Operation(exact, vague)
+    return Operation(exact, on_undefined)
 
 
 def _division(opcode: str, bits: int, flags: frozenset[str]) -> Operation:
@@ -106,18 +106,18 @@ def _division(opcode: str, bits: int, flags: frozenset[str]) -> Operation:
         if opcode[0] == "s":
             dividend, divisor = signed(dividend, bits), signed(divisor, bits)
         if divisor == 0 or (divisor == -1 and dividend == -(1 << (bits - 1))):
-            raise Fault(Kind.DIVISION, "divides by zero" if divisor == 0 else "overflows a division")
+            raise UndefinedBehaviour(Kind.DIVISION, "divides by zero" if divisor == 0 else "overflows a division")
         quotient = abs(dividend) // abs(divisor) * (-1 if (dividend < 0) != (divisor < 0) else 1)
         remainder = dividend - quotient * divisor
         if remainder and "exact" in flags:
             return POISON
         return (quotient if opcode.endswith("div") else remainder) & ones(bits)
 
-    def vague(dividend: Datum, divisor: Datum) -> Datum:
+    def on_undefined(dividend: Datum, divisor: Datum) -> Datum:
         known(divisor, "divides by")
         return POISON if dividend is POISON else UNDEF
 
-    return Operation(exact, vague)
+    return Operation(exact, on_undefined)
 
 
 _BINARY = {
@@ -149,7 +149,7 @@ def comparison(predicate: str, bits: int, same_sign: bool = False) -> Operation:
         defined, unknown = parts(value)
         return (defined ^ flip) & ~unknown, ((defined ^ flip) | unknown) & full
 
-    def vague(left: Datum, right: Datum) -> Datum:
+    def on_undefined(left: Datum, right: Datum) -> Datum:
         if left is POISON or right is POISON:
             return POISON
         if predicate in ("eq", "ne"):
@@ -159,7 +159,7 @@ def comparison(predicate: str, bits: int, same_sign: bool = False) -> Operation:
         answers = {holds(one, other) for one in extremes(left) for other in extremes(right)}
         return int(answers.pop()) if len(answers) == 1 else UNDEF
 
-    return Operation(of_one_sign if same_sign else exact, vague)
+    return Operation(of_one_sign if same_sign else exact, on_undefined)
 
 
 @lru_cache(maxsize=512)
@@ -180,9 +180,9 @@ def resize(source: int, target: int, keeps_sign: bool = False, flags: frozenset[
             return POISON
         return result
 
-    def vague(value: Datum) -> Datum:
+    def on_undefined(value: Datum) -> Datum:
         if value is POISON:
             return POISON
         return from_parts(convert(value.bits), convert(value.unknown & ones(source)), full)
 
-    return Operation(checked if flags else convert, vague)
+    return Operation(checked if flags else convert, on_undefined)

@@ -12,7 +12,7 @@ from .addresses import PAGE_BITS
 from .code import Code, Step
 from .data import POISON, UNDEF, Datum, Registers, known, members, ones, parts, signed
 from .float_freedoms import with_freedoms
-from .halts import Fault, Kind
+from .halts import Kind, UndefinedBehaviour
 from .integers import spreading
 from .memory import State, Storage
 from .operations import count_of, lane_by_lane, scalar
@@ -123,10 +123,10 @@ def _copy(code: Code, call: Instruction) -> Step:
         data, mask = processor.memory.read(source, known(size, "sizes a copy by"), source_align)
         processor.memory.write(target, data, mask, target_align)
         if is_disjoint and size and 0 < abs(target - source) < size:
-            raise Fault(Kind.OVERLAP, "copies between bytes that overlap, as only memmove may")
+            raise UndefinedBehaviour(Kind.OVERLAP, "copies between bytes that overlap, as only memmove may")
         processor.charge(size)
 
-    return calling(code, call, copy, call.arguments[:3])
+    return calling(code, call, copy, [call.destination, call.source, call.length])
 
 
 def _fill(code: Code, call: Instruction) -> Step:
@@ -139,7 +139,7 @@ def _fill(code: Code, call: Instruction) -> Step:
             allocation.put(offset, bytes([bits]) * size, bytes([unknown & 0xFF]) * size)
             processor.charge(size)
 
-    return calling(code, call, fill, call.arguments[:3])
+    return calling(code, call, fill, [call.destination, call.value, call.length])
 
 
 def _lifetime(code: Code, call: Instruction) -> Step:
@@ -185,10 +185,10 @@ def _stackrestore(code: Code, call: Instruction) -> Step:
     def restore(saved: Datum) -> None:
         saves, current = processor.state_of(_SavedStacks), processor.stack[-1].locals
         if not 0 < known(saved, "sets the stack pointer to") <= len(saves):
-            raise Fault(Kind.FOREIGN_STACK, "restores a stack pointer that was never saved")
+            raise UndefinedBehaviour(Kind.FOREIGN_STACK, "restores a stack pointer that was never saved")
         activation, count = saves[saved - 1]
         if activation.locals is not current:
-            raise Fault(Kind.FOREIGN_STACK, "restores the stack pointer of a call that has returned")
+            raise UndefinedBehaviour(Kind.FOREIGN_STACK, "restores the stack pointer of a call that has returned")
         for local in current[count:]:
             local.become(State.GONE)
         del current[count:]
@@ -199,7 +199,7 @@ def _stackrestore(code: Code, call: Instruction) -> Step:
 def _assume(code: Code, call: Instruction) -> Step:
     def assume(condition: Datum) -> None:
         if not condition:
-            raise Fault(Kind.ASSUMPTION, "assumes something false")
+            raise UndefinedBehaviour(Kind.ASSUMPTION, "assumes something false")
 
     return calling(code, call, assume, call.arguments)
 

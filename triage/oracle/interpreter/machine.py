@@ -14,7 +14,7 @@ from .code import Code, Segment, Site
 from .compiling import compile_segment
 from .coroutines.instance import Coroutines
 from .data import Datum, known
-from .halts import Fault, Kind
+from .halts import Kind, UndefinedBehaviour
 from .library.heap import Heap
 from .library.printing import STREAMS
 from .memory import Allocation, Storage
@@ -99,8 +99,8 @@ class Machine(Processor):
         name = space.symbol_at(address)
         if name is None or space.known_address(name) != address or self.program.function(name) is None:
             if address == 0:
-                raise Fault(Kind.NULL, "calls a null pointer")
-            raise Fault(Kind.BAD_CALL, "calls an address at which there is no function")
+                raise UndefinedBehaviour(Kind.NULL, "calls a null pointer")
+            raise UndefinedBehaviour(Kind.BAD_CALL, "calls an address at which there is no function")
         callee = self._callees_by_address[address] = self.callee_named(name)
         return callee
 

@@ -21,7 +21,7 @@ from .addresses import PAGE_BITS, Placement
 from .code import SCRATCH, Code, Segment, Site
 from .data import POISON, Datum, Registers, known
 from .freedoms import PEDANTIC, Freedoms, Leeway
-from .halts import Doubt, Fault, Halt, Kind, NotModelled, OutOfSteps
+from .halts import Doubt, Halt, Kind, NotModelled, OutOfSteps, UndefinedBehaviour
 from .memory import Allocation, Memory, State, Storage
 from .program import Program
 from .threads import Activation, Thread, Thrown
@@ -82,9 +82,11 @@ class Conditions:
     input_transfers: Transfers | None = None
 
 
-def wrong_convention(callee: Function, used: str) -> Fault:
+def wrong_convention(callee: Function, used: str) -> UndefinedBehaviour:
     stated = callee.header.convention or "ccc"
-    return Fault(Kind.CONVENTION, f"calls {callee.ref}, whose calling convention is {stated}, with {used or 'ccc'}")
+    return UndefinedBehaviour(
+        Kind.CONVENTION, f"calls {callee.ref}, whose calling convention is {stated}, with {used or 'ccc'}"
+    )
 
 
 class Processor:
@@ -299,7 +301,7 @@ class Processor:
         self.exceptions[thrown.address] = self.thread.in_flight = thrown
         while (site := self.stack[-1].site).unwind is None:
             if self.is_strict and "nounwind" in site.attributes:
-                raise Fault(Kind.NOUNWIND, "throws through a call that is nounwind")
+                raise UndefinedBehaviour(Kind.NOUNWIND, "throws through a call that is nounwind")
             self._pop_unwinding()
         return site.unwind
 
@@ -310,12 +312,12 @@ class Processor:
     def _pop_unwinding(self) -> None:
         code = self.stack[-1].code
         if self.is_strict and code and code.is_nounwind:
-            raise Fault(Kind.NOUNWIND, f"throws out of {code.function.ref}, which is nounwind")
+            raise UndefinedBehaviour(Kind.NOUNWIND, f"throws out of {code.function.ref}, which is nounwind")
         for allocation, offset, size in self.stack[-1].dead_on_unwind:
             allocation.discard(offset, size)
         self.pop()
 
     def exception_at(self, address: Datum) -> Thrown:
         if known(address, "takes for an exception") not in self.exceptions:
-            raise Fault(Kind.WILD, "takes something for an exception that is none")
+            raise UndefinedBehaviour(Kind.WILD, "takes something for an exception that is none")
         return self.exceptions[address]

@@ -27,7 +27,7 @@ _PACKERS = {
 
 
 def computing(code: Code, instruction: Instruction, operation: Operation, operands: Sequence[Value]) -> Step:
-    exact, vague = operation
+    exact, on_undefined = operation
     result, slots = code.result(instruction), [code.slot(operand) for operand in operands]
     first, second = slots[0], slots[-1]
 
@@ -35,13 +35,13 @@ def computing(code: Code, instruction: Instruction, operation: Operation, operan
         try:
             registers[result] = exact(registers[first])
         except TypeError:
-            registers[result] = vague(registers[first])
+            registers[result] = on_undefined(registers[first])
 
     def binary(registers: Registers) -> None:
         try:
             registers[result] = exact(registers[first], registers[second])
         except TypeError:
-            registers[result] = vague(registers[first], registers[second])
+            registers[result] = on_undefined(registers[first], registers[second])
 
     def general(registers: Registers) -> None:
         registers[result] = operation.apply(*[registers[slot] for slot in slots])

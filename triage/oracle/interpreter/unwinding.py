@@ -10,7 +10,7 @@ from splitter.ir.values import Constant
 from .addresses import PAGE_BITS
 from .code import Code, Leave, Segment
 from .data import Datum, Registers, known
-from .halts import Fault, Kind
+from .halts import Kind, UndefinedBehaviour
 from .memory import Allocation
 from .threads import Thrown
 
@@ -110,9 +110,11 @@ def _catchpad(code: Code, pad: Instruction) -> Leave:
     arguments = code.values(pad.operands[1:])
 
     def receive(thrown: Thrown, descriptor: Datum, flags: Datum, place: Datum) -> None:
-        named = pad.operands[3]
+        *_, named = pad.operands
         if not isinstance(named, Constant) and not (isinstance(named, Instruction) and named.opcode == "alloca"):
-            raise Fault(Kind.CATCH_OBJECT, f"catches into {named.ref}, but the runtime can only fill an alloca")
+            raise UndefinedBehaviour(
+                Kind.CATCH_OBJECT, f"catches into {named.ref}, but the runtime can only fill an alloca"
+            )
         local, _ = processor.memory.reach(place, 0)
         processor.state_of(CatchObjects).add(local)
         address = thrown.address + thrown.types.get(descriptor, 0)

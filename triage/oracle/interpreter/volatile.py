@@ -5,7 +5,7 @@ from splitter.ir.types import ArrayType, StructType
 from splitter.ir.values import Value
 
 from .code import Code, Step
-from .data import Datum, Registers, Vague
+from .data import Datum, PartlyUndefined, Registers
 from .freedoms import UNDEFINED_BITS
 from .processor import Processor
 
@@ -54,6 +54,6 @@ def _place(processor: Processor, address: Datum) -> str:
 
 
 def _value(processor: Processor, value: Datum) -> str:
-    if type(value) is Vague:
+    if type(value) is PartlyUndefined:
         value = processor.freedoms.choose(UNDEFINED_BITS, value, 0)
     return f" with {value}" if type(value) is int and value not in processor.memory.space.everything else ""

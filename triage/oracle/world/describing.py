@@ -4,7 +4,7 @@ from splitter.ir.types import FloatType, IntType, PointerType, Type, member_type
 
 from ..interpreter import floats
 from ..interpreter.addresses import AddressSpace
-from ..interpreter.data import Vague, signed
+from ..interpreter.data import PartlyUndefined, signed
 from ..interpreter.library.printing import STDOUT
 from ..interpreter.volatile import VOLATILE
 from .trace import Event, Seen, Sight
@@ -20,7 +20,7 @@ def describe_value(value: Seen, type_: Type, space: AddressSpace) -> str:
         return "{" + ", ".join(parts + ["..."] * (len(value) > _MOST_MEMBERS)) + "}"
     if isinstance(value, Sight):
         return f"a pointer to {value.allocation}" if value.allocation else "a continuation"
-    if isinstance(value, Vague):
+    if isinstance(value, PartlyUndefined):
         return "undef"
     if isinstance(type_, PointerType):
         return "null" if not value else space.symbol_at(value) or "a pointer"

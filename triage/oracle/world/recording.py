@@ -14,8 +14,8 @@ from ..interpreter.coroutines.handles import DESTROY, RESUME
 from ..interpreter.coroutines.instance import Coroutine
 from ..interpreter.coroutines.retcon import RetconCoroutine
 from ..interpreter.coroutines.switch import SwitchCoroutine, frame_size, is_final
-from ..interpreter.data import Datum, Vague
-from ..interpreter.halts import Fault, Kind
+from ..interpreter.data import Datum, PartlyUndefined
+from ..interpreter.halts import Kind, UndefinedBehaviour
 from ..interpreter.machine import Machine
 from ..interpreter.memory import Allocation
 from .effects import Access, Effects
@@ -56,7 +56,7 @@ class Recorder(Surroundings):
 
     def _add(self, event: Event, values: Sequence[Datum] = ()) -> Event:
         event.has_undefined_value = any(
-            type(value) is Vague and not value.bits and value.unknown & 1 for value in values
+            type(value) is PartlyUndefined and not value.bits and value.unknown & 1 for value in values
         )
         if not event.line:
             event.function, event.line = self.machine.position()
@@ -198,7 +198,7 @@ class Recorder(Surroundings):
 
     def note_orphan_use(self, size: int) -> None:
         if self._has_called_back:
-            raise Fault(Kind.FREED, "uses a local of a coroutine that unknown code has destroyed")
+            raise UndefinedBehaviour(Kind.FREED, "uses a local of a coroutine that unknown code has destroyed")
         self.trace.orphan_uses.add((len(self.trace.events), size))
 
 

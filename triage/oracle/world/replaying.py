@@ -5,8 +5,8 @@ from __future__ import annotations
 from enum import Enum, auto
 
 from ..interpreter.code import Site
-from ..interpreter.data import Datum, Vague, members, ones, parts
-from ..interpreter.halts import Fault, Halt, Kind
+from ..interpreter.data import Datum, PartlyUndefined, members, ones, parts
+from ..interpreter.halts import Halt, Kind, UndefinedBehaviour
 from ..interpreter.machine import Machine
 from ..interpreter.memory import Allocation
 from .effects import Effects
@@ -33,7 +33,7 @@ class Divergence(Halt):
         aspect: Aspect,
         detail: str = "",
         sight: Sight | None = None,
-        fault: Fault | None = None,
+        fault: UndefinedBehaviour | None = None,
         is_undefined: bool = False,
     ) -> None:
         super().__init__(detail)
@@ -123,7 +123,7 @@ class Replayer(Surroundings):
             for offset, data in sight.writes:
                 try:
                     self.memory.write(self.addresses[sight] + offset, data)
-                except Fault as fault:
+                except UndefinedBehaviour as fault:
                     raise Divergence(Aspect.POINTER, fault.detail, sight, fault) from None
         if expected.heap_objects is not None and len(self.machine.heap) > expected.heap_objects:
             leak = Divergence(Aspect.LEAK)
@@ -146,7 +146,7 @@ class Replayer(Surroundings):
                 self._match(part, member)
         elif type(seen) is Sight:
             self._match_pointer(seen, value, within)
-        elif seen is not None and not (type(seen) is Vague and seen.unknown == -1):
+        elif seen is not None and not (type(seen) is PartlyUndefined and seen.unknown == -1):
             (bits, unknown), (actual_bits, actual_unknown) = parts(seen), parts(value)
             if unknown:
                 actual_unknown &= ones((bits | unknown).bit_length())
@@ -171,8 +171,8 @@ class Replayer(Surroundings):
             allocation, offset = self.memory.reach(address, sight.size)
             if (address - sight.address + expected.base) % sight.align and self.memory.checks_alignment:
                 detail = f"finds it at offset {offset} of {allocation}, which is not aligned to {sight.align}"
-                raise Fault(Kind.MISALIGNED, detail, allocation)
-        except Fault as fault:
+                raise UndefinedBehaviour(Kind.MISALIGNED, detail, allocation)
+        except UndefinedBehaviour as fault:
             raise Divergence(Aspect.POINTER, fault.detail, sight, fault) from None
         if self.position >= self._forgiven:
             _match_bytes(sight, allocation, offset)

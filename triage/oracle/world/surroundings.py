@@ -9,7 +9,7 @@ from splitter.ir.types import PTR, PointerType, Type
 
 from ..interpreter.code import Site
 from ..interpreter.coroutines.handles import function_in
-from ..interpreter.data import UNDEF, Datum, Vague
+from ..interpreter.data import UNDEF, Datum, PartlyUndefined
 from ..interpreter.halts import Exit
 from ..interpreter.machine import Machine
 from ..interpreter.memory import Allocation
@@ -60,7 +60,7 @@ class Surroundings:
             for value, type_ in zip(arguments, effects.types, strict=False)
             if not isinstance(type_, PointerType) and type(value) is not tuple
         ]
-        if any(type(value) is Vague for value in numbers):
+        if any(type(value) is PartlyUndefined for value in numbers):
             return UNDEF
         question = (callee, effects.result_type, *[value for value in numbers if value not in private])
         return self.outside.answer(question, effects.result_type, effects.result_constraints)

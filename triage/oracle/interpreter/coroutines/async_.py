@@ -10,7 +10,7 @@ from splitter.ir.values import Value
 
 from ..code import SCRATCH, Code, Leave, Segment, Site, Step
 from ..data import UNDEF, Datum, Registers, known
-from ..halts import Doubt, Fault, Kind
+from ..halts import Doubt, Kind, UndefinedBehaviour
 from ..memory import Memory
 from ..operations import count_of
 from ..steps import calling
@@ -75,7 +75,9 @@ def _continuation(code: Code, resume: Instruction) -> Datum:
         context = project(code, suspend, arguments[context_position(code, suspend)])
         coroutine = processor.state_of(Coroutines).suspended(context, code, site)
         if coroutine.point is not suspend:
-            raise Fault(Kind.NOT_SUSPENDED, f"calls a continuation of {coroutine.name} that is out of date")
+            raise UndefinedBehaviour(
+                Kind.NOT_SUSPENDED, f"calls a continuation of {coroutine.name} that is out of date"
+            )
         return coroutine.resume(tuple(arguments[: count_of(suspend.type)]))
 
     if suspend is None:

@@ -8,7 +8,7 @@ from splitter.ir.instructions import Instruction
 
 from ..code import Code, Segment, Site
 from ..data import Datum, Registers, known
-from ..halts import Doubt, Fault, Kind, NotModelled
+from ..halts import Doubt, Kind, NotModelled, UndefinedBehaviour
 from ..memory import Allocation, State
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ class Coroutine:
         """Takes these bytes for the frame. What they hold from now on is the splitter's business."""
         allocation = self.processor.memory.find(known(start, "puts the frame at"))
         if allocation is None:
-            raise Fault(Kind.NO_FRAME, f"gives the frame of {self.name} no memory")
+            raise UndefinedBehaviour(Kind.NO_FRAME, f"gives the frame of {self.name} no memory")
         self.host, offset = self.processor.memory.reach(start, size, "writes")
         self.host.undefine(offset, size)
         self.frame = range(start, start + size)
@@ -157,7 +157,9 @@ class Coroutines:
     def suspended(self, key: Datum, code: Code, site: Site) -> Coroutine:
         coroutine = self.by_key.get(known(key, "resumes"))
         if coroutine is None or coroutine.point is None or coroutine.code is not code:
-            raise Fault(Kind.NOT_SUSPENDED, f"resumes or destroys {code.function.ref}, which is not suspended")
+            raise UndefinedBehaviour(
+                Kind.NOT_SUSPENDED, f"resumes or destroys {code.function.ref}, which is not suspended"
+            )
         if site.convention is not None and site.convention not in code.expected_conventions:
             code.processor.doubts.setdefault(
                 Doubt(

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from .. import floats
 from ..data import Datum, known, ones, signed
-from ..halts import Fault, Kind, NotModelled
+from ..halts import Kind, NotModelled, UndefinedBehaviour
 from ..processor import Processor
 from .model import Model
 
@@ -27,7 +27,7 @@ def _formatted(processor: Processor, template: Datum, arguments: Sequence[Datum]
 def _take(arguments: Iterator[Datum]) -> int:
     value = next(arguments, None)
     if value is None:
-        raise Fault(Kind.UNDEFINED, "gives printf too few arguments")
+        raise UndefinedBehaviour(Kind.UNDEFINED, "gives printf too few arguments")
     return known(value, "prints")
 
 

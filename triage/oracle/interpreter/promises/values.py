@@ -13,7 +13,7 @@ from splitter.ir.types import IntType, PointerType, Type
 from .. import floats
 from ..code import Code, Step
 from ..data import POISON, Datum, Registers, ones
-from ..halts import BrokenPromise, Fault, Kind
+from ..halts import BrokenPromise, Kind, UndefinedBehaviour
 from ..memory import Memory
 from ..operations import scalar
 from .added import Promise, access_place, added_by, callee_of
@@ -76,7 +76,7 @@ def _require_extent(memory: Memory, address: int, size: int, what: str) -> None:
     """A local counts as dereferenceable outside its lifetime too."""
     try:
         memory.reach(address, size)
-    except Fault as fault:
+    except UndefinedBehaviour as fault:
         if fault.kind is not Kind.OUTSIDE_LIFETIME:
             detail = f"{what} a pointer that is promised to be dereferenceable, but any use of it {fault.detail}"
             raise BrokenPromise(fault.kind, detail, fault.allocation, fault.size) from None
