@@ -84,6 +84,12 @@ FREEDOMS = {
     "false memory(none)": ("%a = call i64 @next()\n%b = call i64 @next()\n%r = add i64 %a, %b",
                            "define i64 @next() noinline nounwind willreturn memory(none) {\n%v = load i64, ptr @cell\n"
                            "%r = add i64 %v, 1\nstore i64 %r, ptr @cell\nret i64 %r\n}", "promise"),
+    "false nofpclass": ("%z = load double, ptr @zero\n%r = call i64 @is_zero(double %z)",
+                        "define i64 @is_zero(double nofpclass(zero nan) %x) noinline {\n%c = fcmp oeq double %x, 0.0\n"
+                        "%r = zext i1 %c to i64\nret i64 %r\n}", "promise"),
+    "denormal": ("%x = call double @halve()" + BITS,
+                 'define double @halve() noinline "denormal-fp-math"="preserve-sign" {\n'
+                 "%x = fmul double 0x0010000000000000, 0.5\nret double %x\n}", "denormal"),
     "merged constants": ("%p = load volatile ptr, ptr @place\n%c = icmp eq ptr %p, @twin\n%r = zext i1 %c to i64",
                          "@place = global ptr @single\n@single = private unnamed_addr constant i64 7\n"
                          "@twin = private unnamed_addr constant i64 7", "promise"),
@@ -153,6 +159,20 @@ def test_native_runs_differ_too(name):
 def test_what_flags_and_attributes_rule_out_is_the_inputs_fault(computation, rest):
     text = printing(computation, rest)
     assert "The input has undefined behaviour" in check(text, opt_split(text)).message
+
+
+def test_a_store_that_is_dead_on_unwinding_may_go():
+    text = coroutine(
+        resumed="invoke void @fill(ptr @result) to label %release unwind label %pad\nunused:",
+        more="pad:\n%caught = landingpad { ptr, i32 } catch ptr null\nbr label %release",
+        rest="@result = global i32 0\ndeclare void @may_throw() memory(inaccessiblemem: readwrite)\n"
+        "define void @fill(ptr noalias dead_on_unwind %out) noinline {\n"
+        "store i32 1, ptr %out\ncall void @may_throw()\nstore i32 2, ptr %out\nret void\n}",
+    )
+    output = optimised(text)
+    assert "store i32 1," not in output
+    assert check(text, output).verdict == "same"
+    assert check(text.replace("dead_on_unwind", ""), output).verdict == "different"
 
 
 @pytest.mark.parametrize(
