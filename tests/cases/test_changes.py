@@ -30,6 +30,9 @@ def test_a_candidate_may_not_reject_what_its_base_handled():
     base = Observation("ok", "same", major=22)
     rejects = Observation("unreadable", major=22, was_given=True)
     assert change(base, rejects) is Change.NEWLY_BROKEN
+    assert change(base._replace(outcome="miscompile"), rejects) is Change.NEWLY_BROKEN
+    assert change(base._replace(outcome="crash"), rejects) is Change.CANNOT_TELL
+    assert change(rejects, rejects) is Change.NO_EVIDENCE
     assert change(base, rejects._replace(major=23)) is Change.CANNOT_TELL
     assert change(base, rejects._replace(major=21)) is Change.NO_EVIDENCE
     assert change(base, rejects._replace(major=23, was_given=False)) is Change.NO_EVIDENCE

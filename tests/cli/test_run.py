@@ -78,6 +78,8 @@ def test_a_toolchain_is_added_gates_an_upgrade_and_is_removed(machine, database,
     assert done.returncode == 0 and "1 fixed" in done.stdout
 
 
-def test_releases_that_are_already_there_are_not_installed(machine):
-    done = machine(opts=[21, 22]).run("toolchains", "install", "--newest", "2")
+def test_releases_that_are_already_there_are_not_installed(machine, llvm23_prefix):
+    laptop = machine(opts=[22])
+    laptop.run("toolchains", "add", "opt-23", llvm23_prefix)
+    done = laptop.run("toolchains", "install", "--newest", "2")
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")

@@ -32,10 +32,13 @@ def change(base: Observation, candidate: Observation) -> Change:
         return Change.PENDING
     if candidate.is_too_new or (candidate.fails and (base.is_too_new or base.is_lost)):
         return Change.CANNOT_TELL
-    is_rejected = base.outcome == Outcome.OK and candidate.outcome == Outcome.UNREADABLE and candidate.was_given
-    if is_rejected and 0 < base.major <= candidate.major:
-        # One version gets one text. A later one may have dropped a spelling that we do not know to be gone.
-        return Change.NEWLY_BROKEN if base.major == candidate.major else Change.CANNOT_TELL
+    is_rejected = candidate.outcome == Outcome.UNREADABLE and candidate.was_given
+    was_compiled = base.outcome in (Outcome.OK, Outcome.MISCOMPILE)
+    if is_rejected and 0 < base.major == candidate.major and (was_compiled or base.fails):
+        # One version gets one text. Rejecting what used to crash may be the fix, or may hide the fault.
+        return Change.NEWLY_BROKEN if was_compiled else Change.CANNOT_TELL
+    if is_rejected and was_compiled and 0 < base.major < candidate.major:
+        return Change.CANNOT_TELL  # it may have dropped a spelling that we do not know to be gone
     if candidate.fails:
         if base.fails:
             return Change.STILL_BROKEN
