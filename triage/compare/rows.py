@@ -5,11 +5,13 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
+from splitter.ir.strings import STRING
+
 from .results import Stretch
 
 CONTEXT = 3
 LONGEST_MARKED = 400  # words in a line; marking costs their square
-_WORD = re.compile(r'[%@!#]?"[^"]*"|[-%@!#\w.$]+|\s+|.')
+_WORD = re.compile(rf"[%@!#]?{STRING}|[-%@!#\w.$]+|\s+|.")
 
 
 class Row(NamedTuple):
