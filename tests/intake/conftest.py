@@ -8,6 +8,7 @@ from triage.sandbox.limits import DEFAULT_LIMITS
 def read(registry):
     def read(data, name="report.ll", *, limits=DEFAULT_LIMITS, **options):
         data = data.encode() if isinstance(data, str) else data
-        return intake.read(data, name, intake.Options(**options), registry=registry, limits=limits)
+        report = intake.read(data, name, intake.Options(**options), registry=registry, limits=limits)
+        return intake.admitted(report, registry, limits) if report.unit else report
 
     return read

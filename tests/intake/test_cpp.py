@@ -1,11 +1,12 @@
 import pytest
 
 from splitter.ir.errors import IRError
-from tests.llvm import CORPUS, PIPELINE
+from tests.llvm import CORPUS
 from triage import intake
 from triage.sandbox import processes
 from triage.toolchains.registry import Registry
 
+OPTIMISED = "default<O2>"
 SOURCE = "void use(int *);\nint standard() { int local; use(&local); return __cplusplus; }\n"
 
 
@@ -13,19 +14,19 @@ def test_a_coroutine_is_compiled_but_not_split(read):
     source = (CORPUS / "reports/lifetime_restarted.cpp").read_text()
     report = read(source.encode("utf-16"), "report.cpp", passes="default<O2>")
     assert "presplitcoroutine" in report.text
-    assert (report.source, report.passes) == (source, "default<O2>")
+    assert (report.unit.text, report.passes) == (source, "default<O2>")
 
 
 @pytest.mark.parametrize(
     ("options", "passes", "present"),
     [
-        ({}, PIPELINE, "ret i32 202002"),
-        ({}, PIPELINE, "llvm.lifetime.start"),
+        ({}, OPTIMISED, "ret i32 202002"),
+        ({}, OPTIMISED, "llvm.lifetime.start"),
         ({"passes": "default<O0>"}, "default<O0>", "optnone"),
         ({"level": "z"}, "default<Oz>", "minsize"),
-        ({"standard": "17"}, PIPELINE, "ret i32 201703"),
-        ({"target": "aarch64-linux-gnu"}, PIPELINE, 'target triple = "aarch64'),
-        ({"async_exceptions": True}, PIPELINE, "eh-asynch"),
+        ({"standard": "17"}, OPTIMISED, "ret i32 201703"),
+        ({"target": "aarch64-linux-gnu"}, OPTIMISED, 'target triple = "aarch64'),
+        ({"async_exceptions": True}, OPTIMISED, "eh-asynch"),
     ],
 )
 def test_options(read, options, passes, present):
@@ -76,5 +77,6 @@ def test_an_include_reads_nothing_but_headers(read, tmp_path, template):
 
 def test_without_a_clang_it_says_how_to_get_one(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", "")
+    registry = Registry(tmp_path)
     with pytest.raises(IRError, match="toolchains install --clang"):
-        intake.read(SOURCE.encode(), "report.cpp", registry=Registry(tmp_path))
+        intake.admitted(intake.read(SOURCE.encode(), "report.cpp", registry=registry), registry)

@@ -42,15 +42,18 @@ def store_files(
             return None
         return Draft.of(intake.name_of(file), report)
 
-    def check(share: list[tuple[Path, Draft]]) -> None:
-        """One child clears most of the files at once. The rest get a closer look."""
-        cleared = intake.surely_parse([draft.input.text for _, draft in share], settings.LIMITS)
-        for (file, draft), is_cleared in zip(share, cleared, strict=True):
+    def admit(share: list[tuple[Path, Draft]]) -> dict[Path, Draft]:
+        """One child clears most files of IR at once. The rest, and C++, get a closer look."""
+        texts = {file: draft.report.text for file, draft in share if not draft.report.unit}
+        parsed = intake.surely_parse(list(texts.values()), settings.LIMITS) if texts else []
+        cleared = dict(zip(texts, parsed, strict=True))
+        admitted = {}
+        for file, draft in share:
             try:
-                if not is_cleared:
-                    draft.check_syntax()
+                admitted[file] = draft if cleared.get(file) else draft.admitted()
             except IRError as error:
                 unusable[file] = error
+        return admitted
 
     with ThreadPoolExecutor(settings.JOBS) as pool:
         for group in _groups(files):
@@ -58,7 +61,9 @@ def store_files(
             digests = [draft.digest for draft in drafts.values()]
             known = set(Case.objects.filter(digest__in=digests).values_list("digest", flat=True))
             new = [(file, draft) for file, draft in drafts.items() if draft.digest not in known]
-            list(pool.map(check, (new[start :: settings.JOBS] for start in range(min(settings.JOBS, len(new))))))
+            shares = (new[start :: settings.JOBS] for start in range(min(settings.JOBS, len(new))))
+            for admitted in pool.map(admit, shares):
+                drafts |= admitted
 
             usable = {file: draft for file, draft in drafts.items() if file not in unusable}
             submitted = submission.store(

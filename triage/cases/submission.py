@@ -3,7 +3,8 @@
 import hashlib
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import NamedTuple
 
 from django.conf import settings
@@ -14,7 +15,7 @@ from triage import intake
 
 from . import runs
 from .history import toolchains
-from .models import Blob, Case, Implementation, Inspection, Priority, Run
+from .models import Blob, Case, Header, Implementation, Inspection, Priority, Run
 from .storage.storable import storable
 from .work import doorbell
 
@@ -27,23 +28,21 @@ class Draft:
 
     name: str
     digest: str
-    passes: str
+    report: intake.Report
     input: Blob
-    source: Blob | None
-    notes: tuple[str, ...]
-    first_line: int  # of the text in its file
+    files: dict[str, Blob]  # of the unit, by path
 
     @classmethod
     def of(cls, name: str, report: intake.Report) -> "Draft":
-        text = Blob.of(report.text)
-        digest = hashlib.sha256(f"{text.digest} {report.passes}".encode()).hexdigest()
-        name = storable(name)[:LONGEST_NAME] or "unnamed.ll"
-        source = Blob.of(report.source) if report.source else None
-        return cls(name, digest, report.passes, text, source, report.notes, report.first_line)
+        text, unit = Blob.of(report.text), report.unit
+        digest = hashlib.sha256(f"{unit.digest if unit else text.digest} {report.passes}".encode()).hexdigest()
+        files = {path: Blob.of(content) for path, content in unit.files.items()} if unit else {}
+        return cls(storable(name)[:LONGEST_NAME] or "unnamed.ll", digest, report, text, files)
 
-    def check_syntax(self) -> None:
+    def admitted(self) -> "Draft":
         """Raises IRError. It takes a child's time, so it is only for content that is not stored yet."""
-        intake.check_syntax(self.input.text, toolchains.registry(), settings.LIMITS, self.first_line)
+        report = intake.admitted(self.report, toolchains.registry(), settings.LIMITS)
+        return self if report is self.report else replace(self, report=report, input=Blob.of(report.text))
 
 
 class Submitted(NamedTuple):
@@ -56,7 +55,7 @@ def submit(name: str, data: bytes, options: intake.Options | None = None) -> Sub
     report = intake.read(data, name, options, registry=toolchains.registry(), limits=settings.LIMITS)
     draft = Draft.of(name, report)
     if not Case.objects.filter(digest=draft.digest).exists():
-        draft.check_syntax()
+        draft = draft.admitted()
     with _durably():
         return store([draft])[0]
 
@@ -117,20 +116,32 @@ def store(
 
 
 def _create(drafts: list[Draft], origin: Case.Origin, parent: Case | None) -> None:
-    Blob.store(blob for draft in drafts for blob in (draft.input, draft.source))
+    Blob.store(blob for draft in drafts for blob in (draft.input, *draft.files.values()))
     now = timezone.now()
-    cases = [
-        Case(
-            digest=draft.digest,
-            name=draft.name,
-            passes=draft.passes,
-            input_id=draft.input.digest,
-            source_id=draft.source.digest if draft.source else None,
-            notes=storable(draft.notes),
-            origin=origin,
-            parent=parent,
-            created_at=now,
-        )
-        for draft in drafts
-    ]
+    cases = [_case_of(draft, origin, parent, now) for draft in drafts]
     Case.objects.bulk_create(cases, ignore_conflicts=True)  # someone else may be storing the same this moment
+
+    if with_headers := {draft.digest: draft for draft in drafts if len(draft.files) > 1}:
+        Header.objects.bulk_create(
+            Header(case=case, path=path, blob_id=blob.digest)
+            for case in Case.objects.filter(digest__in=with_headers, headers=None)
+            for path, blob in with_headers[case.digest].files.items()
+            if path != case.source_path
+        )
+
+
+def _case_of(draft: Draft, origin: Case.Origin, parent: Case | None, now: datetime) -> Case:
+    case = Case(
+        digest=draft.digest,
+        name=draft.name,
+        passes=draft.report.passes,
+        input_id=draft.input.digest,
+        notes=storable(draft.report.notes),
+        origin=origin,
+        parent=parent,
+        created_at=now,
+    )
+    if unit := draft.report.unit:
+        case.source_id, case.source_path = draft.files[unit.path].digest, unit.path
+        case.flags, case.is_preprocessed = list(unit.flags.words), unit.is_preprocessed
+    return case

@@ -43,13 +43,15 @@ def blaming(path: Path) -> Iterator[None]:
 
 
 def read_report(path: Path, options: "Options") -> "Report":
-    """Whatever intake takes, from a file or from `-`."""
+    """Whatever intake takes, from a file or from `-`. C++ comes with its IR."""
     from triage import intake
     from triage.sandbox.errors import InfrastructureError
 
     with blaming(path):
         try:
-            return intake.read_file(path, options, registry=_machine.registry(), limits=_machine.limits())
+            registry, limits = _machine.registry(), _machine.limits()
+            report = intake.read_file(path, options, registry=registry, limits=limits)
+            return intake.admitted(report, registry, limits) if report.unit else report
         except InfrastructureError as error:
             raise IRError(str(error)) from error
 
@@ -73,17 +75,18 @@ def read_both(first: Path, second: Path) -> tuple[str, str]:
 def intake_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """Adds the options that say how to take a report. The command gets them as `options`."""
 
-    @click.option("--passes", default="", metavar="PIPELINE", help="Default: the RUN line's, or the standard one.")
+    @click.option("--passes", default="", metavar="PIPELINE", help="Default: the RUN line's, or clang's own.")
+    @click.option("--flags", default="", metavar="FLAGS", help="For C++: clang's flags, such as '-O1 -g -DN=2'.")
     @click.option("--std", "standard", default="", metavar="STANDARD", help="For C++. Default: c++20.")
-    @click.option("-O", "level", default="", metavar="LEVEL", help="For C++: 0-3, s or z. Default: the pipeline's.")
+    @click.option("-O", "level", default="", metavar="LEVEL", help="For C++: 0-3, s or z. Default: 2.")
     @click.option("--target", default="", metavar="TRIPLE", help="For C++. Default: this machine's.")
     @click.option("--eha", is_flag=True, help="For C++: asynchronous exceptions, as MSVC's /EHa.")
     @functools.wraps(command)
     def with_options(
-        *arguments: Any, passes: str, standard: str, level: str, target: str, eha: bool, **rest: Any
+        *arguments: Any, passes: str, flags: str, standard: str, level: str, target: str, eha: bool, **rest: Any
     ) -> Any:
         from triage.intake import Options
 
-        return command(*arguments, options=Options(passes, standard, level, target, eha), **rest)
+        return command(*arguments, options=Options(passes, standard, level, target, eha, flags), **rest)
 
     return with_options

@@ -1,4 +1,4 @@
-"""Turns a report as it comes into IR and a pipeline.
+"""Turns a report as it comes into IR or a C++ translation unit, and a pipeline.
 
 Commands that only read IR text start often, so what needs a child process is imported when it is needed.
 """
@@ -20,7 +20,18 @@ from . import run_lines
 from .nesting import check_nesting
 from .report import Options, Report
 
-__all__ = ["Options", "Report", "check_syntax", "ends_in", "name_of", "read", "read_file", "stem_of", "surely_parse"]
+__all__ = [
+    "Options",
+    "Report",
+    "admitted",
+    "check_syntax",
+    "ends_in",
+    "name_of",
+    "read",
+    "read_file",
+    "stem_of",
+    "surely_parse",
+]
 
 CPP_ENDINGS = (".cpp", ".cc", ".cxx", ".c++", ".ii")
 ENDINGS = (".ll", ".bc", *CPP_ENDINGS)
@@ -41,7 +52,7 @@ def read(
 ) -> Report:
     """Raises IRError, with the cause and the line, for a file that cannot be a case.
 
-    IR is not parsed here, which keeps this quick for a file that is known already: see `check_syntax`.
+    Nothing is parsed or compiled here, which keeps this quick for a file that is known already: see `admitted`.
     """
     options = options or Options()
     require_size(len(data), limits.file_size)
@@ -56,7 +67,7 @@ def read(
     if not input.is_ir(content.text) and (ends_in(name, CPP_ENDINGS) or input.is_cpp(content.text)):
         from . import cpp
 
-        return _checked(cpp.compile_source(content, name, replace(options, passes=passes), registry, limits), limits)
+        return cpp.report_of(content, name, replace(options, passes=passes))
 
     content = input.as_ir(content)
     text, notes = content.text, content.notes
@@ -81,6 +92,18 @@ def read_file(
 def name_of(path: Path) -> str:
     """What the case that is read from this file is called."""
     return "stdin.ll" if str(path) == "-" else path.name
+
+
+def admitted(report: Report, registry: Registry, limits: Limits = DEFAULT_LIMITS) -> Report:
+    """The report with its IR. Raises IRError if no LLVM here parses that, or if every clang rejects the C++."""
+    if report.unit is None:
+        check_syntax(report.text, registry, limits, report.first_line)
+        return report
+    from . import admission
+
+    compiler, text = admission.admit(report.unit, report.first_line, registry, limits)
+    notes = (*report.notes, f"Compiled by clang {compiler.version} with {report.unit.flags}")
+    return _checked(replace(report, text=text, notes=notes, first_line=1), limits)
 
 
 def check_syntax(text: str, registry: Registry, limits: Limits = DEFAULT_LIMITS, first_line: int = 1) -> None:

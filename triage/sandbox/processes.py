@@ -42,6 +42,7 @@ class Grants:
     write: tuple[str, ...] = ()
     environment: Mapping[str, str] = field(default_factory=dict)
     system: tuple[str, ...] = SYSTEM_PATHS
+    folder: str = "/"  # where it starts
 
 
 @dataclass(frozen=True)
@@ -162,7 +163,7 @@ class Child:
                 stdin=stdio[0],
                 stdout=stdio[1],
                 stderr=stdio[2],
-                cwd="/",
+                cwd=grants.folder,
                 env=grants.environment,
                 start_new_session=True,  # or Ctrl-C in the terminal would reach the child and look like its crash
             )

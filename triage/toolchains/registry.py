@@ -112,7 +112,10 @@ class Registry:
         )
 
     def compiler(self) -> Compiler | None:
-        """The clang whose IR needs the least translating, and if possible one that we have rules for."""
+        return next(iter(self.compilers()), None)
+
+    def compilers(self) -> list[Compiler]:
+        """Each clang. The first is the one whose IR needs the least translating, and one that we have rules for."""
         installed = [str(prefix / "bin/clang") for prefix in _entries(self._installed)]
         paths = [os.path.realpath(path) for path in (*installed, *_on_path(CLANG_ON_PATH)) if os.path.exists(path)]
         found = [
@@ -120,7 +123,7 @@ class Registry:
             for path, binary in self._catalogue.describe(paths).items()
             if major_of(binary.version) >= OLDEST
         ]
-        return min(found, key=lambda clang: _distance(major_of(clang.version)), default=None)
+        return sorted(found, key=lambda clang: _distance(major_of(clang.version)))
 
     def inspect(self, name: str, path: Path) -> Implementation:
         """The opt or libLLVM at `path`, or in that build folder or prefix, without registering it."""

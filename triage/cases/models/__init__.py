@@ -2,7 +2,7 @@ from .answer import CachedAnswer
 from .blob import Blob
 from .bucket import Bucket, Fault, Note, Sighting, Signature
 from .campaign import Campaign, Discovery, Slice
-from .case import Case
+from .case import Case, Header
 from .implementation import Implementation
 from .inspection import Inspection
 from .oracle import OracleCheck, OraclePair
@@ -19,6 +19,7 @@ __all__ = [
     "Case",
     "Discovery",
     "Fault",
+    "Header",
     "Implementation",
     "Inspection",
     "Note",

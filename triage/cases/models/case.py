@@ -1,9 +1,13 @@
 """One reproducer and the pipeline to run on it."""
 
+from functools import cached_property
+
 from django.db import models
 from django.utils import timezone
 
 from triage.cases.history.timeline import Trend
+from triage.clang.flags import Flags
+from triage.clang.unit import Unit
 
 from .blob import Blob
 
@@ -18,11 +22,15 @@ class Case(models.Model):
         REDUCED = "reduced"
         GENERATED = "generated"
 
-    digest = models.CharField(max_length=64, unique=True)  # of the text and the pipeline
+    digest = models.CharField(max_length=64, unique=True)  # of the IR or the unit, and the pipeline
     name = models.TextField()
     passes = models.TextField()
     input = models.ForeignKey(Blob, models.PROTECT, related_name="+")
     source = models.ForeignKey(Blob, models.PROTECT, null=True, blank=True, related_name="+")  # the C++, if any
+    # The rest of the translation unit. The first release kept none of it: there the IR is the case, and the path empty.
+    source_path = models.TextField(blank=True, default="")
+    flags = models.JSONField(default=list, blank=True)
+    is_preprocessed = models.BooleanField(default=False)
     notes = models.JSONField(default=list, blank=True)  # what was done to the file on its way in, in words
     origin = models.CharField(max_length=16, choices=Origin, default=Origin.UPLOADED)
     parent = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="children")
@@ -42,3 +50,33 @@ class Case(models.Model):
     def get_absolute_url(self) -> str:
         # Not reverse(): commands print this too, and do not load the pages.
         return f"/cases/{self.pk}/"
+
+    @property
+    def has_unit(self) -> bool:
+        return bool(self.source_path)
+
+    @property
+    def clang_flags(self) -> Flags:
+        return Flags(tuple(self.flags))
+
+    @cached_property
+    def unit(self) -> Unit | None:
+        """It loads every header: `has_unit` and `clang_flags` cost no query."""
+        if not (self.has_unit and self.source):
+            return None
+        headers = {header.path: header.blob.text for header in self.headers.select_related("blob")}
+        return Unit(self.source_path, self.source.text, self.clang_flags, headers, self.is_preprocessed)
+
+
+class Header(models.Model):
+    """One of a source's own headers. Cases that have the same one share its text."""
+
+    case = models.ForeignKey(Case, models.CASCADE, related_name="headers")
+    path = models.TextField()
+    blob = models.ForeignKey(Blob, models.PROTECT, related_name="+")
+
+    class Meta:
+        ordering = ["path"]
+
+    def __str__(self) -> str:
+        return self.path

@@ -56,9 +56,10 @@ class CaseSummary(Schema):
 
 
 class Upload(Schema):
-    passes: str = Field("", description="Default: the file's RUN line, or the coroutine passes.")
+    passes: str = Field("", description="Default: the file's RUN line, or the coroutine passes; for C++, clang's own.")
+    flags: str = Field("", description="For C++: clang's flags, as on a command line.")
     standard: str = Field("", description="For C++. Default: c++20.")
-    level: str = Field("", description="For C++: 0, 1, 2, 3, s or z. Default: the pipeline's.")
+    level: str = Field("", description="For C++: 0, 1, 2, 3, s or z. Default: 2.")
     target: str = Field("", description="For C++: a triple.")
     async_exceptions: bool = Field(False, description="For C++: /EHa.")
 

@@ -1,0 +1,119 @@
+"""Runs a clang on a unit, in the sandbox, where the source can read only its own files and the system's headers.
+
+clang runs in the unit's folder, so neither its diagnostics nor its output hold the name of that folder.
+"""
+
+import contextlib
+import glob
+import os
+import re
+import sysconfig
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from triage.sandbox import processes
+from triage.sandbox.limits import Limits
+from triage.sandbox.processes import Finished, Grants
+from triage.toolchains.registry import Compiler
+
+from .unit import Unit
+
+#: The module as clang hands it to LLVM's first pass.
+FRONT_END_ONLY = ("-S", "-emit-llvm", "-fno-discard-value-names", "-Xclang", "-disable-llvm-passes", "-o", "-")
+
+#: Where the machine's libraries have their headers. A clang with a sysroot of its own looks here last.
+LIBRARY_HEADERS = ("/usr/local/include", f"/usr/include/{sysconfig.get_config_var('MULTIARCH') or ''}", "/usr/include")
+SYSTEM_HEADERS = (*LIBRARY_HEADERS, "/usr/*-linux-*/include", "/usr/lib*/gcc", "/usr/lib/gcc-cross", "/usr/lib*/clang")
+TOOLCHAIN_HEADERS = ("include", "*-linux-*", "bin/*.cfg")  # the sysroot and its configuration, in conda's layout
+
+CRASH = re.compile(r"^(?:PLEASE submit a bug report|Stack dump:|(?:fatal )?error: error in backend:|LLVM ERROR:)", re.M)
+ERROR = re.compile(r"^(?:(?P<path>[^\n:]+):(?P<line>\d+):(?P<column>\d+): |\S+: )?(?:fatal )?error: (?P<text>.*)", re.M)
+PLACE = re.compile(r"^(?:In file included from )?(?P<path>[^\n:]+):(?P<line>\d+):(?:(?P<column>\d+): note: |$)", re.M)
+MOST_READ = 200_000  # characters of diagnostics
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """A unit's files on disk, for any number of compilations."""
+
+    unit: Unit
+    folder: str
+
+    def run(self, compiler: Compiler, action: Sequence[str], limits: Limits) -> Finished:
+        """`action` is what to make, such as FRONT_END_ONLY. It must go to standard output: nothing can be written."""
+        return processes.run(self.command(compiler, action), b"", self.grants(compiler), limits)
+
+    def command(self, compiler: Compiler, action: Sequence[str]) -> list[str]:
+        ours = ["-w", "-fno-crash-diagnostics", "-ffile-compilation-dir=."]
+        if not self.unit.flags.target and not self.unit.flags.last("-nostd(?:lib)?inc"):
+            ours += [f"-idirafter{folder}" for folder in LIBRARY_HEADERS]
+        return [compiler.path, "--driver-mode=g++", *ours, *arguments(self.unit, action)]
+
+    def grants(self, compiler: Compiler) -> Grants:
+        """Whatever clang can read, an #include can: so only headers, and the libraries that it takes to start."""
+        prefix = glob.escape(os.path.dirname(os.path.dirname(compiler.path)))
+        patterns = (*SYSTEM_HEADERS, *(os.path.join(prefix, pattern) for pattern in TOOLCHAIN_HEADERS))
+        headers = [path for pattern in patterns for path in glob.glob(pattern)]
+        libraries = {os.path.dirname(os.path.realpath(library)) for library in compiler.libraries}
+        return Grants(
+            read=(self.folder, *processes.program_files(compiler.path, compiler.libraries), *headers),
+            environment={"LLVM_DISABLE_SYMBOLIZATION": "1", "SOURCE_DATE_EPOCH": "0"},
+            system=tuple(libraries),
+            folder=self.folder,
+        )
+
+
+@contextlib.contextmanager
+def laid_out(unit: Unit) -> Iterator[Workspace]:
+    with processes.scratch_folder() as folder:
+        for path, text in unit.files.items():
+            file = Path(folder, path)
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(text.encode())
+        yield Workspace(unit, folder)
+
+
+def run(unit: Unit, compiler: Compiler, action: Sequence[str], limits: Limits) -> Finished:
+    with laid_out(unit) as workspace:
+        return workspace.run(compiler, action, limits)
+
+
+def arguments(unit: Unit, action: Sequence[str] = ("-c",)) -> list[str]:
+    """What follows `clang++` when a person repeats the compilation."""
+    return [*unit.flags.words, *action, "-x", "c++-cpp-output" if unit.is_preprocessed else "c++", unit.path]
+
+
+class Rejection(NamedTuple):
+    """A compiler's first error. `path` is empty if it has no place, as for an unknown flag."""
+
+    message: str
+    path: str = ""
+    line: int = 0
+    column: int = 0
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}:{self.column}: {self.message}" if self.path else self.message
+
+
+def rejection(unit: Unit, finished: Finished) -> Rejection | None:
+    """Why clang does not take the source. None if it does, or if it crashed or hit a limit before it found an error.
+
+    An error inside a system header is placed on the user's line that led there.
+    """
+    said = finished.stderr[:MOST_READ]
+    crash = CRASH.search(said)
+    error = ERROR.search(said, 0, crash.start() if crash else len(said))
+    if finished.succeeded or error is None:
+        return None
+    if not error["path"]:
+        return Rejection(error["text"])
+
+    following = ERROR.search(said, error.end())
+    notes = PLACE.finditer(said, error.end(), following.start() if following else len(said))
+    includes = reversed(list(PLACE.finditer(said, 0, error.start())))
+    files = unit.files
+    place = next((each for each in (error, *notes, *includes) if os.path.normpath(each["path"]) in files), error)
+    message = error["text"] if place is error else f"{error['text']} (in {os.path.basename(error['path'])})"
+    return Rejection(message, os.path.normpath(place["path"]), int(place["line"]), int(place["column"] or 1))

@@ -1,0 +1,38 @@
+"""Refuses C++ that no clang here takes."""
+
+from splitter.ir.errors import IRError
+from splitter.releases import SPLITTER_SPELLING
+from triage.clang import compiling
+from triage.clang.compiling import Rejection
+from triage.clang.unit import Unit
+from triage.running.diagnostics import outcomes
+from triage.sandbox.limits import Limits
+from triage.toolchains.registry import Compiler, Registry
+
+
+def admit(unit: Unit, first_line: int, registry: Registry, limits: Limits) -> tuple[Compiler, str]:
+    """The first clang that does not reject the source, and its IR. `first_line` is the source's, in the report."""
+    rejections = []
+    with compiling.laid_out(unit) as workspace:
+        for compiler in registry.compilers():
+            finished = workspace.run(compiler, compiling.FRONT_END_ONLY, limits)
+            if finished.succeeded:
+                return compiler, finished.stdout
+            rejection = compiling.rejection(unit, finished)
+            if rejection is None:
+                raise IRError(f"clang did not compile it: {outcomes.of_failed_process(finished, limits).message}")
+            rejections.append(rejection)
+    if not rejections:
+        raise IRError(
+            f"C++ needs a clang, and there is none: corotriage toolchains install --clang {SPLITTER_SPELLING}"
+        )
+    raise _refusal(rejections[0], unit, first_line)
+
+
+def _refusal(rejection: Rejection, unit: Unit, first_line: int) -> IRError:
+    message = outcomes.one_line(rejection.message)
+    if "file not found" in message or "Permission denied" in message:
+        message += "; send its own headers with it, or the preprocessed file (clang++ -E)"
+    if rejection.path == unit.path and not unit.is_preprocessed:
+        return IRError(message, rejection.line + first_line - 1, rejection.column)
+    return IRError(str(rejection._replace(message=message)))
