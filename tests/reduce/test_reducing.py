@@ -96,6 +96,7 @@ def test_a_miscompile_stays_the_same_miscompile_and_a_regression(on, registry):
 def test_a_fault_that_needs_o2_is_reduced_under_o2(on, registry):
     path = CORPUS / "reports" / "lifetime_restarted.cpp"
     report = intake.read(path.read_bytes(), path.name, intake.Options("default<O2>"), registry=registry)
+    report = intake.admitted(report, registry)
     subject = on("opt-22", report.passes)
     result = reduce(report.text, subject)
     assert subject.run(result.text, with_oracle=True).outcome is Outcome.MISCOMPILE
