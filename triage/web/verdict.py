@@ -107,8 +107,8 @@ def verdict(runs: Sequence[Run], done: bool) -> Headline:
     gaps = [run for run in opts if run.outcome != Outcome.OK]
     if opts and gaps == opts:
         return Headline("warn", "No verdict on LLVM: no opt here can take this case.", _why_not(gaps))
-    splitter = next((run for run in valid if run.implementation.traits.is_ours and run.evidence_id), None)
-    if splitter and not splitter.frame_sizes and not splitter.details.explanations:
+    splitter = next((run for run in valid if run.implementation.traits.is_ours), None)
+    if splitter and splitter.message and not splitter.details.explanations:
         sentence = f"Nothing was split: {_who_does_what(runs, capital=False)}"
         return Headline("warn", sentence, f"The splitter {splitter.message}.")
 

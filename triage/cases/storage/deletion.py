@@ -61,7 +61,8 @@ def collecting_leftovers(runs: QuerySet[Run]) -> Iterator[None]:
     orphans = OracleCheck.objects.filter(pk__in=check_ids, runs=None)
     digests |= _blobs_of(OraclePair.objects.filter(question__in=orphans))
     orphans.delete()
-    collect_blobs(digests)
+    if digests := digests - _blobs_of(runs):  # a run that is judged again mostly has the same texts as before
+        collect_blobs(digests)
 
 
 def collect_blobs(digests: Iterable[str]) -> None:
