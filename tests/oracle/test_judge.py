@@ -182,3 +182,12 @@ def test_a_single_pass_is_noticed_by_what_it_does_to_ordinary_functions():
     output = opt(opt_split(text), "-passes=instcombine").stdout
     assert check(text, output).gap is Gap.FREEDOM
     assert check(text, output, optimised=False).verdict == "different"
+
+
+def test_an_optimiser_may_drop_a_volatile_access_to_a_local_but_not_one_to_a_global():
+    for place, verdict in (("%x", "same"), ("@g", "different")):
+        resumed = f"store volatile i32 1, ptr {place}"
+        text = coroutine(early="%x = alloca i32", resumed=resumed, rest="@g = internal global i32 0")
+        output = broken(opt_split(text), "@f.resume", "store volatile", "store")
+        assert check(text, output).verdict == "different"
+        assert check(text, output, optimised=True).verdict == verdict

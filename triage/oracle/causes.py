@@ -130,8 +130,8 @@ def _from_history(trial: Trial, run: PairedRun) -> Iterator[Cause]:
 
 def _outgrown_contexts(trial: Trial, run: PairedRun) -> Iterator[Cause]:
     for coroutine in run.trace.coroutines:
-        is_async = isinstance(coroutine, AsyncCoroutine)
-        if is_async and coroutine.handle + frame_type_size(coroutine.name, trial.output) > coroutine.frame.stop:
+        size = frame_type_size(trial.split_of(coroutine.name), trial.output)
+        if isinstance(coroutine, AsyncCoroutine) and coroutine.handle + size > coroutine.frame.stop:
             yield Cause(
                 "async-context-overrun",
                 f"The frame of {coroutine.name} needs more than the context size in its function pointer record.",

@@ -61,14 +61,14 @@ class Plan:
     changes_threads: bool = False
 
 
-def record(machine: WatchingMachine, plan: Plan, conditions: Conditions, finds_frames: bool = True) -> Trace:
-    """`finds_frames` lets the driver go on with a coroutine whose handle it was never given."""
+def record(machine: WatchingMachine, plan: Plan, conditions: Conditions, is_optimised: bool = False) -> Trace:
+    """`is_optimised` leaves out of the trace what an optimiser need not keep."""
     outside = Outside(machine.program.space, plan.seed, plan.is_bold, plan.hints, plan.choices)
-    trace = Trace(outside, plan.changes_threads)
+    trace = Trace(outside, plan.changes_threads, is_optimised)
     recorder = Recorder(machine, trace, plan.throw_at, plan.hand_over, plan.changes_globals)
     machine.reset(recorder, conditions)
     machine.trace = None if plan.function.ref == MAIN else trace
-    driver = _Driver(machine, recorder, plan, finds_frames)
+    driver = _Driver(machine, recorder, plan)
     try:
         _to_the_end(recorder, driver.drive)
     except UndefinedBehaviour as fault:
@@ -181,9 +181,8 @@ def _find_handle(machine: Machine, name: str) -> int:
 
 
 class _Driver:
-    def __init__(self, machine: Machine, recorder: Recorder, plan: Plan, finds_frames: bool) -> None:
+    def __init__(self, machine: Machine, recorder: Recorder, plan: Plan) -> None:
         self.machine = machine
-        self.finds_frames = finds_frames
         self.recorder = recorder
         self.plan = plan
         self.trace = recorder.trace
@@ -218,8 +217,8 @@ class _Driver:
             return
         coroutine = own[0]
         is_given_out = coroutine.host in self.recorder.observer.given or not isinstance(coroutine, SwitchCoroutine)
-        if not is_given_out and not self.finds_frames:
-            return
+        if not is_given_out and self.trace.is_optimised:
+            return  # nobody can reach the frame, so what was stored in it may be gone
         self._settle(coroutine)
         for count in range(self.plan.resumes + 1):
             if coroutine.point is None or coroutine.host.state is not State.LIVE:

@@ -1,40 +1,34 @@
 """What the input's run borrows from the output: the values of coro.size and coro.align, and async context sizes."""
 
-from splitter.ir.errors import IRError
 from splitter.ir.function import Function
 from splitter.ir.instructions import CALLS, Instruction
-from splitter.ir.names import suffixed
-from splitter.ir.reading.attributes import attribute_argument
 from splitter.ir.values import Global, Integer
+from triage.outputs.coroutines import SplitCoroutine
 
 from .interpreter.coroutines.async_ import size_records
 from .interpreter.processor import FrameFacts
 from .interpreter.program import Program
 
 
-def frame_facts(coroutine: Function, output: Program) -> FrameFacts:
+def frame_facts(coroutine: Function, output: Program, split: SplitCoroutine | None) -> FrameFacts:
     if coroutine.ref in output.coroutines:
         return FrameFacts()
-    ramp, resume = output.module.function(coroutine.ref), output.module.function(suffixed(coroutine.ref, ".resume"))
-    attributes = resume.header.arguments[0].attributes if resume and resume.header.arguments else []
-    size = _replacement(coroutine, ramp, "coro.size")
+    ramp = output.module.function(coroutine.ref)
+    size, align = _replacement(coroutine, ramp, "coro.size"), _replacement(coroutine, ramp, "coro.align")
+    stated_size, stated_align = (split and split.stated) or (0, 0)
     return FrameFacts(
-        size=size
-        or frame_type_size(coroutine.ref, output)
-        or int(attribute_argument(attributes, "dereferenceable") or 0),
-        align=_replacement(coroutine, ramp, "coro.align") or int(attribute_argument(attributes, "align") or 0),
+        size=size or frame_type_size(split, output) or stated_size,
+        align=align or stated_align,
         is_certain=size > 0,
         # A coroutine that never suspends is given no resume function, and its frame goes on the stack.
-        is_elided=resume is None,
+        is_elided=not (split and split.has_header),
     )
 
 
-def frame_type_size(coroutine: str, output: Program) -> int:
-    try:
-        frame = output.module.named_type("%" + suffixed(coroutine, ".Frame")[1:])
-        return output.layout.size(frame) if frame else 0
-    except IRError:
-        return 0
+def frame_type_size(split: SplitCoroutine | None, output: Program) -> int:
+    """Under the data layout of the run, which need not be the one that the module's triple implies today."""
+    frame = output.module.named_type(split.type_name) if split and split.type_name else None
+    return output.layout.size(frame) if frame else 0
 
 
 def _replacement(coroutine: Function, ramp: Function | None, intrinsic: str) -> int:

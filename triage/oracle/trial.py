@@ -12,7 +12,8 @@ from dataclasses import dataclass, replace
 from splitter.ir.function import Function
 from splitter.ir.layout import DataLayout
 from splitter.ir.module import Module
-from splitter.ir.names import suffixed
+from splitter.ir.names import bare
+from triage.outputs.coroutines import SplitCoroutine, split_coroutines
 
 from .driving import Plan, record, replay
 from .frames import async_records, frame_facts
@@ -32,8 +33,6 @@ from .world.trace import Sight, Trace
 _SLOWDOWN, _HEAD_START = 20, 50_000
 _MOST_OUTPUT_STEPS = 6_000_000
 _MOST_ELISION_TRIES = 16
-#: What the first function that splitting makes is called under each ABI. Swift has two names for it.
-_FIRST_PIECES = (".resume", ".resume.0", "TQ0_", "TY0_")
 #: Apart from new and delete, which are modelled, LLVM knows no function of the C++ library.
 _MANGLED = ("@_Z", '@"?')
 _ALLOCATORS = ("@_Znw", "@_Zna", "@_Zdl", "@_Zda")
@@ -75,9 +74,13 @@ class Trial:
         self.is_optimised = has_met_optimiser(after) if is_optimised is None else is_optimised
         # An optimiser fits an internal function to the calls that it sees. One that has run before has done so already.
         self._is_specialised = self.is_optimised and bool(is_optimised or not has_met_optimiser(before))
-        self._frames = functools.cache(lambda function: frame_facts(function, self.output))
+        self._split = split_coroutines(after)
+        self._frames = functools.cache(lambda each: frame_facts(each, self.output, self.split_of(each.ref)))
         self._records = async_records(self.input, self.output)
         self._has_tail_calls = not after.triple or after.triple.startswith(_TAIL_CALL_TARGETS)
+
+    def split_of(self, coroutine: str) -> SplitCoroutine | None:
+        return self._split.get(bare(coroutine))
 
     def can_call(self, function: Function) -> bool:
         """Whether the output still has the function, fit for any caller."""
@@ -87,7 +90,7 @@ class Trial:
         if LOCAL_LINKAGES.isdisjoint(function.header.linkage):
             return True
         # An internal coroutine that nothing calls is dead code: it is not split, and coro-cleanup guts it.
-        is_split = any(suffixed(function.ref, piece) in self.output.module for piece in _FIRST_PIECES)
+        is_split = bool((split := self.split_of(function.ref)) and split.clones)
         is_whole = is_split or function.ref in self.output.coroutines or "coro.suspend" not in function.source
         return is_whole and not self._is_specialised
 
@@ -98,9 +101,7 @@ class Trial:
         return replace(run, freedom=next(self._freedoms(run), "")) if run.differs else run
 
     def _attempt(self, plan: Plan, conditions: Conditions) -> PairedRun:
-        run = PairedRun(
-            plan, conditions, record(self._input_machine, plan, conditions, finds_frames=not self.is_optimised)
-        )
+        run = PairedRun(plan, conditions, record(self._input_machine, plan, conditions, self.is_optimised))
         return self._on_output(run) if run.trace.actions else run
 
     def _on_output(self, run: PairedRun, junk: int | None = None, steps: int = 0) -> PairedRun:

@@ -68,7 +68,7 @@ class Recorder(Surroundings):
             self._settle_offers()
         return event
 
-    def output(self, stream: str, text: bytes) -> None:
+    def observe_output(self, stream: str, text: bytes) -> None:
         self._add(Event("print", stream, text=text))
 
     def observe_call(self, callee: str, effects: Effects, site: Site, arguments: list[Datum]) -> Event:

@@ -64,7 +64,7 @@ class Replayer(Surroundings):
         self.stale: Sight | None = None
         self._to_write: list[Sight] = []
 
-    def output(self, stream: str, text: bytes) -> None:
+    def observe_output(self, stream: str, text: bytes) -> None:
         self._compare(Event("print", stream, text=text))
 
     def observe_call(self, callee: str, effects: Effects, site: Site, arguments: list[Datum]) -> Event:

@@ -14,6 +14,7 @@ from ..interpreter.halts import Exit
 from ..interpreter.machine import Machine
 from ..interpreter.memory import Allocation
 from ..interpreter.threads import Thrown
+from ..interpreter.volatile import VOLATILE
 from .effects import Effects
 from .trace import Event, Sight, Trace
 
@@ -77,6 +78,11 @@ class Surroundings:
         raise NotImplementedError
 
     def output(self, stream: str, text: bytes) -> None:
+        # LLVM drops calls whose volatile accesses are all to locals, so after it only those that name a global count.
+        if stream != VOLATILE or not self.trace.is_optimised or b"@" in text:
+            self.observe_output(stream, text)
+
+    def observe_output(self, stream: str, text: bytes) -> None:
         raise NotImplementedError
 
     def allocating(self, site: Site) -> None:

@@ -101,6 +101,8 @@ class Trace:
     outside: Outside
     #: Whether coroutines are resumed on another thread than that on which they suspend.
     changes_threads: bool = False
+    #: Whether the output has been through an optimiser.
+    is_optimised: bool = False
     entry: str = ""
     events: list[Event] = field(default_factory=list)
     actions: list[Action] = field(default_factory=list)
