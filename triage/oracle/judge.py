@@ -154,7 +154,7 @@ class _Tally:
             reason = self._note(run)
             explorer.branch_from(plan, run.trace)
             if explorer.is_plain(plan):
-                is_confirmed |= run.halt is None and _has_run_its_course(run.trace)
+                is_confirmed |= run.halt is None and bool(run.trace.actions) and _has_run_its_course(run.trace)
                 obstacle = obstacle or reason
         return None if is_confirmed else obstacle, used
 
@@ -219,7 +219,7 @@ def _has_run_its_course(trace: Trace) -> bool:
     """Reaching `unreachable` after a resume only shows that the coroutine is not meant to be resumed there."""
     trouble = trace.trouble
     if isinstance(trouble, UndefinedBehaviour):
-        return trouble.kind is Kind.UNREACHABLE and bool(trace.actions)
+        return trouble.kind is Kind.UNREACHABLE
     return trouble is None or (isinstance(trouble, OutOfSteps) and len(trace.events) > 1)
 
 

@@ -146,7 +146,7 @@ class Steering:
 
     def _undoing(self, operation: Instruction, wanted: float) -> Iterator[Choice]:
         left, right, opcode = operation.left, operation.right, operation.opcode
-        if not all(type(self.values.get(side)) is int for side in (left, right)) or not math.isfinite(wanted):
+        if not all(type(self.values.get(side)) is int for side in (left, right)) or not abs(wanted) < math.inf:
             return
         first, second = (_number(self.values[side], side.type, opcode[0] != "u") for side in (left, right))
         if opcode in _INVERSES and isinstance(first, int) and isinstance(second, int):

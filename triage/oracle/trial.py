@@ -21,6 +21,7 @@ from .interpreter.addresses import AddressSpace, Placement
 from .interpreter.freedoms import PEDANTIC, Leeway, leeways
 from .interpreter.halts import BrokenPromise, Halt, Kind, NotModelled, OutOfSteps, UndefinedBehaviour
 from .interpreter.machine import Machine
+from .interpreter.memory import Allocation, Storage
 from .interpreter.processor import Conditions, FrameFacts
 from .interpreter.program import LOCAL_LINKAGES, Program
 from .reading import has_met_optimiser
@@ -102,6 +103,9 @@ class Trial:
 
     def _attempt(self, plan: Plan, conditions: Conditions) -> PairedRun:
         run = PairedRun(plan, conditions, record(self._input_machine, plan, conditions, self.is_optimised))
+        if plan.changes_globals and any(_is_in_arena(coroutine.host) for coroutine in run.trace.coroutines):
+            # The globals may be the allocator's state, and then frames overlap. Only the output would feel that.
+            return PairedRun(plan, conditions, Trace(run.trace.outside, steps=run.trace.steps))
         return self._on_output(run) if run.trace.actions else run
 
     def _on_output(self, run: PairedRun, junk: int | None = None, steps: int = 0) -> PairedRun:
@@ -247,6 +251,10 @@ class Trial:
                 yield "the module replaces operator new, whose calls the optimiser may remove"
         if any(self.first_change(run, variant) == run.position for variant in self._elision_variants(run)):
             yield "what the input does depends on which frames' allocations are elided"
+
+
+def _is_in_arena(host: Allocation) -> bool:
+    return host.storage is Storage.GLOBAL or len(host.guests) > 1
 
 
 def _rests_on_undefined(halt: Halt | None) -> bool:

@@ -108,3 +108,22 @@ def test_a_store_to_a_public_global_that_the_input_never_touches_is_seen():
     text = coroutine(resumed="call void @show(i32 0)", rest="@g = global i32 0")
     output = broken(opt_split(text), "@f.resume", "call void @show", r"store i32 1, ptr @g\n  \g<0>")
     assert check(text, output).verdict == "different"
+
+
+def test_unknown_code_does_not_upset_an_allocator_that_keeps_its_state_in_a_public_global():
+    arena = """@arena = internal global [4096 x i8] zeroinitializer, align 16
+@used = global i64 0
+define ptr @take(i64 %size) {
+  %used = load i64, ptr @used
+  %is_first = icmp ne i64 %used, 101
+  %slot = select i1 %is_first, i64 0, i64 1
+  %next = add i64 %used, 1
+  store i64 %next, ptr @used
+  %memory = getelementptr [256 x i8], ptr @arena, i64 %slot
+  ret ptr %memory
+}"""
+    start = "call void @show(i32 0)\n  %other = call ptr @take(i64 8)\n  %last = getelementptr i8, ptr %other, i64 16\n"
+    text = coroutine(start + "  store i32 -1, ptr %last", "call void @show(i32 %n)", rest=arena)
+    text = text.replace("call ptr @malloc", "call ptr @take").replace("call void @free(ptr %frame)", "")
+    text = text.replace("%size = call", "store i64 100, ptr @used\n  %size = call")
+    assert check(text, opt_split(text)).verdict == "same"

@@ -23,7 +23,8 @@ def public_globals(machine: Machine) -> list[tuple[Allocation, int]]:
         variable = machine.program.variable(allocation.name)
         if variable is not None and is_public(variable):
             type_ = variable.value_type
-            found.append((allocation, machine.layout.store_size(type_) if _holds_only_numbers(type_) else 0))
+            is_free = _holds_only_numbers(type_) and allocation.name not in machine.conditions.initializers
+            found.append((allocation, machine.layout.store_size(type_) if is_free and not allocation.guests else 0))
     return found
 
 
