@@ -137,15 +137,26 @@ def test_text_that_is_no_module_is_refused():
         check("define void @f() {", SHOWS_ITS_ARGUMENT)
 
 
-def test_a_main_that_is_cut_short_is_not_the_same():
+HARD_GUARD = "%sq = mul i32 %n, %n\n  %rare = icmp eq i32 %sq, 1522756\n  br i1 %rare, label %on, label %release\non:"
+
+
+def test_a_main_that_is_cut_short_leaves_it_to_the_driven_runs():
     main = "define i32 @main() {\nentry:\n  %h = call ptr @f(i32 1)\n  br label %spin\nspin:\n  br label %spin\n}"
     text = coroutine(resumed="call void @show(i32 %n)", rest=main)
+    assert "(main until it was stopped), which reach 1 of 1 suspend" in check(text, opt_split(text)).message
+    text = coroutine(HARD_GUARD, "call void @show(i32 %n)", rest=main)
     assert check(text, opt_split(text)).gap is Gap.OUT_OF_STEPS
 
 
+def test_a_main_vouches_for_an_unreached_suspend_only_with_values_of_its_own():
+    for value, verdict in (("add i32 1, 1", "same"), ("call i32 @ask()", "inconclusive")):
+        main = f"define i32 @main() {{\n  %n = {value}\n  %h = call ptr @f(i32 %n)\n  ret i32 0\n}}"
+        text = coroutine(HARD_GUARD, "call void @show(i32 %n)", rest=main)
+        assert check(text, opt_split(text)).verdict == verdict
+
+
 def test_a_suspend_that_no_value_was_found_for_is_not_the_same():
-    guard = "%sq = mul i32 %n, %n\n  %rare = icmp eq i32 %sq, 1522756\n  br i1 %rare, label %on, label %release\non:"
-    text = coroutine(start=guard, resumed="call void @show(i32 %n)")
+    text = coroutine(HARD_GUARD, "call void @show(i32 %n)")
     verdict = check(text, opt_split(text))
     assert (verdict.verdict, verdict.gap) == ("inconclusive", Gap.SUSPEND_NOT_REACHED)
     assert "on line 12 of the input" in verdict.message

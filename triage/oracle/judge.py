@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from splitter.ir.errors import IRError
+from splitter.ir.instructions import Instruction
 from splitter.ir.layout import DataLayout
 from splitter.ir.module import Module
 
@@ -106,42 +107,45 @@ class _Tally:
             first = trial.run(Plan(main), STEPS_FOR_MAIN, _EXTENSIONS_FOR_MAIN)
             if first.differs and not first.freedom:
                 return different(trial, first)
-        is_vouched_for = first is not None and self._vouches(first)
-        patience = _LITTLE_PATIENCE if is_vouched_for else _PATIENCE
-        coroutines = trial.input.coroutines.values()
-        self.explorers = [Explorer(each, trial.input, patience, trial.is_optimised) for each in coroutines]
-        if first is not None and (reason := self._note(first)):
-            self.objections.append(reason)
+        vouched_for = self._vouched_for(first) if first else set()
+        self.explorers = [
+            Explorer(function, trial.input, _LITTLE_PATIENCE if name in vouched_for else _PATIENCE, trial.is_optimised)
+            for name, function in trial.input.coroutines.items()
+        ]
+        main_reason = self._note(first) if first else None
         drivable = [explorer for explorer in self.explorers if trial.can_call(explorer.function)]
         steps_left = STEPS_FOR_ALL_RUNS
-        seen_through = first.trace.continued if first else set()
+        resumed_by_main = first.trace.continued if first else set()
         for position, explorer in enumerate(drivable):
             share = steps_left // (len(drivable) - position)
             outcome, used = self._explore(explorer, share)
             if isinstance(outcome, PairedRun):
                 return replace(different(trial, outcome), runs=self.runs)
             steps_left -= min(used, share)
-            if outcome and not is_vouched_for and explorer.function.ref not in seen_through:
+            if outcome and explorer.function.ref not in vouched_for | resumed_by_main:
                 self.objections.append(outcome)
         if first is None and not drivable:
             sentence = "There is nothing to run: no main, and no coroutine that both modules have. Add a main."
             self.objections.append(Reason(Gap.NOTHING_TO_RUN, sentence))
         for explorer in self.explorers:
-            (self.reasons if is_vouched_for else self.objections).extend(_shortfalls(explorer))
-        return self._conclusion(has_main=first is not None)
+            (self.reasons if explorer.function.ref in vouched_for else self.objections).extend(_shortfalls(explorer))
+        # A main that is cut short does no harm if the driven runs make up for it.
+        if main_reason and (self.objections or not drivable or main_reason.gap is Gap.UNDEFINED_INPUT):
+            self.objections.insert(0, main_reason)
+        return self._conclusion(first)
 
-    def _vouches(self, main: PairedRun) -> bool:
-        """Whether `main` has come to its end with nothing made up, and has had to do with coroutines."""
-        trace = main.trace
-        is_modelled = (
-            not trace.readings and not trace.outside.draws and all(each.kind != "call" for each in trace.events)
-        )
-        return (
-            main.halt is None
-            and trace.trouble is None
-            and is_modelled
-            and bool(trace.coroutines or not self.trial.input.coroutines)
-        )
+    def _vouched_for(self, main: PairedRun) -> set[str]:
+        """The coroutines in which `main` has come to every suspend that the program can come to."""
+        trace, coroutines = main.trace, self.trial.input.coroutines
+        if main.halt is not None or trace.trouble is not None or not trace.coroutines:
+            return set()
+        if not trace.outside.draws:
+            return set(coroutines)
+        # Made-up values that reach a coroutine only through other functions are taken for a library's own business.
+        given_values = {draw.origin.block for draw in trace.outside.draws if isinstance(draw.origin, Instruction)}
+        if not given_values.isdisjoint(main.plan.function.blocks):
+            return set()
+        return {name for name in trace.continued & set(coroutines) if given_values.isdisjoint(coroutines[name].blocks)}
 
     def _explore(self, explorer: Explorer, budget: int) -> tuple[PairedRun | Reason | None, int]:
         """Gives a run that differs, or why the coroutine is not confirmed, or nothing; and the steps that it took."""
@@ -184,13 +188,15 @@ class _Tally:
             self.reasons.append(reason := trouble_of(trace))
         return reason
 
-    def _conclusion(self, has_main: bool) -> Verdict:
+    def _conclusion(self, main: PairedRun | None) -> Verdict:
         coverage = tuple(explorer.coverage() for explorer in self.explorers)
         reasons = tuple(dict.fromkeys(reason.sentence for reason in self.objections + self.reasons))[:_MOST_REASONS]
         if self.objections:
             gap, message = self.objections[0]
             return Verdict("inconclusive", message, runs=self.runs, coverage=coverage, reasons=reasons, gap=gap)
-        message = f"The same on {self.runs} run{'s' * (self.runs != 1)}" + " (main to its end)" * has_main
+        message = f"The same on {self.runs} run{'s' * (self.runs != 1)}"
+        if main is not None:
+            message += " (main until it was stopped)" if main.trace.trouble else " (main to its end)"
         if coverage:
             suspends = f"{sum(each.suspends_reached for each in coverage)} of {sum(each.suspends for each in coverage)}"
             blocks = f"{sum(each.blocks_reached for each in coverage)} of {sum(each.blocks for each in coverage)}"
