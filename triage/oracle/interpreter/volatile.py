@@ -33,13 +33,17 @@ def reporting(code: Code, access: Instruction) -> Step:
             _tell(processor, f"reads {size} bytes of {place(access.source, registers)}")
         _tell(processor, f"writes {size} bytes of {place(access.destination, registers)}")
 
-    def single(registers: Registers) -> None:
-        is_load, where = access.opcode == "load", place(access.pointer, registers)
-        size = processor.layout.store_size(access.type if is_load else access.value.type)
-        value = "" if is_load or where == _ANYWHERE else _value(processor, registers[code.slot(access.value)])
-        _tell(processor, f"{'reads' if is_load else 'writes'} {size} bytes of {where}{value}")
+    if access.intrinsic:
+        return transfer
+    pointer, stored = access.pointer, None if access.opcode == "load" else access.value
+    deed = f"{'writes' if stored else 'reads'} {processor.layout.store_size((stored or access).type)} bytes"
 
-    return transfer if access.intrinsic else single
+    def single(registers: Registers) -> None:
+        where = place(pointer, registers)
+        value = _value(processor, registers[code.slot(stored)]) if stored and where != _ANYWHERE else ""
+        _tell(processor, f"{deed} of {where}{value}")
+
+    return single
 
 
 def _tell(processor: Processor, what: str) -> None:
