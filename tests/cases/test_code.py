@@ -7,7 +7,7 @@ import tokenize
 import grimp
 import pytest
 
-from triage.cases import code
+from triage.cases.history import code
 
 DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef)
 

@@ -30,7 +30,7 @@ def test_children_and_peoples_notes_stay(store):
 
 def test_a_run_that_ends_after_its_case_was_deleted_leaves_nothing(store):
     case = store.add(MISCOMPILED, on=["opt-22"])
-    run = store.worker._claim(store.worker._most_urgent)
+    run = store.worker._claim(store.worker._take_most_urgent)
     assert run.case.input.text
     delete_case(case)
     store.worker._perform(run)

@@ -1,9 +1,10 @@
 import pytest
 
-from triage.cases import comparisons, overview
+from triage.cases import overview
+from triage.cases.comparing import comparisons
+from triage.cases.comparing.likeness import Likeness
 from triage.cases.history import regressions, toolchains
 from triage.cases.history.changes import Change
-from triage.cases.likeness import Likeness
 from triage.cases.models import Case, Run
 
 

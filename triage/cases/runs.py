@@ -9,7 +9,7 @@ from django.db.models import Q, QuerySet
 from triage.running.results import Outcome
 from triage.toolchains.implementations import TOOLCHAIN_KIND
 
-from . import code
+from .history import code
 from .history.timeline import Observation, timeline
 from .models import Case, Implementation, Inspection, OracleCheck, Priority, Run, Sighting
 from .storage import deletion

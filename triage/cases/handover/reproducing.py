@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from django.conf import settings
 
-from triage.cases import comparisons
+from triage.cases.comparing import comparisons
 from triage.cases.history import toolchains
 from triage.cases.models import OracleCheck, Run
 from triage.judging import ask_oracle

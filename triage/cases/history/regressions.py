@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 from django.db import models
 from django.db.models import F, FilteredRelation, Q
 
-from triage.cases import code, likeness
+from triage.cases.comparing import likeness
+from triage.cases.history import code
 from triage.cases.models import Case, Implementation, Run
 from triage.cases.storage.chunks import chunks
 from triage.running.results import Outcome

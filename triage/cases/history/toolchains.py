@@ -14,7 +14,8 @@ from django.db import connection, transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from triage.cases import code, runs
+from triage.cases import runs
+from triage.cases.history import code
 from triage.cases.models import Case, Implementation, Inspection, Priority, Run, State, Worker
 from triage.cases.storage.storable import storable
 from triage.cases.work import queue

@@ -4,7 +4,7 @@ from functools import cached_property
 
 from django.db import models
 
-from triage.cases import code
+from triage.cases.history import code
 from triage.cases.history.timeline import Observation
 from triage.running.results import Outcome, Result, decode
 

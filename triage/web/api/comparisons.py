@@ -8,7 +8,7 @@ from django.http import HttpRequest
 from ninja import Router
 
 from splitter.ir.errors import IRError
-from triage.cases import comparisons
+from triage.cases.comparing import comparisons
 from triage.cases.models import Run
 from triage.sandbox.errors import ChildError, InfrastructureError
 from triage.web.api.runs import run_of

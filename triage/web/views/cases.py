@@ -9,8 +9,8 @@ from django.urls import path
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from triage.cases import handover, overview, runs
+from triage.cases.comparing.likeness import PAGE_PATIENCE, Likeness
 from triage.cases.history import builds
-from triage.cases.likeness import PAGE_PATIENCE, Likeness
 from triage.cases.models import Case, Fault, Inspection, OracleCheck
 from triage.cases.storage import deletion
 from triage.web import live, verdict

@@ -17,7 +17,8 @@ from django.views.decorators.http import require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
 from splitter.ir.errors import IRError
-from triage.cases import comparisons, overview
+from triage.cases import overview
+from triage.cases.comparing import comparisons
 from triage.cases.history import toolchains
 from triage.cases.models import Blob, Case, Run
 from triage.compare import Comparison

@@ -6,7 +6,7 @@ from django.urls import path, reverse
 from django.views.decorators.http import require_safe
 
 from splitter.ir.errors import IRError
-from triage.cases import comparisons
+from triage.cases.comparing import comparisons
 from triage.cases.models import Run
 from triage.running.results import VerifierFailure
 from triage.sandbox.errors import ChildError, InfrastructureError

@@ -7,7 +7,7 @@ from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
 from triage.cases import handover, overview, submission
-from triage.cases.likeness import Likeness
+from triage.cases.comparing.likeness import Likeness
 from triage.cases.models import Run
 from triage.web import live
 from triage.web.evidence import Evidence, faults_by_run

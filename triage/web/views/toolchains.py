@@ -10,9 +10,9 @@ from django.urls import path
 from django.views.decorators.http import require_POST, require_safe
 
 from triage.cases import overview
+from triage.cases.comparing.likeness import PAGE_PATIENCE
 from triage.cases.history import builds, progress, regressions, toolchains
 from triage.cases.history.changes import Change
-from triage.cases.likeness import PAGE_PATIENCE
 from triage.cases.models import Implementation
 from triage.sandbox.errors import ToolchainError
 from triage.web import chart

@@ -2,10 +2,9 @@
 
 from django.db import transaction
 
-from triage.cases import verdicts
 from triage.cases.history.toolchains import Capabilities
 from triage.cases.models import OracleCheck
-from triage.cases.work import queue
+from triage.cases.work import queue, verdicts
 
 from . import performs
 

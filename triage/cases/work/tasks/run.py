@@ -8,12 +8,12 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from triage.cases import buckets, runs, verdicts
+from triage.cases import buckets, runs
 from triage.cases.history.toolchains import Capabilities, fingerprint_of, judged_by, reuse_key
 from triage.cases.models import Blob, Case, OraclePair, Priority, Run
 from triage.cases.storage import deletion
 from triage.cases.storage.storable import storable
-from triage.cases.work import doorbell, queue
+from triage.cases.work import doorbell, queue, verdicts
 from triage.running import runner
 from triage.running.results import Outcome, Result
 from triage.sandbox.errors import InfrastructureError

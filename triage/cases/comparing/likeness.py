@@ -10,10 +10,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import combinations
 
+from triage.cases.models import Run
 from triage.sandbox.errors import ChildError, InfrastructureError
 
 from . import comparisons
-from .models import Run
 
 PAGE_PATIENCE = 0.5
 Pair = tuple[Run, Run]

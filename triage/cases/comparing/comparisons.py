@@ -11,17 +11,16 @@ import msgspec
 from django.db import IntegrityError
 
 from splitter.releases import OLDEST, SPLITTER_SPELLING
+from triage.cases.history import code
+from triage.cases.models import CachedAnswer, Run
+from triage.cases.storage.chunks import chunks
+from triage.cases.work import on_demand
 from triage.compare import Comparison, are_same, compare
 from triage.compare.faults.explaining import FailureExplanation, explain, is_explicable
 from triage.compare.raw import raw_stretches
 from triage.compare.results import Stretch
 from triage.running.results import VerifierFailure
 from triage.sandbox import children
-
-from . import code
-from .models import CachedAnswer, Run
-from .storage.chunks import chunks
-from .work import on_demand
 
 T = TypeVar("T")
 

@@ -8,13 +8,14 @@ from typing import Any
 import msgspec
 from django.db import transaction
 
+from triage.cases import buckets, runs
+from triage.cases.history import code
+from triage.cases.models import Case, OracleCheck, OraclePair, Run, State
+from triage.cases.storage.storable import storable
 from triage.running.results import Outcome, Signature
 from triage.sandbox.limits import Limits
 
-from . import buckets, code, runs
-from .models import Case, OracleCheck, OraclePair, Run, State
-from .storage.storable import storable
-from .work import doorbell, queue
+from . import doorbell, queue
 
 
 def _digest(pairs: Sequence[OraclePair]) -> str:

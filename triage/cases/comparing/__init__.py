@@ -1,0 +1,1 @@
+"""What children work out about stored outputs when someone first asks, and keep."""
