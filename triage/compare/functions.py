@@ -141,8 +141,9 @@ class _Names(dict[Named, str]):
 
 
 def _numbered(lines: Iterator[Line]) -> list[Line]:
-    texts, sources = zip(*lines, strict=True)
-    return list(map(Line, with_identities(list(texts)), sources))
+    listed = list(lines)
+    texts = with_identities([line.text for line in listed])
+    return [line if line.text is text else Line(text, line.source) for line, text in zip(listed, texts, strict=True)]
 
 
 def _lines(function: CanonicalFunction, names: _Names, slots: SlotNames) -> Iterator[Line]:

@@ -7,7 +7,6 @@ from functools import cache, cached_property
 from splitter.ir.function import Function
 from splitter.ir.module import Module
 from splitter.ir.names import NAME, canonical
-from splitter.ir.strings import STRING_OR_COMMENT
 from splitter.releases import SPLITTER_SPELLING
 from splitter.versions import translate
 from triage.outputs.coroutines import SplitCoroutine, split_coroutines
@@ -17,11 +16,12 @@ from .metadata import with_identities
 from .reach import Reach
 from .spelling import Spelling
 
-_DEBUG_RECORD = r"\n *+#dbg_\w++\((?:[^()\n]++|\([^()\n]*+\))*+\)"
+_DEBUG_RECORD = re.compile(r"\n *+#dbg_\w++\((?:[^()\n]++|\([^()\n]*+\))*+\)")
+_DEBUG_LOCATION = re.compile(r" !dbg !\d+")
 _FRAME_TYPE_OUTSIDE_AN_ADDRESS = re.compile(
     r'(%(?>[-\w.$]*\.Frame[.\d]*|"[^"\n]*\.Frame[.\d]*"))(?!\s*=\s*type|, ptr [^,\n]+, i\d+ 0, i32 \d)'
 )
-_NUMBERED = re.compile(rf"({STRING_OR_COMMENT}|{_DEBUG_RECORD}| !dbg !\d++|[#!]\d++)")
+_NUMBERED = re.compile(r"([#!]\d+)")
 
 
 class Side:
@@ -79,13 +79,13 @@ class Side:
 
     def fingerprint(self, text: str) -> str:
         """Of a piece of the module, without parsing it. Pieces with equal fingerprints are the same."""
+        # What looks like a number or debug info within a string is text, so such strings are repeated as they are.
+        strings = [string for string in text.split('"')[1::2] if "!" in string or "#" in string]
+        if "dbg" in text:
+            text = _DEBUG_LOCATION.sub("", _DEBUG_RECORD.sub("", text) if "#dbg_" in text else text)
         parts = _NUMBERED.split(text)
-        parts[1::2] = [self._meaning(part) for part in parts[1::2]]
-        return with_identities(["".join(parts)])[0]
+        parts[1::2] = [self._meaning(ref) for ref in parts[1::2]]
+        return with_identities(["".join(parts + strings)])[0]
 
-    def _meaning(self, part: str) -> str:
-        if part[0] == "#":
-            return f"{{{self.spelling.group(part)}}}"
-        if part[0] == "!":
-            return self.spelling.metadata.name(part)
-        return part if part[0] == '"' else ""
+    def _meaning(self, ref: str) -> str:
+        return f"{{{self.spelling.group(ref)}}}" if ref[0] == "#" else self.spelling.metadata.name(ref)

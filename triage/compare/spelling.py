@@ -112,7 +112,7 @@ class Spelling:
         call.arguments = [(value, self._listed(attributes)) for value, attributes in call.arguments]
         call.return_attributes = self._listed(call.return_attributes)
         call.attributes = [self.function_attributes(call.attributes)]
-        return tidy(call.text(HOLE))
+        return call.text(HOLE).replace("\n          to ", " to ")
 
     # Attributes
 

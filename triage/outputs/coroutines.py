@@ -13,14 +13,13 @@ from splitter.ir.types import StructType
 
 from . import addresses
 from .addresses import Addresses
-from .frames import Frame, Layout
+from .frames import Frame, FrameLayout
 from .names import DESTROYING_CLONES, FRAME_TYPE, SWITCH_CLONES, coroutine_of
 
 _ALIGNMENT_AND_SIZE = re.compile(r"\(ptr [^%]*align (\d{1,10}) [^%]*dereferenceable\((\d{1,18})\)")
 _STORE_OR_END_OF_BLOCK = re.compile(rf"store (?:i\d+|ptr) ([^,\n]+), ptr (%{NAME})|\n\n|  br ")
 _LOADED_POINTER = re.compile(rf"load ptr, ptr (%{NAME})")
 _CONSTANT = re.compile(r"-?\d{1,20}")
-_LOCAL_NAME = re.compile(f"%{NAME}")
 
 
 class Indices(NamedTuple):
@@ -46,7 +45,7 @@ class SplitCoroutine:
     def clones(self) -> dict[str, Function]:
         return {suffix: function for suffix, function in self.functions.items() if suffix}
 
-    @property
+    @cached_property
     def has_header(self) -> bool:
         """Whether it is of the switch ABI, whose frames start with two function pointers."""
         return any(suffix in self.functions for suffix in SWITCH_CLONES)
@@ -80,8 +79,8 @@ class SplitCoroutine:
         return self.module.layout.size(self._struct) if self._struct else 0
 
     @cached_property
-    def layout(self) -> Layout:
-        layout = Layout(self.module, self.addresses, self.has_header, self.stated)
+    def layout(self) -> FrameLayout:
+        layout = FrameLayout(self.module, self.addresses, self.has_header, self.stated)
         if self._struct:
             layout.read_type(self._struct, self.functions.get(""))
         elif self.stated or not self.has_header:
@@ -174,9 +173,13 @@ def split_coroutines(module: Module) -> dict[str, SplitCoroutine]:
 
 
 def _users(module: Module, types: set[str]) -> dict[str, list[Function]]:
-    users = defaultdict(list)
+    """The functions that mention each type. One that seems to, and does not, does no harm."""
+
+    def stems(text: str) -> set[str]:
+        return {part[part.rfind("%") + 1 :].lstrip('"') for part in text.split(".Frame")[:-1]}
+
+    mentions = defaultdict(list)
     for function in module.definitions:
-        if ".Frame" in function.source:
-            for type_name in types.intersection(map(canonical, set(_LOCAL_NAME.findall(function.source)))):
-                users[type_name].append(function)
-    return users
+        for stem in stems(function.source):
+            mentions[stem].append(function)
+    return {type_name: mentions[max(stems(type_name), key=len)] for type_name in types}

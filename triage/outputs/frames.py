@@ -56,7 +56,7 @@ class Frame:
         return max(self.size - sum(slot.size for slot in self.slots), 0)
 
 
-class Layout:
+class FrameLayout:
     """A frame as one output has it. Dictionaries are by the number of the field, but for `at_offset`.
 
     `stated` is the size and alignment that the clones of the switch ABI give for their argument. Other frames lie in

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from splitter.cfg.graph import reachable, reverse_postorder
+from splitter.cfg.graph import reverse_postorder
 from splitter.ir.types import VOID
 
 from .terms import Role, Step, Term, Terms
@@ -79,7 +79,7 @@ class Graph:
         self._unreachable = next((node for node in self.nodes if node.is_unreachable), None)
 
     def survey(self) -> None:
-        self.successors = {node: _targets(node) for node in reachable(_targets, [self.entry])}
+        self.successors = _Successors()
         self.nodes = reverse_postorder(self.successors, [self.entry])
         self.incoming = {node: [] for node in self.nodes}
         for node, edge in self.edges():
@@ -103,7 +103,10 @@ class Graph:
         return list(incoming[0][1].moves) if incoming else []
 
 
-def _targets(node: Node) -> list[Node]:
-    """In the order in which they are listed: a test's default comes last."""
-    targets = [edge.target for edge in node.edges]
-    return targets[1:] + targets[:1] if node.subject else targets
+class _Successors(dict[Node, list[Node]]):
+    """Filled in by the walk that asks. They are in the order in which they are listed: a test's default comes last."""
+
+    def __missing__(self, node: Node) -> list[Node]:
+        targets = [edge.target for edge in node.edges]
+        listed = self[node] = targets[1:] + targets[:1] if node.subject else targets
+        return listed

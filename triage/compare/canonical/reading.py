@@ -8,7 +8,7 @@ from splitter.ir.errors import IRError
 from splitter.ir.function import Function
 from splitter.ir.instructions import BINARY_OPERATIONS, CASTS, Block, Instruction
 from splitter.ir.reading.attributes import attribute_argument
-from splitter.ir.types import I8, I32, VOID, StructType
+from splitter.ir.types import I32, VOID, StructType, Type
 from splitter.ir.values import Aggregate, Global, Integer, Value
 
 from ..sides import Side
@@ -40,6 +40,7 @@ class _Reader:
         coroutines = side.frames.get(function, ())
         self.frame_types = {each.type_name: each for each in coroutines}
         self.frames = {ref: each for each in coroutines for ref in each.addresses[function].frames}
+        self.sizes: dict[str, int] = {}
         self.phis: dict[Instruction, Term] = {}
         self.terms = Terms()
         self.known: dict[Value, Term] = {}
@@ -123,6 +124,9 @@ class _Reader:
             return self.terms.formula(
                 step, step.opcode, step.template, step.operands, form.indices or (form.predicate,)
             )
+        if step.size and step.role is Role.READ and not (node.steps and node.steps[-1].role is Role.EFFECT):
+            with suppress(IRError):  # metadata may hold only where the load stands
+                step.is_safe = ", !" not in step.template and self._cannot_fail(instruction, step)
         node.steps.append(step)
         return step
 
@@ -133,10 +137,17 @@ class _Reader:
             role = Role.EFFECT
         step = Step(_like(instruction), instruction.opcode, template, operands, role)
         if step.opcode in ("load", "store") and not instruction.form.flags and instruction not in self.stray_users:
-            with suppress(IRError):  # a type of no fixed size
-                step.size = self.layout.store_size(step.type if step.opcode == "load" else instruction.value.type)
-                step.is_safe = step.opcode == "load" and self._cannot_fail(instruction, step)
+            accessed = step.type if step.opcode == "load" else operands[0].type
+            step.size = self._size_of(accessed)
         return step
+
+    def _size_of(self, type_: Type) -> int:
+        """0 if it has no fixed size."""
+        if type_.text not in self.sizes:
+            self.sizes[type_.text] = 0
+            with suppress(IRError):
+                self.sizes[type_.text] = self.layout.store_size(type_)
+        return self.sizes[type_.text]
 
     def _mark_definition(self, instruction: Instruction, node: Node) -> None:
         if stand_in := self.stand_ins.get(instruction):
@@ -146,12 +157,14 @@ class _Reader:
 
     def _slot(self, instruction: Instruction, step: Step) -> Term | None:
         """`getelementptr %f.Frame, ptr %frame, i32 0, i32 4` is the slot 4 of `%frame`, whichever value that holds."""
-        element, base = instruction.form.element_type, step.operands[0]
+        element, base = instruction.form.element_type.text, step.operands[0]
+        if element != "i8" and element not in self.frame_types:
+            return None
         numbers = [number_of(index) for index in step.operands[1:3]]
         rest = step.operands[3:]
-        if (coroutine := self.frame_types.get(element.text)) and len(numbers) == 2 and numbers[0] == 0:
+        if (coroutine := self.frame_types.get(element)) and len(numbers) == 2 and numbers[0] == 0:
             found = coroutine.layout.slots.get(-1 if numbers[1] is None else numbers[1])
-        elif (coroutine := self.frames.get(instruction.pointer.ref)) and element == I8 and len(numbers) == 1:
+        elif (coroutine := self.frames.get(instruction.pointer.ref)) and element == "i8" and len(numbers) == 1:
             found = coroutine.layout.at_offset.get(-1 if numbers[0] is None else numbers[0])
         else:
             return None
@@ -160,16 +173,15 @@ class _Reader:
         slot = base
         if found.offset or not (coroutine.has_header or coroutine.name in self.side.by_offset):
             slot = self.terms.formula(step, "slot", "", (base,), (coroutine.name, found.field, found.offset))
+        if not rest:
+            return slot
         indices = [self.terms.integer(I32, 0), *rest]
         listed = ", ".join([f"{operand.type} {HOLE}" for operand in (slot, *indices)])
         template = " ".join(["getelementptr", *sorted(instruction.form.flags), f"{found.type}, {listed}"])
         return self.terms.formula(step, "getelementptr", template, (slot, *indices))
 
     def _cannot_fail(self, load: Instruction, step: Step) -> bool:
-        """Whether it stays within an alloca, a variable of this module or what an argument promises.
-
-        Metadata may hold only where the load stands.
-        """
+        """Whether it stays within an alloca, a variable of this module or what an argument promises."""
         (address,), pointer, size, align = step.operands, load.pointer, 0, 0
         variable = self.side.module.variable(pointer.ref) if isinstance(pointer, Global) else None
         if is_slot(address):
@@ -184,7 +196,7 @@ class _Reader:
         elif variable and "extern_weak" not in variable.linkage and variable.kind in ("global", "constant"):
             size, align = self.layout.size(variable.value_type), variable.align
         natural = self.layout.alignment(load.type)
-        return step.size <= size and (load.form.align or natural) <= (align or natural) and ", !" not in step.template
+        return step.size <= size and (load.form.align or natural) <= (align or natural)
 
     # Terminators and edges
 
