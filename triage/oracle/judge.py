@@ -139,7 +139,7 @@ class _Tally:
         trace, coroutines = main.trace, self.trial.input.coroutines
         if main.halt is not None or trace.trouble is not None or not trace.coroutines:
             return set()
-        if not trace.outside.draws:
+        if not trace.outside.draws and all(event.kind != "call" for event in trace.events):
             return set(coroutines)
         # Made-up values that reach a coroutine only through other functions are taken for a library's own business.
         given_values = {draw.origin.block for draw in trace.outside.draws if isinstance(draw.origin, Instruction)}
