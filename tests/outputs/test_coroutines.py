@@ -98,3 +98,14 @@ def test_a_clone_is_known_by_its_name(clone):
 @pytest.mark.parametrize("ref", ["%x.addr", "%x.addr.spill.addr", "%x.addr.reload.addr7", "%x.addr.reload.2"])
 def test_a_spill_or_reload_is_known_by_its_value(ref):
     assert value_behind(ref) == "%x.addr"
+
+
+def test_the_input_tells_the_type_of_a_local_that_is_only_reached_by_bytes():
+    text = LOCALS.replace("%pair, ptr %local, i32 0, i32 1", "i8, ptr %local, i64 8").replace("[24 x i8]", "i32, i32 6")
+    output = Module(split_by(text, 23))
+    for given, types in [(None, ["", ""]), (Module(text), ["%pair", "[6 x i32]"])]:
+        slots = {slot.values: slot for slot in split_coroutines(output, given)["f"].frame.slots}
+        assert [(slots[name,].type, slots[name,].size) for name in ("%local", "%buffer")] == [
+            (types[0], 12),
+            (types[1], 24),
+        ]

@@ -25,13 +25,16 @@ class UnreadableSide(IRError):
     side = 0
 
 
-def compare(a: str, b: str, a_label: str = "A", b_label: str = "B", version: int = SPLITTER_SPELLING) -> Comparison:
+def compare(
+    a: str, b: str, a_label: str = "A", b_label: str = "B", version: int = SPLITTER_SPELLING, given: str = ""
+) -> Comparison:
     """Takes two modules in any spelling, valid or not. The labels are what the result's sentences call them.
 
     If they are outputs of two LLVMs for one input, `version` is the older: what it cannot spell is not compared.
+    `given` is that input, which tells the types of locals in a frame that has no type. It changes no verdict.
     """
     with CollectorPaused():
-        first, second = _read(a, a_label, version, 0), _read(b, b_label, version, 1)
+        first, second = _read(a, a_label, version, given, 0), _read(b, b_label, version, given, 1)
         first.meet(second)
         second.meet(first)
         return _compare(first, second)
@@ -76,9 +79,9 @@ def _compare(first: Side, second: Side) -> Comparison:
     )
 
 
-def _read(text: str, label: str, version: int, position: int) -> Side:
+def _read(text: str, label: str, version: int, given: str, position: int) -> Side:
     try:
-        return Side(text, label, version)
+        return Side(text, label, version, given)
     except IRError as error:
         unreadable = UnreadableSide(error.message, error.line, error.column)
         unreadable.side = position

@@ -27,7 +27,7 @@ _NUMBERED = re.compile(r"([#!]\d+)")
 class Side:
     """`version` is the older of the two sides' LLVMs. What that cannot spell was not in its input, and so goes."""
 
-    def __init__(self, text: str, label: str, version: int = SPLITTER_SPELLING) -> None:
+    def __init__(self, text: str, label: str, version: int = SPLITTER_SPELLING, given: str = "") -> None:
         if version < SPLITTER_SPELLING:
             text = translate(text, version, exact=False).text
         self.text = translate(text, SPLITTER_SPELLING, exact=False).text
@@ -35,7 +35,7 @@ class Side:
         self.module = Module(self.text)
         self.functions = {function.ref: function for function in self.module.definitions}
         self.spelling = Spelling(self.module, version)
-        self.coroutines = split_coroutines(self.module)
+        self.coroutines = split_coroutines(self.module, Module(given) if given else None)
         #: The coroutines whose slots are known only by their offsets, here or on the other side.
         self.by_offset = {name for name, coroutine in self.coroutines.items() if not coroutine.type_name}
         reach = Reach(self.module, self.text)

@@ -39,6 +39,7 @@ class SplitCoroutine:
         self.name = name
         self.functions: dict[str, Function] = {}
         self.type_name = ""  # of its frame; empty from LLVM 23 on, and after optimisation
+        self.original: Function | None = None  # before splitting
         self._type_users = type_users
 
     @property
@@ -84,7 +85,7 @@ class SplitCoroutine:
         if self._struct:
             layout.read_type(self._struct, self.functions.get(""))
         elif self.stated or not self.has_header:
-            layout.read_offsets()
+            layout.read_offsets(self.original)
         return layout
 
     @property
@@ -154,8 +155,9 @@ class SplitCoroutine:
         return sum(function.source.count("musttail call ") for function in running)
 
 
-def split_coroutines(module: Module) -> dict[str, SplitCoroutine]:
-    """By their names without @ and quotes, in the order of the text."""
+def split_coroutines(module: Module, given: Module | None = None) -> dict[str, SplitCoroutine]:
+    """By their names without @ and quotes, in the order of the text. `given` is what was split, if it is at hand."""
+    originals = {bare(function.ref): function for function in given.definitions} if given else {}
     types = {found[1]: ref for ref in module.names("%") if (found := FRAME_TYPE.fullmatch(bare(ref)))}
     type_users = cache(lambda: _users(module, set(types.values())))
     functions = {bare(function.ref): function for function in module.definitions}
@@ -166,6 +168,7 @@ def split_coroutines(module: Module) -> dict[str, SplitCoroutine]:
             continue
         if ramp not in coroutines:
             coroutines[ramp] = SplitCoroutine(module, ramp, type_users)
+            coroutines[ramp].original = originals.get(ramp)
             coroutines[ramp].type_name = types.get(ramp, "")
             coroutines[ramp].functions = {"": functions[ramp]} if ramp in functions else {}
         coroutines[ramp].functions[name.removeprefix(ramp)] = function

@@ -14,16 +14,20 @@ from splitter.ir.names import NAME, canonical
 from splitter.ir.types import I8, PTR, ArrayType, StructType, Type
 
 from .addresses import Addresses
-from .names import HEADER, INDEX, INDEX_ADDRESS, value_behind
+from .names import HEADER, INDEX, INDEX_ADDRESS, SPILL_ADDRESS, value_behind
+
+UNTYPED_FRAMES_SINCE = 23
 
 _POINTER_USE = re.compile(
     rf"ptr(toint ptr)? (?:[a-z_ ]*align (\d{{1,10}}) )?[\w() ]*(%{NAME})(?:, align (\d{{1,10}}))?"
 )
 _TYPED_USE = re.compile(
-    rf"(?<![\w.%])(?:load|store|getelementptr) (?:(?:volatile|atomic|inbounds|nus?w) )*([^\n]*?), ptr (%{NAME})"
+    rf"(?<![\w.%])(load|store|getelementptr) (?:(?:volatile|atomic|inbounds|nus?w) )*([^\n]*?), ptr (%{NAME})"
     rf"|(?:sret|byval)\(([^()\n]*)\)[^,%\n]* (%{NAME})"
 )
 _ALLOCA = re.compile(rf"(%{NAME}) = alloca (.*), align (\d{{1,10}})")
+_DECLARED = re.compile(rf"(%{NAME}) = alloca ([^\n]*?)(?:, i\d+ (\d{{1,9}}))?(?:, align \d+|, addrspace|, !|\s*\n)")
+_BYVAL = re.compile(rf"byval\(([^()\n]*)\)[^,%\n]* (%{NAME})")
 _DISPATCH = re.compile(rf"(%{NAME}) = load i\d+, ptr (%{NAME}),.*\s+switch i\d+ \1,")
 
 
@@ -71,6 +75,7 @@ class FrameLayout:
         self._has_header = has_header
         self._names: dict[int, dict[str, None]] = {}
         self._realigned: set[int] = set()  # their address is rounded up at run time, into the padding that follows
+        self._spilled: set[int] = set()
         self.slots: dict[int, Slot] = {}
         self.at_offset: dict[int, Slot] = {}
         #: The most that anything asks of each slot.
@@ -86,6 +91,8 @@ class FrameLayout:
     def _read_uses(self, function: Function, fields: dict[str, int]) -> None:
         for ref, number in fields.items():
             self._names.setdefault(number, {})[value_behind(ref)] = None
+            if SPILL_ADDRESS.search(ref):
+                self._spilled.add(number)
         for to_integer, promised, ref, accessed in _POINTER_USE.findall(function.source) if fields else ():
             if (field := fields.get(ref)) is not None:
                 self.wanted_alignment[field] = max(self.wanted_alignment[field], int(promised or 0), int(accessed or 0))
@@ -143,9 +150,10 @@ class FrameLayout:
 
     # Without one
 
-    def read_offsets(self) -> None:
+    def read_offsets(self, original: Function | None) -> None:
+        """`original` is the coroutine before splitting, if it is at hand. Only that knows the type of every local."""
         layout = self._module.layout
-        used = self._used_types()
+        used, declared = self._used_types(), self._declared_types(original) if original else {}
         header = [0, layout.size(PTR)] if self._has_header else []
         beyond = sorted(
             offset
@@ -157,22 +165,36 @@ class FrameLayout:
         for offset in header:
             self._add(offset, offset, layout.size(PTR), PTR, layout.alignment(PTR))
         for offset, end in zip(beyond, [*beyond[1:], self.size], strict=False):
-            fitting = [type_ for type_ in used[offset] if not end or offset + layout.size(type_) <= end]
+            known = [declared[value] for value in self._values(offset) if value in declared]
+            fitting = [type_ for type_ in known or used[offset] if not end or offset + layout.size(type_) <= end]
             type_ = max(fitting, key=layout.size, default=None)
             size = layout.size(type_) if type_ else 0
-            if type_ and (not end or align_up(offset + size, self.guaranteed_alignment(end)) >= end):
-                self._add(offset, offset, size, type_, 1)
-            else:  # what follows the widest use is too much for padding
-                self._add(offset, offset, max(end - offset, 1), None, self.guaranteed_alignment(offset))
+            # The widest use of a local may be that of its first member. What follows a value is padding.
+            is_whole = known or offset in self._spilled or offset == self.index_field or isinstance(type_, StructType)
+            if type_ and (is_whole or end in (0, offset + size)):
+                self._add(offset, offset, size, type_, layout.alignment(type_))
+            else:
+                self._add(offset, offset, max(end - offset, 1), None, 1)
         self._settle_size()
+
+    def _declared_types(self, original: Function) -> dict[str, Type]:
+        """Of its allocas and byval arguments."""
+        declared = {}
+        source = original.source
+        for ref, text, count in _DECLARED.findall(source) + [(ref, text, "") for text, ref in _BYVAL.findall(source)]:
+            with suppress(IRError):
+                type_ = original.module.parse_type(text)  # the output may no longer define it
+                if self._module.layout.size(type_):
+                    declared[canonical(ref)] = ArrayType(int(count), type_) if int(count or 1) > 1 else type_
+        return declared
 
     def _used_types(self) -> defaultdict[int, list[Type]]:
         """What each slot is loaded, stored, indexed or passed as."""
         written: dict[tuple[int, str], None] = {}
         for function, (frames, fields) in self._addresses.items():
-            for accessed, address, passed, argument in _TYPED_USE.findall(function.source):
+            for opcode, accessed, address, passed, argument in _TYPED_USE.findall(function.source):
                 ref = canonical(address or argument)
-                if ref in fields or (ref in frames and accessed != "i8"):
+                if (ref in fields or ref in frames) and not (accessed == "i8" and opcode == "getelementptr"):
                     written[fields.get(ref, 0), accessed or passed] = None
         used: defaultdict[int, list[Type]] = defaultdict(list)
         for offset, text in written:

@@ -17,6 +17,7 @@ NOOP_CLONE = "__NoopCoro_ResumeDestroy"
 FRAME_TYPE = re.compile(r"(.+)\.Frame(?:\.\d+)?")
 INDEX_ADDRESS = re.compile(r"%index\.addr[.\d]*")
 ASYNC_FRAME = re.compile(r"%async\.ctx\.frameptr[.\d]*")
+SPILL_ADDRESS = re.compile(r"\.spill\.addr[.\d]*\"?$")
 RELOADED_VALUE = re.compile(r"%[-\w$.]+\.reload[.\d]*(?![\w.])")
 RESUME_BLOCK = re.compile(r"%resume\.(\d+)")
 

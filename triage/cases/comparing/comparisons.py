@@ -19,6 +19,7 @@ from triage.compare import Comparison, are_same, compare
 from triage.compare.faults.explaining import FailureExplanation, explain, is_explicable
 from triage.compare.raw import raw_stretches
 from triage.compare.results import Stretch
+from triage.outputs.frames import UNTYPED_FRAMES_SINCE
 from triage.running.results import VerifierFailure
 from triage.sandbox import children
 
@@ -32,6 +33,7 @@ class Question(Generic[T]):
     function: Callable[..., T]
     runs: Sequence[Run]
     arguments: Sequence[object] = ()
+    with_input_of: Run | None = None  # what that run was given comes last
 
     def kept(self) -> T | None:
         return kept_answers([self])[0]
@@ -41,8 +43,9 @@ class Question(Generic[T]):
         answer = self.kept()
         if answer is None:
             outputs = [run.output.text for run in self.runs if run.output]
+            given = [run.input.text for run in [self.with_input_of] if run and run.input]
             with on_demand.ANALYSES.turn():
-                answer = children.call(self.function, *outputs, *self.arguments)
+                answer = children.call(self.function, *outputs, *self.arguments, *given)
             self.keep(answer)
         return answer
 
@@ -85,7 +88,8 @@ def _hash(*parts: object) -> str:
 
 def comparison(a: Run, b: Run) -> Question[Comparison]:
     version = min(spelling_of(a), spelling_of(b))
-    return Question(compare, (a, b), (a.implementation.name, b.implementation.name, version))
+    untyped = next((run for run in (a, b) if run.implementation.major >= UNTYPED_FRAMES_SINCE), None)
+    return Question(compare, (a, b), (a.implementation.name, b.implementation.name, version), untyped)
 
 
 def sameness(a: Run, b: Run) -> Question[bool]:
