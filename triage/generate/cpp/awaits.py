@@ -70,7 +70,7 @@ def park(scope: Scope) -> Expression:
 
 def _await_object(scope: Scope) -> Expression:
     kind, awaited = scope.object_kind, _await(f"Produce<{scope.object_kind}>", _parks, scope)
-    return Expression(f"({awaited.text}).get()", lambda run: run.make(kind, awaited.evaluate(run), run.temporaries))
+    return Expression(f"value_of({awaited.text})", lambda run: run.make(kind, awaited.evaluate(run), run.temporaries))
 
 
 def _yield(scope: Scope) -> Expression:

@@ -97,7 +97,7 @@ def _range_loop(scope: Scope) -> Statement:
         with run.block():
             _repeat(run, name, [run.make("Loud", item.evaluate_fully(run), run.locals) for item in items], body)
 
-    elements = filled("std::initializer_list<Loud>{$, $}", items)
+    elements = filled("List<Loud>{$, $}", items)
     return Statement(f"for (const Loud &{name} : {elements}) {body.text}", execute)
 
 

@@ -20,6 +20,7 @@ PARAMETERS = (
     ("Wide", Feature.OVER_ALIGNED),
 )
 MOST_COROUTINES = 4
+REFUSAL = 98
 
 
 class Outcome(NamedTuple):
@@ -99,6 +100,9 @@ def _live(run: Run, traits: frozenset[str], body: Statement, owner: ExitStack, i
     resumes_at_start = run.resumes
     with ExitStack() as frame:
         run.make(kind, 100, frame)
+        if run.refuses_start:
+            run.refuses_start = False
+            raise Thrown(REFUSAL)
         try:
             with run.full_expression():
                 run.make(kind, 101, run.temporaries)
@@ -127,8 +131,20 @@ def _live(run: Run, traits: frozenset[str], body: Statement, owner: ExitStack, i
     return outcome
 
 
+def _refusing(argument: Expression) -> Expression:
+    """An argument that, if odd, makes the promise throw before the coroutine has started."""
+
+    def evaluate(run: Run) -> int:
+        value = argument.evaluate(run)
+        run.refuses_start = value % 2 == 1
+        return value
+
+    return Expression(f"refuse_if_odd({argument.text})", evaluate)
+
+
 def _awaited_temporary(scope: Scope) -> Expression:
-    call = _global_call(scope, scope.expression())
+    argument = scope.expression()
+    call = _global_call(scope, _refusing(argument) if scope.takes(Feature.FAILED_START, 0.8) else argument)
     return Expression(f"co_await {call.text}", lambda run: call.complete(run, run.temporaries).get())
 
 

@@ -21,7 +21,7 @@ OBJECTS = (
     ("const Loud &@ = Pair<Loud>{$, $}.second;", "Loud", "{}.get()", (Feature.INITIALISERS,)),
     ("Loud @[] = {$, $, $};", "Loud", "{}[2].get()", (Feature.INITIALISERS,)),
     ("Loud @[2][2] = {{$, $}, {$, $}};", "Loud", "{}[1][1].get()", (Feature.INITIALISERS,)),
-    ("std::initializer_list<Loud> @{$, $};", "Loud", "{}.begin()[1].get()", (Feature.INITIALISERS,)),
+    ("List<Loud> @{$, $};", "Loud", "{}.begin()[1].get()", (Feature.INITIALISERS,)),
 )
 
 

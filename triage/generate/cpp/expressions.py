@@ -11,7 +11,7 @@ ORDERED = {
     "Sum{$, $}.total": (Feature.INITIALISERS,),
     "Pair<Counted>{$, $}.get()": (Feature.INITIALISERS,),
     "Derived{{$, $}, $}.get()": (Feature.INITIALISERS,),
-    "add_all({$, $, $})": (Feature.INITIALISERS,),
+    "add_all({$, $})": (Feature.INITIALISERS,),
     "Pair<Ticket>{$, $}.get()": (Feature.INITIALISERS, Feature.TRIVIAL_ABI),
     "Both<Ticket>{Ticket{$}, Ticket{$}}.total": (Feature.TRIVIAL_ABI,),
     "Both<Counted>{Counted{$}, Counted{$}}.total": (Feature.ARGUMENTS,),

@@ -25,6 +25,7 @@ class Feature(StrEnum):
     SELF_DESTROY = "self-destroy"
     SYMMETRIC_TRANSFER = "symmetric-transfer"
     NESTED = "nested"
+    FAILED_START = "failed-start"
     EAGER = "eager"
     DETACHED = "detached"
     PROMISE_OBJECTS = "promise-objects"
@@ -43,7 +44,12 @@ class Feature(StrEnum):
 
 # A feature on the left has nothing to work on without the one on the right. The standard does not promise that a
 # frame is over-aligned, so such a program aligns its own.
-NEEDS = {Feature.OVER_ALIGNED: Feature.ALLOCATOR, Feature.ELIDABLE: Feature.NESTED, Feature.RETHROW: Feature.EXCEPTIONS}
+NEEDS = {
+    Feature.OVER_ALIGNED: Feature.ALLOCATOR,
+    Feature.ELIDABLE: Feature.NESTED,
+    Feature.FAILED_START: Feature.NESTED,
+    Feature.RETHROW: Feature.EXCEPTIONS,
+}
 
 # Together, these would make a program undefined, or make it depend on something that is disputed.
 CONFLICTS = (
@@ -67,6 +73,7 @@ WEIGHTS: Mapping[Feature, int] = {
     Feature.TEMPORARIES: 20,
     Feature.INTERRUPTS: 15,
     Feature.INLINING: 15,
+    Feature.FAILED_START: 6,
     Feature.RETHROW: 4,
     Feature.REFERENCED_RETURN: 4,
 }

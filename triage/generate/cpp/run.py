@@ -41,6 +41,7 @@ class Run:
         self.stop = stop
         self.interrupts = interrupts
         self.is_interrupted = False
+        self.refuses_start = False
         self.resumes = 0
         self.lines: list[str] = []
         # No name is declared twice and nothing recurses, so one table serves all scopes.

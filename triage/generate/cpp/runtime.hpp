@@ -114,7 +114,12 @@ struct alignas(64) Wide {
   }
 };
 //: Pair
-template <class T> struct Pair { T first, second; int get() const { return first.get() + second.get(); } };
+template <class T> struct Pair {
+  T first, second;
+  int get() const { return first.get() + second.get(); }
+  static void *operator new(std::size_t size) { return Heap::allocate(size); } //? new
+  static void operator delete(void *) { --Heap::in_use; } //? new
+};
 //: Derived
 struct Derived : Pair<Counted> { Counted third; int get() const { return Pair::get() + third.get(); } };
 //: Sum
@@ -123,16 +128,30 @@ struct Sum { int total; Sum(int a, int b) : total(a + b) {} };
 template <class T> struct Both { int total; Both(T a, T b) : total(a.get() + b.get()) {} };
 //: add
 template <class A, class B> int add(A a, B b) { return a.get() + b.get(); }
+//: List
+#if defined __clang__ || __GNUC__ > 12
+template <class T> using List = std::initializer_list<T>;
+#else // GCC 12 cannot compile an initializer_list beside a co_await.
+template <class T> struct List {
+  T items[2];
+  const T *begin() const { return items; }
+  const T *end() const { return items + 2; }
+};
+#endif
 //: add_all
-int add_all(std::initializer_list<Counted> list) {
-  int total = 0;
-  for (const Counted &item : list) total += item.get();
-  return total;
-}
+int add_all(const List<Counted> &list) { return list.begin()[0].get() + list.begin()[1].get(); }
+//: value_of
+template <class T> int value_of(const T &object) { return object.get(); }
 //: consume
 template <class T> int consume(T *object) { int value = object->get(); delete object; return value; }
 //: consume_three
 int consume_three(Counted *row) { int total = row[0].get() + row[1].get() + row[2].get(); delete[] row; return total; }
+//: refused
+bool refused;
+//: refuse_if_odd
+int refuse_if_odd(int value) { refused = value % 2; return value; }
+//: throw_if_refused
+void throw_if_refused() { if (refused) { refused = false; throw 98; } }
 //: unpark
 Handle unpark() { Handle next = parked; parked = {}; return next; }
 //: cancel
@@ -332,17 +351,26 @@ struct ELIDABLE TRIVIAL_ABI Task { //? elidable task-in-registers
     Wide wide{0}; //? wide-promise
     Link link; //? referenced-return
     int owners = 0; //? converted-return !detached
-    promise_type() {} //? !sees-parameters
-    template <class... Parameters> promise_type(Parameters &...) {} //? sees-parameters
+    promise_type() { //? !sees-parameters
+    template <class... Parameters> promise_type(Parameters &...) { //? sees-parameters
+      throw_if_refused(); //? failed-start constructor-throws
+    }
     ~promise_type() { if (waiter) parked = waiter; } //? detached
     static void *operator new(std::size_t size) { return Block::allocate(size); } //? allocator !nothrow-new !placed-new
     static void *operator new(std::size_t size) noexcept { return Block::allocate(size); } //? nothrow-new
     static void *operator new(std::size_t size, auto &...) { return Block::allocate(size); } //? placed-new
     static void operator delete(void *frame, std::size_t size) { Block::release(frame, size); } //? allocator
     static Task get_return_object_on_allocation_failure() { return Frame{}; } //? nothrow-new
-    Task get_return_object() { return Frame::from_promise(*this); } //? !converted-return !referenced-return
-    Proxy get_return_object() { return Frame::from_promise(*this).address(); } //? converted-return
-    Link &get_return_object() { link.frame = Frame::from_promise(*this).address(); return link; } //? referenced-return
+    Task get_return_object() { //? !converted-return !referenced-return
+    Proxy get_return_object() { //? converted-return
+    Link &get_return_object() { //? referenced-return
+      throw_if_refused(); //? failed-start return-object-throws
+      return Frame::from_promise(*this); //? !converted-return !referenced-return
+      return Frame::from_promise(*this).address(); //? converted-return
+      link.frame = Frame::from_promise(*this).address(); //? referenced-return
+      return link; //? referenced-return
+    }
+    template <class T> T &&await_transform(T &&operand) { return static_cast<T &&>(operand); } //? awaiters await-transform
     std::suspend_always initial_suspend() { return {}; } //? !promise-objects !eager
     std::suspend_never initial_suspend() { return {}; } //? !promise-objects eager
     Opening initial_suspend() { return {}; } //? promise-objects

@@ -27,6 +27,7 @@ OPTIONS = {
     "task-in-registers": Feature.TRIVIAL_ABI,
     "wide-promise": Feature.OVER_ALIGNED,
     "sees-parameters": Feature.PARAMETERS,
+    "await-transform": Feature.AWAITERS,
 }
 
 
@@ -37,6 +38,9 @@ def choose_traits(dice: Dice, features: frozenset[Feature]) -> frozenset[str]:
         traits.add("void")
     if Feature.ALLOCATOR in features:
         traits.add(dice.pick(["plain-new", "nothrow-new", "placed-new"]))
+
+    if Feature.FAILED_START in features:
+        traits.add(dice.pick(["constructor-throws", "return-object-throws"]))
 
     # How a parent starts its child, and how the child gives control back. A detached one has only the driver for that.
     ways = ["parks"]
