@@ -6,7 +6,13 @@ import pytest
 from triage.generate.cpp import WEIGHTS, Feature, generate
 
 # Programs with these meet faults of clang 22.
-FAULTY_IN_22 = {Feature.CONVERTED_RETURN, Feature.REFERENCED_RETURN, Feature.RETHROW, Feature.ELIDABLE}
+FAULTY_IN_22 = {
+    Feature.CONVERTED_RETURN,
+    Feature.REFERENCED_RETURN,
+    Feature.RETHROW,
+    Feature.ELIDABLE,
+    Feature.FAILED_START,
+}
 
 
 def output_of(program, folder, compiler, *flags):

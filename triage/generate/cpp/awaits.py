@@ -87,5 +87,6 @@ def _yield(scope: Scope) -> Expression:
 RULES: tuple[Rule[Expression], ...] = (
     *(Rule(partial(_await, name, suspend), features, weight) for name, suspend, features, weight in AWAITERS),
     Rule(_await_object, (Feature.TEMPORARIES,)),
-    Rule(_yield, (Feature.YIELDS,), 5),
+    # In a template, GCC 12 cannot use the value of a co_yield.
+    Rule(_yield, (Feature.YIELDS,), 5, lambda scope: not scope.is_in_template),
 )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import ExitStack
+from dataclasses import replace
 from textwrap import indent
 from typing import NamedTuple
 
@@ -59,6 +60,7 @@ def _global_call(caller: Scope, argument: Expression, is_root: bool = False) -> 
     else:
         form, callee = "{linkage} Task {name}({parameters}) {body}", name
 
+    scope = replace(scope, is_in_template=first_type != "int")
     parameters, body, call = _coroutine(scope, callee, first_type, argument, is_root)
     linkage = "static inline" if scope.takes(Feature.INLINING, 1) else scope.dice.pick(["static", "[[gnu::noinline]]"])
     member_body = indent(body, "  ").lstrip()
@@ -157,7 +159,9 @@ def _awaited_local(scope: Scope, call: Call) -> Statement:
 
 def _local_lambda(scope: Scope) -> Statement:
     """The closure outlives the frame, and the coroutine reads its parent's locals through it."""
-    inner = Scope(scope.plan, [*scope.values], block_depth=1, call_depth=scope.call_depth + 1)
+    inner = Scope(
+        scope.plan, [*scope.values], block_depth=1, call_depth=scope.call_depth + 1, is_in_template=scope.is_in_template
+    )
     name = scope.name("work")
     parameters, body, call = _coroutine(inner, name, "int", scope.pure(), is_root=False)
     awaited = _awaited_local(scope, call)

@@ -74,6 +74,7 @@ WEIGHTS: Mapping[Feature, int] = {
     Feature.INTERRUPTS: 15,
     Feature.INLINING: 15,
     Feature.FAILED_START: 6,
+    Feature.CONVERTED_RETURN: 6,
     Feature.RETHROW: 4,
     Feature.REFERENCED_RETURN: 4,
 }

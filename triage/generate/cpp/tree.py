@@ -72,6 +72,7 @@ class Scope:
     block_depth: int = 0
     call_depth: int = 0
     is_in_loop: bool = False
+    is_in_template: bool = False
     is_quiet: bool = False
 
     @property
