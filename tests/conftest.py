@@ -15,7 +15,10 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # A test is quick unless it asks for one of these fixtures, or lies in one of these places.
 SLOW_FIXTURES = {"store", "transactional_db", "machine", "postgresql", "redis_server", "playwright", "served"}
-SLOW_PLACES = ("cli", "generate", "intake/test_cpp.py", "reduce", "report", "running", "sandbox", "site", "toolchains")
+SLOW_PLACES = (
+    *("cli", "generate", "reduce", "report", "running", "sandbox", "site", "toolchains"),
+    *("intake/test_cpp.py", "oracle/test_causes.py"),
+)
 
 
 def pytest_configure(config):

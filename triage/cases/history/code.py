@@ -19,10 +19,10 @@ JUDGE = "triage.judging"
 SPLITTER = "triage.running.implementations.corosplit"
 RULES = "splitter.analysis.rules"
 
-_LONG_STRING = r'"""[^"\\]*+(?:(?:\\.|"(?!""))[^"\\]*+)*+"""'
-_OTHER_STRING = r"\'{3}.*?\'{3}|\"(?:[^\"\\]++|\\.)*+\"|'(?:[^'\\]++|\\.)*+'"
+_LONG_STRING = r'"""[^"\\]*+(?:(?:\\.|"(?!""))[^"\\]*+)*"""'
+_OTHER_STRING = r"\'{3}.*?\'{3}|\"(?:[^\"\\]++|\\.)*\"|'(?:[^'\\]++|\\.)*'"
 _DOCSTRING = rf"(?<=:)\n +r?{_LONG_STRING}$"
-_CODE = rf"(?:[^\"'#\n]++|(?!{_DOCSTRING})\n|{_LONG_STRING}|{_OTHER_STRING})++"
+_CODE = rf"(?:[^\"'#\n]++|(?!{_DOCSTRING})\n|{_LONG_STRING}|{_OTHER_STRING})+"
 _CODE_OR_REMARK = re.compile(rf"({_CODE})|{_DOCSTRING}|#[^\n]*+", re.DOTALL | re.MULTILINE)
 _MODULE_DOCSTRING = re.compile(rf"\Ar?{_LONG_STRING}", re.DOTALL)
 _IMPORT = re.compile(r"\n *(?:from (\.*)([\w.]*) )?import (\([^)]*|.*)")
