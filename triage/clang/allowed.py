@@ -12,9 +12,10 @@ from typing import NamedTuple
 
 from splitter.ir.errors import IRError
 
-from .flags import FORWARDING, LEVEL, Flags
+from .flags import FORWARDING, LEVEL, SEARCH, Flags
 
 MOST_CHARACTERS = 200_000
+LOADS = "loads code"
 
 
 def _one_of(names: str) -> str:
@@ -33,8 +34,6 @@ JOINED = {
     "--std": "-std=",
     "--stdlib": "-stdlib=",
 }
-#: Flags that name a folder of headers, or with -include a header. Group 2 is the path.
-SEARCH = re.compile(r"(-I|-isystem|-iquote|-idirafter|-include(?!-))([^@=-].*)")
 VALUE = r"[\w+][\w+.,:=-]*|-[\w+,-]+"
 KEPT = re.compile(
     "|".join(
@@ -115,7 +114,8 @@ FRONT_END = re.compile(
 FRONT_END_DROPPED = re.compile(r"-(?:disable-llvm-(?:passes|optzns|verifier)|emit-\w+|verify.*|ast-dump.*|fdump-.*)")
 LLVM_OPTION = re.compile(r"--?([a-zA-Z][\w-]*)(?:=-?\w+(?:\.\d+)?)?", re.ASCII)
 LLVM_PRINTING = re.compile(
-    r"--?(?:(?:filter-)?print|debug(?:$|=|-only|-pass)|stats|time-passes|pass-remarks|crash-diagnostics|help|version).*"
+    r"--?(?:(?:filter-)?print|debug(?:$|=|-only|-pass)|stats|time-passes|pass-remarks|crash-diagnostics|help|version"
+    r"|x86-asm-syntax).*"
 )
 LLVM_FILE_WORD = re.compile(
     _one_of("load plugin files? filename dir directory folder path output dump dot view profile summary .*list log")
@@ -131,8 +131,12 @@ class Sifted(NamedTuple):
     def accepted(self) -> Flags:
         """Raises IRError if any was refused."""
         for flag, reason in self.refused.items():
-            raise IRError(f"the flag {flag[:200]} is refused: it {reason}")
+            raise IRError(refusal(flag, reason))
         return self.flags
+
+
+def refusal(flag: str, reason: str) -> str:
+    return f"the flag {flag[:200]} is refused: it {reason}"
 
 
 def split(command: str) -> list[str]:
@@ -191,7 +195,7 @@ def _is_dropped(flag: tuple[str, ...]) -> bool:
 def _objection(flag: tuple[str, ...]) -> str:
     word = flag[1] if flag[0] in FORWARDING else flag[0]
     if LOADS_CODE.fullmatch(word):
-        return "loads code"
+        return LOADS
     if flag[0] == "-mllvm":
         option = LLVM_OPTION.fullmatch(word)
         is_plain = option and not any(map(LLVM_FILE_WORD.fullmatch, re.split("[-_]", option[1].lower())))

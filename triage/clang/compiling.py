@@ -68,6 +68,8 @@ class Workspace:
 @contextlib.contextmanager
 def laid_out(unit: Unit) -> Iterator[Workspace]:
     with processes.scratch_folder() as folder:
+        for path in unit.folders:
+            Path(folder, path).mkdir(parents=True, exist_ok=True)
         for path, text in unit.files.items():
             file = Path(folder, path)
             file.parent.mkdir(parents=True, exist_ok=True)

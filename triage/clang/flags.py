@@ -9,6 +9,8 @@ LEVEL = re.compile(r"-O(\d*|s|z|g|fast)")
 OTHER_LEVELS = {"": "1", "g": "1", "fast": "3"}
 LTO = re.compile(r"-f(?:no-)?lto(?:=\w+)?")
 DEBUG_LEVEL = re.compile(r"-g(?:gdb)?[0-3]?|-g(?:lldb|mlt|line-tables-only|dwarf(?:-\d)?)")
+#: Flags that name a folder of headers, or with -include a header. Group 2 is the path.
+SEARCH = re.compile(r"(-I|-isystem|-iquote|-idirafter|-include(?!-))([^@=-].*)")
 #: These two stay words of their own, before their value. Every other flag is one word.
 FORWARDING = ("-mllvm", "-Xclang")
 

@@ -3,15 +3,17 @@
 import hashlib
 import posixpath
 import re
+from itertools import filterfalse
 
 import msgspec
 
 from splitter.ir.errors import IRError
 
-from .flags import Flags
+from .flags import SEARCH, Flags
 
 LONGEST_PATH = 1024
 MOST_HEADERS = 20_000
+UNDECODED_BYTES = {0xDC00 + byte: f"\\{byte:o}" for byte in range(0x80, 0x100)}
 
 
 class Unit(msgspec.Struct, frozen=True):
@@ -27,9 +29,13 @@ class Unit(msgspec.Struct, frozen=True):
         if len(self.headers) > MOST_HEADERS:
             raise IRError(f"it has more headers than the limit of {MOST_HEADERS:,}")
         paths = [self.path, *self.headers]
-        for path in paths:
-            _check_path(path)
-        folders = {path[: slash.start()] for path in paths for slash in re.finditer("/", path)}
+        for path in filterfalse(_is_plain, paths):
+            raise IRError(f"{path[:200]!r} cannot be the path of a source or a header: it must be plain and relative")
+        folders = {
+            path[: slash.start()]
+            for path in (*paths, *(f"{each}/" for each in self.folders))
+            for slash in re.finditer("/", path)
+        }
         if clashes := folders.intersection(paths) | ({self.path} & self.headers.keys()):
             raise IRError(f"two of its files need the path {min(clashes)!r}")
 
@@ -41,22 +47,33 @@ class Unit(msgspec.Struct, frozen=True):
         return hashlib.sha256(msgspec.json.encode(parts)).hexdigest()
 
     @property
+    def folders(self) -> list[str]:
+        """Those that the flags search. One may be empty, and still lead somewhere with `..`."""
+        searched = (SEARCH.fullmatch(flag[0]) for flag in self.flags.each)
+        return [found[2] for found in searched if found and found[1] != "-include" and _is_plain(found[2])]
+
+    @property
     def files(self) -> dict[str, str]:
         return {self.path: self.text, **self.headers}
 
 
 def source_path(path: str) -> str:
     """A path that clang cannot take for a flag or for a file of flags, from a name that anyone chose."""
-    folder, name = posixpath.split(re.sub(r"[^\w./+ -]", "_", path))
-    return re.sub(r"(?:^|(?<=/))-", "_", posixpath.join(folder, name[-60:].lstrip(". ") or "source.cpp"))
+    folder, name = posixpath.split(path)
+    name = re.sub(r"^-|[^\w.+ -]", "_", name[-60:].lstrip(". ")) or "source.cpp"
+    return posixpath.join(re.sub("^[-@]", "_", folder), name)
 
 
-def _check_path(path: str) -> None:
+def source_text(decoded: str) -> str:
+    """Bytes that are not UTF-8 can only be in a comment or a literal, and in a literal their escape means the same."""
+    return decoded if decoded.isascii() else decoded.translate(UNDECODED_BYTES)
+
+
+def _is_plain(path: str) -> bool:
     parts = path.split("/")
     is_inside = not {"", ".", ".."}.intersection(parts)
     fits = len(path) <= LONGEST_PATH and path.isprintable() and all(len(part.encode()) <= 255 for part in parts)
-    if not (is_inside and fits):
-        raise IRError(f"{path[:200]!r} cannot be the path of a source or a header: it must be a plain, relative one")
+    return is_inside and fits
 
 
 def _hash(text: str) -> str:

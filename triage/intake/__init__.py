@@ -3,7 +3,6 @@
 Commands that only read IR text start often, so what needs a child process is imported when it is needed.
 """
 
-import re
 import sys
 from contextlib import nullcontext
 from dataclasses import replace
@@ -16,15 +15,22 @@ from triage.running.pipelines import STANDARD_PIPELINE
 from triage.sandbox.limits import DEFAULT_LIMITS, Limits
 from triage.toolchains.registry import Registry
 
-from . import run_lines
+from . import parcels, run_lines, texts
+from .disk import Disk
+from .names import ENDINGS, companions, ends_in, name_of, stem_of
+from .neighbours import Neighbours, Uploaded
 from .nesting import check_nesting
 from .report import Options, Report
 
 __all__ = [
+    "ENDINGS",
+    "Neighbours",
     "Options",
     "Report",
+    "Uploaded",
     "admitted",
     "check_syntax",
+    "companions",
     "ends_in",
     "name_of",
     "read",
@@ -33,22 +39,15 @@ __all__ = [
     "surely_parse",
 ]
 
-CPP_ENDINGS = (".cpp", ".cc", ".cxx", ".c++", ".ii")
-ENDINGS = (".ll", ".bc", *CPP_ENDINGS)
-_ALL_ENDINGS = re.compile(f"(?:{'|'.join(map(re.escape, [*ENDINGS, '.txt', '.md']))})+$", re.IGNORECASE)
-
-
-def ends_in(name: str, endings: tuple[str, ...]) -> bool:
-    """Trackers want a .txt after an attachment's own ending."""
-    return name.lower().removesuffix(".txt").endswith(endings)
-
-
-def stem_of(name: str) -> str:
-    return _ALL_ENDINGS.sub("", name)
-
 
 def read(
-    data: bytes, name: str, options: Options | None = None, *, registry: Registry, limits: Limits = DEFAULT_LIMITS
+    data: bytes,
+    name: str,
+    options: Options | None = None,
+    *,
+    registry: Registry,
+    limits: Limits = DEFAULT_LIMITS,
+    neighbours: Neighbours | None = None,
 ) -> Report:
     """Raises IRError, with the cause and the line, for a file that cannot be a case.
 
@@ -63,35 +62,28 @@ def read(
         text, note = bitcode.disassemble(data, registry, limits)
         return _checked(Report(text, passes or STANDARD_PIPELINE, (note,)), limits)
 
-    content = input.unwrap(input.decode(data))
-    if not input.is_ir(content.text) and (ends_in(name, CPP_ENDINGS) or input.is_cpp(content.text)):
-        from . import cpp
-
-        return cpp.report_of(content, name, replace(options, passes=passes))
-
-    content = input.as_ir(content)
-    text, notes = content.text, content.notes
-    if run_line := run_lines.find(text, content.first_line, wants_pipeline=not passes):
-        text, notes = run_line.applied_to(text), (*notes, *run_line.notes)
-        passes = passes or run_line.passes
-    return _checked(Report(text, passes or STANDARD_PIPELINE, notes, first_line=content.first_line), limits)
+    if data.startswith(parcels.START):
+        return parcels.unpack(data, passes)
+    report = texts.report_of(input.decode(data), name, replace(options, passes=passes), neighbours or Uploaded())
+    return _checked(report, limits)
 
 
 def read_file(
-    path: Path, options: Options | None = None, *, registry: Registry, limits: Limits = DEFAULT_LIMITS
+    path: Path,
+    options: Options | None = None,
+    *,
+    registry: Registry,
+    limits: Limits = DEFAULT_LIMITS,
+    start: Path = Path(),
 ) -> Report:
-    """`read`, for a file or for `-`, the standard input."""
+    """`read`, for a file or for `-`, the standard input. C++ takes its own headers along; -I counts from `start`."""
     try:
         with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as file:
             data = read_limited(file, limits.file_size)
     except OSError as error:
         raise IRError(f"the file cannot be read: {error.strerror}") from error
-    return read(data, name_of(path), options, registry=registry, limits=limits)
-
-
-def name_of(path: Path) -> str:
-    """What the case that is read from this file is called."""
-    return "stdin.ll" if str(path) == "-" else path.name
+    neighbours = Disk(path, start, registry, limits)
+    return read(data, name_of(path), options, registry=registry, limits=limits, neighbours=neighbours)
 
 
 def admitted(report: Report, registry: Registry, limits: Limits = DEFAULT_LIMITS) -> Report:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from splitter.ir.errors import IRError
 from triage.clang import allowed
 from triage.clang.flags import LEVEL, Flags
+from triage.clang.other_drivers import WINDOWS
 from triage.running import pipelines
 
 from .report import Options
@@ -15,7 +16,6 @@ WITH_COROUTINES = re.compile(r"(?:c|gnu)\+\+2.")
 TARGET = re.compile(r"\w[\w.-]{0,99}", re.ASCII)
 LEVELS = ("0", "1", "2", "3", "s", "z")
 DEFAULT_STANDARD, DEFAULT_LEVEL = "c++20", "2"
-WINDOWS = "x86_64-pc-windows-msvc"
 
 
 class Choices(NamedTuple):
@@ -27,7 +27,7 @@ class Choices(NamedTuple):
 def settle(options: Options, reported: Flags | None = None) -> Choices:
     """`reported` are the flags of a command in the report. Typed flags come after them, and single options last.
 
-    Coroutines need a standard, so flags that name one are a whole command line, where no level means -O0.
+    Coroutines need a standard, so typed flags that name one are a whole command line too, where no level means -O0.
     Other flags add to the defaults.
     """
     typed = allowed.sift(allowed.split(options.flags))
@@ -36,10 +36,10 @@ def settle(options: Options, reported: Flags | None = None) -> Choices:
     if ignored := [*typed.dropped, *typed.operands]:
         notes.append(f"Not taken from the flags: {' '.join(ignored)[:300]}")
 
-    level = _level(options)
+    level, is_whole = _level(options), bool(reported or flags.standard)
     if not level and not flags.last(LEVEL):
-        level = pipelines.level(options.passes) or ("0" if flags.standard else DEFAULT_LEVEL)
-        if flags.standard and not pipelines.level(options.passes):
+        level = pipelines.level(options.passes) or ("0" if is_whole else DEFAULT_LEVEL)
+        if is_whole and not pipelines.level(options.passes):
             notes.append("The command line names no level, so it is compiled at -O0, as clang would.")
     standard = _standard(options) or flags.standard or DEFAULT_STANDARD
     target = _target(options, flags)

@@ -1,22 +1,65 @@
 """Makes a translation unit of C++ as it comes. Nothing is compiled here."""
 
+import posixpath
 import re
 
+from splitter import input
 from splitter.input import Content
 from splitter.ir.errors import IRError
-from triage.clang.unit import Unit, source_path
+from triage.clang.unit import Unit, source_path, source_text
 
-from . import choices
+from . import choices, crash_scripts, run_lines
+from .commands import Reported
+from .names import CPP_ENDINGS, ends_in, stem_of
+from .neighbours import Neighbours
 from .report import Options, Report
 
-#: Such bytes can only be in a comment or a literal, and in a literal this escape means the same.
-UNDECODED_BYTES = {0xDC00 + byte: f"\\{byte:o}" for byte in range(0x80, 0x100)}
+#: A crashing clang leaves either its preprocessor's output, or the source with each #include written out.
+WRITTEN_OUT = "/* expanded by -frewrite-includes */"
+LINE_MARKER = re.compile(r'\s*+# \d+ "')
 
 
-def report_of(content: Content, name: str, options: Options) -> Report:
+def of_source(
+    content: Content, name: str, options: Options, neighbours: Neighbours, reported: Reported | None = None
+) -> Report:
+    """`reported` is the command of the issue that the source was taken from. Its own RUN line comes before that."""
+    script = neighbours.file(f"{stem_of(name)}.sh") if LINE_MARKER.match(content.text) else None
+    if script and crash_scripts.is_script(script_text := input.decode(script).text):
+        return _of_crash(crash_scripts.read(script_text), content, options)
+
+    name = name if ends_in(name, CPP_ENDINGS) else f"{stem_of(name)}.cpp"
+    reported = run_lines.compilation(content.text, content.first_line) or reported
+    return _report(content, name, options, reported, neighbours, is_preprocessed=ends_in(name, (".ii",)))
+
+
+def of_script(content: Content, name: str, options: Options, neighbours: Neighbours) -> Report:
+    script = crash_scripts.read(content.text)
+    for source in (script.source, f"{stem_of(name)}.cpp"):
+        if ends_in(source, CPP_ENDINGS) and (data := neighbours.file(source)) is not None:
+            return _of_crash(script, input.decode(data), options)
+    raise IRError(f"this crash script needs its source, {script.source[:200]}: keep it beside the script, or send both")
+
+
+def _of_crash(script: crash_scripts.Script, source: Content, options: Options) -> Report:
+    return _report(
+        source, script.original, options, script.reported, None, is_preprocessed=WRITTEN_OUT not in source.text
+    )
+
+
+def _report(
+    content: Content,
+    name: str,
+    options: Options,
+    reported: Reported | None,
+    neighbours: Neighbours | None,
+    *,
+    is_preprocessed: bool,
+) -> Report:
     if not content.text.strip():
         raise IRError("the file is empty")
-    flags, passes, notes = choices.settle(options)
-    is_preprocessed = bool(re.search(r"\.ii(?:\.txt)?$", name, re.IGNORECASE))
-    unit = Unit(source_path(name), content.text.translate(UNDECODED_BYTES), flags, {}, is_preprocessed)
-    return Report("", passes, (*content.notes, *notes), unit, content.first_line)
+    flags, passes, notes = choices.settle(options, reported and reported.flags)
+    path = source_path(posixpath.basename(name).removesuffix(".txt"))
+    unit = Unit(path, source_text(content.text), flags, {}, is_preprocessed)
+    if neighbours and not is_preprocessed:
+        unit = neighbours.completed(unit)
+    return Report("", passes, (*content.notes, *(reported.notes if reported else ()), *notes), unit, content.first_line)

@@ -1,16 +1,17 @@
-"""Takes the pipeline and the target from a lit test's RUN line. Nothing in it is ever run."""
+"""Takes the pipeline and the target, or clang's flags, from a lit test's RUN line. Nothing in it is ever run."""
 
 import re
-import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import dropwhile, groupby, islice
+from itertools import islice
 
 from splitter.ir.errors import IRError
 from splitter.pipeline import PipelineError, parse
 from triage.running import pipelines
 
-RUN = re.compile(r"^[ \t]*+;[; \t]*+RUN:(.*)", re.MULTILINE)
+from . import commands
+
+DIRECTIVE = re.compile(r"^[ \t]*+(?:;|//)[;/ \t]*+(RUN|(?:RE)?DEFINE):(.*)", re.MULTILINE)
 OPT = re.compile(r"(?:\S*/)?%?(?:opt(?:-\d+)?(?:\.exe)?|corosplit)")
 LEVEL = re.compile(r"-?O([0-3sz])")
 PIPELINE = re.compile(r"[\w<>(),;=.:+-]+", re.ASCII)
@@ -18,7 +19,8 @@ TARGET = re.compile(r"[\w.:+-]*", re.ASCII)
 TAKEN = {"passes": "passes", "p": "passes", "mtriple": "triple", "data-layout": "datalayout"}
 WITHOUT_EFFECT = ("S", "o", "disable-output", "verify-each", "")
 LONGEST_PIPELINE = 20_000
-MOST_RUN_LINES = 100
+LONGEST_COMMAND = 2 * LONGEST_PIPELINE
+MOST_DIRECTIVES = 200
 
 
 @dataclass(frozen=True)
@@ -59,51 +61,71 @@ def checked_pipeline(passes: str, line: int = 0) -> str:
 
 def find(text: str, first_line: int, *, wants_pipeline: bool) -> RunLine | None:
     """The first call of opt that splits coroutines, or else the first that has a pipeline, or else the first."""
-    if "RUN:" not in text:
-        return None
-    calls = [(line, _flags(words)) for line, command in _commands(text, first_line) for words in _opt_calls(command)]
+    calls = _calls(text, first_line, OPT)
     if not calls:
         return None
-    line, flags = max(calls, key=lambda call: (pipelines.splits(call[1].get("passes", "")), "passes" in call[1]))
+    line, call = max(
+        calls, key=lambda each: (pipelines.splits(_flags(each[1]).get("passes", "")), has_pipeline(each[1]))
+    )
+    return of_call(line, call, "the RUN line", wants_pipeline=wants_pipeline)
 
+
+def compilation(source: str, first_line: int) -> commands.Reported | None:
+    """The flags of the first call of clang in the RUN lines of C++."""
+    for line, call in _calls(source, first_line, commands.COMPILER):
+        return commands.reported(commands.driver_flags(call), f"the RUN line on line {line}", line)
+    return None
+
+
+def has_pipeline(call: list[str]) -> bool:
+    return "passes" in _flags(call)
+
+
+def of_call(line: int, call: list[str], place: str, *, wants_pipeline: bool) -> RunLine:
+    flags = _flags(call)
     target = {key: flags[key] for key in ("triple", "datalayout") if flags.get(key)}
     for key, value in target.items():
         if not TARGET.fullmatch(value):
-            raise IRError(f"the RUN line's {key} is not one: {value[:200]!r}", line)
+            raise IRError(f"{place}'s {key} is not one: {value[:200]!r}", line)
     passes = checked_pipeline(flags.get("passes", ""), line) if wants_pipeline else ""
     notes = []
     if taken := ["pipeline"] * bool(passes) + list(target):
-        notes.append(f"Taken from the RUN line on line {line}: the {' and the '.join(taken)}.")
+        notes.append(f"Taken from {place} on line {line}: the {' and the '.join(taken)}.")
     if wants_pipeline and (ignored := [flag for flag in flags if flag.startswith("-")]):
-        notes.append(f"Not taken from the RUN line: {' '.join(ignored)[:300]}")
+        notes.append(f"Not taken from {place}: {' '.join(ignored)[:300]}")
     return RunLine(passes, target, tuple(notes))
 
 
+def _calls(text: str, first_line: int, program: re.Pattern[str]) -> list[tuple[int, list[str]]]:
+    if "RUN:" not in text:
+        return []
+    return [(line, call) for line, command in _commands(text, first_line) for call in commands.calls(command, program)]
+
+
 def _commands(text: str, first_line: int) -> Iterator[tuple[int, str]]:
-    """Each command with the line on which it starts. A backslash continues one on the next RUN line."""
-    command, start = "", 0
-    for run in islice(RUN.finditer(text), MOST_RUN_LINES):
-        start = start if command else run.start()
-        command += run[1].rstrip()[: 2 * LONGEST_PIPELINE]
-        if command.endswith("\\"):
-            command = command[:-1]
+    """Each command with the line on which it starts, and with what DEFINE and REDEFINE have said by then put in."""
+    definitions: dict[str, str] = {}
+    words, start = "", 0
+    for directive in islice(DIRECTIVE.finditer(text), MOST_DIRECTIVES):
+        start = start if words else directive.start()
+        words += directive[2].rstrip()[:LONGEST_COMMAND]
+        if words.endswith("\\"):  # it goes on in the next directive
+            words = words[:-1]
+            continue
+        if directive[1] == "RUN":
+            yield first_line + text.count("\n", 0, start), _expanded(words, definitions)
         else:
-            yield first_line + text.count("\n", 0, start), command
-            command = ""
+            name, _, value = words.partition("=")
+            definitions[name.strip()] = value.strip()
+        words = ""
 
 
-def _opt_calls(command: str) -> Iterator[list[str]]:
-    """The arguments of each opt in a shell command."""
-    lexer = shlex.shlex(command, posix=True, punctuation_chars="|&;")
-    lexer.whitespace_split, lexer.commenters = True, ""
-    try:
-        words = list(lexer)
-    except ValueError:  # an unclosed quote: lit could not run it either
-        return
-    for is_separator, group in groupby(words, key=lambda word: not word.strip("|&;")):
-        arguments = list(dropwhile(lambda word: not OPT.fullmatch(word), group))
-        if arguments and not is_separator:
-            yield arguments[1:]
+def _expanded(command: str, definitions: dict[str, str]) -> str:
+    """As in lit, the newest definition is put in first, so that it can use earlier ones."""
+    for name, value in reversed(definitions.items()):
+        if name.startswith("%{") and len(command) + command.count(name) * len(value) <= LONGEST_COMMAND:
+            command = command.replace(name, value)
+    return command
 
 
 def _flags(words: list[str]) -> dict[str, str]:

@@ -1,0 +1,72 @@
+"""Tells what kind of report a text is, and makes a Report of it."""
+
+import re
+
+from splitter import input
+from splitter.input import Content
+from triage.running.pipelines import STANDARD_PIPELINE
+
+from . import crash_scripts, run_lines
+from .names import CPP_ENDINGS, ends_in
+from .neighbours import Neighbours, Uploaded
+from .report import Options, Report
+
+
+def report_of(content: Content, name: str, options: Options, neighbours: Neighbours) -> Report:
+    if _is_plain_ir(content.text, name):
+        return _of_ir(content, options.passes)
+    from splitter.input import issues
+
+    from . import cpp, issue_commands
+
+    if crash_scripts.is_script(content.text):
+        return cpp.of_script(content, name, options, neighbours)
+    if ends_in(name, CPP_ENDINGS) and _can_be_cpp(content.text):
+        return cpp.of_source(content, name, options, neighbours)
+
+    opt_call = issue_commands.opt_call(content) if len(content.text) <= issues.LONGEST_PROSE else None
+    found = issues.reproducer(content, reads_prose=True, prefers_ir=bool(opt_call) or ends_in(name, (".ll",)))
+    if not found.is_cpp:
+        return _of_ir(found.content, options.passes, opt_call if found.lines else None)
+    if not found.lines:
+        return cpp.of_source(content, name, options, neighbours)
+    if found.headers:
+        neighbours = Uploaded({header: text.encode(errors="surrogateescape") for header, text in found.headers})
+    return cpp.of_source(found.content, name, options, neighbours, issue_commands.compilation(content))
+
+
+def _is_plain_ir(text: str, name: str) -> bool:
+    """Nearly every report is, and is spared the search."""
+    if input.has_fence(text) or not input.is_ir(text):
+        return False
+    if ends_in(name, CPP_ENDINGS):
+        return _starts_as_ir(text)
+    return (ends_in(name, (".ll",)) and _starts_as_ir(text)) or "*** IR Dump " in text
+
+
+def _starts_as_ir(text: str) -> bool:
+    start = text[:2000].lstrip()
+    return start.startswith(";") or input.is_ir(start.partition("\n")[0])
+
+
+def _can_be_cpp(text: str) -> bool:
+    """Markdown that is saved under such a name has a fence before any code, and outside any comment."""
+    from splitter.input import markdown, prose
+
+    if not input.has_fence(text):
+        return True
+    code = prose.cpp_code(text)
+    fence = markdown.OPENING.search(code)
+    return not fence or bool(re.search(r"(?m)^[ \t]*+#(?:if|include)|[;{}][ \t]*+$", code[: fence.start()]))
+
+
+def _of_ir(content: Content, passes: str, opt_call: tuple[int, list[str]] | None = None) -> Report:
+    content = input.as_ir(content)
+    text, notes = content.text, content.notes
+    run_line = run_lines.find(text, content.first_line, wants_pipeline=not passes)
+    if opt_call and not run_line:
+        run_line = run_lines.of_call(*opt_call, "the command", wants_pipeline=not passes)
+    if run_line:
+        text, notes = run_line.applied_to(text), (*notes, *run_line.notes)
+        passes = passes or run_line.passes
+    return Report(text, passes or STANDARD_PIPELINE, notes, first_line=content.first_line)
