@@ -64,10 +64,11 @@ def reproducer(content: Content, *, reads_prose: bool, prefers_ir: bool) -> Repr
 
     fenced = markdown.fenced_blocks(content)[:MOST_BLOCKS]
     blocks = [block for each in fenced for block in _blocks_in(each, reads_prose)]
-    if reads_prose and not any(block.rank is Rank.COROUTINE for block in blocks):
+    if reads_prose:
         taken = {line for block in blocks for line in block.lines}
         unmarked = _blocks_in(markdown.unquoted(content), reads_prose)
         blocks += [block for block in unmarked if taken.isdisjoint(block.lines)]
+        blocks.sort(key=lambda block: block.content.first_line)
     if not blocks or blocks[0].content.text.strip() == content.text.strip():
         return Reproducer(content, not is_ir(content.text) and _is_cpp(content.text))
 
@@ -109,7 +110,7 @@ def _blocks_in(content: Content, reads_prose: bool) -> list[Block]:
         code = prose.cpp_code(each.text)
         if not is_ir(code) and (_is_cpp(each.text) or FUNCTION.search(code) or "#pragma once" in code):
             found.append(_cpp_block(each))
-    return sorted(found, key=lambda block: block.content.first_line)[:MOST_BLOCKS]
+    return found[:MOST_BLOCKS]
 
 
 def _stretches(content: Content, *, is_cpp: bool) -> list[Content]:

@@ -19,7 +19,7 @@ KEYWORDS = (
 )
 #: What a compiler, a debugger, a shell or a patch prints.
 OUTPUT = re.compile(
-    r"""\s*+(?:\#\d|\d+\.\s|\d*+\s*+\|(?!\|)|[$%\u279c\u276f>]\s|\S+@\S+[$\#]\s|==\d+==|@@\ |(?:\+\+\+|---)\ 
+    r"""\s*+(?:\#\d|\d+\.\s|\d*+\s*+\|(?!\|)|[$%\u279c\u276f>]\s|\S+@\S+[$\#]\s|==\d+==|(?:@@|\+\+\+|---)\s
     |[~^][\s~^]*+$|\S+:\d+:(?:\d+:)?\s|[\w./+-]+:\ (?:error|warning|/)
     |(?:LLVM\ ERROR|Stack\ dump|fatal\ error|error|warning):
     |(?:\S*/)?(?:clang|g\+\+|c\+\+|opt|llc)[\w.+-]*+\ .*?(?<!\S)-|\./|https?://)""",

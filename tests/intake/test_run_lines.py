@@ -54,3 +54,16 @@ def test_the_triple_goes_into_the_text_and_moves_no_line(read, between):
 def test_a_triple_cannot_bring_text_into_the_module(read):
     with pytest.raises(IRError, match="line 1: the RUN line's triple"):
         read(f"; RUN: opt -mtriple='x\" @g = global i8 0' %s\n{BODY}")
+
+
+def test_a_run_line_may_use_definitions(read):
+    head = (
+        "; DEFINE: %{level} = O1\n; DEFINE: %{split} = opt -S \\\n; DEFINE:   -passes='default<%{level}>'\n"
+        "; REDEFINE: %{level} = O3\n; RUN: %{split} %s | FileCheck %s\n"
+    )
+    assert read(f"{head}declare void @f()\n").passes == "default<O3>"
+
+
+def test_the_run_line_of_cpp_gives_its_flags(read):
+    source = "// RUN: %clang_cc1 -triple aarch64-linux-gnu -std=c++20 \\\n// RUN:   -emit-llvm %s -o - | FileCheck %s\n"
+    assert str(read(source, "test.cpp").unit.flags) == "-std=c++20 -O0 --target=aarch64-linux-gnu -fno-exceptions"

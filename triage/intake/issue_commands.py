@@ -31,12 +31,18 @@ class Mention(NamedTuple):
     goes_well: bool  # the author gives it as the case that does not fail
 
 
-def compilation(issue: Content) -> Reported | None:
-    """The one that a stack dump names, or else the first of clang that is not said to work, or else bare flags."""
+def compilation(issue: Content, source: range) -> Reported | None:
+    """What the text says comes before what the comments say, on the lines of the `source`."""
     mentions = list(_mentions(issue))
+    outside = [mention for mention in mentions if mention.line not in source]
+    return _command(outside) or _bare_flags(outside) or _command(mentions)
+
+
+def _command(mentions: list[Mention]) -> Reported | None:
+    """The one that a stack dump names, or else the first of clang that is not said to work."""
     found = [(mention, call) for mention in mentions for call in _calls(mention, commands.COMPILER) if _compiles(call)]
     if not found:
-        return _bare_flags(mentions)
+        return None
     mention, call = min(
         found, key=lambda each: (CRASHED not in each[0].text, "clang" not in each[1][0], each[0].goes_well)
     )

@@ -32,7 +32,7 @@ def report_of(content: Content, name: str, options: Options, neighbours: Neighbo
         return cpp.of_source(content, name, options, neighbours)
     if found.headers:
         neighbours = Uploaded({header: text.encode(errors="surrogateescape") for header, text in found.headers})
-    return cpp.of_source(found.content, name, options, neighbours, issue_commands.compilation(content))
+    return cpp.of_source(found.content, name, options, neighbours, issue_commands.compilation(content, found.lines))
 
 
 def _is_plain_ir(text: str, name: str) -> bool:
