@@ -16,7 +16,7 @@ from .metadata import with_identities
 from .reach import Reach
 from .spelling import Spelling
 
-_DEBUG_RECORD = re.compile(r"\n *+#dbg_\w++\((?:[^()\n]++|\([^()\n]*+\))*+\)")
+_DEBUG_RECORD = re.compile(r"\n *+#dbg_\w++\((?>(?:[^()\n]++|\([^()\n]*+\))*)\)")
 _DEBUG_LOCATION = re.compile(r" !dbg !\d+")
 _FRAME_TYPE_OUTSIDE_AN_ADDRESS = re.compile(
     r'(%(?>[-\w.$]*\.Frame[.\d]*|"[^"\n]*\.Frame[.\d]*"))(?!\s*=\s*type|, ptr [^,\n]+, i\d+ 0, i32 \d)'

@@ -12,7 +12,7 @@ from .coroutines import split_coroutines
 _COMMENT = re.compile(r';[^"\n;]*+\n')
 _BOOKKEEPING = re.compile(r"\n(?:source_filename|declare [^@\n]*@llvm\.)[^\n]*")
 _GROUP = re.compile(r"\nattributes (#\d+) = (\{.*)")
-_GROUP_USE = re.compile(r'#\d++(?=(?:[^"\n]*+"[^"\n]*+")*+[^"\n]*+\n)')
+_GROUP_USE = re.compile(r'#\d++(?=(?>(?:[^"\n]*+"[^"\n]*+")*)[^"\n]*+\n)')
 
 
 def spelling_free_hash(output: str) -> str:
