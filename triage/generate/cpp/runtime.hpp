@@ -370,7 +370,7 @@ struct ELIDABLE TRIVIAL_ABI Task { //? elidable task-in-registers
       link.frame = Frame::from_promise(*this).address(); //? referenced-return
       return link; //? referenced-return
     }
-    template <class T> T &&await_transform(T &&operand) { return static_cast<T &&>(operand); } //? awaiters await-transform
+    template <class T> T &&await_transform(T &&operand) { return static_cast<T &&>(operand); } //? awaiters await-transform !nested
     std::suspend_always initial_suspend() { return {}; } //? !promise-objects !eager
     std::suspend_never initial_suspend() { return {}; } //? !promise-objects eager
     Opening initial_suspend() { return {}; } //? promise-objects

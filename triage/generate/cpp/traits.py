@@ -21,7 +21,8 @@ ALWAYS_USED = frozenset(
     }
 )
 
-# Each of these has an even chance in a program with its feature.
+# Each of these has an even chance in a program with its feature. An await_transform is left out where tasks are
+# awaited, since GCC 12 would copy them.
 OPTIONS = {
     "counted-awaiters": Feature.TEMPORARIES,
     "task-in-registers": Feature.TRIVIAL_ABI,
