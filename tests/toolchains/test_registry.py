@@ -80,6 +80,7 @@ def test_a_rebuilt_library_gives_a_new_identity(registry, tmp_path):
     for folder in ("bin", "lib"):
         (tmp_path / folder).mkdir()
     shutil.copy(relocatable.path, tmp_path / "bin/opt")
+    shutil.copy(relocatable.llc, tmp_path / "bin/llc")
     for library in relocatable.libraries:
         if library.startswith(os.path.dirname(relocatable.path)):
             place = shutil.copy if "libLLVM" in library else os.symlink

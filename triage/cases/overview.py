@@ -89,6 +89,8 @@ def as_json(table: Sequence[Row]) -> list[dict[str, Any]]:
                     "reason": run.reason,
                     "outdated": run.is_outdated,
                     "stage": run.stage or None,
+                    "clang": run.compiled_by or None,
+                    "borrowed": run.is_borrowed,
                     "seconds": run.seconds,
                 }
                 for name, run in row.runs.items()

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from triage.running.results import Outcome
+from triage.running.results import Outcome, Stage
 from triage.toolchains.implementations import TOOLCHAIN_KIND
 
 from .history import code
@@ -19,7 +19,9 @@ from .work import doorbell, queue
 _NO_RESULT: dict[str, object] = {
     "outcome": Outcome.PENDING,
     **dict.fromkeys(["message", "stage", "output_hash", "reuse_key", "judged_by", "verdict", "reason"], ""),
-    **dict.fromkeys(["seconds", "finished_at", "input", "output", "captured", "evidence", "oracle"], None),
+    "compiled_by": "",
+    "is_borrowed": False,
+    **dict.fromkeys(["seconds", "finished_at", "emitted", "input", "output", "captured", "evidence", "oracle"], None),
     "frame_sizes": {},
     "frame_bytes": 0,
 }
@@ -109,13 +111,34 @@ def _summarize(case_ids: Sequence[int], versions: list[Implementation]) -> None:
     finished = Run.objects.filter(case__in=case_ids, implementation__newest=None).exclude(outcome=Outcome.PENDING)
     for case_id, row, outcome, verdict in finished.values_list("case", "implementation", "outcome", "verdict"):
         seen[case_id][row] = Observation(outcome, verdict)
+    left_out = _beside_the_point(finished.filter(implementation__in=versions))
 
     alike = defaultdict(list)
     for case_id, observations in seen.items():
-        by_version = {row.major: observations[row.pk] for row in versions if row.pk in observations}
+        counted = observations.keys() - left_out[case_id]
+        by_version = {row.major: observations[row.pk] for row in versions if row.pk in counted}
         alike[any(each.fails for each in observations.values()), timeline(list(by_version.items()))].append(case_id)
     for (failing, story), ids in alike.items():
         Case.objects.filter(pk__in=ids).update(failing=failing, trend=story.trend, timeline=story.sentence)
+
+
+def _beside_the_point(finished: QuerySet[Run]) -> defaultdict[int, set[int]]:
+    """By case, the versions that ran on another's IR where front ends may make the difference.
+
+    Only while a case has met one clang, which did not fail, does its timeline follow the passes on that clang's IR.
+    """
+    borrowed: defaultdict[int, set[int]] = defaultdict(set)
+    own: defaultdict[int, list[str]] = defaultdict(list)
+    of_cpp = finished.exclude(compiled_by="").values_list("case", "implementation", "is_borrowed", "stage")
+    for case_id, row, is_borrowed, stage in of_cpp:
+        if is_borrowed:
+            borrowed[case_id].add(row)
+        else:
+            own[case_id].append(stage)
+    for case_id in borrowed:
+        if len(own[case_id]) <= 1 and Stage.FRONT_END not in own[case_id]:
+            borrowed[case_id].clear()
+    return borrowed
 
 
 def _versions() -> list[Implementation]:

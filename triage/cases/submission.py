@@ -31,6 +31,7 @@ class Draft:
     report: intake.Report
     input: Blob
     files: dict[str, Blob]  # of the unit, by path
+    emitted: Blob | None = None
 
     @classmethod
     def of(cls, name: str, report: intake.Report) -> "Draft":
@@ -42,7 +43,10 @@ class Draft:
     def admitted(self) -> "Draft":
         """Raises IRError. It takes a child's time, so it is only for content that is not stored yet."""
         report = intake.admitted(self.report, toolchains.registry(), settings.LIMITS)
-        return self if report is self.report else replace(self, report=report, input=Blob.of(report.text))
+        if report.source is None:
+            return self
+        emitted = Blob.of(report.source.emitted) if report.source.emitted else None
+        return replace(self, report=report, input=Blob.of(report.text), emitted=emitted)
 
 
 class Submitted(NamedTuple):
@@ -116,7 +120,7 @@ def store(
 
 
 def _create(drafts: list[Draft], origin: Case.Origin, parent: Case | None) -> None:
-    Blob.store(blob for draft in drafts for blob in (draft.input, *draft.files.values()))
+    Blob.store(blob for draft in drafts for blob in (draft.input, draft.emitted, *draft.files.values()))
     now = timezone.now()
     cases = [_case_of(draft, origin, parent, now) for draft in drafts]
     Case.objects.bulk_create(cases, ignore_conflicts=True)  # someone else may be storing the same this moment
@@ -144,4 +148,7 @@ def _case_of(draft: Draft, origin: Case.Origin, parent: Case | None, now: dateti
     if unit := draft.report.unit:
         case.source_id, case.source_path = draft.files[unit.path].digest, unit.path
         case.flags, case.is_preprocessed = list(unit.flags.words), unit.is_preprocessed
+    if draft.emitted and (source := draft.report.source):
+        case.emitted_id = draft.emitted.digest
+        case.compiler_identity, case.compiler_version = source.identity, source.version
     return case

@@ -9,15 +9,18 @@ import os
 import re
 import sysconfig
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
 from triage.sandbox import processes
 from triage.sandbox.limits import Limits
 from triage.sandbox.processes import Finished, Grants
-from triage.toolchains.registry import Compiler
+from triage.toolchains import launching
+from triage.toolchains.implementations import Compiler
 
+from . import emitted
+from .flags import Flags
 from .unit import Unit
 
 #: The module as clang hands it to LLVM's first pass.
@@ -26,7 +29,7 @@ FRONT_END_ONLY = ("-S", "-emit-llvm", "-fno-discard-value-names", "-Xclang", "-d
 #: Where the machine's libraries have their headers. A clang with a sysroot of its own looks here last.
 LIBRARY_HEADERS = ("/usr/local/include", f"/usr/include/{sysconfig.get_config_var('MULTIARCH') or ''}", "/usr/include")
 SYSTEM_HEADERS = (*LIBRARY_HEADERS, "/usr/*-linux-*/include", "/usr/lib*/gcc", "/usr/lib/gcc-cross", "/usr/lib*/clang")
-TOOLCHAIN_HEADERS = ("include", "*-linux-*", "bin/*.cfg")  # the sysroot and its configuration, in conda's layout
+TOOLCHAIN_HEADERS = ("include", "*-linux-*")  # the sysroot, in conda's layout
 
 CRASH = re.compile(r"^(?:PLEASE submit a bug report|Stack dump:|(?:fatal )?error: error in backend:|LLVM ERROR:)", re.M)
 ERROR = re.compile(r"^(?:(?P<path>[^\n:]+):(?P<line>\d+):(?P<column>\d+): |\S+: )?(?:fatal )?error: (?P<text>.*)", re.M)
@@ -41,9 +44,17 @@ class Workspace:
     unit: Unit
     folder: str
 
-    def run(self, compiler: Compiler, action: Sequence[str], limits: Limits) -> Finished:
+    def run(self, compiler: Compiler, action: Sequence[str], limits: Limits, with_symbols: bool = False) -> Finished:
         """`action` is what to make, such as FRONT_END_ONLY. It must go to standard output: nothing can be written."""
-        return processes.run(self.command(compiler, action), b"", self.grants(compiler), limits)
+        command = self.command(compiler, action)
+        return launching.run(command, compiler.path, b"", self.grants(compiler), limits, with_symbols)
+
+    def emit(self, compiler: Compiler, limits: Limits) -> Finished:
+        """The front end's module, as `emitted` describes it. A crash counts only if it comes without our additions."""
+        finished = self.run(compiler, (*FRONT_END_ONLY, *emitted.ADDITIONS), limits)
+        if finished.succeeded or finished.timed_out or rejection(self.unit, finished):
+            return finished
+        return self.run(compiler, FRONT_END_ONLY, limits)
 
     def command(self, compiler: Compiler, action: Sequence[str]) -> list[str]:
         ours = ["-w", "-fno-crash-diagnostics", "-ffile-compilation-dir=."]
@@ -56,13 +67,26 @@ class Workspace:
         prefix = glob.escape(os.path.dirname(os.path.dirname(compiler.path)))
         patterns = (*SYSTEM_HEADERS, *(os.path.join(prefix, pattern) for pattern in TOOLCHAIN_HEADERS))
         headers = [path for pattern in patterns for path in glob.glob(pattern)]
-        libraries = {os.path.dirname(os.path.realpath(library)) for library in compiler.libraries}
-        return Grants(
-            read=(self.folder, *processes.program_files(compiler.path, compiler.libraries), *headers),
-            environment={"LLVM_DISABLE_SYMBOLIZATION": "1", "SOURCE_DATE_EPOCH": "0"},
-            system=tuple(libraries),
-            folder=self.folder,
-        )
+        grants = _grants_to_start(compiler)
+        return replace(grants, read=(self.folder, *grants.read, *headers), folder=self.folder)
+
+
+def _grants_to_start(compiler: Compiler) -> Grants:
+    libraries = {os.path.dirname(os.path.realpath(library)) for library in compiler.libraries}
+    configuration = glob.glob(os.path.join(glob.escape(os.path.dirname(compiler.path)), "*.cfg"))
+    return Grants(
+        read=(*processes.program_files(compiler.path, compiler.libraries), *configuration),
+        environment={"LLVM_DISABLE_SYMBOLIZATION": "1", "SOURCE_DATE_EPOCH": "0"},
+        system=tuple(libraries),
+    )
+
+
+def run_on_ir(
+    flags: Flags, compiler: Compiler, action: Sequence[str], module: bytes, limits: Limits, with_symbols: bool = False
+) -> Finished:
+    """Takes up a compilation with these flags where the front end left it."""
+    command = [compiler.path, "--driver-mode=g++", "-w", "-fno-crash-diagnostics", *flags.words, *action, "-xir", "-"]
+    return launching.run(command, compiler.path, module, _grants_to_start(compiler), limits, with_symbols)
 
 
 @contextlib.contextmanager

@@ -91,11 +91,16 @@ def admitted(report: Report, registry: Registry, limits: Limits = DEFAULT_LIMITS
     if report.unit is None:
         check_syntax(report.text, registry, limits, report.first_line)
         return report
+    from triage.clang import emitted
+
     from . import admission
 
-    compiler, text = admission.admit(report.unit, report.first_line, registry, limits)
-    notes = (*report.notes, f"Compiled by clang {compiler.version} with {report.unit.flags}")
-    return _checked(replace(report, text=text, notes=notes, first_line=1), limits)
+    source = admission.admit(report.unit, report.first_line, registry, limits)
+    notes = report.notes
+    if source.emitted:
+        notes += (f"Compiled by clang {source.version} with {report.unit.flags}, for all that have no clang",)
+    text = emitted.for_judging(source.emitted)
+    return _checked(replace(report, text=text, notes=notes, first_line=1, source=source), limits)
 
 
 def check_syntax(text: str, registry: Registry, limits: Limits = DEFAULT_LIMITS, first_line: int = 1) -> None:

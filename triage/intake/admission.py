@@ -6,22 +6,28 @@ from triage.clang import compiling
 from triage.clang.compiling import Rejection
 from triage.clang.unit import Unit
 from triage.running.diagnostics import outcomes
+from triage.running.source import Source
 from triage.sandbox.limits import Limits
-from triage.toolchains.registry import Compiler, Registry
+from triage.toolchains.registry import Registry
 
 
-def admit(unit: Unit, first_line: int, registry: Registry, limits: Limits) -> tuple[Compiler, str]:
-    """The first clang that does not reject the source, and its IR. `first_line` is the source's, in the report."""
+def admit(unit: Unit, first_line: int, registry: Registry, limits: Limits) -> Source:
+    """With the IR of the first clang that gives any. A crash is a case. `first_line` is the source's, in the report."""
     rejections = []
+    has_failed = False
     with compiling.laid_out(unit) as workspace:
         for compiler in registry.compilers():
-            finished = workspace.run(compiler, compiling.FRONT_END_ONLY, limits)
+            finished = workspace.emit(compiler, limits)
             if finished.succeeded:
-                return compiler, finished.stdout
-            rejection = compiling.rejection(unit, finished)
-            if rejection is None:
-                raise IRError(f"clang did not compile it: {outcomes.of_failed_process(finished, limits).message}")
-            rejections.append(rejection)
+                return Source(unit, finished.stdout, compiler.identity, compiler.version)
+            if rejection := compiling.rejection(unit, finished):
+                rejections.append(rejection)
+                continue
+            has_failed = True
+            if outcomes.of_failed_process(finished, limits).outcome.is_limit:
+                break  # someone is waiting
+    if has_failed:
+        return Source(unit)
     if not rejections:
         raise IRError(
             f"C++ needs a clang, and there is none: corotriage toolchains install --clang {SPLITTER_SPELLING}"

@@ -39,9 +39,13 @@ class Subject:
     limits: Limits = DEFAULT_LIMITS
     #: Other toolchains, oldest first. For a miscompile, one that gets the case right is asked about each step.
     peers: tuple[Implementation, ...] = ()
+    source: runner.Source | None = None  # of C++, which a toolchain with a clang compiles in place of the text
+    generates_code: bool = False
 
     def run(self, text: str, *, with_oracle: bool) -> Judgement:
-        job = runner.Job(text, self.passes, self.implementation, self.limits, self.reference)
+        job = runner.Job(
+            text, self.passes, self.implementation, self.limits, self.reference, self.source, self.generates_code
+        )
         result = runner.run(job)
         if not with_oracle:
             return judge(result)

@@ -29,7 +29,13 @@ _WHAT_HAPPENS = {
     Outcome.MISCOMPILE: "produces valid IR that behaves differently from its input",
 }
 _IN_SHORT = {Outcome.INVALID_OUTPUT: "breaks the module", Outcome.MISCOMPILE: "miscompiles"}
-_WHERE = {Stage.BEFORE: "before", Stage.IN: "in", Stage.AFTER: "after"}
+_WHERE = {
+    Stage.FRONT_END: "in the front end",
+    Stage.BEFORE: "before `coro-split`",
+    Stage.IN: "in `coro-split`",
+    Stage.AFTER: "after `coro-split`",
+    Stage.BACK_END: "in the back end",
+}
 _PLAIN_WORD = re.compile(r"\(?(?![Gg][Hh]-)[A-Za-z0-9]+(?:['\N{EN DASH}-][A-Za-z0-9]+|\.[0-9]+)*\)?[,.:;!?]?")
 
 
@@ -82,7 +88,7 @@ def _fault(report: Report) -> Iterator[str]:
     culprit = report.failing_pass or ("coro-split" if report.stage is Stage.IN else "opt")
     gist = textwrap.shorten(report.message.partition(". ")[0], LONGEST_GIST, placeholder=" …")
     yield "# [Coroutines] " + _words(f"{culprit} {_IN_SHORT.get(report.outcome, what)}: {gist}")
-    where = f" The fault lies {_WHERE[report.stage]} `coro-split`." if report.stage else ""
+    where = f" The fault lies {_WHERE[report.stage]}." if report.stage else ""
     yield f"On the module below, {_words(report.version)} {what}.{where}"
     messages = report.messages.strip() or report.message
     if len(messages) > LONGEST_MESSAGES:

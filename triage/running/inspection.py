@@ -22,6 +22,10 @@ def respelt(text: str, major: int, limits: Limits, *, exact: bool) -> tuple[str,
     return (text if changed is None else changed), rewrites
 
 
+def named(text: str, limits: Limits) -> str:
+    return children.call(_named, text, limits=limits)
+
+
 def _respell(text: str, major: int, exact: bool) -> tuple[str | None, tuple[str, ...]]:
     from splitter.versions import translate
 

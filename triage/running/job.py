@@ -7,6 +7,8 @@ from triage.toolchains.implementations import Implementation
 
 from . import pipelines
 from .implementations import Driver, driver_of
+from .implementations.clang import Clang
+from .source import Source
 
 
 @dataclass(frozen=True)
@@ -18,9 +20,13 @@ class Job:
     implementation: Implementation
     limits: Limits = DEFAULT_LIMITS
     reference: Implementation | None = None
+    source: Source | None = None  # `text` is then the IR for an implementation without a clang
+    generates_code: bool = False
 
     @property
     def driver(self) -> Driver:
+        if self.source and self.implementation.compiler:
+            return Clang(self.implementation, self.limits, unit=self.source.unit)
         return driver_of(self.implementation, self.limits)
 
 

@@ -34,11 +34,13 @@ class Outcome(StrEnum):
 
 
 class Stage(StrEnum):
-    """Where in the pipeline a fault lies, seen from coro-split."""
+    """Where in the compiler a fault lies. Among the passes, that is seen from coro-split."""
 
+    FRONT_END = "front-end"
     BEFORE = "before"
     IN = "in"
     AFTER = "after"
+    BACK_END = "back-end"
 
 
 @dataclass(frozen=True)
@@ -89,7 +91,7 @@ class Result:
     outcome: Outcome
     message: str = ""  # one line; empty when the outcome is ok
     seconds: float = 0.0
-    command: str = ""  # quoted for a shell; it reads `input` from input.ll
+    command: str = ""  # quoted for a shell; it reads the case's source, or `input` from input.ll
     input: str = ""  # what the implementation was given: values named, in its own spelling; empty if we refused
     passes: str = ""  # the pipeline that it was given
     rewrites: tuple[str, ...] = ()  # how `input` differs from the case, in words
@@ -107,6 +109,11 @@ class Result:
     frame_sizes: dict[str, int] = field(default_factory=dict)  # bytes, by coroutine
     explanations: tuple[Explanation, ...] = ()  # the splitter's
     ended_by: str = ""  # the stage of the run that gave an outcome other than ok
+    original: str = ""  # the IR that the oracle starts from: the case's, or that of this version's own clang
+    emitted: str = ""  # for C++, `original` with line tables, on the same lines: see triage.clang.emitted
+    compiled_by: str = ""  # the version of the clang that was given the C++
+    is_borrowed: bool = False  # whether that clang is another's
+    back_end: str = ""  # what became of a valid output there, in words
 
     def followed_by(self, later: "Result") -> "Result":
         """What a later stage found, with how the run got there."""
@@ -119,6 +126,10 @@ class Result:
             rewrites=(*self.rewrites, *later.rewrites),
             captured=self.captured,
             captured_passes=self.captured_passes,
+            original=self.original,
+            emitted=self.emitted,
+            compiled_by=self.compiled_by,
+            is_borrowed=self.is_borrowed,
         )
 
 

@@ -4,7 +4,7 @@
 Whatever the input does to the implementation is an outcome; a failure of ours raises InfrastructureError.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -16,9 +16,10 @@ from .diagnostics import outcomes, placing
 from .inspection import digest_of
 from .job import Job, needs_reference
 from .results import Outcome, Result
-from .stages import leftovers, legibility, passes, preparation, reference
+from .source import Source
+from .stages import back_end, front_end, leftovers, legibility, passes, preparation, reference
 
-__all__ = ["Job", "diagnose", "needs_reference", "run"]
+__all__ = ["Job", "Source", "diagnose", "generate_code", "needs_reference", "run"]
 
 
 class RunStage(NamedTuple):
@@ -31,18 +32,28 @@ class RunStage(NamedTuple):
 
 
 STAGES = (
+    RunStage("front end", front_end.run),
     RunStage("reference", reference.run),
     RunStage("preparation", preparation.run),
     RunStage("passes", passes.run, passes.diagnose),
     RunStage("legibility", legibility.run),
     RunStage("leftovers", leftovers.run),
+    RunStage("back end", back_end.run),
 )
 
 
 def run(job: Job) -> Result:
     """The outcome with its message and signatures; of a valid output, also the pairs that say whether it is right."""
-    result = Result(Outcome.OK, passes=job.passes, output=job.text)
-    for stage in STAGES:
+    return _through(STAGES, job, Result(Outcome.OK, passes=job.passes, output=job.text, original=job.text))
+
+
+def generate_code(job: Job, result: Result) -> Result:
+    """The rest of a run that stopped at the verifier's verdict."""
+    return _through([stage for stage in STAGES if stage.run is back_end.run], job, result)
+
+
+def _through(stages: Iterable[RunStage], job: Job, result: Result) -> Result:
+    for stage in stages:
         try:
             result = stage.run(job, result)
         except (IRError, PipelineError) as error:
@@ -56,11 +67,15 @@ def run(job: Job) -> Result:
 
 
 def diagnose(job: Job, result: Result) -> Result:
-    """What `run` gave, with all that explains it. The outcome and the signatures stay."""
+    """What `run` gave, with all that explains it. The outcome and the signatures stay.
+
+    A valid output of C++ is not cut into steps here: that is worth its time only once the whole has differed.
+    """
     for stage in STAGES:
         if stage.name == result.ended_by and result.outcome.is_failure:
             result = stage.diagnose(job, result)
-    result = placing.placed(job, result)
+    if job.source is None or result.outcome is not Outcome.OK:
+        result = placing.placed(job, result)
     if result.output:
         digest = digest_of(result.output, job.limits)
         result = replace(result, output_hash=digest.output_hash, frame_sizes=digest.frame_sizes)

@@ -1,6 +1,7 @@
 """What a program of LLVM's is: its version, the libraries that it loads, and a hash of all that is LLVM in them."""
 
 import contextlib
+import functools
 import hashlib
 import os
 import re
@@ -107,12 +108,14 @@ def _probe(path: str) -> Binary:
         loads = sorted(set(LOADED.findall(answer.stderr)) - {path, command[0]})
         own = [file for file in loads if os.path.isfile(file) and not SYSTEM_LIBRARY.match(os.path.basename(file))]
         stamps = {file: _stamp(file) for file in (path, *own)}
-        hashes = sorted({_hash(file) for file in stamps})
+        hashes = sorted({_hash(os.path.realpath(file), stamp) for file, stamp in stamps.items()})
     except (OSError, subprocess.TimeoutExpired) as error:
         return Binary("", "", (), {}, f"it does not run: {error}")
     return Binary(version[1], hashlib.sha256(b"".join(hashes)).hexdigest(), tuple(loads), stamps)
 
 
-def _hash(path: str) -> bytes:
+@functools.lru_cache(maxsize=256)
+def _hash(path: str, stamp: Stamp | None) -> bytes:
+    """A toolchain's programs share their libLLVM."""
     with open(path, "rb") as file:
         return hashlib.file_digest(file, "sha256").digest()

@@ -50,14 +50,30 @@ class Origin(StrEnum):
 
 
 @dataclass(frozen=True)
+class Compiler:
+    """A clang."""
+
+    path: str
+    version: str
+    libraries: tuple[str, ...]
+    identity: str
+
+    @property
+    def major(self) -> int:
+        return major_of(self.version)
+
+
+@dataclass(frozen=True)
 class Implementation:
     name: str  # "splitter", "llvmlite", "opt-22", or what the user called it
     kind: Kind
     origin: Origin
     version: str  # LLVM's, such as "22.1.8"; empty for the splitter
-    identity: str  # a hash of the binary and its LLVM libraries: the same on any machine, new after a rebuild
+    identity: str  # a hash of its programs and their LLVM libraries: the same on any machine, new after a rebuild
     path: str = ""  # of opt, or of the libLLVM that stands in for it
     libraries: tuple[str, ...] = ()  # the files that opt loads
+    compiler: Compiler | None = None  # its own clang
+    llc: str = ""  # the path of its own
 
     @property
     def major(self) -> int:

@@ -67,16 +67,52 @@ def invoke_with_symbols(
     toolchain: Implementation, stdin: bytes, arguments: Sequence[str], limits: Limits
 ) -> Finished | None:
     """Allowed to start the symbolizer, which knows the functions that are not exported. None if there is none."""
-    folder = os.path.dirname(toolchain.path)
-    symbolizer = os.path.realpath(
-        os.path.join(folder, "../bin" if is_library(toolchain.path) else "", "llvm-symbolizer")
-    )
-    if not os.path.isfile(symbolizer):
+    if not _symbolizer(toolchain.path):
         return None
+    return run([*program(toolchain.path), *arguments], toolchain.path, stdin, _grants(toolchain), limits, True)
+
+
+def run(
+    command: Sequence[str], path: str, stdin: bytes, grants: Grants, limits: Limits, with_symbols: bool
+) -> Finished:
+    """`with_symbols` lets the program at `path` start the symbolizer beside it, if there is one."""
+    symbolizer = _symbolizer(path) if with_symbols else ""
+    if not symbolizer:
+        return processes.run(command, stdin, grants, limits)
     with processes.scratch_folder() as scratch:
         environment = {"LLVM_SYMBOLIZER_PATH": symbolizer, "TMPDIR": scratch}
-        grants = Grants((*_grants(toolchain).read, symbolizer, "/usr/lib/debug"), (scratch,), environment)
-        return processes.run([*program(toolchain.path), *arguments], stdin, grants, limits)
+        read = (*grants.read, symbolizer, "/usr/lib/debug")
+        return processes.run(
+            command, stdin, replace(grants, read=read, write=(scratch,), environment=environment), limits
+        )
+
+
+def _symbolizer(path: str) -> str:
+    folder = os.path.join(os.path.dirname(path), "../bin" if is_library(path) else "")
+    symbolizer = os.path.realpath(os.path.join(folder, "llvm-symbolizer"))
+    return symbolizer if os.path.isfile(symbolizer) else ""
+
+
+def back_end_by_hand(toolchain: Implementation, level: str) -> list[str]:
+    """What generates code for the module on its standard input, and keeps none. Empty if the toolchain has nothing."""
+    if toolchain.llc:
+        return [toolchain.llc, f"-O{level}", "-o", os.devnull]
+    if is_library(toolchain.path):
+        return [*program_by_hand(toolchain.path), f"-generate-code={level}"]
+    return []
+
+
+def generate(
+    toolchain: Implementation, module: bytes, level: str, limits: Limits, with_symbols: bool
+) -> Finished | None:
+    """Runs that."""
+    command = back_end_by_hand(toolchain, level)
+    if toolchain.llc:
+        grants = _grants(replace(toolchain, path=toolchain.llc))
+        return run(command, toolchain.llc, module, grants, limits, with_symbols)
+    if not command:
+        return None
+    return (invoke_with_symbols if with_symbols else invoke)(toolchain, module, command[-1:], limits)
 
 
 def check_usable(toolchain: Implementation) -> None:

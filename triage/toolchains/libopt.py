@@ -14,9 +14,10 @@ BACK_ENDS = (
     *("MSP430", "Mips", "NVPTX", "PowerPC", "RISCV", "SPIRV", "Sparc", "SystemZ", "VE", "WebAssembly", "X86"),
     *("XCore", "Xtensa"),
 )
-#: The flags that opt has of its own. All others are the library's.
-OWN_FLAGS = ("S", "passes", "disable-output", "disable-verify", "verify-each", "debug-pass-manager")
+#: The flags that opt has of its own, and one that does llc's work at a level. All others are the library's.
+OWN_FLAGS = ("S", "passes", "disable-output", "disable-verify", "verify-each", "debug-pass-manager", "generate-code")
 PRINT_STACK_ON_SIGNAL = "_ZN4llvm3sys28PrintStackTraceOnErrorSignalENS_9StringRefEb"  # the C API has no word for it
+ASSEMBLY = 0  # of LLVMCodeGenFileType
 RETURN_STATUS = 2  # of LLVMVerifierFailureAction
 
 
@@ -28,7 +29,7 @@ class Library:
     def __init__(self, path: str) -> None:
         self._functions = ctypes.CDLL(path)
         for back_end in BACK_ENDS:
-            for part in ("TargetInfo", "Target", "TargetMC", "AsmParser"):
+            for part in ("TargetInfo", "Target", "TargetMC", "AsmParser", "AsmPrinter"):
                 self.call_if_there(f"LLVMInitialize{back_end}{part}")
 
     def handle(self, name: str, *arguments: object) -> c_void_p:
@@ -82,7 +83,7 @@ def run(path: str, arguments: list[str], stdin: bytes | None) -> tuple[int, byte
 
 def _optimised(llvm: Library, source: bytes, name: bytes, flags: dict[str, str]) -> bytes:
     module = _parsed(llvm, source, name)
-    machine = _target_machine(llvm, llvm.text("LLVMGetTarget", module))
+    machine = _target_machine(llvm, llvm.text("LLVMGetTarget", module), int(flags.get("generate-code") or 0))
     if machine and not llvm.text("LLVMGetDataLayoutStr", module):
         layout = llvm.handle("LLVMCreateTargetDataLayout", machine)
         if b"target triple" in source:  # text, whose default alignments are settled as it is read
@@ -96,6 +97,10 @@ def _optimised(llvm: Library, source: bytes, name: bytes, flags: dict[str, str])
         os.write(2, complaints.value or b"")
         raise Failure(f"{os.fsdecode(name)}: error: input module is broken!")
 
+    if "generate-code" in flags:
+        _generate_code(llvm, module, machine)
+        return b""
+
     options = llvm.handle("LLVMCreatePassBuilderOptions")
     llvm.handle("LLVMPassBuilderOptionsSetVerifyEach", options, "verify-each" in flags)
     llvm.handle("LLVMPassBuilderOptionsSetDebugLogging", options, "debug-pass-manager" in flags)
@@ -103,6 +108,14 @@ def _optimised(llvm: Library, source: bytes, name: bytes, flags: dict[str, str])
         if error := llvm.handle("LLVMRunPasses", module, str(passes).encode(), machine, options):
             raise Failure(llvm.text("LLVMGetErrorMessage", error).decode(errors="replace"))
     return b"" if "disable-output" in flags else llvm.text("LLVMPrintModuleToString", module)
+
+
+def _generate_code(llvm: Library, module: c_void_p, machine: c_void_p) -> None:
+    error, code = c_char_p(), c_void_p()
+    if not machine:
+        raise Failure("error: this library has no back end for the module's target")
+    if llvm.status("LLVMTargetMachineEmitToMemoryBuffer", machine, module, ASSEMBLY, byref(error), byref(code)):
+        raise Failure((error.value or b"").decode(errors="replace"))
 
 
 def _parsed(llvm: Library, source: bytes, name: bytes) -> c_void_p:
@@ -113,7 +126,7 @@ def _parsed(llvm: Library, source: bytes, name: bytes) -> c_void_p:
     return module
 
 
-def _target_machine(llvm: Library, triple: bytes) -> c_void_p:
+def _target_machine(llvm: Library, triple: bytes, level: int) -> c_void_p:
     """Splitting asks the target whether it has tail calls. A module without one is run without one."""
     target, error = c_void_p(), c_char_p()
     if triple.partition(b"-")[0] in (b"", b"unknown"):
@@ -121,7 +134,7 @@ def _target_machine(llvm: Library, triple: bytes) -> c_void_p:
     if llvm.status("LLVMGetTargetFromTriple", triple, byref(target), byref(error)):
         os.write(2, b"opt: warning: failed to create target machine for '%s': %s\n" % (triple, error.value or b""))
         return c_void_p()
-    return llvm.handle("LLVMCreateTargetMachine", target, triple, b"", b"", 0, 0, 0)
+    return llvm.handle("LLVMCreateTargetMachine", target, triple, b"", b"", level, 0, 0)
 
 
 if __name__ == "__main__":

@@ -5,10 +5,11 @@ FOLDER/installed/opt-NN  a link to the prefix that `install` filled
 FOLDER/binaries.json     what is known of each binary; safe to delete
 """
 
+import hashlib
 import os
 import re
 import shutil
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,7 +19,7 @@ import platformdirs
 from splitter.releases import NEWEST_SPELLING, OLDEST, SPLITTER_SPELLING
 from triage.sandbox.errors import ToolchainError
 
-from .implementations import Implementation, Kind, Origin, llvmlite, major_of, our_splitter
+from .implementations import Compiler, Implementation, Kind, Origin, llvmlite, major_of, our_splitter
 
 if TYPE_CHECKING:
     from .binaries import Binary, Catalogue
@@ -36,15 +37,6 @@ def home() -> Path:
 
 def default_folder() -> Path:
     return home() / "toolchains"
-
-
-@dataclass(frozen=True)
-class Compiler:
-    """A clang."""
-
-    path: str
-    version: str
-    libraries: tuple[str, ...]
 
 
 class Registry:
@@ -85,7 +77,8 @@ class Registry:
             if major >= OLDEST:
                 name = name or f"opt-{major}"
                 found.setdefault(name, _toolchain(name, origin, path, binaries[path]))
-        return sorted(found.values(), key=lambda opt: (_ordered(opt.version), opt.origin is Origin.ADDED, opt.name))
+        complete = self._completed(list(found.values()))
+        return sorted(complete, key=lambda opt: (_ordered(opt.version), opt.origin is Origin.ADDED, opt.name))
 
     def get(self, name: str) -> Implementation:
         for built_in in (our_splitter(), llvmlite()):
@@ -115,15 +108,38 @@ class Registry:
         return next(iter(self.compilers()), None)
 
     def compilers(self) -> list[Compiler]:
-        """Each clang. The first is the one whose IR needs the least translating, and one that we have rules for."""
+        """Each clang. Those of releases that we have rules for come first, and of those the newest."""
+        toolchains = self.toolchains()
+        of_releases = [opt.compiler for opt in toolchains if opt.origin is not Origin.ADDED]
+        found = dict.fromkeys([*of_releases, *self._released_compilers(), *(opt.compiler for opt in toolchains)])
+        return sorted(
+            filter(None, found),
+            key=lambda clang: (clang.major > NEWEST_SPELLING, clang not in of_releases, -clang.major),
+        )
+
+    def _released_compilers(self) -> list[Compiler]:
         installed = [str(prefix / "bin/clang") for prefix in _entries(self._installed)]
         paths = [os.path.realpath(path) for path in (*installed, *_on_path(CLANG_ON_PATH)) if os.path.exists(path)]
-        found = [
-            Compiler(path, binary.version, binary.loads)
-            for path, binary in self._catalogue.describe(paths).items()
-            if major_of(binary.version) >= OLDEST
-        ]
-        return sorted(found, key=lambda clang: _distance(major_of(clang.version)))
+        found = [_compiler(path, binary) for path, binary in self._catalogue.describe(paths).items()]
+        return [clang for clang in found if clang.major >= OLDEST]
+
+    def _completed(self, toolchains: list[Implementation]) -> list[Implementation]:
+        """With the clang and llc beside each. A release also takes any other clang of its version."""
+        from .companions import beside
+
+        programs = [(beside(opt.path, "clang"), beside(opt.path, "llc")) for opt in toolchains]
+        binaries = self._catalogue.describe(path for pair in programs for path in pair if path)
+        released = self._released_compilers()
+        complete = []
+        for opt, (clang, llc) in zip(toolchains, programs, strict=True):
+            candidates = [_compiler(clang, binaries[clang])] if clang else []
+            candidates += released if opt.origin is not Origin.ADDED else []
+            compiler = next((each for each in candidates if each.major == opt.major), None)
+            llc = llc if llc and binaries[llc].version == opt.version else ""
+            parts = opt.identity + (compiler.identity if compiler else "") + (binaries[llc].identity if llc else "")
+            identity = hashlib.sha256(parts.encode()).hexdigest()
+            complete.append(replace(opt, compiler=compiler, llc=llc, identity=identity))
+        return complete
 
     def inspect(self, name: str, path: Path) -> Implementation:
         """The opt or libLLVM at `path`, or in that build folder or prefix, without registering it."""
@@ -135,7 +151,7 @@ class Registry:
             raise ToolchainError(f"{path} is not a usable opt: {binary.complaint}")
         if major_of(binary.version) < OLDEST:
             raise ToolchainError(f"{path} is LLVM {binary.version}; the oldest that is supported is {OLDEST}.")
-        return _toolchain(name, Origin.ADDED, real, binary)
+        return self._completed([_toolchain(name, Origin.ADDED, real, binary)])[0]
 
     def add(self, name: str, path: Path) -> Implementation:
         """Registers someone's own build. It stays where it is, and is looked at again after each rebuild."""
@@ -192,6 +208,10 @@ def _toolchain(name: str, origin: Origin, path: str, binary: "Binary") -> Implem
     return Implementation(name, Kind.OPT, origin, binary.version, binary.identity, path, binary.loads)
 
 
+def _compiler(path: str, binary: "Binary") -> Compiler:
+    return Compiler(path, binary.version, binary.loads, binary.identity)
+
+
 def _opt_in(path: Path) -> Path:
     if path.is_dir():
         programs = [program for program in (path / "opt", path / "bin/opt") if program.is_file()]
@@ -209,10 +229,6 @@ def _library_in(prefix: Path) -> Path | None:
     return max(
         (file for file in sorted(files) if is_library(file.name)), key=lambda file: file.stat().st_size, default=None
     )
-
-
-def _distance(major: int) -> tuple[bool, int, int]:
-    return major > NEWEST_SPELLING, abs(major - SPLITTER_SPELLING), -major
 
 
 def _ordered(version: str) -> list[int]:

@@ -23,9 +23,11 @@ PREDICATES: dict[str, tuple[str, str]] = {
 ORDER = [*PREDICATES, Outcome.UNSUPPORTED, Outcome.UNREADABLE, Outcome.PENDING]
 
 STAGES: dict[str, str] = {
+    Stage.FRONT_END: "in the front end",
     Stage.BEFORE: "before splitting",
     Stage.IN: "in splitting",
     Stage.AFTER: "after splitting",
+    Stage.BACK_END: "in the back end",
 }
 
 

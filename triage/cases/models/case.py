@@ -8,6 +8,7 @@ from django.utils import timezone
 from triage.cases.history.timeline import Trend
 from triage.clang.flags import Flags
 from triage.clang.unit import Unit
+from triage.running.source import Source
 
 from .blob import Blob
 
@@ -31,6 +32,10 @@ class Case(models.Model):
     source_path = models.TextField(blank=True, default="")
     flags = models.JSONField(default=list, blank=True)
     is_preprocessed = models.BooleanField(default=False)
+    # What one clang emitted when the case came in, and `input` is made from. Both are empty if none got as far.
+    emitted = models.ForeignKey(Blob, models.PROTECT, null=True, blank=True, related_name="+")
+    compiler_identity = models.TextField(blank=True, default="")
+    compiler_version = models.TextField(blank=True, default="")
     notes = models.JSONField(default=list, blank=True)  # what was done to the file on its way in, in words
     origin = models.CharField(max_length=16, choices=Origin, default=Origin.UPLOADED)
     parent = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="children")
@@ -66,6 +71,10 @@ class Case(models.Model):
             return None
         headers = {header.path: header.blob.text for header in self.headers.select_related("blob")}
         return Unit(self.source_path, self.source.text, self.clang_flags, headers, self.is_preprocessed)
+
+    def source_to_run(self) -> Source | None:
+        emitted = self.emitted.text if self.emitted else ""
+        return Source(self.unit, emitted, self.compiler_identity, self.compiler_version) if self.unit else None
 
 
 class Header(models.Model):

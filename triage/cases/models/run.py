@@ -24,7 +24,9 @@ class Run(Work):
 
     outcome = models.CharField(max_length=16, default=Outcome.PENDING)
     message = models.TextField(blank=True)
-    stage = models.CharField(max_length=8, blank=True)  # of a failure: before, in or after splitting
+    stage = models.CharField(max_length=16, blank=True)  # of a failure
+    compiled_by = models.TextField(blank=True, default="")  # for C++, the version of the clang that was given it
+    is_borrowed = models.BooleanField(default=False)  # a toolchain without a clang, on the IR of another
     seconds = models.FloatField(null=True, blank=True)
     output_hash = models.CharField(max_length=64, blank=True)  # equal for outputs that differ only in spelling
     frame_sizes = models.JSONField(default=dict, blank=True)
@@ -33,6 +35,7 @@ class Run(Work):
     judged_by = models.CharField(max_length=32, blank=True)  # the fingerprint of our code
     finished_at = models.DateTimeField(null=True, blank=True)  # an outdated result stays while the run waits again
 
+    emitted = models.ForeignKey(Blob, models.PROTECT, null=True, blank=True, related_name="+")  # with line tables
     input = models.ForeignKey(Blob, models.PROTECT, null=True, blank=True, related_name="+")  # in its own spelling
     output = models.ForeignKey(Blob, models.PROTECT, null=True, blank=True, related_name="+")
     captured = models.ForeignKey(Blob, models.PROTECT, null=True, blank=True, related_name="+")

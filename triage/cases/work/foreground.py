@@ -117,6 +117,7 @@ def finish(
     _complete(worker, takeable_runs, case_ids, partial(progress, "Running"))
     if oracle:
         _complete(worker, checks, case_ids, partial(progress, "Asking the oracle"))
+        _complete(worker, takeable_runs, case_ids, partial(progress, "Placing the miscompiles"))
     if rules:
         _complete(worker, inspections, case_ids, partial(progress, "Checking the rules"))
 

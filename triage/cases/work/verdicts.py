@@ -10,7 +10,7 @@ from django.db import transaction
 
 from triage.cases import buckets, runs
 from triage.cases.history import code
-from triage.cases.models import Case, OracleCheck, OraclePair, Run, State
+from triage.cases.models import Case, OracleCheck, OraclePair, Priority, Run, State
 from triage.cases.storage.storable import storable
 from triage.running.results import Outcome, Signature
 from triage.sandbox.limits import Limits
@@ -84,9 +84,13 @@ def spread(check: OracleCheck) -> None:
         runs.summarize([case_id for case_id, fails in failing.items() if fails])
 
 
-def blame(run: Run, check: OracleCheck) -> None:
-    """Makes the run a miscompile, if the oracle has found a difference."""
+def blame(run: Run, check: OracleCheck, *, is_placed: bool = False) -> None:
+    """Makes the run a miscompile, if the oracle has found a difference. One of C++ then waits again, to be placed."""
     if check.verdict == OracleCheck.Verdict.DIFFERENT:
         run.outcome, run.message, run.stage = Outcome.MISCOMPILE, check.message, check.pair.stage
         run.save(update_fields=["outcome", "message", "stage"])
         buckets.record(run, [Signature("miscompile", check.signature)])
+        if run.compiled_by and run.implementation.traits.is_toolchain and not (is_placed or check.pairs.count() > 1):
+            queue.requeue(
+                Run.objects.filter(pk=run.pk, state=State.DONE), priority=max(run.priority, Priority.EVIDENCE)
+            )

@@ -1,6 +1,8 @@
 """From how an LLVM process ended, and what it printed, to an outcome. Pure: nothing here starts a process."""
 
 import re
+from collections.abc import Callable
+from dataclasses import replace
 
 from triage.running.results import Outcome, Result, Signature, StackFrame
 from triage.sandbox.errors import ChildError, ChildTimeout
@@ -19,6 +21,8 @@ NOTHING_TO_SPLIT = (
 )
 PARSE_ERROR = re.compile(r"<(?:stdin|string)>:(\d+):(\d+): error: (.*)")
 OTHER_ERROR = re.compile(r"^(?:\S+: )*?error: (.*)", re.MULTILINE)
+CLANGS_FATAL_ERROR = re.compile(r"^(?:fatal )?error: error in backend: ", re.MULTILINE)
+CLANGS_LAST_WORDS = re.compile(r"^\S+: error: clang frontend command failed (?:with exit code (\d+)|due to).*\n?", re.M)
 INVALID_INPUT = "the input is not valid IR: "
 LONGEST_MESSAGE = 500
 LONGEST_STDERR = 256 << 10
@@ -36,9 +40,37 @@ def of_failed_process(finished: Finished, limits: Limits) -> Result:
     return of_last_words(stderr, describe_status(finished.status), signalled=finished.status < 0)
 
 
+def of_failed_program(finished: Finished, limits: Limits, with_symbols: Callable[[], Finished | None]) -> Result:
+    """The same with what it printed. Signatures keep to exported names where there are any: every build has those."""
+    result = of_failed_process(finished, limits)
+    is_nameless = result.outcome is Outcome.CRASH and signatures.of_stack(result.stack) is None
+    if is_nameless and (symbolized := if_symbolized(with_symbols())):
+        result = of_failed_process(replace(finished, stderr=symbolized), limits)
+    return replace(result, stderr=finished.stderr)
+
+
+def if_symbolized(finished: Finished | None) -> str:
+    """What a crash printed, if that names any function."""
+    return finished.stderr if finished and any(frame.function for frame in stack_in(finished.stderr)) else ""
+
+
+def stack_in(stderr: str) -> tuple[StackFrame, ...]:
+    return without_handlers(read_stack(shortened(stderr)))
+
+
+def as_opt_ends(clang: Finished) -> Finished:
+    """clang's driver outlives a crash, and has its own words for a fatal error. One fault must have one signature."""
+    if clang.succeeded:
+        return clang
+    last_words = CLANGS_LAST_WORDS.search(clang.stderr)
+    code = int(last_words[1] or 0) if last_words else 0
+    stderr = CLANGS_FATAL_ERROR.sub("LLVM ERROR: ", CLANGS_LAST_WORDS.sub("", clang.stderr))
+    return replace(clang, status=128 - code if code > 128 else clang.status, stderr=stderr)
+
+
 def of_last_words(stderr: str, ending: str, *, signalled: bool) -> Result:
     """`ending` names the signal or the exit status."""
-    stack = without_handlers(read_stack(shortened(stderr)))
+    stack = stack_in(stderr)
     if fatal := FATAL_ERROR.search(stderr):
         if BROKEN.match(fatal[1]):
             return of_complaints(stderr)

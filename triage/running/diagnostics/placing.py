@@ -19,11 +19,11 @@ def has_steps(job: Job) -> bool:
 
 
 def placed(job: Job, result: Result) -> Result:
-    if not has_steps(job):
+    opt = job.driver
+    if not (has_steps(job) and isinstance(opt, Opt)) or result.stage in (Stage.FRONT_END, Stage.BACK_END):
         return result
-    opt = Opt(job.implementation, job.limits)
     if result.outcome is Outcome.OK:
-        return _with_steps(job, opt, result)
+        return _with_steps(job, opt, result) if len(result.pairs) == 1 else result
     if result.outcome.is_failure and not result.outcome.is_limit and pipelines.optimises_first(result.passes):
         return _with_failing_capture(job, opt, result)
     return result
@@ -47,7 +47,7 @@ def _with_steps(job: Job, opt: Opt, result: Result) -> Result:
     if split.outcome is Outcome.OK:
         steps.insert(0, Pair(captured.text, split.output, Stage.IN))
         if captured.exact:
-            steps.append(Pair(captured.text, result.output, Stage.AFTER))
+            steps.append(Pair(captured.text, whole.after, Stage.AFTER))
     return replace(result, pairs=(whole, *steps), captured=captured.text, captured_passes=alone)
 
 

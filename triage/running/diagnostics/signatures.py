@@ -22,6 +22,7 @@ PARTICULARS = (
 )
 PASS_MANAGER = re.compile(
     r"detail::PassModel|PassManager::|\w+(?:PassAdaptor|RepeatedPass|WrapperPass)::|(?:LLVM)?[rR]unPass(?:Pipeline|es)"
+    r"|FPPassManager::|MachineFunctionPass::"
 )
 TOP_FRAMES = 3
 RECURSION = 20

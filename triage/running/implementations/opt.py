@@ -5,11 +5,10 @@ import shlex
 from dataclasses import replace
 
 from triage.running import pipelines
-from triage.running.diagnostics import outcomes, signatures
-from triage.running.diagnostics.stacks import read_stack, without_handlers
+from triage.running.diagnostics import outcomes
 from triage.running.diagnostics.verifier import place_failures
 from triage.running.inspection import coroutines_of
-from triage.running.results import Outcome, Result, Signature, StackFrame, Stage
+from triage.running.results import Outcome, Result, Signature, Stage
 from triage.sandbox.processes import Finished, describe_status
 from triage.toolchains import launching
 
@@ -38,8 +37,10 @@ class Opt(Driver):
         if added := pipelines.demanded_first(passes, self.implementation.major):
             passes = f"{added},{passes}"
             notes.append(f"ran {added} first, as LLVM {self.implementation.major} demands")
-        command = [*launching.program_by_hand(self.implementation.path), "-S", f"-passes={passes}", "input.ll"]
-        return self._prepared(text, passes, shlex.join(command), *notes)
+        return self._prepared(text, passes, self.by_hand("-S", f"-passes={passes}", "input.ll"), *notes)
+
+    def by_hand(self, *arguments: str) -> str:
+        return shlex.join([*launching.program_by_hand(self.implementation.path), *arguments])
 
     def run(self, text: str, passes: str) -> Result:
         finished = self.invoke(text, "-S", f"-passes={passes}")
@@ -52,8 +53,9 @@ class Opt(Driver):
         text, passes = failure.input, failure.passes
         if not failure.failing_pass:
             failure = self._with_blame(failure, text, self._logged(text, passes))
-        if failure.outcome is Outcome.CRASH and failure.stack == _stack_in(failure.stderr):
-            failure = replace(failure, stack=_stack_in(self._with_symbols(text, passes)) or failure.stack)
+        if failure.outcome is Outcome.CRASH and failure.stack == outcomes.stack_in(failure.stderr):
+            symbolized = outcomes.if_symbolized(self._with_symbols(text, passes))
+            failure = replace(failure, stack=outcomes.stack_in(symbolized) or failure.stack)
         if failure.outcome is Outcome.INVALID_OUTPUT:
             broken = self.invoke(text, "-S", "-disable-verify", f"-passes={passes}")
             output = broken.stdout if broken.succeeded else ""
@@ -71,17 +73,12 @@ class Opt(Driver):
         return Result(Outcome.OK, output=finished.stdout)
 
     def _failed(self, text: str, passes: str, finished: Finished) -> Result:
-        result = outcomes.of_failed_process(finished, self.limits)
+        result = outcomes.of_failed_program(finished, self.limits, lambda: self._with_symbols(text, passes))
         if result.outcome.is_limit:
             return result
         reason = outcomes.why_unreadable(finished.stderr, describe_status(finished.status))
         if finished.status == 1 and outcomes.PARSE_ERROR.search(finished.stderr):
             return Result(Outcome.UNREADABLE, reason)
-
-        # Signatures keep to exported names where there are any: every build of a version has those.
-        is_nameless = result.outcome is Outcome.CRASH and signatures.of_stack(result.stack) is None
-        if is_nameless and (symbolized := self._with_symbols(text, passes)):
-            result = outcomes.of_failed_process(replace(finished, stderr=symbolized), self.limits)
         if PASS_WAS_RUNNING.search(finished.stderr):
             return result
 
@@ -117,15 +114,10 @@ class Opt(Driver):
             stage = Stage.AFTER if concerned & split else Stage.BEFORE
         return replace(result, failing_pass=_as_spelt(last["name"]), stage=stage)
 
-    def _with_symbols(self, text: str, passes: str) -> str:
-        """What it prints when it crashes once more with a symbolizer, if that names any function."""
+    def _with_symbols(self, text: str, passes: str) -> Finished | None:
+        """The crash once more, with a symbolizer."""
         arguments = ("-disable-output", f"-passes={passes}")
-        again = launching.invoke_with_symbols(self.implementation, text.encode(), arguments, self.limits)
-        return again.stderr if again and any(frame.function for frame in _stack_in(again.stderr)) else ""
-
-
-def _stack_in(stderr: str) -> tuple[StackFrame, ...]:
-    return without_handlers(read_stack(outcomes.shortened(stderr)))
+        return launching.invoke_with_symbols(self.implementation, text.encode(), arguments, self.limits)
 
 
 def _functions_in(unit: str) -> set[str]:

@@ -17,7 +17,8 @@ def run(job: Job, so_far: Result) -> Result:
         return so_far
     if job.reference is None:
         advice = f"corotriage toolchains install {SPLITTER_SPELLING}"
-        return job.driver.declining(f"the passes before coro-split need an opt, and there is none: {advice}")
+        reason = f"the passes before coro-split need an opt, and there is none: {advice}"
+        return so_far.followed_by(job.driver.declining(reason))
 
     opt = Opt(job.reference, job.limits)
     prepared = opt.prepare(text, passes)

@@ -28,7 +28,9 @@ class Result(Schema):
     oracle: Literal["pending", "same", "different", "inconclusive"] | None
     reason: str = Field(description="Why the oracle is inconclusive, or empty.")
     outdated: bool = Field(description="An older corotriage judged it. It stays until a new result replaces it.")
-    stage: Stage | None = Field(description="Where a fault lies, seen from coro-split.")
+    stage: Stage | None = Field(description="Where a fault lies; among the passes, seen from coro-split.")
+    clang: str | None = Field(description="For C++, the version of the clang that was given the source.")
+    borrowed: bool = Field(description="The toolchain has no clang, so this says nothing about its front end.")
     seconds: float | None
 
 

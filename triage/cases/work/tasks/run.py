@@ -15,10 +15,15 @@ from triage.cases.storage import deletion
 from triage.cases.storage.storable import storable
 from triage.cases.work import doorbell, queue, verdicts
 from triage.running import runner
-from triage.running.results import Outcome, Result
+from triage.running.diagnostics import placing
+from triage.running.results import Outcome, Pair, Result
+from triage.running.stages import back_end
 from triage.sandbox.errors import InfrastructureError
+from triage.toolchains.implementations import Implementation
 
 from . import performs
+
+MODULES = ("emitted", "input", "captured", "output")
 
 
 def _doable(capabilities: Capabilities) -> QuerySet[Run]:
@@ -31,14 +36,55 @@ def perform(run: Run, capabilities: Capabilities) -> None:
     if implementation is None or fingerprint_of(implementation) != run.implementation.fingerprint:
         raise InfrastructureError(f"{run.implementation.name} has changed since the worker last looked")
 
-    job = runner.Job(run.case.input.text, run.case.passes, implementation, capabilities.limits, capabilities.reference)
-    result = runner.run(job)
-    # Explaining a failure takes several more runs of opt. Outcomes that someone is waiting for come before that.
-    can_wait = run.outcome == Outcome.PENDING and result.outcome.is_failure and not result.outcome.is_limit
-    if can_wait and run.priority < Priority.EVIDENCE and _holds_up_others(run, capabilities):
+    job = _job(run, implementation, capabilities)
+    if run.finished_at and run.reuse_key == reuse_key(job.passes, implementation, capabilities.reference):
+        _follow_up(run, job, capabilities)
+        return
+
+    # Outcomes that someone is waiting for come before a back end for IR, and before the evidence for a failure.
+    is_urgent = run.outcome == Outcome.PENDING and run.priority < Priority.EVIDENCE
+    is_cut_short = (
+        is_urgent and not job.source and back_end.is_due(job, job.text) and _holds_up_others(run, capabilities)
+    )
+    result = runner.run(dataclasses.replace(job, generates_code=False) if is_cut_short else job)
+    if is_urgent and result.outcome.is_failure and not result.outcome.is_limit and _holds_up_others(run, capabilities):
         _show_outcome(run, result)
+        return
+    result = runner.diagnose(job, result)
+    _save(run, result, capabilities, goes_on=is_cut_short and result.outcome is Outcome.OK)
+
+
+def _job(run: Run, implementation: Implementation, capabilities: Capabilities) -> runner.Job:
+    case = run.case
+    return runner.Job(
+        case.input.text,
+        case.passes,
+        implementation,
+        capabilities.limits,
+        capabilities.reference,
+        case.source_to_run(),
+        generates_code=run.wants_oracle or case.has_unit,
+    )
+
+
+def _follow_up(run: Run, job: runner.Job, capabilities: Capabilities) -> None:
+    """A valid output is stored. What is left is the back end for IR, and for C++ the steps that place a miscompile."""
+    texts = {field: blob.text for field in MODULES if (blob := getattr(run, field))}
+    stored = dataclasses.replace(run.details, seconds=run.seconds or 0.0, **texts)
+    if stored.outcome is not Outcome.OK:
+        queue.finish(run)
+    elif job.source and run.oracle:
+        whole = run.oracle.pairs.get(position=0)
+        stored = dataclasses.replace(stored, pairs=(Pair(whole.before.text, whole.after.text),))
+        _save(run, placing.placed(job, stored), capabilities, is_follow_up=True)
+    elif (result := runner.generate_code(job, stored)).outcome is not Outcome.OK:
+        _save(run, runner.diagnose(job, result), capabilities, is_follow_up=True)
     else:
-        _save(run, runner.diagnose(job, result), capabilities)
+        evidence, replaced = Blob.of(_evidence(result)), run.evidence_id
+        with transaction.atomic():
+            Blob.store([evidence])
+            queue.finish(run, evidence_id=evidence.digest, seconds=result.seconds)
+            deletion.collect_blobs(filter(None, [replaced]))
 
 
 def _holds_up_others(run: Run, capabilities: Capabilities) -> bool:
@@ -55,9 +101,11 @@ def _show_outcome(run: Run, result: Result) -> None:
         doorbell.ring()
 
 
-def _save(run: Run, result: Result, capabilities: Capabilities) -> None:
+def _save(
+    run: Run, result: Result, capabilities: Capabilities, *, goes_on: bool = False, is_follow_up: bool = False
+) -> None:
     implementation = capabilities.implementations[run.implementation_id]
-    texts = {"input": result.input, "output": result.output, "captured": result.captured, "evidence": _evidence(result)}
+    texts = {field: getattr(result, field) for field in MODULES} | {"evidence": _evidence(result)}
     pairs = result.pairs if run.wants_oracle else ()
     # The same text often has several parts to play, and may be large.
     distinct = {*filter(None, texts.values()), *(text for pair in pairs for text in (pair.before, pair.after))}
@@ -77,11 +125,14 @@ def _save(run: Run, result: Result, capabilities: Capabilities) -> None:
         Blob.store(blobs.values())
         check = verdicts.ask(question, runs.follow_up(run.priority), answer) if question else None
         was_failing = any(runs.lock_cases(Case.objects.filter(pk=run.case_id)).values())
-        queue.finish(
+        (queue.release if goes_on else queue.finish)(
             run,
             outcome=result.outcome,
             message=result.message,
             stage=result.stage or "",
+            compiled_by=result.compiled_by,
+            is_borrowed=result.is_borrowed and implementation.traits.is_toolchain,
+            priority=Priority.EVIDENCE if goes_on else run.priority,
             seconds=result.seconds,
             output_hash=result.output_hash,
             frame_sizes=result.frame_sizes,
@@ -98,12 +149,14 @@ def _save(run: Run, result: Result, capabilities: Capabilities) -> None:
             run.sightings.all().delete()
         buckets.record(run, result.signatures)
         if check:
-            verdicts.blame(run, check)
+            verdicts.blame(run, check, is_placed=is_follow_up)
+        if goes_on:
+            doorbell.ring()
         if was_failing or run.is_failure:
             runs.summarize([run.case_id])
 
 
 def _evidence(result: Result) -> str:
     """What `Run.details` reads back. Leaving out what has a column lets runs that went alike share one blob."""
-    rest = dataclasses.replace(result, input="", output="", captured="", pairs=(), seconds=0.0)
+    rest = dataclasses.replace(result, input="", output="", captured="", emitted="", original="", pairs=(), seconds=0.0)
     return msgspec.json.encode(storable(msgspec.to_builtins(rest))).decode()
