@@ -18,7 +18,6 @@ ORDERED = {
     "Both<Wide>{Wide{$}, Wide{$}}.total": (Feature.OVER_ALIGNED,),
     "consume(new Counted{$})": (Feature.NEW,),
     "consume(new Counted(Sum{$, $}.total))": (Feature.NEW,),
-    "consume_three(new Counted[3]{$, $, $})": (Feature.NEW,),
     "consume(new Pair<Counted>{$, $})": (Feature.NEW,),
 }
 
@@ -102,6 +101,13 @@ def _throw(scope: Scope) -> Expression:
 RULES: tuple[Rule[Expression], ...] = (
     *(Rule(partial(_ordered, form), features, 1) for form, features in ORDERED.items()),
     *(Rule(partial(_unordered, form), features) for form, features in UNORDERED.items()),
+    # GCC 12 crashes on this one in a template.
+    Rule(
+        partial(_ordered, "consume_three(new Counted[3]{$, $, $})"),
+        (Feature.NEW,),
+        1,
+        lambda scope: not scope.is_in_template,
+    ),
     Rule(_member_call, (Feature.TEMPORARIES,), 4),
     Rule(_comma, (Feature.TEMPORARIES,), 1),
     Rule(_choice, (Feature.CONDITIONALS,), 4),
