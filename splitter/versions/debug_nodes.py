@@ -71,7 +71,7 @@ def unlist_locals(source: Source) -> None:
 
 def give_subprograms_types(source: Source) -> None:
     """Before LLVM 23 a function's debug info could go without one."""
-    without = r"(!DISubprogram\s*\()(?!(?>[^()t]++|(?!\btype:)t)*+type:|\s*\))"
+    without = r"(!DISubprogram\s*\()(?!(?>(?:[^()t]++|(?!\btype:)t)*)type:|\s*\))"
     typed = "type: !DISubroutineType(types: null)"
     source.substitute(without, lambda node: f"{node[1]}{typed}, ", "a subprogram without a type gets an empty one")
     null = r"(!DISubprogram\s*\([^()]*?)\btype:\s*null"
