@@ -101,12 +101,12 @@ def _throw(scope: Scope) -> Expression:
 RULES: tuple[Rule[Expression], ...] = (
     *(Rule(partial(_ordered, form), features, 1) for form, features in ORDERED.items()),
     *(Rule(partial(_unordered, form), features) for form, features in UNORDERED.items()),
-    # GCC 12 crashes on this one in a template.
+    # GCC 12 crashes on this one inside the operand of a co_await.
     Rule(
         partial(_ordered, "consume_three(new Counted[3]{$, $, $})"),
         (Feature.NEW,),
         1,
-        lambda scope: not scope.is_in_template,
+        lambda scope: scope.operand_depth == 1,
     ),
     Rule(_member_call, (Feature.TEMPORARIES,), 4),
     Rule(_comma, (Feature.TEMPORARIES,), 1),
