@@ -6,10 +6,12 @@ steering, reachability
 trial, driving       one run on both modules, and the freedoms that might account for a difference
 causes, signatures, counterexamples
                      a difference in words
+behaviour/           what one module's main does, and where it goes wrong
 world/               unknown functions and the caller's objects: recorded on the input, replayed on the output
 interpreter/         IR, memory, the coroutine intrinsics and the runtime libraries
 """
 
+from .behaviour.studying import study
 from .judge import check
 from .signatures import title_of
 from .single_module import CannotRunError, printed_by, undefined_behaviour
@@ -24,6 +26,7 @@ __all__ = [
     "Verdict",
     "check",
     "printed_by",
+    "study",
     "title_of",
     "undefined_behaviour",
 ]

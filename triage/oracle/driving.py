@@ -192,6 +192,7 @@ class _Driver:
         self._error_slot = 0
 
     def take_back_last_action(self) -> None:
+        self.trace.taken_back = self.trace.events[self._events :]
         del self.trace.events[self._events :]
         del self.trace.actions[self._actions :]
 

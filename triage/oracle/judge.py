@@ -13,6 +13,7 @@ from splitter.ir.instructions import Instruction
 from splitter.ir.layout import DataLayout
 from splitter.ir.module import Module
 
+from .behaviour import traces
 from .counterexamples import actual_behaviour, different
 from .driving import MAIN, Plan
 from .exploring import Explorer
@@ -132,7 +133,7 @@ class _Tally:
         # A main that is cut short does no harm if the driven runs make up for it.
         if main_reason and (self.objections or not drivable or main_reason.gap is Gap.UNDEFINED_INPUT):
             self.objections.insert(0, main_reason)
-        return self._conclusion(first)
+        return replace(self._conclusion(first), behaviour=traces.label(first.trace) if first else "")
 
     def _vouched_for(self, main: PairedRun) -> set[str]:
         """The coroutines in which `main` has come to every suspend that the program can come to."""

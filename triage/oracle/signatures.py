@@ -36,6 +36,9 @@ TITLES = {
     "value-lost": "a value is lost",
     "other-path": "the output takes another path",
     "no-end": "the output does not come to an end",
+    "front-end/other-output": "the front end changes what the program does",
+    "front-end/assertion": "the front end makes the program fail an assertion",
+    "front-end/undefined": "the front end gives the program undefined behaviour",
 }
 
 

@@ -68,7 +68,8 @@ class Verdict:
 
     `signature` and `counterexample` come with `different` alone. The signature is the id of the cause, which one
     fault keeps across cases and versions; `title_of` puts it into words. `gap` comes with `inconclusive` alone.
-    `reasons` tell of all that could not be judged, whatever the verdict.
+    `reasons` tell of all that could not be judged, whatever the verdict. Unless it is `different`, `behaviour` is a
+    label for what the input's `main` did, or empty if that is not known.
     """
 
     verdict: Word
@@ -79,3 +80,4 @@ class Verdict:
     coverage: tuple[Coverage, ...] = ()
     reasons: tuple[str, ...] = ()
     gap: Gap | None = None
+    behaviour: str = ""

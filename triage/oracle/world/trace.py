@@ -108,6 +108,8 @@ class Trace:
     actions: list[Action] = field(default_factory=list)
     #: What stopped the input, if anything did. After undefined behaviour, only the actions before it are kept.
     trouble: Halt | None = None
+    #: The events of the action that undefined behaviour has ended.
+    taken_back: list[Event] = field(default_factory=list)
     #: Whether it stops in the middle of an action.
     is_cut_short: bool = False
     steps: int = 0

@@ -1,0 +1,96 @@
+"""The close look at one program. It runs `main` several times, so it waits until there is something to explain."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from splitter.ir.errors import IRError
+
+from ..driving import MAIN, Plan, record
+from ..interpreter.addresses import AddressSpace, Placement
+from ..interpreter.freedoms import leeways
+from ..interpreter.halts import NotModelled, UndefinedBehaviour
+from ..interpreter.library.printing import STDERR
+from ..interpreter.processor import Conditions, FrameFacts
+from ..interpreter.program import Program
+from ..judge import rarely_collecting
+from ..reading import read_module
+from ..world.trace import Trace
+from . import misuses, traces
+from .values import Behaviour, Misuse, Print
+from .watching import Death, SourceMachine
+
+_MOST_STEPS = 20_000_000
+_OTHER_FRAME = FrameFacts(size=1000)
+#: What printf's %p gives here.
+_ADDRESS = "0x(address)"
+
+
+@rarely_collecting()
+def study(text: str) -> Behaviour:
+    """What the module's `main` does. With line tables in it, the places are those of the source."""
+    try:
+        module = read_module(text)
+        main = module.function(MAIN)
+        if main is None or main.is_declaration:
+            return Behaviour(doubt="it has no main")
+        machine = SourceMachine(Program(module, module.layout, AddressSpace(module.layout, module), module))
+        return _study(machine, Plan(main), Conditions(_MOST_STEPS))
+    except NotModelled as gap:
+        return Behaviour(doubt=f"the oracle does not model {gap.detail}")
+    except IRError as error:
+        return Behaviour(doubt=f"it cannot be read: {error}")
+
+
+def _study(machine: SourceMachine, plan: Plan, conditions: Conditions) -> Behaviour:
+    trace = record(machine, plan, conditions)
+    if obstacle := traces.obstacle(trace):
+        return Behaviour(doubt=obstacle)
+    conditions = replace(conditions, steps=2 * trace.steps + 1000)
+    behaviour = _as_told(machine, plan, conditions, trace)
+
+    for freedom, other_plan, other_conditions in _variations(plan, conditions, trace):
+        if traces.label(record(machine, other_plan, other_conditions)) != behaviour.label:
+            return Behaviour(doubt=f"what it does depends on {freedom}")
+
+    # Every front end's IR is given the same answer by coro.alloc, so versions can still be compared.
+    elided = replace(conditions, other_elision=frozenset(trace.elidable))
+    if not behaviour.misuse and traces.label(record(machine, plan, elided)) != behaviour.label:
+        return replace(behaviour, doubt="what it prints depends on which frames' allocations are elided")
+    if _ADDRESS in behaviour.printed():
+        return replace(behaviour, doubt="it prints an address")
+    return behaviour
+
+
+def _variations(plan: Plan, conditions: Conditions, trace: Trace) -> Iterator[tuple[str, Plan, Conditions]]:
+    """Runs that are just as right as the first, each with what it changes."""
+    for placement in (Placement.REVERSED, Placement.SHIFTED):
+        yield "the addresses of its objects", plan, replace(conditions, placement=placement)
+    yield "the size of a frame", plan, replace(conditions, frames=lambda function: _OTHER_FRAME)
+    for leeway in leeways(trace.freedoms, is_optimised=True):
+        yield leeway.freedom, plan, replace(conditions, leeway=leeway)
+
+
+def _as_told(machine: SourceMachine, plan: Plan, conditions: Conditions, trace: Trace) -> Behaviour:
+    """The machine must still stand where the trace ends."""
+    line_at = machine.table.line_at
+    prints = [
+        Print(text, line_at((event.function, event.line)), event.subject == STDERR)
+        for event, text in traces.prints(trace)
+    ]
+    if isinstance(trace.trouble, UndefinedBehaviour):
+        misuse = _misuse(machine, plan, conditions, trace.trouble)
+        return replace(Behaviour.of(prints, misuse.deed, misuse), ended_at=misuse.at)
+    end = trace.events[-1]
+    ended_at = machine.table.innermost([(end.function, end.line), *machine.calls()])
+    return replace(Behaviour.of(prints, end.subject), ended_at=ended_at)
+
+
+def _misuse(machine: SourceMachine, plan: Plan, conditions: Conditions, fault: UndefinedBehaviour) -> Misuse:
+    access, life = machine.calls_at(fault), misuses.Life([], [], [])
+    if misuses.has_life(fault):
+        holders = machine.holders_of(fault.allocation, fault)
+        machine.follow(fault.allocation)
+        end = record(machine, plan, conditions).trouble
+        machine.follow(None)
+        life = misuses.Life(machine.birth, machine.calls_at(end) if isinstance(end, Death) else [], holders)
+    return misuses.describe(fault, access, life, machine.table)

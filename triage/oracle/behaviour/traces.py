@@ -1,0 +1,49 @@
+"""What a recorded run of `main` says about the program."""
+
+import codecs
+
+from ..interpreter.halts import Kind, OutOfSteps, UndefinedBehaviour
+from ..interpreter.library.printing import STDERR, STDOUT
+from ..world.trace import Event, Trace
+from .values import label_of
+
+#: These come from the size that is assumed for a frame, or from the oracle's own bookkeeping.
+_NOT_THE_PROGRAMS = (Kind.NO_FRAME, Kind.LOST_TAIL_CALL)
+
+
+def label(trace: Trace) -> str:
+    """Empty if the behaviour is not known. It may yet rest on addresses or the like: `study` finds that out."""
+    if obstacle(trace):
+        return ""
+    pieces = prints(trace)
+    output, errors = ("".join(text for event, text in pieces if event.subject == side) for side in (STDOUT, STDERR))
+    if isinstance(trace.trouble, UndefinedBehaviour):
+        return label_of(output, errors, str(trace.trouble.kind), is_undefined=True)
+    return label_of(output, errors, trace.events[-1].subject)
+
+
+def obstacle(trace: Trace) -> str:
+    """Why the run does not show what the program does, or empty."""
+    trouble = trace.trouble
+    called = [event.subject for event in _events(trace) if event.kind == "call"]
+    if unknown := [*called, *trace.readings]:
+        return f"it calls {unknown[0]}, which the oracle does not model"
+    if trace.outside.draws or trace.outside.contents:
+        return "it reads values that the oracle had to make up"
+    if isinstance(trouble, UndefinedBehaviour):
+        doubts = [doubt.sentence for doubt in trace.doubts if trouble.kind in doubt.faults]
+        return f"it {trouble.detail}" if trouble.kind in _NOT_THE_PROGRAMS else "".join(doubts[:1])
+    if isinstance(trouble, OutOfSteps):
+        return f"it was stopped after {trace.steps:,} steps"
+    return f"the oracle does not model {trouble.detail}" if trouble else ""
+
+
+def prints(trace: Trace) -> list[tuple[Event, str]]:
+    """Each with its text. A character that is printed in pieces counts with its last byte."""
+    decoders = {stream: codecs.getincrementaldecoder("utf-8")("replace") for stream in (STDOUT, STDERR)}
+    events = [event for event in _events(trace) if event.kind == "print" and event.subject in decoders]
+    return [(event, decoders[event.subject].decode(event.text)) for event in events]
+
+
+def _events(trace: Trace) -> list[Event]:
+    return trace.events + trace.taken_back
