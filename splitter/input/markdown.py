@@ -5,9 +5,9 @@ import re
 from .content import Content
 
 OPENING = re.compile(
-    r"^(?P<quotes>(?:[ \t]*+>)*+)(?P<indent>[ \t]*+(?:[-*+] |\d+[.)] )?+)(?P<marks>```++|~~~++)[^`\n]*+$", re.MULTILINE
+    r"^(?P<quotes>(?>(?:[ \t]*+>)*))(?>(?P<indent>[ \t]*+(?:[-*+] |\d+[.)] )?))(?P<marks>```++|~~~++)[^`\n]*+$", re.MULTILINE
 )
-QUOTES = re.compile(r"^(?:[ \t]{0,3}+> ?)++", re.MULTILINE)
+QUOTES = re.compile(r"^(?>(?:[ \t]{0,3}+> ?)+)", re.MULTILINE)
 
 
 def fenced_blocks(content: Content) -> list[Content]:

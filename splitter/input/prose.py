@@ -28,12 +28,12 @@ OUTPUT = re.compile(
 SENTENCE = re.compile(r"[A-Z][a-z']*+,?(?: [^ ;={}]++){3,}(?<=[.:?!])$")
 WORDS = re.compile(rf"(?<!\S)(?:(?!(?:{KEYWORDS})\b)[A-Za-z][a-z']*+,?(?: |$)){{3}}")
 PROSE_MARKS = re.compile(r"`|^#++ |^\*\*|^</?\w+>|[^.]\.$|[?!]$|^[^(]*[^:]:$|^[A-Z][\w ]*+: |^[\w/-]+\.\w{1,3}$")
-CAPTION = re.compile(r"(?:[A-Z][a-z]++|\d[\d.]*+)(?: [\w.+-]++)*+")
+CAPTION = re.compile(r"(?:[A-Z][a-z]++|\d[\d.]*+)(?>(?: [\w.+-]++)*)")
 DIRECTIVE = re.compile(r"#\s*+(?:include|define|undef|if|ifn?def|el(?:se|if)\w*|endif|pragma|error|line|\d+ \")\b")
 DECLARATION = re.compile(rf"(?:{KEYWORDS})\b|\[\[|(?:[\w:]++[<(]|[\w:<>,*&]++ [*&]*+[\w:]++ ?\()|.*[;{{]$")
 #: Comments and literals. One that does not end runs to the end of the text.
 CPP_TEXT = re.compile(
-    r"""//[^\n]*+|/\*.*?(?:\*/|\Z)|\bR"(\w{0,16})\(.*?(?:\)\1"|\Z)|"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\[^'\n]{0,8}|\\')'""",
+    r"""//[^\n]*+|/\*.*?(?:\*/|\Z)|\bR"(\w{0,16})\(.*?(?:\)\1"|\Z)|"(?>(?:[^"\\\n]|\\.)*)"|'(?:[^'\\\n]|\\[^'\n]{0,8}|\\')'""",
     re.DOTALL,
 )
 OPENED = re.compile(r'/\*|R"(\w{0,16})\(')

@@ -16,7 +16,7 @@ from triage.clang.flags import SEARCH, Flags
 from triage.clang.unit import Unit, source_text
 
 SYSTEM_FOLDERS = ("/usr/include", "/usr/local/include")
-DIRECTIVE = re.compile(r"^[ \t]*+#[ \t]*+(include(?:_next)?|import|define|if|elif)\b((?:.*\\\n)*+.*)", re.MULTILINE)
+DIRECTIVE = re.compile(r"^[ \t]*+#[ \t]*+(include(?:_next)?|import|define|if|elif)\b((?>(?:.*\\\n)*).*)", re.MULTILINE)
 NAMED = re.compile(r'"([^"\n]{1,300})"|<([\w./+-]{1,300})>')
 
 
