@@ -12,13 +12,14 @@ RUN pip install /source
 # The toolchains belong to root and are found on PATH, so no volume hides them and no run can change them.
 # Where a release has no opt, the link goes to its libLLVM.
 ARG LLVM_VERSIONS="15 16 17 18 19 20 21 22 23"
-ARG CLANG_VERSION=22
+ARG CLANG_VERSIONS="16 17 18 19 20 21 22 23"
 RUN export COROTRIAGE_HOME=/opt/llvm RATTLER_CACHE_DIR=/tmp/packages \
+    && corotriage toolchains install --clang $CLANG_VERSIONS \
     && corotriage toolchains install $LLVM_VERSIONS \
-    && corotriage toolchains install --clang $CLANG_VERSION \
     && for prefix in /opt/llvm/toolchains/installed/opt-*; do \
         ln -s "$(ls "$prefix"/bin/opt "$prefix"/lib/libLLVM.so.* 2>&- | head -n 1)" "/usr/local/bin/${prefix##*/}"; done \
-    && ln -s "/opt/llvm/toolchains/installed/opt-$CLANG_VERSION/bin/clang" "/usr/local/bin/clang-$CLANG_VERSION" \
+    && for major in $CLANG_VERSIONS; do \
+        ln -s "/opt/llvm/toolchains/installed/opt-$major/bin/clang" "/usr/local/bin/clang-$major"; done \
     && chmod a+rx /opt/llvm \
     && rm -rf /tmp/packages /opt/llvm/store.sqlite3*
 

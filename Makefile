@@ -4,10 +4,9 @@ export PATH := $(CURDIR)/.venv/bin:$(PATH):$(CURDIR)/.tools/bin
 
 .PHONY: run test lint bench compiled tools
 
-# Offline, the installation says so and fails, and the server starts on llvmlite alone.
+# Offline, the installation says so and fails, and the server goes on with llvmlite alone.
 run: .venv/installed compiled
-	-.venv/bin/corotriage toolchains install --newest 3
-	.venv/bin/corotriage serve $(ARGS)
+	.venv/bin/corotriage serve --install-newest 3 $(ARGS)
 
 test: tools
 	.venv/bin/pytest --numprocesses=auto --dist=worksteal $(ARGS)

@@ -5,7 +5,8 @@ import re
 from .content import Content
 
 OPENING = re.compile(
-    r"^(?P<quotes>(?>(?:[ \t]*+>)*))(?>(?P<indent>[ \t]*+(?:[-*+] |\d+[.)] )?))(?P<marks>```++|~~~++)[^`\n]*+$", re.MULTILINE
+    r"^(?P<quotes>(?>(?:[ \t]*+>)*))(?P<indent>[ \t]*+(?:[-*+] |\d++[.)] )?)(?P<marks>```++|~~~++)[^`\n]*+$",
+    re.MULTILINE,
 )
 QUOTES = re.compile(r"^(?>(?:[ \t]{0,3}+> ?)+)", re.MULTILINE)
 

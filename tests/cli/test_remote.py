@@ -63,3 +63,16 @@ def test_it_gives_up_on_runs_that_no_one_takes_and_outlasts_a_restart(machine, r
 def test_what_is_no_address_is_refused(url):
     done = CliRunner().invoke(main, ["run", "--server", url, str(REPORT)])
     assert done.exit_code == 2 and "https://" in done.stderr
+
+
+def test_a_sources_own_headers_go_with_it(machine, tmp_path):
+    laptop = machine(opts=[22])
+    (tmp_path / "include").mkdir()
+    (tmp_path / "include/n.h").write_text("constexpr int N = 42;\n")
+    (tmp_path / "a.cpp").write_text("#include <n.h>\nint f() { return N; }\n")
+    words = [tmp_path / "a.cpp", f"--flags=-g -I{tmp_path}/include", "--impl", "opt-22"]
+
+    (there,) = json.loads(run(laptop.serve(), *words).stdout)["cases"]
+    (here,) = json.loads(laptop.run("run", *words, "--json").stdout)["cases"]
+    assert (there["flags"], there["results"]["opt-22"]["outcome"]) == ("-std=c++20 -O2 -g -Iinclude", "ok")
+    assert here["id"] == there["id"]

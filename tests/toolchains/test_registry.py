@@ -6,6 +6,7 @@ import pytest
 
 from triage.sandbox.errors import ToolchainError
 from triage.toolchains import installing
+from triage.toolchains.arrivals import Arrivals, missing
 from triage.toolchains.implementations import LLVMLITE_VERSION, Origin
 from triage.toolchains.registry import Registry
 
@@ -132,3 +133,14 @@ def test_installing_offline_says_so_and_leaves_no_toolchain(alone, monkeypatch):
         with pytest.raises(ToolchainError, match="offline"):
             alone.install(21)
     assert names(alone) == ["splitter", "llvmlite"]
+
+
+def test_an_installation_in_the_background_that_fails_says_why_and_keeps_no_one_waiting(alone, monkeypatch):
+    arrivals = Arrivals()
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        monkeypatch.setattr(installing, "CHANNEL", f"http://127.0.0.1:{closed.getsockname()[1]}/channel")
+        assert missing(alone, 3, clang=True) == [22, 23, 21]
+        arrivals.start(alone, 3)
+        arrivals.wait_for_a_clang(alone, seconds=60)
+    assert "offline" in arrivals.progress.failure and arrivals.progress.waiting == ()

@@ -76,6 +76,8 @@ def as_json(table: Sequence[Row]) -> list[dict[str, Any]]:
             "name": row.case.name,
             "url": row.case.get_absolute_url(),
             "passes": row.case.passes,
+            "flags": str(row.case.clang_flags),
+            "notes": row.case.notes,
             "origin": row.case.origin,
             "parent": row.case.parent_id,
             "timeline": row.case.timeline,

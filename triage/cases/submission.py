@@ -12,14 +12,16 @@ from django.db import connection, transaction
 from django.utils import timezone
 
 from triage import intake
+from triage.toolchains.arrivals import ARRIVALS
 
-from . import runs
+from . import runs, typed_passes
 from .history import toolchains
 from .models import Blob, Case, Header, Implementation, Inspection, Priority, Run
 from .storage.storable import storable
 from .work import doorbell
 
 LONGEST_NAME = 255
+FIRST_CLANG_SECONDS = 240
 
 
 @dataclass(frozen=True)
@@ -54,14 +56,32 @@ class Submitted(NamedTuple):
     is_new: bool  # the same content twice is one case, and keeps its first name
 
 
-def submit(name: str, data: bytes, options: intake.Options | None = None) -> Submitted:
+def submit(
+    name: str, data: bytes, options: intake.Options | None = None, neighbours: intake.Neighbours | None = None
+) -> Submitted:
     """Stores a file as someone sent it, and has it run everywhere. Raises IRError, with the cause and the line."""
-    report = intake.read(data, name, options, registry=toolchains.registry(), limits=settings.LIMITS)
+    report = intake.read(
+        data, name, options, registry=toolchains.registry(), limits=settings.LIMITS, neighbours=neighbours
+    )
+    return submit_report(name, report, options or intake.Options())
+
+
+def submit_report(
+    name: str,
+    report: intake.Report,
+    options: intake.Options,
+    origin: Case.Origin = Case.Origin.UPLOADED,
+    parent: Case | None = None,
+) -> Submitted:
+    """The same for a report that has been read with these options."""
     draft = Draft.of(name, report)
     if not Case.objects.filter(digest=draft.digest).exists():
+        typed_passes.check(options.passes)
+        if report.unit:
+            ARRIVALS.wait_for_a_clang(toolchains.registry(), FIRST_CLANG_SECONDS)
         draft = draft.admitted()
     with _durably():
-        return store([draft])[0]
+        return store([draft], origin=origin, parent=parent)[0]
 
 
 @contextmanager

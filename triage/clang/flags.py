@@ -36,6 +36,9 @@ class Flags(msgspec.Struct, frozen=True):
         """The last flag of this form, since that is the one which counts. Empty if there is none."""
         return next((flag[0] for flag in reversed(self.each) if re.fullmatch(pattern, flag[0])), "")
 
+    def only(self, pattern: str | re.Pattern[str]) -> "Flags":
+        return Flags(tuple(word for flag in self.each if re.fullmatch(pattern, flag[0]) for word in flag))
+
     def without(self, pattern: str | re.Pattern[str]) -> "Flags":
         return Flags(tuple(word for flag in self.each if not re.fullmatch(pattern, flag[0]) for word in flag))
 

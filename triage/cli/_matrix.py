@@ -36,6 +36,8 @@ def _print_one(case: dict[str, Any]) -> None:
     click.secho(printable(title), bold=True)
     rows = [[name, result["outcome"], _remark(result)] for name, result in case["results"].items()]
     print_table([], rows, COLOURS)
+    for note in case.get("notes", []):
+        click.echo(printable(note))
     for turn in case.get("turns", []):
         click.echo(printable(f"It {turn['sentence']}. {turn['bisect']}".strip()))
 

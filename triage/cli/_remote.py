@@ -5,7 +5,7 @@ import ssl
 import sys
 import time
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import asdict
 from http import HTTPStatus
 from pathlib import Path
@@ -14,10 +14,13 @@ from typing import Any
 import click
 import httpx
 
+from splitter.input import is_bitcode
+from splitter.ir.errors import IRError
 from triage import intake
-from triage.intake import Options
+from triage.intake import Options, parcels
 from triage.report.printable import printable
 
+from . import _machine
 from ._exits import Refused, Unfinished
 from ._terminal import progress_bar
 
@@ -56,6 +59,20 @@ def run_there(
     return [
         {**cases[case["id"]], "name": intake.name_of(file), "path": str(file)} for file, case in stored.items()
     ], errors
+
+
+def _with_its_files(file: Path, options: Options) -> bytes | None:
+    """C++ whose headers or crash script lie here, packed with them. None if the file alone says it all."""
+    if intake.ends_in(file.name, (".ll", ".bc")) or file.stat().st_size > _machine.limits().file_size:
+        return None
+    registry, limits = _machine.registry(), _machine.limits()
+    if is_bitcode(data := file.read_bytes()):
+        return None
+    report = intake.read_file(file, options, registry=registry, limits=limits)
+    with suppress(IRError):
+        if report == intake.read(data, file.name, options, registry=registry, limits=limits):
+            return None
+    return parcels.pack(report)
 
 
 def _narrowed(case: Json, names: Sequence[str], *, oracle: bool) -> Json:
@@ -103,14 +120,16 @@ class Server:
         """Raises Unusable. Sending twice is harmless, since the same content is one case."""
         from triage.cases.storage.storable import storable
 
+        name = intake.name_of(file)
         try:
             with nullcontext(sys.stdin.buffer) if str(file) == "-" else file.open("rb") as source:
-                content = source if file.is_file() else source.read()  # a pipe cannot be read a second time
-                answer = self._ask(
-                    "POST", "cases", data=asdict(options), files={"file": (storable(intake.name_of(file)), content)}
-                )
+                # A pipe cannot be read a second time.
+                content = (_with_its_files(file, options) or source) if file.is_file() else source.read()
+                answer = self._ask("POST", "cases", data=asdict(options), files={"file": (storable(name), content)})
         except OSError as error:
             raise Unusable(f"the file cannot be read: {error.strerror}") from error
+        except IRError as error:
+            raise Unusable(error.message, error.line) from error
         self._note_progress()
         if answer.status_code in ABOUT_THE_FILE:
             problem = _problem(answer)

@@ -58,12 +58,14 @@ def stored_case(case_id: int) -> "Case":
     return case
 
 
-def say_what_is_missing() -> None:
+def say_what_is_missing(*, is_installing: bool = False) -> None:
     """Warns of what this machine lacks, for a process that is about to run cases."""
     from triage.cases.history import toolchains
     from triage.sandbox import processes
 
-    if not toolchains.registry().reference():
+    if is_installing:
+        click.echo("Installing the newest LLVM releases in the background. The page shows the progress.", err=True)
+    elif not toolchains.registry().reference():
         click.echo(
             "No opt was found, so cases run only on the splitter and on the LLVM inside llvmlite.\n"
             "With a network, get LLVM's releases with: corotriage toolchains install --newest 3",

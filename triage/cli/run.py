@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from splitter.ir.errors import IRError
 from triage.report.printable import printable
 
-from ._exits import REFUSED, Unfinished
+from ._exits import REFUSED, Unfinished, refusing
 from ._files import intake_options, name_of
 from ._matrix import print_cases
 from ._store import say_what_is_disputed, say_what_is_missing, working
@@ -101,7 +102,7 @@ def _run_here(
     """A case for each usable file, under that file's name, and an error for each other."""
     with working() as worker, progress_bar() as progress:
         from triage import intake
-        from triage.cases import folders, overview, runs
+        from triage.cases import folders, overview, runs, typed_passes
         from triage.cases.history import toolchains
         from triage.cases.models import Priority, Run
         from triage.cases.storage.chunks import chunks
@@ -111,6 +112,8 @@ def _run_here(
         say_what_is_disputed(worker.capabilities, map(str, chosen))
         if not names:
             say_what_is_missing()
+        with refusing(IRError):
+            typed_passes.check(options.passes)
         stored, unusable = folders.store_files(files, options, chosen, oracle=oracle, progress=progress)
         cases = list(dict.fromkeys(stored.values()))
         case_ids = [case.pk for case in cases]

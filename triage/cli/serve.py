@@ -8,14 +8,23 @@ from ._store import open_store, say_what_is_missing
 @click.command()
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option("--port", default=8000, type=click.IntRange(0, 65535), show_default=True, help="0 takes any free port.")
-def command(host: str, port: int) -> None:
+@click.option(
+    "--install-newest",
+    type=click.IntRange(min=0),
+    default=0,
+    metavar="N",
+    help="Meanwhile, install those of the N newest releases that are missing, with clang.",
+)
+def command(host: str, port: int, install_newest: int) -> None:
     """Serve the dashboard and, unless CELERY_BROKER_URL is set, run the worker."""
     open_store(pages=True)
     from django.conf import settings
 
     from triage.cases import samples
+    from triage.cases.history import toolchains
     from triage.cases.work.worker import LocalWorker
     from triage.serving import background, server
+    from triage.toolchains.arrivals import ARRIVALS
 
     try:
         listener = server.listen(host, port)
@@ -25,13 +34,15 @@ def command(host: str, port: int) -> None:
         raise click.UsageError(reason)
 
     web = server.create(listener)
+    if install_newest:
+        ARRIVALS.start(toolchains.registry(), install_newest)
     worker = None
     if not settings.BROKER_URL:
         worker = LocalWorker()
         worker.sweep()
         if settings.LOAD_SAMPLES and not settings.SHARED:
             samples.load_once()
-        say_what_is_missing()
+        say_what_is_missing(is_installing=bool(ARRIVALS.progress.waiting))
         background.start(worker)
     background.in_background("server", web.run)
     public = f", and for the team at {settings.PUBLIC_URL}/" if settings.PUBLIC_URL else ""

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 import click
 
-from splitter.releases import NEWEST_SPELLING, OLDEST, SPLITTER_SPELLING
 from triage.sandbox.errors import InfrastructureError, ToolchainError
 
 from ._exits import refusing
@@ -48,20 +47,17 @@ def list_() -> None:
 @command.command()
 @click.argument("versions", nargs=-1, type=int)
 @click.option("--newest", type=click.IntRange(min=1), metavar="N", help="The N newest releases, unless already found.")
-@click.option("--clang", is_flag=True, help="With clang, for C++ reports.")
+@click.option("--clang", is_flag=True, help="Each with its clang, for C++ reports.")
 def install(versions: tuple[int, ...], newest: int | None, clang: bool) -> None:
     """Install LLVM releases, such as 22 23, from conda-forge. Needs no root."""
     if not versions and not newest:
         raise click.UsageError("name the versions to install, such as: corotriage toolchains install 22 23")
+    from triage.toolchains.arrivals import missing
+
     with _changing() as registry:
-        found = {each.name for each in registry.implementations()}
-        recent = range(NEWEST_SPELLING, OLDEST - 1, -1)[: newest or 0]
-        missing = [major for major in recent if f"opt-{major}" not in found]
-        if clang and recent and not registry.compiler():
-            missing.insert(0, SPLITTER_SPELLING)
-        for major in dict.fromkeys([*versions, *missing]):
+        for major in dict.fromkeys([*versions, *missing(registry, newest or 0, clang=clang)]):
             click.echo(f"Installing LLVM {major} ...", err=True)
-            installed = registry.install(major, clang=clang and (major in versions or major == SPLITTER_SPELLING))
+            installed = registry.install(major, clang=clang)
             click.echo(f"{installed.name} is LLVM {installed.version}.")
 
 

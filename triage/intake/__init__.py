@@ -15,12 +15,14 @@ from triage.running.pipelines import STANDARD_PIPELINE
 from triage.sandbox.limits import DEFAULT_LIMITS, Limits
 from triage.toolchains.registry import Registry
 
-from . import parcels, run_lines, texts
+from . import parcels, texts
+from .cpp import typed_flags, varied
 from .disk import Disk
-from .names import ENDINGS, companions, ends_in, name_of, stem_of
+from .names import ENDINGS, companions, ends_in, is_header, name_of, stem_of
 from .neighbours import Neighbours, Uploaded
 from .nesting import check_nesting
 from .report import Options, Report
+from .run_lines import checked_pipeline
 
 __all__ = [
     "ENDINGS",
@@ -30,13 +32,17 @@ __all__ = [
     "Uploaded",
     "admitted",
     "check_syntax",
+    "checked_pipeline",
     "companions",
     "ends_in",
+    "is_header",
     "name_of",
     "read",
     "read_file",
     "stem_of",
     "surely_parse",
+    "typed_flags",
+    "varied",
 ]
 
 
@@ -55,7 +61,7 @@ def read(
     """
     options = options or Options()
     require_size(len(data), limits.file_size)
-    passes = run_lines.checked_pipeline(options.passes)
+    passes = checked_pipeline(options.passes)
     if input.is_bitcode(data):
         from . import bitcode
 

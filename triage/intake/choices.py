@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from splitter.ir.errors import IRError
 from triage.clang import allowed
-from triage.clang.flags import LEVEL, Flags
+from triage.clang.flags import LEVEL, SEARCH, Flags
 from triage.clang.other_drivers import WINDOWS
 from triage.running import pipelines
 
@@ -48,8 +48,9 @@ def settle(options: Options, reported: Flags | None = None) -> Choices:
     if WITH_COROUTINES.fullmatch(standard):
         rest = rest.without("-fcoroutines(?:-ts)?")  # the standard has them, and most versions reject one of the two
     first = [f"-std={standard}", f"-O{level}" if level else flags.last(LEVEL), *[f"--target={target}"] * bool(target)]
-    last = ("-fexceptions", "-fcxx-exceptions", "-fasync-exceptions") if options.async_exceptions else ()
-    flags = Flags((*first, *rest.words, *(flag for flag in last if flag not in rest.words)))
+    asynchronous = ["-fexceptions", "-fcxx-exceptions", "-fasync-exceptions"] * options.async_exceptions
+    last = [*(flag for flag in asynchronous if flag not in rest.words), *rest.only(SEARCH).words]
+    flags = Flags((*first, *rest.without(SEARCH).words, *last))
     return Choices(flags, options.passes or flags.pipeline, tuple(notes))
 
 

@@ -2,10 +2,12 @@
 
 import posixpath
 import re
+from dataclasses import replace
 
 from splitter import input
 from splitter.input import Content
 from splitter.ir.errors import IRError
+from triage.clang.flags import LEVEL, SEARCH, Flags
 from triage.clang.unit import Unit, source_path, source_text
 
 from . import choices, crash_scripts, run_lines
@@ -38,6 +40,18 @@ def of_script(content: Content, name: str, options: Options, neighbours: Neighbo
         if ends_in(source, CPP_ENDINGS) and (data := neighbours.file(source)) is not None:
             return _of_crash(script, input.decode(data), options)
     raise IRError(f"this crash script needs its source, {script.source[:200]}: keep it beside the script, or send both")
+
+
+def varied(unit: Unit, options: Options) -> Report:
+    """Typed flags replace the unit's. It keeps its headers' folders, and its standard and level if none is typed."""
+    kept = unit.flags.only(f"{SEARCH.pattern}|{LEVEL.pattern}|-std=.*") if options.flags.strip() else unit.flags
+    flags, passes, notes = choices.settle(replace(options, passes=run_lines.checked_pipeline(options.passes)), kept)
+    return Report("", passes, notes, Unit(unit.path, unit.text, flags, unit.headers, unit.is_preprocessed))
+
+
+def typed_flags(flags: Flags) -> str:
+    """What `varied` takes in order to leave them as they are."""
+    return str(flags.without(SEARCH))
 
 
 def _of_crash(script: crash_scripts.Script, source: Content, options: Options) -> Report:

@@ -24,12 +24,12 @@ def name_of(path: Path) -> str:
     return "stdin.ll" if str(path) == "-" else path.name
 
 
+def is_header(name: str) -> bool:
+    return ends_in(name, HEADER_ENDINGS)
+
+
 def companions(names: Collection[str]) -> set[str]:
     """Those of several files that are no reports of their own: headers, and the script that goes with a source."""
     sources = {stem_of(name) for name in names if ends_in(name, CPP_ENDINGS)}
-    found = {
-        name
-        for name in names
-        if ends_in(name, HEADER_ENDINGS) or (ends_in(name, (".sh",)) and stem_of(name) in sources)
-    }
+    found = {name for name in names if is_header(name) or (ends_in(name, (".sh",)) and stem_of(name) in sources)}
     return found if found != set(names) else set()

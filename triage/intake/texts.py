@@ -6,7 +6,7 @@ from splitter import input
 from splitter.input import Content
 from triage.running.pipelines import STANDARD_PIPELINE
 
-from . import crash_scripts, run_lines
+from . import cpp, crash_scripts, run_lines
 from .names import CPP_ENDINGS, ends_in
 from .neighbours import Neighbours, Uploaded
 from .report import Options, Report
@@ -17,7 +17,7 @@ def report_of(content: Content, name: str, options: Options, neighbours: Neighbo
         return _of_ir(content, options.passes)
     from splitter.input import issues
 
-    from . import cpp, issue_commands
+    from . import issue_commands
 
     if crash_scripts.is_script(content.text):
         return cpp.of_script(content, name, options, neighbours)

@@ -14,9 +14,18 @@ class NoSuchPackage(ToolchainError):
     """The channel was reached, and cannot provide what was asked for."""
 
 
+def clang_packages(major: int) -> list[str]:
+    """By default each would get the newest libstdc++, which the older ones cannot compile. 14 has <generator>."""
+    from rattler import Platform
+
+    platform, gcc = Platform.current(), 14 if major >= 17 else 12
+    headers = [f"{name}-devel_{platform} {gcc}.*" for name in ("libstdcxx", "libgcc")] if platform.is_linux else []
+    return [f"clangxx {major}.*", *headers]
+
+
 def install_release(major: int, prefix: Path, *, clang: bool) -> None:
     """With its opt if the channel has one, and else with libLLVM alone."""
-    compiler = [f"clangxx {major}.*"] if clang else []
+    compiler = clang_packages(major) if clang else []
     try:
         install_packages([f"llvm-tools {major}.*", *compiler], prefix)
     except NoSuchPackage:

@@ -194,13 +194,17 @@ class Registry:
         if major < OLDEST:
             raise ToolchainError(f"LLVM {major} is not supported: the oldest is {OLDEST}.")
         name = f"opt-{major}"
-        link, prefix = self._installed / name, self.folder / "prefixes" / name
-        if not _opt_in(link).is_file() or (clang and not (link / "bin/clang").exists()):
+        link, prefixes = self._installed / name, (self.folder / "prefixes").resolve()
+        prefix, earlier = prefixes / (f"{name}.clang" if clang else name), link.resolve()
+        if not _opt_in(link).is_file() or (clang and earlier != prefix):
             install_release(major, prefix, clang=clang)
-            # The link comes last, so that no one finds half an installation.
+            # The link changes last and at once, so that no one finds half an installation.
+            draft = self.folder / f".link-{name}-{os.getpid()}"
+            draft.symlink_to(Path("..", "prefixes", prefix.name))
             self._installed.mkdir(exist_ok=True)
-            if not link.is_symlink():
-                link.symlink_to(Path("..", "prefixes", name))
+            draft.replace(link)
+            if earlier != prefix and earlier.parent == prefixes:
+                shutil.rmtree(earlier, ignore_errors=True)
         return replace(self.inspect(name, link), origin=Origin.INSTALLED)
 
 

@@ -9,6 +9,7 @@ SUBJECTS = [
     "matrix",
     "uploads",
     "cases",
+    "variants",
     "runs",
     "listings",
     "frames",

@@ -22,6 +22,7 @@ class Case(models.Model):
         CAPTURED = "captured"  # from its parent, just before coro-split
         REDUCED = "reduced"
         GENERATED = "generated"
+        VARIED = "varied"  # its parent, with other flags or passes
 
     digest = models.CharField(max_length=64, unique=True)  # of the IR or the unit, and the pipeline
     name = models.TextField()

@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404
 from ninja import Field, File, Form, Query, Router, Schema, Status, UploadedFile
 
 from triage import intake
-from triage.cases import overview, runs
+from triage.cases import overview, runs, variants
 from triage.cases.models import Case, Inspection
 from triage.cases.storage import deletion
 from triage.cases.submission import Submitted
@@ -49,6 +49,8 @@ class CaseSummary(Schema):
     name: str
     url: str
     passes: str
+    flags: str = Field(description="clang's, for C++; else empty.")
+    notes: list[str] = Field(description="What was taken from the file, and what was left.")
     origin: Case.Origin
     parent: int | None
     timeline: str = Field(examples=["regressed in 19"])
@@ -96,11 +98,27 @@ def stored(submitted: Submitted) -> Status[dict[str, Any]]:
 
 
 @router.post("/cases", response={**STORED, frozenset({413, 422, 503}): Error})
-def upload_case(request: HttpRequest, file: File[UploadedFile], options: Form[Upload]) -> Status[dict[str, Any]]:
-    """Stores a file of IR, bitcode or C++ and runs it everywhere. Content that is there already answers 200."""
+def upload_case(
+    request: HttpRequest,
+    file: File[UploadedFile],
+    options: Form[Upload],
+    attachment: File[list[UploadedFile] | None] = None,
+) -> Status[dict[str, Any]]:
+    """Stores a file of IR, bitcode or C++ and runs it everywhere. Content that is there already answers 200.
+
+    Each `attachment` is one of the source's own headers, or the other file of a crash of clang.
+    """
     if len(request.FILES.getlist("file")) > 1:
         raise Refusal(HTTPStatus.BAD_REQUEST, "invalid-request", "file: Send one file in each request.")
-    return stored(uploading.accept(file.name or "", file, intake.Options(**options.model_dump())))
+    return stored(uploading.accept(file.name or "", file, intake.Options(**options.model_dump()), attachment or ()))
+
+
+@router.post("/cases/{int:case_id}/variants", response={**STORED, frozenset({422, 503}): Error})
+def vary_case(request: HttpRequest, case_id: int, options: Form[Upload]) -> Status[dict[str, Any]]:
+    """The same input with other options, as a case of its own. Without `flags` it keeps its own."""
+    case = get_object_or_404(Case, pk=case_id)
+    with uploading.refusing():
+        return stored(variants.submit(case, intake.Options(**options.model_dump())))
 
 
 @router.get("/cases", response={200: Page[CaseSummary], **ERRORS})

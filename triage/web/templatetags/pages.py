@@ -13,6 +13,7 @@ from django.utils.safestring import SafeString
 from triage.cases.models import Implementation, Run
 from triage.running.results import Outcome
 from triage.sandbox import processes
+from triage.toolchains.arrivals import ARRIVALS
 from triage.toolchains.implementations import TOOLCHAIN_KIND
 from triage.web import errors, highlighting, listing, verdict
 
@@ -93,10 +94,17 @@ def copyable(text: str) -> dict[str, str]:
     return {"text": text}
 
 
+def installation() -> dict[str, Any]:
+    """For `installing.html`."""
+    progress = ARRIVALS.progress
+    return {"installing": progress, "total": len(progress.done) + len(progress.waiting)}
+
+
 @register.inclusion_tag("shortcomings.html")
 def shortcomings() -> dict[str, Any]:
     """Says what this installation lacks, where that limits its verdicts or its safety."""
     return {
+        **installation(),
         "has_opt": Implementation.objects.filter(active=True, kind=TOOLCHAIN_KIND).exists(),
         "has_sandbox": processes.is_confining(),
     }

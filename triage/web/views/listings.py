@@ -11,7 +11,7 @@ from django.urls import path
 from django.utils.http import urlencode
 from django.views.decorators.http import require_safe
 
-from triage.cases.models import Blob, Case, Inspection, Run
+from triage.cases.models import Blob, Case, Header, Inspection, Run
 from triage.web import downloads, listing
 from triage.web.listing import Remark
 
@@ -47,7 +47,14 @@ def case_input(request: HttpRequest, pk: int) -> HttpResponseBase:
 @require_safe
 def case_source(request: HttpRequest, pk: int) -> HttpResponseBase:
     case = get_object_or_404(Case, pk=pk)
-    return _show(request, case, None, Text("C++ source", case.source, downloads.file_name(case, ".cpp"), "cpp"))
+    name = downloads.file_name(case, ".ii" if case.is_preprocessed else ".cpp")
+    return _show(request, case, None, Text("C++ source", case.source, name, "cpp"))
+
+
+@require_safe
+def case_header(request: HttpRequest, pk: int, header_id: int) -> HttpResponseBase:
+    header = get_object_or_404(Header, pk=header_id, case=pk)
+    return _show(request, header.case, None, Text(header.path, header.blob, header.path.rpartition("/")[2], "cpp"))
 
 
 @require_safe
@@ -116,6 +123,7 @@ def _show(request: HttpRequest, case: Case, run: Run | None, text: Text) -> Http
         "case": case,
         "run": run,
         "text": text,
+        "headers": case.headers.all() if text.language == "cpp" else (),
         "chosen": line,
         "sought": sought,
         "missing": missing,
@@ -128,6 +136,7 @@ def _show(request: HttpRequest, case: Case, run: Run | None, text: Text) -> Http
 urlpatterns = [
     path("cases/<int:pk>/input/", case_input, name="case-input"),
     path("cases/<int:pk>/source/", case_source, name="case-source"),
+    path("cases/<int:pk>/source/<int:header_id>/", case_header, name="case-header"),
     path("runs/<int:pk>/input/", run_input, name="run-input"),
     path("runs/<int:pk>/output/", run_output, name="run-output"),
     path("runs/<int:pk>/captured/", run_captured, name="run-captured"),

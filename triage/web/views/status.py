@@ -7,11 +7,17 @@ from django.urls import path
 from django.views.decorators.http import require_safe
 
 from triage.cases.work import status
+from triage.web.templatetags.pages import installation
 
 
 @require_safe
 def status_page(request: HttpRequest) -> HttpResponse:
     return render(request, "status/page.html", {"status": status.current()})
+
+
+@require_safe
+def installing(request: HttpRequest) -> HttpResponse:
+    return render(request, "installing.html", {**installation(), "was_watched": True})
 
 
 @require_safe
@@ -22,4 +28,8 @@ def health(request: HttpRequest) -> HttpResponse:
     return HttpResponse("ok\n", content_type="text/plain")
 
 
-urlpatterns = [path("status/", status_page, name="status"), path("health", health, name="health")]
+urlpatterns = [
+    path("status/", status_page, name="status"),
+    path("status/installing/", installing, name="installing"),
+    path("health", health, name="health"),
+]

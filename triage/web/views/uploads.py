@@ -14,7 +14,7 @@ from triage import intake
 from triage.cases.submission import Submitted
 from triage.web.errors import Refusal
 from triage.web.live import is_fragment
-from triage.web.uploading import accept
+from triage.web.uploading import accept, options_in
 
 
 class Receipt(NamedTuple):
@@ -39,15 +39,8 @@ def new_case(request: HttpRequest) -> HttpResponse:
 
 
 def _take(request: HttpRequest) -> list[Receipt]:
-    """One bad file does not stop the rest."""
-    typed = {name: request.POST.get(name, "").strip() for name in ("name", "passes", "standard", "level", "target")}
-    options = intake.Options(
-        passes=typed["passes"],
-        standard=typed["standard"],
-        level=typed["level"],
-        target=typed["target"],
-        async_exceptions="async_exceptions" in request.POST,
-    )
+    """One bad file does not stop the rest. Headers and a crash script go with the sources beside them."""
+    options, typed_name = options_in(request.POST), request.POST.get("name", "").strip()
     files = request.FILES.getlist("file")
     pasted = None
     if (text := request.POST.get("text", "")).strip():
@@ -55,10 +48,13 @@ def _take(request: HttpRequest) -> list[Receipt]:
         files = [*files, pasted]
 
     receipts = []
-    for file in files:
-        name = (typed["name"] if file is pasted else "") or file.name or ""
+    names = [(typed_name if file is pasted else "") or file.name or "" for file in files]
+    companions = intake.companions(names)
+    for name, file in zip(names, files, strict=True):
+        if name in companions:
+            continue
         try:
-            receipts.append(Receipt(name, accept(name, file, options)))
+            receipts.append(Receipt(name, accept(name, file, options, files)))
         except Refusal as refusal:
             receipts.append(Receipt(name, refusal=refusal, is_pasted=file is pasted))
     return receipts
