@@ -16,9 +16,9 @@ class NoSuchPackage(ToolchainError):
 
 def clang_packages(major: int) -> list[str]:
     """By default each would get the newest libstdc++, which the older ones cannot compile. 14 has <generator>."""
-    from rattler import Platform
+    from rattler import Subdir
 
-    platform, gcc = Platform.current(), 14 if major >= 17 else 12
+    platform, gcc = Subdir.current(), 14 if major >= 17 else 12
     headers = [f"{name}-devel_{platform} {gcc}.*" for name in ("libstdcxx", "libgcc")] if platform.is_linux else []
     return [f"clangxx {major}.*", *headers]
 
