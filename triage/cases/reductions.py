@@ -4,7 +4,9 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 
 from triage import intake
+from triage.clang import emitted
 from triage.judging import wording
+from triage.running.results import Stage
 
 from . import submission
 from .models import Blob, Case, Implementation, Priority, Reduction, Run
@@ -15,6 +17,8 @@ def start_for_run(run: Run, signature: str = "") -> Reduction:
     """Reduces the first of the run's faults that has `signature` in its key. Raises ValidationError."""
     if not run.implementation.active:
         raise ValidationError(f"{run.implementation} has been removed or rebuilt, so nothing can run on it.")
+    if run.stage == Stage.FRONT_END:
+        raise ValidationError("The fault lies in the front end, so reducing the IR would not keep it.")
     keys = run.signature_keys()
     if not keys:
         raise ValidationError(f"There is nothing to reduce: the outcome on {run.implementation} is {run.outcome}.")
@@ -27,7 +31,9 @@ def start_for_run(run: Run, signature: str = "") -> Reduction:
 
 def start(case: Case, implementation: Implementation, signature: str, priority: int = Priority.REQUESTED) -> Reduction:
     """`signature` is a key. Asking twice gives one reduction, which goes on from its best if it had been stopped."""
-    lines = Blob.objects.values_list("lines", flat=True).get(pk=case.input_id)
+    run = case.runs.filter(implementation=implementation).exclude(emitted=None).first()
+    own_ir = Blob.of(emitted.for_judging(run.emitted.text)) if run and run.emitted else None
+    lines = own_ir.lines if own_ir else Blob.objects.values_list("lines", flat=True).get(pk=case.input_id)
     with transaction.atomic():
         Case.objects.select_for_update(no_key=True).filter(pk=case.pk).first()  # so that two clicks make one row
         reduction, is_new = Reduction.objects.get_or_create(
@@ -37,6 +43,9 @@ def start(case: Case, implementation: Implementation, signature: str, priority: 
             defaults={"priority": priority, "original_lines": lines, "lines": lines},
         )
         row = Reduction.objects.filter(pk=reduction.pk)
+        if own_ir and reduction.best_id is None:
+            Blob.store([own_ir])
+            row.update(best=own_ir)
         if is_new:
             doorbell.ring()
         elif not reduction.done:

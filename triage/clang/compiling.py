@@ -34,6 +34,7 @@ TOOLCHAIN_HEADERS = ("include", "*-linux-*")  # the sysroot, in conda's layout
 CRASH = re.compile(r"^(?:PLEASE submit a bug report|Stack dump:|(?:fatal )?error: error in backend:|LLVM ERROR:)", re.M)
 ERROR = re.compile(r"^(?:(?P<path>[^\n:]+):(?P<line>\d+):(?P<column>\d+): |\S+: )?(?:fatal )?error: (?P<text>.*)", re.M)
 PLACE = re.compile(r"^(?:In file included from )?(?P<path>[^\n:]+):(?P<line>\d+):(?:(?P<column>\d+): note: |$)", re.M)
+LLVM_OPTION_ERROR = re.compile(r"^clang \(LLVM option parsing\): (.*?)(?:  Try: .*)?$", re.M)
 MOST_READ = 200_000  # characters of diagnostics
 
 
@@ -124,14 +125,17 @@ class Rejection(NamedTuple):
 
 
 def rejection(unit: Unit, finished: Finished) -> Rejection | None:
-    """Why clang does not take the source. None if it does, or if it crashed or hit a limit before it found an error.
+    """Why clang does not take the source. None if it does, hits a limit, or crashes, even after an error.
 
     An error inside a system header is placed on the user's line that led there.
     """
     said = finished.stderr[:MOST_READ]
-    crash = CRASH.search(said)
-    error = ERROR.search(said, 0, crash.start() if crash else len(said))
-    if finished.succeeded or error is None:
+    if finished.succeeded or finished.timed_out or CRASH.search(finished.stderr):
+        return None
+    if option := LLVM_OPTION_ERROR.search(said):
+        return Rejection(option[1])
+    error = ERROR.search(said)
+    if error is None:
         return None
     if not error["path"]:
         return Rejection(error["text"])

@@ -15,7 +15,7 @@ _LOCATION = re.compile(r" !dbg !\d+")
 _LOOP = re.compile(r", !llvm\.loop (!\d+)")
 _DEBUG_NODE = re.compile(r'(!\d+) = (?:distinct )?(?:!DI|!\{i32 2, !"Debug Info Version")')
 _LIST_OF_NODES = re.compile(r"((![\w.]+) = (?:distinct )?!\{)(!\d+(?:, !\d+)*)\}")
-_USE_LIST = re.compile(r"\n *uselistorder.*")
+_USE_LIST = re.compile(r"\n[; ]*uselistorder.*")
 _USE_LIST_OF_CONSTANT = re.compile(r"\n *uselistorder (?!ptr @|.* %[^ ]+, \{).*")
 
 

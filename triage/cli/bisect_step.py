@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import astuple, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
@@ -16,8 +16,17 @@ from ._store import stored_case
 if TYPE_CHECKING:
     from triage.intake import Options
     from triage.judging import Subject
+    from triage.running.source import Source
 
 GOOD, BAD, SKIP = 0, 1, 125
+
+
+class Sought(NamedTuple):
+    """The faults to look for, by the keys of their signatures, as a toolchain showed them."""
+
+    keys: tuple[str, ...] = ()
+    stage: str = ""
+    emitted: str = ""  # by its clang
 
 
 @contextmanager
@@ -55,32 +64,40 @@ def command(case: str, path: Path, signature: str, find_fix: bool, options: "Opt
     """Tell `git bisect run` whether an opt has a case's fault.
 
     CASE is a stored case's id, or a file. Its fault is the one that its newest failing toolchain shows.
+    C++ is compiled by the clang beside the opt, so build both.
     Exits 1 if the opt has that fault, leaves the case unsplit, or rejects it though its release does not; and 0 if it
     handles the case. If the opt is missing, cannot read the case or fails in another way, and on any error, exits
     125, and git skips the commit.
     """
     from triage.judging import Subject, wording
+    from triage.running.results import Stage
     from triage.sandbox.errors import InfrastructureError, ToolchainError
 
     registry = _machine.registry()
     if case.isdecimal():
-        text, passes, wanted = _stored(int(case), options)
+        text, passes, source, sought = _stored(int(case), options)
     else:
         report = read_report(Path(case), options)
-        text, passes, wanted = report.text, report.passes, []
+        text, passes, source, sought = report.text, report.passes, report.source, Sought()
     try:
-        subject = Subject(registry.inspect("opt", path), passes, limits=_machine.limits())
-        subject = replace(subject, peers=tuple(registry.toolchains()))
-        wanted = wording.matching(wanted, signature) or _known_faults(text, subject, signature)
-        status, reason = _step(text, subject, wanted, signature)
+        peers = tuple(registry.toolchains())
+        subject = Subject(registry.inspect("opt", path), passes, None, _machine.limits(), peers, source, True)
+        sought = sought._replace(keys=tuple(wording.matching(list(sought.keys), signature)))
+        sought = sought if sought.keys else _known_faults(text, subject, signature)
+        subject = replace(subject, generates_code=sought.stage == Stage.BACK_END or not sought.keys)
+        if lack := _lack(subject, sought):
+            raise ToolchainError(f"{lack} beside {path}, or it is older than the rest of the build")
+        if source and not subject.implementation.compiler:
+            subject, text = _on_borrowed_ir(subject, source, text, sought)
+        status, reason = _step(text, subject, list(sought.keys), signature)
     except (ToolchainError, InfrastructureError) as error:
         status, reason = SKIP, f"skipped: {error}"
     click.echo(reason)
     raise SystemExit(BAD - status if find_fix and status != SKIP else status)
 
 
-def _stored(case_id: int, options: "Options") -> tuple[str, str, list[str]]:
-    """A case's text and pipeline, and the keys of the signatures that its newest failing opt shows."""
+def _stored(case_id: int, options: "Options") -> tuple[str, str, "Source | None", Sought]:
+    """A case's text, pipeline and source, and the faults that its newest failing toolchain shows."""
     if any(astuple(options)):
         raise click.UsageError("a stored case has its IR and its pipeline: --passes and the C++ options are for a file")
     case = stored_case(case_id)
@@ -89,8 +106,36 @@ def _stored(case_id: int, options: "Options") -> tuple[str, str, list[str]]:
     if not failing:
         raise click.UsageError(f"case {case_id} fails on no opt, so there is no fault to look for")
     # Earlier builds count, or a fault that came and went between two releases could not be looked for.
-    newest = max(failing, key=lambda run: (run.implementation.column[:3], run.implementation.number))
-    return case.input.text, case.passes, newest.signature_keys()
+    newest = max(
+        failing, key=lambda run: (not run.is_borrowed, run.implementation.column[:3], run.implementation.number)
+    )
+    sought = Sought(tuple(newest.signature_keys()), newest.stage, newest.emitted.text if newest.emitted else "")
+    return case.input.text, case.passes, case.source_to_run(), sought
+
+
+def _lack(subject: "Subject", sought: Sought) -> str:
+    """A build that lacks the part in which the fault lies must not pass for one that is right."""
+    from triage.running.results import Stage
+    from triage.toolchains import launching
+
+    build = subject.implementation
+    if subject.source and build.compiler:
+        return ""
+    if sought.stage == Stage.FRONT_END:
+        return "the fault lies in the front end, and there is no clang"
+    if sought.stage == Stage.BACK_END and not launching.back_end_by_hand(build, "2"):
+        return "the fault lies in the back end, and there is no llc"
+    return ""
+
+
+def _on_borrowed_ir(subject: "Subject", source: "Source", text: str, sought: Sought) -> tuple["Subject", str]:
+    """Without a clang of its own, it gets the IR that is known to show the fault."""
+    from triage.clang.emitted import for_judging
+
+    click.echo("This build has no clang of its own, so it is given the IR of another.", err=True)
+    if sought.emitted:
+        return replace(subject, source=None), for_judging(sought.emitted)
+    return replace(subject, source=None if source.emitted else source), text
 
 
 def _step(text: str, subject: "Subject", wanted: list[str], signature: str) -> tuple[int, str]:
@@ -149,13 +194,14 @@ def _release_that_reads(text: str, subject: "Subject") -> str:
     return ""
 
 
-def _known_faults(text: str, subject: "Subject", signature: str) -> list[str]:
+def _known_faults(text: str, subject: "Subject", signature: str) -> Sought:
     """Those of the newest toolchain that has any. The build under test has no say: it changes with each step."""
     from triage.judging import wording
 
-    for toolchain in reversed(subject.peers):
+    own_clang_last = sorted(subject.peers, key=lambda peer: bool(subject.source and peer.compiler))
+    for toolchain in reversed(own_clang_last):
         if toolchain.path != subject.implementation.path:
             result = replace(subject, implementation=toolchain).run(text, with_oracle=True)
             if wanted := wording.matching([fault.key for fault in result.signatures], signature):
-                return wanted
-    return []
+                return Sought(tuple(wanted), result.stage or "", result.emitted)
+    return Sought()

@@ -60,12 +60,13 @@ def command(file: Path, name: str, signature: str, output: str, jobs: int | None
         reference = registry.reference()
         implementation = registry.get(name) if name else reference or registry.get("llvmlite")
         with status_line("Running the original") as show:
-            subject = Subject(implementation, case.passes, reference, _machine.limits(), tuple(registry.toolchains()))
+            peers = tuple(registry.toolchains())
+            subject = Subject(implementation, case.passes, reference, _machine.limits(), peers, case.source)
             best = reduce(case.text, subject, signature, jobs=jobs, report=report)
     except (ToolchainError, InfrastructureError) as error:
         raise UnusableFile(f"error: {error}") from None
     except DoesNotFail as refusal:
-        if refusal.outcome is Outcome.UNREADABLE:
+        if refusal.outcome is Outcome.UNREADABLE and not case.source:
             with blaming(file):  # a file that no version can read is unusable
                 check_syntax(case.text, registry, subject.limits, case.first_line)
         raise click.ClickException(f"{name_of(file)}: {printable(str(refusal))}") from None

@@ -23,6 +23,7 @@ class Judgement:
     verdict: Verdict | None = None  # the one that speaks for all, if the oracle was asked
     position: int = 0  # of the pair that the verdict is about
     stderr: str = ""
+    emitted: str = ""  # for C++, the IR that was compiled, with line tables
 
     @property
     def oracle(self) -> Word | Literal[""]:

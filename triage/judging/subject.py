@@ -7,7 +7,8 @@ from splitter.ir.errors import IRError
 from triage import oracle
 from triage.running import runner
 from triage.running.diagnostics import placing
-from triage.running.results import Outcome
+from triage.running.results import Outcome, Result
+from triage.running.stages import front_end
 from triage.sandbox import children
 from triage.sandbox.errors import ChildCrash, ChildError
 from triage.sandbox.limits import DEFAULT_LIMITS, Limits
@@ -43,17 +44,22 @@ class Subject:
     generates_code: bool = False
 
     def run(self, text: str, *, with_oracle: bool) -> Judgement:
-        job = runner.Job(
+        job = self._job(text)
+        result = runner.run(job)
+        ask = cache(lambda before, after, optimised: ask_oracle(before, after, self.limits, optimised=optimised))
+        judgement = judge(result, ask if with_oracle else None)
+        if judgement.outcome is Outcome.MISCOMPILE and placing.has_steps(job):
+            judgement = judge(placing.placed(job, result), ask)
+        return replace(judgement, emitted=result.emitted)
+
+    def front_end(self, text: str) -> Result:
+        """How far it gets before any pass. `original` is then the IR that it starts from."""
+        return front_end.run(self._job(text), Result(Outcome.OK, original=text))
+
+    def _job(self, text: str) -> runner.Job:
+        return runner.Job(
             text, self.passes, self.implementation, self.limits, self.reference, self.source, self.generates_code
         )
-        result = runner.run(job)
-        if not with_oracle:
-            return judge(result)
-        ask = cache(lambda before, after, optimised: ask_oracle(before, after, self.limits, optimised=optimised))
-        judgement = judge(result, ask)
-        if judgement.outcome is Outcome.MISCOMPILE and placing.has_steps(job):
-            return judge(placing.placed(job, result), ask)
-        return judgement
 
     def nearest_that_is_right(self, text: str) -> "Subject | None":
         """The last version before this one that gets the text right, or else the first after it."""

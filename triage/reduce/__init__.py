@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from triage.judging import Subject
 
-from .fault import DoesNotFail, find_fault
+from .fault import DoesNotFail, find_fault, without_source
 from .search import Progress, Search
 
 __all__ = ["DoesNotFail", "Progress", "Subject", "reduce"]
@@ -31,6 +31,7 @@ def reduce(
     `report` is called after each candidate, in the caller's thread, and may raise to end the reduction.
     """
     jobs = jobs or min(os.cpu_count() or 1, MOST_JOBS)
+    subject, text = without_source(subject, text)
     fault = find_fault(subject, text, signature)
     with ThreadPoolExecutor(jobs, thread_name_prefix="reduce") as pool:
         return Search(fault, text, pool, jobs, report).run()

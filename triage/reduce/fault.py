@@ -40,10 +40,19 @@ class KeptFault:
         return self.signature in result.signatures and self.known.issuperset(result.signatures)
 
 
+def without_source(subject: Subject, text: str) -> tuple[Subject, str]:
+    """What is reduced of C++ is the IR of the failing version's own clang. Raises DoesNotFail if there is none."""
+    result = subject.front_end(text)
+    if result.outcome is not Outcome.OK:
+        name = subject.implementation.name
+        raise DoesNotFail(f"there is no IR to reduce on {name}: {result.outcome}, {result.message}", result.outcome)
+    return replace(subject, source=None), result.original
+
+
 def find_fault(subject: Subject, text: str, wanted: str) -> KeptFault:
     """The first fault that has `wanted` in its signature or its message. Raises DoesNotFail."""
     started = time.perf_counter()
-    result = subject.run(text, with_oracle=True)
+    result = replace(subject, generates_code=True).run(text, with_oracle=True)
     name = subject.implementation.name
     if not result.signatures:
         doubt = result.reason and f"the oracle cannot tell whether it is right: {result.reason}"
@@ -56,7 +65,8 @@ def find_fault(subject: Subject, text: str, wanted: str) -> KeptFault:
 
     patience = max(LEAST_SECONDS, SLOWDOWN * (time.perf_counter() - started))
     limits = replace(subject.limits, seconds=min(subject.limits.seconds, patience))
-    return KeptFault(replace(subject, limits=limits), signature, result.stage, frozenset(result.signatures))
+    subject = replace(subject, limits=limits, generates_code=result.stage is Stage.BACK_END)
+    return KeptFault(subject, signature, result.stage, frozenset(result.signatures))
 
 
 def _chosen(result: Judgement, wanted: str) -> Signature | None:

@@ -3,6 +3,7 @@
 import itertools
 import re
 import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import splitter
@@ -10,6 +11,7 @@ from splitter.ir.errors import IRError
 from splitter.ir.module import Module
 from splitter.ir.reading.cursor import without_comments
 from splitter.releases import SPLITTER_SPELLING
+from triage.running import pipelines
 from triage.running.results import Outcome
 
 from . import checks, distinguishing, patterns
@@ -44,6 +46,7 @@ class Reproducer:
     wrong: str = ""  # the failing version's output, if it has one
     suspects: tuple[Suspect, ...] = ()
     needs_assertions: bool = False
+    generates_code: bool = False  # since the fault lies in the back end
     is_left_unsplit: bool = False  # which is the fault, though opt succeeds
     oldest_version: int = SPLITTER_SPELLING  # among those that made the outputs
 
@@ -61,14 +64,23 @@ def render(reproducer: Reproducer) -> LitTest:
     # Names and strings from the IR are not to be taken for directives, by FileCheck or by lit.
     taken = set(re.findall(r"CHECK(\d*)", "\n".join([ir, reproducer.passes, description])))
     prefix = "CHECK" + next(number for number in map(_numeral, itertools.count(1)) if number not in taken)
-    check_lines, remarks = _checks(reproducer, ir, prefix)
+    check_lines, remarks = ([], ()) if reproducer.generates_code else _checks(reproducer, ir, prefix)
     sections = ["\n".join(f"; {comment}" for comment in (description, *remarks)), ir, "\n".join(check_lines)]
     head = [f"; RUN: {_command(reproducer.passes, prefix if check_lines else '')}"]
+    if reproducer.generates_code:
+        head.append(f"; RUN: llc -O{pipelines.back_end_level(reproducer.passes)} < %t")
     if reproducer.needs_assertions:
         head.append("; REQUIRES: asserts")
     if any(map(_LIT_KEYWORD.search, sections)):
         head.append("; END.")
     return LitTest("\n\n".join(["\n".join(head), *filter(None, sections)]) + "\n", remarks)
+
+
+def render_for_clang(source: str, flags: Sequence[str], description: str) -> str:
+    """A test that asks only that clang gives valid IR. What follows its head is no directive."""
+    command = shlex.join([*flags, "-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes"]).replace("%", "%%")
+    head = [f"RUN: %clangxx {command} %s -o - | opt -disable-output", "END.", " ".join(description.split())]
+    return "".join(f"// {line}\n" for line in head) + f"\n{source}"
 
 
 def tidied(ir: str) -> str:

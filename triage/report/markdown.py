@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from triage.oracle.verdicts import Counterexample
+from triage.running import pipelines
 from triage.running.results import Outcome, Stage
 
 from .printable import printable
@@ -19,6 +20,7 @@ from .printable import printable
 LONGEST_ISSUE = 65_000  # GitHub takes 65,536 characters
 LONGEST_MESSAGES = 4_000
 LONGEST_GIST = 100
+TOO_LONG = "is too long for an issue"
 
 _WHAT_HAPPENS = {
     Outcome.INVALID_OUTPUT: "produces an invalid module",
@@ -56,6 +58,16 @@ class Passage:
 
 
 @dataclass(frozen=True)
+class Source:
+    """The C++ of a case."""
+
+    files: dict[str, str]  # by path, the source first
+    command: str
+    version: str  # of the clang that compiled it
+    is_reproducer: bool  # the command alone shows the fault, so the IR is left out
+
+
+@dataclass(frozen=True)
 class Report:
     version: str  # of the LLVM that fails, in words
     outcome: Outcome
@@ -71,25 +83,34 @@ class Report:
     passages: tuple[Passage, ...] = ()
     second_opinion: str = ""
     broken_rules: tuple[str, ...] = ()
+    source: Source | None = None
+
+    @property
+    def is_of_clang(self) -> bool:
+        return self.source is not None and self.source.is_reproducer
 
 
 def render(report: Report) -> str:
     """The first line is the issue's title."""
-    before = [*_fault(report), *_versions(report), *_command(report)]
+    before = [*_fault(report), *_versions(report), "## To reproduce"]
     after = list(_explanation(report))
-    ir = _fenced(report.ir, "llvm")
-    if sum(len(block) + 2 for block in [*before, ir, *after]) > LONGEST_ISSUE:
-        ir = f"The IR is too long for an issue ({len(report.ir.splitlines()):,} lines), and is to be attached."
-    return "\n\n".join([*before, ir, *after]) + "\n"
+    room = LONGEST_ISSUE - sum(len(block) + 2 for block in [*before, *after])
+    module = [] if report.is_of_clang else _module(report, room)
+    source = _source(report.source, room - sum(len(block) + 2 for block in module)) if report.source else []
+    return "\n\n".join([*before, *module, *source, *after]) + "\n"
+
+
+def _program(report: Report) -> str:
+    return "clang" if report.is_of_clang else "llc" if report.stage is Stage.BACK_END else "opt"
 
 
 def _fault(report: Report) -> Iterator[str]:
     what = _WHAT_HAPPENS[report.outcome]
-    culprit = report.failing_pass or ("coro-split" if report.stage is Stage.IN else "opt")
+    culprit = report.failing_pass or ("coro-split" if report.stage is Stage.IN else _program(report))
     gist = textwrap.shorten(report.message.partition(". ")[0], LONGEST_GIST, placeholder=" …")
     yield "# [Coroutines] " + _words(f"{culprit} {_IN_SHORT.get(report.outcome, what)}: {gist}")
     where = f" The fault lies {_WHERE[report.stage]}." if report.stage else ""
-    yield f"On the module below, {_words(report.version)} {what}.{where}"
+    yield f"On the {'source' if report.is_of_clang else 'module'} below, {_words(report.version)} {what}.{where}"
     messages = report.messages.strip() or report.message
     if len(messages) > LONGEST_MESSAGES:
         messages = messages[:LONGEST_MESSAGES].rpartition("\n")[0] + "\n…"
@@ -102,13 +123,33 @@ def _versions(report: Report) -> Iterator[str]:
         if report.timeline:
             yield f"Among the releases that were tried: {_words(report.timeline)}."
         yield _bullets(f"**{_words(seen.versions)}**: {_words(seen.result)}" for seen in report.versions)
-        yield "Each version was given the same module in its own spelling."
+        if report.is_of_clang:
+            yield "Unless the list says otherwise, each version compiled the source with its own clang."
+        elif report.source is None:
+            yield "Each version was given the same module in its own spelling."
 
 
-def _command(report: Report) -> Iterator[str]:
-    yield "## To reproduce"
-    yield _fenced(shlex.join(["opt", "-S", f"-passes={report.passes}", "input.ll"]), "sh")
-    yield "`input.ll`:"
+def _module(report: Report, room: int) -> list[str]:
+    command = shlex.join(["opt", "-S", f"-passes={report.passes}", "input.ll"])
+    if report.stage is Stage.BACK_END:
+        command += f" | llc -O{pipelines.back_end_level(report.passes)}"
+    head = [_fenced(command, "sh"), "`input.ll`:"]
+    return _within(room, head, [_fenced(report.ir, "llvm")], "The IR", len(report.ir.splitlines()))
+
+
+def _source(source: Source, room: int) -> list[str]:
+    head = (
+        [] if source.is_reproducer else [f"The module comes from this C++, compiled by clang {_words(source.version)}:"]
+    )
+    files = [block for path, text in source.files.items() for block in (f"{_words(path)}:", _fenced(text, "cpp"))]
+    lines = sum(len(text.splitlines()) for text in source.files.values())
+    return _within(room, [*head, _fenced(source.command, "sh")], files, "The source", lines)
+
+
+def _within(room: int, head: list[str], code: list[str], what: str, lines: int) -> list[str]:
+    if sum(len(block) + 2 for block in [*head, *code]) > room:
+        return [*head, f"{what} {TOO_LONG} ({lines:,} lines), and is to be attached."]
+    return [*head, *code]
 
 
 def _explanation(report: Report) -> Iterator[str]:

@@ -62,6 +62,12 @@ def level(pipeline: str) -> str | None:
     return next((each.level for each in passes_in(pipeline) if each.level), None)
 
 
+def back_end_level(pipeline: str) -> str:
+    """llc's own default, unless the pipeline names a level that llc has."""
+    named = level(pipeline)
+    return named if named in ("0", "1", "3") else "2"
+
+
 def demanded_first(pipeline: str, major: int) -> str:
     """The pass that this version wants before the pipeline, if any."""
     is_missing = major >= NEEDS_CORO_EARLY and splits(pipeline) and not runs_coro_early_first(pipeline)

@@ -8,10 +8,11 @@ from typing import NamedTuple
 from triage.cases.models import Case, Run
 from triage.report import lit, markdown
 from triage.running import pipelines
+from triage.running.results import Outcome, Stage
 from triage.sandbox import children
 from triage.sandbox.errors import ChildError
 
-from .choosing import NothingToReport, choose, failing_runs
+from .choosing import NothingToReport, choose, failing_runs, version_of
 from .reporting import report_of
 from .reproducing import reproducer_of
 
@@ -31,7 +32,9 @@ def can_report(runs: Iterable[Run]) -> bool:
 
 def lit_test(case: Case, implementation: str = "") -> Document:
     """For the named failing implementation, or the newest opt that fails. Raises NothingToReport."""
-    run, runs, remarks = choose(case, implementation)
+    run, runs, remarks, _ = choose(case, implementation)
+    if run.stage == Stage.FRONT_END:
+        return Document(_file_name(case, ".cpp"), _test_for_clang(run), remarks)
     reproducer = reproducer_of(run, runs)
     if not pipelines.only_coroutine_passes(reproducer.passes):
         remarks += ("The fault was not shown by splitting alone, so corosplit cannot stand in for opt in this test.",)
@@ -42,13 +45,20 @@ def lit_test(case: Case, implementation: str = "") -> Document:
     return Document(_file_name(case, ".ll"), test.text, (*remarks, *test.remarks))
 
 
+def _test_for_clang(run: Run) -> str:
+    unit = run.case.unit
+    if unit is None or unit.headers or run.outcome == Outcome.MISCOMPILE:
+        raise NothingToReport("The fault lies in the front end, and no test could be made of it. Export the report.")
+    return lit.render_for_clang(unit.text, unit.flags.words, f"{version_of(run)}: {run.message}")
+
+
 def markdown_report(case: Case, implementation: str = "") -> Document:
     """For the named failing implementation, or the newest opt that fails. Raises NothingToReport."""
-    run, runs, remarks = choose(case, implementation)
-    report = report_of(run, runs)
+    run, runs, remarks, original = choose(case, implementation)
+    report = report_of(run, runs, original)
     text = markdown.render(report)
-    if report.ir not in text:
-        remarks += ("The IR is too long for an issue. Reduce the case, or attach the input of this run.",)
+    if markdown.TOO_LONG in text:
+        remarks += ("The input is too long for an issue. Reduce the case, or attach the input of this run.",)
     return Document(_file_name(case, ".md"), text, remarks)
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from triage.cases import overview
 from triage.cases.models import Case, Run
+from triage.clang import emitted
 from triage.oracle.verdicts import Place
 
 MOST_REDUCTIONS = 5
@@ -20,6 +21,7 @@ class Choice(NamedTuple):
     run: Run
     runs: list[Run]
     remarks: tuple[str, ...]
+    original: Run  # of the case that was asked about, if a reduction stands in for it
 
 
 def failing_runs(runs: Iterable[Run]) -> list[Run]:
@@ -34,9 +36,7 @@ def choose(case: Case, implementation: str) -> Choice:
         who = f"{implementation} is no LLVM that fails" if implementation else "No LLVM fails"
         raise NothingToReport(f"{who} on case {case.pk}{'' if row.done else ' so far'}, so there is nothing to report.")
     # Anyone can run a release. llvmlite comes last, since it is no opt.
-    run = max(
-        reversed(failing), key=lambda run: (run.implementation.is_release, run.implementation.traits.is_toolchain)
-    )
+    run = original = max(reversed(failing), key=_weight)
 
     remarks: tuple[str, ...] = ()
     reductions = case.children.filter(origin=Case.Origin.REDUCED).order_by("input__size", "id")
@@ -50,7 +50,17 @@ def choose(case: Case, implementation: str) -> Choice:
         remarks += ("Some runs of the case have not finished, and are left out.",)
     if run.is_outdated:
         remarks += (f"The result on {run.implementation.name} was judged by an older corotriage.",)
-    return Choice(run, list(row.runs.values()), remarks)
+    return Choice(run, list(row.runs.values()), remarks, original)
+
+
+def _weight(run: Run) -> tuple[bool, bool, bool]:
+    return run.implementation.is_release, run.implementation.traits.is_toolchain, not run.is_borrowed
+
+
+def is_of_clang_alone(run: Run) -> bool:
+    """Whether the run is all that the user's own clang command does."""
+    has_own_clang = run.compiled_by != "" and run.implementation.traits.is_toolchain and not run.is_borrowed
+    return has_own_clang and run.case.passes == run.case.clang_flags.pipeline
 
 
 def version_of(run: Run) -> str:
@@ -61,7 +71,8 @@ def version_of(run: Run) -> str:
 
 
 def input_of(run: Run) -> str:
-    return (run.input or run.case.input).text
+    text = (run.input or run.case.input).text
+    return emitted.without_use_lists(text) if run.compiled_by else text
 
 
 def passes_of(run: Run) -> str:

@@ -1,11 +1,13 @@
 """What a report for the tracker says."""
 
+import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from splitter.ir.errors import IRError
 from triage.cases.history.timeline import ranges
 from triage.cases.models import Case, Inspection, OracleCheck, Run
+from triage.clang import compiling
 from triage.compare.faults.explaining import explain
 from triage.report import lit, markdown
 from triage.running import pipelines
@@ -13,14 +15,15 @@ from triage.running.results import Outcome, Stage, VerifierFailure
 from triage.sandbox import children
 from triage.sandbox.errors import ChildError
 
-from .choosing import input_of, passes_of, places_of, version_of
+from .choosing import input_of, is_of_clang_alone, passes_of, places_of, version_of
 
 MOST_FRAMES = 15
 MOST_ITEMS = 5
 
 
-def report_of(run: Run, runs: Sequence[Run]) -> markdown.Report:
+def report_of(run: Run, runs: Sequence[Run], original: Run) -> markdown.Report:
     return markdown.Report(
+        source=_source(original, is_reproducer=run is original and is_of_clang_alone(run)),
         version=version_of(run),
         outcome=Outcome(run.outcome),
         message=run.message,
@@ -36,6 +39,15 @@ def report_of(run: Run, runs: Sequence[Run]) -> markdown.Report:
         second_opinion=_second_opinion(runs),
         broken_rules=_broken_rules(run.case),
     )
+
+
+def _source(run: Run, *, is_reproducer: bool) -> markdown.Source | None:
+    unit = run.case.unit
+    if unit is None:
+        return None
+    action = ("-c",) if is_of_clang_alone(run) else ("-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes")
+    command = shlex.join(["clang++", *compiling.arguments(unit, action)])
+    return markdown.Source(unit.files, command, run.compiled_by, is_reproducer)
 
 
 def _tidied(ir: str) -> str:
@@ -65,7 +77,9 @@ def _versions(runs: Sequence[Run]) -> Iterator[markdown.Seen]:
     alike = defaultdict(list)
     for run in runs:
         if not run.implementation.traits.is_ours and run.finished_at:
-            alike[_result(run)].append(run)
+            borrowed = run.compiled_by and (run.is_borrowed or not run.implementation.traits.is_toolchain)
+            whose = f" (given the IR of clang {run.compiled_by}, so this says nothing of its front end)"
+            alike[_result(run) + (whose if borrowed else "")].append(run)
     for result, group in alike.items():
         releases = ranges(run.implementation.major for run in group if run.implementation.is_release)
         others = [version_of(run) for run in group if not run.implementation.is_release]
@@ -76,7 +90,7 @@ def _result(run: Run) -> str:
     if run.outcome == Outcome.OK:
         return "right" if run.verdict == OracleCheck.Verdict.SAME else "valid output, whose behaviour is unconfirmed"
     if run.outcome == Outcome.UNREADABLE:
-        return "cannot read the module, which says nothing about the fault"
+        return f"cannot read the {'source' if run.case.has_unit else 'module'}, which says nothing about the fault"
     return f"{run.outcome.replace('-', ' ')}: {run.message}"
 
 

@@ -31,6 +31,7 @@ def _reproducer(run: Run, ir: str, passes: str) -> lit.Reproducer:
         outcome=Outcome(run.outcome),
         description=f"{version_of(run)}: {run.message}",
         suspects=tuple(suspects),
+        generates_code=run.stage == Stage.BACK_END,
         needs_assertions=run.implementation.traits.has_assertions,
     )
 
@@ -40,7 +41,7 @@ def _whole_pipeline(run: Run, runs: Sequence[Run]) -> lit.Reproducer:
     right = [
         other
         for other in runs
-        if other.outcome == Outcome.OK
+        if other.outcome == Outcome.OK and other.emitted_id == run.emitted_id
         if other.verdict == OracleCheck.Verdict.SAME or run.outcome != Outcome.MISCOMPILE
     ]
 

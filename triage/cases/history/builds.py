@@ -20,6 +20,7 @@ from triage.cases import runs
 from triage.cases.models import Case, Implementation, Run
 from triage.cases.storage import deletion
 from triage.cases.work import queue
+from triage.running.results import Stage
 from triage.sandbox.errors import ToolchainError
 
 from .timeline import evidence
@@ -114,7 +115,9 @@ class Turn:
         if not old or not new or old == new:
             return ""
         step = f"corotriage bisect-step {self.after.case_id} --opt build/bin/opt{'' if self.broke else ' --find-fix'}"
-        return f"git bisect start {new} {old} && git bisect run sh -c 'ninja -C build opt || exit 125; {step}'"
+        needs_llc = Stage.BACK_END in (self.before.stage, self.after.stage)
+        targets = "opt clang" if self.after.compiled_by and not self.after.is_borrowed else "opt" + " llc" * needs_llc
+        return f"git bisect start {new} {old} && git bisect run sh -c 'ninja -C build {targets} || exit 125; {step}'"
 
 
 def turns(case_ids: list[int]) -> defaultdict[int, list[Turn]]:
@@ -131,6 +134,7 @@ def turns(case_ids: list[int]) -> defaultdict[int, list[Turn]]:
 
 
 def _turns_in(history: list[Run]) -> Iterator[Turn]:
+    history = [run for run in history if run.is_borrowed == history[-1].is_borrowed]  # getting a clang is no turn
     latest = history[-1].observation
     seen = [run.observation.in_the_light_of(latest) for run in history]
     telling = [pair for pair in evidence(list(enumerate(seen))) if pair[1] == history[pair[0]].is_failure]

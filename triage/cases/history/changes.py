@@ -32,6 +32,11 @@ def change(base: Observation, candidate: Observation) -> Change:
         return Change.PENDING
     if candidate.is_too_new or (candidate.fails and (base.is_too_new or base.is_lost)):
         return Change.CANNOT_TELL
+    if (base.is_borrowed or candidate.is_borrowed) and base.emitted != candidate.emitted:
+        # Any difference may be the front ends', and one of those is not the toolchain's own.
+        if base.fails and candidate.fails:
+            return Change.STILL_BROKEN
+        return Change.CANNOT_TELL if candidate.fails and base.outcome == Outcome.OK else Change.NO_EVIDENCE
     is_rejected = candidate.outcome == Outcome.UNREADABLE and candidate.was_given
     was_compiled = base.outcome in (Outcome.OK, Outcome.MISCOMPILE)
     if is_rejected and 0 < base.major == candidate.major and (was_compiled or base.fails):

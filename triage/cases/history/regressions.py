@@ -42,7 +42,15 @@ class Comparison:
         """What a reader should know of the results that were compared."""
         judged = Run.objects.exclude(finished_at=None).exclude(judged_by__in=code.current())
         counts = {side: judged.filter(implementation=side).count() for side in (self.base, self.candidate)}
-        return [f"Results of {side} that an older corotriage judged: {n}." for side, n in counts.items() if n]
+        borrowed = {side: side.runs.filter(is_borrowed=True).count() for side in counts}
+        return [
+            *(f"Results of {side} that an older corotriage judged: {n}." for side, n in counts.items() if n),
+            *(
+                f"{side} has no clang. C++ cases that it ran on the IR of another: {n}."
+                for side, n in borrowed.items()
+                if n
+            ),
+        ]
 
     def of(self, kind: Change) -> list[Difference]:
         return [difference for difference in self.differences if difference.change is kind]
@@ -103,17 +111,39 @@ def _with_outputs_compared(
 
 
 def _columns(side: str) -> list[str]:
-    names = ["outcome", "verdict", "output_hash", "message", "reason", "judged_by", "input"]
+    names = [
+        "outcome",
+        "verdict",
+        "output_hash",
+        "message",
+        "reason",
+        "judged_by",
+        "input",
+        "compiled_by",
+        "is_borrowed",
+        "emitted",
+    ]
     return [*(f"{side}__{name}" for name in names), f"{side}_frames"]
 
 
 def _read(side: Implementation, *cells: Any) -> tuple[Observation, str]:
     """One side's `_columns`, and what it has to say."""
-    outcome, verdict, output_hash, message, reason, judged_by, given, frame_sizes = cells
+    outcome, verdict, output_hash, message, reason, judged_by, given, compiled_by, is_borrowed, emitted, frame_sizes = (
+        cells
+    )
     if outcome is None:
         return Observation(Outcome.PENDING, is_lost=not side.is_newest), "" if side.active else f"{side} never ran it"
     is_outdated = outcome != Outcome.PENDING and judged_by not in code.current()
-    seen = Observation(outcome, verdict, output_hash, frame_sizes, side.major, is_outdated, was_given=bool(given))
+    seen = Observation(
+        outcome,
+        verdict,
+        output_hash,
+        frame_sizes,
+        side.major,
+        is_outdated,
+        was_given=bool(given or (compiled_by and not is_borrowed)),
+    )
+    seen = seen._replace(is_borrowed=is_borrowed, emitted=emitted or "")
     return seen, message or (reason and f"the oracle cannot tell on {side}: {reason}")
 
 

@@ -26,6 +26,8 @@ class Observation(NamedTuple):
     is_outdated: bool = False  # an older corotriage judged it
     was_given: bool = False  # so if it is unreadable, the implementation has said so itself, and not our translator
     is_lost: bool = False  # it is pending on a build that is gone
+    is_borrowed: bool = False  # it has no clang, and was given the IR of another
+    emitted: str = ""  # for C++, the digest of its IR
 
     @property
     def is_too_new(self) -> bool:

@@ -70,18 +70,15 @@ def generate(job: Job, module: str, *, with_symbols: bool = False) -> Finished |
     """None if the toolchain has no back end."""
     if isinstance(driver := job.driver, Clang):
         return driver.on_ir(module, *CODE_ONLY, with_symbols=with_symbols)
-    return launching.generate(job.implementation, module.encode(), _level(job), job.limits, with_symbols)
+    return launching.generate(
+        job.implementation, module.encode(), pipelines.back_end_level(job.passes), job.limits, with_symbols
+    )
 
 
 def _by_hand(job: Job) -> str:
     if isinstance(driver := job.driver, Clang):
         return shlex.join([driver.compiler.path, *driver.unit.flags.words, *CODE_ONLY, "-x", "ir", "-"])
-    return shlex.join(launching.back_end_by_hand(job.implementation, _level(job)))
-
-
-def _level(job: Job) -> str:
-    level = pipelines.level(job.passes)
-    return level if level in ("0", "1", "3") else "2"
+    return shlex.join(launching.back_end_by_hand(job.implementation, pipelines.back_end_level(job.passes)))
 
 
 def _takes_plain_functions(job: Job, module: str) -> bool:
