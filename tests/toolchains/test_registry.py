@@ -144,3 +144,24 @@ def test_an_installation_in_the_background_that_fails_says_why_and_keeps_no_one_
         arrivals.start(alone, 3)
         arrivals.wait_for_a_clang(alone, seconds=60)
     assert "offline" in arrivals.progress.failure and arrivals.progress.waiting == ()
+
+
+def test_a_toolchain_has_its_own_clang_and_that_is_part_of_its_identity(registry, scripted_opt, tmp_path):
+    assert [registry.get(name).compiler.major for name in ("opt-15", "opt-22")] == [15, 22]
+    (tmp_path / "bin").mkdir()
+    opt = scripted_opt("exit 0", name="bin/opt")
+    own = Registry(tmp_path / "toolchains")
+    alone = own.inspect("patched", opt)
+    assert alone.compiler is None  # clang 22 is on PATH, and lacks the patch
+
+    clang = scripted_opt("exit 0", name="bin/clang")
+    first = own.inspect("patched", opt)
+    scripted_opt("exit 1 # rebuilt", name="bin/clang")
+    assert first.compiler.path == str(clang)
+    assert len({alone.identity, first.identity, own.inspect("patched", opt).identity}) == 3
+
+    (tmp_path / "lib").mkdir()
+    (tmp_path / "CMakeCache.txt").touch()
+    (tmp_path / "lib/libLLVMCoroutines.a").touch()
+    os.utime(clang, (0, 0))
+    assert own.inspect("patched", opt).compiler is None  # only opt was built again

@@ -217,6 +217,8 @@ def _compiler(path: str, binary: "Binary") -> Compiler:
 
 
 def _opt_in(path: Path) -> Path:
+    if CLANG_ON_PATH.fullmatch(path.name) and not path.is_dir() and (clang := shutil.which(path)):
+        return _opt_in(Path(clang).resolve().parent.parent)
     if path.is_dir():
         programs = [program for program in (path / "opt", path / "bin/opt") if program.is_file()]
         return programs[0] if programs else _library_in(path) or path / "bin/opt"
