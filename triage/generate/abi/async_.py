@@ -45,7 +45,8 @@ entry:
   %size = load i32, ptr %size.field, align 1
   %bytes = zext i32 %size to i64
   %context = call ptr @aligned_alloc(i64 {align}, i64 %bytes)
-  call swiftcc void @task(ptr swiftasync %context, {arguments})
+  %task = call ptr @llvm.coro.prepare.async(ptr @task)
+  call swiftcc void %task(ptr swiftasync %context, {arguments})
   br label %suspended
 
 suspended:

@@ -50,11 +50,13 @@ def write(body: Body) -> None:
 
 
 def _driver(body: Body, buffer: str, arguments: str, resume: str, once: bool) -> str:
+    """The coroutine has no `ret` until it is split. Without coro.prepare, an optimiser may end the caller there."""
     return f"""\
 define void @drive(i32 %n, i32 %limit) {{
 entry:
   %buffer = alloca {buffer}
-  %first = call {{ ptr, i32 }} @task(ptr %buffer, {arguments})
+  %task = call ptr @llvm.coro.prepare.retcon(ptr @task)
+  %first = call {{ ptr, i32 }} %task(ptr %buffer, {arguments})
   br label %suspended
 
 suspended:
