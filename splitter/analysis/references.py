@@ -16,6 +16,7 @@ def unreferenced(module: Module, functions: list[Function]) -> set[Function]:
         return wanted
     hidden = {function.ref: function for function in module.definitions if is_local(function)}
     visible = [function for function in module.definitions if function.ref not in hidden]
+    visible.sort(key=lambda function: "linkonce" not in function.header_source)  # the likeliest callers come last
     others = set(module.names("@")).difference(function.ref for function in module.definitions)
     waiting = ["\n".join(map(module.piece, others)), *(function.source for function in visible)]
     while waiting and wanted:

@@ -142,7 +142,7 @@ def arithmetic(version: int, names: str) -> Row:
         places = regex(pattern).finditer(source.code)
         source.edit([(place.start(), place.start(), "") for place in places], description)
 
-    return Row(before(version), in_code("@llvm.", pattern), apply)
+    return Row(before(version), lambda source: source.may_call(pattern), apply)
 
 
 def unknown(versions: range, prefix: str, rest: str, reason: str) -> Row:
@@ -154,4 +154,4 @@ def unknown(versions: range, prefix: str, rest: str, reason: str) -> Row:
             if call.kind != "declare":
                 raise source.cannot_express(call.callee, call.start, reason)
 
-    return Row(versions, in_code(f"@{prefix}", f"@{callee}"), apply, is_refusal=True)
+    return Row(versions, lambda source: source.may_call(f"@{callee}"), apply, is_refusal=True)

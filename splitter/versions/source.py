@@ -136,6 +136,16 @@ class Source:
             return hint in self.code and bool(regex(pattern).search(self.code))
         return self.seems_to_mention(hint, pattern) and bool(regex(pattern).search(self.code))
 
+    def may_call(self, callee: str) -> bool:
+        """Whether an intrinsic's name matches `callee`. One search of the text serves all who ask."""
+        if self.is_changed:
+            return self.mentions("@llvm.", callee)
+        return bool(regex(callee).search(self._intrinsics)) and self.mentions("@llvm.", callee)
+
+    @cached_property
+    def _intrinsics(self) -> str:
+        return " ".join(set(regex(r"@llvm\.[\w.]++").findall(self.original)))
+
     def seems_to_mention(self, hint: str, pattern: str) -> bool:
         """The same for the text as it came, judging each line by itself."""
         text = self.original
