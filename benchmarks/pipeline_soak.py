@@ -15,6 +15,7 @@ import splitter
 from splitter.ir.errors import IRError
 from splitter.releases import SPLITTER_SPELLING
 from splitter.versions import translate
+from tests import llvm
 from triage import oracle
 from triage.outputs.summary import spelling_free_hash
 
@@ -30,9 +31,8 @@ def front_end_ir(source: Path) -> str:
 
 
 def optimised(text: str, version: int, level: str) -> str | None:
-    command = [f"opt-{version}", "-S", "-disable-symbolication", f"-passes=default<{level}>"]
     try:
-        done = subprocess.run(command, input=text, capture_output=True, text=True, timeout=120)
+        done = llvm.opt(text, f"-passes=default<{level}>", version=version)
     except subprocess.TimeoutExpired:
         return None
     return None if done.returncode else done.stdout

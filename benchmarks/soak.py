@@ -28,7 +28,7 @@ import splitter
 from benchmarks import pipeline_soak
 from benchmarks.measuring import PASSES
 from splitter.analysis import rules
-from splitter.releases import OLDEST, SPLITTER_SPELLING
+from splitter.releases import SPELLINGS
 from triage import oracle
 from triage.compare import compare
 from triage.generate import Feature, Program, Variant, generate
@@ -134,7 +134,7 @@ if __name__ == "__main__":
     parser.add_argument("--native", type=int, default=0, metavar="N")
     parser.add_argument("--optimised", type=Path, metavar="LOG")
     parser.add_argument("--cpp", type=Path, nargs="+", default=[], metavar="FILE")
-    parser.add_argument("--versions", type=int, nargs="+", default=range(OLDEST, SPLITTER_SPELLING + 1), metavar="N")
+    parser.add_argument("--versions", type=int, nargs="+", default=SPELLINGS, metavar="N")
     parser.add_argument("--levels", nargs="+", default=["O1", "O2", "O3"])
     given = parser.parse_args()
     seeds = range(given.first, given.last + 1)
