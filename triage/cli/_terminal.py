@@ -1,12 +1,15 @@
 """Tables and progress bars."""
 
 import sys
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 import click
 
 from triage.report.printable import printable
+
+LOG_SECONDS = 30
 
 
 def print_table(heads: Sequence[str], rows: Sequence[Sequence[str]], colours: dict[str, str] | None = None) -> None:
@@ -23,9 +26,9 @@ def print_table(heads: Sequence[str], rows: Sequence[Sequence[str]], colours: di
 
 @contextmanager
 def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
-    """Gives a function to call with what is being done, how much is finished, and of how much. Silent in a log."""
+    """Gives a function to call with what is being done, how much is finished, and of how much."""
     if not sys.stderr.isatty():
-        yield lambda what, finished, total: None
+        yield _for_a_log()
         return
 
     from rich.console import Console
@@ -35,6 +38,19 @@ def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
     with Progress(*columns, console=Console(stderr=True), transient=True, refresh_per_second=4) as bar:
         task = bar.add_task("Starting", total=None)
         yield lambda what, finished, total: bar.update(task, description=what, completed=finished, total=total)
+
+
+def _for_a_log() -> Callable[[str, int, int], None]:
+    """A log can show no bar. It gets a line now and then, and so nothing from a command that is soon done."""
+    last = time.monotonic()
+
+    def tell(what: str, finished: int, total: int) -> None:
+        nonlocal last
+        if time.monotonic() - last >= LOG_SECONDS:
+            last = time.monotonic()
+            click.echo(f"{what}: {finished:,} of {total:,}", err=True)
+
+    return tell
 
 
 @contextmanager

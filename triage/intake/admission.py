@@ -32,10 +32,10 @@ def admit(unit: Unit, first_line: int, registry: Registry, limits: Limits) -> So
         raise IRError(
             f"C++ needs a clang, and there is none: corotriage toolchains install --clang {SPLITTER_SPELLING}"
         )
-    raise _refusal(rejections[0], unit, first_line)
+    raise refusal(rejections[0], unit, first_line)
 
 
-def _refusal(rejection: Rejection, unit: Unit, first_line: int) -> IRError:
+def refusal(rejection: Rejection, unit: Unit, first_line: int = 1) -> IRError:
     message = outcomes.one_line(rejection.message)
     if "file not found" in message or "Permission denied" in message:
         message += "; send its own headers with it, or the preprocessed file (clang++ -E)"

@@ -24,6 +24,7 @@ from .neighbours import Include, includes, is_system
 
 INCLUDED_ENDINGS = (*HEADER_ENDINGS, ".c", ".cc", ".cpp", ".cxx")
 ORDER = ("-iquote", "-I", "-isystem", "-idirafter")
+ABSOLUTE_INCLUDE = re.compile(r'(#[ \t]*include[ \t]*)["<](/[^">\n]+)[">]')
 ENTERED = re.compile(r"^\.+ (.+)", re.MULTILINE)  # as clang -H prints it
 
 
@@ -35,6 +36,7 @@ class Disk:
     start: Path
     registry: Registry
     limits: Limits
+    root: str = ""  # a folder that the unit's paths start from, unless a header lies outside it
 
     def file(self, name: str) -> bytes | None:
         for path in (self.source.parent / name, self.source.parent / f"{name}.txt"):
@@ -54,7 +56,7 @@ class Disk:
         search.texts.pop(source, None)
 
         used = [folder for _, folder in search.folders if folder in search.used]
-        root = os.path.commonpath([*map(os.path.dirname, [source, *search.texts]), *used])
+        root = os.path.commonpath([*map(os.path.dirname, [source, *search.texts]), *used, *filter(None, [self.root])])
         paths = [os.path.dirname(source), *search.texts, *used]
         top = "unit" if any(os.path.relpath(path, root)[0] in "-@=" for path in paths) else ""  # or it would be a flag
 
@@ -68,8 +70,9 @@ class Disk:
                 words.append(found[1] + inside(found[2]))
             elif not found or found[1] == "-include" or is_system(found[2]):
                 words += flag
-        headers = {inside(path): text for path, text in search.texts.items()}
-        return Unit(inside(os.path.join(os.path.dirname(source), unit.path)), unit.text, Flags(tuple(words)), headers)
+        headers = {inside(path): search.made_relative(path, text) for path, text in search.texts.items()}
+        path = inside(os.path.join(os.path.dirname(source), unit.path))
+        return Unit(path, search.made_relative(source, unit.text), Flags(tuple(words)), headers)
 
     def _absolute(self, word: str) -> str:
         found = SEARCH.fullmatch(word)
@@ -124,6 +127,15 @@ class Search:
             if is_own and path not in self.texts and _may_travel(path, "".join(above[:1])):
                 self.used.update(above)
                 self.follow(path, self._take(path))
+
+    def made_relative(self, includer: str, text: str) -> str:
+        """Precompiled headers and unity builds include by absolute paths, which lead nowhere on a worker."""
+
+        def relative(found: re.Match[str]) -> str:
+            path = os.path.normpath(found[2])
+            return f'{found[1]}"{os.path.relpath(path, os.path.dirname(includer))}"' if path in self.texts else found[0]
+
+        return ABSOLUTE_INCLUDE.sub(relative, text) if '"/' in text or "include </" in text else text
 
     def _new_files(self, beside: str, include: Include) -> Iterator[str]:
         if (beside, include) in self._seen:

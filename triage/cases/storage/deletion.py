@@ -13,27 +13,42 @@ from .chunks import chunks
 
 
 def delete_case(case: Case) -> None:
-    """Cases made from it stay, and so do buckets that people have worked on."""
+    delete_cases(Case.objects.filter(pk=case.pk))
+
+
+def delete_cases(chosen: QuerySet[Case]) -> int:
+    """A few hundred at most. Cases made from them stay, and so do buckets that people have worked on."""
     with transaction.atomic():
-        Case.objects.select_for_update().filter(pk=case.pk).first()
-        buckets = list(case.faults.values_list("bucket", flat=True))
-        digests = _blobs_of(Case.objects.filter(pk=case.pk))
+        locked = Case.objects.select_for_update().filter(pk__in=chosen.values("pk")).order_by("id")
+        case_ids = list(locked.values_list("id", flat=True))
+        if not case_ids:
+            return 0
+        cases = Case.objects.filter(pk__in=case_ids)
+        buckets = list(Fault.objects.filter(case__in=case_ids).values_list("bucket", flat=True))
+        digests = _blobs_of(cases)
         for relation in Case._meta.get_fields(include_hidden=True):
             if isinstance(relation, models.ManyToOneRel) and relation.on_delete is models.CASCADE:
-                digests |= _blobs_of(relation.field.model._base_manager.filter(**{relation.field.name: case}))
+                theirs = relation.field.model._base_manager.filter(**{f"{relation.field.name}__in": case_ids})
+                digests |= _blobs_of(theirs)
 
-        # The reduction that made it has its text too.
-        makers = Reduction.objects.filter(result=case)
+        # The reduction that made one has its text too.
+        makers = Reduction.objects.filter(result__in=case_ids)
         digests |= _blobs_of(makers)
         makers.update(best=None, lines=F("original_lines"), ending=Reduction.Ending.CANCELLED)
 
-        with collecting_leftovers(case.runs.all()):
-            Case.objects.filter(pk=case.pk).delete()
+        with collecting_leftovers(Run.objects.filter(case__in=case_ids)):
+            cases.delete()
         collect_blobs(digests)
         _drop_empty(buckets)
+    empty_the_log()
+    return len(case_ids)
+
+
+def empty_the_log() -> None:
+    """Or SQLite's would keep what was deleted."""
     if connection.vendor == "sqlite" and not connection.in_atomic_block:
         with connection.cursor() as cursor:
-            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # or the log would keep what was deleted
+            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def delete_runs(runs: QuerySet[Run]) -> None:

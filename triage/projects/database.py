@@ -1,0 +1,86 @@
+"""Reads compile_commands.json. No command in it is ever run."""
+
+import os
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from splitter import input
+from splitter.ir.errors import IRError
+from splitter.size_limit import read_limited
+from triage.intake.names import CPP_ENDINGS
+from triage.sandbox.limits import Limits
+
+SOURCE_ENDINGS = (*CPP_ENDINGS, ".cp", ".cppm", ".ixx", ".cxxm")
+DEEPEST_BUILD_FOLDER = 3  # as in out/build/release
+
+
+class Entry(msgspec.Struct, frozen=True):
+    directory: str
+    file: str
+    arguments: tuple[str, ...] = ()
+    command: str = ""
+
+    @property
+    def source(self) -> str:
+        return os.path.normpath(os.path.join(self.directory, self.file))
+
+
+@dataclass(frozen=True)
+class Database:
+    """The commands that compile C++. Their `directory` is absolute."""
+
+    location: str
+    root: str  # the folder that the project's files are named from
+    entries: dict[str, Entry]  # by the file's name; one that is compiled again is "a.cpp (2)"
+
+    @property
+    def name(self) -> str:
+        return os.path.basename(self.root) or "project"
+
+
+def read(path: Path, limits: Limits) -> Database:
+    """Raises IRError."""
+    try:
+        with path.open("rb") as file:
+            text = input.decode(read_limited(file, limits.file_size)).text
+        listed = msgspec.json.decode(text, type=list[Entry])
+    except OSError as error:
+        raise IRError(f"the file cannot be read: {error.strerror}") from error
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise IRError(f"this is no compile_commands.json, a list of commands: {error}") from None
+
+    folder = os.path.dirname(os.path.realpath(path))
+    placed = (msgspec.structs.replace(entry, directory=os.path.join(folder, entry.directory)) for entry in listed)
+    entries = [entry for entry in dict.fromkeys(placed) if _is_cpp(entry)]
+    if not entries:
+        raise IRError("none of its commands compiles C++")
+
+    root = _root(folder, [entry.source for entry in entries])
+    named = {}
+    seen: Counter[str] = Counter()
+    for entry in entries:
+        name = os.path.relpath(entry.source, root)
+        seen[name] += 1
+        named[name if seen[name] == 1 else f"{name} ({seen[name]})"] = entry
+    return Database(os.path.realpath(path), root, named)
+
+
+def _is_cpp(entry: Entry) -> bool:
+    """CMake compiles a precompiled header through an empty source, which is of no interest."""
+    words = f"{entry.command} {' '.join(entry.arguments)} "
+    if "c++-header" in words:
+        return False
+    return entry.file.lower().endswith(SOURCE_ENDINGS) or entry.file.endswith(".C") or " -x c++ " in words
+
+
+def _root(build: str, sources: list[str]) -> str:
+    """The folder above both the sources and the build, unless the build lies somewhere else altogether."""
+    folders = [os.path.dirname(source) for source in sources]
+    written = [folder for folder in folders if os.path.commonpath([folder, build]) != build]
+    of_sources = os.path.commonpath(written or folders)
+    of_both = os.path.commonpath([of_sources, build])
+    depth = len(Path(os.path.relpath(build, of_both)).parts)
+    return of_both if depth <= DEEPEST_BUILD_FOLDER and len(Path(of_both).parts) > 2 else of_sources
