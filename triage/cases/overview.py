@@ -3,12 +3,14 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
-from django.db.models import Count
+from django.db.models import Count, F
 
 from .history import builds, toolchains
-from .models import Case, Implementation, Inspection, OracleCheck, Run, State, Worker
+from .models import Case, Implementation, Inspection, OracleCheck, Review, Run, State, Worker
+from .programs import Programs
 from .storage.chunks import chunks
 from .work import queue
 
@@ -20,6 +22,11 @@ class Row:
     case: Case
     runs: dict[str, Run]
     done: bool  # nothing more is pending, the oracle and the rules included
+    review: Review | None = None
+
+    @cached_property
+    def programs(self) -> Programs:
+        return Programs(self.case, self.runs.values(), self.review)
 
 
 def rows(cases: Sequence[Case], only: Collection[Implementation] | None = None, *, oracle: bool = True) -> list[Row]:
@@ -30,7 +37,11 @@ def rows(cases: Sequence[Case], only: Collection[Implementation] | None = None, 
         unfinished = Inspection.objects.filter(case__in=cases).exclude(state=State.DONE)
         uninspected = set(unfinished.values_list("case", flat=True))
     stored = Run.objects.filter(case__in=cases, implementation__in=columns)
-    found = {(run.case_id, run.implementation_id): run for run in stored}
+    # In the runs' own query, since a review that ends changes them.
+    reviewed = list(stored.annotate(review_state=F("case__review__state")))
+    found: dict[tuple[int, int], Run] = {(run.case_id, run.implementation_id): run for run in reviewed}
+    review_states = {run.case_id: run.review_state for run in reviewed if run.review_state}
+    reviews = {review.case_id: review for review in Review.objects.filter(case__in=list(review_states))}
 
     table = []
     for case in cases:
@@ -40,7 +51,8 @@ def rows(cases: Sequence[Case], only: Collection[Implementation] | None = None, 
                 run.case, run.implementation = case, column
                 runs[column.name] = run
         settled = all(run.done and not (oracle and run.awaits_oracle) for run in runs.values())
-        table.append(Row(case, runs, settled and case.pk not in uninspected))
+        is_reviewed = not oracle or review_states.get(case.pk, State.DONE) == State.DONE
+        table.append(Row(case, runs, settled and is_reviewed and case.pk not in uninspected, reviews.get(case.pk)))
     return table
 
 
@@ -83,12 +95,15 @@ def as_json(table: Sequence[Row]) -> list[dict[str, Any]]:
             "timeline": row.case.timeline,
             "turns": [_turn_as_json(turn) for turn in turns[row.case.pk]],
             "done": row.done,
+            **row.programs.as_json(),
             "results": {
                 name: {
                     "outcome": run.outcome,
                     "message": run.message if run.finished_at else stuck.get(run.pk, run.message),
                     "oracle": run.verdict or None,
                     "reason": run.reason,
+                    "behaviour": run.behaviour or None,
+                    "group": run.group or None,
                     "outdated": run.is_outdated,
                     "stage": run.stage or None,
                     "clang": run.compiled_by or None,

@@ -10,7 +10,7 @@ from triage.running.results import Outcome, Stage
 from triage.toolchains.implementations import TOOLCHAIN_KIND
 
 from .history import code
-from .history.timeline import Observation, timeline
+from .history.timeline import Observation, timeline, with_programs
 from .models import Case, Implementation, Inspection, OracleCheck, Priority, Run, Sighting
 from .storage import deletion
 from .storage.chunks import chunks
@@ -19,7 +19,7 @@ from .work import doorbell, queue
 _NO_RESULT: dict[str, object] = {
     "outcome": Outcome.PENDING,
     **dict.fromkeys(["message", "stage", "output_hash", "reuse_key", "judged_by", "verdict", "reason"], ""),
-    "compiled_by": "",
+    **dict.fromkeys(["compiled_by", "behaviour", "group"], ""),
     "is_borrowed": False,
     **dict.fromkeys(["seconds", "finished_at", "emitted", "input", "output", "captured", "evidence", "oracle"], None),
     "frame_sizes": {},
@@ -109,15 +109,21 @@ def summarize(case_ids: Sequence[int]) -> None:
 def _summarize(case_ids: Sequence[int], versions: list[Implementation]) -> None:
     seen: dict[int, dict[int, Observation]] = {case_id: {} for case_id in case_ids}
     finished = Run.objects.filter(case__in=case_ids, implementation__newest=None).exclude(outcome=Outcome.PENDING)
-    for case_id, row, outcome, verdict in finished.values_list("case", "implementation", "outcome", "verdict"):
-        seen[case_id][row] = Observation(outcome, verdict)
+    columns = ("outcome", "verdict", "stage", "behaviour", "group")
+    fault_lines = {}
+    for case_id, row, fault_line, *cells in finished.values_list(
+        "case", "implementation", "case__review__fault_line", *columns
+    ):
+        seen[case_id][row] = Observation(**dict(zip(columns, cells, strict=True)))
+        fault_lines[case_id] = fault_line
     left_out = _beside_the_point(finished.filter(implementation__in=versions))
 
     alike = defaultdict(list)
     for case_id, observations in seen.items():
         counted = observations.keys() - left_out[case_id]
-        by_version = {row.major: observations[row.pk] for row in versions if row.pk in counted}
-        alike[any(each.fails for each in observations.values()), timeline(list(by_version.items()))].append(case_id)
+        by_version = list({row.major: observations[row.pk] for row in versions if row.pk in counted}.items())
+        story = with_programs(timeline(by_version), by_version, observations.values(), fault_lines.get(case_id))
+        alike[any(each.fails for each in observations.values()), story].append(case_id)
     for (failing, story), ids in alike.items():
         Case.objects.filter(pk__in=ids).update(failing=failing, trend=story.trend, timeline=story.sentence)
 

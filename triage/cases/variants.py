@@ -6,7 +6,7 @@ from django.conf import settings
 
 from triage import intake
 
-from . import submission
+from . import reviews, submission
 from .history import toolchains
 from .models import Case
 from .submission import Submitted
@@ -28,4 +28,7 @@ def submit(case: Case, options: intake.Options) -> Submitted:
         name, text = (f"{case.name}.cpp", case.source.text) if case.source else (f"{case.name}.ll", case.input.text)
         data = text.encode(errors="surrogateescape")
         report = intake.read(data, name, options, registry=toolchains.registry(), limits=settings.LIMITS)
-    return submission.submit_report(case.name, replace(report, first_line=1), options, Case.Origin.VARIED, case)
+    varied = submission.submit_report(case.name, replace(report, first_line=1), options, Case.Origin.VARIED, case)
+    if varied.is_new and (expected := reviews.expected_of(case)) is not None:
+        reviews.decide(varied.case, expected=expected)
+    return varied

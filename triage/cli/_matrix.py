@@ -9,6 +9,7 @@ import click
 from triage.cases.history.timeline import FAILURES
 from triage.report.printable import printable
 
+from ._programs import print_fault, print_programs
 from ._terminal import print_table
 
 # Short, so that ten columns fit on a line.
@@ -34,7 +35,8 @@ def print_cases(cases: Sequence[dict[str, Any]]) -> None:
 def _print_one(case: dict[str, Any]) -> None:
     title = f"Case {case['id']}, {case['name']}" + (f": {case['timeline']}" if case["timeline"] else "")
     click.secho(printable(title), bold=True)
-    rows = [[name, result["outcome"], _remark(result)] for name, result in case["results"].items()]
+    print_programs(case)
+    rows = [[name, _with_group(result["outcome"], result), _remark(result)] for name, result in case["results"].items()]
     print_table([], rows, COLOURS)
     for note in case.get("notes", []):
         click.echo(printable(note))
@@ -48,8 +50,13 @@ def _remark(result: dict[str, Any]) -> str:
     return "(judged by an older corotriage) " * bool(result.get("outdated")) + str(result["message"] or oracle)
 
 
+def _with_group(word: str, result: dict[str, Any]) -> str:
+    return f"{word} {result['group']}" if result.get("group") and result["outcome"] == "ok" else word
+
+
 def _cell(result: dict[str, Any]) -> str:
-    return "ok?" if result.get("reason") else str(CELLS.get(result["outcome"], result["outcome"]))
+    is_doubtful = result.get("reason") and result["outcome"] == "ok"
+    return _with_group("ok?" if is_doubtful else CELLS.get(result["outcome"], result["outcome"]), result)
 
 
 def _print_matrix(cases: Sequence[dict[str, Any]]) -> None:
@@ -61,7 +68,11 @@ def _print_matrix(cases: Sequence[dict[str, Any]]) -> None:
     print_table(["ID", "CASE", *names, "TIMELINE"], rows, COLOURS)
 
     failing = sum(any(result["outcome"] in FAILURES for result in case["results"].values()) for case in cases)
-    click.echo(f"\n{len(cases)} files, {failing} with a failure.")
+    counts = [f"{len(cases)} files", f"{failing} with a failure"]
+    for key, words in (("changed", "whose behaviour changes"), ("input_fault", "with a fault of their own")):
+        if count := sum(bool(case.get(key)) for case in cases):
+            counts.append(f"{count} {words}")
+    click.echo(f"\n{', '.join(counts)}.")
     results = [result for case in cases for result in case["results"].values()]
     used = {result["outcome"] for result in results}
     stuck = {result["message"] for result in results if result["outcome"] == "pending"}
@@ -72,6 +83,11 @@ def _print_matrix(cases: Sequence[dict[str, Any]]) -> None:
     if outdated := sum(result.get("outdated", False) for result in results):
         click.echo(f"Results that an older corotriage judged: {outdated}")
     for case in cases:
+        if case.get("caveat"):
+            click.echo(printable(f"{case['name']}: {case['caveat']}"))
+        if case.get("input_fault"):
+            print_fault(case["input_fault"])
+            continue
         reasons = defaultdict(list)
         for name, result in case["results"].items():
             reasons[result.get("reason")].append(name)

@@ -37,7 +37,15 @@ class Unusable(Exception):
 
 
 def run_there(
-    url: str, files: Sequence[Path], names: Sequence[str], options: Options, *, oracle: bool, again: bool, wait: float
+    url: str,
+    files: Sequence[Path],
+    names: Sequence[str],
+    options: Options,
+    expected: str | None,
+    *,
+    oracle: bool,
+    again: bool,
+    wait: float,
 ) -> tuple[list[Json], list[Json]]:
     """A case for each usable file, and an error for each other. The server runs everything; we wait for `names`."""
     stored: dict[Path, Json] = {}
@@ -48,7 +56,7 @@ def run_there(
         for number, file in enumerate(files):
             progress("Sending", number, len(files))
             try:
-                stored[file] = server.upload(file, options, again=again)
+                stored[file] = server.upload(file, options, expected, again=again)
             except Unusable as error:
                 errors.append({"path": str(file), "line": error.line, "message": error.message})
 
@@ -80,6 +88,7 @@ def _narrowed(case: Json, names: Sequence[str], *, oracle: bool) -> Json:
     results = {name: result for name, result in case["results"].items() if not names or name in names}
     has_run = bool(results) and all(result["outcome"] != "pending" for result in results.values())
     is_checked = bool(names) and all(result["oracle"] != "pending" for result in results.values())
+    is_checked = is_checked and not case.get("reviewing")
     return {**case, "results": results, "done": has_run and (case["done"] or is_checked or not oracle)}
 
 
@@ -116,7 +125,7 @@ class Server:
             if name not in known:
                 raise Refused(printable(f"The server has no implementation {name!r}. It has: {', '.join(known)}."))
 
-    def upload(self, file: Path, options: Options, *, again: bool) -> Json:
+    def upload(self, file: Path, options: Options, expected: str | None, *, again: bool) -> Json:
         """Raises Unusable. Sending twice is harmless, since the same content is one case."""
         from triage.cases.storage.storable import storable
 
@@ -125,7 +134,10 @@ class Server:
             with nullcontext(sys.stdin.buffer) if str(file) == "-" else file.open("rb") as source:
                 # A pipe cannot be read a second time.
                 content = (_with_its_files(file, options) or source) if file.is_file() else source.read()
-                answer = self._ask("POST", "cases", data=asdict(options), files={"file": (storable(name), content)})
+                files = {"file": (storable(name), content)}
+                if expected is not None:
+                    files["expect"] = ("expected", expected.encode())
+                answer = self._ask("POST", "cases", data=asdict(options), files=files)
         except OSError as error:
             raise Unusable(f"the file cannot be read: {error.strerror}") from error
         except IRError as error:

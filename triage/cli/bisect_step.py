@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import astuple, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 import click
 
 from . import _machine
+from ._bisect_behaviour import Known, step
 from ._files import intake_options, read_report
+from ._programs import expect_option
 from ._store import stored_case
 
 if TYPE_CHECKING:
@@ -59,12 +61,17 @@ class SkippingCommand(click.Command):
 @click.option("--opt", "path", required=True, type=click.Path(path_type=Path), help="The opt that was just built.")
 @click.option("--signature", default="", metavar="TEXT", help="Look for the fault whose signature has this text.")
 @click.option("--find-fix", is_flag=True, help="Swap 0 and 1, to find the commit that fixed the fault.")
+@click.option("--group", default="", metavar="LETTER", help="Look for this one of the versions' behaviours.")
+@expect_option
 @intake_options
-def command(case: str, path: Path, signature: str, find_fix: bool, options: "Options") -> None:
+def command(
+    case: str, path: Path, signature: str, find_fix: bool, group: str, expected: str | None, options: "Options"
+) -> None:
     """Tell `git bisect run` whether an opt has a case's fault.
 
     CASE is a stored case's id, or a file. Its fault is the one that its newest failing toolchain shows.
-    C++ is compiled by the clang beside the opt, so build both.
+    C++ is compiled by the clang beside the opt, so build both. Where the versions' programs differ, the fault is a
+    wrong behaviour, or until that is decided, any but the oldest.
     Exits 1 if the opt has that fault, leaves the case unsplit, or rejects it though its release does not; and 0 if it
     handles the case. If the opt is missing, cannot read the case or fails in another way, and on any error, exits
     125, and git skips the commit.
@@ -75,15 +82,25 @@ def command(case: str, path: Path, signature: str, find_fix: bool, options: "Opt
 
     registry = _machine.registry()
     if case.isdecimal():
-        text, passes, source, sought = _stored(int(case), options)
+        text, passes, source, sought, known = _stored(int(case), options)
     else:
         report = read_report(Path(case), options)
         text, passes, source, sought = report.text, report.passes, report.source, Sought()
+        known = None
     try:
         peers = tuple(registry.toolchains())
         subject = Subject(registry.inspect("opt", path), passes, None, _machine.limits(), peers, source, True)
         sought = sought._replace(keys=tuple(wording.matching(list(sought.keys), signature)))
-        sought = sought if sought.keys else _known_faults(text, subject, signature)
+        if not sought.keys and (signature or not (known and known.has_news)):
+            sought = _known_faults(text, subject, signature)
+        is_asked_for = bool(group) or expected is not None
+        if is_asked_for and not source:
+            raise click.UsageError("--expect and --group compare front ends, so they need C++")
+        if source and (is_asked_for or not (sought.keys or signature)):
+            known = known or Known.of_peers(subject)
+            known = known if expected is None else Known(known.behaviours, expected)
+            if is_asked_for or known.has_news:
+                _end(*_behaviour_step(subject, known, group.upper()), find_fix)
         subject = replace(subject, generates_code=sought.stage == Stage.BACK_END or not sought.keys)
         if lack := _lack(subject, sought):
             raise ToolchainError(f"{lack} beside {path}, or it is older than the rest of the build")
@@ -92,17 +109,32 @@ def command(case: str, path: Path, signature: str, find_fix: bool, options: "Opt
         status, reason = _step(text, subject, list(sought.keys), signature)
     except (ToolchainError, InfrastructureError) as error:
         status, reason = SKIP, f"skipped: {error}"
+    _end(status, reason, find_fix)
+
+
+def _end(status: int, reason: str, find_fix: bool) -> NoReturn:
     click.echo(reason)
     raise SystemExit(BAD - status if find_fix and status != SKIP else status)
 
 
-def _stored(case_id: int, options: "Options") -> tuple[str, str, "Source | None", Sought]:
+def _behaviour_step(subject: "Subject", known: Known, letter: str) -> tuple[int, str]:
+    if not subject.implementation.compiler:
+        return SKIP, f"skipped: front ends are compared, and there is no clang beside {subject.implementation.path}"
+    has_it, reason = step(subject, known, letter)
+    return {True: BAD, False: GOOD, None: SKIP}[has_it], reason
+
+
+def _stored(case_id: int, options: "Options") -> tuple[str, str, "Source | None", Sought, Known | None]:
     """A case's text, pipeline and source, and the faults that its newest failing toolchain shows."""
     if any(astuple(options)):
         raise click.UsageError("a stored case has its IR and its pipeline: --passes and the C++ options are for a file")
     case = stored_case(case_id)
     runs = case.runs.select_related("implementation")
     failing = [run for run in runs if run.is_explained_failure and run.implementation.traits.is_toolchain]
+    known = Known.of_case(case)
+    failing = [run for run in failing if not run.is_wrong_at_source]
+    if known.has_news and (not failing or any(run.is_wrong_at_source for run in runs)):
+        return case.input.text, case.passes, case.source_to_run(), Sought(), known
     if not failing:
         raise click.UsageError(f"case {case_id} fails on no opt, so there is no fault to look for")
     # Earlier builds count, or a fault that came and went between two releases could not be looked for.
@@ -110,7 +142,7 @@ def _stored(case_id: int, options: "Options") -> tuple[str, str, "Source | None"
         failing, key=lambda run: (not run.is_borrowed, run.implementation.column[:3], run.implementation.number)
     )
     sought = Sought(tuple(newest.signature_keys()), newest.stage, newest.emitted.text if newest.emitted else "")
-    return case.input.text, case.passes, case.source_to_run(), sought
+    return case.input.text, case.passes, case.source_to_run(), sought, known if known.behaviours else None
 
 
 def _lack(subject: "Subject", sought: Sought) -> str:

@@ -23,7 +23,7 @@ def command(base: str, candidate: str, junit: Path | None) -> None:
     """Compare two toolchains over all stored cases, running what has not been run.
 
     Either may be an earlier build, such as trunk@previous. Exits with 1 if CANDIDATE breaks or rejects a case that
-    BASE gets right, and with 3 if it cannot tell.
+    BASE gets right, or makes its program do something else; and with 3 if it cannot tell.
     """
     with working() as worker, progress_bar() as progress:
         from triage.cases import runs
@@ -46,7 +46,7 @@ def command(base: str, candidate: str, junit: Path | None) -> None:
         with refusing(OSError):
             junit.parent.mkdir(parents=True, exist_ok=True)
             junit.write_bytes(_as_junit(comparison))
-    if comparison.counts[Change.NEWLY_BROKEN]:
+    if comparison.counts[Change.NEWLY_BROKEN] or comparison.counts[Change.BEHAVIOUR_CHANGED]:
         raise SystemExit(1)
     if comparison.counts[Change.PENDING]:
         raise Unfinished("some cases could not be run on both, so a regression cannot be ruled out")
@@ -92,6 +92,7 @@ def _as_junit(comparison: "Comparison") -> bytes:
 
     statuses = {
         Change.NEWLY_BROKEN: junit.Status.FAILED,
+        Change.BEHAVIOUR_CHANGED: junit.Status.FAILED,
         Change.STILL_BROKEN: junit.Status.SKIPPED,
         Change.NO_EVIDENCE: junit.Status.SKIPPED,
         Change.CANNOT_TELL: junit.Status.ERROR,

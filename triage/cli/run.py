@@ -14,6 +14,7 @@ from triage.report.printable import printable
 from ._exits import REFUSED, Unfinished, refusing
 from ._files import intake_options, name_of
 from ._matrix import print_cases
+from ._programs import expect_option
 from ._store import say_what_is_disputed, say_what_is_missing, working
 from ._terminal import progress_bar
 
@@ -27,6 +28,7 @@ Json = dict[str, Any]
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(path_type=Path, readable=False))
 @click.option("--impl", "names", multiple=True, metavar="NAME", help="Only this implementation; may be repeated.")
 @intake_options
+@expect_option
 @click.option("--no-oracle", is_flag=True, help="Do not check that valid outputs behave like their inputs.")
 @click.option("--again", is_flag=True, help="Run afresh, even where a result is stored.")
 @click.option("--json", "as_json", is_flag=True, help="Print the cases as JSON.")
@@ -43,6 +45,7 @@ def command(
     paths: tuple[Path, ...],
     names: tuple[str, ...],
     options: "Options",
+    expected: str | None,
     no_oracle: bool,
     again: bool,
     as_json: bool,
@@ -59,12 +62,15 @@ def command(
     if not files:
         raise click.UsageError(f"found no file that ends in {', '.join(ENDINGS)}")
 
+    if expected is not None and no_oracle:
+        raise click.UsageError("--expect needs the oracle, which runs the program: leave out --no-oracle")
+
     if server is None:
-        cases, errors = _run_here(files, names, options, oracle=not no_oracle, again=again)
+        cases, errors = _run_here(files, names, options, expected, oracle=not no_oracle, again=again)
     else:
         from ._remote import run_there
 
-        cases, errors = run_there(server, files, names, options, oracle=not no_oracle, again=again, wait=wait)
+        cases, errors = run_there(server, files, names, options, expected, oracle=not no_oracle, again=again, wait=wait)
     if as_json:
         click.echo(json.dumps({"cases": cases, "errors": errors}))
     else:
@@ -97,12 +103,12 @@ def _reports_in(path: Path) -> Iterator[Path]:
 
 
 def _run_here(
-    files: Sequence[Path], names: Sequence[str], options: "Options", *, oracle: bool, again: bool
+    files: Sequence[Path], names: Sequence[str], options: "Options", expected: str | None, *, oracle: bool, again: bool
 ) -> tuple[list[Json], list[Json]]:
     """A case for each usable file, under that file's name, and an error for each other."""
     with working() as worker, progress_bar() as progress:
         from triage import intake
-        from triage.cases import folders, overview, runs, typed_passes
+        from triage.cases import folders, overview, reviews, runs, typed_passes
         from triage.cases.history import toolchains
         from triage.cases.models import Priority, Run
         from triage.cases.storage.chunks import chunks
@@ -117,6 +123,8 @@ def _run_here(
         stored, unusable = folders.store_files(files, options, chosen, oracle=oracle, progress=progress)
         cases = list(dict.fromkeys(stored.values()))
         case_ids = [case.pk for case in cases]
+        for case in cases if expected is not None else ():
+            reviews.decide(case, expected=expected, priority=Priority.BATCH)
         if again:
             for ids in chunks(case_ids):
                 runs.reset(Run.objects.filter(case__in=ids, implementation__in=chosen), Priority.BATCH)

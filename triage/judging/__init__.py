@@ -1,6 +1,7 @@
 """Runs a case, asks the oracle about the output, and folds both into one judgement."""
 
 from .folding import Judgement, fold, is_optimised, judge
+from .studying import study
 from .subject import Subject, ask_oracle
 
-__all__ = ["Judgement", "Subject", "ask_oracle", "fold", "is_optimised", "judge"]
+__all__ = ["Judgement", "Subject", "ask_oracle", "fold", "is_optimised", "judge", "study"]

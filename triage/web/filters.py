@@ -16,7 +16,9 @@ STATUSES = {
     "regressed": ("Regressed", Q(trend=Trend.REGRESSED)),
     "always-broken": ("Always broken", Q(trend=Trend.ALWAYS_BROKEN)),
     "fixed": ("Fixed", Q(trend=Trend.FIXED)),
-    "passing": ("No failure", Q(failing=False)),
+    "changed": ("Behaviour changes", Q(trend=Trend.CHANGED)),
+    "input-fault": ("The program is wrong", Q(trend=Trend.INPUT_FAULT)),
+    "passing": ("No failure", Q(failing=False) & ~Q(trend__in=[Trend.CHANGED, Trend.INPUT_FAULT])),
 }
 
 

@@ -19,7 +19,10 @@ def is_fragment(request: HttpRequest) -> bool:
 
 
 def state_of(rows: Iterable[Row], *more: object) -> str:
-    progress = [(row.done, [(run.pk, run.done, run.outcome, run.verdict) for run in row.runs.values()]) for row in rows]
+    progress = [
+        (row.done, [(run.pk, run.done, run.outcome, run.verdict, run.group) for run in row.runs.values()])
+        for row in rows
+    ]
     return hashlib.sha256(repr((progress, more)).encode()).hexdigest()[:16]
 
 

@@ -7,18 +7,30 @@ from typing import Any
 
 from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
-from django.http import QueryDict
+from django.http import HttpRequest, QueryDict
 
 from splitter.ir.errors import IRError
 from triage import intake
 from triage.cases import submission
 from triage.cases.work import on_demand
+from triage.intake import expected
 from triage.web.errors import Refusal, failures_of_ours, too_large_message
 
 
 def options_in(form: QueryDict) -> intake.Options:
     typed = {name: form.get(name, "").strip() for name in ("passes", "standard", "level", "target", "flags")}
     return intake.Options(**typed, async_exceptions="async_exceptions" in form)
+
+
+def expected_in(request: HttpRequest) -> str | None:
+    """The field `expect`, as a file or as text. Only a file can say that nothing is to be printed. Raises Refusal."""
+    file, text = request.FILES.get("expect"), request.POST.get("expect", "")
+    if file is None and not text.strip():
+        return None
+    try:
+        return expected.read(_content(file) if file else text.encode())
+    except IRError as error:
+        raise Refusal(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, "too-large", f"expect: {error.message}") from None
 
 
 def accept(

@@ -10,6 +10,7 @@ SUBJECTS = [
     "uploads",
     "cases",
     "variants",
+    "expectations",
     "runs",
     "listings",
     "frames",

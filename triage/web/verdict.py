@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from triage.cases.models import Fault, Run
+from triage.cases.programs import Programs
 from triage.running.results import Outcome, Stage
 from triage.toolchains.implementations import OUR_KIND
 
@@ -91,6 +92,23 @@ def suggested_pair(groups: list[Group]) -> list[str]:
     others = [run for run in candidates if run is not first]
     second = min(others, key=lambda run: (run.is_failure, not run.implementation.traits.is_ours), default=None)
     return [run.implementation.name for run in (first, second) if run]
+
+
+def of_programs(programs: Programs, done: bool) -> Headline | None:
+    """What has to be said before any outcome: that the program itself is wrong, or that the versions disagree."""
+    runs = list(programs.runs)
+    failures = _who_does_what([run for run in runs if run.is_failure]) if any(run.is_failure for run in runs) else ""
+    if (fault := programs.input_fault) and fault.at:
+        sentence = f"Your program is wrong, at {fault.at}: {fault.remarks[0].note}."
+        return Headline("warn", sentence, " ".join(filter(None, [fault.cause, failures and f"Besides, {failures}"])))
+    if not programs.is_changed:
+        return None
+    change = programs.case.timeline.partition(";")[0] if "behaviour" in programs.case.timeline else "behaviour differs"
+    groups = [names(run.implementation.name for run in members) for _, members in programs.groups]
+    sentence = f"{change.capitalize() if done else f'So far: {change}'}."
+    advice = "Nothing says which is right: choose below, or give the expected output."
+    detail = f"The program does one thing with {', and another with '.join(groups)}. {advice}"
+    return Headline("bad" if failures else "warn", sentence, f"{detail} Besides, {failures}" if failures else detail)
 
 
 def verdict(runs: Sequence[Run], done: bool) -> Headline:

@@ -11,6 +11,7 @@ class Change(StrEnum):
     """How a case fares on a candidate toolchain, against its base. Most serious first."""
 
     NEWLY_BROKEN = "newly-broken"
+    BEHAVIOUR_CHANGED = "behaviour-changed"  # their programs differ, and nothing says which is right
     CANNOT_TELL = "cannot-tell"  # it may be a regression, so no gate passes
     FIXED = "fixed"
     FRAME_GREW = "frame-grew"
@@ -26,7 +27,7 @@ class Change(StrEnum):
 
 
 def change(base: Observation, candidate: Observation) -> Change:
-    """Only `NEWLY_BROKEN` is a regression."""
+    """`NEWLY_BROKEN` is a regression, and `BEHAVIOUR_CHANGED` counts as one until someone decides it."""
     base, candidate = base.in_the_light_of(candidate), candidate.in_the_light_of(base)
     if any("pending" in (side.outcome, side.verdict) and not side.is_lost for side in (base, candidate)):
         return Change.PENDING
@@ -52,6 +53,8 @@ def change(base: Observation, candidate: Observation) -> Change:
         return Change.FIXED if candidate.clears(base) else Change.NO_EVIDENCE
     if not base.outcome == candidate.outcome == Outcome.OK:
         return Change.NO_EVIDENCE
+    if base.behaviour and candidate.behaviour and base.behaviour != candidate.behaviour:
+        return Change.BEHAVIOUR_CHANGED if base.group and candidate.group else Change.PENDING
     if grown_frames(base, candidate):
         return Change.FRAME_GREW
     return Change.UNCHANGED if base.output_hash == candidate.output_hash else Change.OUTPUT_CHANGED

@@ -110,41 +110,28 @@ def _with_outputs_compared(
     ]
 
 
+#: The columns of a run that an Observation takes as they are, and the others that are read.
+_OBSERVED = ("outcome", "verdict", "output_hash", "is_borrowed", "stage", "behaviour", "group")
+_READ = (*_OBSERVED, "message", "reason", "judged_by", "input", "compiled_by", "emitted")
+
+
 def _columns(side: str) -> list[str]:
-    names = [
-        "outcome",
-        "verdict",
-        "output_hash",
-        "message",
-        "reason",
-        "judged_by",
-        "input",
-        "compiled_by",
-        "is_borrowed",
-        "emitted",
-    ]
-    return [*(f"{side}__{name}" for name in names), f"{side}_frames"]
+    return [*(f"{side}__{name}" for name in _READ), f"{side}_frames"]
 
 
 def _read(side: Implementation, *cells: Any) -> tuple[Observation, str]:
     """One side's `_columns`, and what it has to say."""
-    outcome, verdict, output_hash, message, reason, judged_by, given, compiled_by, is_borrowed, emitted, frame_sizes = (
-        cells
-    )
-    if outcome is None:
+    run = dict(zip((*_READ, "frame_sizes"), cells, strict=True))
+    if run["outcome"] is None:
         return Observation(Outcome.PENDING, is_lost=not side.is_newest), "" if side.active else f"{side} never ran it"
-    is_outdated = outcome != Outcome.PENDING and judged_by not in code.current()
     seen = Observation(
-        outcome,
-        verdict,
-        output_hash,
-        frame_sizes,
-        side.major,
-        is_outdated,
-        was_given=bool(given or (compiled_by and not is_borrowed)),
+        **{name: run[name] for name in (*_OBSERVED, "frame_sizes")},
+        major=side.major,
+        is_outdated=run["outcome"] != Outcome.PENDING and run["judged_by"] not in code.current(),
+        was_given=bool(run["input"] or (run["compiled_by"] and not run["is_borrowed"])),
+        emitted=run["emitted"] or "",
     )
-    seen = seen._replace(is_borrowed=is_borrowed, emitted=emitted or "")
-    return seen, message or (reason and f"the oracle cannot tell on {side}: {reason}")
+    return seen, run["message"] or (run["reason"] and f"the oracle cannot tell on {side}: {run['reason']}")
 
 
 def _unless(condition: Q, column: str) -> models.Case:

@@ -10,7 +10,7 @@ from enum import StrEnum
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from triage.running.results import Outcome
+from triage.running.results import Outcome, Stage
 
 FAILURES = frozenset(outcome for outcome in Outcome if outcome.is_failure)
 
@@ -28,6 +28,9 @@ class Observation(NamedTuple):
     is_lost: bool = False  # it is pending on a build that is gone
     is_borrowed: bool = False  # it has no clang, and was given the IR of another
     emitted: str = ""  # for C++, the digest of its IR
+    stage: str = ""  # of a failure
+    behaviour: str = ""  # the label of what its program does, if that is known
+    group: str = ""  # the letter of that, once versions are known to differ
 
     @property
     def is_too_new(self) -> bool:
@@ -45,6 +48,8 @@ class Observation(NamedTuple):
 
     def clears(self, failure: "Observation") -> bool:
         """Whether this shows that the failure is absent here."""
+        if failure.outcome == Outcome.MISCOMPILE and failure.stage == Stage.FRONT_END:
+            return self.outcome == Outcome.OK and self.behaviour != ""
         return self.outcome == Outcome.OK and (failure.outcome != Outcome.MISCOMPILE or self.verdict == "same")
 
 
@@ -53,6 +58,8 @@ class Trend(StrEnum):
     ALWAYS_BROKEN = "always-broken"
     REGRESSED = "regressed"  # broken in the newest version that tells, and right in an older one
     FIXED = "fixed"
+    CHANGED = "changed"  # no version fails, but their programs differ, and nothing says which are right
+    INPUT_FAULT = "input-fault"  # no version fails, and the report's own program has undefined behaviour
 
 
 @dataclass(frozen=True)
@@ -88,10 +95,27 @@ def timeline(observations: Sequence[tuple[int, Observation]]) -> Timeline:
 
     turns = []
     for earlier, later in pairwise(stretches):
-        last, first = earlier.versions[-1], later.versions[0]
-        when = f"in {first}" if first == last + 1 else f"after {last}, by {first}"
-        turns.append(f"{'regressed' if later.broken else 'fixed'} {when}")
+        turns.append(f"{'regressed' if later.broken else 'fixed'} {_when(earlier.versions[-1], later.versions[0])}")
     return Timeline(trend, ", ".join(turns))
+
+
+def _when(last: int, first: int) -> str:
+    return f"in {first}" if first == last + 1 else f"after {last}, by {first}"
+
+
+def with_programs(
+    story: Timeline, by_version: Sequence[tuple[int, Observation]], seen: Iterable[Observation], fault_line: int | None
+) -> Timeline:
+    """Puts first what is known of the programs. `seen` has all implementations, also those that are no version."""
+    groups = [(version, each.group) for version, each in by_version if each.group and not each.fails]
+    turns = [_when(last, first) for (last, earlier), (first, later) in pairwise(groups) if earlier != later]
+    if fault_line is not None:
+        news = Timeline(Trend.INPUT_FAULT, f"the program is wrong, at line {fault_line}")
+    elif len({each.group for each in seen if each.group and not each.fails}) > 1:
+        news = Timeline(Trend.CHANGED, f"behaviour changes {' and '.join(turns)}" if turns else "behaviour differs")
+    else:
+        return story
+    return news if story.trend is Trend.NONE else Timeline(story.trend, f"{news.sentence}; {story.sentence}")
 
 
 def evidence(observations: Sequence[tuple[int, Observation]]) -> list[tuple[int, bool]]:

@@ -7,6 +7,7 @@ from .implementation import Implementation
 from .inspection import Inspection
 from .oracle import OracleCheck, OraclePair
 from .reduction import Reduction
+from .review import Review
 from .run import Run
 from .work import Priority, State, Work
 from .worker import Worker
@@ -27,6 +28,7 @@ __all__ = [
     "OraclePair",
     "Priority",
     "Reduction",
+    "Review",
     "Run",
     "Sighting",
     "Signature",

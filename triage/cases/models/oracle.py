@@ -33,6 +33,19 @@ class OracleCheck(Work):
         """Why it is inconclusive, or empty."""
         return self.message if self.verdict == self.Verdict.INCONCLUSIVE else ""
 
+    @property
+    def behaviour(self) -> str:
+        """A label for what the input's `main` did, or empty."""
+        return str(self.answer.get("behaviour", "")) if self.answer else ""
+
+    @property
+    def has_undefined_main(self) -> bool:
+        if not self.behaviour:
+            return False
+        from triage.oracle.behaviour.values import UNDEFINED
+
+        return self.behaviour.startswith(UNDEFINED)
+
     @cached_property
     def counterexample(self) -> "Counterexample | None":
         from triage.oracle import verdicts

@@ -6,7 +6,7 @@ from django.db import models
 
 from triage.cases.history import code
 from triage.cases.history.timeline import Observation
-from triage.running.results import Outcome, Result, decode
+from triage.running.results import Outcome, Result, Stage, decode
 
 from .blob import Blob
 from .case import Case
@@ -44,6 +44,8 @@ class Run(Work):
     oracle = models.ForeignKey(OracleCheck, models.PROTECT, null=True, blank=True, related_name="runs")
     verdict = models.CharField(max_length=16, blank=True)  # the oracle's; empty if it was not asked
     reason = models.TextField(blank=True)  # why the oracle is inconclusive
+    behaviour = models.CharField(max_length=16, blank=True, default="")  # a label; empty if it is not known
+    group = models.CharField(max_length=1, blank=True, default="")  # its letter, if versions behave differently
 
     class Meta(Work.Meta):
         constraints = [models.UniqueConstraint(fields=["case", "implementation"], name="one_run_each")]
@@ -55,6 +57,16 @@ class Run(Work):
     @property
     def is_failure(self) -> bool:
         return Outcome(self.outcome).is_failure
+
+    @property
+    def has_own_front_end(self) -> bool:
+        """Only such a run is evidence about a clang."""
+        return bool(self.compiled_by) and not self.is_borrowed and self.implementation.traits.is_toolchain
+
+    @property
+    def is_wrong_at_source(self) -> bool:
+        """Whether the IR that its clang emitted does the wrong thing, whatever the passes then make of it."""
+        return self.outcome == Outcome.MISCOMPILE and self.stage == Stage.FRONT_END
 
     @property
     def awaits_oracle(self) -> bool:
@@ -78,7 +90,8 @@ class Run(Work):
     @property
     def observation(self) -> Observation:
         major = self.implementation.major
-        return Observation(self.outcome, self.verdict, self.output_hash, self.frame_sizes, major, self.is_outdated)
+        seen = Observation(self.outcome, self.verdict, self.output_hash, self.frame_sizes, major, self.is_outdated)
+        return seen._replace(stage=self.stage, behaviour=self.behaviour, group=self.group)
 
     @property
     def is_unconfirmed(self) -> bool:

@@ -16,7 +16,7 @@ from django.db import connection
 from django.db.models import QuerySet
 
 from triage.cases.history import toolchains
-from triage.cases.models import Implementation, Inspection, OracleCheck, Run, State, Work
+from triage.cases.models import Implementation, Inspection, OracleCheck, Review, Run, State, Work
 from triage.cases.storage.chunks import chunks
 
 from . import queue
@@ -111,6 +111,9 @@ def finish(
     def checks(ids: Sequence[int]) -> QuerySet[OracleCheck]:
         return OracleCheck.objects.filter(pk__in=their_runs(ids).values("oracle"))
 
+    def reviews(ids: Sequence[int]) -> QuerySet[Review]:
+        return Review.objects.filter(case__in=ids)
+
     def inspections(ids: Sequence[int]) -> QuerySet[Inspection]:
         return Inspection.objects.filter(case__in=ids)
 
@@ -118,6 +121,7 @@ def finish(
     if oracle:
         _complete(worker, checks, case_ids, partial(progress, "Asking the oracle"))
         _complete(worker, takeable_runs, case_ids, partial(progress, "Placing the miscompiles"))
+        _complete(worker, reviews, case_ids, partial(progress, "Comparing the programs"))
     if rules:
         _complete(worker, inspections, case_ids, partial(progress, "Checking the rules"))
 

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 from django.db import transaction
 
-from triage.cases import buckets, runs
+from triage.cases import buckets, reviews, runs
 from triage.cases.history import code
 from triage.cases.models import Case, OracleCheck, OraclePair, Priority, Run, State
 from triage.cases.storage.storable import storable
@@ -81,6 +81,8 @@ def spread(check: OracleCheck) -> None:
             for run in check.runs.select_related("implementation"):
                 blame(run, check)
                 failing[run.case_id] = True
+        for run in check.runs.select_related("implementation") if check.behaviour else ():
+            reviews.note(check, run)
         runs.summarize([case_id for case_id, fails in failing.items() if fails])
 
 

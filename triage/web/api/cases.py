@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404
 from ninja import Field, File, Form, Query, Router, Schema, Status, UploadedFile
 
 from triage import intake
-from triage.cases import overview, runs, variants
+from triage.cases import overview, reviews, runs, variants
 from triage.cases.models import Case, Inspection
 from triage.cases.storage import deletion
 from triage.cases.submission import Submitted
@@ -27,6 +27,8 @@ class Result(Schema):
     message: str
     oracle: Literal["pending", "same", "different", "inconclusive"] | None
     reason: str = Field(description="Why the oracle is inconclusive, or empty.")
+    behaviour: str | None = Field(description="Equal for versions whose programs behave alike; null if not known.")
+    group: str | None = Field(description="A letter for that behaviour, where the versions differ.")
     outdated: bool = Field(description="An older corotriage judged it. It stays until a new result replaces it.")
     stage: Stage | None = Field(description="Where a fault lies; among the passes, seen from coro-split.")
     clang: str | None = Field(description="For C++, the version of the clang that was given the source.")
@@ -44,6 +46,27 @@ class Turn(Schema):
     bisect: str = Field(description="A command for a checkout of LLVM; empty unless both revisions are known.")
 
 
+class Remark(Schema):
+    file: str | None
+    line: int | None
+    message: str
+
+
+class InputFault(Remark):
+    cause: str = Field(description="The usual one, if there is one.")
+    history: list[Remark] = Field(description="Where the object was made, and where it died.")
+
+
+class Behaviour(Schema):
+    behaviour: str
+    group: str
+    implementations: list[str]
+    output: str = Field(description="Standard output; of a long one, the start.")
+    ending: str = Field(examples=["exits with status 0"])
+    parting: Remark | None = Field(description="The first thing that it does and another group does not.")
+    wrong: bool
+
+
 class CaseSummary(Schema):
     id: int
     name: str
@@ -56,6 +79,12 @@ class CaseSummary(Schema):
     timeline: str = Field(examples=["regressed in 19"])
     turns: list[Turn] = Field(description="Between which builds of one name it broke or was mended.")
     done: bool = Field(description="Nothing more is pending, the oracle included.")
+    reviewing: bool = Field(description="The programs are being compared, so the next five may change.")
+    changed: bool = Field(description="The versions' programs differ, and nothing says which are right.")
+    behaviours: list[Behaviour] = Field(description="Empty unless the programs differ, or one is wrong.")
+    expected: str | None = Field(description="What the program should print.")
+    caveat: str = Field(description="Why that is not met or not checked, where no outcome says so.")
+    input_fault: InputFault | None = Field(description="Undefined behaviour of the report's own program.")
     results: dict[str, Result] = Field(description="By implementation.")
 
 
@@ -106,11 +135,29 @@ def upload_case(
 ) -> Status[dict[str, Any]]:
     """Stores a file of IR, bitcode or C++ and runs it everywhere. Content that is there already answers 200.
 
-    Each `attachment` is one of the source's own headers, or the other file of a crash of clang.
+    Each `attachment` is one of the source's own headers, or the other file of a crash of clang. `expect`, a file or
+    text, is what the program should print.
     """
     if len(request.FILES.getlist("file")) > 1:
         raise Refusal(HTTPStatus.BAD_REQUEST, "invalid-request", "file: Send one file in each request.")
-    return stored(uploading.accept(file.name or "", file, intake.Options(**options.model_dump()), attachment or ()))
+    expected = uploading.expected_in(request)
+    submitted = uploading.accept(file.name or "", file, intake.Options(**options.model_dump()), attachment or ())
+    if expected is not None:
+        reviews.decide(submitted.case, expected=expected)
+    return stored(submitted)
+
+
+@router.post("/cases/{int:case_id}/expected", response={200: CaseSummary, 413: Error, **ERRORS})
+def decide_case(request: HttpRequest, case_id: int, behaviour: Form[str] = "") -> dict[str, Any]:
+    """Says which versions are right: by the label of their `behaviour`, or by `expect`, a file or text that the program
+    should print. With neither, what was said before is withdrawn. Ask for the case until it is `done` again."""
+    case, expected = get_object_or_404(Case, pk=case_id), uploading.expected_in(request)
+    if behaviour and expected is not None:
+        raise Refusal(HTTPStatus.BAD_REQUEST, "invalid-request", "behaviour: Send this or expect, not both.")
+    if behaviour and not reviews.is_known(case, behaviour):
+        raise Refusal(HTTPStatus.BAD_REQUEST, "invalid-request", "behaviour: No well-defined group has this label.")
+    reviews.decide(case, expected=expected, chosen=behaviour)
+    return overview.case_as_json(case)
 
 
 @router.post("/cases/{int:case_id}/variants", response={**STORED, frozenset({422, 503}): Error})

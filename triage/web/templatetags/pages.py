@@ -10,6 +10,7 @@ from django.utils.html import format_html
 from django.utils.http import urlencode
 from django.utils.safestring import SafeString
 
+from triage.cases.history.timeline import Trend
 from triage.cases.models import Implementation, Run
 from triage.running.results import Outcome
 from triage.sandbox import processes
@@ -60,6 +61,9 @@ def cell(run: Run | None) -> SafeString:
         text, classes, title = "ok?", "good unconfirmed", f"oracle: {run.reason[:200] or run.verdict or 'not asked'}"
     elif run.observation.is_too_new:
         text = "too new"
+    if run.group and run.outcome == Outcome.OK:
+        text, title = f"{text} {run.group}", f"its program has behaviour {run.group}; {title}".removesuffix("; ")
+        classes = classes.replace("good", "warn") if run.case.trend == Trend.CHANGED else classes
     if run.is_outdated:
         text, title = text + "*", f"{title} (judged by an older corotriage)".strip()
     return format_html(

@@ -15,6 +15,7 @@ from triage.cases.models import Case, Fault, Inspection, OracleCheck
 from triage.cases.storage import deletion
 from triage.web import live, verdict
 from triage.web.evidence import Evidence, faults_by_run
+from triage.web.programs import Shown
 
 PLACES_SHOWN = 40
 FINDINGS_SHOWN = 100
@@ -49,7 +50,9 @@ def case_page(request: HttpRequest, pk: int) -> HttpResponse:
         "case": case,
         "row": row,
         "state": state,
-        "verdict": verdict.verdict(case_runs, row.done),
+        "verdict": verdict.of_programs(row.programs, row.done) or verdict.verdict(case_runs, row.done),
+        "programs": row.programs,
+        "shown": Shown(row.programs),
         "turns": builds.turns([case.pk])[case.pk][::-1],
         "outdated": verdict.names(run.implementation.name for run in case_runs if run.is_outdated),
         "finished": sum(run.done for run in case_runs),

@@ -75,6 +75,7 @@ def toolchains_compared(request: HttpRequest) -> HttpResponse:
         "counts": [(each, comparison.counts[each]) for each in Change if each is not Change.UNCHANGED],
         "total": comparison.counts.total(),
         "broken": comparison.counts[Change.NEWLY_BROKEN],
+        "changed": comparison.counts[Change.BEHAVIOUR_CHANGED],
         "fixed": comparison.counts[Change.FIXED],
         "pending": comparison.counts[Change.PENDING],
         "doubtful": comparison.counts[Change.CANNOT_TELL],

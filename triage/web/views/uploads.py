@@ -11,10 +11,11 @@ from django.views.decorators.http import require_http_methods
 from django_htmx.http import HttpResponseClientRedirect
 
 from triage import intake
+from triage.cases import reviews
 from triage.cases.submission import Submitted
 from triage.web.errors import Refusal
 from triage.web.live import is_fragment
-from triage.web.uploading import accept, options_in
+from triage.web.uploading import accept, expected_in, options_in
 
 
 class Receipt(NamedTuple):
@@ -54,7 +55,11 @@ def _take(request: HttpRequest) -> list[Receipt]:
         if name in companions:
             continue
         try:
-            receipts.append(Receipt(name, accept(name, file, options, files)))
+            expected = expected_in(request)
+            submitted = accept(name, file, options, files)
+            if expected is not None:
+                reviews.decide(submitted.case, expected=expected)
+            receipts.append(Receipt(name, submitted))
         except Refusal as refusal:
             receipts.append(Receipt(name, refusal=refusal, is_pasted=file is pasted))
     return receipts

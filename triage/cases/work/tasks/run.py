@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from triage.cases import buckets, runs
+from triage.cases import buckets, reviews, runs
 from triage.cases.history.toolchains import Capabilities, fingerprint_of, judged_by, reuse_key
 from triage.cases.models import Blob, Case, OraclePair, Priority, Run
 from triage.cases.storage import deletion
@@ -150,6 +150,7 @@ def _save(
         buckets.record(run, result.signatures)
         if check:
             verdicts.blame(run, check, is_placed=is_follow_up)
+        reviews.note(check, run)
         if goes_on:
             doorbell.ring()
         if was_failing or run.is_failure:

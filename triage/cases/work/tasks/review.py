@@ -1,0 +1,73 @@
+"""Studies the programs of a case's versions, groups the runs by them, and blames those that are known to be wrong."""
+
+from typing import TYPE_CHECKING
+
+import msgspec
+from django.db import transaction
+
+from triage.cases import buckets, runs
+from triage.cases.history import code
+from triage.cases.history.toolchains import Capabilities
+from triage.cases.models import Case, Review, Run
+from triage.cases.storage.storable import storable
+from triage.cases.work import queue
+from triage.running.results import Outcome, Signature, Stage
+from triage.sandbox.limits import Limits
+
+from . import performs
+
+if TYPE_CHECKING:
+    from triage.judging.behaviours import Group
+    from triage.oracle.behaviour.values import Behaviour
+
+
+@performs(Review)
+def perform(review: Review, capabilities: Capabilities) -> None:
+    checked = review.case.runs.exclude(oracle=None).select_related("implementation", "oracle")
+    ordered = sorted(checked, key=lambda run: (run.implementation.column[:3], run.implementation.number))
+    own = [run for run in ordered if run.has_own_front_end]
+    labels = {run: run.oracle.behaviour for run in own or ordered if run.oracle and run.oracle.behaviour}
+
+    behaviours = _behaviours(review, labels, capabilities.limits)
+    studied = {
+        "studies": msgspec.to_builtins(list(behaviours.items())),
+        "studied_by": code.judging(of_splitter=False),
+        "is_of_front_ends": bool(own),
+    }
+    conclusion = Review(expected=review.expected, chosen=review.chosen, **studied).conclusion
+    fault = conclusion.input_fault
+
+    with transaction.atomic():
+        runs.lock_cases(Case.objects.filter(pk=review.case_id))
+        queue.finish(review, fault_line=fault.at.line if fault and fault.at else None, **studied)
+        for run in review.case.runs.filter(pk__in=[run.pk for run in labels]).select_related("implementation"):
+            if run.finished_at and (own or not run.compiled_by):
+                _place(run, conclusion.group_of(behaviours[labels[run]].label))
+        runs.summarize([review.case_id])
+
+
+def _behaviours(review: Review, labels: dict[Run, str], limits: Limits) -> "dict[str, Behaviour]":
+    """For each label that a check has given, what a study finds. The newest version that has it stands for all."""
+    from triage.judging import study
+
+    known = review.behaviours if review.studied_by == code.judging(of_splitter=False) else {}
+    by_text: dict[str, Behaviour] = {}
+    found = {}
+    for label, run in {label: run for run, label in labels.items()}.items():
+        blob = run.emitted or review.case.emitted or review.case.input
+        if blob.digest not in by_text:
+            by_text[blob.digest] = known.get(label) or study(blob.text, limits)
+        found[label] = by_text[blob.digest]
+    return found
+
+
+def _place(run: Run, group: "Group | None") -> None:
+    run.behaviour, run.group = (group.behaviour.label, group.letter) if group else ("", "")
+    blame = group.blame if group else None
+    if run.is_wrong_at_source:
+        run.outcome, run.message, run.stage = Outcome.OK, run.details.message, ""
+        run.sightings.all().delete()
+    if blame and run.outcome == Outcome.OK:
+        run.outcome, run.message, run.stage = Outcome.MISCOMPILE, storable(blame.message), Stage.FRONT_END
+        buckets.record(run, [Signature("miscompile", blame.signature)])
+    run.save(update_fields=["behaviour", "group", "outcome", "message", "stage"])
