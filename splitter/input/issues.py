@@ -14,7 +14,7 @@ from . import markdown, prose
 from .content import Content, listed
 from .module import is_ir
 
-LONGEST_PROSE = 2_000_000  # characters; trackers allow far fewer, and a longer text is taken as it is
+LONGEST_PROSE = 500_000  # characters; trackers allow far fewer, and a longer text is taken as it is
 MOST_BLOCKS = 1000
 INCLUDE = re.compile(r'^[ \t]*+#[ \t]*+include[ \t]*+[<"]', re.MULTILINE)
 OWN_INCLUDE = re.compile(r'^[ \t]*+#[ \t]*+include[ \t]*+"([^"\n]+)"', re.MULTILINE)
@@ -121,7 +121,7 @@ def _stretches(content: Content, *, is_cpp: bool) -> list[Content]:
 def _ir_block(content: Content) -> Block:
     text = content.text
     is_unsplit = "presplit" in text or ("@llvm.coro.id" in text and not SPLIT.search(text))
-    is_complete = bool(re.search(r"^\s*+declare [^@\n]*+@llvm\.coro\.", text, re.MULTILINE))
+    is_complete = bool(re.search(r"^[ \t]*+declare [^@\n]*+@llvm\.coro\.", text, re.MULTILINE))
     if "define " not in text:
         rank = Rank.SNIPPET
     elif is_unsplit:

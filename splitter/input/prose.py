@@ -8,14 +8,16 @@ import textwrap
 from collections.abc import Iterator
 from enum import Enum, auto
 
+from splitter.ir.strings import STRING_OR_COMMENT
+
 from .content import Content
 from .module import IR_LINE
 
 LONGEST_LINE = 1000  # of a longer one, only the start says what it is
 KEYWORDS = (
-    "auto|bool|char|class|concept|const|consteval|constexpr|decltype|double|enum|explicit|export|extern|float|inline|int"
-    "|long|namespace|noexcept|requires|short|signed|static|static_assert|struct|template|thread_local|typedef|typename"
-    "|union|unsigned|using|void"
+    "auto|bool|char|class|concept|const|consteval|constexpr|decltype|double|enum|explicit|export|extern|float|inline"
+    "|int|long|namespace|noexcept|requires|short|signed|static|static_assert|struct|template|thread_local|typedef"
+    "|typename|union|unsigned|using|void"
 )
 #: What a compiler, a debugger, a shell or a patch prints.
 OUTPUT = re.compile(
@@ -29,13 +31,17 @@ SENTENCE = re.compile(r"[A-Z][a-z']*+,?(?: [^ ;={}]++){3,}(?<=[.:?!])$")
 WORDS = re.compile(rf"(?<!\S)(?:(?!(?:{KEYWORDS})\b)[A-Za-z][a-z']*+,?(?: |$)){{3}}")
 PROSE_MARKS = re.compile(r"`|^#++ |^\*\*|^</?\w+>|[^.]\.$|[?!]$|^[^(]*[^:]:$|^[A-Z][\w ]*+: |^[\w/-]+\.\w{1,3}$")
 CAPTION = re.compile(r"(?:[A-Z][a-z]++|\d[\d.]*+)(?>(?: [\w.+-]++)*)")
-DIRECTIVE = re.compile(r"#\s*+(?:include|define|undef|if|ifn?def|el(?:se|if)\w*|endif|pragma|error|line|\d+ \")\b")
+DIRECTIVE = re.compile(
+    r"#\s*+(?:include|define|undef|if|ifn?def|el(?:se|if)\w*|endif|pragma|error|warning|embed|line|\d+ \")\b"
+)
 DECLARATION = re.compile(rf"(?:{KEYWORDS})\b|\[\[|(?:[\w:]++[<(]|[\w:<>,*&]++ [*&]*+[\w:]++ ?\()|.*[;{{]$")
-#: Comments and literals. One that does not end runs to the end of the text.
+#: Comments and literals, also those that do not end.
 CPP_TEXT = re.compile(
-    r"""//[^\n]*+|/\*.*?(?:\*/|\Z)|\bR"(\w{0,16})\(.*?(?:\)\1"|\Z)|"(?>(?:[^"\\\n]|\\.)*)"|'(?:[^'\\\n]|\\[^'\n]{0,8}|\\')'""",
+    r"""//[^\n]*+|/\*.*?(?:\*/|\Z)|\bR"(\w{0,16})\(.*?(?:\)\1"|\Z)"""
+    r"""|"(?>(?:[^"\\\n]|\\.)*)"?|'(?:[^'\\\n]|\\[^'\n]{0,8}|\\')'""",
     re.DOTALL,
 )
+IR_TEXT = re.compile(STRING_OR_COMMENT)
 OPENED = re.compile(r'/\*|R"(\w{0,16})\(')
 
 
@@ -75,18 +81,25 @@ def _is_prose(code: str) -> bool:
 
 
 def _ir_kinds(lines: list[str]) -> Iterator[Kind]:
-    is_in_function = False
-    for whole in lines:
-        line = whole.strip()[:LONGEST_LINE]
-        if line.startswith(";") or IR_LINE.match(line):
-            is_in_function = is_in_function or (line.startswith("define") and not whole.rstrip().endswith("}"))
-            yield Kind.EDGE
-        elif OUTPUT.match(line) or SENTENCE.match(line) or (not is_in_function and _is_prose(line)):
-            is_in_function = False
+    depth = 0
+    for line in lines:
+        if not line.strip():
+            yield Kind.NEUTRAL
+            continue
+        code = IR_TEXT.sub(lambda found: '""' * found[0].startswith('"'), line).strip()
+        start = code[:LONGEST_LINE]
+        is_sure = not code or IR_LINE.match(start)
+        if not is_sure and (SENTENCE.match(start) or (not depth and (OUTPUT.match(start) or _is_prose(start)))):
+            depth = 0
             yield Kind.FOREIGN
-        else:
-            yield Kind.EDGE if line and is_in_function else Kind.NEUTRAL
-            is_in_function = is_in_function and not line.startswith("}")
+            continue
+        is_continued = line[0].isspace() and code.endswith((")", "]", "}", ">"))
+        yield Kind.EDGE if is_sure or depth or is_continued else Kind.NEUTRAL
+        depth = _depth_after(code, depth)
+
+
+def _depth_after(code: str, depth: int) -> int:
+    return max(0, depth + sum(map(code.count, "{([")) - sum(map(code.count, "})]")))
 
 
 def _cpp_kinds(lines: list[str]) -> Iterator[Kind]:
@@ -110,7 +123,7 @@ def _cpp_kinds(lines: list[str]) -> Iterator[Kind]:
         awaited = awaited or _awaited_after(line)
         is_continued = is_directive and line.endswith("\\")
         if not is_directive:
-            depth = max(0, depth + sum(map(code.count, "{(")) - sum(map(code.count, "})")))
+            depth = _depth_after(code, depth)
 
 
 def _is_foreign(line: str, code: str, depth: int, *, is_last: bool) -> bool:

@@ -72,6 +72,13 @@ def test_no_line_of_a_real_program_is_taken_for_prose(take, source):
     assert take(f"It fails:\n{text}\nAny idea?").unit.text.strip() == text.strip()
 
 
+@pytest.mark.parametrize("module", sorted(CORPUS.glob("cases/*.ll")), ids=lambda path: path.name)
+def test_nor_is_a_line_of_a_module(take, module):
+    table = "@table = constant <{ i32, i32 }>\n  <{ i32 1, ; where the context starts\n     i32 64 ; its size\n}>\n"
+    text = module.read_text() + table
+    assert take(f"It fails:\n{text}\nAny idea?").text == take(text).text == take(text, "a.ll").text
+
+
 def test_it_says_what_was_taken_and_what_was_left(take):
     end = 5 + CODE.count("\n")
     assert take(FORMS["with its output"]).notes[:2] == (
