@@ -41,6 +41,7 @@ CPP_TEXT = re.compile(
     r"""|"(?>(?:[^"\\\n]|\\.)*)"?|'(?:[^'\\\n]|\\[^'\n]{0,8}|\\')'""",
     re.DOTALL,
 )
+IR_CONTINUED = re.compile(r'<?\{|\[(?:\d|ptr |i\d)|c""|(?:ptr|i\d+|personality|align|section)\b')
 IR_TEXT = re.compile(STRING_OR_COMMENT)
 OPENED = re.compile(r'/\*|R"(\w{0,16})\(')
 
@@ -81,7 +82,7 @@ def _is_prose(code: str) -> bool:
 
 
 def _ir_kinds(lines: list[str]) -> Iterator[Kind]:
-    depth = 0
+    depth, kind = 0, Kind.NEUTRAL
     for line in lines:
         if not line.strip():
             yield Kind.NEUTRAL
@@ -89,13 +90,14 @@ def _ir_kinds(lines: list[str]) -> Iterator[Kind]:
         code = IR_TEXT.sub(lambda found: '""' * found[0].startswith('"'), line).strip()
         start = code[:LONGEST_LINE]
         is_sure = not code or IR_LINE.match(start)
-        if not is_sure and (SENTENCE.match(start) or (not depth and (OUTPUT.match(start) or _is_prose(start)))):
-            depth = 0
-            yield Kind.FOREIGN
-            continue
-        is_continued = line[0].isspace() and code.endswith((")", "]", "}", ">"))
-        yield Kind.EDGE if is_sure or depth or is_continued else Kind.NEUTRAL
-        depth = _depth_after(code, depth)
+        if not is_sure and (SENTENCE.match(start) or "`" in start):
+            kind = Kind.FOREIGN
+        elif is_sure or depth or (kind is Kind.EDGE and IR_CONTINUED.match(start)):
+            kind = Kind.EDGE
+        else:
+            kind = Kind.FOREIGN if OUTPUT.match(start) or _is_prose(start) else Kind.NEUTRAL
+        depth = _depth_after(code, depth) if kind is Kind.EDGE else 0
+        yield kind
 
 
 def _depth_after(code: str, depth: int) -> int:

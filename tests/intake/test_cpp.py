@@ -1,3 +1,5 @@
+import subprocess
+
 import pytest
 
 from splitter.ir.errors import IRError
@@ -80,3 +82,48 @@ def test_without_a_clang_it_says_how_to_get_one(tmp_path, monkeypatch):
     registry = Registry(tmp_path)
     with pytest.raises(IRError, match="toolchains install --clang"):
         intake.admitted(intake.read(SOURCE.encode(), "report.cpp", registry=registry), registry)
+
+
+TASK = """#include <coroutine>
+struct Task {
+  struct promise_type {
+    Task get_return_object() { return {std::coroutine_handle<promise_type>::from_promise(*this)}; }
+    std::suspend_never initial_suspend() { return {}; }
+    std::suspend_always final_suspend() noexcept { return {}; }
+    void return_value(int given) { value = given; }
+    void unhandled_exception() {}
+    int value;
+  };
+  std::coroutine_handle<promise_type> handle;
+};
+struct Transfer : std::suspend_always {
+  std::coroutine_handle<> await_suspend(std::coroutine_handle<>) { return std::noop_coroutine(); }
+};
+Task task() { co_await Transfer{}; co_return 42; }
+int main() {
+  auto handle = task().handle;
+  if (handle == nullptr || handle != handle || handle.done()) return 1;
+  handle();
+  int value = handle.promise().value;
+  handle.destroy();
+  return value;
+}
+"""
+
+
+def test_another_platforms_source_gets_a_coroutine_header_that_works(read, tmp_path):
+    report = read(TASK, "report.cpp", async_exceptions=True)
+    assert "presplitcoroutine" in report.text and "windows-msvc" in report.text
+    assert not intake.varied(report.unit, intake.Options(flags="-O1")).unit.headers
+
+    (tmp_path / "coroutine").write_text(report.unit.headers["stand-ins/coroutine"])
+    command = ["clang++-22", "-std=c++20", "-nostdinc++", "-I.", "-xc++", "-"]
+    subprocess.run(command, input=TASK, text=True, cwd=tmp_path, check=True)
+    assert subprocess.run([tmp_path / "a.out"], check=False).returncode == 42
+
+
+def test_a_target_without_headers_names_the_way_out(read):
+    source = "// RUN: clang++ --target=arm64-apple-macosx %s\n#include <vector>\n"
+    with pytest.raises(IRError, match="the target `host`"):
+        read(source, "report.cpp")
+    assert read(source, "report.cpp", target="host").unit.flags.target == ""

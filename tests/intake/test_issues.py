@@ -115,7 +115,7 @@ def test_it_says_what_was_taken_and_what_was_left(take):
     ],
 )
 def test_the_flags_are_those_of_the_failing_command(take, words, flags):
-    assert str(take(f"{FENCED}\n{words}\n").unit.flags) == flags
+    assert intake.typed_flags(take(f"{FENCED}\n{words}\n").unit.flags) == flags
 
 
 def test_options_come_after_the_issues_command(take):
@@ -133,6 +133,11 @@ def test_a_header_in_a_block_of_its_own_is_taken_along(take):
     source = '#include "lib/task.h"\nTask f() { co_return one(); }\n'
     unit = take(f"`task.h`:\n```cpp\n{header}```\n`main.cpp`:\n```cpp\n{source}```").unit
     assert (unit.text, unit.headers) == (source, {"lib/task.h": header})
+
+
+def test_an_issue_with_only_a_link_says_so(take):
+    with pytest.raises(IRError, match=r"line 2: there is no code here, only a link"):
+        take("Reproducer:\nhttps://godbolt.org/z/abc123\n")
 
 
 def test_two_programs_are_refused_with_their_lines(take):

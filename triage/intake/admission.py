@@ -39,6 +39,8 @@ def refusal(rejection: Rejection, unit: Unit, first_line: int = 1) -> IRError:
     message = outcomes.one_line(rejection.message)
     if "file not found" in message or "Permission denied" in message:
         message += "; send its own headers with it, or the preprocessed file (clang++ -E)"
+        if unit.flags.target:
+            message += f". The headers of {unit.flags.target} may not be here: the target `host` has this machine's"
     if rejection.path == unit.path and not unit.is_preprocessed:
         return IRError(message, rejection.line + first_line - 1, rejection.column)
     return IRError(str(rejection._replace(message=message)))

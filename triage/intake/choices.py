@@ -71,6 +71,8 @@ def _level(options: Options) -> str:
 
 def _target(options: Options, flags: Flags) -> str:
     target = options.target.strip() or flags.target or (WINDOWS if options.async_exceptions else "")
+    if target == "host" and not options.async_exceptions:
+        return ""
     if target and not TARGET.fullmatch(target):
         raise IRError(f"{options.target!r} is not a target triple, such as {WINDOWS}")
     if options.async_exceptions and "windows" not in target and "win32" not in target:

@@ -14,6 +14,7 @@ from . import choices, crash_scripts, run_lines
 from .commands import Reported
 from .names import CPP_ENDINGS, ends_in, stem_of
 from .neighbours import Neighbours
+from .other_targets import with_stand_in
 from .report import Options, Report
 
 #: A crashing clang leaves either its preprocessor's output, or the source with each #include written out.
@@ -46,7 +47,9 @@ def varied(unit: Unit, options: Options) -> Report:
     """Typed flags replace the unit's. It keeps its headers' folders, and its standard and level if none is typed."""
     kept = unit.flags.only(f"{SEARCH.pattern}|{LEVEL.pattern}|-std=.*") if options.flags.strip() else unit.flags
     flags, passes, notes = choices.settle(replace(options, passes=run_lines.checked_pipeline(options.passes)), kept)
-    return Report("", passes, notes, Unit(unit.path, unit.text, flags, unit.headers, unit.is_preprocessed))
+    return Report(
+        "", passes, notes, with_stand_in(Unit(unit.path, unit.text, flags, unit.headers, unit.is_preprocessed))
+    )
 
 
 def typed_flags(flags: Flags) -> str:
@@ -75,5 +78,5 @@ def _report(
     path = source_path(posixpath.basename(name).removesuffix(".txt"))
     unit = Unit(path, source_text(content.text), flags, {}, is_preprocessed)
     if neighbours and not is_preprocessed:
-        unit = neighbours.completed(unit)
+        unit = with_stand_in(neighbours.completed(unit))
     return Report("", passes, (*content.notes, *(reported.notes if reported else ()), *notes), unit, content.first_line)

@@ -4,6 +4,7 @@ import re
 
 from splitter import input
 from splitter.input import Content
+from splitter.ir.errors import IRError
 from triage.running.pipelines import STANDARD_PIPELINE
 
 from . import cpp, crash_scripts, run_lines
@@ -11,10 +12,12 @@ from .names import CPP_ENDINGS, ends_in
 from .neighbours import Neighbours, Uploaded
 from .report import Options, Report
 
+EXPLORER = re.compile(r"(?:godbolt\.org|compiler-explorer\.com)/z/\w{1,30}")
+
 
 def report_of(content: Content, name: str, options: Options, neighbours: Neighbours) -> Report:
     if _is_plain_ir(content.text, name):
-        return _of_ir(content, options.passes)
+        return _of_ir(content, options)
     from splitter.input import issues
 
     from . import issue_commands
@@ -26,8 +29,12 @@ def report_of(content: Content, name: str, options: Options, neighbours: Neighbo
 
     opt_call = issue_commands.opt_call(content) if len(content.text) <= issues.LONGEST_PROSE else None
     found = issues.reproducer(content, reads_prose=True, prefers_ir=bool(opt_call) or ends_in(name, (".ll",)))
+    if not (found.is_cpp or input.is_ir(found.content.text)) and (link := EXPLORER.search(content.text)):
+        raise IRError(
+            f"there is no code here, only a link: copy the source from {link[0]}", content.line_at(link.start())
+        )
     if not found.is_cpp:
-        return _of_ir(found.content, options.passes, opt_call if found.lines else None)
+        return _of_ir(found.content, options, opt_call if found.lines else None)
     if not found.lines:
         return cpp.of_source(content, name, options, neighbours)
     if found.headers:
@@ -60,9 +67,11 @@ def _can_be_cpp(text: str) -> bool:
     return not fence or bool(re.search(r"(?m)^[ \t]*+#(?:if|include)|[;{}][ \t]*+$", code[: fence.start()]))
 
 
-def _of_ir(content: Content, passes: str, opt_call: tuple[int, list[str]] | None = None) -> Report:
+def _of_ir(content: Content, options: Options, opt_call: tuple[int, list[str]] | None = None) -> Report:
     content = input.as_ir(content)
-    text, notes = content.text, content.notes
+    text, notes, passes = content.text, content.notes, options.passes
+    if options.flags.strip() or options.level.strip():
+        notes = (*notes, "This is IR, so the flags and the level have no effect: the pipeline says what is run.")
     run_line = run_lines.find(text, content.first_line, wants_pipeline=not passes)
     if opt_call and not run_line:
         run_line = run_lines.of_call(*opt_call, "the command", wants_pipeline=not passes)
