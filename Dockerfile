@@ -23,9 +23,7 @@ RUN export COROTRIAGE_HOME=/opt/llvm RATTLER_CACHE_DIR=/tmp/packages \
     && chmod a+rx /opt/llvm \
     && rm -rf /tmp/packages /opt/llvm/store.sqlite3*
 
-# The sandbox starts each child through setpriv, so that it ends with its worker.
-RUN test -x /usr/bin/setpriv \
-    && useradd --uid 10001 --home-dir /data --no-create-home corotriage \
+RUN useradd --uid 10001 --home-dir /data --no-create-home corotriage \
     && install -d -o corotriage -g corotriage -m 700 /data
 
 USER 10001

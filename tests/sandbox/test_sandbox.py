@@ -1,3 +1,4 @@
+import errno
 import os
 import signal
 import socket
@@ -9,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from triage.sandbox import processes
+from triage.sandbox import children, confinement, limits, orphans, processes
 from triage.sandbox.errors import InfrastructureError
 from triage.sandbox.limits import MEGABYTE, Limits
 from triage.sandbox.processes import Grants
@@ -116,13 +117,78 @@ def test_a_full_disk_is_our_failure(monkeypatch):
         processes.run(["/bin/cat"], b"text", Grants(), Limits())
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has a parent-death signal")
-def test_a_child_ends_with_its_parent():
+def test_a_child_and_all_that_it_started_end_with_its_parent():
     program = (
-        "import os, time; from triage.sandbox import limits, processes\n"
-        "child = processes.Child(['/bin/sleep', '30'], (0, 2, 2), processes.Grants(), limits.Limits())\n"
-        "while b'/bin/sh' in open(f'/proc/{child.pid}/cmdline', 'rb').read(): time.sleep(0.01)\n"
-        "print(child.pid, flush=True); os.kill(os.getpid(), 9)"
+        "import os; from triage.sandbox import limits, processes\n"
+        "reading, writing = os.pipe()\n"
+        "command = ['/bin/sh', '-c', 'sleep 30 & echo $$ $!; wait']\n"
+        "processes.Child(command, (0, writing, writing), processes.Grants(), limits.Limits())\n"
+        "os.write(1, os.read(reading, 100)); os.kill(os.getpid(), 9)"
     )
-    parent = subprocess.run([sys.executable, "-c", program], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
-    assert has_ended(int(parent.stdout))
+    parent = subprocess.run([sys.executable, "-c", program], capture_output=True, env={**os.environ, "PATH": ""})
+    assert [has_ended(int(pid)) for pid in parent.stdout.split()] == [True, True]
+
+
+def test_a_watcher_that_was_killed_is_replaced():
+    shell("true")
+    first = orphans.WATCHER._process
+    first.kill()
+    first.wait()
+    assert shell("true").succeeded
+    assert orphans.WATCHER._process.poll() is None
+
+
+def test_where_memory_cannot_be_limited_no_limit_is_claimed(monkeypatch):
+    monkeypatch.setattr(sys, "platform", "darwin")
+    assert shell("ulimit -v", memory=300 * MEGABYTE).stdout != "307200\n"
+    assert (Limits().memory_message, limits.in_words()) == ("ran out of memory", "in time, not in memory")
+
+
+def python(script, *arguments, read=()):
+    command = [os.path.realpath(sys.executable), "-I", "-S", "-c", script, *map(str, arguments)]
+    return processes.run(command, b"", Grants(read=(*children.python_files(), *read)), Limits())
+
+
+@confining
+@pytest.mark.parametrize("kind", ["AF_INET, SOCK_STREAM", "AF_INET, SOCK_DGRAM", "AF_UNIX, SOCK_DGRAM"])
+def test_a_child_gets_no_socket_even_without_landlock(monkeypatch, kind):
+    monkeypatch.setattr(confinement, "has_landlock", lambda: False)
+    assert "PermissionError" in python(f"from socket import *; socket({kind})").stderr
+
+
+@confining
+def test_a_child_cannot_trace_even_its_own_child():
+    script = (
+        "import ctypes, os, time\n"
+        "if not (pid := os.fork()): time.sleep(5)\n"
+        "print(ctypes.CDLL(None, use_errno=True).ptrace(0x4206, pid, 0, 0), ctypes.get_errno())"  # PTRACE_SEIZE
+    )
+    assert python(script).stdout == f"-1 {errno.EACCES}\n"
+
+
+@confining
+def test_a_child_has_no_capability_and_the_caller_keeps_its_own():
+    def capabilities(status):
+        return [int(line.split()[1], 16) for line in status.splitlines() if line.startswith(("CapEff", "CapPrm"))]
+
+    before = capabilities(Path("/proc/thread-self/status").read_text())
+    assert capabilities(shell("cat /proc/self/status", grants=Grants(read=("/proc",))).stdout) == [0, 0]
+    assert capabilities(Path("/proc/thread-self/status").read_text()) == before
+
+
+@confining
+def test_a_child_cannot_change_the_mode_of_a_file(tmp_path):
+    (tmp_path / "file").touch(0o600)
+    shell('chmod 666 "$1"', tmp_path / "file", grants=Grants(read=(str(tmp_path),)))
+    assert (tmp_path / "file").stat().st_mode & 0o777 == 0o600
+
+
+@confining
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a folder away")
+def test_root_can_use_a_toolchain_in_another_users_private_folder(tmp_path):
+    home = tmp_path / "home"
+    home.mkdir(0o700)
+    for name in ("granted", "other"):
+        (home / name).write_text(name)
+    os.chown(home, 12345, 12345)
+    assert shell('cat "$@"', *home.iterdir(), grants=Grants(read=(str(home / "granted"),))).stdout == "granted"

@@ -61,7 +61,7 @@ def stored_case(case_id: int) -> "Case":
 def say_what_is_missing(*, is_installing: bool = False) -> None:
     """Warns of what this machine lacks, for a process that is about to run cases."""
     from triage.cases.history import toolchains
-    from triage.sandbox import processes
+    from triage.sandbox import limits, processes
 
     if is_installing:
         click.echo("Installing the newest LLVM releases in the background. The page shows the progress.", err=True)
@@ -72,7 +72,7 @@ def say_what_is_missing(*, is_installing: bool = False) -> None:
             err=True,
         )
     if not processes.is_confining():
-        click.echo("This kernel has no Landlock: runs have time and memory limits, but no sandbox.", err=True)
+        click.echo(f"There is no sandbox without Landlock and seccomp. Runs are limited {limits.in_words()}.", err=True)
 
 
 def say_what_is_disputed(capabilities: "Capabilities", names: Iterable[str]) -> None:

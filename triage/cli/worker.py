@@ -19,7 +19,7 @@ def command() -> None:
     if not settings.BROKER_URL:
         raise click.UsageError("CELERY_BROKER_URL is not set. Without a broker, `corotriage serve` is its own worker.")
     if not processes.is_confining() and Account.objects.exists():
-        raise click.UsageError("this kernel has no Landlock to confine uploads with, so it cannot work for a team")
+        raise click.UsageError("this system lacks Landlock or seccomp to confine uploads, so it cannot work for a team")
 
     worker = LocalWorker()
     worker.sweep()

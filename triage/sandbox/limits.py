@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from dataclasses import dataclass
 
 from splitter.size_limit import DEFAULT_FILE_SIZE, file_size_limit
@@ -31,7 +32,7 @@ class Limits:
 
     @property
     def memory_message(self) -> str:
-        return f"needs more than {in_megabytes(self.memory)} of memory"
+        return f"needs more than {in_megabytes(self.memory)} of memory" if can_limit_memory() else "ran out of memory"
 
     @property
     def output_message(self) -> str:
@@ -39,6 +40,16 @@ class Limits:
 
 
 DEFAULT_LIMITS = Limits()
+
+
+def can_limit_memory() -> bool:
+    """macOS refuses to limit a process's address space."""
+    return sys.platform != "darwin"
+
+
+def in_words() -> str:
+    """The limits that hold on this system."""
+    return "in time and memory" if can_limit_memory() else "in time, not in memory"
 
 
 def from_environment() -> Limits:

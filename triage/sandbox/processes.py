@@ -1,18 +1,15 @@
 """Starts a child process that can read only what it is granted, write nothing, and reach no one.
 
-Landlock confines the thread that applies it, and every process that this thread starts. So each child
-has a throw-away thread that confines itself, starts the child and waits for it. That is quicker than
+Confinement holds for the thread that applies it, and every process that this thread starts. So each
+child has a throw-away thread that confines itself, starts the child and waits for it. That is quicker than
 `preexec_fn`, and it lets a caller wait with a time limit and without polling.
 """
 
 import contextlib
-import ctypes
 import functools
 import os
-import shutil
 import signal
 import subprocess
-import sys
 import tempfile
 import threading
 import time
@@ -21,17 +18,16 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import IO
 
-from . import clock
+from . import clock, confinement, orphans
 from .errors import InfrastructureError
-from .limits import Limits
+from .limits import Limits, can_limit_memory
 
 # Programs and libraries, and none of the places where people keep data: not /usr/local, /opt or /etc as a whole.
 SYSTEM_PATHS = ("/bin", "/lib", "/lib64", "/usr/bin", "/usr/lib", "/usr/lib64", "/usr/local/lib", "/dev/zero")
-LAUNCH_PATHS = ("/bin/sh", "/bin/setpriv", "/usr/bin/setpriv", "/etc/ld.so.cache", "/dev/urandom")
+LAUNCH_PATHS = ("/bin/sh", "/etc/ld.so.cache", "/dev/urandom")
 SIGNALS_FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 SIGNAL_NAMES = {known.value: known.name for known in signal.Signals}
 SHELL_COULD_NOT_START_IT = (126, 127)
-PR_SET_DUMPABLE = 4
 
 
 @dataclass(frozen=True)
@@ -61,17 +57,9 @@ class Finished:
         return self.status == 0 and not self.timed_out and not self.flooded
 
 
-@functools.cache
 def is_confining() -> bool:
-    """Whether this kernel has Landlock. Without it children run with limits alone."""
-    if sys.platform != "linux":
-        return False
-    import landlockpy
-
-    try:
-        return landlockpy.supported()
-    except OSError:  # a container's system call filter answers EPERM
-        return False
+    """Whether this kernel has Landlock and seccomp. Without them children can reach files or the network."""
+    return confinement.has_landlock() and confinement.has_seccomp()
 
 
 @functools.lru_cache(maxsize=64)
@@ -121,6 +109,7 @@ class Child:
         started: Future[subprocess.Popen[bytes]] = Future()
         arguments = (_limited(command, limits), stdio, grants, started)
         try:
+            orphans.WATCHER.start()
             threading.Thread(target=self._keep, args=arguments, name="sandbox", daemon=True).start()
             self._process = started.result()
         except (OSError, RuntimeError) as error:
@@ -154,10 +143,9 @@ class Child:
         grants: Grants,
         started: "Future[subprocess.Popen[bytes]]",
     ) -> None:
-        """The parent-death signal follows the thread that started the child, so this one stays until the end."""
         try:
-            if is_confining():
-                _confine_this_thread(grants)
+            read = (*LAUNCH_PATHS, *grants.system, *grants.read)
+            confinement.confine_this_thread(read, (os.devnull, *grants.write))
             process = subprocess.Popen(
                 command,
                 stdin=stdio[0],
@@ -170,49 +158,20 @@ class Child:
         except Exception as error:
             started.set_exception(error)
             return
-        started.set_result(process)
-        process.wait()
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, signal.SIGKILL)  # what it left behind
+        with orphans.WATCHER.watching(process.pid):
+            started.set_result(process)
+            process.wait()
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.pid, signal.SIGKILL)  # what it left behind
         self._ended.set()
 
 
 def _limited(command: Sequence[str], limits: Limits) -> list[str]:
     """The shell sets the limits, as `prlimit` is Linux's alone. The command is its arguments, never its script."""
     blocks = -(-limits.output // 512)
-    script = f'ulimit -c 0; ulimit -f {blocks}; ulimit -v {limits.memory // 1024} 2>&-; unset PWD; exec "$@"'
-    return [*_dying_with_parent(), "/bin/sh", "-c", script, "sh", *command]
-
-
-@functools.cache
-def _dying_with_parent() -> tuple[str, ...]:
-    setpriv = shutil.which("setpriv", path="/usr/bin:/bin")
-    return (setpriv, "--pdeathsig", "KILL") if setpriv else ()
-
-
-def _confine_this_thread(grants: Grants) -> None:
-    from landlockpy import AccessFS, Ruleset, Scope
-
-    _forbid_tracing()
-    read_file = AccessFS.READ_FILE | AccessFS.EXECUTE
-    read_folder = read_file | AccessFS.READ_DIR
-    write_file = AccessFS.READ_FILE | AccessFS.WRITE_FILE | AccessFS.TRUNCATE
-    write_folder = write_file | AccessFS.READ_DIR | AccessFS.MAKE_REG | AccessFS.REMOVE_FILE
-    with Ruleset(scoped=Scope.ABSTRACT_UNIX_SOCKET | Scope.SIGNAL) as ruleset:
-        for paths, for_file, for_folder in (
-            ((*LAUNCH_PATHS, *grants.system, *grants.read), read_file, read_folder),
-            ((os.devnull, *grants.write), write_file, write_folder),
-        ):
-            for path in paths:
-                with contextlib.suppress(FileNotFoundError, NotADirectoryError):
-                    ruleset.allow_path(path, for_folder if os.path.isdir(path) else for_file)
-        ruleset.restrict()
-
-
-@functools.cache
-def _forbid_tracing() -> None:
-    """Landlock lets a child trace the thread that shares its sandbox, and that thread shares our memory."""
-    ctypes.CDLL(None).prctl(PR_SET_DUMPABLE, 0, 0, 0, 0)
+    memory = f"ulimit -v {limits.memory // 1024} 2>&-; " if can_limit_memory() else ""  # it fails under a lower limit
+    script = f'ulimit -c 0; ulimit -f {blocks}; {memory}unset PWD; exec "$@"'
+    return ["/bin/sh", "-c", script, "sh", *command]
 
 
 def scratch_file() -> IO[bytes]:

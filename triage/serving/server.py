@@ -40,7 +40,7 @@ def reason_not_to_serve(listener: socket.socket) -> str | None:
     if not is_shared(listener):
         return None
     if not processes.is_confining():
-        return "this kernel has no Landlock to confine uploads with, so the server cannot be shared"
+        return "this system lacks Landlock or seccomp to confine uploads, so the server cannot be shared"
     if not Account.objects.exists():
         return "a server that other machines can reach needs accounts. Make one with: corotriage accounts add NAME"
     return None
