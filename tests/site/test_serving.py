@@ -1,8 +1,17 @@
 """The server and workers as real processes, on SQLite alone and on real Redis and PostgreSQL."""
 
+import contextlib
 import json
+import os
+import shutil
 import signal
+import subprocess
+import tempfile
+from pathlib import Path
 
+import pytest
+
+from tests.fixtures import services
 from tests.fixtures.services import wait_for
 from tests.llvm import CORPUS
 
@@ -59,3 +68,67 @@ def test_workers_on_redis_and_postgresql_take_only_what_they_can_do(machine, red
 def test_a_worker_needs_a_broker(machine):
     done = machine(opts=[]).run("worker")
     assert done.returncode == 2 and "CELERY_BROKER_URL" in done.stderr
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can be another user")
+def test_without_accounts_another_user_of_the_machine_is_refused(machine):
+    laptop = machine(opts=[])
+    server = laptop.serve()
+    case = server.upload("private.ll", SOUND)
+    port = server.url.rpartition(":")[2]
+
+    def answer(request, user):
+        script = f"exec 3<>/dev/tcp/127.0.0.1/{port}; cat >&3; cat <&3"
+        text = f"{request} HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n"
+        return subprocess.run(
+            ["bash", "-c", script], input=text, user=user, cwd="/", capture_output=True, text=True
+        ).stdout
+
+    for request in ("GET /", "GET /api/cases", f"DELETE /api/cases/{case['id']}"):
+        refusal = answer(request, 12345)
+        assert refusal.startswith("HTTP/1.1 403") and "only the user who started it" in refusal
+    assert "private.ll" in answer("GET /api/cases", 0)
+    assert answer("GET /health", 12345).startswith("HTTP/1.1 200")
+
+
+def test_jobs_that_wait_for_a_child_hold_no_connection(machine, redis_server, postgresql):
+    import psycopg
+
+    jobs, database = 14, postgresql.new_database()
+    host = machine(opts=[], DATABASE_URL=database, CELERY_BROKER_URL=redis_server.url, COROTRIAGE_JOBS=str(jobs))
+    slow = host.folder / "bin" / "opt-22"
+    slow.write_text(
+        '#!/bin/sh\ncase "$*" in *coro-split*) /bin/grep -q @slow && exec /bin/sleep 97;; esac\n'
+        f'exec {os.path.realpath(shutil.which("opt-22"))} "$@"\n'
+    )
+    slow.chmod(0o755)
+    worker, server = host.worker(), host.serve()
+    for number in range(jobs):
+        server.upload(f"{number}.ll", f"{SOUND}\n@slow = global i32 {number}\n")
+    server.stop()
+
+    def sleepers():
+        threads = Path(f"/proc/{worker.popen.pid}/task").glob("*/children")
+        with contextlib.suppress(OSError):
+            children = [pid for thread in threads for pid in thread.read_text().split()]
+            return sum(b"sleep" in Path(f"/proc/{pid}/cmdline").read_bytes() for pid in children)
+
+    wait_for(lambda: sleepers() == jobs, "all jobs to run")
+    with psycopg.connect(database, autocommit=True) as watcher:
+        others = "SELECT count(*) - 1 FROM pg_stat_activity WHERE datname = current_database()"
+        wait_for(lambda: watcher.execute(others).fetchone()[0] == 1, "all but the sweep's to close", seconds=30)
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only for root does PostgreSQL run as another user")
+def test_postgresql_starts_for_root_in_a_clone_under_a_private_folder(tmp_path, monkeypatch):
+    clone = tmp_path / "private"
+    (clone / "bin").mkdir(parents=True)
+    (clone / "bin" / "postgres").touch()
+    clone.chmod(0o700)
+    monkeypatch.setattr(services, "SERVICES", clone)
+    with tempfile.TemporaryDirectory() as folder:
+        server = services.PostgreSQL(Path(folder)).start()
+        try:
+            assert server.new_database()
+        finally:
+            server.stop()

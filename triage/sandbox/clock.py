@@ -7,7 +7,8 @@ sleeps is charged tick by tick, so that it ends too, and a pause of any length c
 import contextlib
 import glob
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 
 from .errors import InfrastructureError
 
@@ -15,10 +16,33 @@ TICKS = 10
 LONGEST_TICK = 1.0
 #: A child that has not had its time after this many times as long is not being run at all.
 PATIENCE = 50
+#: A wait is long after this many seconds. Letting go of something for a shorter one would cost more than it saves.
+MOMENT = 0.05
+
+Surroundings = Callable[[], contextlib.AbstractContextManager[None]]
+
+_surroundings: ContextVar[Surroundings] = ContextVar("surroundings", default=contextlib.nullcontext)
+
+
+@contextlib.contextmanager
+def long_waits_within(surroundings: Surroundings) -> Iterator[None]:
+    """Lets this thread give up something scarce whenever it waits long for a child."""
+    token = _surroundings.set(surroundings)
+    try:
+        yield
+    finally:
+        _surroundings.reset(token)
 
 
 def wait_within(seconds: float, session: int, wait: Callable[[float], bool]) -> bool:
     """Whether `wait`, which waits at most the time given, succeeds before the session's processes have had theirs."""
+    if wait(min(MOMENT, seconds / TICKS)):
+        return True
+    with _surroundings.get()():
+        return _wait_long(seconds, session, wait)
+
+
+def _wait_long(seconds: float, session: int, wait: Callable[[float], bool]) -> bool:
     tick = min(seconds / TICKS, LONGEST_TICK)
     if wait(tick):  # nearly always, and then nothing is looked up
         return True

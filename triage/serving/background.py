@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import NoReturn
 
 from django.conf import settings
+from django.db import connection
 
 from triage.cases.work import doorbell
 from triage.cases.work.worker import LANES, LocalWorker
@@ -27,11 +28,15 @@ def start(worker: LocalWorker) -> None:
     def work() -> None:
         worker.answer_the_door()
 
+    def ring_at_last(consumer: object) -> None:
+        doorbell.ring(settings.JOBS)  # no one has heard the rings until now
+        connection.close()
+
     controller = app.WorkController(
         hostname=f"{worker.presence.id}@corotriage",
         pool_cls="threads",  # the work is in child processes, whose limits the runner enforces
         concurrency=LANES * settings.JOBS + 1,  # the worker decides how many of them work
-        ready_callback=lambda consumer: doorbell.ring(settings.JOBS),  # no one has heard the rings until now
+        ready_callback=ring_at_last,
         without_gossip=True,
         without_mingle=True,
         without_heartbeat=True,
@@ -57,6 +62,7 @@ def in_background(name: str, job: Callable[[], object]) -> None:
 def wait_for_the_end(worker: LocalWorker | None) -> NoReturn:
     """On Ctrl-C or SIGTERM, hands unfinished work back and exits at once. Children end with the process."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    connection.close()
     status = 1
     try:
         _ended.wait()

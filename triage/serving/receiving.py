@@ -10,7 +10,6 @@ from typing import Any
 
 from django.conf import settings
 from waitress.buffers import OverflowableBuffer
-from waitress.channel import HTTPChannel
 from waitress.parser import HTTPRequestParser
 from waitress.utilities import Error
 
@@ -64,7 +63,3 @@ class Parser(HTTPRequestParser):
         if self.completed and self._spool.refusal:
             self.error = Refused(self._spool.refusal)
         return consumed
-
-
-class Channel(HTTPChannel):
-    parser_class = Parser

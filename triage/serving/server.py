@@ -1,5 +1,6 @@
 """The web server."""
 
+import functools
 import gc
 import socket
 from typing import Any
@@ -7,15 +8,35 @@ from typing import Any
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from django.urls import get_resolver
+from waitress.channel import HTTPChannel
 from waitress.server import create_server
+from waitress.task import WSGITask
 
 from triage.accounts.models import Account
 from triage.sandbox import processes
 from triage.site import addresses
+from triage.web.access import IS_OWNER
 
-from . import receiving
+from . import peers, receiving
 
 THREADS = 8
+
+
+class Task(WSGITask):
+    def get_environment(self) -> Any:
+        environment = super().get_environment()
+        environment[IS_OWNER] = lambda: self.channel.is_owners  # type: ignore[attr-defined]
+        return environment
+
+
+class Channel(HTTPChannel):
+    parser_class = receiving.Parser
+    task_class = Task
+
+    @functools.cached_property
+    def is_owners(self) -> bool:
+        """Whether the user who started the server has made this connection."""
+        return self.socket is not None and peers.is_ours(self.addr[:2], self.socket.getsockname()[:2])
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -67,7 +88,7 @@ def create(listener: socket.socket) -> Any:
         max_request_body_size=8 * settings.DATA_UPLOAD_MAX_MEMORY_SIZE,
         **_proxy_options(),
     )
-    server.channel_class = receiving.Channel
+    server.channel_class = Channel
     return server
 
 

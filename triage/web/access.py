@@ -1,7 +1,8 @@
 """Decides who may ask what, before any view runs and before any body is read.
 
-On loopback there is no login, so what must be kept out is another site that is open in the user's browser. A browser
-says where each request comes from, in headers that a page cannot set; a client that sends none of them is no browser.
+On loopback there is no login, so what must be kept out are the machine's other users, whom the kernel names, and
+another site that is open in the user's browser. A browser says where each request comes from, in headers that a page
+cannot set; a client that sends none of them is no browser.
 A shared server, or one that has accounts, also wants a login or an API token for all but the login page itself.
 """
 
@@ -25,6 +26,9 @@ READING_METHODS = ("GET", "HEAD")
 OPEN_PATHS = ("/login/", "/health")
 OWN_ACCOUNT = "/account/"  # below it, a reader may change things too
 LARGEST_LOGIN = 4096  # bytes: anyone may send one, and one that fails is recorded
+
+#: Under this key our server puts a function that says whether a request is of the user who started it.
+IS_OWNER = "corotriage.is_owner"
 
 PROXY_HEADERS = ("Forwarded", "Via", "X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto", "X-Real-IP")
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -74,7 +78,7 @@ def stranger(request: HttpRequest) -> Refusal | None:
     if request.path_info in OPEN_PATHS:
         return None
     if not settings.SHARED and not Account.objects.exists():
-        return _proxied(request)
+        return _proxied(request) or _other_user(request)
 
     scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
     if is_api(request) and scheme.lower() == "bearer":
@@ -97,6 +101,16 @@ def _proxied(request: HttpRequest) -> Refusal | None:
         )
         return Refusal(HTTPStatus.FORBIDDEN, "needs-accounts", message)
     return None
+
+
+def _other_user(request: HttpRequest) -> Refusal | None:
+    if IS_OWNER not in request.META or request.META[IS_OWNER]():
+        return None
+    message = (
+        "This server has no login, so it serves only the user who started it. "
+        "To share it, that user can run `corotriage accounts add NAME`."
+    )
+    return Refusal(HTTPStatus.FORBIDDEN, "needs-accounts", message)
 
 
 def read_only(request: HttpRequest) -> Refusal | None:

@@ -1,4 +1,6 @@
+import glob
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -10,6 +12,7 @@ from triage.compare.faults.explaining import explain
 from triage.compare.faults.landmarks import landmarks
 from triage.outputs.coroutines import split_coroutines
 from triage.running.results import VerifierFailure
+from triage.sandbox import children
 
 DOMINANCE = "Instruction does not dominate all uses!"
 FUNCLET = "Unwind edges out of a funclet pad must have the same unwind dest"
@@ -128,3 +131,20 @@ def test_marking_a_coroutine_done_is_no_suspend(version):
     notes = [note.words for each in landmarks(coroutine.functions[".resume"], coroutine).values() for note in each]
     assert "marks the coroutine done" in notes
     assert {note for note in notes if note.startswith("suspend")} == {"suspend 1"}
+
+
+def test_a_graph_is_drawn_where_x11_and_glib_cannot_be_loaded(monkeypatch):
+    """As on a bare Python image: of the system's libraries, the child can read those of C and C++ alone."""
+    bare = ("ld-linux*", "libc.so*", "libm.so*", "libdl*", "libpthread*", "librt*", "libz.*", "libstdc++*", "libgcc_s*")
+    bare += ("libffi*", "libcrypto*", "libbz2*", "liblzma*", "libpython*", "libexpat*")
+    system = [path for name in bare for path in glob.glob(f"/usr/lib*/**/{name}")]
+    command, grants = children._launch()
+    python = tuple(path for path in grants.read if not re.fullmatch("/usr/lib(64)?", path))
+    monkeypatch.setattr(children, "_launch", lambda: (command, replace(grants, read=python, system=tuple(system))))
+    monkeypatch.setattr(children, "_pool", children.Pool())
+    text = module(
+        "br i1 %c, label %a, label %b\na:\n%x = call i32 @g()\nbr label %b\nb:\ncall void @use(i32 %x)\nret void"
+    )
+    (explanation,) = children.call(explain, text, [VerifierFailure(DOMINANCE, "f")])
+    children._pool._idle.pop().close()
+    assert {"uses %x", "defines %x"} < set(words(explanation.picture))

@@ -16,7 +16,7 @@ from triage.cases.history.toolchains import Capabilities
 from triage.cases.models import State, Work, Worker
 from triage.sandbox.errors import InfrastructureError
 
-from . import doorbell, queue
+from . import connections, doorbell, queue
 from .presence import Presence, bury_the_dead
 from .tasks import all_tasks
 
@@ -48,8 +48,9 @@ class LocalWorker:
 
     def drain(self) -> None:
         """Works until nothing is left that this worker can do and has a slot for."""
-        while work := self._claim(self._take_most_urgent):
-            self._perform(work)
+        with connections.turn():
+            while work := self._claim(self._take_most_urgent):
+                self._perform(work)
 
     def answer_the_door(self) -> None:
         """The body of the Celery task. If the database is away, a sweep rings again once it is back."""
@@ -57,13 +58,12 @@ class LocalWorker:
             self.drain()
         except DatabaseError as error:
             _report("Looking for work", error)
-        if connection.vendor == "postgresql":
-            connection.close()  # a server has few connections to give, and a worker many idle threads
 
     def attempt(self, work: Work) -> None:
         """Does this very row, unless someone else has taken it since it was read."""
-        if self._claim(lambda: work if queue.claim(work, self.presence.id) else None):
-            self._perform(work)
+        with connections.turn():
+            if self._claim(lambda: work if queue.claim(work, self.presence.id) else None):
+                self._perform(work)
 
     def sweep(self) -> bool:
         """Announces this worker and its toolchains, and takes back abandoned work. Says if there is any it could do."""

@@ -1,7 +1,4 @@
-"""Draws a few paths through a function, and nothing else of it, so that its size does not matter.
-
-Graphviz only places blank boxes and routes the arrows. Names never reach it: whoever shows the picture writes them.
-"""
+"""Draws a few paths through a function, and nothing else of it, so that its size does not matter."""
 
 from collections import Counter
 from collections.abc import Container, Iterable, Mapping, Sequence
@@ -13,8 +10,9 @@ from splitter.cfg.graph import shortest_path
 from splitter.ir.instructions import Block
 
 from .landmarks import Note
+from .layout import COLUMN_GAP, Point, lay_out
 
-POINTS_PER_INCH = 72
+HEAD_LENGTH = 10
 CHARACTER_WIDTH = 7.4  # of the 12-pixel monospaced font that the page uses
 LINE_HEIGHT = 17
 PADDING = 8
@@ -138,58 +136,61 @@ def _shortened(words: str) -> str:
 
 
 def _laid_out(labels: dict[Block, list[Note]], edges: list[tuple[Block, Block, bool, bool]]) -> Picture:
-    import pygraphviz
-
     numbers = {block: number for number, block in enumerate(labels)}
-    sizes = {
-        block: (
+    sizes = [
+        (
             max(len(_shortened(note.words)) for note in label) * CHARACTER_WIDTH + 3 * PADDING,
             len(label) * LINE_HEIGHT + PADDING,
         )
-        for block, label in labels.items()
-    }
-    graph = pygraphviz.AGraph(directed=True, strict=False, ranksep=0.5, nodesep=0.7)
-    for block, (width, height) in sizes.items():
-        inches = {"width": width / POINTS_PER_INCH, "height": height / POINTS_PER_INCH}
-        graph.add_node(numbers[block], label="", shape="box", fixedsize="true", **inches)
-    for source, target, _, at_fault in edges:
-        graph.add_edge(numbers[source], numbers[target], weight=5 if at_fault else 1)
-    graph.layout("dot")
-    _, _, right, top = map(float, graph.graph_attr["bb"].split(","))
-
-    def point(text: str) -> tuple[float, float]:
-        x, y = map(float, text.split(","))
-        return round(x + PADDING, 1), round(top - y + PADDING, 1)  # Graphviz counts upwards
-
-    boxes = [
-        _box(point(graph.get_node(numbers[block]).attr["pos"]), sizes[block], label) for block, label in labels.items()
+        for label in labels.values()
     ]
+    links = [(numbers[source], numbers[target]) for source, target, _, _ in edges]
+    layout = lay_out(sizes, [(source, target) for source, target in links if source != target])
+    centres = [(x + PADDING, y + PADDING) for x, y in layout.centres]
+    routes = iter(layout.routes)
     arrows = []
-    for source, target, is_unwind, at_fault in edges:
-        tip, *spline = graph.get_edge(numbers[source], numbers[target]).attr["pos"].split()
-        first, *rest = map(point, spline)
-        curve = "M{},{} C".format(*first) + " ".join([f"{x},{y}" for x, y in rest])
-        (left_x, left_y), (right_x, right_y) = [first, *rest][len(spline) // 2 - 1 : len(spline) // 2 + 1]
+    for (source, target), (_, _, is_unwind, at_fault) in zip(links, edges, strict=True):
+        if source == target:
+            points, tip = _loop(centres[source], sizes[source])
+        else:
+            points, tip = _curve([(x + PADDING, y + PADDING) for x, y in next(routes)])
+        first, *rest = (f"{x:.1f},{y:.1f}" for x, y in points)
+        (left_x, left_y), (right_x, right_y) = points[1:3]
         label = Text("unwind", round((left_x + right_x) / 2 + PADDING), round((left_y + right_y) / 2 + 4), 0, "edge")
-        arrows.append(
-            Arrow(
-                curve, _head(rest[-1], point(tip.removeprefix("e,"))), is_unwind, at_fault, label if is_unwind else None
-            )
-        )
-    room_for_labels = len("unwind") * CHARACTER_WIDTH
-    return Picture(round(right + 2 * PADDING + room_for_labels), round(top + 2 * PADDING), boxes, arrows)
+        curve = f"M{first} C{' '.join(rest)}"
+        arrows.append(Arrow(curve, _head(points[-1], tip), is_unwind, at_fault, label if is_unwind else None))
+    boxes = list(map(_box, centres, sizes, labels.values()))
+    return Picture(round(layout.width + 2 * PADDING + COLUMN_GAP), round(layout.height + 2 * PADDING), boxes, arrows)
 
 
-def _head(base: tuple[float, float], tip: tuple[float, float]) -> str:
+def _curve(route: list[Point]) -> tuple[list[Point], Point]:
+    """The points of the Bézier curves along a route, and the tip of the arrow's head, for which they leave room."""
+    *way, (x, y) = route
+    way.append((x, y - HEAD_LENGTH if y > way[-1][1] else y + HEAD_LENGTH))
+    points = way[:1]
+    for start, end in pairwise(way):
+        middle = (start[1] + end[1]) / 2
+        points += [(start[0], middle), (end[0], middle), end]
+    return points, (x, y)
+
+
+def _loop(centre: Point, size: Point) -> tuple[list[Point], Point]:
+    """The same from a box to itself, at its right side."""
+    side, out = centre[0] + size[0] / 2, centre[0] + size[0] / 2 + COLUMN_GAP * 0.7
+    upper, lower = centre[1] - PADDING, centre[1] + PADDING
+    return [(side, lower), (out, lower), (out, upper), (side + HEAD_LENGTH, upper)], (side, upper)
+
+
+def _head(base: Point, tip: Point) -> str:
     across_x, across_y = (tip[1] - base[1]) * 0.45, (base[0] - tip[0]) * 0.45
     corners = [tip, (base[0] + across_x, base[1] + across_y), (base[0] - across_x, base[1] - across_y)]
     return " ".join([f"{x:.1f},{y:.1f}" for x, y in corners])
 
 
-def _box(centre: tuple[float, float], size: tuple[float, float], label: list[Note]) -> Box:
+def _box(centre: Point, size: Point, label: list[Note]) -> Box:
     left, top = round(centre[0] - size[0] / 2), round(centre[1] - size[1] / 2)
     texts = [
-        Text(_shortened(note.words), centre[0], top + number * LINE_HEIGHT, note.line, note.kind)
+        Text(_shortened(note.words), round(centre[0], 1), top + number * LINE_HEIGHT, note.line, note.kind)
         for number, note in enumerate(label, 1)
     ]
     return Box(left, top, round(size[0]), size[1], label[:2][-1].kind, texts)
