@@ -11,7 +11,7 @@ from triage.cases import reductions
 from triage.cases.history.toolchains import Capabilities
 from triage.cases.models import Blob, Priority, Reduction
 from triage.cases.storage import deletion
-from triage.cases.work import queue
+from triage.cases.work import connections, queue
 
 from . import performs
 
@@ -38,7 +38,8 @@ def perform(reduction: Reduction, capabilities: Capabilities) -> None:
     jobs = settings.JOBS if reduction.priority <= Priority.REQUESTED else 1
     recorder = _Recorder(reduction, text)
     try:
-        last = reduce(text, subject, reduction.signature, jobs=jobs, report=recorder.note)
+        with connections.let_go():
+            last = reduce(text, subject, reduction.signature, jobs=jobs, report=recorder.note)
     except DoesNotFail as refusal:
         queue.finish(reduction, ending=Reduction.Ending.FAILED, message=str(refusal))
         return
@@ -57,7 +58,8 @@ class _Recorder:
 
     def note(self, progress: "Progress") -> None:
         if progress.text != self._saved_text or time.monotonic() - self._saved_at >= SECONDS_BETWEEN_SAVES:
-            self.save(progress)
+            with connections.turn():
+                self.save(progress)
 
     def save(self, progress: "Progress") -> None:
         reduction, now = self._reduction, time.monotonic()
