@@ -69,7 +69,8 @@ def lay_out(sizes: Sequence[Point], edges: Sequence[Edge]) -> Layout:
 
 def _closing_cycles(count: int, edges: Sequence[Edge]) -> set[Edge]:
     """The back edges of a walk in depth."""
-    closing, seen = set(), set()
+    closing: set[Edge] = set()
+    seen = set()
     for root in range(count):
         path = [] if root in seen else [root]
         while path:
