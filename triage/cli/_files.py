@@ -63,6 +63,8 @@ def read_ir(path: Path) -> str:
 
     # Nothing is run, so a RUN line's pipeline is no reason to refuse the file.
     report = read_report(path, Options(passes=STANDARD_PIPELINE))
+    if report.source and not report.source.emitted:
+        raise UnusableFile(f"{name_of(path)}: error: clang fails before there is any IR; `corotriage run` shows how")
     return "\n" * (report.first_line - 1) + report.text
 
 

@@ -96,7 +96,7 @@ def _symbolizer(path: str) -> str:
 def back_end_by_hand(toolchain: Implementation, level: str) -> list[str]:
     """What generates code for the module on its standard input, and keeps none. Empty if the toolchain has nothing."""
     if toolchain.llc:
-        return [toolchain.llc, f"-O{level}", "-o", os.devnull]
+        return [toolchain.llc, f"-O{level}", "-disable-verify", "-o", os.devnull]  # as clang runs it
     if is_library(toolchain.path):
         return [*program_by_hand(toolchain.path), f"-generate-code={level}"]
     return []

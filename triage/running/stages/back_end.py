@@ -55,8 +55,6 @@ def run(job: Job, so_far: Result) -> Result:
         return replace(so_far, back_end="generated code")
 
     failure = outcomes.of_failed_program(finished, job.limits, lambda: generate(job, so_far.output, with_symbols=True))
-    if failure.outcome is Outcome.INVALID_OUTPUT:  # the output was valid, and the back end's own passes broke it
-        failure = replace(failure, outcome=Outcome.FATAL_ERROR)
     if rejection and not _takes_plain_functions(job, so_far.input):
         message = outcomes.one_line(f"clang rejects the source: {rejection}")
         return so_far.followed_by(Result(Outcome.UNREADABLE, message, stderr=finished.stderr))
