@@ -8,6 +8,7 @@ import click
 
 from triage.cases.history.timeline import FAILURES
 from triage.report.printable import printable
+from triage.running.results import Stage
 
 from ._programs import print_fault, print_programs
 from ._terminal import print_table
@@ -47,7 +48,10 @@ def _print_one(case: dict[str, Any]) -> None:
 def _remark(result: dict[str, Any]) -> str:
     """A server of the first release sends no `reason`, and no `outdated`."""
     oracle = ": ".join(filter(None, ["oracle", result["oracle"], result.get("reason")])) if result["oracle"] else ""
-    return "(judged by an older corotriage) " * bool(result.get("outdated")) + str(result["message"] or oracle)
+    outdated = "(judged by an older corotriage) " * bool(result.get("outdated"))
+    borrowed = f"(no clang: on the IR of clang {result['clang']}) " if result.get("borrowed") else ""
+    stage = f"{result['stage'].replace('-', ' ')}: " if result.get("stage") in (Stage.FRONT_END, Stage.BACK_END) else ""
+    return outdated + borrowed + stage + str(result["message"] or oracle)
 
 
 def _with_group(word: str, result: dict[str, Any]) -> str:
@@ -56,7 +60,8 @@ def _with_group(word: str, result: dict[str, Any]) -> str:
 
 def _cell(result: dict[str, Any]) -> str:
     is_doubtful = result.get("reason") and result["outcome"] == "ok"
-    return _with_group("ok?" if is_doubtful else CELLS.get(result["outcome"], result["outcome"]), result)
+    word = _with_group("ok?" if is_doubtful else CELLS.get(result["outcome"], result["outcome"]), result)
+    return word + "\N{DAGGER}" * bool(result.get("borrowed"))
 
 
 def _print_matrix(cases: Sequence[dict[str, Any]]) -> None:
@@ -80,6 +85,8 @@ def _print_matrix(cases: Sequence[dict[str, Any]]) -> None:
         click.echo(", ".join(legend))
     for why in sorted(filter(None, stuck)):
         click.echo(printable(f"pending: {why}"))
+    if any(result.get("borrowed") for result in results):
+        click.echo("\N{DAGGER} = it has no clang and ran on the IR of another, so it says nothing about its front end")
     if outdated := sum(result.get("outdated", False) for result in results):
         click.echo(f"Results that an older corotriage judged: {outdated}")
     for case in cases:
