@@ -3,7 +3,7 @@
 import pytest
 
 from tests.llvm import CORPUS
-from triage.cases import overview, reviews, runs
+from triage.cases import handover, overview, reviews, runs
 from triage.cases.history import regressions, toolchains
 from triage.cases.history.changes import Change
 from triage.cases.models import Review
@@ -131,3 +131,20 @@ def test_ir_that_prints_something_else_blames_no_version(store):
     decide(store, case, expected="something else\n")
     assert set(cells(case, "outcome").values()) == {("ok",)}
     assert overview.case_as_json(case)["caveat"].startswith("The input itself prints")
+
+
+def test_a_counterexample_has_source_lines(store):
+    run = store.run("lifetime_restarted.cpp", on=["opt-22"]).runs.get()
+    lines = run.case.source.text.splitlines()
+    assert run.outcome == "miscompile"
+    printing, calling, making = (lines[each.line - 1] for each in run.details.in_source)
+    assert "printf" in printing and "show(" in calling and "int " in making
+    assert run.details.in_source[0].note == 'the source prints "42\\n"'
+
+
+def test_a_wrong_front_end_is_reported_with_the_command_that_shows_it(store):
+    case = store.add(CHANGES_IN_19, on=["splitter", "opt-16"])
+    decide(store, case, expected="alive 0\n")
+    text = handover.markdown_report(case).text
+    assert f"{CHANGES_IN_19} && ./a.out" in text and 'where "alive 0" is expected' in text
+    assert "splitter" not in text

@@ -11,6 +11,8 @@ from .world.describing import describe
 from .world.recording import HAND_OVER, THROW
 from .world.replaying import Aspect, Divergence
 
+CALLED_FROM = "called from here"
+
 _MOST_STEPS = 16
 _MOST_AGREED = 5
 
@@ -23,10 +25,10 @@ def different(trial: Trial, run: PairedRun) -> Verdict:
     cause = cause_of(trial, run)
     places = [Place("before", event.line, event.function, f"the input {expected}")] if event else []
     if event and event.within[0] != event.function:
-        places.append(Place("before", event.within[1], event.within[0], "called from here"))
+        places.append(Place("before", event.within[1], event.within[0], CALLED_FROM))
     places.append(Place("after", halt.line, halt.function, f"the output {actual}"))
     if run.within[0] != halt.function:
-        places.append(Place("after", run.within[1], run.within[0], "called from here"))
+        places.append(Place("after", run.within[1], run.within[0], CALLED_FROM))
     places += cause.places
     counterexample = Counterexample(
         entry=run.trace.entry,

@@ -106,6 +106,8 @@ def _program(report: Report) -> str:
 
 def _fault(report: Report) -> Iterator[str]:
     what = _WHAT_HAPPENS[report.outcome]
+    if (report.outcome, report.stage) == (Outcome.MISCOMPILE, Stage.FRONT_END):
+        what = "emits IR that does the wrong thing when it is interpreted, before any pass"
     culprit = report.failing_pass or ("coro-split" if report.stage is Stage.IN else _program(report))
     gist = textwrap.shorten(report.message.partition(". ")[0], LONGEST_GIST, placeholder=" …")
     yield "# [Coroutines] " + _words(f"{culprit} {_IN_SHORT.get(report.outcome, what)}: {gist}")

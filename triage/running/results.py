@@ -76,6 +76,15 @@ class StackFrame:
 
 
 @dataclass(frozen=True)
+class SourceRemark:
+    """A line of the C++ that has a part in a miscompile, and what happens there."""
+
+    file: str
+    line: int
+    note: str
+
+
+@dataclass(frozen=True)
 class Pair:
     """Two modules that must behave alike. If the oracle finds that they do not, the fault lies at `stage`."""
 
@@ -106,6 +115,7 @@ class Result:
     captured: str = ""  # the module just before coro-split, if other than coroutine passes run before it
     captured_passes: str = ""  # the pipeline that makes `captured` a case of its own
     pairs: tuple[Pair, ...] = ()  # for the oracle: the whole first, then the steps that place a difference
+    in_source: tuple[SourceRemark, ...] = ()  # of the oracle's counterexample for the whole
     frame_sizes: dict[str, int] = field(default_factory=dict)  # bytes, by coroutine
     explanations: tuple[Explanation, ...] = ()  # the splitter's
     ended_by: str = ""  # the stage of the run that gave an outcome other than ok

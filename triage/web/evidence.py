@@ -7,9 +7,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 from triage.cases.models import Fault, Run, Sighting
+from triage.oracle.behaviour.values import SourceLine
 from triage.oracle.verdicts import Counterexample
 from triage.running.results import VerifierFailure
 from triage.web import listing, symbols
+from triage.web.programs import Excerpt, excerpt
 
 
 class Occurrence(NamedTuple):
@@ -63,6 +65,12 @@ class Evidence:
     @property
     def counterexample(self) -> Counterexample | None:
         return self.run.oracle.counterexample if self.run.oracle else None
+
+    @cached_property
+    def excerpts(self) -> list[Excerpt]:
+        """The lines of C++ that the counterexample comes to."""
+        remarks = self.run.details.in_source
+        return [excerpt(self.run.case, SourceLine(each.file, each.line, ""), each.note) for each in remarks]
 
     @cached_property
     def quotations(self) -> list[Quotation]:

@@ -36,7 +36,7 @@ def report_of(run: Run, runs: Sequence[Run], original: Run) -> markdown.Report:
         versions=tuple(_versions(runs)),
         counterexample=run.oracle.counterexample if run.oracle else None,
         passages=(*_verifier_passages(run), *_oracle_passages(run)),
-        second_opinion=_second_opinion(runs),
+        second_opinion="" if run.is_wrong_at_source else _second_opinion(runs),
         broken_rules=_broken_rules(run.case),
     )
 
@@ -47,6 +47,8 @@ def _source(run: Run, *, is_reproducer: bool) -> markdown.Source | None:
         return None
     action = ("-c",) if is_of_clang_alone(run) else ("-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes")
     command = shlex.join(["clang++", *compiling.arguments(unit, action)])
+    if run.is_wrong_at_source:
+        command, is_reproducer = shlex.join(["clang++", *compiling.arguments(unit, ())]) + " && ./a.out", True
     return markdown.Source(unit.files, command, run.compiled_by, is_reproducer)
 
 
@@ -69,6 +71,7 @@ def _messages(run: Run) -> Iterator[str]:
         yield run.message
     for failure in _distinct_failures(run):
         yield from (failure.message, *failure.values)
+    yield from (f"{each.file}:{each.line}: {each.note}" for each in run.details.in_source)
     functions = [frame.function for frame in run.details.stack if frame.function]
     yield from (f"#{depth} {function}" for depth, function in enumerate(functions[:MOST_FRAMES]))
 
@@ -87,6 +90,8 @@ def _versions(runs: Sequence[Run]) -> Iterator[markdown.Seen]:
 
 
 def _result(run: Run) -> str:
+    if run.outcome == Outcome.OK and run.group and run.case.timeline.startswith("behaviour"):
+        return f"valid output, with behaviour {run.group} of several"
     if run.outcome == Outcome.OK:
         return "right" if run.verdict == OracleCheck.Verdict.SAME else "valid output, whose behaviour is unconfirmed"
     if run.outcome == Outcome.UNREADABLE:

@@ -14,12 +14,12 @@ from itertools import pairwise
 from splitter.ir.function import Function
 from splitter.ir.instructions import CALLS, Instruction
 from splitter.ir.names import bare
-from splitter.ir.values import Argument, Value
+from splitter.ir.values import Value
 
 from ..interpreter.halts import Kind, UndefinedBehaviour
 from ..interpreter.memory import Allocation, Storage
 from .source import LAMBDA, LineTable, Position
-from .values import Misuse, Remark, SourceLine
+from .values import Misuse, Remark
 
 _DEAD_OBJECT = (Kind.DEAD_STACK, Kind.OUTSIDE_LIFETIME, Kind.FREED, Kind.DOUBLE_FREE)
 #: For the other kinds, the faulty value may have come from anywhere.
@@ -164,7 +164,10 @@ class _Case:
 
     def _life_remarks(self) -> list[Remark]:
         noun = "the frame" if self.coroutine else "the closure" if self._is_closure else "it"
-        made = self._declaration() if self.local else self.table.innermost(self.life.birth[bool(self.coroutine) :])
+        if self.local and self.owner:
+            made = self.table.declaration_of(self.local, self.owner)
+        else:
+            made = self.table.innermost(self.life.birth[bool(self.coroutine) :])
         remarks = [Remark(made, f"{noun} is made")] if made else []
         death = self.life.death if self.fault.kind in _DEAD_OBJECT else []
         destroyer = self._destroyer()
@@ -182,14 +185,6 @@ class _Case:
                 call = self.table.instruction_at(outer)
                 return outer if call and call.intrinsic == "coro.destroy" else None
         return None
-
-    def _declaration(self) -> SourceLine | None:
-        """An alloca has no line. Its lifetime.start has, and failing that its first use."""
-        if self.owner is None:
-            return None
-        uses = [] if isinstance(self.local, Argument) or not self.local else self.owner.users_of([self.local])
-        lines = (self.table.line_at((self.owner.ref, use.line)) for use in uses[:1])
-        return next(filter(None, lines), None) or self.table.start_of(self.owner)
 
     def _cause(self) -> str:
         inside = self._in_coroutine(self.access)

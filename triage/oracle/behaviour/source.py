@@ -8,6 +8,7 @@ from splitter.ir.function import Function
 from splitter.ir.instructions import Instruction
 from splitter.ir.metadata import field, node_text
 from splitter.ir.module import Module
+from splitter.ir.values import Value
 
 from ..reading import read_module
 from .values import SourceLine
@@ -60,6 +61,12 @@ class LineTable:
             location = field(text, "inlinedAt")
         return None
 
+    def declaration_of(self, local: Value, function: Function) -> SourceLine | None:
+        """An alloca has no line. Its lifetime.start has, and failing that its first use."""
+        uses = function.users_of([local]) if isinstance(local, Instruction) else []
+        first = self.line_at((function.ref, uses[0].line)) if uses else None
+        return first or self.start_of(function)
+
     def start_of(self, function: Function) -> SourceLine | None:
         if not self.has_source:
             return SourceLine("", function.line, function.ref)
@@ -86,7 +93,14 @@ class LineTable:
 def source_lines(text: str, positions: list[Position]) -> list[SourceLine | None]:
     """For each position, its line in the user's own files, if the module's line tables give one."""
     table = LineTable(read_module(text))
-    return [table.line_at(position) if table.has_source else None for position in positions]
+    return [_line_of(table, position) if table.has_source else None for position in positions]
+
+
+def _line_of(table: LineTable, position: Position) -> SourceLine | None:
+    instruction, function = table.instruction_at(position), table.module.function(position[0])
+    if instruction and function and instruction.opcode == "alloca":
+        return table.declaration_of(instruction, function)
+    return table.line_at(position)
 
 
 def _string(literal: str) -> str:

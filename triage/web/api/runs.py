@@ -14,7 +14,7 @@ from triage.cases import overview, submission
 from triage.cases.history import toolchains
 from triage.cases.models import Case, Run
 from triage.judging import wording
-from triage.running.results import StackFrame, VerifierFailure
+from triage.running.results import SourceRemark, StackFrame, VerifierFailure
 from triage.web import downloads
 from triage.web.api.cases import STORED, Result, stored
 from triage.web.api.shapes import ERRORS, TEXT
@@ -40,6 +40,7 @@ class RunDetails(Result):
     failing_pass: str
     failures: list[VerifierFailure]
     stack: list[StackFrame]
+    in_source: list[SourceRemark] = Field(description="For C++: the lines that the oracle's counterexample comes to.")
     faults: list[Fault]
     frame_sizes: dict[str, int]
     explanations: list[dict[str, Any]] = Field(description="The splitter's frames and decisions.")
@@ -64,7 +65,7 @@ def _with_names(explanation: Explanation) -> dict[str, Any]:
 def get_run(request: HttpRequest, case_id: int, implementation: str) -> dict[str, Any]:
     run = run_of(case_id, implementation)
     (case,) = overview.as_json([overview.Row(run.case, {implementation: run}, run.done)])
-    told = ("command", "rewrites", "stderr", "failing_pass", "failures", "stack")
+    told = ("command", "rewrites", "stderr", "failing_pass", "failures", "stack", "in_source")
     return {
         **case["results"][implementation],
         **{name: getattr(run.details, name) for name in told},

@@ -76,6 +76,10 @@ def _follow_up(run: Run, job: runner.Job, capabilities: Capabilities) -> None:
     elif job.source and run.oracle:
         whole = run.oracle.pairs.get(position=0)
         stored = dataclasses.replace(stored, pairs=(Pair(whole.before.text, whole.after.text),))
+        if run.oracle.position == 0 and (example := run.oracle.counterexample):
+            from triage.judging import in_source
+
+            stored = dataclasses.replace(stored, in_source=in_source(example, stored.emitted, capabilities.limits))
         _save(run, placing.placed(job, stored), capabilities, is_follow_up=True)
     elif (result := runner.generate_code(job, stored)).outcome is not Outcome.OK:
         _save(run, runner.diagnose(job, result), capabilities, is_follow_up=True)
