@@ -29,13 +29,13 @@ def test_merging_keeps_notes_and_links_and_takes_later_failures(store):
     store.run(TWO_FAULTS, on=["opt-19"])
     source, target = Bucket.objects.order_by("id")
     buckets.add_note(source, "  <b>seen</b> with /EHa ", "someone")
-    buckets.link_upstream(source, "https://github.com/llvm/llvm-project/issues/148035")
+    buckets.describe(source, {"upstream_url": "https://github.com/llvm/llvm-project/issues/148035"})
     buckets.merge(source, target)
     store.run(TWO_FAULTS, on=["opt-20"])
 
     merged = Bucket.objects.get()
     assert merged.upstream_url.endswith("148035") and merged.signatures.count() == 2
-    assert merged.notes.first().text == "<b>seen</b> with /EHa"
+    assert merged.family()[1].notes.get().text == "<b>seen</b> with /EHa"
 
 
 def test_a_case_that_was_split_off_stays_there_through_reruns_and_new_versions(store):
@@ -50,7 +50,7 @@ def test_a_case_that_was_split_off_stays_there_through_reruns_and_new_versions(s
     assert set(buckets.cases_in(old)) == {kept, later}
 
 
-def test_splitting_undoes_a_merge(store):
+def test_a_signature_follows_when_all_its_cases_are_split_off(store):
     store.run(TWO_FAULTS, on=["opt-19"])
     source, target = Bucket.objects.order_by("id")
     fault = source.faults.get()
@@ -62,7 +62,7 @@ def test_splitting_undoes_a_merge(store):
 def test_a_fixed_bucket_reopens_only_for_a_newer_version(store):
     store.run(variant(1), on=["opt-20"])
     bucket = Bucket.objects.get()
-    buckets.set_status(bucket, "fixed")
+    buckets.describe(bucket, {"status": "fixed"})
     assert bucket.fixed_in == 21
 
     store.run(variant(2), on=["opt-19", "opt-20"])
@@ -73,7 +73,7 @@ def test_a_fixed_bucket_reopens_only_for_a_newer_version(store):
 
 def test_a_fix_may_be_in_a_version_that_is_still_to_come(store):
     store.run(variant(1), on=["opt-20"])
-    buckets.set_status(Bucket.objects.get(), "fixed", fixed_in=23)
+    buckets.describe(Bucket.objects.get(), {"status": "fixed", "fixed_in": 23})
     store.run(variant(1), on=["opt-22"])
     assert Bucket.objects.get().status == "fixed"
 
@@ -81,11 +81,11 @@ def test_a_fix_may_be_in_a_version_that_is_still_to_come(store):
 @pytest.mark.parametrize(
     "mistake",
     [
-        lambda bucket: buckets.rename(bucket, " \n"),
-        lambda bucket: buckets.set_status(bucket, "gone"),
-        lambda bucket: buckets.set_status(bucket, "fixed", fixed_in=22),
-        lambda bucket: buckets.link_upstream(bucket, "javascript:alert(1)"),
-        lambda bucket: buckets.link_upstream(bucket, "https://example.org/" + "x" * 600),
+        lambda bucket: buckets.describe(bucket, {"title": " \n"}),
+        lambda bucket: buckets.describe(bucket, {"status": "gone"}),
+        lambda bucket: buckets.describe(bucket, {"status": "fixed", "fixed_in": 22}),
+        lambda bucket: buckets.describe(bucket, {"upstream_url": "javascript:alert(1)"}),
+        lambda bucket: buckets.describe(bucket, {"upstream_url": "https://example.org/" + "x" * 600}),
         lambda bucket: buckets.add_note(bucket, " "),
         lambda bucket: buckets.merge(bucket, bucket),
         lambda bucket: buckets.split(bucket, []),

@@ -90,7 +90,7 @@ def test_a_fixed_bucket_reopens_when_a_later_build_fails(store, night):
     night(16)
     store.run(FIXED_IN_18, on=["trunk"], oracle=False)
     night(18)
-    buckets.set_status(Bucket.objects.get(), "fixed", 18)
+    buckets.describe(Bucket.objects.get(), {"status": "fixed", "fixed_in": 18})
     night(19)
     assert Bucket.objects.get().status == "fixed"
     night(17)

@@ -1,6 +1,6 @@
 from tests.llvm import CORPUS
 from triage.cases import buckets, submission
-from triage.cases.models import Blob, Bucket, Case, OracleCheck, Run, Signature
+from triage.cases.models import Blob, Bucket, Case, Edit, OracleCheck, Run, Signature
 from triage.cases.storage.deletion import delete_case
 
 MISCOMPILED = "lifetime-restarted-in-one-block.ll"
@@ -41,6 +41,7 @@ def test_a_case_that_was_split_off_keeps_its_fault_when_its_old_bucket_goes(stor
     text = (CORPUS / "cases" / "funclet-cleanup-shared-across-begin.ll").read_text()
     deleted, moved = (store.run(f"{text}@variant = global i32 {number}\n", on=["opt-22"]) for number in (1, 2))
     new = buckets.split(Bucket.objects.get(), [moved.faults.get().pk])
+    Edit.objects.all().delete()  # as in the first release, which kept no history
     delete_case(deleted)
     assert list(buckets.cases_in(new)) == [moved]
     assert Signature.objects.get().bucket == Bucket.objects.get() == new

@@ -11,7 +11,7 @@ def test_in_every_page_and_header(store, client, markup):
     run = case.runs.get(implementation__name="opt-22")
     bucket = case.faults.first().bucket
     assert "<script>" in run.details.failures[0].function
-    buckets.rename(bucket, markup)
+    buckets.describe(bucket, {"title": markup})
     buckets.add_note(bucket, markup, markup)
 
     addresses = [

@@ -98,6 +98,7 @@ def test_a_bucket_is_described_noted_split_and_merged(store, cases, client, read
         ({"action": "merge", "into": "9" * 40}, "no bucket with that number"),
         ({"action": "split"}, "Choose some"),
         ({"action": "split", "fault": "9" * 40}, "less than"),
+        ({"status": "open", "fixed_in": "23"}, "set the status to fixed as well"),
     ],
 )
 def test_a_refused_change_changes_nothing_and_keeps_what_was_typed(store, client, form, problem):

@@ -9,7 +9,7 @@ from typing import Any
 from django.db.models import Count, F
 
 from .history import builds, toolchains
-from .models import Case, Implementation, Inspection, OracleCheck, Review, Run, State, Worker
+from .models import Case, Implementation, Incident, Inspection, OracleCheck, Review, Run, State, Worker
 from .programs import Programs
 from .storage.chunks import chunks
 from .work import queue
@@ -68,6 +68,7 @@ def obstacles(runs: Iterable[Run]) -> dict[int, str]:
     check_errors = dict(failing_checks.values_list("id", "error"))
     # When the last worker has died, no one is left to take its runs back.
     alive = set(Worker.objects.alive().values_list("id", flat=True))
+    no_broker = Incident.objects.filter(kind=Incident.Kind.BROKER).first()
 
     found = {}
     for run in stuck:
@@ -75,6 +76,8 @@ def obstacles(runs: Iterable[Run]) -> dict[int, str]:
             found[run.pk] = queue.retry_notice(error)
         elif not run.done and run.worker_id not in alive and not takers.get(run.implementation_id):
             found[run.pk] = f"No running worker has this build of {run.implementation.name}."
+        elif no_broker and run.state == State.WAITING:
+            found[run.pk] = str(no_broker)
     return found
 
 

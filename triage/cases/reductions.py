@@ -10,7 +10,10 @@ from triage.running.results import Stage
 
 from . import submission
 from .models import Blob, Case, Implementation, Priority, Reduction, Run
+from .storage import deletion
 from .work import doorbell, queue
+
+HALF_WAY = ".partly-reduced"
 
 
 def start_for_run(run: Run, signature: str = "") -> Reduction:
@@ -51,25 +54,38 @@ def start(case: Case, implementation: Implementation, signature: str, priority: 
         elif not reduction.done:
             queue.hurry(row, priority)
         elif reduction.ending != Reduction.Ending.FINISHED or reduction.result_id is None:
-            queue.requeue(row, priority=priority, ending="", message="", step="", result=None)
+            afresh = {} if reduction.best_id else {"lines": lines}
+            queue.requeue(row, priority=priority, ending="", message="", step="", **afresh)
     reduction.refresh_from_db()
     return reduction
 
 
 def cancel(reduction: Reduction) -> None:
-    """The best so far becomes a case, as the result would have."""
+    """The best so far becomes a case, which is marked as half-way and gives way to any later result."""
     row = Reduction.objects.filter(pk=reduction.pk)
     with transaction.atomic():
         is_cancelled = queue.cancel(row, ending=Reduction.Ending.CANCELLED)
         reduction.refresh_from_db()
         if is_cancelled and reduction.best and reduction.lines < reduction.original_lines:
-            reduction.result = store_result(reduction, reduction.best.text)
-            row.update(result=reduction.result)
+            reduction.result = store_result(reduction, reduction.best.text, is_half_way=True)
 
 
-def store_result(reduction: Reduction, text: str) -> Case:
-    """A case that is linked to the one that was reduced, and runs on every version."""
+def store_result(reduction: Reduction, text: str, *, is_half_way: bool = False) -> Case:
+    """A case that is linked to the one that was reduced, and runs on every version. Call it in a transaction."""
     parent = reduction.case
-    name = f"{intake.stem_of(parent.name).removesuffix('.reduced')}.reduced.ll"
+    stem = intake.stem_of(parent.name).removesuffix(HALF_WAY).removesuffix(".reduced")
+    name = f"{stem}{HALF_WAY if is_half_way else '.reduced'}.ll"
     priority = Priority.VERDICT if reduction.priority <= Priority.REQUESTED else Priority.BACKGROUND
-    return submission.submit_derived(name, text, parent.passes, Case.Origin.REDUCED, parent, priority).case
+    result = submission.submit_derived(name, text, parent.passes, Case.Origin.REDUCED, parent, priority).case
+
+    half_way = Case.objects.filter(origin=Case.Origin.REDUCED, name__endswith=f"{HALF_WAY}.ll")
+    if not is_half_way and result != parent:
+        half_way.filter(pk=result.pk).update(name=name)  # it was as far as one can get, after all
+    # What someone has gone on from stays.
+    replaced = (
+        half_way.filter(pk=reduction.result_id or 0, children=None, reductions=None).exclude(pk=result.pk).first()
+    )
+    Reduction.objects.filter(pk=reduction.pk).update(result=result)
+    if replaced and not Reduction.objects.filter(result=replaced).exists():
+        deletion.delete_case(replaced)
+    return result

@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from triage.running.results import Outcome, Stage
-from triage.toolchains.implementations import TOOLCHAIN_KIND
+from triage.toolchains.implementations import TOOLCHAIN_KIND, Origin
 
 from .history import code
 from .history.timeline import Observation, timeline, with_programs
@@ -148,8 +148,12 @@ def _beside_the_point(finished: QuerySet[Run]) -> defaultdict[int, set[int]]:
 
 
 def _versions() -> list[Implementation]:
-    """What a timeline is made of: the releases, and someone's own build only if it is of a later LLVM than those."""
-    opts = sorted(Implementation.objects.filter(kind=TOOLCHAIN_KIND), key=lambda row: row.column)
+    """What a timeline is made of: the releases, and someone's own build only if it is of a later LLVM than those.
+
+    A release that has been removed still stands for its version. Someone's removed build stands for nothing.
+    """
+    known = Implementation.objects.filter(kind=TOOLCHAIN_KIND).exclude(active=False, origin=Origin.ADDED)
+    opts = sorted(known, key=lambda row: row.column)
     newest = max((row.major for row in opts if row.is_release), default=0)
     return [row for row in opts if row.is_release or row.major > newest]
 

@@ -86,6 +86,11 @@ def remove(name: str) -> None:
     account = _named(name)
     account.delete()
     click.echo(f"Removed {account.username}.")
+    if not type(account).objects.exists():
+        click.echo(
+            "That was the last account. A server on loopback now asks for no login, and a shared one lets no one in.",
+            err=True,
+        )
 
 
 @command.command()

@@ -144,10 +144,10 @@ def _describe(campaign: "Campaign") -> dict[str, Any]:
                 "implementation": each.discovery.implementation.name,
                 "command": each.discovery.command,
                 "seconds": each.discovery.seconds,
-                "case": each.discovery.case.pk,
-                "reduced_case": each.case.pk if each.case != each.discovery.case else None,
+                "case": each.discovery.case_id,
+                "reduced_case": each.case.pk if each.case and each.case != each.discovery.case else None,
                 "bucket": each.bucket.pk if each.bucket else None,
-                "timeline": each.case.timeline,
+                "timeline": each.case.timeline if each.case else "",
                 "done": each.done,
             }
             for each in discoveries.statuses(campaign)

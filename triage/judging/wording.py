@@ -3,15 +3,30 @@
 from triage.oracle.signatures import title_of
 from triage.running.results import Outcome
 
+# The other kinds say by themselves what has happened.
+LEADS = {"stack": "Crash: ", "assertion": "Assertion failed: ", "exception": "Crash of the splitter: "}
+LEADS |= {Outcome.TIMEOUT: "Out of time: ", Outcome.OUT_OF_MEMORY: "Out of memory: "}
 
-def title(key: str) -> str:
-    """Without its kind."""
-    kind, _, text = key.partition(": ")
-    return title_of(text) if kind == Outcome.MISCOMPILE else text
+CAUSES = {
+    "order": "used before it is defined, in one block",
+    "invoke": "the result of an invoke, used where that unwinds",
+    "no-frame": "on a path that never reaches coro.begin",
+    "bypass": "a path goes round the definition",
+}
+
+
+def title(key: str, cause: str = "") -> str:
+    """`cause` is that of a verifier's complaint, as its explanation gives it."""
+    return LEADS.get(key.partition(": ")[0], "") + _text(key) + (f" ({CAUSES[cause]})" if cause else "")
 
 
 def in_words(key: str) -> str:
-    return f"{key.partition(': ')[0]}: {title(key)}"
+    return f"{key.partition(': ')[0]}: {_text(key)}"
+
+
+def _text(key: str) -> str:
+    kind, _, text = key.partition(": ")
+    return title_of(text) if kind == Outcome.MISCOMPILE else text
 
 
 def matching(keys: list[str], text: str) -> list[str]:

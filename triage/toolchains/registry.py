@@ -172,6 +172,10 @@ class Registry:
                 raise ToolchainError(f"{name!r} is already {link.readlink()}: remove it first.") from None
         return toolchain
 
+    def is_registered(self, name: str) -> bool:
+        """Whether it was added or installed and has not been removed, whatever has become of its files."""
+        return any((folder / name).is_symlink() for folder in (self._added, self._installed))
+
     def remove(self, name: str) -> None:
         """Forgets an added toolchain, or deletes an installed one."""
         if NAME.fullmatch(name):

@@ -9,6 +9,7 @@ A shared server, or one that has accounts, also wants a login or an API token fo
 import errno
 from collections.abc import Callable
 from http import HTTPStatus
+from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.contrib.auth.views import redirect_to_login
@@ -16,6 +17,7 @@ from django.core.exceptions import DisallowedHost
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
+from django.urls import reverse
 from django.utils.cache import patch_vary_headers
 
 from triage.accounts.models import Account, owner_of
@@ -88,7 +90,7 @@ def stranger(request: HttpRequest) -> Refusal | None:
         request.user = account
     if request.user.is_authenticated:
         return None
-    advice = "Send an API token, as `Authorization: Bearer TOKEN`." if is_api(request) else "Reload the page to log in."
+    advice = "Send an API token, as `Authorization: Bearer TOKEN`." if is_api(request) else "Log in, and try again."
     return Refusal(HTTPStatus.UNAUTHORIZED, "unauthorized", f"You are not logged in. {advice}")
 
 
@@ -157,6 +159,10 @@ def _turn_away(request: HttpRequest, refusal: Refusal) -> HttpResponse:
     wants_page = not is_api(request) or _follows_a_link(request)
     if wants_page and request.method in READING_METHODS and not is_fragment(request):
         return redirect_to_login(request.get_full_path())
+    if not is_api(request) and not is_fragment(request) and "text/html" in request.headers.get("Accept", ""):
+        # A form. The browser keeps what was typed, and puts it back into the page that it came from.
+        page = urlsplit(request.headers.get("Referer", ""))._replace(scheme="", netloc="").geturl()
+        return redirect_to_login(page or "/", f"{reverse('login')}?unsent=1")
     response = refusal.answer(request)
     response.headers["WWW-Authenticate"] = "Bearer"
     return response

@@ -1,7 +1,8 @@
 """Turns a stretch of a diff into rows of HTML. Any diff is sent a window at a time."""
 
 import hashlib
-from collections.abc import Callable, Mapping, Sequence
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
 from itertools import islice
@@ -83,6 +84,7 @@ class Section:
     stretches: Sequence[Stretch]
     lines: Callable[[int, range], Sequence[Line]]
     symbols: Mapping[str, str]
+    sources: Callable[[int], Iterable[int]]  # for each of one side's lines, its number in that side's output, or 0
 
     @classmethod
     def of_diff(cls, diff: Diff, symbols: Mapping[str, str]) -> "Section":
@@ -95,6 +97,7 @@ class Section:
             diff.stretches,
             lambda side, span: sides[side][span.start : span.stop],
             symbols,
+            lambda side: (line.source for line in sides[side]),
         )
 
     @classmethod
@@ -104,7 +107,7 @@ class Section:
             found = zip(listing.raw_lines(outputs[side], numbers), numbers, strict=False)
             return [Line(text.decode(errors="replace"), number) for text, number in found]
 
-        return cls("raw", "", raw.TITLE, stretches, lines, {})
+        return cls("raw", "", raw.TITLE, stretches, lines, {}, lambda side: range(1, outputs[side].lines + 1))
 
     @property
     def removed(self) -> int:
@@ -113,6 +116,18 @@ class Section:
     @property
     def added(self) -> int:
         return sum(stretch.b_count for stretch in self.stretches if not stretch.same)
+
+    def nearest(self, side: int, source: int) -> tuple[float, int]:
+        """How far from this line of an output the nearest that it shows is, and in which row."""
+        distances = ((abs(line - source), position) for position, line in enumerate(self.sources(side)) if line)
+        distance, position = min(distances, default=(math.inf, 0))
+        row = 1
+        for stretch in self.stretches:
+            start, count = (stretch.b_start, stretch.b_count) if side else (stretch.a_start, stretch.a_count)
+            if start <= position < start + count:
+                return distance, row + position - start
+            row += max(stretch.a_count, stretch.b_count)
+        return math.inf, 1
 
     def window(self, layout: Layout, start: int = 1, stop: int = 0, unfolded: range = range(0)) -> Window:
         """From row `start` on, and with a `stop` only up to there."""

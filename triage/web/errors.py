@@ -84,7 +84,7 @@ def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
-    message = "This form has expired, or cookies are blocked. Copy what you typed, reload the page and send it again."
+    message = "This form has expired, or cookies are blocked. Nothing was changed. Open its page and send it again."
     return Refusal(HTTPStatus.FORBIDDEN, "forbidden", message).page(request)
 
 

@@ -1,5 +1,6 @@
 """Which cases a list shows. The matrix and the API take the same parameters."""
 
+import re
 from typing import Any
 
 import django_filters
@@ -7,19 +8,28 @@ from django.db.models import Q, QuerySet
 
 from triage.cases import buckets
 from triage.cases.history.timeline import Trend
-from triage.cases.models import Case, Implementation, Run, Signature
+from triage.cases.models import Case, Implementation, Run
 from triage.running.results import Outcome
 
 ANY_FAILURE = "failure"
+ONE_VERSION = "broken only in "  # a timeline's words for "regressed in 16, fixed in 17"
+TERM = re.compile(r"(?P<turn>regressed|fixed|broken)\s+(?:only\s+)?in\s+(?P<version>\d{1,3})\b|\S+")
+MOST_TERMS = 10
 STATUSES = {
     "failing": ("Fails somewhere", Q(failing=True)),
-    "regressed": ("Regressed", Q(trend=Trend.REGRESSED)),
+    "regressed": ("Regressed", Q(timeline__contains="regressed") | Q(timeline__startswith=ONE_VERSION)),
     "always-broken": ("Always broken", Q(trend=Trend.ALWAYS_BROKEN)),
     "fixed": ("Fixed", Q(trend=Trend.FIXED)),
     "changed": ("Behaviour changes", Q(trend=Trend.CHANGED)),
     "input-fault": ("The program is wrong", Q(trend=Trend.INPUT_FAULT)),
     "passing": ("No failure", Q(failing=False) & ~Q(trend__in=[Trend.CHANGED, Trend.INPUT_FAULT])),
 }
+
+
+def _turns(turn: str, version: int) -> Q:
+    """The cases whose timeline says "fixed in 20", in these words or in others."""
+    only = version - 1 if turn == "fixed" else version
+    return Q(timeline__regex=rf"{turn} in {version}(\D|$)") | Q(timeline=f"{ONE_VERSION}{only}")
 
 
 class CaseFilter(django_filters.FilterSet):  # type: ignore[misc]
@@ -35,13 +45,20 @@ class CaseFilter(django_filters.FilterSet):  # type: ignore[misc]
     implementation = django_filters.CharFilter(method="later")
 
     def search(self, cases: QuerySet[Case], _: str, text: str) -> QuerySet[Case]:
-        """Every word must stand in the name, the timeline or a fault, or be the case's number."""
-        for word in text.split()[:10]:
-            signatures = Signature.objects.filter(Q(text__icontains=word) | Q(bucket__title__icontains=word))
-            faulty = buckets.live_faults().filter(signature__in=signatures).values("case")
-            matches = Q(name__icontains=word) | Q(timeline__icontains=word) | Q(pk__in=faulty)
+        """Every term must stand in the name, the timeline or a fault. A number alone, or after #, is a case's too."""
+        terms = list(TERM.finditer(text.lower()))[:MOST_TERMS]
+        for term in terms:
+            if term["turn"]:
+                cases = cases.filter(_turns(term["turn"], int(term["version"])))
+                continue
+            word = term[0]
+            faults = buckets.live_faults().filter(
+                Q(signature__text__icontains=word) | Q(bucket__in=buckets.described_by(word))
+            )
+            matches = Q(name__icontains=word) | Q(timeline__icontains=word) | Q(pk__in=faults.values("case"))
             number = word.removeprefix("#")
-            cases = cases.filter(matches | Q(pk=int(number)) if number.isdecimal() else matches)
+            is_number = number.isdecimal() and (len(terms) == 1 or number != word)
+            cases = cases.filter(matches | Q(pk=int(number)) if is_number else matches)
         return cases
 
     def with_status(self, cases: QuerySet[Case], _: str, status: str) -> QuerySet[Case]:

@@ -57,7 +57,8 @@ def groups(runs: Iterable[Run], faults: Mapping[int, Sequence[Fault]], obstacles
     """Both mappings are by run id. Failures come first, and among them that of the newest version."""
     alike: defaultdict[Hashable, list[Run]] = defaultdict(list)
     for run in runs:
-        reason = frozenset(faults.get(run.pk, ())) or obstacles.get(run.pk) or _reason_of_several(run)
+        shown = frozenset(fault.identity for fault in faults.get(run.pk, ()))
+        reason = shown or obstacles.get(run.pk) or _reason_of_several(run)
         alike[run.outcome, run.verdict, run.stage, reason].append(run)
 
     found = []

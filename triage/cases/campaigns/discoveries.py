@@ -42,10 +42,10 @@ def keep_if_new(
 
 @dataclass(frozen=True)
 class DiscoveryStatus:
-    """`case` is the reduced one once there is one, and `programs` showed the same signature."""
+    """`case` is the reduced one once there is one, and None if all are deleted. `programs` had the same signature."""
 
     discovery: Discovery
-    case: Case
+    case: Case | None
     bucket: Bucket | None
     programs: int
     done: bool
@@ -57,11 +57,11 @@ class DiscoveryStatus:
 
 def statuses(campaign: Campaign) -> list[DiscoveryStatus]:
     """In the order in which their signatures were found."""
-    found = list(campaign.discoveries.select_related("case", "implementation", "reduction__result"))
-    shown = {discovery: (discovery.reduction and discovery.reduction.result) or discovery.case for discovery in found}
-    rows = overview.rows([*(discovery.case for discovery in found), *shown.values()])
-    unfinished = {row.case for row in rows if not row.done}
-    faults = Fault.objects.filter(case__discoveries__campaign=campaign).select_related("signature", "bucket")
+    found = list(campaign.discoveries.select_related("case", "remnant", "implementation", "reduction__result"))
+    shown = {each: (each.reduction and each.reduction.result) or each.case or each.remnant for each in found}
+    cases = [case for case in (*(discovery.case for discovery in found), *shown.values()) if case]
+    unfinished = {row.case for row in overview.rows(cases) if not row.done}
+    faults = Fault.objects.filter(case__in=cases).select_related("signature", "bucket")
     buckets = {(fault.case_id, fault.signature.key): fault.bucket for fault in faults}
 
     order = list(dict.fromkeys(discovery.signature for discovery in found))
@@ -69,7 +69,7 @@ def statuses(campaign: Campaign) -> list[DiscoveryStatus]:
         DiscoveryStatus(
             discovery,
             shown[discovery],
-            buckets.get((discovery.case_id, discovery.signature)),
+            buckets.get((discovery.case_id or discovery.remnant_id or 0, discovery.signature)),
             campaign.hits[discovery.signature],
             done=(not discovery.reduction or discovery.reduction.done)
             and not unfinished & {discovery.case, shown[discovery]},

@@ -123,7 +123,7 @@ def _read(side: Implementation, *cells: Any) -> tuple[Observation, str]:
     """One side's `_columns`, and what it has to say."""
     run = dict(zip((*_READ, "frame_sizes"), cells, strict=True))
     if run["outcome"] is None:
-        return Observation(Outcome.PENDING, is_lost=not side.is_newest), "" if side.active else f"{side} never ran it"
+        return Observation(Outcome.PENDING, is_lost=not side.active), "" if side.active else f"{side} never ran it"
     seen = Observation(
         **{name: run[name] for name in (*_OBSERVED, "frame_sizes")},
         major=side.major,

@@ -16,7 +16,7 @@ from django.utils import timezone
 
 from triage.cases import runs
 from triage.cases.history import code
-from triage.cases.models import Case, Implementation, Inspection, Priority, Run, State, Worker
+from triage.cases.models import Case, Implementation, Incident, Inspection, Priority, Run, State, Worker
 from triage.cases.storage.storable import storable
 from triage.cases.work import queue
 from triage.running.job import needs_reference
@@ -108,6 +108,7 @@ def announce(worker: UUID | None = None) -> Capabilities:
                     rows[each.name] = _adopt(each)
             for name in gone:
                 retire(rows[name])
+                _note_if_missed(rows[name])
             _expire(_capabilities(found, rows, reference))
             for name in adopted:
                 runs.schedule_everywhere(rows[name], Priority.BACKGROUND)
@@ -130,6 +131,27 @@ def retire(implementation: Implementation) -> None:
         Implementation.objects.filter(pk=implementation.pk).update(active=False)
         implementation.runs.filter(finished_at=None).delete()
         queue.cancel(implementation.runs.all())
+        _retell_timelines(implementation)
+
+
+def _retell_timelines(changed: Implementation) -> None:
+    """Someone's own build has a say in them only while it is there."""
+    runs.summarize(list(runs.lock_cases(Case.objects.filter(failing=True, pk__in=changed.runs.values("case")))))
+
+
+def _note_if_missed(gone: Implementation) -> None:
+    """Not one that someone has removed on purpose."""
+    if gone.origin == local.Origin.PATH or registry().is_registered(gone.name):
+        host = socket.gethostname()
+        message = (
+            f"{gone.name} is gone from {host}, or no longer starts there, so no case runs on it. "
+            "Its results stay, and it catches up when it is back."
+        )
+        Incident.note(Incident.Kind.TOOLCHAIN, message, subject=gone.name, host=host)
+
+
+def forget_missing(name: str) -> None:
+    Incident.objects.filter(kind=Incident.Kind.TOOLCHAIN, subject=name).delete()
 
 
 def takers() -> dict[int, list[Worker]]:
@@ -176,12 +198,16 @@ def _adopt(found: local.Implementation) -> Implementation:
     if row.pk and found.version and is_rebuilt:
         builds.supersede(row)
         runs.reset(row.runs.exclude(outcome=Outcome.PENDING), Priority.VERDICT)  # those that were half done
+    is_back = not row.active
     row.kind, row.origin, row.version, row.active = found.kind, found.origin, found.version, True
     row.identity, row.fingerprint = found.identity, fingerprint_of(found)
     row.host, row.home = socket.gethostname(), storable(str(settings.HOME))
     row.first_seen = row.first_seen or timezone.now()
     row.revision = row.revision or builds.revision_of(found.path)
     row.save()
+    if is_back:
+        forget_missing(row.name)
+        _retell_timelines(row)
     # Whoever has read one of these already would run it on the old build.
     queue.requeue(row.runs.exclude(state=State.DONE))
     if found.traits.is_ours:  # the rules are part of it

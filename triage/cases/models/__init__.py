@@ -1,14 +1,16 @@
 from .answer import CachedAnswer
 from .blob import Blob
-from .bucket import Bucket, Fault, Note, Sighting, Signature
+from .bucket import Bucket, Edit, Fault, Note, Sighting, Signature
 from .campaign import Campaign, Discovery, Slice
 from .case import Case, Header
 from .implementation import Implementation
+from .incident import Incident
 from .inspection import Inspection
 from .oracle import OracleCheck, OraclePair
 from .reduction import Reduction
 from .review import Review
 from .run import Run
+from .sent_form import SentForm
 from .work import Priority, State, Work
 from .worker import Worker
 
@@ -19,9 +21,11 @@ __all__ = [
     "Campaign",
     "Case",
     "Discovery",
+    "Edit",
     "Fault",
     "Header",
     "Implementation",
+    "Incident",
     "Inspection",
     "Note",
     "OracleCheck",
@@ -30,6 +34,7 @@ __all__ = [
     "Reduction",
     "Review",
     "Run",
+    "SentForm",
     "Sighting",
     "Signature",
     "Slice",

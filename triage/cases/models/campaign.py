@@ -90,7 +90,9 @@ class Discovery(models.Model):
     """The first program of a campaign to show a fault."""
 
     campaign = models.ForeignKey(Campaign, models.CASCADE, related_name="discoveries")
-    case = models.ForeignKey(Case, models.CASCADE, related_name="discoveries")
+    case = models.ForeignKey(Case, models.SET_NULL, null=True, blank=True, related_name="discoveries")
+    # A deleted case takes its reduction along. This is what that had made.
+    remnant = models.ForeignKey(Case, models.SET_NULL, null=True, blank=True, related_name="+")
     reduction = models.ForeignKey(Reduction, models.SET_NULL, null=True, blank=True, related_name="+")
     implementation = models.ForeignKey(Implementation, models.PROTECT, related_name="+")
     signature = models.TextField()  # its key

@@ -45,6 +45,15 @@ class Reduction(Work):
         return self.ending or self.state
 
     @property
+    def is_result_deleted(self) -> bool:
+        return self.done and self.best_id is None and self.lines < self.original_lines
+
+    @property
+    def is_half_way(self) -> bool:
+        """Whether its result is only what it had when it was cancelled."""
+        return self.result_id is not None and self.ending != self.Ending.FINISHED
+
+    @property
     def lines_removed(self) -> int:
         return max(self.original_lines - self.lines, 0)
 

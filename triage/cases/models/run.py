@@ -100,7 +100,8 @@ class Run(Work):
 
     def signature_keys(self) -> list[str]:
         """Of its faults, in the order in which it reported them."""
-        return [sighting.fault.signature.key for sighting in self.sightings.select_related("fault__signature")]
+        sightings = self.sightings.select_related("fault__signature")
+        return list(dict.fromkeys(sighting.fault.signature.key for sighting in sightings))
 
     @cached_property
     def details(self) -> Result:

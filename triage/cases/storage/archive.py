@@ -24,11 +24,11 @@ from django.db.migrations.loader import MigrationLoader
 from django.db.utils import ConnectionHandler
 
 from triage.cases.history import toolchains
-from triage.cases.models import CachedAnswer, Case, Implementation, Worker
+from triage.cases.models import CachedAnswer, Case, Implementation, Incident, SentForm, Worker
 
 FORMAT = "corotriage archive 1"
 APPS = ("cases", "accounts")
-LEFT_OUT = (Worker, CachedAnswer)  # running processes, and a cache
+LEFT_OUT = (Worker, Incident, CachedAnswer, SentForm)  # the state of an installation, and caches
 LONGEST_HEAD = 1 << 20
 BATCH_BYTES = 1 << 20
 

@@ -5,9 +5,22 @@ from contextlib import contextmanager
 from typing import Any
 
 from django.db import connection, models, transaction
-from django.db.models import Exists, F, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
-from triage.cases.models import Blob, Bucket, Case, Fault, OracleCheck, OraclePair, Reduction, Run, Signature
+from triage.cases.buckets import is_untouched
+from triage.cases.models import (
+    Blob,
+    Bucket,
+    Case,
+    Discovery,
+    Fault,
+    OracleCheck,
+    OraclePair,
+    Reduction,
+    Run,
+    Signature,
+    State,
+)
 
 from .chunks import chunks
 
@@ -17,7 +30,7 @@ def delete_case(case: Case) -> None:
 
 
 def delete_cases(chosen: QuerySet[Case]) -> int:
-    """A few hundred at most. Cases made from them stay, and so do buckets that people have worked on."""
+    """A few hundred at most. Cases made from them stay, as do hunts' finds and buckets that people have worked on."""
     with transaction.atomic():
         locked = Case.objects.select_for_update().filter(pk__in=chosen.values("pk")).order_by("id")
         case_ids = list(locked.values_list("id", flat=True))
@@ -32,9 +45,12 @@ def delete_cases(chosen: QuerySet[Case]) -> int:
                 digests |= _blobs_of(theirs)
 
         # The reduction that made one has its text too.
-        makers = Reduction.objects.filter(result__in=case_ids)
+        makers = Reduction.objects.filter(result__in=case_ids, state=State.DONE)
         digests |= _blobs_of(makers)
-        makers.update(best=None, lines=F("original_lines"), ending=Reduction.Ending.CANCELLED)
+        makers.update(best=None)
+        for discovery in Discovery.objects.filter(case__in=case_ids).exclude(reduction=None):
+            discovery.remnant = discovery.reduction.result if discovery.reduction else None
+            discovery.save(update_fields=["remnant"])
 
         with collecting_leftovers(Run.objects.filter(case__in=case_ids)):
             cases.delete()
@@ -59,9 +75,8 @@ def delete_runs(runs: QuerySet[Run]) -> None:
 
 def _drop_empty(bucket_ids: list[int]) -> None:
     """A bucket takes its signatures along, and they their faults. So one that a split-off case has moves there."""
-    empty = Bucket.objects.filter(
-        pk__in=bucket_ids, faults=None, notes=None, status=Bucket.Status.OPEN, upstream_url=""
-    )
+    unused = Bucket.objects.filter(pk__in=bucket_ids, faults=None)
+    empty = Bucket.objects.filter(pk__in=[bucket.pk for bucket in unused if is_untouched(bucket)])
     for fault in Fault.objects.filter(signature__bucket__in=empty).order_by("-id"):
         Signature.objects.filter(pk=fault.signature_id).update(bucket=fault.bucket_id)
     empty.delete()

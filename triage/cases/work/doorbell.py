@@ -2,9 +2,13 @@
 
 import logging
 import time
+from contextlib import suppress
 
 from django.conf import settings
+from django.db import Error as DatabaseError
 from django.db import transaction
+
+from triage.cases.models import Incident
 
 TASK = "corotriage.work"
 MOST_RINGS = 64  # a task goes on for as long as it finds work, so more would only crowd the broker
@@ -41,3 +45,32 @@ def _publish(count: int) -> None:
     except Exception as error:  # each transport raises its own
         _paused_until = time.monotonic() + PAUSE_SECONDS
         log.warning("The broker is away (%s). The work is stored, and starts when it is back.", error)
+        _note(is_away=True)
+    else:
+        if _paused_until:
+            _paused_until = 0.0
+            _note(is_away=False)
+
+
+def try_the_bell() -> None:
+    """Sees whether the broker answers, without a ring."""
+    if not settings.BROKER_URL:
+        return _note(is_away=False)
+    from triage.site.celery import app
+
+    try:
+        with app.connection_for_write() as broker:
+            broker.connect()
+    except Exception:  # each transport raises its own
+        _note(is_away=True)
+    else:
+        _note(is_away=False)
+
+
+def _note(*, is_away: bool) -> None:
+    """The broker's own words may name hosts and passwords, so they go only to the log."""
+    with suppress(DatabaseError):
+        if is_away:
+            Incident.note(Incident.Kind.BROKER, "The broker does not answer, so no work starts until it is back.")
+        elif mended := Incident.objects.filter(kind=Incident.Kind.BROKER).first():
+            mended.delete()

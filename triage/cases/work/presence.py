@@ -11,9 +11,11 @@ import uuid
 from pathlib import Path
 
 from django.conf import settings
+from django.db import transaction
+from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
 
-from triage.cases.models import Worker
+from triage.cases.models import Incident, Worker
 
 
 class Presence:
@@ -35,6 +37,14 @@ class Presence:
                 jobs=settings.JOBS,
                 takes_all_work=self._takes_all_work,
             )
+            if self._takes_all_work:
+                self._replace_a_lost_one()
+
+    def _replace_a_lost_one(self) -> None:
+        bury_the_dead(self.id)
+        lost = Incident.objects.filter(kind=Incident.Kind.WORKER, host=socket.gethostname())
+        if replaced := lost.filter(subject=str(self.id)).first() or lost.first():
+            replaced.delete()
 
     def close(self) -> None:
         try:
@@ -44,15 +54,23 @@ class Presence:
         self._path.unlink(missing_ok=True)
 
 
-def bury_the_dead(survivor: uuid.UUID) -> None:
+def bury_the_dead(survivor: uuid.UUID | None = None) -> None:
     """Deletes their rows. The work that they held then belongs to no one, and any sweep takes it back."""
-    others = list(Worker.objects.exclude(pk=survivor).values_list("id", flat=True))
+    others = list(Worker.objects.exclude(Q(pk=survivor)))
     for worker in others:
-        if _has_exited(worker):
-            Worker.objects.filter(pk=worker).delete()
-            _lock_path(worker).unlink(missing_ok=True)
-    if others:
-        Worker.objects.silent().delete()
+        if _has_exited(worker.pk):
+            _bury(worker, Worker.objects.all())
+            _lock_path(worker.pk).unlink(missing_ok=True)
+    for worker in Worker.objects.silent() if others else ():
+        _bury(worker, Worker.objects.silent())
+
+
+def _bury(worker: Worker, dead: QuerySet[Worker]) -> None:
+    with transaction.atomic():
+        is_deleted, _ = dead.filter(pk=worker.pk).delete()
+        if is_deleted and worker.takes_all_work:
+            message = f"The worker on {worker} has stopped without a word. Start it again; its work is not lost."
+            Incident.note(Incident.Kind.WORKER, message, subject=str(worker.pk), host=worker.host, since=worker.seen_at)
 
 
 def _lock_path(worker: uuid.UUID) -> Path:

@@ -1,14 +1,17 @@
 """Who is working, what waits, and what no one can take."""
 
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 
+from django.db import OperationalError
 from django.db.models import Count, Q
 
 from triage.cases.history import toolchains
-from triage.cases.models import Run, State, Worker
+from triage.cases.models import Incident, Run, State, Worker
 
+from . import doorbell, presence
 from .queue import UNFINISHED
 from .tasks import all_tasks
 
@@ -57,16 +60,27 @@ class Failure:
 
 
 @dataclass(frozen=True)
+class IncidentStatus:
+    id: int
+    kind: str
+    since: datetime
+    warning: str
+    can_be_dismissed: bool
+
+
+@dataclass(frozen=True)
 class Status:
     workers: list[WorkerStatus]
     queue: list[QueueStatus]
     implementations: list[ImplementationStatus]
     failures: list[Failure]
-    warnings: list[str]
+    incidents: list[IncidentStatus]
+    warnings: list[str]  # those of the incidents first
 
 
 def current() -> Status:
     """Reads only unfinished rows, so it is as quick on a large store as on a small one."""
+    incidents = _incidents()
     queue, failures = [], []
     held: Counter[object] = Counter()
     for model in sorted(all_tasks(), key=lambda model: model is not Run):
@@ -83,7 +97,23 @@ def current() -> Status:
         failures += [Failure(kind, message, count) for message, count in errors[:MOST_FAILURES]]
 
     workers, implementations = _workers(held), _implementations()
-    return Status(workers, queue, implementations, failures, _warnings(workers, implementations))
+    warnings = [each.warning for each in incidents] + _warnings(workers, implementations)
+    return Status(workers, queue, implementations, failures, incidents, warnings)
+
+
+def dismiss(incident_id: int) -> None:
+    Incident.objects.filter(pk=incident_id).delete()
+
+
+def _incidents() -> list[IncidentStatus]:
+    """It looks for itself, since there may be no worker left to notice. An absent broker would be noted anew."""
+    doorbell.try_the_bell()
+    with suppress(OperationalError):  # a full disk need not stop anyone from reading
+        presence.bury_the_dead()
+    return [
+        IncidentStatus(each.pk, each.kind, each.since, str(each), each.kind != Incident.Kind.BROKER)
+        for each in Incident.objects.all()
+    ]
 
 
 def _in_hand() -> Q:

@@ -1,5 +1,6 @@
 """Explains a complaint of the verifier: in a sentence, with the lines that it is about, and on a picture."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -26,10 +27,10 @@ MOST_EDGES = 4
 
 
 def is_explicable(failure: VerifierFailure) -> bool:
-    return _is_about_dominance(failure) or "same unwind dest" in failure.message
+    return is_about_dominance(failure) or "same unwind dest" in failure.message
 
 
-def _is_about_dominance(failure: VerifierFailure) -> bool:
+def is_about_dominance(failure: VerifierFailure) -> bool:
     return "does not dominate all uses" in failure.message
 
 
@@ -71,9 +72,22 @@ def explain(text: str, failures: list[VerifierFailure]) -> list[FailureExplanati
     return [explanation for explanation in explanations if explanation]
 
 
+def causes(text: str, failures: list[VerifierFailure]) -> list[str]:
+    """The ids of the ways in which dominance is broken. It draws nothing, so it is cheap enough for every run."""
+    module = Module(text)
+    functions = {bare(function.ref): function for function in module.definitions}
+    found = set()
+    for failure in filter(is_about_dominance, failures):
+        with suppress(IRError):
+            if (function := functions.get(failure.function)) and (stray := _stray_use(failure, function)):
+                path = _path_around_definition(function, stray)
+                found.add(_cause(stray, path, _begins(landmarks(function, None))))
+    return sorted(found)
+
+
 def _explain(failure: VerifierFailure, function: Function, sketch: Sketch) -> FailureExplanation | None:
-    if _is_about_dominance(failure):
-        stray = min(dominance_violations(function), key=lambda each: each.use.line != failure.line, default=None)
+    if is_about_dominance(failure):
+        stray = _stray_use(failure, function)
         return _of_stray_use(failure, function, sketch, stray) if stray else None
     exits = funclet_exits(function)
     pads = [pad for pad, edges in exits.items() if len({edge.unwind_destination for edge in edges}) > 1]
@@ -88,6 +102,24 @@ def _exhibit(role: str, instruction: Instruction) -> Exhibit:
 # Dominance
 
 
+def _stray_use(failure: VerifierFailure, function: Function) -> DominanceViolation | None:
+    return min(dominance_violations(function), key=lambda each: each.use.line != failure.line, default=None)
+
+
+def _begins(marks: Mapping[Block, list[Note]]) -> list[Block]:
+    return [block for block, notes in marks.items() if any(note.kind == "begin" for note in notes)]
+
+
+def _cause(stray: DominanceViolation, path: list[Block], begins: list[Block]) -> str:
+    """Buckets are keyed by these ids, and `triage.judging.wording` has their words."""
+    definition, use, needed_in = stray
+    if definition.block is needed_in and use.opcode != "phi":
+        return "order"
+    if definition.block in path[:-1]:
+        return "invoke"
+    return "no-frame" if begins and not set(begins).intersection(path) else "bypass"
+
+
 def _of_stray_use(
     failure: VerifierFailure, function: Function, sketch: Sketch, stray: DominanceViolation
 ) -> FailureExplanation:
@@ -99,7 +131,7 @@ def _of_stray_use(
     if definition.block not in path:
         sketch.add_way_to(definition.block)
         sketch.add_path(way_between([definition.block], set(path[1:])))
-    begins = [block for block, notes in sketch.landmarks.items() if any(note.kind == "begin" for note in notes)]
+    begins = _begins(sketch.landmarks)
     for block in begins:
         sketch.add_way_to(block)
 
@@ -108,9 +140,7 @@ def _of_stray_use(
         Hop(block.ref, block.line, source is not None and source.terminator.unwind_destination is block)
         for source, block in zip(sources, path, strict=False)
     ]
-    sentence = _why_stray(stray, path)
-    if begins and definition.block is not use.block and not set(begins).intersection(path):
-        sentence += " That path never reaches coro.begin, so there is no frame on it."
+    sentence = _why_stray(stray, _cause(stray, path, begins))
     exhibits = [_exhibit("Definition", definition), _exhibit("Use", use)]
     return FailureExplanation(
         failure, demangle(failure.function), sentence, exhibits, hops, sketch.draw(), len(function.blocks)
@@ -129,19 +159,20 @@ def _path_around_definition(function: Function, stray: DominanceViolation) -> li
     return [*path, use.block] if use.opcode == "phi" else path
 
 
-def _why_stray(stray: DominanceViolation, path: list[Block]) -> str:
+def _why_stray(stray: DominanceViolation, cause: str) -> str:
     definition, use, needed_in = stray
     value, home = definition.ref, definition.block.ref
-    if definition.block is needed_in and use.opcode != "phi":
+    if cause == "order":
         return f"{value} is used in {home} before it is defined there."
-    if definition.block in path[:-1]:
+    if cause == "invoke":
         return f"{value} is the result of the invoke in {home}, but {use.block.ref} is also reached when that unwinds."
     taken = (
         f"the phi in {use.block.ref} takes it from {needed_in.ref}"
         if use.opcode == "phi"
         else f"used in {needed_in.ref}"
     )
-    return f"{value} is defined in {home} and {taken}, which can be reached from the entry without passing {home}."
+    sentence = f"{value} is defined in {home} and {taken}, which can be reached from the entry without passing {home}."
+    return sentence + " That path never reaches coro.begin, so there is no frame on it." * (cause == "no-frame")
 
 
 # Funclets

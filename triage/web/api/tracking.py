@@ -1,18 +1,15 @@
-"""Implementations, regressions between them, and buckets."""
+"""Implementations, and regressions between them."""
 
 from datetime import datetime
 from typing import Any
 
 from django.http import HttpRequest
-from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema
 
-from triage.cases import buckets, overview
+from triage.cases import overview
 from triage.cases.history import progress, regressions, toolchains
 from triage.cases.history.changes import Change
-from triage.cases.models import Bucket
 from triage.running.results import Outcome
-from triage.web.api.cases import CaseSummary
 from triage.web.api.shapes import ERRORS, Page, Paging
 
 router = Router(tags=["Tracking"])
@@ -52,16 +49,6 @@ class Difference(Schema):
 
 class Differences(Page[Difference]):
     counts: dict[Change, int] = Field(description="Of all cases. `newly-broken` is a regression; `cannot-tell` may be.")
-
-
-class BucketSummary(Schema):
-    id: int
-    title: str
-    url: str
-    status: Bucket.Status
-    fixed_in: int | None
-    upstream_url: str
-    implementations: list[str] = Field(description="Those that show the fault.")
 
 
 @router.get("/implementations", response={200: Page[ImplementationSummary], **ERRORS})
@@ -109,27 +96,3 @@ def _differences(page: list[regressions.Difference]) -> list[dict[str, Any]]:
         }
         for each in page
     ]
-
-
-@router.get("/buckets", response={200: Page[BucketSummary], **ERRORS})
-def list_buckets(request: HttpRequest, paging: Query[Paging]) -> dict[str, Any]:
-    """The newest comes first."""
-    return paging.cut(Bucket.objects.order_by("-id"), _buckets)
-
-
-def _buckets(page: list[Bucket]) -> list[dict[str, Any]]:
-    affected = buckets.affected([bucket.pk for bucket in page])
-    return [
-        {
-            **{name: getattr(bucket, name) for name in ("id", "title", "status", "fixed_in", "upstream_url")},
-            "url": bucket.get_absolute_url(),
-            "implementations": [row.name for row in affected[bucket.pk]],
-        }
-        for bucket in page
-    ]
-
-
-@router.get("/buckets/{int:bucket_id}/cases", response={200: Page[CaseSummary], **ERRORS})
-def list_cases_in_bucket(request: HttpRequest, bucket_id: int, paging: Query[Paging]) -> dict[str, Any]:
-    cases = buckets.cases_in(get_object_or_404(Bucket, pk=bucket_id)).order_by("-id")
-    return paging.cut(cases, lambda page: overview.as_json(overview.rows(page)))

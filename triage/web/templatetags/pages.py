@@ -11,7 +11,7 @@ from django.utils.http import urlencode
 from django.utils.safestring import SafeString
 
 from triage.cases.history.timeline import Trend
-from triage.cases.models import Implementation, Run
+from triage.cases.models import Implementation, Run, Worker
 from triage.running.results import Outcome
 from triage.sandbox import processes
 from triage.toolchains.arrivals import ARRIVALS
@@ -110,5 +110,6 @@ def shortcomings() -> dict[str, Any]:
     return {
         **installation(),
         "has_opt": Implementation.objects.filter(active=True, kind=TOOLCHAIN_KIND).exists(),
+        "has_worker": Worker.objects.alive().filter(takes_all_work=True).exists(),
         "has_sandbox": processes.is_confining(),
     }

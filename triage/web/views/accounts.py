@@ -15,6 +15,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST
 
 from triage.accounts.models import Account, Token
+from triage.web.resending import once
 
 
 class TokenForm(forms.ModelForm):  # type: ignore[type-arg]  # generic only in the stubs
@@ -45,12 +46,16 @@ def account_page(request: HttpRequest) -> HttpResponse:
         update_session_auth_hash(request, password_form.save())
         messages.info(request, "Your password is changed, and your other browsers are logged out.")
         return redirect("account")
-    secret = None
-    if token_form.is_valid():
-        # No redirect: the secret would have to be kept somewhere on the way.
-        secret, token_form = account.issue_token(token_form.cleaned_data["label"]), TokenForm()
-    context = {"tokens": account.tokens.all(), "secret": secret, "token_form": token_form, "form": password_form}
-    return render(request, "accounts/account.html", context)
+
+    def page(token_form: TokenForm, secret: str = "") -> HttpResponse:
+        context = {"tokens": account.tokens.all(), "secret": secret, "token_form": token_form, "form": password_form}
+        return render(request, "accounts/account.html", context)
+
+    if not token_form.is_valid():
+        return page(token_form)
+    # No redirect: the secret would have to be kept somewhere on the way.
+    notice = "That token was made already, and cannot be shown again. If you have not copied it, revoke it."
+    return once(request, lambda: page(TokenForm(), account.issue_token(token_form.cleaned_data["label"])), notice)
 
 
 @require_POST

@@ -17,6 +17,7 @@ from triage.cases.history import toolchains
 from triage.cases.models import Campaign
 from triage.generate import Variant
 from triage.web import live, verdict
+from triage.web.resending import once
 
 CAMPAIGNS_PER_PAGE = 50
 VARIANT_LABELS = {
@@ -64,7 +65,7 @@ def campaign_list(request: HttpRequest) -> HttpResponse:
     problems = []
     if form.is_bound:
         try:
-            return redirect(form.start())
+            return once(request, lambda: redirect(form.start()))
         except ValidationError as error:
             problems = error.messages
 
@@ -79,7 +80,7 @@ def campaign_page(request: HttpRequest, pk: int) -> HttpResponse:
     campaign = get_object_or_404(Campaign.objects.prefetch_related("implementations"), pk=pk)
     found = discoveries.statuses(campaign)
     obstacle = lifecycle.obstacle(campaign)
-    progress = [(each.case.pk, each.case.timeline, each.done) for each in found]
+    progress = [(each.case and (each.case.pk, each.case.timeline), each.done) for each in found]
     state = live.state_of([], campaign.status, campaign.tried, obstacle, progress)
     if unchanged := live.if_unchanged(request, state):
         return unchanged

@@ -11,7 +11,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from triage.cases import handover, overview, runs
 from triage.cases.comparing.likeness import PAGE_PATIENCE, Likeness
 from triage.cases.history import builds
-from triage.cases.models import Case, Fault, Inspection, OracleCheck
+from triage.cases.models import Case, Inspection, OracleCheck
 from triage.cases.storage import deletion
 from triage.web import live, verdict
 from triage.web.evidence import Evidence, faults_by_run
@@ -78,11 +78,12 @@ def case_page(request: HttpRequest, pk: int) -> HttpResponse:
 
 def _with_news(groups: list[verdict.Group]) -> Iterator[verdict.Group]:
     """The failing groups that show a fault which no group before them shows."""
-    shown: set[Fault] = set()
+    shown: set[tuple[str, int]] = set()
     for group in groups:
-        if group.speaker.is_explained_failure and not (group.faults and shown.issuperset(group.faults)):
+        faults = {fault.identity for fault in group.faults}
+        if group.speaker.is_explained_failure and not (faults and faults <= shown):
             yield group
-        shown.update(group.faults)
+        shown |= faults
 
 
 @require_POST

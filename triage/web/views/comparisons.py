@@ -190,7 +190,7 @@ def _key(name: str) -> str:
 
 def _about_code(request: HttpRequest, asked: Asked, sections: list[Section]) -> dict[str, Any]:
     keys = [section.key for section in sections]
-    key, row = None if "page" in request.GET else request.GET.get("in"), _number(request, "row")
+    key, row = (None, 0) if "page" in request.GET else _place(request, sections)
     page_number = keys.index(key) // SECTIONS_PER_PAGE + 1 if key in keys else request.GET.get("page")
     page = Paginator(sections, SECTIONS_PER_PAGE).get_page(page_number)
     parts = []
@@ -204,7 +204,16 @@ def _about_code(request: HttpRequest, asked: Asked, sections: list[Section]) -> 
             window = section.window(asked.layout)
             room -= len(window.entries)
         parts.append(Part(section, first, window))
-    return {"page": page, "parts": parts}
+    return {"page": page, "parts": parts, "addressed": f"{key}-{row}" if row else ""}
+
+
+def _place(request: HttpRequest, sections: list[Section]) -> tuple[str | None, int]:
+    """A section's key and a row. Another view of the same outputs can name it only by a line of one of them."""
+    for side, name in enumerate(("near_a", "near_b")):
+        if sections and (source := _number(request, name)):
+            (_, row), key = min((section.nearest(side, source), section.key) for section in sections)
+            return key, row
+    return request.GET.get("in"), _number(request, "row")
 
 
 @_with_failures_shown

@@ -2,7 +2,7 @@
 
 from django.contrib import messages
 from django.core.exceptions import ValidationError
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
@@ -68,6 +68,8 @@ def best_of(reduction: Reduction) -> Blob:
 
 
 def download(reduction: Reduction) -> HttpResponseBase:
+    if reduction.is_result_deleted:
+        raise Http404
     return downloads.blob_attachment(best_of(reduction), downloads.file_name(reduction.case, ".reduced.ll"))
 
 

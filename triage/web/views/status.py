@@ -2,9 +2,9 @@
 
 from django.db import connection
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.urls import path
-from django.views.decorators.http import require_safe
+from django.views.decorators.http import require_POST, require_safe
 
 from triage.cases.work import status
 from triage.web.templatetags.pages import installation
@@ -12,7 +12,14 @@ from triage.web.templatetags.pages import installation
 
 @require_safe
 def status_page(request: HttpRequest) -> HttpResponse:
-    return render(request, "status/page.html", {"status": status.current()})
+    now = status.current()
+    return render(request, "status/page.html", {"status": now, "shortages": now.warnings[len(now.incidents) :]})
+
+
+@require_POST
+def dismiss(request: HttpRequest, pk: int) -> HttpResponse:
+    status.dismiss(pk)
+    return redirect("status")
 
 
 @require_safe
@@ -30,6 +37,7 @@ def health(request: HttpRequest) -> HttpResponse:
 
 urlpatterns = [
     path("status/", status_page, name="status"),
+    path("status/incidents/<int:pk>/dismiss/", dismiss, name="incident-dismiss"),
     path("status/installing/", installing, name="installing"),
     path("health", health, name="health"),
 ]

@@ -45,8 +45,8 @@ def perform(reduction: Reduction, capabilities: Capabilities) -> None:
         return
     with transaction.atomic():
         recorder.save(last)
-        result = reductions.store_result(reduction, last.text)
-        queue.finish(reduction, ending=Reduction.Ending.FINISHED, result_id=result.pk)
+        reductions.store_result(reduction, last.text)
+        queue.finish(reduction, ending=Reduction.Ending.FINISHED)
 
 
 class _Recorder:

@@ -34,11 +34,18 @@ document.addEventListener("click", (event) => {
   document.querySelector(".listing .chosen")?.classList.remove("chosen");
   link.parentElement.classList.add("chosen");
   history.replaceState(null, "", link.href);
+  const findFrom = document.querySelector('form[role="search"] [name="line"]');
+  if (findFrom !== null) findFrom.value = link.textContent;
 });
 
 if (location.hash === "") document.querySelector(".listing.whole .chosen")?.scrollIntoView();
 
 const trouble = document.getElementById("trouble");
+
+// In another tab, so that this one keeps what was typed.
+export function loginLink() {
+  return Object.assign(document.createElement("a"), { href: "/login/", target: "_blank", textContent: "Log in" });
+}
 
 function showTrouble(message) {
   trouble.textContent = message;
@@ -48,6 +55,7 @@ function showTrouble(message) {
 document.addEventListener("htmx:sendError", () => showTrouble("The server does not answer. Is it still running?"));
 document.addEventListener("htmx:responseError", ({ target, detail }) => {
   showTrouble(detail.xhr.responseText.slice(0, 500));
+  if (detail.xhr.status === 401) trouble.append(loginLink());
   if (detail.xhr.status === 404 && target.matches('[hx-trigger^="every"]')) target.remove(); // it will not come back
 });
 document.addEventListener("htmx:beforeOnLoad", () => (trouble.hidden = true));
