@@ -90,7 +90,7 @@ def test_the_back_end_for_ir_comes_after_every_verifiers_verdict(store, monkeypa
 
     monkeypatch.setattr(back_end, "generate", noting)
     case = store.run(module, on=("opt-19", "opt-20", "opt-22"))
-    assert pending
+    assert pending and not any(pending)
     found = [(each["outcome"], each["stage"]) for each in results(case).values()]
     assert found == [("fatal-error", "back-end"), ("ok", None), ("ok", None)]
     assert case.runs.get(implementation__name="opt-22").details.back_end == "generated code"

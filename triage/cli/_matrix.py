@@ -23,6 +23,7 @@ CELLS = {
     "unsupported": "declined",
 }
 COLOURS = {"ok": "green", **{word: "red" for outcome in FAILURES for word in (outcome, CELLS.get(outcome, outcome))}}
+COLOURS |= {f"{word}\N{DAGGER}": colour for word, colour in COLOURS.items()}
 
 
 def print_cases(cases: Sequence[dict[str, Any]]) -> None:

@@ -93,6 +93,4 @@ def blame(run: Run, check: OracleCheck, *, is_placed: bool = False) -> None:
         run.save(update_fields=["outcome", "message", "stage"])
         buckets.record(run, [Signature("miscompile", check.signature)])
         if run.compiled_by and run.implementation.traits.is_toolchain and not (is_placed or check.pairs.count() > 1):
-            queue.requeue(
-                Run.objects.filter(pk=run.pk, state=State.DONE), priority=max(run.priority, Priority.EVIDENCE)
-            )
+            queue.requeue(Run.objects.filter(pk=run.pk), priority=max(run.priority, Priority.EVIDENCE))

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from triage.cases import buckets, reviews, runs
 from triage.cases.history.toolchains import Capabilities, fingerprint_of, judged_by, reuse_key
-from triage.cases.models import Blob, Case, OraclePair, Priority, Run
+from triage.cases.models import Blob, Case, OracleCheck, OraclePair, Priority, Run
 from triage.cases.storage import deletion
 from triage.cases.storage.storable import storable
 from triage.cases.work import doorbell, queue, verdicts
@@ -41,11 +41,9 @@ def perform(run: Run, capabilities: Capabilities) -> None:
         _follow_up(run, job, capabilities)
         return
 
-    # Outcomes that someone is waiting for come before a back end for IR, and before the evidence for a failure.
+    # Outcomes that someone is waiting for come before the back end, and before the evidence for a failure.
     is_urgent = run.outcome == Outcome.PENDING and run.priority < Priority.EVIDENCE
-    is_cut_short = (
-        is_urgent and not job.source and back_end.is_due(job, job.text) and _holds_up_others(run, capabilities)
-    )
+    is_cut_short = is_urgent and back_end.is_due(job, job.text)
     result = runner.run(dataclasses.replace(job, generates_code=False) if is_cut_short else job)
     if is_urgent and result.outcome.is_failure and not result.outcome.is_limit and _holds_up_others(run, capabilities):
         _show_outcome(run, result)
@@ -68,21 +66,16 @@ def _job(run: Run, implementation: Implementation, capabilities: Capabilities) -
 
 
 def _follow_up(run: Run, job: runner.Job, capabilities: Capabilities) -> None:
-    """A valid output is stored. What is left is the back end for IR, and for C++ the steps that place a miscompile."""
+    """A valid output is stored. What is left is the back end, and for C++ the steps that place a miscompile."""
     texts = {field: blob.text for field in MODULES if (blob := getattr(run, field))}
     stored = dataclasses.replace(run.details, seconds=run.seconds or 0.0, **texts)
-    if stored.outcome is not Outcome.OK:
-        queue.finish(run)
-    elif job.source and run.oracle:
-        whole = run.oracle.pairs.get(position=0)
-        stored = dataclasses.replace(stored, pairs=(Pair(whole.before.text, whole.after.text),))
-        if run.oracle.position == 0 and (example := run.oracle.counterexample):
-            from triage.judging import in_source
-
-            stored = dataclasses.replace(stored, in_source=in_source(example, stored.emitted, capabilities.limits))
-        _save(run, placing.placed(job, stored), capabilities, is_follow_up=True)
-    elif (result := runner.generate_code(job, stored)).outcome is not Outcome.OK:
+    result = runner.generate_code(job, stored) if stored.outcome is Outcome.OK and not stored.back_end else stored
+    if result.outcome is not stored.outcome:
         _save(run, runner.diagnose(job, result), capabilities, is_follow_up=True)
+    elif job.source and run.oracle and run.oracle.verdict == OracleCheck.Verdict.DIFFERENT:
+        whole = run.oracle.pairs.get(position=0)
+        result = dataclasses.replace(result, pairs=(Pair(whole.before.text, whole.after.text),))
+        _save(run, placing.placed(job, result), capabilities, is_follow_up=True)
     else:
         evidence, replaced = Blob.of(_evidence(result)), run.evidence_id
         with transaction.atomic():
