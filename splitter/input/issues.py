@@ -16,7 +16,7 @@ from .module import is_ir
 
 LONGEST_PROSE = 500_000  # characters; trackers allow far fewer, and a longer text is taken as it is
 MOST_BLOCKS = 1000
-INCLUDE = re.compile(r'^[ \t]*+#[ \t]*+include[ \t]*+[<"]', re.MULTILINE)
+INCLUDE = re.compile(r'^[ \t\xa0]*+#[ \t]*+include[ \t\xa0]*+[<"]', re.MULTILINE)
 OWN_INCLUDE = re.compile(r'^[ \t]*+#[ \t]*+include[ \t]*+"([^"\n]+)"', re.MULTILINE)
 SUSPEND = re.compile(r"\bco_(?:await|yield|return)\b[^;\n]{0,200}[;{(]|\b__builtin_coro_\w+\(")
 FUNCTION = re.compile(r"\)[^;(){}]{0,200}+\{")

@@ -43,6 +43,7 @@ CPP_TEXT = re.compile(
 )
 IR_CONTINUED = re.compile(r'<?\{|\[(?:\d|ptr |i\d)|c""|(?:ptr|i\d+|personality|align|section)\b')
 IR_TEXT = re.compile(STRING_OR_COMMENT)
+STRAY_SPACE = re.compile(r"[\xa0\u200b\ufeff]")
 OPENED = re.compile(r'/\*|R"(\w{0,16})\(')
 
 
@@ -65,7 +66,7 @@ def stretches(content: Content, *, is_cpp: bool) -> Iterator[Content]:
         if kind is Kind.EDGE:
             edges.append(number)
         elif kind is Kind.FOREIGN and edges:
-            text = "\n".join(lines[edges[0] : edges[-1] + 1]).replace("\n\xa0", "\n ")
+            text = "\n".join(lines[edges[0] : edges[-1] + 1])
             yield Content(textwrap.dedent(f"{text}\n"), content.first_line + edges[0])
             edges = []
 
@@ -73,6 +74,14 @@ def stretches(content: Content, *, is_cpp: bool) -> Iterator[Content]:
 def cpp_code(text: str) -> str:
     """C++ without its comments and literals."""
     return CPP_TEXT.sub(lambda found: "\n" * found[0].count("\n"), text)
+
+
+def with_plain_spaces(source: str) -> str:
+    """C++ without what a browser leaves in copied text. In a comment or a literal that is content."""
+    if not STRAY_SPACE.search(source):
+        return source
+    either = re.compile(f"{CPP_TEXT.pattern}|{STRAY_SPACE.pattern}", re.DOTALL)
+    return either.sub(lambda found: {"\xa0": " ", "\u200b": "", "\ufeff": ""}.get(found[0], found[0]), source)
 
 
 def _is_prose(code: str) -> bool:

@@ -62,6 +62,20 @@ def test_preprocessed_and_pasted_source(read, name, text):
     assert "@_Z8standardv" in read(text, name).text
 
 
+def test_a_source_is_the_same_case_however_it_was_saved(registry):
+    def digest(data, name):
+        return intake.read(data, name, registry=registry).unit.digest
+
+    source = f'#include <stddef.h>\n{SOURCE}char text[] = "\xa0";\n'
+    forms = [source.replace(" ", "\xa0"), source.rstrip(), f"\ufeff{source}\n\n".replace("\n", "\r\n")]
+    assert {digest(form.encode(), "pasted") for form in forms} == {digest(source.encode(), "a.cc")}
+    assert digest(source.replace("\xa0", " ").encode(), "a.cc") != digest(source.encode(), "a.cc")
+
+
+def test_a_literal_that_is_not_utf_8_keeps_its_bytes(read):
+    assert 'c"r\\E91\\00"' in read(b'char text[] = "r\xe91"; // r\xe9duit', "report.cpp").text
+
+
 def test_an_error_has_the_line_of_the_file(read):
     with pytest.raises(IRError) as raised:
         read("Hello\n```\n#include <stddef.h>\nint x = y;\n```", "issue.md")

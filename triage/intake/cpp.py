@@ -74,9 +74,11 @@ def _report(
 ) -> Report:
     if not content.text.strip():
         raise IRError("the file is empty")
+    from splitter.input.prose import with_plain_spaces
+
     flags, passes, notes = choices.settle(options, reported and reported.flags)
     path = source_path(posixpath.basename(name).removesuffix(".txt"))
-    unit = Unit(path, source_text(content.text), flags, {}, is_preprocessed)
+    unit = Unit(path, source_text(with_plain_spaces(content.text).rstrip() + "\n"), flags, {}, is_preprocessed)
     if neighbours and not is_preprocessed:
         unit = with_stand_in(neighbours.completed(unit))
     return Report("", passes, (*content.notes, *(reported.notes if reported else ()), *notes), unit, content.first_line)

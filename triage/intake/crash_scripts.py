@@ -11,7 +11,7 @@ from triage.clang.flags import SEARCH
 from . import commands
 from .commands import Reported
 
-HEAD = re.compile(r"\s*+(?:#!.*\s++)?# Crash reproducer for (.*)")
+HEAD = re.compile(r"\s*+(?:#!.*\s++)?#\sCrash\sreproducer\sfor\s(.*)")
 DRIVER = re.compile(r"^# Driver args: (.*)", re.MULTILINE)
 FRONT_END = re.compile(r'^[^#\n]*?"-cc1".*', re.MULTILINE)
 #: Where the driver got these from, its own arguments need not show.
@@ -30,6 +30,7 @@ def is_script(text: str) -> bool:
 
 
 def read(text: str) -> Script:
+    text = text.replace("\xa0", " ")
     head, command = HEAD.match(text), FRONT_END.search(text)
     if not (head and command):
         raise IRError("this crash script has no command of clang -cc1: is it cut short?")

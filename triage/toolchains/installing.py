@@ -8,6 +8,7 @@ from triage.sandbox.errors import ToolchainError
 
 CHANNEL = "conda-forge"
 NETWORK_SECONDS = 20
+OLDEST_CLANG = 16
 
 
 class NoSuchPackage(ToolchainError):
@@ -25,6 +26,8 @@ def clang_packages(major: int) -> list[str]:
 
 def install_release(major: int, prefix: Path, *, clang: bool) -> None:
     """With its opt if the channel has one, and else with libLLVM alone."""
+    if clang and major < OLDEST_CLANG:
+        raise NoSuchPackage(f"{CHANNEL} has no clang {major}: put your system's clang++-{major} on PATH instead.")
     compiler = clang_packages(major) if clang else []
     try:
         install_packages([f"llvm-tools {major}.*", *compiler], prefix)
