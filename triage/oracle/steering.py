@@ -19,10 +19,10 @@ from splitter.ir.instructions import BINARY_OPERATIONS, CALLS, CASTS, Block, Ins
 from splitter.ir.types import FloatType, IntType, PointerType, Type
 from splitter.ir.values import Argument, ByteString, Constant, Global, Value
 
+from .behaviour.unbuilt import DestructorWatch
 from .interpreter import floats
 from .interpreter.code import Code, Segment
 from .interpreter.data import Datum, Registers, ones, signed
-from .interpreter.machine import Machine
 from .interpreter.program import Program
 from .reachability import returned_constant
 from .world.outside import Choice, Draw
@@ -52,7 +52,7 @@ _INVERSES: dict[str, _Inverse] = {
 _COMMUTATIVE = ("add", "xor", "and", "or", "mul")
 
 
-class WatchingMachine(Machine):
+class WatchingMachine(DestructorWatch):
     """While it has a trace, it notes there how each outcome of a comparison first came about."""
 
     trace: Trace | None = None

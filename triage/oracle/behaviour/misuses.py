@@ -19,6 +19,7 @@ from splitter.ir.values import Value
 from ..interpreter.halts import Kind, UndefinedBehaviour
 from ..interpreter.memory import Allocation, Storage
 from .source import LAMBDA, LineTable, Position
+from .unbuilt import DESTRUCTOR
 from .values import Misuse, Remark
 
 _DEAD_OBJECT = (Kind.DEAD_STACK, Kind.OUTSIDE_LIFETIME, Kind.FREED, Kind.DOUBLE_FREE)
@@ -28,7 +29,7 @@ _VERSION_BOUND = (Kind.OUTSIDE_LIFETIME, Kind.WRONG_SIZE, Kind.MISALIGNED, Kind.
 
 _TEMPORARY = re.compile(r"(?:ref|agg)\.tmp\d*|tmp\d*|\d+")
 _MADE_BY_CLANG = re.compile(r"(?:__coro_gro|retval|coerce|gro\.active|cleanup\.[\w.]+|undef\.agg\.tmp)\d*")
-_DESTRUCTOR = re.compile(r'D[012]Ev"?$|^@"\?\?(?:1|_D|_G)')
+_VERBS = {"writes": "writes to", "destroys": "destroys"}
 _HANDLE_VERBS = {"coro.resume": "resumes", "coro.destroy": "destroys", "coro.done": "asks done() of"}
 
 
@@ -115,7 +116,7 @@ class _Case:
         return None
 
     def _is_destructor_call(self, instruction: Instruction | None) -> bool:
-        return bool(instruction and instruction.opcode in CALLS and _DESTRUCTOR.search(instruction.callee.ref))
+        return bool(instruction and instruction.opcode in CALLS and DESTRUCTOR.search(instruction.callee.ref))
 
     # In words
 
@@ -147,7 +148,7 @@ class _Case:
         return f"the {'parameter' if is_parameter else 'local'} `{stem.removesuffix('.addr')}` of {owner}"
 
     def _deed(self) -> str:
-        kind, verb = self.fault.kind, "writes to" if self.fault.detail.startswith("writes") else "reads"
+        kind, verb = self.fault.kind, _VERBS.get(self.fault.detail.partition(" ")[0], "reads")
         if self.object is not None and kind is Kind.OVERRUN:
             return self.fault.detail.replace(str(self.object), self._name())
         if kind is Kind.DOUBLE_FREE:
