@@ -35,6 +35,6 @@ def test_a_wrong_program_is_reported_as_a_compiler_would(machine):
     done = machine(opts=[22]).run("run", CORPUS / "misuses/reference-parameter.cpp", "--impl", "opt-22")
     assert done.stdout.splitlines()[1:4] == [
         "reference-parameter.cpp:5: error: show() reads a temporary of main() after its lifetime has ended",
-        "reference-parameter.cpp:9: note: it is made",
-        "reference-parameter.cpp:9: note: it dies",
+        "reference-parameter.cpp:9: note: the object is made",
+        "reference-parameter.cpp:9: note: the object dies",
     ]

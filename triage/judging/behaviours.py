@@ -55,7 +55,8 @@ class Conclusion:
 
 def conclude(behaviours: Sequence[Behaviour], expected: str | None = None, chosen: str = "") -> Conclusion:
     """`behaviours` are those of the front ends, oldest first. `chosen` is the label that someone has called right."""
-    known = list({each.label: each for each in behaviours if each.label}.values())
+    by_label = {each.label: each for each in behaviours if each.label}
+    known = list((by_label | {each.label: each for each in behaviours if each.label and each.doubt}).values())
     misuses = [each.misuse for each in known if each.misuse]
     if known and len(misuses) == len(known):
         # Undefined behaviours have nothing to be compared by.

@@ -1,6 +1,7 @@
 """What a case's page shows of its programs: the groups' outputs side by side, or the program's own fault."""
 
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from functools import cached_property
 from itertools import zip_longest
 from typing import NamedTuple
@@ -29,7 +30,7 @@ class Excerpt(NamedTuple):
 class Column(NamedTuple):
     group: Group
     names: str
-    lines: list[tuple[int, str, bool]]  # each with its number, and whether another group prints something else there
+    lines: list[tuple[int, str, bool]]  # each with its number, and whether another group lacks it
     lines_left_out: int
     errors: str
     excerpts: list[Excerpt]
@@ -48,15 +49,14 @@ class Shown:
     def columns(self) -> list[Column]:
         groups = self.programs.groups
         outputs = [group.behaviour.printed().splitlines() for group, _ in groups]
-        differing = {number for number, row in enumerate(zip_longest(*outputs), 1) if len(set(row)) > 1}
-        start = (
-            max(min(differing, default=0) - LINES_BEFORE, 0) if max(map(len, outputs), default=0) > MOST_LINES else 0
-        )
+        first = next((number for number, row in enumerate(zip_longest(*outputs)) if len(set(row)) > 1), 0)
+        start = max(first - LINES_BEFORE, 0) if any(lines[MOST_LINES:] for lines in outputs) else 0
+        windows = [lines[start : start + MOST_LINES] for lines in outputs]
         return [
             Column(
                 group,
                 verdict.names(run.implementation.name for run in members),
-                [(number, line, number in differing) for number, line in enumerate(lines, 1)][start:][:MOST_LINES],
+                _marked(lines[start : start + MOST_LINES], windows, start + 1),
                 len(lines[start + MOST_LINES :]),
                 group.behaviour.printed(errors=True),
                 excerpts(self.programs.case, _remarks_on(group)),
@@ -65,9 +65,17 @@ class Shown:
         ]
 
 
+def _marked(window: list[str], windows: list[list[str]], first_number: int) -> list[tuple[int, str, bool]]:
+    shared = set(range(len(window)))
+    for other in windows:
+        blocks = SequenceMatcher(None, window, other, autojunk=False).get_matching_blocks()
+        shared &= {index for block in blocks for index in range(block.a, block.a + block.size)}
+    return [(first_number + index, line, index not in shared) for index, line in enumerate(window)]
+
+
 def _remarks_on(group: Group) -> tuple[Remark, ...]:
     parting, misuse = group.parting, group.behaviour.misuse
-    first = (Remark(parting.at, f"it first differs where it {parting.deed}"),) if parting and parting.at else ()
+    first = (Remark(parting.at, f"It first differs where it {parting.deed}"),) if parting and parting.at else ()
     if misuse is None:
         return first
     return misuse.remarks if parting and parting.deed == misuse.deed else first + misuse.remarks

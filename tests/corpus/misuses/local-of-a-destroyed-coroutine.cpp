@@ -1,5 +1,5 @@
 #include "task.h"
-// SAYS: main() reads the local `count` of work() after its lifetime has ended
+// SAYS: main() reads the local 'count' of work() after its lifetime has ended
 // CAUSE: destroy() ends the frame
 int *published;
 Task work() {

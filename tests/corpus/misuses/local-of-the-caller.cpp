@@ -1,5 +1,5 @@
 #include "task.h"
-// SAYS: count() writes to the local `total` of start() after its lifetime has ended
+// SAYS: count() writes to the local 'total' of start() after its lifetime has ended
 // CAUSE: the frame holds only the address
 Task count(int &total) {
   total = 1; // ACCESS

@@ -40,3 +40,4 @@ def test_a_wrong_program_leads_to_its_line(served, page, assert_accessible):
     assert_accessible(page)
     page.get_by_role("link", name="deleted-object.cpp:15").click()
     expect(page.locator(".line.chosen")).to_contain_text("server.reset();")
+    expect(page.locator(".listing")).to_contain_text("note: the object is freed")

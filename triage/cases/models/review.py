@@ -31,7 +31,12 @@ class Review(Work):
         """By the label that the oracle's check gave."""
         from triage.oracle.behaviour.values import Behaviour
 
-        return dict(msgspec.convert(self.studies, list[tuple[str, Behaviour]]))
+        found = dict(msgspec.convert(self.studies, list[tuple[str, Behaviour]]))
+        for label, behaviour in found.items():
+            # The check had the sizes of the version's real frames, and the study had to assume some.
+            if behaviour.label and not (label.endswith(behaviour.label) or behaviour.misuse or behaviour.doubt):
+                found[label] = replace(behaviour, doubt="what it prints depends on how its frames are allocated")
+        return found
 
     @cached_property
     def conclusion(self) -> "Conclusion":

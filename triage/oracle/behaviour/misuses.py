@@ -145,7 +145,7 @@ class _Case:
         # LLVM numbers a name only if it is taken.
         stem = next((name[:end] for end in _ends_of_stems(name) if f"%{name[:end]}" in self.owner.names), name)
         is_parameter = name.endswith(".addr") or f"%{stem}" in (each.ref for each in self.owner.header.arguments)
-        return f"the {'parameter' if is_parameter else 'local'} `{stem.removesuffix('.addr')}` of {owner}"
+        return f"the {'parameter' if is_parameter else 'local'} '{stem.removesuffix('.addr')}' of {owner}"
 
     def _deed(self) -> str:
         kind, verb = self.fault.kind, _VERBS.get(self.fault.detail.partition(" ")[0], "reads")
@@ -164,17 +164,20 @@ class _Case:
         return re.sub(r'@(?:"[^"]*"|[\w.$]+)', lambda found: self.table.name_of(found[0]), self.fault.detail)
 
     def _life_remarks(self) -> list[Remark]:
-        noun = "the frame" if self.coroutine else "the closure" if self._is_closure else "it"
+        noun = "the frame" if self.coroutine else "the closure" if self._is_closure else "the object"
         if self.local and self.owner:
             made = self.table.declaration_of(self.local, self.owner)
         else:
             made = self.table.innermost(self.life.birth[bool(self.coroutine) :])
-        remarks = [Remark(made, f"{noun} is made")] if made else []
+        remarks = (
+            [Remark(made, f"{noun} is made")] if made and (self.life.death or self.fault.kind is Kind.OVERRUN) else []
+        )
         death = self.life.death if self.fault.kind in _DEAD_OBJECT else []
         destroyer = self._destroyer()
         if died := self.table.innermost(death[death.index(destroyer) :] if destroyer else death):
             how = "the coroutine is destroyed" if destroyer else "the coroutine ends, which frees its frame"
-            remarks.append(Remark(died, how if destroyer or self.coroutine else f"{noun} dies"))
+            end = f"{noun} dies" if self.local else f"{noun} is freed"
+            remarks.append(Remark(died, how if destroyer or self.coroutine else end))
         return remarks
 
     def _destroyer(self) -> Position | None:
@@ -210,7 +213,7 @@ class _Case:
             )
         if inside and not (self.owner and self.owner.ref == runner):
             return (
-                "For a reference, a pointer, a view or `this`, the frame holds only the address. "
+                "For a reference, a pointer, a view or 'this', the frame holds only the address. "
                 "Pass the object by value, or keep it alive until the coroutine is done."
             )
         return "A pointer or a reference has outlived its object."

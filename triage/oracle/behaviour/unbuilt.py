@@ -9,20 +9,15 @@ from ..interpreter.code import Segment, Site
 from ..interpreter.data import Datum
 from ..interpreter.machine import Machine
 from ..interpreter.memory import Allocation, State
-from ..interpreter.processor import Callee, Conditions, World
+from ..interpreter.processor import Callee
 
 DESTRUCTOR = re.compile(r'^@"?_Z.*D[012](?:B\w+)?Ev"?$|^@"\?\?(?:1|_D|_G)')
 
 
 class DestructorWatch(Machine):
-    has_destroyed_unbuilt = False
-
-    def reset(self, world: World, conditions: Conditions) -> None:
-        super().reset(world, conditions)
-        self.has_destroyed_unbuilt = False
-
     def destroying_unbuilt(self, local: Allocation) -> None:
-        self.has_destroyed_unbuilt = True
+        if coroutine := self.stack[-1].coroutine:
+            coroutine.has_destroyed_unbuilt = True
 
     def _resolve(self, ref: str) -> Callee:
         callee = super()._resolve(ref)

@@ -11,7 +11,7 @@ from django.urls import path
 from django.utils.http import urlencode
 from django.views.decorators.http import require_safe
 
-from triage.cases.models import Blob, Case, Header, Inspection, Run
+from triage.cases.models import Blob, Case, Header, Inspection, Review, Run
 from triage.web import downloads, listing
 from triage.web.listing import Remark
 
@@ -48,13 +48,27 @@ def case_input(request: HttpRequest, pk: int) -> HttpResponseBase:
 def case_source(request: HttpRequest, pk: int) -> HttpResponseBase:
     case = get_object_or_404(Case, pk=pk)
     name = downloads.file_name(case, ".ii" if case.is_preprocessed else ".cpp")
-    return _show(request, case, None, Text("C++ source", case.source, name, "cpp"))
+    remarks = {} if case.is_preprocessed else _on_own_fault(case, case.source_path)
+    return _show(request, case, None, Text("C++ source", case.source, name, "cpp", remarks))
 
 
 @require_safe
 def case_header(request: HttpRequest, pk: int, header_id: int) -> HttpResponseBase:
     header = get_object_or_404(Header, pk=header_id, case=pk)
-    return _show(request, header.case, None, Text(header.path, header.blob, header.path.rpartition("/")[2], "cpp"))
+    name, remarks = header.path.rpartition("/")[2], _on_own_fault(header.case, header.path)
+    return _show(request, header.case, None, Text(header.path, header.blob, name, "cpp", remarks))
+
+
+def _on_own_fault(case: Case, file: str) -> dict[int, list[Remark]]:
+    review = Review.objects.filter(case=case).first()
+    fault = review.conclusion.input_fault if review else None
+    remarks = defaultdict(list)
+    for position, each in enumerate(fault.remarks if fault else ()):
+        if each.at.file == file:
+            remarks[each.at.line].append(
+                Remark(f"note: {each.note}", "warn") if position else Remark(f"error: {each.note}")
+            )
+    return remarks
 
 
 @require_safe

@@ -30,6 +30,8 @@ class Coroutine:
     host: Allocation
     frame = range(0)
     promise = range(0)
+    #: Whether it has called the destructor of a local whose lifetime had never begun. Only some machines look.
+    has_destroyed_unbuilt = False
 
     def __init__(self, activation: Activation, code: Code) -> None:
         self.processor = code.processor
