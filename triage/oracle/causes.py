@@ -18,8 +18,9 @@ from .frames import frame_type_size
 from .interpreter.addresses import Placement
 from .interpreter.coroutines.async_ import AsyncCoroutine
 from .interpreter.coroutines.instance import DESTROY_AFTER_UNWINDING, Coroutine
-from .interpreter.halts import Kind, OutOfSteps, UndefinedBehaviour
+from .interpreter.halts import Deadlock, Kind, OutOfSteps, UndefinedBehaviour
 from .interpreter.memory import Allocation, Storage
+from .interpreter.scheduling import LAZY
 from .signatures import undefined_behaviour_signature
 from .trial import PairedRun, Trial
 from .verdicts import Place, Side
@@ -90,6 +91,17 @@ def _from_plan(trial: Trial, run: PairedRun) -> Iterator[Cause]:
             "Unknown code that is given the handle may resume or destroy the coroutine before it returns, but the "
             "output reads or writes the frame after that call.",
         )
+    if run.switches and run.conditions.schedule != LAZY and _agrees_when_lazy(trial, run):
+        yield Cause(
+            "frame-used-after-hand-over",
+            "Another thread may resume or destroy the coroutine as soon as it has the handle, but the output reads or "
+            "writes the frame after that. It does no harm if the first thread gets to suspend in time.",
+        )
+
+
+def _agrees_when_lazy(trial: Trial, run: PairedRun) -> bool:
+    lazy = trial.run(run.plan, 2 * run.trace.steps, schedule=LAZY)
+    return lazy.halt is None and lazy.trace.trouble is None
 
 
 def _from_fault(trial: Trial, run: PairedRun, fault: UndefinedBehaviour) -> Iterator[Cause]:
@@ -209,6 +221,8 @@ def _from_symptoms(run: PairedRun, fault: UndefinedBehaviour | None) -> Iterator
         )
     if isinstance(halt, OutOfSteps):
         yield Cause("no-end", "The output goes round in a loop that the input leaves.")
+    if isinstance(halt, Deadlock):
+        yield Cause("no-end", "The output's threads wait for each other, where the input's go on.")
     if isinstance(halt, Divergence) and halt.aspect is Aspect.OTHER_EVENT:
         yield Cause("other-path", "The output takes another path than the input.")
     yield Cause(

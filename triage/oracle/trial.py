@@ -24,6 +24,7 @@ from .interpreter.machine import Machine
 from .interpreter.memory import Allocation, Storage
 from .interpreter.processor import Conditions, FrameFacts
 from .interpreter.program import LOCAL_LINKAGES, Program
+from .interpreter.scheduling import EAGER, SCHEDULES
 from .reading import has_met_optimiser
 from .steering import WatchingMachine
 from .world.effects import has_any
@@ -39,6 +40,7 @@ _MANGLED = ("@_Z", '@"?')
 _ALLOCATORS = ("@_Znw", "@_Zna", "@_Zdl", "@_Zda")
 _JUNK = (0x55, 0x00, 0xFF)
 _TAIL_CALL_TARGETS = ("x86_64", "amd64", "i386", "i686", "aarch64", "arm64", "riscv")
+ON_SCHEDULE = "what the input does depends on the order in which its threads run"
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,8 @@ class PairedRun:
     stale: Sight | None = None
     #: Why a difference does not count against the output.
     freedom: str = ""
+    #: The threads that had a turn on the output, in order.
+    switches: tuple[int, ...] = ()
 
     @property
     def differs(self) -> bool:
@@ -95,8 +99,9 @@ class Trial:
         is_whole = is_split or function.ref in self.output.coroutines or "coro.suspend" not in function.source
         return is_whole and not self._is_specialised
 
-    def run(self, plan: Plan, steps: int, extensions: int = 0) -> PairedRun:
-        run = self._attempt(plan, Conditions(steps, extensions, frames=self._frames, initializers=self._records))
+    def run(self, plan: Plan, steps: int, extensions: int = 0, schedule: int = EAGER) -> PairedRun:
+        conditions = Conditions(steps, extensions, frames=self._frames, initializers=self._records, schedule=schedule)
+        run = self._attempt(plan, conditions)
         if run.differs:
             run = self._with_matching_elision(run)
         return replace(run, freedom=next(self._freedoms(run), "")) if run.differs else run
@@ -115,6 +120,7 @@ class Trial:
             steps=trace.steps if trace.is_cut_short and len(trace.events) <= 1 else steps,
             placement=Placement.OUTPUT,
             junk=junk,
+            schedule=run.conditions.schedule,
             frames=self._frames,
             input_transfers=trace.transfers if self._has_tail_calls else None,
         )
@@ -129,7 +135,8 @@ class Trial:
         elif halt is not None and not halt.function:
             halt.function, halt.line = self._output_machine.position()
         within = self._output_machine.position(self.input.coroutines) if halt else ("", 0)
-        return replace(run, position=replayer.position, halt=halt, within=within, stale=replayer.stale)
+        switches = tuple(self._output_machine.scheduler.switches)
+        return replace(run, position=replayer.position, halt=halt, within=within, stale=replayer.stale, switches=switches)
 
     @functools.cached_property
     def _longest_function(self) -> int:
@@ -206,6 +213,8 @@ class Trial:
             yield "the input uses a local of a coroutine after freeing its frame"
         if isinstance(fault, UndefinedBehaviour) and fault.kind is Kind.LOST_TAIL_CALL:
             return
+        if self._rests_on_schedule(run):
+            yield ON_SCHEDULE
         if isinstance(fault, UndefinedBehaviour) and fault.kind is Kind.DEAD_STACK and not self.is_optimised:
             return
         if self.is_optimised:
@@ -219,6 +228,19 @@ class Trial:
             yield "what the input does depends on coro.size or coro.align, whose values in the output are unclear"
         if _rests_on_undefined(halt) and not any(self._on_output(run, junk).differs for junk in _JUNK):
             yield "the output uses uninitialised memory, but no contents that were tried change what it does"
+
+    def _rests_on_schedule(self, run: PairedRun) -> bool:
+        """Other schedules excuse nothing if the threads took the same turns on both modules. But an optimiser may
+        move a racing access into another turn, and so change what is seen."""
+        turns, events = run.trace.switches, run.trace.events
+        if not turns and not run.switches:
+            return False
+        if isinstance(run.halt, Divergence):
+            is_in_step = not self.is_optimised and run.switches == turns[: events[run.position].switches]
+        else:
+            is_in_step = isinstance(run.halt, UndefinedBehaviour) and run.switches == turns[: len(run.switches)]
+        others = (replace(run.conditions, schedule=other) for other in SCHEDULES if other != run.conditions.schedule)
+        return not is_in_step and any(self.first_change(run, other) is not None for other in others)
 
     def _other_frames(self, function: Function) -> FrameFacts:
         facts = self._frames(function)

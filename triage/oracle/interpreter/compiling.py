@@ -69,6 +69,22 @@ def _checks(code: Code, instruction: Instruction) -> Iterator[Step | None]:
         yield volatile.reporting(code, instruction)
     if code.processor.is_pedantic:
         yield pedantic.after(code, instruction)
+    if instruction.opcode in ("atomicrmw", "cmpxchg") or not instruction.form.flags.isdisjoint(("atomic", "volatile")):
+        yield _telling_scheduler(code, instruction)
+
+
+def _telling_scheduler(code: Code, access: Instruction) -> Step | None:
+    """Another thread may run before the step is over."""
+    if access.pointer in code.promoted:
+        return None
+    processor, slot = code.processor, code.slot(access.pointer)
+    size = processor.layout.store_size((access if access.opcode == "load" else access.value).type)
+
+    def step(registers: Registers) -> None:
+        if processor.scheduler.started:
+            processor.scheduler.note_atomic(registers[slot], processor.memory.read(registers[slot], size)[0])
+
+    return step
 
 
 def _finding_thread_locals(code: Code) -> Step:

@@ -81,5 +81,9 @@ class OutOfSteps(Halt):
     pass
 
 
+class Deadlock(Halt):
+    pass
+
+
 class Exit(Halt):
     """The program ends, as by `abort`."""

@@ -60,7 +60,8 @@ class Machine(Processor):
         if function is not None and not function.is_declaration and ref not in self._replaced:
             return self._lazily_compiled(function)
         model = library.model_for(self._replaced.get(ref) or bare(ref), function)
-        return partial(self._call_model, model) if model else partial(self._call_unknown, ref, function)
+        unknown = partial(self._call_unknown, ref, function)
+        return partial(self._call_model, model, unknown) if model else unknown
 
     def compile(self, code: Code, segment: Segment, block: Block, position: int) -> None:
         compile_segment(code, segment, block, position)
@@ -78,9 +79,11 @@ class Machine(Processor):
 
         return call
 
-    def _call_model(self, model: library.Model, site: Site, arguments: list[Datum]) -> Segment | None:
+    def _call_model(self, model: library.Model, unknown: Callee, site: Site, arguments: list[Datum]) -> Segment | None:
         try:
             return self.deliver(library.fitted(self.layout, site, model(self, *arguments)))
+        except library.Declined:
+            return unknown(site, arguments)
         except Thrown as thrown:
             return self.unwind(thrown)
 
@@ -116,7 +119,11 @@ class Machine(Processor):
         if variable is None:
             return
         address = program.address_of(symbol)
-        if variable.initializer is None:
+        if variable.initializer is None and name in library.VARIABLES:
+            allocation = Allocation(Storage.GLOBAL, address, len(library.VARIABLES[name]), 1)
+            allocation.put(0, library.VARIABLES[name])
+            self.memory.map(allocation, allocation.size)
+        elif variable.initializer is None:
             allocation = Allocation(Storage.GLOBAL, address, 0, 1)
             allocation.name = name
             self.world.adopt(allocation)

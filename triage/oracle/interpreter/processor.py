@@ -24,6 +24,7 @@ from .freedoms import PEDANTIC, Freedoms, Leeway
 from .halts import Doubt, Halt, Kind, NotModelled, OutOfSteps, UndefinedBehaviour
 from .memory import Allocation, Memory, State, Storage
 from .program import Program
+from .scheduling import EAGER, Scheduler
 from .threads import Activation, Thread, Thrown
 from .transfers import Transfers
 
@@ -78,6 +79,8 @@ class Conditions:
     initializers: dict[str, bytearray] = field(default_factory=dict)
     #: The freedom of which this run makes another use than the usual one.
     leeway: Leeway | None = None
+    #: How the program's threads take turns.
+    schedule: int = EAGER
     #: What the input did, if this is the output's run.
     input_transfers: Transfers | None = None
 
@@ -128,6 +131,7 @@ class Processor:
         self._states: dict[Callable[[], Any], Any] = {}
         self.threads: dict[int, Thread] = {}
         self.switch_to(0)
+        self.scheduler = Scheduler(self, conditions.schedule)
 
     def state_of(self, kind: Callable[[], Part]) -> Part:
         """What a model remembers during one run. It is made when it is first asked for."""
@@ -145,7 +149,7 @@ class Processor:
     # Running
 
     def switch_to(self, number: int) -> None:
-        """Makes a thread the running one. An exit may do so, and then gives a segment of that thread's."""
+        """Makes a thread the running one. Between the program's own threads, only the scheduler does so."""
         if number not in self.threads:
             self.threads[number] = Thread(number)
         self.thread = self.threads[number]

@@ -62,3 +62,7 @@ class Thread:
         self.caught: list[Thrown] = []
         #: The destructors of its thread-local objects, each with its arguments.
         self.at_exit: list[tuple[int, list[Datum]]] = []
+        #: What pthread_setspecific has stored under each key.
+        self.specifics: dict[int, Datum] = {}
+        #: Its address, once the thread has asked for it.
+        self.errno = 0

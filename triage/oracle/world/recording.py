@@ -63,6 +63,7 @@ class Recorder(Surroundings):
         event.within = self.machine.position(self.machine.program.coroutines)
         event.moment = len(self.machine.coroutines.history)
         event.steps, event.doubts = self.machine.steps_taken, len(self.machine.doubts)
+        event.switches = len(self.machine.scheduler.switches)
         self.trace.events.append(event)
         if self._offers:
             self._settle_offers()

@@ -8,12 +8,15 @@ from splitter.ir.types import VOID, IntType
 
 from ..code import Site
 from ..data import POISON, Datum, ones
-from . import containers, exceptions, heap, printing, process, strings
-from .model import Model
+from . import clocks, containers, exceptions, heap, locks, printing, process, strings, threads
+from .model import Declined, Model
 
-__all__ = ["Model", "fitted", "model_for"]
+__all__ = ["VARIABLES", "Declined", "Model", "fitted", "model_for"]
 
 _MODELS = heap.MODELS | strings.MODELS | printing.MODELS | process.MODELS | exceptions.MODELS | containers.MODELS
+_MODELS |= threads.MODELS | locks.MODELS | clocks.MODELS
+#: The contents of variables that the libraries define.
+VARIABLES = {"@__libc_single_threaded": bytes(1)}
 
 
 def model_for(name: str, declaration: Function | None) -> Model | None:

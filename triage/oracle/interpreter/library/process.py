@@ -2,12 +2,11 @@
 
 from typing import NoReturn
 
-from splitter.ir.types import I8
-
 from ..data import Datum, known, ones, signed
 from ..halts import Exit, NotModelled
 from ..processor import Processor
 from .model import Model
+from .threads import call_in_reverse
 
 
 class _ExitHandlers(list[tuple[int, list[Datum]]]):
@@ -20,10 +19,8 @@ def run_constructors(processor: Processor) -> None:
 
 
 def exit_normally(processor: Processor, status: Datum) -> NoReturn:
-    for handlers in (processor.thread.at_exit, processor.state_of(_ExitHandlers)):
-        while handlers:
-            function, arguments = handlers.pop()
-            processor.run(processor.callee_at(function), arguments)
+    call_in_reverse(processor, processor.thread.at_exit)
+    call_in_reverse(processor, processor.state_of(_ExitHandlers))
     for ref in reversed(processor.program.listed_functions("@llvm.global_dtors")):
         processor.run(processor.callee_named(ref), [])
     _exit_at_once(processor, status)
@@ -57,14 +54,6 @@ def _at_thread_exit(processor: Processor, function: Datum, argument: Datum, *ign
     return 0
 
 
-def _guard_acquire(processor: Processor, guard: Datum) -> int:
-    return int(not processor.memory.load(guard, I8))
-
-
-def _succeed(processor: Processor, *ignored: Datum) -> int:
-    return 0
-
-
 MODELS: dict[str, Model] = {
     "exit": exit_normally,
     "_exit": _exit_at_once,
@@ -76,11 +65,5 @@ MODELS: dict[str, Model] = {
     **dict.fromkeys(("atexit", "__cxa_atexit"), _at_exit),
     "__cxa_thread_atexit": _at_thread_exit,
     "_tlv_atexit": _at_thread_exit,
-    "__cxa_guard_acquire": _guard_acquire,
-    "__cxa_guard_release": lambda processor, guard: processor.memory.store(guard, 1, I8),
-    "__cxa_guard_abort": _succeed,
-    **{f"pthread_mutex_{verb}": _succeed for verb in ("init", "lock", "trylock", "unlock", "destroy")},
-    **{f"pthread_cond_{verb}": _succeed for verb in ("init", "signal", "broadcast", "destroy")},
-    **{f"pthread_condattr_{verb}": _succeed for verb in ("init", "setclock", "destroy")},
     **dict.fromkeys(("setjmp", "_setjmp", "__sigsetjmp"), _refusing("setjmp")),
 }
