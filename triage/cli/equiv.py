@@ -30,12 +30,12 @@ def command(as_json: bool, optimised: bool | None, before: Path, after: Path) ->
 
     Both are interpreted; nothing is run natively. Exits 0 for same, 1 for different and 3 for inconclusive.
     """
-    from triage.oracle.judge import compare
+    from triage.oracle.judge import STEPS_FOR_MAIN, compare
 
     paths = (before, after)
     original, output = modules = list(map(_module, paths, read_both(*paths)))
     try:
-        verdict = compare(original, output, optimised)
+        verdict = compare(original, output, optimised, STEPS_FOR_MAIN, None)
     except Exception:
         from splitter.cfg.verify import require_valid
 

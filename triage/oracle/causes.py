@@ -156,6 +156,11 @@ def _from_experiments(trial: Trial, run: PairedRun) -> Iterator[Cause]:
     def matters(**changes: Any) -> bool:
         return trial.first_change(run, replace(run.conditions, **changes)) == run.position
 
+    if run.switches and matters(confuses_threads=True):
+        yield Cause(
+            "thread-local-kept",
+            "The coroutine is resumed on another thread, but the output goes on with the first one's id or variables.",
+        )
     locals_ = sorted((local for each in _recent_coroutines(run) for local in each.locals), key=lambda one: one.starts)
     by_origin = {local.origin: local for local in locals_ if local.origin is not None}
     suspects = [(origin, places) for origin in by_origin if (places := _copies_on_stack(trial, by_origin[origin]))]

@@ -81,7 +81,7 @@ def record(machine: WatchingMachine, plan: Plan, conditions: Conditions, is_opti
     trace.steps = machine.steps_taken
     trace.reached = list(machine.reached)[: driver.reached if isinstance(trace.trouble, UndefinedBehaviour) else None]
     trace.doubts, trace.transfers = list(machine.doubts), machine.transfers
-    trace.freedoms = machine.freedoms.met
+    trace.freedoms, trace.switches = machine.freedoms.met, tuple(machine.scheduler.switches)
     started = machine.coroutines
     trace.history, trace.coroutines = started.history, started.started
     history = started.history[: driver.moment if isinstance(trace.trouble, UndefinedBehaviour) else None]
@@ -128,6 +128,8 @@ def _to_the_end(world: Surroundings, run: Callable[[], None]) -> None:
         world.close(Event("end", "calls std::terminate"), [])
     except IRError as error:
         raise NotModelled(f"IR that cannot be read ({error})") from None
+    finally:
+        world.machine.scheduler.stop()
 
 
 def _perform(machine: Machine, world: Surroundings, action: Action, through: int) -> Datum:

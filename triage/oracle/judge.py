@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import gc
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import NamedTuple
 
 from splitter.ir.errors import IRError
-from splitter.ir.instructions import Instruction
 from splitter.ir.layout import DataLayout
 from splitter.ir.module import Module
 
@@ -17,15 +16,17 @@ from .behaviour import traces
 from .counterexamples import actual_behaviour, different
 from .driving import MAIN, Plan
 from .exploring import Explorer
-from .interpreter.halts import Halt, Kind, NotModelled, OutOfSteps, UndefinedBehaviour
+from .interpreter.halts import Deadlock, Halt, Kind, NotModelled, OutOfSteps, UndefinedBehaviour
 from .interpreter.promises import unchecked
+from .interpreter.scheduling import EAGER, SCHEDULES
 from .reading import changes_ordinary_code, read_module
-from .trial import PairedRun, Trial
+from .trial import ON_SCHEDULE, PairedRun, Trial
 from .verdicts import Gap, Verdict
 from .world.trace import Trace
 
 #: Budgets, in instructions of the input. Work is bounded by steps and not by time, so that verdicts repeat.
-STEPS_FOR_MAIN, _EXTENSIONS_FOR_MAIN = 300_000, 12
+STEPS_FOR_MAIN = 12_000_000
+_MOST_SCHEDULES, _STEPS_FOR_SCHEDULES = 4, 600_000
 STEPS_FOR_ONE_RUN, _EXTENSIONS_FOR_FIRST_RUN = 50_000, 4
 STEPS_FOR_ALL_RUNS = 300_000
 #: What setting up a run costs.
@@ -54,25 +55,34 @@ class Reason(NamedTuple):
     sentence: str
 
 
-def check(before: str, after: str, optimised: bool | None = None) -> Verdict:
+def check(
+    before: str,
+    after: str,
+    optimised: bool | None = None,
+    steps: int = STEPS_FOR_MAIN,
+    progress: Callable[[str], None] | None = None,
+) -> Verdict:
     """Whether `after` behaves like `before`. Both may be in any version's spelling; lines refer to the texts as given.
 
     `optimised` says whether passes other than the coroutine passes have run between the two. Left out, it is told
-    from the two modules. Raises IRError if one of the texts is not a module at all.
+    from the two modules. `steps` is the budget of `main`, and `progress` is told how far a long run has come.
+    Raises IRError if one of the texts is not a module at all.
     """
-    return compare(read_module(before), read_module(after), optimised)
+    return compare(read_module(before), read_module(after), optimised, steps, progress)
 
 
 @rarely_collecting()
-def compare(before: Module, after: Module, optimised: bool | None) -> Verdict:
+def compare(
+    before: Module, after: Module, optimised: bool | None, steps: int, progress: Callable[[str], None] | None
+) -> Verdict:
     verdicts = []
     for layout in _layouts(after):
         try:
             trial = Trial(before, after, layout, optimised)
-            verdict = _Tally(trial).verdict()
+            verdict = _Tally(trial, steps, progress).verdict()
             is_in_doubt = verdict.verdict == "different" and optimised is None and not trial.is_optimised
             if is_in_doubt and changes_ordinary_code(before, after):
-                verdict = _Tally(Trial(before, after, layout, is_optimised=True)).verdict()
+                verdict = _Tally(Trial(before, after, layout, is_optimised=True), steps, progress).verdict()
         except NotModelled as gap:
             verdict = Verdict("inconclusive", f"The oracle does not model {gap.detail}.", gap=Gap.NOT_MODELLED)
         except IRError as error:
@@ -93,8 +103,11 @@ def _layouts(output: Module) -> Iterator[DataLayout]:
 class _Tally:
     """Makes the runs, and keeps count of what they have shown and what they have left open."""
 
-    def __init__(self, trial: Trial) -> None:
+    def __init__(self, trial: Trial, steps_for_main: int, progress: Callable[[str], None] | None) -> None:
         self.trial = trial
+        self._steps_for_main = steps_for_main
+        if progress:
+            trial.report_to(progress)
         self.runs = 0
         self.reasons: list[Reason] = []
         #: Reasons that rule out `same`, whatever else has agreed.
@@ -102,18 +115,21 @@ class _Tally:
         self.explorers: list[Explorer] = []
 
     def verdict(self) -> Verdict:
-        trial, main = self.trial, self.trial.input.module.function(MAIN)
-        first = None
-        if main is not None and not main.is_declaration and trial.can_call(main):
-            first = trial.run(Plan(main), STEPS_FOR_MAIN, _EXTENSIONS_FOR_MAIN)
-            if first.differs and not first.freedom:
-                return different(trial, first)
-        vouched_for = self._vouched_for(first) if first else set()
+        trial, mains = self.trial, []
+        for run in self._runs_of_main():
+            if run.differs and not run.freedom:
+                return different(trial, run)
+            mains.append(run)
+        first = next((run for run in mains if run.freedom != ON_SCHEDULE), mains[0] if mains else None)
+        is_vouched_for = first is not None and _vouches(first)
+        patience = _LITTLE_PATIENCE if is_vouched_for else _PATIENCE
         self.explorers = [
-            Explorer(function, trial.input, _LITTLE_PATIENCE if name in vouched_for else _PATIENCE, trial.is_optimised)
-            for name, function in trial.input.coroutines.items()
+            Explorer(function, trial.input, patience, trial.is_optimised)
+            for function in trial.input.coroutines.values()
         ]
-        main_reason = self._note(first) if first else None
+        # A schedule that the two modules did not keep alike says nothing, as long as there is one that they did.
+        noted = [self._note(run) for run in mains if run is first or run.freedom != ON_SCHEDULE]
+        main_reason = next(filter(None, noted), None)
         drivable = [explorer for explorer in self.explorers if trial.can_call(explorer.function)]
         steps_left = STEPS_FOR_ALL_RUNS
         resumed_by_main = first.trace.continued if first else set()
@@ -123,30 +139,31 @@ class _Tally:
             if isinstance(outcome, PairedRun):
                 return replace(different(trial, outcome), runs=self.runs)
             steps_left -= min(used, share)
-            if outcome and explorer.function.ref not in vouched_for | resumed_by_main:
+            if outcome and not is_vouched_for and explorer.function.ref not in resumed_by_main:
                 self.objections.append(outcome)
         if first is None and not drivable:
             sentence = "There is nothing to run: no main, and no coroutine that both modules have. Add a main."
             self.objections.append(Reason(Gap.NOTHING_TO_RUN, sentence))
         for explorer in self.explorers:
-            (self.reasons if explorer.function.ref in vouched_for else self.objections).extend(_shortfalls(explorer))
+            (self.reasons if is_vouched_for else self.objections).extend(_shortfalls(explorer))
         # A main that is cut short does no harm if the driven runs make up for it.
         if main_reason and (self.objections or not drivable or main_reason.gap is Gap.UNDEFINED_INPUT):
             self.objections.insert(0, main_reason)
-        return replace(self._conclusion(first), behaviour=traces.label(first.trace) if first else "")
+        return replace(self._conclusion(first), behaviour=_label(mains))
 
-    def _vouched_for(self, main: PairedRun) -> set[str]:
-        """The coroutines in which `main` has come to every suspend that the program can come to."""
-        trace, coroutines = main.trace, self.trial.input.coroutines
-        if main.halt is not None or trace.trouble is not None or not trace.coroutines:
-            return set()
-        if not trace.outside.draws and all(event.kind != "call" for event in trace.events):
-            return set(coroutines)
-        # Made-up values that reach a coroutine only through other functions are taken for a library's own business.
-        given_values = {draw.origin.block for draw in trace.outside.draws if isinstance(draw.origin, Instruction)}
-        if not given_values.isdisjoint(main.plan.function.blocks):
-            return set()
-        return {name for name in trace.continued & set(coroutines) if given_values.isdisjoint(coroutines[name].blocks)}
+    def _runs_of_main(self) -> Iterator[PairedRun]:
+        """If it has threads, it runs on several schedules, and on the first two however long it is."""
+        main = self.trial.input.module.function(MAIN)
+        if main is None or main.is_declaration or not self.trial.can_call(main):
+            return
+        steps = 0
+        for schedule in SCHEDULES[:_MOST_SCHEDULES]:
+            run = self.trial.run(Plan(main), self._steps_for_main - steps, schedule=schedule)
+            yield run
+            steps += run.trace.steps
+            allowed = self._steps_for_main if schedule == EAGER else min(self._steps_for_main, _STEPS_FOR_SCHEDULES)
+            if not run.trace.switches or run.trace.trouble or steps + run.trace.steps > allowed:
+                return
 
     def _explore(self, explorer: Explorer, budget: int) -> tuple[PairedRun | Reason | None, int]:
         """Gives a run that differs, or why the coroutine is not confirmed, or nothing; and the steps that it took."""
@@ -205,6 +222,20 @@ class _Tally:
         return Verdict("same", message + ".", runs=self.runs, coverage=coverage, reasons=reasons)
 
 
+def _vouches(main: PairedRun) -> bool:
+    """Whether `main` has run to its end on modelled ground, and so shows all that the program does."""
+    trace = main.trace
+    if main.halt is not None or trace.trouble is not None or not trace.coroutines:
+        return False
+    return not trace.outside.draws and all(event.kind != "call" for event in trace.events)
+
+
+def _label(mains: list[PairedRun]) -> str:
+    """What threads do is known only if other schedules give the same."""
+    labels = {traces.label(run.trace) for run in mains}
+    return labels.pop() if len(labels) == 1 and (len(mains) > 1 or not mains[0].trace.switches) else ""
+
+
 def _shortfalls(explorer: Explorer) -> Iterator[Reason]:
     name = explorer.function.ref
     if not explorer.coverage().blocks_reached:
@@ -244,7 +275,10 @@ def trouble_of(trace: Trace) -> Reason:
         sentence = f"The input has undefined behaviour on {entry}: it {trouble.detail}{_at(trouble, 'input')}."
         return Reason(Gap.UNDEFINED_INPUT, sentence)
     if isinstance(trouble, OutOfSteps):
-        return Reason(Gap.OUT_OF_STEPS, f"{entry} was stopped after {trace.steps:,} steps. Make its loops shorter.")
+        advice = "Make its loops shorter" + (", or raise COROTRIAGE_ORACLE_STEPS" if entry == f"{MAIN}()" else "")
+        return Reason(Gap.OUT_OF_STEPS, f"{entry} was stopped after {trace.steps:,} steps. {advice}.")
+    if isinstance(trouble, Deadlock):
+        return Reason(Gap.DEADLOCK, f"On {entry} the input {trouble.detail}{_at(trouble, 'input')}.")
     return Reason(Gap.NOT_MODELLED, f"The oracle does not model {trouble.detail}{_at(trouble, 'input')}.")
 
 

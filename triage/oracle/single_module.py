@@ -10,13 +10,13 @@ from .interpreter.halts import NotModelled, UndefinedBehaviour
 from .interpreter.library.printing import STDOUT
 from .interpreter.processor import Conditions
 from .interpreter.program import Program
-from .judge import STEPS_FOR_MAIN, STEPS_PER_RUN, is_own_doing, rarely_collecting, trouble_of
+from .judge import STEPS_PER_RUN, is_own_doing, rarely_collecting, trouble_of
 from .reading import read_module
 from .steering import WatchingMachine
 from .world.trace import Trace
 
 _STEPS_FOR_ONE_RUN, _STEPS_FOR_EACH_COROUTINE, _PATIENCE = 5_000, 20_000, 3
-_STEPS_FOR_PRINTING = 20_000_000
+_STEPS_FOR_MAIN, _STEPS_FOR_PRINTING = 300_000, 20_000_000
 
 
 class CannotRunError(Exception):
@@ -56,7 +56,7 @@ def undefined_behaviour(text: str) -> list[str]:
     try:
         machine, main = _machine(module, is_strict=True), module.function(MAIN)
         if main is not None and not main.is_declaration:
-            kinds |= _kinds(Plan(main), record(machine, Plan(main), Conditions(STEPS_FOR_MAIN)))
+            kinds |= _kinds(Plan(main), record(machine, Plan(main), Conditions(_STEPS_FOR_MAIN)))
         for function in machine.program.coroutines.values():
             explorer, used = Explorer(function, machine.program, _PATIENCE, gentle=True), 0
             while used < _STEPS_FOR_EACH_COROUTINE and (plan := explorer.next_plan()):

@@ -6,7 +6,7 @@ A freedom is something that the input leaves open, so that an output which diffe
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from splitter.ir.function import Function
@@ -35,6 +35,7 @@ from .world.trace import Sight, Trace
 _SLOWDOWN, _HEAD_START = 20, 50_000
 _MOST_OUTPUT_STEPS = 6_000_000
 _MOST_ELISION_TRIES = 16
+_LONG_RUN = 200_000
 #: Apart from new and delete, which are modelled, LLVM knows no function of the C++ library.
 _MANGLED = ("@_Z", '@"?')
 _ALLOCATORS = ("@_Znw", "@_Zna", "@_Zdl", "@_Zda")
@@ -83,6 +84,10 @@ class Trial:
         self._frames = functools.cache(lambda each: frame_facts(each, self.output, self.split_of(each.ref)))
         self._records = async_records(self.input, self.output)
         self._has_tail_calls = not after.triple or after.triple.startswith(_TAIL_CALL_TARGETS)
+
+    def report_to(self, progress: Callable[[str], None]) -> None:
+        self._input_machine.on_progress = lambda steps: progress(f"{steps:,} steps into the input")
+        self._output_machine.on_progress = lambda steps: progress(f"{steps:,} steps into the output")
 
     def split_of(self, coroutine: str) -> SplitCoroutine | None:
         return self._split.get(bare(coroutine))
@@ -136,7 +141,9 @@ class Trial:
             halt.function, halt.line = self._output_machine.position()
         within = self._output_machine.position(self.input.coroutines) if halt else ("", 0)
         switches = tuple(self._output_machine.scheduler.switches)
-        return replace(run, position=replayer.position, halt=halt, within=within, stale=replayer.stale, switches=switches)
+        return replace(
+            run, position=replayer.position, halt=halt, within=within, stale=replayer.stale, switches=switches
+        )
 
     @functools.cached_property
     def _longest_function(self) -> int:
@@ -179,7 +186,10 @@ class Trial:
     def _elision_variants(self, run: PairedRun) -> list[Conditions]:
         chosen, keys = run.conditions.other_elision, run.trace.elidable
         flips = [{key} for key in keys] + [set(keys)] * (len(keys) > 1)
-        return [replace(run.conditions, other_elision=chosen ^ flip) for flip in flips[-_MOST_ELISION_TRIES:]]
+        variants = [replace(run.conditions, other_elision=chosen ^ flip) for flip in flips[-_MOST_ELISION_TRIES:]]
+        if variants and run.trace.steps > _LONG_RUN and self.first_change(run, variants[-1]) is None:
+            return []  # all of them together change nothing
+        return variants
 
     def _with_matching_elision(self, run: PairedRun) -> PairedRun:
         """The output may elide any allocation, so the input is run again with other answers from coro.alloc."""

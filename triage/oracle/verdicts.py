@@ -14,6 +14,7 @@ class Gap(StrEnum):
     UNDEFINED_INPUT = "undefined-input"
     NOT_MODELLED = "not-modelled"
     OUT_OF_STEPS = "out-of-steps"
+    DEADLOCK = "deadlock"
     NOTHING_TO_RUN = "nothing-to-run"
     SUSPEND_NOT_REACHED = "suspend-not-reached"
     NEVER_RESUMED = "never-resumed"

@@ -12,6 +12,7 @@ from ..interpreter.halts import NotModelled, UndefinedBehaviour
 from ..interpreter.library.printing import STDERR
 from ..interpreter.processor import Conditions, FrameFacts
 from ..interpreter.program import Program
+from ..interpreter.scheduling import SCHEDULES
 from ..judge import rarely_collecting
 from ..reading import read_module
 from ..world.trace import Trace
@@ -63,6 +64,9 @@ def _study(machine: SourceMachine, plan: Plan, conditions: Conditions) -> Behavi
 
 def _variations(plan: Plan, conditions: Conditions, trace: Trace) -> Iterator[tuple[str, Plan, Conditions]]:
     """Runs that are just as right as the first, each with what it changes."""
+    for schedule in SCHEDULES[1:] if trace.switches else ():
+        more_steps = replace(conditions, schedule=schedule, steps=2 * conditions.steps)
+        yield "the order in which its threads run", plan, more_steps
     for placement in (Placement.REVERSED, Placement.SHIFTED):
         yield "the addresses of its objects", plan, replace(conditions, placement=placement)
     yield "the size of a frame", plan, replace(conditions, frames=lambda function: _OTHER_FRAME)

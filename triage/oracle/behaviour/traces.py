@@ -2,7 +2,7 @@
 
 import codecs
 
-from ..interpreter.halts import Kind, OutOfSteps, UndefinedBehaviour
+from ..interpreter.halts import Deadlock, Kind, OutOfSteps, UndefinedBehaviour
 from ..interpreter.library.printing import STDERR, STDOUT
 from ..world.trace import Event, Trace
 from .values import label_of
@@ -35,6 +35,8 @@ def obstacle(trace: Trace) -> str:
         return f"it {trouble.detail}" if trouble.kind in _NOT_THE_PROGRAMS else "".join(doubts[:1])
     if isinstance(trouble, OutOfSteps):
         return f"it was stopped after {trace.steps:,} steps"
+    if isinstance(trouble, Deadlock):
+        return f"it {trouble.detail}"
     return f"the oracle does not model {trouble.detail}" if trouble else ""
 
 

@@ -92,7 +92,7 @@ def _finding_thread_locals(code: Code) -> Step:
     processor, addresses = code.processor, code.thread_locals.items()
 
     def step(registers: Registers) -> None:
-        thread = processor.thread.number
+        thread = processor.identity
         for slot, address in addresses:
             registers[slot] = processor.program.on_thread(address, thread) if thread else address
 

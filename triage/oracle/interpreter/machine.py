@@ -121,6 +121,7 @@ class Machine(Processor):
         address = program.address_of(symbol)
         if variable.initializer is None and name in library.VARIABLES:
             allocation = Allocation(Storage.GLOBAL, address, len(library.VARIABLES[name]), 1)
+            allocation.name = name
             allocation.put(0, library.VARIABLES[name])
             self.memory.map(allocation, allocation.size)
         elif variable.initializer is None:

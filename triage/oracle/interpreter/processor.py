@@ -34,6 +34,7 @@ Callee: TypeAlias = Callable[[Site, list[Datum]], Segment | None]
 #: What unverified IR can raise from closures that trust its types.
 _ILL_FORMED = (TypeError, ValueError, LookupError, AttributeError, OverflowError, RecursionError)
 _BYTES_PER_STEP = 256
+_STEPS_BETWEEN_REPORTS = 1_000_000
 _MOST_FRAMES_SEARCHED = 32
 
 
@@ -81,6 +82,8 @@ class Conditions:
     leeway: Leeway | None = None
     #: How the program's threads take turns.
     schedule: int = EAGER
+    #: Gives all threads the first one's id and thread-locals, to learn whether a behaviour depends on them.
+    confuses_threads: bool = False
     #: What the input did, if this is the output's run.
     input_transfers: Transfers | None = None
 
@@ -105,6 +108,8 @@ class Processor:
         self.reached: dict[Block | Instruction, None] = {}
         #: The interpreter's own functions, by their addresses.
         self.entry_points: dict[int, Callee] = {}
+        #: Is told now and then how many steps a long run has taken.
+        self.on_progress: Callable[[int], None] = lambda steps: None
         self._owners: dict[Block, str] = {}
         self._escape = Segment(lambda registers: None)
         self._no_site = Site(None, None, SCRATCH, None, None)
@@ -116,7 +121,8 @@ class Processor:
         self.memory.fill_blanks = world.fill_blanks
         self.memory.on_orphan_use = world.note_orphan_use
         self.reached.clear()
-        self.steps_left = conditions.steps
+        #: Until the budget is looked at again.
+        self.steps_left = self._granted = min(conditions.steps, _STEPS_BETWEEN_REPORTS)
         self._extensions = self._reached_before = 0
         self.last_instruction: Instruction | None = None
         #: The load on whose behalf the world is filling blanks, if it is one.
@@ -154,6 +160,11 @@ class Processor:
             self.threads[number] = Thread(number)
         self.thread = self.threads[number]
         self.stack = self.thread.stack
+
+    @property
+    def identity(self) -> int:
+        """The number of the thread whose id and thread-local variables the running code sees."""
+        return 0 if self.conditions.confuses_threads else self.thread.number
 
     def run(self, callee: Callee, arguments: list[Datum], thread: int | None = None) -> Datum:
         """Makes a call from outside, on the running thread or another, and returns its result. A model or the world
@@ -193,15 +204,20 @@ class Processor:
 
     def _ask_for_steps(self) -> None:
         """A run gets its steps again for as long as it keeps reaching new parts of its coroutines."""
-        if len(self.reached) == self._reached_before or self._extensions == self.conditions.extensions:
+        if self._granted < (1 + self._extensions) * self.conditions.steps:
+            self.on_progress(self._granted)
+        elif len(self.reached) == self._reached_before or self._extensions == self.conditions.extensions:
             raise OutOfSteps
-        self._reached_before = len(self.reached)
-        self._extensions += 1
-        self.steps_left += self.conditions.steps
+        else:
+            self._reached_before = len(self.reached)
+            self._extensions += 1
+        more = min((1 + self._extensions) * self.conditions.steps - self._granted, _STEPS_BETWEEN_REPORTS)
+        self._granted += more
+        self.steps_left += more
 
     @property
     def steps_taken(self) -> int:
-        return (1 + self._extensions) * self.conditions.steps - self.steps_left
+        return self._granted - self.steps_left
 
     def _located(self, error: Exception, instruction: Instruction | None) -> Halt:
         if isinstance(error, Halt):
@@ -226,6 +242,12 @@ class Processor:
             if code and call and is_wanted and code.function.module is self.program.module:
                 return code.function.ref, call.line
         return "", 0
+
+    def spend(self, steps: int) -> None:
+        """For a model's own loops, which might never end."""
+        self.steps_left -= steps
+        if self.steps_left < 0:
+            self._ask_for_steps()
 
     def charge(self, size: int) -> None:
         """Counts work on many bytes against the budget."""

@@ -82,6 +82,8 @@ class Event:
     #: How many steps, and how many of the trace's doubts, came before it.
     steps: int = 0
     doubts: int = 0
+    #: How many times another thread had been given a turn.
+    switches: int = 0
 
 
 @dataclass(frozen=True)
@@ -129,6 +131,8 @@ class Trace:
     coroutines: list[Coroutine] = field(default_factory=list)
     elidable: list[tuple[str, int]] = field(default_factory=list)
     transfers: Transfers | None = None
+    #: The threads that were given a turn, in order. Empty if the program had only one.
+    switches: tuple[int, ...] = ()
     #: What other runs could do instead: destroy at a stop, throw, call back, or compare other values.
     stops: list[Instruction] = field(default_factory=list)
     destroyed_at: set[Instruction] = field(default_factory=set)

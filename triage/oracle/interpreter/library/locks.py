@@ -213,7 +213,9 @@ def _syscall(processor: Processor, number: Datum, *arguments: Datum) -> int:
     return error and fail_with(processor, error)
 
 
-def _await_future(processor: Processor, base: Datum, word: Datum, expected: Datum, is_timed: Datum, *time: Datum) -> int:
+def _await_future(
+    processor: Processor, base: Datum, word: Datum, expected: Datum, is_timed: Datum, *time: Datum
+) -> int:
     deadline = known(time[0], "waits for") * SECOND + known(time[1], "waits for") if is_timed else None
     return int(_futex_wait(processor, word, expected, deadline) != _TIMED_OUT)
 
@@ -247,7 +249,7 @@ def _once(processor: Processor, flag: Datum, function: Datum) -> int:
 
 def _once_proxy(processor: Processor) -> None:
     """std::call_once leaves what is to be called in a thread-local variable."""
-    program, thread = processor.program, processor.thread.number
+    program, thread = processor.program, processor.identity
     place = program.address_of("@_ZSt11__once_call")
     function = processor.memory.load(program.on_thread(place, thread) if thread else place)
     processor.run(processor.callee_at(function), [])

@@ -141,7 +141,7 @@ MODELS: dict[str, Model] = {
     "pthread_create": _create,
     "pthread_join": _join,
     "pthread_exit": _leave,
-    "pthread_self": lambda processor: _id_of(processor.thread.number),
+    "pthread_self": lambda processor: _id_of(processor.identity),
     "pthread_equal": lambda processor, one, other: int(known(one, "compares") == known(other, "compares")),
     "pthread_key_create": _create_key,
     "pthread_setspecific": _set_specific,
