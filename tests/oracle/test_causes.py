@@ -34,7 +34,7 @@ def test_a_broken_output_is_named(text, function, pattern, replacement, signatur
 def test_a_lost_tail_call_shows_at_the_first_transfer():
     text = compiled("symmetric_transfer", "-O0")
     for function in ("@_Z8identityl.resume", "@_Z9long_loopl.resume"):
-        verdict = check(text, broken(opt_split(text), function, "musttail call", "call"))
+        verdict = check(text, broken(opt_split(text), function, "musttail call", "call"), steps=100_000)
         assert verdict.signature == "tail-call-lost"
 
 

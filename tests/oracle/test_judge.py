@@ -143,9 +143,9 @@ HARD_GUARD = "%sq = mul i32 %n, %n\n  %rare = icmp eq i32 %sq, 1522756\n  br i1 
 def test_a_main_that_is_cut_short_leaves_it_to_the_driven_runs():
     main = "define i32 @main() {\nentry:\n  %h = call ptr @f(i32 1)\n  br label %spin\nspin:\n  br label %spin\n}"
     text = coroutine(resumed="call void @show(i32 %n)", rest=main)
-    assert "(main until it was stopped), which reach 1 of 1 suspend" in check(text, opt_split(text)).message
+    assert "(main until it was stopped), which reach 1 of 1 suspend" in check(text, opt_split(text), steps=9000).message
     text = coroutine(HARD_GUARD, "call void @show(i32 %n)", rest=main)
-    assert check(text, opt_split(text)).gap is Gap.OUT_OF_STEPS
+    assert check(text, opt_split(text), steps=9000).gap is Gap.OUT_OF_STEPS
 
 
 def test_a_main_vouches_for_an_unreached_suspend_only_with_values_of_its_own():

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 UNDEFINED = b"\xff"
 #: The data of an undefined byte that the outside world has written, but whose value is only chosen when it is read.
 BLANK = 1
+#: Those that have ceased to exist are remembered too.
+_MOST_OBJECTS = 800_000
 
 
 class Storage(Enum):
@@ -128,6 +130,7 @@ class Memory:
         self.junk = junk
         self._is_usual = placement in (Placement.INPUT, Placement.OUTPUT)
         self._region = self.space.region(placement)
+        self._room = min(self._region.stop - self._region.start, _MOST_OBJECTS * 2 * PAGE)
         self._used = self._bytes = 0
         self.checks_alignment = placement not in (Placement.MISALIGNED_BYVAL, Placement.MISALIGNED_LOCALS)
 
@@ -140,7 +143,7 @@ class Memory:
         room = ((skew + size >> PAGE_BITS) + 2) << PAGE_BITS  # with an unmapped page after it
         self._used += room
         self._bytes += size
-        if self._bytes > MOST_BYTES or self._used > self._region.stop - self._region.start:
+        if self._bytes > MOST_BYTES or self._used > self._room:
             raise NotModelled("a run that allocates this much memory")
         if not self._is_usual and self.placement is Placement.REVERSED:
             start = self._region.stop - self._used

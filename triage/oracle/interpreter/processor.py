@@ -123,6 +123,7 @@ class Processor:
         self.reached.clear()
         #: Until the budget is looked at again.
         self.steps_left = self._granted = min(conditions.steps, _STEPS_BETWEEN_REPORTS)
+        self._budget = conditions.steps
         self._extensions = self._reached_before = 0
         self.last_instruction: Instruction | None = None
         #: The load on whose behalf the world is filling blanks, if it is one.
@@ -204,20 +205,27 @@ class Processor:
 
     def _ask_for_steps(self) -> None:
         """A run gets its steps again for as long as it keeps reaching new parts of its coroutines."""
-        if self._granted < (1 + self._extensions) * self.conditions.steps:
+        if self._granted < self._budget:
             self.on_progress(self._granted)
         elif len(self.reached) == self._reached_before or self._extensions == self.conditions.extensions:
             raise OutOfSteps
         else:
             self._reached_before = len(self.reached)
             self._extensions += 1
-        more = min((1 + self._extensions) * self.conditions.steps - self._granted, _STEPS_BETWEEN_REPORTS)
+            self._budget += self.conditions.steps
+        more = min(self._budget - self._granted, _STEPS_BETWEEN_REPORTS)
         self._granted += more
         self.steps_left += more
 
     @property
     def steps_taken(self) -> int:
         return self._granted - self.steps_left
+
+    def stop_within(self, steps: int) -> None:
+        taken = self.steps_taken
+        self._budget = min(self._budget, taken + steps)
+        self._granted = min(self._granted, self._budget)
+        self.steps_left = self._granted - taken
 
     def _located(self, error: Exception, instruction: Instruction | None) -> Halt:
         if isinstance(error, Halt):

@@ -15,7 +15,7 @@ from ..interpreter.coroutines.instance import Coroutine
 from ..interpreter.coroutines.retcon import RetconCoroutine
 from ..interpreter.coroutines.switch import SwitchCoroutine, frame_size, is_final
 from ..interpreter.data import Datum, PartlyUndefined
-from ..interpreter.halts import Kind, UndefinedBehaviour
+from ..interpreter.halts import Kind, OutOfSteps, UndefinedBehaviour
 from ..interpreter.machine import Machine
 from ..interpreter.memory import Allocation
 from .effects import Access, Effects
@@ -26,6 +26,8 @@ from .trace import MOST_READINGS, Event, HandOver, Seen, Sight, ThrowPoint, Trac
 
 #: An event costs about as much time as this many instructions.
 _STEPS_PER_EVENT = 40
+#: Each event keeps what it saw, so the steps alone do not bound a trace's memory.
+_MOST_CALLS, _MOST_EVENTS = 8000, 300_000
 #: Steps of the history that name a callee, and not a coroutine.
 THROW, HAND_OVER = "throw from", "hand over to"
 
@@ -51,10 +53,14 @@ class Recorder(Surroundings):
         self.driven = ""
         self._throw_at, self._hand_over, self._changes_globals = throw_at, hand_over, changes_globals
         self._has_called_back = False
+        self._calls = 0
         #: Hand-overs that count only if the coroutine goes on to suspend, with the call that it is making.
         self._offers: list[tuple[HandOver, Coroutine, Site | None]] = []
 
     def _add(self, event: Event, values: Sequence[Datum] = ()) -> Event:
+        self._calls += event.kind == "call"
+        if self._calls > _MOST_CALLS or len(self.trace.events) > _MOST_EVENTS:
+            raise OutOfSteps
         event.has_undefined_value = any(
             type(value) is PartlyUndefined and not value.bits and value.unknown & 1 for value in values
         )

@@ -13,6 +13,9 @@ from .effects import Effects
 from .surroundings import Surroundings, argument_types
 from .trace import MOST_READINGS, Event, Seen, Sight, Trace
 
+#: Enough for a lost tail call to show, which is all that counts there.
+_STEPS_PAST_THE_TRACE = 300_000
+
 
 class Aspect(Enum):
     OTHER_EVENT = auto()
@@ -107,6 +110,8 @@ class Replayer(Surroundings):
             raise
         self.position += 1
         self.steps = self.machine.steps_taken
+        if self.trace.is_cut_short and self.position == len(self.trace.events):
+            self.machine.stop_within(_STEPS_PAST_THE_TRACE)
         return expected
 
     def _match_event(self, expected: Event, actual: Event) -> None:
