@@ -63,3 +63,14 @@ def test_a_mistyped_pipeline_is_refused_at_once(store, client):
         assert "no LLVM here takes this pipeline" in page and 'value="coro-early,coro-splat"' in page
     client.post(f"/cases/{case.pk}/vary/", {"passes": "-O1"})
     assert [(each.passes, each.input_id) for each in case.children.all()] == [("default<O1>", case.input_id)]
+
+
+def test_cpp_of_the_first_release_is_varied_with_the_flags_that_it_had(store, client):
+    client.post("/cases/new/", {"text": MODULE})
+    Blob.store([source := Blob.of("int f() { return 1; }\n")])
+    flags = "-std=c++23 -O2 --target=aarch64-linux-gnu"
+    note = f"Compiled by clang 22.1.8 with {flags} -S -emit-llvm -fno-discard-value-names -Xclang -disable-llvm-passes"
+    Case.objects.update(source=source, notes=[note])
+    case = Case.objects.get()
+    assert f'value="{flags}"' in client.get(f"/cases/{case.pk}/vary/").text
+    assert client.post(f"/api/cases/{case.pk}/variants", {"level": "1"}).json()["flags"] == flags.replace("O2", "O1")

@@ -1,4 +1,5 @@
 from triage.cases.models import Run, Worker
+from triage.toolchains.arrivals import ARRIVALS, Progress
 
 
 def test_it_shows_workers_queue_and_toolchains(store, client, read):
@@ -27,3 +28,11 @@ def test_failures_of_ours_are_folded_and_stay_text(store, client, read, markup):
     Worker.objects.update(host=markup)
     assert f"on 2 of the runs: {markup}" in read("/status/")
     assert "<script>alert" not in client.get("/status/").text
+
+
+def test_pages_show_an_installation_until_it_ends(store, client, monkeypatch):
+    monkeypatch.setattr(ARRIVALS, "progress", Progress(done=(22,), waiting=(23, 21)))
+    assert "Installing LLVM 23 with its clang,</strong> 2 of 3" in client.get("/").text
+    monkeypatch.setattr(ARRIVALS, "progress", Progress(done=(22, 23, 21)))
+    assert "22, 23, 21: installed" in client.get("/status/installing/").text
+    assert "installed, with clang" not in client.get("/").text
