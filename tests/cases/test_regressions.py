@@ -18,7 +18,7 @@ def test_two_toolchains_over_all_cases(store, django_assert_num_queries):
     store.work()
 
     base, candidate = map(toolchains.named, sides)
-    with django_assert_num_queries(2):
+    with django_assert_num_queries(4):
         comparison = regressions.compare(base, candidate)
     expected = [
         (Change.NEWLY_BROKEN, broken.pk),

@@ -2,8 +2,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from triage.compare.matching import diff_lines
-from triage.compare.names import demangle
 from triage.compare.rows import Fold, Row, marked, row_count, rows, unified
+from triage.outputs.symbols import demangle
 
 LINES = st.lists(st.sampled_from(["a 1", "a 2", "b 1", "c", "d", ""]), max_size=30)
 

@@ -22,6 +22,7 @@ _NO_RESULT: dict[str, object] = {
     **dict.fromkeys(["compiled_by", "behaviour", "group"], ""),
     "is_borrowed": False,
     **dict.fromkeys(["seconds", "finished_at", "emitted", "input", "output", "captured", "evidence", "oracle"], None),
+    "costs": None,
     "frame_sizes": {},
     "frame_bytes": 0,
 }

@@ -4,12 +4,12 @@ import os
 import ssl
 import sys
 import time
-from collections.abc import Callable, Sequence
-from contextlib import nullcontext, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import asdict
 from http import HTTPStatus
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 import httpx
@@ -22,7 +22,13 @@ from triage.report.printable import printable
 
 from . import _machine
 from ._exits import Refused, Unfinished
+from ._taken import Taken
 from ._terminal import progress_bar
+
+if TYPE_CHECKING:
+    from triage.cases.work.foreground import Progress
+
+    from ._project import Project
 
 Json = dict[str, Any]
 
@@ -31,14 +37,9 @@ AWAY = (HTTPStatus.BAD_GATEWAY, HTTPStatus.SERVICE_UNAVAILABLE, HTTPStatus.GATEW
 ABOUT_THE_FILE = (HTTPStatus.REQUEST_ENTITY_TOO_LARGE, HTTPStatus.UNPROCESSABLE_ENTITY)
 
 
-class Unusable(Exception):
-    def __init__(self, message: str, line: int = 0) -> None:
-        self.message, self.line = message, line
-
-
 def run_there(
     url: str,
-    files: Sequence[Path],
+    inputs: "list[Path] | Project",
     names: Sequence[str],
     options: Options,
     expected: str | None,
@@ -48,25 +49,40 @@ def run_there(
     wait: float,
 ) -> tuple[list[Json], list[Json]]:
     """A case for each usable file, and an error for each other. The server runs everything; we wait for `names`."""
-    stored: dict[Path, Json] = {}
-    errors = []
-    with _client(url) as client, progress_bar() as progress:
-        server = Server(client, wait)
+    with connected(url, wait) as server, progress_bar() as progress:
         server.check_names(names)
-        for number, file in enumerate(files):
-            progress("Sending", number, len(files))
-            try:
-                stored[file] = server.upload(file, options, expected, again=again)
-            except Unusable as error:
-                errors.append({"path": str(file), "line": error.line, "message": error.message})
+        if isinstance(inputs, list):
+            taken = _send_files(server, inputs, options, expected, again=again, progress=progress)
+        else:
+            taken = inputs.send(server, options, progress)
+            for case_id in taken.case_ids if again else ():
+                server.call("POST", f"cases/{case_id}/again")
 
-        cases = {case["id"]: case for case in stored.values()}
-        for number, case_id in enumerate(cases):
-            progress("Running", number, len(cases))
-            cases[case_id] = server.wait_for(case_id, lambda case: _narrowed(case, names, oracle=oracle))
-    return [
-        {**cases[case["id"]], "name": intake.name_of(file), "path": str(file)} for file, case in stored.items()
-    ], errors
+        case_ids = taken.case_ids
+        cases = []
+        for number, case_id in enumerate(case_ids):
+            progress("Running", number, len(case_ids))
+            cases.append(server.wait_for(case_id, lambda case: _narrowed(case, names, oracle=oracle)))
+    return taken.as_json(cases)
+
+
+@contextmanager
+def connected(url: str, wait: float) -> Iterator["Server"]:
+    with _client(url) as client:
+        yield Server(client, wait)
+
+
+def _send_files(
+    server: "Server", files: list[Path], options: Options, expected: str | None, *, again: bool, progress: "Progress"
+) -> Taken:
+    stored, unusable = {}, {}
+    for number, file in enumerate(files):
+        progress("Sending", number, len(files))
+        try:
+            stored[file] = server.upload(file, options, expected, again=again)["id"]
+        except IRError as error:
+            unusable[file] = error
+    return Taken.of_files(stored, unusable)
 
 
 def _with_its_files(file: Path, options: Options) -> bytes | None:
@@ -126,7 +142,7 @@ class Server:
                 raise Refused(printable(f"The server has no implementation {name!r}. It has: {', '.join(known)}."))
 
     def upload(self, file: Path, options: Options, expected: str | None, *, again: bool) -> Json:
-        """Raises Unusable. Sending twice is harmless, since the same content is one case."""
+        """Raises IRError. Sending twice is harmless, since the same content is one case."""
         from triage.cases.storage.storable import storable
 
         name = intake.name_of(file)
@@ -139,17 +155,22 @@ class Server:
                     files["expect"] = ("expected", expected.encode())
                 answer = self._ask("POST", "cases", data=asdict(options), files=files)
         except OSError as error:
-            raise Unusable(f"the file cannot be read: {error.strerror}") from error
-        except IRError as error:
-            raise Unusable(error.message, error.line) from error
-        self._note_progress()
-        if answer.status_code in ABOUT_THE_FILE:
-            problem = _problem(answer)
-            raise Unusable(problem["message"], problem.get("line") or 0)
-        case = self._json(answer)
+            raise IRError(f"the file cannot be read: {error.strerror}") from error
+        case = self._accepted(answer)
         if again and answer.status_code != HTTPStatus.CREATED:
             return self._json(self._ask("POST", f"cases/{case['id']}/again"))
         return case
+
+    def call(self, method: str, path: str, **body: Any) -> Json:
+        """Raises IRError if the server cannot use a file that it was sent."""
+        return self._accepted(self._ask(method, path, **body))
+
+    def _accepted(self, answer: httpx.Response) -> Json:
+        self._note_progress()
+        if answer.status_code in ABOUT_THE_FILE:
+            problem = _problem(answer)
+            raise IRError(problem["message"], problem.get("line") or 0)
+        return self._json(answer)
 
     def wait_for(self, case_id: int, narrow: Callable[[Json], Json]) -> Json:
         """The case once it is done, or as it stands when patience has run out."""

@@ -6,80 +6,150 @@ from typing import TYPE_CHECKING
 import click
 
 from triage.cases.history.changes import Change
+from triage.costs.budgets import GROWTH, Budgets
+from triage.costs.changes import Kind
+from triage.report.printable import printable
 
 from ._exits import Unfinished, refusing
 from ._store import say_what_is_disputed, working
 from ._terminal import print_table, progress_bar
 
 if TYPE_CHECKING:
+    from triage.cases.history.gate import Gate
     from triage.cases.history.regressions import Comparison, Difference
+
+
+MOST_COSTS = 200  # rows; the page and the API have all
+
+
+def _growth(_context: click.Context, _option: click.Parameter, typed: str) -> str:
+    if typed and not GROWTH.fullmatch(typed):
+        raise click.BadParameter("give a number of bytes, such as 16, or a share, such as 10%")
+    return typed
 
 
 @click.command()
 @click.argument("base")
 @click.argument("candidate")
+@click.option("--project", "project_name", default="", metavar="NAME", help="Only the cases of this project.")
+@click.option(
+    "--max-frame-growth", default="", metavar="BYTES|N%", callback=_growth, help="Fail if any frame grows by more."
+)
+@click.option("--max-lost-elisions", type=click.IntRange(min=0), metavar="N", help="Fail if more calls lose theirs.")
+@click.option("--markdown", is_flag=True, help="Print a summary for a pull request's comment instead.")
 @click.option("--junit", type=click.Path(dir_okay=False, writable=True, path_type=Path), help="Write JUnit XML here.")
-def command(base: str, candidate: str, junit: Path | None) -> None:
-    """Compare two toolchains over all stored cases, running what has not been run.
+@click.option("--server", metavar="URL", help="Ask a shared instance, and print its summary in Markdown.")
+def command(
+    base: str,
+    candidate: str,
+    project_name: str,
+    max_frame_growth: str,
+    max_lost_elisions: int | None,
+    markdown: bool,
+    junit: Path | None,
+    server: str | None,
+) -> None:
+    """Compare two toolchains over all stored cases, running what has not been run: faults first, then costs.
 
     Either may be an earlier build, such as trunk@previous. Exits with 1 if CANDIDATE breaks or rejects a case that
-    BASE gets right, or makes its program do something else; and with 3 if it cannot tell.
+    BASE gets right, makes its program do something else, loses a tail call or exceeds a budget; and with 3 if it cannot
+    tell.
     """
+    budgets = Budgets(max_frame_growth, max_lost_elisions)
+    if server is None:
+        status, doubt = _here(base, candidate, project_name, budgets, markdown, junit)
+    elif junit:
+        raise click.UsageError("--junit needs the store: leave out --server")
+    else:
+        status, doubt = _there(server, base, candidate, project_name, budgets)
+    if status == "fails":
+        raise SystemExit(1)
+    if status != "passes":
+        raise Unfinished(printable(doubt))
+
+
+def _here(
+    base: str, candidate: str, project_name: str, budgets: Budgets, markdown: bool, junit: Path | None
+) -> tuple[str, str]:
     with working() as worker, progress_bar() as progress:
-        from triage.cases import runs
-        from triage.cases.history import regressions, toolchains
-        from triage.cases.models import Case, Priority
+        from triage.cases import projects, runs
+        from triage.cases.history import gate, regressions, toolchains
+        from triage.cases.models import Priority
         from triage.cases.work import foreground
 
-        sides = [toolchains.named(base), toolchains.named(candidate)]
+        sides = toolchains.named(base), toolchains.named(candidate)
+        with refusing(projects.ProjectError):
+            project = projects.named(project_name) if project_name else None
         say_what_is_disputed(worker.capabilities, map(str, sides))
-        case_ids = list(Case.objects.order_by("id").values_list("id", flat=True))
+        case_ids = list(regressions.cases_of(project).order_by("id").values_list("id", flat=True))
         if not case_ids:
-            raise click.UsageError("the store has no cases to compare them on: add some with `corotriage run`")
+            holder = "the project" if project else "the store"
+            raise click.UsageError(f"{holder} has no cases to compare them on: add some with `corotriage run`")
         present = {side for side in sides if side.active}
         runs.schedule(case_ids, present, Priority.BATCH)
         foreground.finish(worker, case_ids, present, rules=False, progress=progress)
 
-    comparison = regressions.compare(*sides, unchanged=junit is not None)
-    _print(comparison)
+    comparison = regressions.compare(*sides, project, unchanged=junit is not None)
+    verdict = gate.gate(comparison, budgets)
+    if markdown:
+        click.echo(gate.as_markdown(comparison, verdict), nl=False)
+    else:
+        _print_faults(comparison)
+        _print_costs(comparison, verdict)
+        click.echo("\n".join(map(printable, [*gate.totals(comparison), *verdict.objections])))
     if junit:
         with refusing(OSError):
             junit.parent.mkdir(parents=True, exist_ok=True)
-            junit.write_bytes(_as_junit(comparison))
-    if comparison.counts[Change.NEWLY_BROKEN] or comparison.counts[Change.BEHAVIOUR_CHANGED]:
-        raise SystemExit(1)
-    if comparison.counts[Change.PENDING]:
-        raise Unfinished("some cases could not be run on both, so a regression cannot be ruled out")
-    if comparison.counts[Change.CANNOT_TELL]:
-        raise Unfinished("some cases could not be judged, so a regression cannot be ruled out")
-    if comparison.counts[Change.NO_EVIDENCE] == len(case_ids):
-        raise Unfinished("no case could be judged on both, so a regression cannot be ruled out")
+            junit.write_bytes(_as_junit(comparison, verdict))
+    return verdict.status, verdict.doubt
 
 
-def _print(comparison: "Comparison") -> None:
-    listed = [each for each in comparison.differences if each.change not in (Change.UNCHANGED, Change.STILL_BROKEN)]
-    if listed:
-        heads = ["CHANGE", "ID", "CASE", comparison.base.name, comparison.candidate.name, "DETAIL"]
-        rows = [
-            [
-                each.change.label,
-                str(each.case_id),
-                each.case_name,
-                each.base.outcome,
-                each.candidate.outcome,
-                _detail(each),
-            ]
-            for each in listed
+def _there(url: str, base: str, candidate: str, project: str, budgets: Budgets) -> tuple[str, str]:
+    """It waits for nothing: `run --server` has done that."""
+    from ._remote import connected
+
+    asked = {"base": base, "candidate": candidate, "project": project, "max_frame_growth": budgets.frame_growth}
+    if budgets.lost_elisions is not None:
+        asked["max_lost_elisions"] = str(budgets.lost_elisions)
+    with connected(url, wait=0) as server:
+        verdict = server.call("GET", "regressions", params={**asked, "page_size": 1}).get("gate")
+    if verdict is None:
+        raise Unfinished("the server is of an older corotriage, which has no gate in its API")
+    click.echo("\n".join(map(printable, verdict["markdown"].splitlines())))
+    return verdict["status"], verdict["doubt"]
+
+
+def _print_faults(comparison: "Comparison") -> None:
+    listed = [each for each in comparison.listed if each.change not in (Change.UNCHANGED, Change.STILL_BROKEN)]
+    if not listed:
+        return
+    heads = ["CHANGE", "ID", "CASE", comparison.base.name, comparison.candidate.name, "DETAIL"]
+    rows = [
+        [each.change.label, str(each.case_id), each.case_name, each.base.outcome, each.candidate.outcome, _detail(each)]
+        for each in listed
+    ]
+    print_table(heads, rows, {Change.NEWLY_BROKEN.label: "red", Change.FIXED.label: "green"})
+    click.echo()
+
+
+def _print_costs(comparison: "Comparison", verdict: "Gate") -> None:
+    found = comparison.costs.found
+    if not found:
+        return
+    shown = [each for number, each in enumerate(found) if number < MOST_COSTS or each.change in verdict.offending]
+    rows = [
+        [
+            change.kind.label + " (fails)" * (change in verdict.offending),
+            str(case_id),
+            str(change.place) + f" (in {files:,} files)" * (files > 1),
+            change.sentence,
         ]
-        print_table(heads, rows, {Change.NEWLY_BROKEN.label: "red", Change.FIXED.label: "green"})
-        click.echo()
-    shown = [kind for kind in Change if comparison.counts[kind] or kind is Change.NEWLY_BROKEN]
-    counts = ", ".join(f"{comparison.counts[kind]} {kind.label}" for kind in shown)
-    click.echo(f"From {comparison.base} to {comparison.candidate}: {counts}.")
-    if comparison.base.revision and comparison.candidate.revision:
-        click.echo(f"Revisions: {comparison.base.revision}..{comparison.candidate.revision}")
-    for caveat in comparison.caveats():
-        click.echo(caveat)
+        for change, case_id, files in shown
+    ]
+    print_table(["COST", "ID", "WHERE", "WHAT AND WHY"], rows, {f"{kind.label} (fails)": "red" for kind in Kind})
+    click.echo(
+        f"And {len(found) - len(shown):,} more, which the page and the API list.\n" if len(shown) < len(found) else ""
+    )
 
 
 def _detail(difference: "Difference") -> str:
@@ -87,7 +157,7 @@ def _detail(difference: "Difference") -> str:
     return "; ".join(filter(None, [", ".join(grown), difference.message]))
 
 
-def _as_junit(comparison: "Comparison") -> bytes:
+def _as_junit(comparison: "Comparison", verdict: "Gate") -> bytes:
     from triage.report import junit
 
     statuses = {
@@ -106,4 +176,13 @@ def _as_junit(comparison: "Comparison") -> bytes:
         )
         for each in comparison.differences
     )
-    return junit.render(f"{comparison.base} to {comparison.candidate}", entries)
+    costs = (
+        junit.Entry(
+            " ".join(filter(None, [f"{change.name} ({change.place}): {change.kind.label}", change.caller])),
+            junit.Status.FAILED if change in verdict.offending else junit.Status.PASSED,
+            change.sentence,
+        )
+        for change in comparison.costs.changes
+        if change.kind.is_worse
+    )
+    return junit.render(f"{comparison.base} to {comparison.candidate}", [*entries, *costs])

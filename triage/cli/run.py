@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from splitter.ir.errors import IRError
+from triage.projects import is_database
 from triage.report.printable import printable
 
 from ._exits import REFUSED, Unfinished, refusing
@@ -16,10 +17,13 @@ from ._files import intake_options, name_of
 from ._matrix import print_cases
 from ._programs import expect_option
 from ._store import say_what_is_disputed, say_what_is_missing, working
+from ._taken import Taken
 from ._terminal import progress_bar
 
 if TYPE_CHECKING:
     from triage.intake import Options
+
+    from ._project import Project
 
 Json = dict[str, Any]
 
@@ -29,6 +33,7 @@ Json = dict[str, Any]
 @click.option("--impl", "names", multiple=True, metavar="NAME", help="Only this implementation; may be repeated.")
 @intake_options
 @expect_option
+@click.option("--project", "project_name", default="", metavar="NAME", help="For compile_commands.json: its name.")
 @click.option("--no-oracle", is_flag=True, help="Do not check that valid outputs behave like their inputs.")
 @click.option("--again", is_flag=True, help="Run afresh, even where a result is stored.")
 @click.option("--json", "as_json", is_flag=True, help="Print the cases as JSON.")
@@ -46,6 +51,7 @@ def command(
     names: tuple[str, ...],
     options: "Options",
     expected: str | None,
+    project_name: str,
     no_oracle: bool,
     again: bool,
     as_json: bool,
@@ -53,6 +59,8 @@ def command(
     wait: float,
 ) -> None:
     """Store files, or whole folders, as cases and run them. Needs no server. "-" is standard input.
+
+    A compile_commands.json is a project: each of its files that has coroutines becomes a case.
 
     Exits with 0 once all have run, whatever the outcomes, and with 2 if a file was unusable.
     """
@@ -65,16 +73,21 @@ def command(
     if expected is not None and no_oracle:
         raise click.UsageError("--expect needs the oracle, which runs the program: leave out --no-oracle")
 
+    inputs = _project_among(files, project_name, expected) or files
     if server is None:
-        cases, errors = _run_here(files, names, options, expected, oracle=not no_oracle, again=again)
+        cases, errors = _run_here(inputs, names, options, expected, oracle=not no_oracle, again=again)
     else:
         from ._remote import run_there
 
-        cases, errors = run_there(server, files, names, options, expected, oracle=not no_oracle, again=again, wait=wait)
+        cases, errors = run_there(
+            server, inputs, names, options, expected, oracle=not no_oracle, again=again, wait=wait
+        )
     if as_json:
         click.echo(json.dumps({"cases": cases, "errors": errors}))
     else:
         print_cases(cases)
+    if not isinstance(inputs, list):
+        inputs.say_what_was_found(len(cases))
     for error in errors:
         name = name_of(Path(error["path"]))
         place = f"{name}:{error['line']}" if error["line"] else name
@@ -84,6 +97,18 @@ def command(
         raise SystemExit(REFUSED)
     if not all(case["done"] for case in cases):
         raise Unfinished("some work could not be finished. It stays queued.")
+
+
+def _project_among(files: Sequence[Path], name: str, expected: str | None) -> "Project | None":
+    if not any(map(is_database, files)):
+        if name:
+            raise click.UsageError("--project names the project of a compile_commands.json, and there is none")
+        return None
+    if len(files) > 1 or expected is not None:
+        raise click.UsageError("a compile_commands.json is run by itself: without other files, and without --expect")
+    from ._project import Project
+
+    return Project(files[0], name)
 
 
 def _reports_in(path: Path) -> Iterator[Path]:
@@ -103,11 +128,16 @@ def _reports_in(path: Path) -> Iterator[Path]:
 
 
 def _run_here(
-    files: Sequence[Path], names: Sequence[str], options: "Options", expected: str | None, *, oracle: bool, again: bool
+    inputs: "list[Path] | Project",
+    names: Sequence[str],
+    options: "Options",
+    expected: str | None,
+    *,
+    oracle: bool,
+    again: bool,
 ) -> tuple[list[Json], list[Json]]:
     """A case for each usable file, under that file's name, and an error for each other."""
     with working() as worker, progress_bar() as progress:
-        from triage import intake
         from triage.cases import folders, overview, reviews, runs, typed_passes
         from triage.cases.history import toolchains
         from triage.cases.models import Priority, Run
@@ -120,22 +150,17 @@ def _run_here(
             say_what_is_missing()
         with refusing(IRError):
             typed_passes.check(options.passes)
-        stored, unusable = folders.store_files(files, options, chosen, oracle=oracle, progress=progress)
-        cases = list(dict.fromkeys(stored.values()))
-        case_ids = [case.pk for case in cases]
-        for case in cases if expected is not None else ():
-            reviews.decide(case, expected=expected, priority=Priority.BATCH)
+        if isinstance(inputs, list):
+            cases, unusable = folders.store_files(inputs, options, chosen, oracle=oracle, progress=progress)
+            for case in dict.fromkeys(cases.values()) if expected is not None else ():
+                reviews.decide(case, expected=expected, priority=Priority.BATCH)
+            taken = Taken.of_files({file: case.pk for file, case in cases.items()}, unusable)
+        else:
+            taken = inputs.store(options, chosen, oracle=oracle, progress=progress)
+        case_ids = taken.case_ids
         if again:
             for ids in chunks(case_ids):
                 runs.reset(Run.objects.filter(case__in=ids, implementation__in=chosen), Priority.BATCH)
         foreground.finish(worker, case_ids, chosen, oracle=oracle, rules=not names, progress=progress)
 
-    described = {case["id"]: case for case in overview.cases_as_json(case_ids, chosen, oracle=oracle)}
-    return (
-        [
-            {**described[case.pk], "name": intake.name_of(file), "path": str(file)}
-            for file, case in stored.items()
-            if case.pk in described  # unless someone has deleted it meanwhile
-        ],
-        [{"path": str(file), "line": error.line, "message": error.message} for file, error in unusable.items()],
-    )
+    return taken.as_json(overview.cases_as_json(case_ids, chosen, oracle=oracle))

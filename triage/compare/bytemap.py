@@ -1,8 +1,12 @@
 """A frame as a bar: where each slot and each stretch of padding is drawn."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from .results import Coroutine
+
+#: The number of a slot, or None for padding; its offset; its size.
+Stretch = tuple[int | None, int, int]
 
 
 class Piece(NamedTuple):
@@ -17,9 +21,12 @@ class Piece(NamedTuple):
 
 def byte_map(coroutine: Coroutine, side: int, length: float, narrowest: float) -> list[Piece]:
     """Both sides are drawn to one scale, on which the longer is `length`. No piece shrinks out of sight."""
-    maps = [_pieces(coroutine, each) for each in (0, 1)]
-    least = min(narrowest, length / 2 / max(len(maps[0]), len(maps[1]), 1))
-    scale = length / max(coroutine.largest_frame, 1)
+    return to_scale([_pieces(coroutine, each) for each in (0, 1)], side, length, narrowest)
+
+
+def to_scale(maps: list[list[Stretch]], side: int, length: float, narrowest: float) -> list[Piece]:
+    least = min(narrowest, length / 2 / max(*map(len, maps), 1))
+    scale = length / max(*(sum(size for _, _, size in pieces) for pieces in maps), 1)
     longest = max(sum(max(size * scale, least) for _, _, size in pieces) for pieces in maps)
     drawn = []
     start = 0.0
@@ -30,19 +37,25 @@ def byte_map(coroutine: Coroutine, side: int, length: float, narrowest: float) -
     return drawn
 
 
-def _pieces(coroutine: Coroutine, side: int) -> list[tuple[int | None, int, int]]:
+def _pieces(coroutine: Coroutine, side: int) -> list[Stretch]:
     split = coroutine.sides[side]
     if split is None or split.frame is None:
         return []
     slots = [(slot, number) for number, pair in enumerate(coroutine.slots) if (slot := (pair.a, pair.b)[side])]
-    pieces: list[tuple[int | None, int, int]] = []
+    slots.sort(key=lambda each: (each[0].offset, each[0].field))
+    return with_padding([(number, slot.offset, slot.size) for slot, number in slots], split.frame.size)
+
+
+def with_padding(slots: Iterable[Stretch], frame_size: int) -> list[Stretch]:
+    """`slots` come in the order of their offsets."""
+    pieces: list[Stretch] = []
     end = 0
-    for slot, number in sorted(slots, key=lambda each: (each[0].offset, each[0].field)):
-        if slot.offset > end:
-            pieces.append((None, end, slot.offset - end))
-        if slot.size:
-            pieces.append((number, slot.offset, slot.size))
-        end = max(end, slot.offset + slot.size)
-    if split.frame.size > end:
-        pieces.append((None, end, split.frame.size - end))
+    for number, offset, size in slots:
+        if offset > end:
+            pieces.append((None, end, offset - end))
+        if size:
+            pieces.append((number, offset, size))
+        end = max(end, offset + size)
+    if frame_size > end:
+        pieces.append((None, end, frame_size - end))
     return pieces

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterator, Mapping
 
 from splitter.ir.names import bare
 from triage.outputs.names import coroutine_of
+from triage.outputs.symbols import demangle
 
 from .canonical.functions import CanonicalFunction
 from .canonical.graph import Node
@@ -12,7 +13,6 @@ from .canonical.listing import Named, Statement
 from .canonical.terms import Literal, is_slot
 from .matching import align, diff_lines, elect
 from .metadata import MARK, with_identities
-from .names import demangle
 from .results import Diff, Line
 from .spelling import HOLE
 

@@ -6,12 +6,13 @@ from splitter.ir.collector import CollectorPaused
 from splitter.ir.errors import IRError
 from splitter.releases import SPLITTER_SPELLING
 from triage.outputs.coroutines import SplitCoroutine
+from triage.outputs.symbols import demangle
 
 from . import wording
 from .canonical.functions import CanonicalFunction
 from .declarations import diff_declarations
 from .functions import FunctionPair, SlotNames
-from .names import demangle, demangle_all
+from .names import demangle_all
 from .results import Comparison, Coroutine, SplitFacts
 from .sides import Side
 from .slots import pair_slots

@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterator, Set
 
 from splitter.ir.names import bare
 from splitter.releases import SPLITTER_SPELLING
+from triage.outputs.symbols import demangle
 
 from .functions import FunctionPair
-from .names import demangle
 from .results import Coroutine, Diff
 from .sides import Side
 from .slots import on_each_side

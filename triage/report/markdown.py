@@ -1,6 +1,6 @@
 """A report in Markdown, for LLVM's tracker.
 
-Whatever comes from a user's file or a tool's output passes through `_words` or `_fenced`, so it cannot become
+Whatever comes from a user's file or a tool's output passes through `words` or `_fenced`, so it cannot become
 markup, a link or a mention of someone.
 """
 
@@ -110,9 +110,9 @@ def _fault(report: Report) -> Iterator[str]:
         what = "emits IR that does the wrong thing when it is interpreted, before any pass"
     culprit = report.failing_pass or ("coro-split" if report.stage is Stage.IN else _program(report))
     gist = textwrap.shorten(report.message.partition(". ")[0], LONGEST_GIST, placeholder=" …")
-    yield "# [Coroutines] " + _words(f"{culprit} {_IN_SHORT.get(report.outcome, what)}: {gist}")
+    yield "# [Coroutines] " + words(f"{culprit} {_IN_SHORT.get(report.outcome, what)}: {gist}")
     where = f" The fault lies {_WHERE[report.stage]}." if report.stage else ""
-    yield f"On the {'source' if report.is_of_clang else 'module'} below, {_words(report.version)} {what}.{where}"
+    yield f"On the {'source' if report.is_of_clang else 'module'} below, {words(report.version)} {what}.{where}"
     messages = report.messages.strip() or report.message
     if len(messages) > LONGEST_MESSAGES:
         messages = messages[:LONGEST_MESSAGES].rpartition("\n")[0] + "\n…"
@@ -123,8 +123,8 @@ def _versions(report: Report) -> Iterator[str]:
     if report.versions:
         yield "## Versions"
         if report.timeline:
-            yield f"Among the releases that were tried: {_words(report.timeline)}."
-        yield _bullets(f"**{_words(seen.versions)}**: {_words(seen.result)}" for seen in report.versions)
+            yield f"Among the releases that were tried: {words(report.timeline)}."
+        yield _bullets(f"**{words(seen.versions)}**: {words(seen.result)}" for seen in report.versions)
         if report.is_of_clang:
             yield "Unless the list says otherwise, each version compiled the source with its own clang."
         elif report.source is None:
@@ -141,9 +141,9 @@ def _module(report: Report, room: int) -> list[str]:
 
 def _source(source: Source, room: int) -> list[str]:
     head = (
-        [] if source.is_reproducer else [f"The module comes from this C++, compiled by clang {_words(source.version)}:"]
+        [] if source.is_reproducer else [f"The module comes from this C++, compiled by clang {words(source.version)}:"]
     )
-    files = [block for path, text in source.files.items() for block in (f"{_words(path)}:", _fenced(text, "cpp"))]
+    files = [block for path, text in source.files.items() for block in (f"{words(path)}:", _fenced(text, "cpp"))]
     lines = sum(len(text.splitlines()) for text in source.files.values())
     return _within(room, [*head, _fenced(source.command, "sh")], files, "The source", lines)
 
@@ -166,27 +166,27 @@ def _explanation(report: Report) -> Iterator[str]:
             "The output": example.actual,
             "Cause": example.cause,
         }
-        yield _bullets(f"{label}: {_words(fact)}" for label, fact in facts.items() if fact)
+        yield _bullets(f"{label}: {words(fact)}" for label, fact in facts.items() if fact)
     for passage in report.passages:
-        yield f"In {_words(passage.words)}"
+        yield f"In {words(passage.words)}"
         yield _fenced(passage.code, "llvm")
     if report.second_opinion:
-        yield _words(report.second_opinion)
+        yield words(report.second_opinion)
     if report.broken_rules:
         yield "## The input may be at fault"
         yield "It breaks these rules for coroutines, which LLVM does not check:"
-        yield _bullets(map(_words, report.broken_rules))
+        yield _bullets(map(words, report.broken_rules))
 
 
 def _bullets(items: Iterable[str]) -> str:
     return "\n".join(f"- {item}" for item in items)
 
 
-def _words(text: str) -> str:
+def words(text: str) -> str:
     """One line, with every stretch that is not plain words set as code."""
     pieces = []
-    for is_plain, words in groupby(text.split(), lambda word: bool(_PLAIN_WORD.fullmatch(word))):
-        stretch = " ".join(words)
+    for is_plain, alike in groupby(text.split(), lambda word: bool(_PLAIN_WORD.fullmatch(word))):
+        stretch = " ".join(alike)
         if is_plain:
             pieces.append(stretch)
         else:

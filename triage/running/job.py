@@ -22,6 +22,11 @@ class Job:
     reference: Implementation | None = None
     source: Source | None = None  # `text` is then the IR for an implementation without a clang
     generates_code: bool = False
+    wants_costs: bool = False
+
+    @property
+    def measures_costs(self) -> bool:
+        return self.wants_costs and self.source is not None and self.implementation.traits.is_toolchain
 
     @property
     def driver(self) -> Driver:

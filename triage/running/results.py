@@ -124,6 +124,8 @@ class Result:
     compiled_by: str = ""  # the version of the clang that was given the C++
     is_borrowed: bool = False  # whether that clang is another's
     back_end: str = ""  # what became of a valid output there, in words
+    log: str = ""  # what the compiler printed for `costs`; it is not stored
+    costs: str = ""  # for C++ on a toolchain: see triage.costs.records
 
     def followed_by(self, later: "Result") -> "Result":
         """What a later stage found, with how the run got there."""

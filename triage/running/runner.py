@@ -17,7 +17,7 @@ from .inspection import digest_of
 from .job import Job, needs_reference
 from .results import Outcome, Result
 from .source import Source
-from .stages import back_end, front_end, leftovers, legibility, passes, preparation, reference
+from .stages import back_end, costs, front_end, leftovers, legibility, passes, preparation, reference
 
 __all__ = ["Job", "Source", "diagnose", "generate_code", "needs_reference", "run"]
 
@@ -38,6 +38,7 @@ STAGES = (
     RunStage("passes", passes.run, passes.diagnose),
     RunStage("legibility", legibility.run),
     RunStage("leftovers", leftovers.run),
+    RunStage("costs", costs.run),
     RunStage("back end", back_end.run),
 )
 

@@ -8,7 +8,7 @@ from django.db.models import Q, QuerySet
 
 from triage.cases import buckets
 from triage.cases.history.timeline import Trend
-from triage.cases.models import Case, Implementation, Run
+from triage.cases.models import Case, Implementation, ProjectFile, Run
 from triage.running.results import Outcome
 
 ANY_FAILURE = "failure"
@@ -38,6 +38,7 @@ class CaseFilter(django_filters.FilterSet):  # type: ignore[misc]
         method="with_status", choices=[(name, label) for name, (label, _) in STATUSES.items()]
     )
     origin = django_filters.ChoiceFilter(choices=Case.Origin.choices)
+    project = django_filters.CharFilter(method="in_project")
     # These two are applied as one, in `filter_queryset`: it must be the same run that meets both.
     outcome = django_filters.ChoiceFilter(
         method="later", choices=[(ANY_FAILURE, "any failure"), *((name.value, name.value) for name in Outcome)]
@@ -63,6 +64,9 @@ class CaseFilter(django_filters.FilterSet):  # type: ignore[misc]
 
     def with_status(self, cases: QuerySet[Case], _: str, status: str) -> QuerySet[Case]:
         return cases.filter(STATUSES[status][1])
+
+    def in_project(self, cases: QuerySet[Case], _: str, name: str) -> QuerySet[Case]:
+        return cases.filter(pk__in=ProjectFile.objects.filter(project__name=name).values("case"))
 
     def later(self, cases: QuerySet[Case], *_: Any) -> QuerySet[Case]:
         return cases

@@ -35,6 +35,12 @@ class Patch(NamedTuple):
     title: str
 
 
+def label_for(piece: Piece, names: str) -> str:
+    """Its number and what it holds, as far as they fit."""
+    number = str((piece.pair or 0) + 1)
+    return next(each for each in (f"{number} {names}", number, "") if len(each) * CHARACTER_WIDTH <= piece.width)
+
+
 def splitter_decisions(runs: Iterable[Run]) -> Decisions:
     """They explain a difference between two versions of opt as well, since all name their values alike."""
     splitter = next((run for run in runs if run.implementation.traits.is_ours), None)
@@ -83,12 +89,10 @@ class FramePair:
         pair = self.coroutine.slots[piece.pair]
         slot = (pair.a, pair.b)[side]
         names = ", ".join(slot.values) if slot and slot.values else pair.name
-        labels = (f"{piece.pair + 1} {names}", str(piece.pair + 1), "")
-        label = next(each for each in labels if len(each) * CHARACTER_WIDTH <= piece.width)
         return Patch(
             piece,
             middle,
             "differs" if pair.difference else "moved" if pair.is_moved else "",
-            label,
+            label_for(piece, names),
             f"{names}: {where}",
         )

@@ -14,6 +14,7 @@ SUBJECTS = [
     "runs",
     "listings",
     "frames",
+    "projects",
     "comparisons",
     "explanations",
     "exports",

@@ -10,11 +10,13 @@ from django.db.models import F, FilteredRelation, Q
 
 from triage.cases.comparing import likeness
 from triage.cases.history import code
-from triage.cases.models import Case, Implementation, Run
+from triage.cases.models import Case, Implementation, Project, Run
 from triage.cases.storage.chunks import chunks
 from triage.running.results import Outcome
 
+from . import costs
 from .changes import Change, change, grown_frames
+from .costs import CostComparison
 from .timeline import Observation
 
 
@@ -37,12 +39,22 @@ class Comparison:
     candidate: Implementation
     differences: list[Difference]  # the most serious first, then the newest case
     counts: Counter[Change]  # of all cases, the unchanged too
+    costs: CostComparison
+    project: Project | None  # the one whose cases were compared, if not all were
+
+    @property
+    def listed(self) -> list[Difference]:
+        """Where the costs of a case are known, they say better than its row how its output has changed."""
+        vague = (Change.FRAME_GREW, Change.OUTPUT_CHANGED)
+        return [each for each in self.differences if not (each.change in vague and each.case_id in self.costs.measured)]
 
     def caveats(self) -> list[str]:
         """What a reader should know of the results that were compared."""
-        judged = Run.objects.exclude(finished_at=None).exclude(judged_by__in=code.current())
+        compared = Run.objects.filter(case__in=cases_of(self.project)) if self.project else Run.objects.all()
+        unusable = self.project.files.exclude(error="").count() if self.project else 0
+        judged = compared.exclude(finished_at=None).exclude(judged_by__in=code.current())
         counts = {side: judged.filter(implementation=side).count() for side in (self.base, self.candidate)}
-        borrowed = {side: side.runs.filter(is_borrowed=True).count() for side in counts}
+        borrowed = {side: compared.filter(implementation=side, is_borrowed=True).count() for side in counts}
         return [
             *(f"Results of {side} that an older corotriage judged: {n}." for side, n in counts.items() if n),
             *(
@@ -50,20 +62,32 @@ class Comparison:
                 for side, n in borrowed.items()
                 if n
             ),
+            *[f"C++ cases whose costs are not known on both: {self.costs.unmeasured}."] * bool(self.costs.unmeasured),
+            *[f"Files of the project that could not be read, and are left out: {unusable}."] * bool(unusable),
         ]
 
     def of(self, kind: Change) -> list[Difference]:
         return [difference for difference in self.differences if difference.change is kind]
 
 
+def cases_of(project: Project | None) -> models.QuerySet[Case]:
+    return project.cases if project else Case.objects.all()
+
+
 def compare(
-    base: Implementation, candidate: Implementation, *, unchanged: bool = False, patience: float = math.inf
+    base: Implementation,
+    candidate: Implementation,
+    project: Project | None = None,
+    *,
+    unchanged: bool = False,
+    patience: float = math.inf,
 ) -> Comparison:
     """Cases that are unchanged are counted, and listed only if asked for.
 
     Outputs whose texts differ are compared, for `patience` seconds. Those that are left count as pending.
     """
-    pairs = Case.objects.annotate(
+    cases = cases_of(project)
+    pairs = cases.annotate(
         old=FilteredRelation("runs", condition=Q(runs__implementation=base)),
         new=FilteredRelation("runs", condition=Q(runs__implementation=candidate)),
     )
@@ -84,20 +108,22 @@ def compare(
         message = new_message if new.outcome != Outcome.OK else "; ".join(filter(None, [old_message, new_message]))
         differences.append(Difference(change(old, new), case_id, name, old, new, message or old_message))
 
-    differences = _with_outputs_compared(differences, base, candidate, patience)
+    of_costs = costs.compare(base, candidate, cases)
+    differences = _with_outputs_compared(differences, base, candidate, patience, of_costs.changed_in_ir)
     differences = [each for each in differences if unchanged or each.change is not Change.UNCHANGED]
     rank = {kind: position for position, kind in enumerate(Change)}
     differences.sort(key=lambda difference: rank[difference.change])
     counts = Counter(difference.change for difference in differences)
-    counts[Change.UNCHANGED] += Case.objects.count() - len(differences)
-    return Comparison(base, candidate, differences, counts)
+    counts[Change.UNCHANGED] += cases.count() - len(differences)
+    return Comparison(base, candidate, differences, counts, of_costs, project)
 
 
 def _with_outputs_compared(
-    differences: list[Difference], base: Implementation, candidate: Implementation, patience: float
+    differences: list[Difference], base: Implementation, candidate: Implementation, patience: float, settled: set[int]
 ) -> list[Difference]:
     pairs: dict[int, tuple[Run, Run]] = {}
-    for case_ids in chunks([each.case_id for each in differences if each.change is Change.OUTPUT_CHANGED]):
+    changed = [each.case_id for each in differences if each.change is Change.OUTPUT_CHANGED]
+    for case_ids in chunks([case_id for case_id in changed if case_id not in settled]):
         found = Run.objects.filter(case_id__in=case_ids).exclude(output=None).select_related("implementation")
         found = found.only("case_id", "output_id", "output_hash", "implementation")
         old, new = [{run.case_id: run for run in found.filter(implementation=side)} for side in (base, candidate)]

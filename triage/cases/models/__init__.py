@@ -7,6 +7,7 @@ from .implementation import Implementation
 from .incident import Incident
 from .inspection import Inspection
 from .oracle import OracleCheck, OraclePair
+from .project import Project, ProjectFile
 from .reduction import Reduction
 from .review import Review
 from .run import Run
@@ -31,6 +32,8 @@ __all__ = [
     "OracleCheck",
     "OraclePair",
     "Priority",
+    "Project",
+    "ProjectFile",
     "Reduction",
     "Review",
     "Run",

@@ -23,6 +23,7 @@ class Case(models.Model):
         REDUCED = "reduced"
         GENERATED = "generated"
         VARIED = "varied"  # its parent, with other flags or passes
+        PROJECT = "project"
 
     digest = models.CharField(max_length=64, unique=True)  # of the IR or the unit, and the pipeline
     name = models.TextField()

@@ -39,6 +39,7 @@ class Run(Work):
     input = models.ForeignKey(Blob, models.PROTECT, null=True, blank=True, related_name="+")  # in its own spelling
     output = models.ForeignKey(Blob, models.PROTECT, null=True, blank=True, related_name="+")
     captured = models.ForeignKey(Blob, models.PROTECT, null=True, blank=True, related_name="+")
+    costs = models.ForeignKey(Blob, models.PROTECT, null=True, blank=True, related_name="+")  # of C++ on a toolchain
     evidence = models.ForeignKey(Blob, models.PROTECT, null=True, blank=True, related_name="+")
 
     oracle = models.ForeignKey(OracleCheck, models.PROTECT, null=True, blank=True, related_name="runs")

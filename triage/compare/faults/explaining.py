@@ -16,9 +16,9 @@ from splitter.ir.names import bare
 from splitter.ir.printing import instruction_text
 from triage.outputs.coroutines import split_coroutines
 from triage.outputs.names import coroutine_of
+from triage.outputs.symbols import demangle
 from triage.running.results import VerifierFailure
 
-from ..names import demangle
 from ..spelling import tidy
 from .drawing import Picture, Sketch, way_between
 from .landmarks import Note, landmarks

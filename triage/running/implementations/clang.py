@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 
 from triage.clang import compiling
 from triage.clang.unit import Unit
+from triage.costs import log
 from triage.running import inspection
 from triage.running.diagnostics import outcomes
 from triage.running.diagnostics.verifier import place_failures
@@ -28,6 +29,7 @@ OPT_FLAGS = {
     "-disable-verify": (),
     "-verify-each": ("-Xclang", "-llvm-verify-each"),
     "-debug-pass-manager=quiet": ("-Xclang", "-fdebug-pass-manager"),
+    log.REMARKS: log.CLANGS_REMARKS,
 }
 #: A release of clang verifies nothing. From this version on, it can be asked to.
 VERIFIES_FROM = 18

@@ -13,6 +13,7 @@ from triage.toolchains.implementations import Implementation
 class Driver(ABC):
     implementation: Implementation
     limits: Limits = DEFAULT_LIMITS
+    is_watched: bool = False  # a valid output comes with the log that costs are read from, where there can be one
 
     @abstractmethod
     def prepare(self, text: str, passes: str) -> Result:

@@ -4,6 +4,7 @@ import re
 import shlex
 from dataclasses import replace
 
+from triage.costs import log as costs_log
 from triage.running import pipelines
 from triage.running.diagnostics import outcomes
 from triage.running.diagnostics.verifier import place_failures
@@ -43,6 +44,11 @@ class Opt(Driver):
         return shlex.join([*launching.program_by_hand(self.implementation.path), *arguments])
 
     def run(self, text: str, passes: str) -> Result:
+        if self.is_watched:
+            watched = self.invoke(text, "-S", f"-passes={passes}", *costs_log.for_the_passes(text))
+            if watched.succeeded:  # a failure is judged without our additions
+                stderr = costs_log.without_ours(watched.stderr)
+                return replace(self._succeeded(watched), seconds=watched.seconds, stderr=stderr, log=watched.stderr)
         finished = self.invoke(text, "-S", f"-passes={passes}")
         result = self._succeeded(finished) if finished.succeeded else self._failed(text, passes, finished)
         return replace(result, seconds=finished.seconds, stderr=finished.stderr)

@@ -10,6 +10,7 @@ from dataclasses import replace
 
 from splitter.ir.strings import substitute
 from triage.clang import compiling
+from triage.costs import log
 from triage.running import pipelines
 from triage.running.capture import TRIPLE
 from triage.running.diagnostics import outcomes
@@ -41,10 +42,13 @@ def run(job: Job, so_far: Result) -> Result:
     is_clangs_own = isinstance(driver, Clang) and job.passes == driver.unit.flags.pipeline
     if not is_clangs_own and "@llvm.coro." in so_far.output and CALLS_INTRINSIC.search(so_far.output):
         return replace(so_far, back_end="not run: the output still calls coroutine intrinsics")
-    finished = generate(job, so_far.output)
+    finished = generate(job, so_far.output, *log.FOR_THE_BACK_END if so_far.costs else ())
     if finished is None:
         return replace(so_far, back_end="not run: the toolchain has no llc and no clang")
     so_far = replace(so_far, seconds=so_far.seconds + finished.seconds)
+    if so_far.costs:
+        so_far = replace(so_far, costs=log.with_stack_sizes(so_far.costs, so_far.output, finished.stderr))
+        finished = replace(finished, stderr=log.without_ours(finished.stderr))
 
     rejection = None
     if isinstance(driver, Clang) and is_clangs_own and not finished.succeeded:
@@ -66,10 +70,10 @@ def run(job: Job, so_far: Result) -> Result:
     return so_far.followed_by(replace(failure, output=so_far.output, stage=Stage.BACK_END, command=command))
 
 
-def generate(job: Job, module: str, *, with_symbols: bool = False) -> Finished | None:
+def generate(job: Job, module: str, *for_clang: str, with_symbols: bool = False) -> Finished | None:
     """None if the toolchain has no back end."""
     if isinstance(driver := job.driver, Clang):
-        return driver.on_ir(module, *CODE_ONLY, with_symbols=with_symbols)
+        return driver.on_ir(module, *CODE_ONLY, *for_clang, with_symbols=with_symbols)
     return launching.generate(
         job.implementation, module.encode(), pipelines.back_end_level(job.passes), job.limits, with_symbols
     )

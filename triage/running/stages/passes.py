@@ -11,7 +11,8 @@ UNINSTRUMENTED = "the oracle was given the output of the same passes without tho
 
 
 def run(job: Job, so_far: Result) -> Result:
-    result = so_far.followed_by(job.driver.run(so_far.input, so_far.passes))
+    driver = replace(job.driver, is_watched=True) if job.measures_costs else job.driver
+    result = so_far.followed_by(driver.run(so_far.input, so_far.passes))
     if result.outcome.is_failure and (added := pipelines.demanded_first(job.passes, job.implementation.major)):
         alone = job.driver.run(so_far.input, added)
         if alone.outcome.is_failure:

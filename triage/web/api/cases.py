@@ -102,6 +102,7 @@ class Search(Paging):
     status: str = Field("", description=", ".join(STATUSES))
     outcome: str = Field("", description="Of some run; `failure` stands for any failure.")
     implementation: str = Field("", description="The one that has that outcome; alone, one that fails.")
+    project: str = Field("", description="Its name.")
     origin: str = Field("", description=", ".join(Case.Origin.values))
 
 

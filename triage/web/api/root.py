@@ -10,9 +10,10 @@ from ninja.errors import HttpError, ValidationError
 from ninja.openapi.schema import OpenAPISchema
 from ninja.operation import Operation
 
+from triage.cases.projects import ProjectError
 from triage.sandbox.errors import ToolchainError
 from triage.web import errors
-from triage.web.api import buckets, cases, comparisons, exports, reductions, runs, status, tracking
+from triage.web.api import buckets, cases, comparisons, exports, projects, reductions, runs, status, tracking
 from triage.web.errors import Refusal
 
 
@@ -41,7 +42,7 @@ api = API(
     # Left to itself, the page sends its address to a validator on the internet.
     docs=Reference(settings={"validatorUrl": None, "deepLinking": False, "defaultModelsExpandDepth": -1}),
 )
-for subject in (buckets, cases, comparisons, exports, reductions, runs, status, tracking):
+for subject in (buckets, cases, comparisons, exports, projects, reductions, runs, status, tracking):
     api.add_router("", subject.router)
 
 api.add_exception_handler(Http404, errors.not_found)
@@ -65,6 +66,7 @@ def unreadable(request: HttpRequest, error: HttpError) -> HttpResponse:
     return Refusal(cause, code, str(error)).answer(request)
 
 
+@api.exception_handler(ProjectError)
 @api.exception_handler(ToolchainError)
-def unknown_implementation(request: HttpRequest, error: ToolchainError) -> HttpResponse:
+def unknown_name(request: HttpRequest, error: Exception) -> HttpResponse:
     return Refusal(HTTPStatus.NOT_FOUND, "not-found", str(error)).answer(request)

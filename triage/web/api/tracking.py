@@ -6,9 +6,11 @@ from typing import Any
 from django.http import HttpRequest
 from ninja import Field, Query, Router, Schema
 
-from triage.cases import overview
-from triage.cases.history import progress, regressions, toolchains
+from triage.cases import overview, projects
+from triage.cases.history import costs, gate, progress, regressions, toolchains
 from triage.cases.history.changes import Change
+from triage.costs.budgets import GROWTH, Budgets
+from triage.costs.changes import Kind
 from triage.running.results import Outcome
 from triage.web.api.shapes import ERRORS, Page, Paging
 
@@ -36,6 +38,9 @@ class Pair(Paging):
     base: str = Field(description="A name, or a build such as trunk@previous or trunk@7.")
     candidate: str
     change: Change | None = None
+    project: str = Field("", description="Only the cases of the project of this name.")
+    max_frame_growth: str = Field("", pattern=f"^(?:{GROWTH.pattern})?$", description="Bytes, or a share such as 10%.")
+    max_lost_elisions: int | None = Field(None, ge=0)
 
 
 class Difference(Schema):
@@ -47,8 +52,30 @@ class Difference(Schema):
     message: str
 
 
+class CostChange(Schema):
+    change: Kind
+    coroutine: str
+    file: str
+    line: int
+    before: int = Field(description="Bytes, tail calls, elided calls or described variables.")
+    after: int
+    cause: str
+    case: int = Field(description="The one in which the change is the largest.")
+    files: int = Field(description="How many cases show it.")
+    fails: bool = Field(description="Whether it fails the gate.")
+
+
+class Gate(Schema):
+    status: gate.Status
+    objections: list[str] = Field(description="To its costs.")
+    doubt: str = Field(description="Why a regression cannot be ruled out, or empty.")
+    markdown: str = Field(description="A summary for a pull request's comment.")
+
+
 class Differences(Page[Difference]):
     counts: dict[Change, int] = Field(description="Of all cases. `newly-broken` is a regression; `cannot-tell` may be.")
+    costs: Page[CostChange] = Field(description="What is worse first, and of that the largest. Paged like the cases.")
+    gate: Gate
 
 
 @router.get("/implementations", response={200: Page[ImplementationSummary], **ERRORS})
@@ -77,11 +104,32 @@ def list_builds(request: HttpRequest, name: str, paging: Query[Paging]) -> dict[
 
 @router.get("/regressions", response={200: Differences, **ERRORS})
 def compare_toolchains(request: HttpRequest, pair: Query[Pair]) -> dict[str, Any]:
-    """The cases that fare differently on two toolchains, the most serious first."""
+    """The cases that fare differently on two toolchains, the most serious first; then the costs that differ."""
     base, candidate = toolchains.named(pair.base), toolchains.named(pair.candidate)
-    comparison = regressions.compare(base, candidate, unchanged=pair.change is Change.UNCHANGED)
+    project = projects.named(pair.project) if pair.project else None
+    comparison = regressions.compare(base, candidate, project, unchanged=pair.change is Change.UNCHANGED)
     differences = comparison.of(pair.change) if pair.change else comparison.differences
-    return {**pair.cut(differences, _differences), "counts": {kind: comparison.counts[kind] for kind in Change}}
+    verdict = gate.gate(comparison, Budgets(pair.max_frame_growth, pair.max_lost_elisions))
+    return {
+        **pair.cut(differences, _differences),
+        "counts": {kind: comparison.counts[kind] for kind in Change},
+        "costs": pair.cut(comparison.costs.found, lambda page: [_cost_change(each, verdict) for each in page]),
+        "gate": {**vars(verdict), "markdown": gate.as_markdown(comparison, verdict)},
+    }
+
+
+def _cost_change(found: costs.Found, verdict: gate.Gate) -> dict[str, Any]:
+    change = found.change
+    return {
+        **{name: getattr(change, name) for name in ("before", "after", "cause")},
+        "change": change.kind,
+        "coroutine": change.name,
+        "file": change.place.path,
+        "line": change.place.line,
+        "case": found.case_id,
+        "files": found.files,
+        "fails": change in verdict.offending,
+    }
 
 
 def _differences(page: list[regressions.Difference]) -> list[dict[str, Any]]:

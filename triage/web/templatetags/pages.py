@@ -6,7 +6,7 @@ from django import template
 from django.conf import settings
 from django.template import Context
 from django.urls import reverse
-from django.utils.html import format_html
+from django.utils.html import format_html, format_html_join
 from django.utils.http import urlencode
 from django.utils.safestring import SafeString
 
@@ -44,6 +44,15 @@ def tone(name: str) -> str:
 @register.filter
 def stage(name: str) -> str:
     return verdict.STAGES.get(name, "")
+
+
+@register.filter
+def ticked(sentence: str) -> SafeString:
+    """A sentence about costs, with what stands in backticks set as code."""
+    parts = sentence.split("`")
+    return format_html_join(
+        "", "{}", ((format_html("<code>{}</code>", part) if number % 2 else part,) for number, part in enumerate(parts))
+    )
 
 
 @register.simple_tag

@@ -11,7 +11,7 @@ from django.views.decorators.http import require_safe
 
 from triage.cases import overview
 from triage.cases.history import toolchains
-from triage.cases.models import Case, Implementation, Run
+from triage.cases.models import Case, Implementation, Project, Run
 from triage.cases.models.case import NEWEST_FIRST
 from triage.web import live
 from triage.web.filters import CaseFilter
@@ -48,6 +48,7 @@ def matrix(request: HttpRequest) -> HttpResponse:
         "is_filtered": chosen.form.has_changed(),
         "page": page,
         "table": cases,
+        "projects": Project.objects.order_by("name").values_list("name", flat=True),
         "implementations": toolchains.columns(removed=True),
     }
     template = "matrix/results.html" if live.is_fragment(request) else "matrix/page.html"

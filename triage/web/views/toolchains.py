@@ -1,6 +1,7 @@
 """Toolchains: failures by version, and any two compared over all cases."""
 
 import shlex
+from collections import Counter
 from http import HTTPStatus
 
 from django.core.paginator import Paginator
@@ -9,11 +10,12 @@ from django.shortcuts import redirect, render
 from django.urls import path
 from django.views.decorators.http import require_POST, require_safe
 
-from triage.cases import overview
+from triage.cases import overview, projects
 from triage.cases.comparing.likeness import PAGE_PATIENCE
 from triage.cases.history import builds, progress, regressions, toolchains
 from triage.cases.history.changes import Change
-from triage.cases.models import Implementation
+from triage.cases.models import Implementation, Project
+from triage.costs.changes import Kind
 from triage.sandbox.errors import ToolchainError
 from triage.web import chart
 from triage.web.errors import Refusal
@@ -34,6 +36,7 @@ def toolchain_list(request: HttpRequest) -> HttpResponse:
         "legend": [outcome for outcome in chart.FAILURES if outcome in shown],
         "implementations": columns,
         "earlier_builds": earlier,
+        "projects": Project.objects.order_by("name"),
         "histories": [chart.History(progress.over_builds(row)) for row in columns if row.pk in rebuilt],
         "base": base,
         "candidate": candidate,
@@ -54,15 +57,20 @@ def toolchains_compared(request: HttpRequest) -> HttpResponse:
     base, candidate = _suggested_pair(columns)
     base, candidate = request.GET.get("base", base), request.GET.get("candidate", candidate)
     try:
+        project = projects.named(name) if (name := request.GET.get("project")) else None
         comparison = regressions.compare(
-            toolchains.named(base), toolchains.named(candidate), patience=2 * PAGE_PATIENCE
+            toolchains.named(base), toolchains.named(candidate), project, patience=2 * PAGE_PATIENCE
         )
-    except ToolchainError as error:
+    except (ToolchainError, projects.ProjectError) as error:
         return Refusal(HTTPStatus.NOT_FOUND, "not-found", str(error)).page(request)
 
     base, candidate = comparison.base.name, comparison.candidate.name
     kind = next((kind for kind in Change if kind == request.GET.get("change")), None)
-    differences = comparison.of(kind) if kind else comparison.differences
+    differences = comparison.of(kind) if kind else comparison.listed
+    cost_kind = next((kind for kind in Kind if kind == request.GET.get("cost")), None)
+    cost_kinds = Counter(change.kind for change in comparison.costs.changes)
+    costs = [each for each in comparison.costs.found if cost_kind in (None, each.change.kind)]
+    only = ["--project", project.name] if project else []
     context = {
         "implementations": columns,
         "base": base,
@@ -70,8 +78,15 @@ def toolchains_compared(request: HttpRequest) -> HttpResponse:
         "earlier_builds": builds.earlier(),
         "comparison": comparison,
         "kind": kind,
-        "command": shlex.join(["corotriage", "regressions", base, candidate, "--junit", "regressions.xml"]),
-        "listed": len(comparison.differences),
+        "command": shlex.join(["corotriage", "regressions", base, candidate, *only, "--junit", "regressions.xml"]),
+        "listed": len(comparison.listed),
+        "project": project,
+        "projects": Project.objects.order_by("name"),
+        "cost_kind": cost_kind,
+        "cost_counts": [(each, cost_kinds[each]) for each in Kind if cost_kinds[each]],
+        "lost_tail_calls": cost_kinds[Kind.LOST_TAIL_CALL],
+        "costlier": len({change.key for change in comparison.costs.changes if change.kind.is_worse}),
+        "costs": Paginator(costs, DIFFERENCES_PER_PAGE).get_page(request.GET.get("costs")),
         "counts": [(each, comparison.counts[each]) for each in Change if each is not Change.UNCHANGED],
         "total": comparison.counts.total(),
         "broken": comparison.counts[Change.NEWLY_BROKEN],

@@ -1,0 +1,117 @@
+"""A coroutine's costs, ready for a byte map and a table whose names lead to the source."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from django.urls import reverse
+
+from triage.cases.models import Case, Run
+from triage.compare import bytemap
+from triage.costs.records import Calls, Cost, Member, Place
+from triage.web.frame_pairs import MAP_WIDTH, MOST_SLOTS, NARROWEST, Patch, label_for
+
+
+class Link(NamedTuple):
+    """`url` is empty for a file that the case does not have, such as a system header."""
+
+    text: str
+    url: str
+
+
+class Row(NamedTuple):
+    """A member, or padding. Only the first of those that share a slot has its number."""
+
+    number: int | None
+    offset: int
+    size: int
+    member: Member | None = None
+    place: Link | None = None
+    suspend: Link | None = None
+
+
+class CallRow(NamedTuple):
+    caller: str
+    places: list[Link]
+    fate: str
+
+
+class Links:
+    def __init__(self, case: Case) -> None:
+        self._case = case
+
+    def to(self, place: Place, beside: Place = Place()) -> Link | None:  # noqa: B008
+        if not place:
+            return None
+        text = f"line {place.line}" if place.path == beside.path else str(place)
+        page = self._pages.get(place.path)
+        return Link(text, f"{page}?line={place.line}#L{place.line}" if page else "")
+
+    @cached_property
+    def _pages(self) -> dict[str, str]:
+        source = reverse("case-source", args=[self._case.pk])
+        headers = {path: f"{source}{pk}/" for path, pk in self._case.headers.values_list("path", "pk")}
+        return {**headers, self._case.source_path: source}
+
+
+@dataclass(frozen=True)
+class SourceFrame:
+    cost: Cost
+    run: Run
+    files: int
+
+    @cached_property
+    def _links(self) -> Links:
+        return Links(self.run.case)
+
+    @property
+    def place(self) -> Link | None:
+        return self._links.to(self.cost.place)
+
+    @cached_property
+    def _stretches(self) -> list[bytemap.Stretch]:
+        slots: list[bytemap.Stretch] = [(number, slot.offset, slot.size) for number, slot in enumerate(self.cost.slots)]
+        return bytemap.with_padding(slots, self.cost.frame_size) if self.cost.is_whole else slots
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        rows = []
+        for number, offset, size in self._stretches:
+            if number is None:
+                rows.append(Row(None, offset, size))
+                continue
+            for position, member in enumerate(self.cost.slots[number].members):
+                place, suspend = (self._links.to(each, self.cost.place) for each in (member.place, member.suspend))
+                rows.append(Row(None if position else number + 1, offset, member.size, member, place, suspend))
+        return rows
+
+    @property
+    def patches(self) -> list[Patch]:
+        """Empty where the offsets are not known, or the frame has more slots than a bar can show."""
+        if not self.cost.is_whole or len(self.cost.slots) > MOST_SLOTS:
+            return []
+        return [self._patch(piece) for piece in bytemap.to_scale([self._stretches], 0, MAP_WIDTH, NARROWEST)]
+
+    def _patch(self, piece: bytemap.Piece) -> Patch:
+        middle, where = piece.start + piece.width / 2, f"{piece.size} bytes at offset {piece.offset}"
+        if piece.pair is None:
+            return Patch(piece, middle, "padding", "", f"padding: {where}")
+        members = self.cost.slots[piece.pair].members
+        names = [member.what.replace("`", "") for member in members]
+        kind = "moved" if members[0].variable else ""
+        return Patch(piece, middle, kind, label_for(piece, names[0]), f"{', '.join(names)}: {where}")
+
+    @cached_property
+    def calls(self) -> list[CallRow]:
+        return [
+            CallRow(calls.caller, list(filter(None, map(self._links.to, calls.sites or [calls.place]))), _fate(calls))
+            for calls in self.cost.calls
+        ]
+
+
+def _fate(calls: Calls) -> str:
+    if not calls.elided:
+        return "on the heap" if calls.allocations else "not elided here"
+    if calls.elided >= len(calls.sites) and not calls.allocations:
+        return "elided"
+    return f"{calls.elided} elided, {calls.allocations or len(calls.sites) - calls.elided} on the heap"
