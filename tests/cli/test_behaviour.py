@@ -31,8 +31,10 @@ def test_a_change_fails_the_gate_can_be_bisected_and_is_decided_by_the_expected_
     assert [step(15, "1"), step(22, "1")] == [1, 0]
 
 
-def test_a_wrong_program_is_reported_as_a_compiler_would(machine):
-    done = machine(opts=[22]).run("run", CORPUS / "misuses/reference-parameter.cpp", "--impl", "opt-22")
+def test_a_wrong_program_is_reported_as_a_compiler_would(machine, postgresql):
+    done = machine(opts=[22], DATABASE_URL=postgresql.new_database()).run(
+        "run", CORPUS / "misuses/reference-parameter.cpp", "--impl", "opt-22"
+    )
     assert done.stdout.splitlines()[1:4] == [
         "reference-parameter.cpp:5: error: show() reads a temporary of main() after its lifetime has ended",
         "reference-parameter.cpp:9: note: the object is made",

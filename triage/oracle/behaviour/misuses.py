@@ -106,7 +106,17 @@ class _Case:
         if instruction is None:
             return True
         is_own_frame = instruction.intrinsic.startswith("coro.") and "await.suspend" not in instruction.intrinsic
-        return bool(instruction.location) and not is_own_frame and not self._is_destructor_call(instruction)
+        if self._is_destructor_call(instruction):
+            return self._is_out_of_clangs_hands(instruction)
+        return bool(instruction.location) and not is_own_frame
+
+    def _is_out_of_clangs_hands(self, destruction: Instruction) -> bool:
+        """Whether a variable of the user's is destroyed, and touches a dead local of an ordinary function."""
+        destroyed = _base_of(destruction.arguments[0]) if destruction.arguments else None
+        is_variable = isinstance(destroyed, Instruction) and destroyed.opcode == "alloca"
+        if destroyed is None or not is_variable or _MADE_BY_CLANG.fullmatch(bare(destroyed.ref)):
+            return False
+        return self.owner is not None and not self.owner.is_coroutine and self.fault.kind in _DEAD_OBJECT
 
     def _in_coroutine(self, calls: list[Position]) -> Instruction | None:
         """What the innermost coroutine among them is doing."""
@@ -206,7 +216,7 @@ class _Case:
             )
         if self._destroyer():
             return "destroy() ends the frame, with its promise and its locals. Give the handle one owner, and keep it."
-        if inside and self._is_closure and self.table.name_of(runner) == LAMBDA:
+        if inside and (self._is_closure or _goes_through_this(inside)) and self.table.name_of(runner) == LAMBDA:
             return (
                 "Captures live in the closure, not in the coroutine's frame. "
                 "Pass them as parameters, or keep the closure alive until the coroutine is done."
@@ -225,12 +235,18 @@ def _names(instruction: Instruction, local: Value) -> bool:
         addresses = [instruction.pointer]
     else:
         addresses = instruction.arguments if instruction.opcode in CALLS else []
-    for address in addresses:
-        while isinstance(address, Instruction) and address.opcode in ("getelementptr", "bitcast", "addrspacecast"):
-            address = address.source
-        if address is local:
-            return True
-    return False
+    return any(_base_of(address) is local for address in addresses)
+
+
+def _base_of(address: Value) -> Value:
+    while isinstance(address, Instruction) and address.opcode in ("getelementptr", "bitcast", "addrspacecast"):
+        address = address.source
+    return address
+
+
+def _goes_through_this(instruction: Instruction) -> bool:
+    base = _base_of(instruction.pointer) if instruction.opcode in ("load", "store") else None
+    return isinstance(base, Instruction) and base.opcode == "load" and base.pointer.ref == "%this.addr"
 
 
 def _ends_of_stems(name: str) -> range:
