@@ -148,3 +148,10 @@ def test_a_wrong_front_end_is_reported_with_the_command_that_shows_it(store):
     text = handover.markdown_report(case).text
     assert f"{CHANGES_IN_19} && ./a.out" in text and 'where "alive 0" is expected' in text
     assert "splitter" not in text
+
+
+def test_a_destructor_of_what_was_never_built_needs_no_other_version(store):
+    case = store.run("final-awaiter-destroyed-unbuilt.cpp", on=["opt-22"])
+    ((outcome, stage, message),) = cells(case, "outcome", "stage", "message").values()
+    assert (outcome, stage) == ("miscompile", "front-end")
+    assert "destroys a temporary of check() before its lifetime has begun" in message

@@ -21,7 +21,8 @@ from .values import Behaviour, Misuse, Print
 from .watching import Death, SourceMachine
 
 _MOST_STEPS = 20_000_000
-_OTHER_FRAME = FrameFacts(size=1000)
+#: Few enough for a frame to fit the same pool.
+_MORE_BYTES = 48
 #: What printf's %p gives here.
 _ADDRESS = "0x(address)"
 
@@ -46,7 +47,7 @@ def _study(machine: SourceMachine, plan: Plan, conditions: Conditions) -> Behavi
     trace = record(machine, plan, conditions)
     if obstacle := traces.obstacle(trace):
         return Behaviour(doubt=obstacle)
-    conditions = replace(conditions, steps=2 * trace.steps + 1000)
+    conditions = replace(conditions, steps=4 * trace.steps + 100_000)
     behaviour = _as_told(machine, plan, conditions, trace)
 
     for freedom, other_plan, other_conditions in _variations(plan, conditions, trace):
@@ -69,7 +70,8 @@ def _variations(plan: Plan, conditions: Conditions, trace: Trace) -> Iterator[tu
         yield "the order in which its threads run", plan, more_steps
     for placement in (Placement.REVERSED, Placement.SHIFTED):
         yield "the addresses of its objects", plan, replace(conditions, placement=placement)
-    yield "the size of a frame", plan, replace(conditions, frames=lambda function: _OTHER_FRAME)
+    larger = {each.name: FrameFacts(size=len(each.frame) + _MORE_BYTES) for each in trace.coroutines}
+    yield "the size of a frame", plan, replace(conditions, frames=lambda each: larger.get(each.ref, FrameFacts()))
     for leeway in leeways(trace.freedoms, is_optimised=True):
         yield leeway.freedom, plan, replace(conditions, leeway=leeway)
 

@@ -19,7 +19,8 @@ def label(trace: Trace) -> str:
     output, errors = ("".join(text for event, text in pieces if event.subject == side) for side in (STDOUT, STDERR))
     if isinstance(trace.trouble, UndefinedBehaviour):
         return label_of(output, errors, str(trace.trouble.kind), is_undefined=True)
-    return label_of(output, errors, trace.events[-1].subject)
+    is_suspect = any(coroutine.has_destroyed_unbuilt for coroutine in trace.coroutines)
+    return label_of(output, errors, trace.events[-1].subject, is_undefined=is_suspect)
 
 
 def obstacle(trace: Trace) -> str:
