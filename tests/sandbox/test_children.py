@@ -22,8 +22,8 @@ INSIDE = str(Path(__file__).with_name("inside"))
 @pytest.fixture
 def inside(monkeypatch):
     """The module of functions to call, and a pool of its own whose children can import it."""
-    command, grants = children._launch()
-    launch = ([*command, INSIDE], dataclasses.replace(grants, read=(*grants.read, INSIDE)))
+    python, libraries, grants = children._launch()
+    launch = (python, [*libraries, INSIDE], dataclasses.replace(grants, read=(*grants.read, INSIDE)))
     monkeypatch.setattr(children, "_launch", lambda: launch)
     monkeypatch.setattr(children, "_pool", children.Pool())
     monkeypatch.syspath_prepend(INSIDE)

@@ -2,12 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 from django.db.models import Count, F
 
+from . import executions
+from .executions import NativeRuns
 from .history import builds, toolchains
 from .models import Case, Implementation, Incident, Inspection, OracleCheck, Review, Run, State, Worker
 from .programs import Programs
@@ -23,6 +25,7 @@ class Row:
     runs: dict[str, Run]
     done: bool  # nothing more is pending, the oracle and the rules included
     review: Review | None = None
+    native: NativeRuns = field(default_factory=lambda: NativeRuns({}))
 
     @cached_property
     def programs(self) -> Programs:
@@ -36,6 +39,7 @@ def rows(cases: Sequence[Case], only: Collection[Implementation] | None = None, 
     if only is None:
         unfinished = Inspection.objects.filter(case__in=cases).exclude(state=State.DONE)
         uninspected = set(unfinished.values_list("case", flat=True))
+    executed = executions.of_cases(cases)  # before the reviews, since one that ends asks for a review
     stored = Run.objects.filter(case__in=cases, implementation__in=columns)
     # In the runs' own query, since a review that ends changes them.
     reviewed = list(stored.annotate(review_state=F("case__review__state")))
@@ -52,7 +56,9 @@ def rows(cases: Sequence[Case], only: Collection[Implementation] | None = None, 
                 runs[column.name] = run
         settled = all(run.done and not (oracle and run.awaits_oracle) for run in runs.values())
         is_reviewed = not oracle or review_states.get(case.pk, State.DONE) == State.DONE
-        table.append(Row(case, runs, settled and is_reviewed and case.pk not in uninspected, reviews.get(case.pk)))
+        native = NativeRuns(runs, executed[case.pk])
+        is_done = settled and is_reviewed and case.pk not in uninspected and not (oracle and native.waiting)
+        table.append(Row(case, runs, is_done, reviews.get(case.pk), native))
     return table
 
 
@@ -99,13 +105,15 @@ def as_json(table: Sequence[Row]) -> list[dict[str, Any]]:
             "turns": [_turn_as_json(turn) for turn in turns[row.case.pk]],
             "done": row.done,
             **row.programs.as_json(),
+            "native": [group.as_json() for group in row.native.groups],
             "results": {
                 name: {
                     "outcome": run.outcome,
                     "message": run.message if run.finished_at else stuck.get(run.pk, run.message),
                     "oracle": run.verdict or None,
                     "reason": run.reason,
-                    "behaviour": run.behaviour or None,
+                    "behaviour": row.native.label_of(name) or None,
+                    "native": row.native.verdict_of(name) or None,
                     "group": run.group or None,
                     "outdated": run.is_outdated,
                     "stage": run.stage or None,

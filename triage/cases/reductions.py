@@ -20,6 +20,8 @@ def start_for_run(run: Run, signature: str = "") -> Reduction:
     """Reduces the first of the run's faults that has `signature` in its key. Raises ValidationError."""
     if not run.implementation.active:
         raise ValidationError(f"{run.implementation} has been removed or rebuilt, so nothing can run on it.")
+    if run.native == Run.Native.WRONG:
+        raise ValidationError("Only a native run shows the fault, and the reducer runs nothing natively.")
     if run.stage == Stage.FRONT_END:
         raise ValidationError("The fault lies in the front end, so reducing the IR would not keep it.")
     keys = run.signature_keys()

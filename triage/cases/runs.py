@@ -9,6 +9,7 @@ from django.db.models import Q, QuerySet
 from triage.running.results import Outcome, Stage
 from triage.toolchains.implementations import TOOLCHAIN_KIND, Origin
 
+from . import executions
 from .history import code
 from .history.timeline import Observation, timeline, with_programs
 from .models import Case, Implementation, Inspection, OracleCheck, Priority, Run, Sighting
@@ -19,7 +20,7 @@ from .work import doorbell, queue
 _NO_RESULT: dict[str, object] = {
     "outcome": Outcome.PENDING,
     **dict.fromkeys(["message", "stage", "output_hash", "reuse_key", "judged_by", "verdict", "reason"], ""),
-    **dict.fromkeys(["compiled_by", "behaviour", "group"], ""),
+    **dict.fromkeys(["compiled_by", "behaviour", "group", "native"], ""),
     "is_borrowed": False,
     **dict.fromkeys(["seconds", "finished_at", "emitted", "input", "output", "captured", "evidence", "oracle"], None),
     "costs": None,
@@ -63,6 +64,7 @@ def schedule(
             ]
             Run.objects.bulk_create(new, ignore_conflicts=True)
             doorbell.ring(len(new))
+            executions.request(wanted, priority)
 
 
 def schedule_everywhere(implementation: Implementation, priority: int) -> None:
@@ -110,7 +112,7 @@ def summarize(case_ids: Sequence[int]) -> None:
 def _summarize(case_ids: Sequence[int], versions: list[Implementation]) -> None:
     seen: dict[int, dict[int, Observation]] = {case_id: {} for case_id in case_ids}
     finished = Run.objects.filter(case__in=case_ids, implementation__newest=None).exclude(outcome=Outcome.PENDING)
-    columns = ("outcome", "verdict", "stage", "behaviour", "group")
+    columns = ("outcome", "verdict", "stage", "behaviour", "group", "native")
     fault_lines = {}
     for case_id, row, fault_line, *cells in finished.values_list(
         "case", "implementation", "case__review__fault_line", *columns

@@ -91,6 +91,10 @@ def _print_matrix(cases: Sequence[dict[str, Any]]) -> None:
     if outdated := sum(result.get("outdated", False) for result in results):
         click.echo(f"Results that an older corotriage judged: {outdated}")
     for case in cases:
+        for group in case.get("native", []):
+            if group["verdict"] == "inconclusive":
+                who = ", ".join(group["compilers"])
+                click.echo(printable(f"{case['name']} is not judged natively on {who}: {group['message']}"))
         if case.get("caveat"):
             click.echo(printable(f"{case['name']}: {case['caveat']}"))
         if case.get("input_fault"):

@@ -47,8 +47,24 @@ def print_programs(case: Json) -> None:
         if case["changed"]:
             click.echo("Nothing says which is right. Give the right output with --expect FILE.")
         click.echo()
+    for group in case.get("native", []):
+        _print_native(group)
     if case.get("caveat"):
         click.secho(printable(case["caveat"]), fg="yellow")
+
+
+def _print_native(group: Json) -> None:
+    word = {"same": " (right)", "different": " (wrong)"}.get(group["verdict"], "")
+    names, lines = ", ".join(group["compilers"]), group["output"].splitlines()
+    if not group["ending"]:
+        click.echo(printable(f"Not run natively on {names}: {group['message']}."))
+        return
+    click.echo(printable(f"Run natively on {names}{word}, it {group['ending']}{':' if lines else '.'}"))
+    for line in [*lines[:MOST_LINES], *["..."] * (len(lines) > MOST_LINES)]:
+        click.echo(printable(f"    {line[: 2 * WIDEST]}"))
+    if group["message"]:
+        click.echo(printable(f"{'It ' if group['verdict'] == 'different' else 'Note: '}{group['message']}."))
+    click.echo()
 
 
 def print_fault(fault: Json) -> None:

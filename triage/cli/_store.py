@@ -46,6 +46,16 @@ def open_store(*, pages: bool = False) -> None:
         startup.start(pages=pages)
     except (DatabaseError, ImproperlyConfigured, OSError, ValueError) as error:
         raise Refused(f"cannot open the store: {error}") from error
+    _refuse_to_execute_unconfined()
+
+
+def _refuse_to_execute_unconfined() -> None:
+    from django.conf import settings
+
+    from triage.sandbox import processes, programs
+
+    if settings.EXECUTE and not processes.is_confining():
+        raise Refused(f"--execute and COROTRIAGE_EXECUTE are refused: {programs.REFUSAL}")
 
 
 def stored_case(case_id: int) -> "Case":

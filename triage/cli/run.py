@@ -34,6 +34,7 @@ Json = dict[str, Any]
 @intake_options
 @expect_option
 @click.option("--project", "project_name", default="", metavar="NAME", help="For compile_commands.json: its name.")
+@click.option("--execute", is_flag=True, help="Also build each version's program and run it natively, confined.")
 @click.option("--no-oracle", is_flag=True, help="Do not check that valid outputs behave like their inputs.")
 @click.option("--again", is_flag=True, help="Run afresh, even where a result is stored.")
 @click.option("--json", "as_json", is_flag=True, help="Print the cases as JSON.")
@@ -52,6 +53,7 @@ def command(
     options: "Options",
     expected: str | None,
     project_name: str,
+    execute: bool,
     no_oracle: bool,
     again: bool,
     as_json: bool,
@@ -74,6 +76,13 @@ def command(
         raise click.UsageError("--expect needs the oracle, which runs the program: leave out --no-oracle")
 
     inputs = _project_among(files, project_name, expected) or files
+    if execute and no_oracle:
+        raise click.UsageError("--execute needs the oracle, to tell a wrong program from a wrong compiler")
+    if execute and server is not None:
+        raise click.UsageError("--execute is for this machine. A server's operator sets COROTRIAGE_EXECUTE")
+    if execute:
+        os.environ["COROTRIAGE_EXECUTE"] = "1"  # the settings are read later
+
     if server is None:
         cases, errors = _run_here(inputs, names, options, expected, oracle=not no_oracle, again=again)
     else:

@@ -39,6 +39,10 @@ TITLES = {
     "front-end/other-output": "the front end changes what the program does",
     "front-end/assertion": "the front end makes the program fail an assertion",
     "front-end/undefined": "the front end gives the program undefined behaviour",
+    "native/output": "run natively, the program prints or returns something else",
+    "native/crash": "run natively, the program crashes",
+    "native/sanitizer": "run natively, the program draws a sanitizer's report",
+    "native/limit": "run natively, the program hangs or runs away",
 }
 
 

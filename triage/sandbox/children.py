@@ -39,14 +39,14 @@ LARGEST_IDLE_CHILD = 80 * MEGABYTE
 # Our packages are loaded by their paths: in an editable install the folder above them may hold anything.
 BOOTSTRAP = f"""
 import importlib.util, sys
-root, *libraries = sys.argv[1:]
-sys.path += libraries
+root, module, libraries = sys.argv[1:4]
+del sys.argv[1:4]
+sys.path += libraries.split("\\n")
 for name in {PACKAGES}:
     spec = importlib.util.spec_from_file_location(name, f"{{root}}/{{name}}/__init__.py")
     sys.modules[name] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(sys.modules[name])
-from triage.sandbox.child import serve
-serve()
+importlib.import_module(module).serve()
 """
 
 
@@ -108,8 +108,8 @@ def _error_class(names: list[str]) -> type[IRError]:
 
 
 @functools.cache
-def _launch() -> tuple[list[str], processes.Grants]:
-    """The command of a child, and what it may read: Python, its libraries and our two packages."""
+def _launch() -> tuple[str, list[str], processes.Grants]:
+    """Python, where its libraries are, and what a child may read: those, and our two packages."""
     libraries = [str(Path(msgspec.__file__).parents[1]), *site.getsitepackages()]
     if site.ENABLE_USER_SITE:
         libraries.append(site.getusersitepackages())
@@ -123,19 +123,25 @@ def _launch() -> tuple[list[str], processes.Grants]:
         *libraries,
         *(str(PACKAGE_ROOT / name) for name in PACKAGES),
     )
-    command = [python, "-I", "-S", "-B", "-X", "utf8", "-c", BOOTSTRAP, str(PACKAGE_ROOT), *libraries]
-    return command, processes.Grants(read=readable)
+    return python, libraries, processes.Grants(read=readable)
+
+
+def python_command(module: str, *arguments: str) -> list[str]:
+    """What calls `serve` in a module of ours."""
+    python, libraries, _ = _launch()
+    options = ["-I", "-S", "-B", "-X", "utf8", "-c", BOOTSTRAP]
+    return [python, *options, str(PACKAGE_ROOT), module, "\n".join(libraries), *arguments]
 
 
 def python_files() -> tuple[str, ...]:
     """What a child must read in order to run a script of ours."""
-    return _launch()[1].read
+    return _launch()[2].read
 
 
 class WarmChild:
     def __init__(self, limits: Limits, library: Library | None) -> None:
         self.made_for = (limits.memory, limits.output, library)
-        command, grants = _launch()
+        command, grants = python_command(child.__name__), _launch()[2]
         if library:
             grants = replace(library.grants, read=(*grants.read, *library.grants.read))
         with processes.failures_of_ours():

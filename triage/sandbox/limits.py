@@ -9,6 +9,8 @@ from splitter.size_limit import DEFAULT_FILE_SIZE, file_size_limit
 from splitter.size_limit import MEGABYTE as MEGABYTE
 from splitter.size_limit import in_megabytes as in_megabytes
 
+NO_LIMIT = -1
+
 ALLOCATION_FAILURE = re.compile(
     r"^(?:LLVM ERROR: out of memory|MemoryError\b|terminate called after .*bad_alloc)"
     r"|(?:memory exhausted|[Cc]annot allocate memory|out of memory)$",

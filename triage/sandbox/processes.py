@@ -20,7 +20,7 @@ from typing import IO
 
 from . import clock, confinement, orphans
 from .errors import InfrastructureError
-from .limits import Limits, can_limit_memory
+from .limits import NO_LIMIT, Limits, can_limit_memory
 
 # Programs and libraries, and none of the places where people keep data: not /usr/local, /opt or /etc as a whole.
 SYSTEM_PATHS = ("/bin", "/lib", "/lib64", "/usr/bin", "/usr/lib", "/usr/lib64", "/usr/local/lib", "/dev/zero")
@@ -120,9 +120,13 @@ class Child:
         return self._process.pid
 
     @property
+    def returncode(self) -> int:
+        return self._process.returncode
+
+    @property
     def status(self) -> int:
         """Minus the signal's number if one ended it, also behind a wrapper script, whose shell adds 128."""
-        status = self._process.returncode
+        status = self.returncode
         return 128 - status if status - 128 in SIGNAL_NAMES else status
 
     def wait(self, seconds: float) -> bool:
@@ -169,7 +173,8 @@ class Child:
 def _limited(command: Sequence[str], limits: Limits) -> list[str]:
     """The shell sets the limits, as `prlimit` is Linux's alone. The command is its arguments, never its script."""
     blocks = -(-limits.output // 512)
-    memory = f"ulimit -v {limits.memory // 1024} 2>&-; " if can_limit_memory() else ""  # it fails under a lower limit
+    is_limited = can_limit_memory() and limits.memory != NO_LIMIT
+    memory = f"ulimit -v {limits.memory // 1024} 2>&-; " if is_limited else ""  # it fails under a lower limit
     script = f'ulimit -c 0; ulimit -f {blocks}; {memory}unset PWD; exec "$@"'
     return ["/bin/sh", "-c", script, "sh", *command]
 

@@ -26,6 +26,8 @@ JOBS: int = max(1, env.int("COROTRIAGE_JOBS", CORES))
 LEASE_SECONDS: float = env.float("COROTRIAGE_LEASE_SECONDS", 30)
 SWEEP_SECONDS = min(3, LEASE_SECONDS / 5)  # sweeps are most of what an idle server costs
 KEPT_BUILDS: int = max(2, env.int("COROTRIAGE_KEPT_BUILDS", 30))
+# Whether this process runs users' programs natively. `run --execute` sets the variable for itself.
+EXECUTE: bool = env.bool("COROTRIAGE_EXECUTE", False)
 LOAD_SAMPLES: bool = env.bool("COROTRIAGE_SAMPLES", True)
 
 # Empty: the worker lives in the server's process.

@@ -5,7 +5,7 @@ shows. If that is still the state, the answer is empty, and the page keeps its s
 """
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Sequence
 from http import HTTPStatus
 
 from django.http import HttpRequest, HttpResponse
@@ -18,12 +18,13 @@ def is_fragment(request: HttpRequest) -> bool:
     return "HX-Request" in request.headers
 
 
-def state_of(rows: Iterable[Row], *more: object) -> str:
+def state_of(rows: Sequence[Row], *more: object) -> str:
     progress = [
         (row.done, [(run.pk, run.done, run.outcome, run.verdict, run.group) for run in row.runs.values()])
         for row in rows
     ]
-    return hashlib.sha256(repr((progress, more)).encode()).hexdigest()[:16]
+    native = [[(each.done, each.verdict, each.error) for each in row.native.executions] for row in rows]
+    return hashlib.sha256(repr((progress, native, more)).encode()).hexdigest()[:16]
 
 
 def if_unchanged(request: HttpRequest, state: str) -> HttpResponse | None:

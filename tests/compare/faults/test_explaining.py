@@ -138,9 +138,10 @@ def test_a_graph_is_drawn_where_x11_and_glib_cannot_be_loaded(monkeypatch):
     bare = ("ld-linux*", "libc.so*", "libm.so*", "libdl*", "libpthread*", "librt*", "libz.*", "libstdc++*", "libgcc_s*")
     bare += ("libffi*", "libcrypto*", "libbz2*", "liblzma*", "libpython*", "libexpat*")
     system = [path for name in bare for path in glob.glob(f"/usr/lib*/**/{name}")]
-    command, grants = children._launch()
+    *python_and_libraries, grants = children._launch()
     python = tuple(path for path in grants.read if not re.fullmatch("/usr/lib(64)?", path))
-    monkeypatch.setattr(children, "_launch", lambda: (command, replace(grants, read=python, system=tuple(system))))
+    grants = replace(grants, read=python, system=tuple(system))
+    monkeypatch.setattr(children, "_launch", lambda: (*python_and_libraries, grants))
     monkeypatch.setattr(children, "_pool", children.Pool())
     text = module(
         "br i1 %c, label %a, label %b\na:\n%x = call i32 @g()\nbr label %b\nb:\ncall void @use(i32 %x)\nret void"

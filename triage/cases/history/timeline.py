@@ -1,7 +1,8 @@
 """Since when is a case broken, and is it fixed? Pure functions over its outcomes, oldest version first.
 
 A version that cannot read the case, or has not run it, is a gap and no evidence. Any failure counts as broken, so
-one that merely changes its signature is not a fix. Next to a miscompile, only the oracle can vouch for a version.
+one that merely changes its signature is not a fix. Next to a miscompile, only what found it can vouch for a version:
+the oracle, or a native run.
 """
 
 from collections.abc import Iterable, Sequence
@@ -31,6 +32,7 @@ class Observation(NamedTuple):
     stage: str = ""  # of a failure
     behaviour: str = ""  # the label of what its program does, if that is known
     group: str = ""  # the letter of that, once versions are known to differ
+    native: str = ""  # "right" if its program was run and is; "wrong" if only that run shows the failure
 
     @property
     def is_too_new(self) -> bool:
@@ -48,6 +50,8 @@ class Observation(NamedTuple):
 
     def clears(self, failure: "Observation") -> bool:
         """Whether this shows that the failure is absent here."""
+        if failure.native == "wrong":
+            return self.outcome == Outcome.OK and self.native == "right"
         if failure.outcome == Outcome.MISCOMPILE and failure.stage == Stage.FRONT_END:
             return self.outcome == Outcome.OK and self.behaviour != ""
         return self.outcome == Outcome.OK and (failure.outcome != Outcome.MISCOMPILE or self.verdict == "same")

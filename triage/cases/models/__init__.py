@@ -3,6 +3,7 @@ from .blob import Blob
 from .bucket import Bucket, Edit, Fault, Note, Sighting, Signature
 from .campaign import Campaign, Discovery, Slice
 from .case import Case, Header
+from .execution import Execution
 from .implementation import Implementation
 from .incident import Incident
 from .inspection import Inspection
@@ -23,6 +24,7 @@ __all__ = [
     "Case",
     "Discovery",
     "Edit",
+    "Execution",
     "Fault",
     "Header",
     "Implementation",

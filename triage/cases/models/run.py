@@ -18,6 +18,10 @@ from .work import Work
 class Run(Work):
     """Its own columns are light enough for a matrix. All that is long is in blobs."""
 
+    class Native(models.TextChoices):
+        RIGHT = "right"  # its program was run, and did what it should
+        WRONG = "wrong"  # it is a miscompile, and only that run shows it
+
     case = models.ForeignKey(Case, models.CASCADE, related_name="runs", db_index=False)
     implementation = models.ForeignKey(Implementation, models.PROTECT, related_name="runs", db_index=False)
     wants_oracle = models.BooleanField(default=True)
@@ -47,6 +51,7 @@ class Run(Work):
     reason = models.TextField(blank=True)  # why the oracle is inconclusive
     behaviour = models.CharField(max_length=16, blank=True, default="")  # a label; empty if it is not known
     group = models.CharField(max_length=1, blank=True, default="")  # its letter, if versions behave differently
+    native = models.CharField(max_length=8, choices=Native, blank=True, default="")
 
     class Meta(Work.Meta):
         constraints = [models.UniqueConstraint(fields=["case", "implementation"], name="one_run_each")]
@@ -92,7 +97,7 @@ class Run(Work):
     def observation(self) -> Observation:
         major = self.implementation.major
         seen = Observation(self.outcome, self.verdict, self.output_hash, self.frame_sizes, major, self.is_outdated)
-        return seen._replace(stage=self.stage, behaviour=self.behaviour, group=self.group)
+        return seen._replace(stage=self.stage, behaviour=self.behaviour, group=self.group, native=self.native)
 
     @property
     def is_unconfirmed(self) -> bool:

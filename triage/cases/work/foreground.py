@@ -13,13 +13,14 @@ from typing import Any
 
 from django.conf import settings
 from django.db import connection
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from triage.cases.history import toolchains
-from triage.cases.models import Implementation, Inspection, OracleCheck, Review, Run, State, Work
+from triage.cases.models import Execution, Implementation, Inspection, OracleCheck, Review, Run, State, Work
 from triage.cases.storage.chunks import chunks
 
 from . import queue
+from .tasks import all_tasks
 from .worker import LocalWorker
 
 MOST_FAILURES = 3  # of ours on one row; after that a command stops waiting, and leaves the row to a server
@@ -111,6 +112,10 @@ def finish(
     def checks(ids: Sequence[int]) -> QuerySet[OracleCheck]:
         return OracleCheck.objects.filter(pk__in=their_runs(ids).values("oracle"))
 
+    def executions(ids: Sequence[int]) -> QuerySet[Execution]:
+        ours = Q(run=None) | Q(run__implementation__in=implementations)
+        return all_tasks()[Execution].doable(worker.capabilities).filter(ours, case__in=ids)
+
     def reviews(ids: Sequence[int]) -> QuerySet[Review]:
         return Review.objects.filter(case__in=ids)
 
@@ -121,6 +126,7 @@ def finish(
     if oracle:
         _complete(worker, checks, case_ids, partial(progress, "Asking the oracle"))
         _complete(worker, takeable_runs, case_ids, partial(progress, "Placing the miscompiles"))
+        _complete(worker, executions, case_ids, partial(progress, "Running the programs"))
         _complete(worker, reviews, case_ids, partial(progress, "Comparing the programs"))
     if rules:
         _complete(worker, inspections, case_ids, partial(progress, "Checking the rules"))

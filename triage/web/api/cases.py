@@ -21,6 +21,8 @@ from triage.web.filters import STATUSES, CaseFilter
 
 router = Router(tags=["Cases"])
 
+NativeVerdict = Literal["same", "different", "inconclusive"]
+
 
 class Result(Schema):
     outcome: Outcome
@@ -28,6 +30,7 @@ class Result(Schema):
     oracle: Literal["pending", "same", "different", "inconclusive"] | None
     reason: str = Field(description="Why the oracle is inconclusive, or empty.")
     behaviour: str | None = Field(description="Equal for versions whose programs behave alike; null if not known.")
+    native: NativeVerdict | None = Field(description="On its program as it really ran; null if that was not asked for.")
     group: str | None = Field(description="A letter for that behaviour, where the versions differ.")
     outdated: bool = Field(description="An older corotriage judged it. It stays until a new result replaces it.")
     stage: Stage | None = Field(description="Where a fault lies; among the passes, seen from coro-split.")
@@ -67,6 +70,17 @@ class Behaviour(Schema):
     wrong: bool
 
 
+class NativeRun(Schema):
+    compilers: list[str] = Field(description="Toolchains whose programs did the same, or GCC.")
+    behaviour: str | None
+    verdict: NativeVerdict | None = Field(description="Null for GCC, which is not judged.")
+    message: str = Field(description="The difference, or why none can be claimed.")
+    output: str = Field(description="What is stable of standard output; of a long one, the start.")
+    errors: str = Field(description="Standard error of one run, or what the compiler said.")
+    ending: str = Field(description="Empty if it was not run.")
+    stable: bool = Field(description="Every run printed the same, and ended alike.")
+
+
 class CaseSummary(Schema):
     id: int
     name: str
@@ -85,6 +99,7 @@ class CaseSummary(Schema):
     expected: str | None = Field(description="What the program should print.")
     caveat: str = Field(description="Why that is not met or not checked, where no outcome says so.")
     input_fault: InputFault | None = Field(description="Undefined behaviour of the report's own program.")
+    native: list[NativeRun] = Field(description="Empty unless the operator has set COROTRIAGE_EXECUTE.")
     results: dict[str, Result] = Field(description="By implementation.")
 
 

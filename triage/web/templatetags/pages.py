@@ -13,7 +13,7 @@ from django.utils.safestring import SafeString
 from triage.cases.history.timeline import Trend
 from triage.cases.models import Implementation, Run, Worker
 from triage.running.results import Outcome
-from triage.sandbox import processes
+from triage.sandbox import limits, processes
 from triage.toolchains.arrivals import ARRIVALS
 from triage.toolchains.implementations import TOOLCHAIN_KIND
 from triage.web import errors, highlighting, listing, verdict
@@ -121,4 +121,5 @@ def shortcomings() -> dict[str, Any]:
         "has_opt": Implementation.objects.filter(active=True, kind=TOOLCHAIN_KIND).exists(),
         "has_worker": Worker.objects.alive().filter(takes_all_work=True).exists(),
         "has_sandbox": processes.is_confining(),
+        "limited": limits.in_words(),
     }

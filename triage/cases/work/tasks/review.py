@@ -10,7 +10,7 @@ from triage.cases.history import code
 from triage.cases.history.toolchains import Capabilities
 from triage.cases.models import Case, Review, Run
 from triage.cases.storage.storable import storable
-from triage.cases.work import queue
+from triage.cases.work import native_verdicts, queue
 from triage.running.results import Outcome, Signature, Stage
 from triage.sandbox.limits import Limits
 
@@ -29,6 +29,10 @@ def perform(review: Review, capabilities: Capabilities) -> None:
     labels = {run: run.oracle.behaviour for run in own or ordered if run.oracle and run.oracle.behaviour}
 
     behaviours = _behaviours(review, labels, capabilities.limits)
+    if not labels:  # the oracle cannot follow the program, but it may have been run
+        natively = native_verdicts.of_front_ends(review.case, own)
+        labels = {run: f"native-{behaviour.label}" for run, behaviour in natively.items()}
+        behaviours = {labels[run]: behaviour for run, behaviour in natively.items()}
     studied = {
         "studies": msgspec.to_builtins(list(behaviours.items())),
         "studied_by": code.judging(of_splitter=False),
@@ -40,9 +44,11 @@ def perform(review: Review, capabilities: Capabilities) -> None:
     with transaction.atomic():
         runs.lock_cases(Case.objects.filter(pk=review.case_id))
         queue.finish(review, fault_line=fault.at.line if fault and fault.at else None, **studied)
+        native_verdicts.take_back(review.case)
         for run in review.case.runs.filter(pk__in=[run.pk for run in labels]).select_related("implementation"):
             if run.finished_at and (own or not run.compiled_by):
                 _place(run, conclusion.group_of(behaviours[labels[run]].label))
+        native_verdicts.give(review.case, review.expected, is_programs_fault=fault is not None)
         runs.summarize([review.case_id])
 
 

@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from triage.cases import buckets, reviews, runs
+from triage.cases import buckets, executions, reviews, runs
 from triage.cases.history.toolchains import Capabilities, fingerprint_of, judged_by, reuse_key
 from triage.cases.models import Blob, Case, OracleCheck, OraclePair, Priority, Run
 from triage.cases.storage import deletion
@@ -127,6 +127,7 @@ def _save(
             outcome=result.outcome,
             message=result.message,
             stage=result.stage or "",
+            native="",
             compiled_by=result.compiled_by,
             is_borrowed=result.is_borrowed and implementation.traits.is_toolchain,
             priority=Priority.EVIDENCE if goes_on else run.priority,
@@ -148,6 +149,7 @@ def _save(
         if check:
             verdicts.blame(run, check, is_placed=is_follow_up)
         reviews.note(check, run)
+        executions.renew(run)
         if goes_on:
             doorbell.ring()
         if was_failing or run.is_failure:

@@ -1,0 +1,66 @@
+"""A review's part in native runs: it holds each to what is expected, and blames the runs that nothing else has."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from triage.cases import buckets
+from triage.cases.models import Case, Execution, Run
+from triage.cases.storage.storable import storable
+from triage.running.results import Outcome, Signature, Stage
+
+if TYPE_CHECKING:
+    from triage.native.comparing import Finding
+    from triage.oracle.behaviour.values import Behaviour
+
+
+def of_front_ends(case: Case, runs: list[Run]) -> "dict[Run, Behaviour]":
+    """What each run's IR does when no pass has touched it, where that is beyond doubt."""
+    trials = {execution.run_id: execution.trial for execution in case.executions.all()}
+    behaviours = {run: trial.of_the_ir for run in runs if (trial := trials.get(run.pk))}
+    return {run: behaviour for run, behaviour in behaviours.items() if behaviour.label}
+
+
+def take_back(case: Case) -> None:
+    """Call these two with the case locked."""
+    for run in case.runs.exclude(native=""):
+        if run.native == Run.Native.WRONG:
+            run.outcome, run.message, run.stage = Outcome.OK, run.details.message, ""
+            run.sightings.all().delete()
+        run.native = ""
+        run.save(update_fields=["outcome", "message", "stage", "native"])
+
+
+def give(case: Case, expected: str | None, *, is_programs_fault: bool) -> None:
+    for execution in case.executions.exclude(result=None).select_related("run__implementation", "run__oracle"):
+        run = execution.run
+        if run is None or not run.finished_at:
+            continue
+        finding = _finding(execution, run, expected, is_programs_fault)
+        Execution.objects.filter(pk=execution.pk).update(verdict=finding.verdict, message=storable(finding.message))
+        if finding.verdict == "same":
+            run.native = Run.Native.RIGHT
+        elif finding.verdict == "different" and run.outcome == Outcome.OK:
+            run.native, run.outcome, run.stage = Run.Native.WRONG, Outcome.MISCOMPILE, _stage(finding, run)
+            run.message = storable(f"Run natively, the program {finding.message}.")
+            buckets.record(run, [Signature("miscompile", finding.signature)])
+        run.save(update_fields=["outcome", "message", "stage", "native"])
+
+
+def _finding(execution: Execution, run: Run, expected: str | None, is_programs_fault: bool) -> "Finding":
+    from triage.native.comparing import compare
+
+    assert execution.trial
+    finding = compare(execution.trial, expected)
+    if finding.verdict != "different":
+        return finding
+    if is_programs_fault or (expected is None and run.oracle and run.oracle.has_undefined_main):
+        return replace(finding, verdict="inconclusive", message=f"it {finding.message}, but it has undefined behaviour")
+    if finding.is_in_the_ir and not run.has_own_front_end:
+        return replace(finding, verdict="inconclusive", message=f"it {finding.message}, but the input is as wrong")
+    return finding
+
+
+def _stage(finding: "Finding", run: Run) -> str:
+    if finding.is_in_the_ir:
+        return Stage.FRONT_END
+    return Stage.BACK_END if finding.is_in_back_end and run.verdict == "same" else ""

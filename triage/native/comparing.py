@@ -1,0 +1,144 @@
+"""Whether a program did what it should. Pure functions.
+
+Only what is stable counts, on both sides: a line on which the reference varies is passed over, and a program is wrong
+only if each of its runs is.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+from typing import Literal
+
+from .values import Freedoms, Program, Sample, Trial, kept, lines_of
+
+LONGEST_QUOTATION = 120
+NUMBER = re.compile(r"[-+]?(?:\d[\d.]*(?:e[-+]?\d+)?|nan|inf)")
+REFERENCE = "the same IR, split by the splitter and not optimised,"
+#: A program hangs only if its reference ends this many times sooner.
+HANGING = 10
+
+
+@dataclass(frozen=True)
+class Finding:
+    """`message` is the difference, which goes on from "it", or a clause that says why none can be claimed."""
+
+    verdict: Literal["same", "different", "inconclusive"]
+    message: str = ""
+    signature: str = ""  # as triage.oracle.signatures has them
+    is_in_the_ir: bool = False  # the reference is as wrong, so no pass is to blame
+    is_in_back_end: bool = False
+
+
+@dataclass(frozen=True)
+class Norm:
+    """What a run should do. A line that is None may be anything, and so may the ending if it is empty."""
+
+    lines: Sequence[str | None]
+    is_complete: bool
+    ending: str
+    is_expected: bool
+
+    def departure(self, sample: Sample) -> str:
+        """In words that go on from "it"; empty if there is none."""
+        if self.ending and sample.ending != self.ending and sample.kind != "exit":
+            return f"{sample.ending}, where {REFERENCE} {self.ending}"
+        ours = sample.lines if self.is_complete else sample.lines[: len(self.lines)]
+        for number, (line, wanted) in enumerate(zip_longest(ours, self.lines, fillvalue=False), 1):
+            if line is False or (wanted is not None and line != wanted):
+                deed = f"prints {_quoted(line)} on line {number}" if isinstance(line, str) else sample.ending
+                what = _quoted(wanted) if isinstance(wanted, str) else "nothing more" if wanted is False else "more"
+                return f"{deed}, where " + (f"{what} is expected" if self.is_expected else f"{REFERENCE} prints {what}")
+        if self.ending and sample.ending != self.ending:
+            return f"{sample.ending}, where {REFERENCE} {self.ending}"
+        return ""
+
+    def is_met_by(self, program: Program) -> bool:
+        return bool(program.samples) and not any(map(self.departure, program.samples))
+
+
+def compare(trial: Trial, expected: str | None) -> Finding:
+    program, reference = trial.program, trial.reference
+    if not program.samples:
+        return Finding("inconclusive", program.obstacle)
+    if refused := [sample for sample in program.samples if sample.kind == "refused"]:
+        return Finding("inconclusive", f"it {refused[0].ending}")
+    if expected is None and not reference.samples:
+        return Finding("inconclusive", f"there is no expected output, and no reference: {reference.obstacle}")
+
+    norm = _of_reference(reference) if expected is None else _of_expected(expected, reference)
+    departures = [norm.departure(sample) for sample in program.samples]
+    if not any(departures):
+        return _agreement(program, norm)
+    if not all(departures):
+        return Finding("inconclusive", f"it varies from run to run, and in some it {next(filter(None, departures))}")
+    if doubt := _doubt(trial, norm):
+        return Finding("inconclusive", f"it {departures[0]}, but {doubt}")
+
+    kinds = {"exit": "output", "signal": "crash", "sanitizer": "sanitizer", "limit": "limit"}
+    return Finding(
+        "different",
+        departures[0],
+        f"native/{kinds[program.samples[0].kind]}",
+        is_in_the_ir=bool(reference.samples) and all(map(norm.departure, reference.samples)),
+        is_in_back_end=norm.is_met_by(trial.plainly_generated),
+    )
+
+
+def _of_reference(reference: Program) -> Norm:
+    return Norm(reference.stable_lines, reference.has_stable_length, reference.ending, is_expected=False)
+
+
+def _of_expected(expected: str, reference: Program) -> Norm:
+    """An expected output says nothing of how the program ends, so that comes from a reference that prints it."""
+    lines: list[str | None] = [*lines_of(kept(expected))]
+    if reference.has_stable_length and len(reference.stable_lines) == len(lines):
+        lines = [None if stable is None else line for line, stable in zip(lines, reference.stable_lines, strict=True)]
+    is_sound = Norm(lines, True, "", True).is_met_by(reference) and reference.samples[0].kind == "exit"
+    return Norm(lines, True, reference.ending if is_sound else "", is_expected=True)
+
+
+def _agreement(program: Program, norm: Norm) -> Finding:
+    if odd := [sample for sample in program.samples if sample.kind in ("limit", "sanitizer")]:
+        return Finding("inconclusive", f"it {odd[0].ending}" + ", and so does the reference" * bool(norm.ending))
+    if norm.is_expected and (odd := [sample for sample in program.samples if sample.kind != "exit"]):
+        return Finding("inconclusive", f"it prints what is expected, and then {odd[0].ending}")
+    is_partial = None in norm.lines or not norm.is_complete
+    if (is_partial and not any(norm.lines)) or not (norm.ending or norm.is_expected):
+        return Finding("inconclusive", "too little of what the reference does is the same from run to run")
+    return Finding("same", "lines that vary from run to run were not compared" * is_partial)
+
+
+def _doubt(trial: Trial, norm: Norm) -> str:
+    """Why a right compiler could have caused the departure."""
+    program, reference = trial.program, trial.reference
+    for sample in reference.samples:
+        if sample.kind in ("sanitizer", "limit", "refused") or (sample.kind == "signal" and not norm.is_expected):
+            return f"the reference {sample.ending}, so the fault may be the program's"
+    if any(sample.kind == "limit" for sample in program.samples) and not (
+        reference.samples and reference.seconds * HANGING < program.seconds
+    ):
+        return "it may only need a higher limit"
+    if any(sample.kind != "exit" for sample in program.samples):
+        return ""
+    if not reference.has_stable_length and reference.samples and norm.is_expected:
+        return "what the reference prints varies from run to run"
+    return next(filter(None, (_freedom(sample, norm, trial.freedoms) for sample in program.samples)), "")
+
+
+def _freedom(sample: Sample, norm: Norm, freedoms: Freedoms) -> str:
+    if freedoms.allocations and not norm.is_expected:
+        return "it has an operator new of its own, whose calls a compiler may leave out"
+    if norm.ending not in ("", sample.ending):
+        return ""
+    if freedoms.order and len(sample.lines) == len(norm.lines) and {*norm.lines} - {None} <= {*sample.lines}:
+        return "only the order of its lines differs, and it has threads"
+    if freedoms.numbers and not norm.is_expected:
+        blanked = Norm([line and NUMBER.sub("0", line) for line in norm.lines], norm.is_complete, "", False)
+        if not blanked.departure(Sample(NUMBER.sub("0", sample.output), sample.ending)):
+            return f"only numbers differ, and {freedoms.numbers}"
+    return ""
+
+
+def _quoted(line: str) -> str:
+    return f'"{line[:LONGEST_QUOTATION]}{"..." * (len(line) > LONGEST_QUOTATION)}"'
