@@ -99,10 +99,13 @@ def _check_output(file: Path, output: str) -> None:
 def _heading(passes: str, name: str, best: "Progress") -> str:
     """With a RUN line, the other commands take the result under the same pipeline."""
     from triage.judging.wording import in_words
+    from triage.running.pipelines import back_end_level
+    from triage.running.results import Stage
 
     tool = "corosplit" if name == "splitter" else "opt"
     fault = printable(f"On {name}: {in_words(best.signature.key)}")
-    return f"; {fault}\n; RUN: {tool} -S -passes={shlex.quote(passes)} %s\n\n"
+    then = f" | llc -O{back_end_level(passes)}" if best.stage is Stage.BACK_END else ""
+    return f"; {fault}\n; RUN: {tool} -S -passes={shlex.quote(passes)} %s{then}\n\n"
 
 
 def _write(output: str, text: str) -> None:

@@ -19,7 +19,7 @@ from triage.judging import Subject
 from triage.running import pipelines
 from triage.running.capture import capture
 from triage.running.implementations.opt import Opt
-from triage.running.results import Signature
+from triage.running.results import Signature, Stage
 from triage.sandbox import children
 from triage.sandbox.errors import ChildError
 
@@ -42,6 +42,7 @@ class Progress:
     signature: Signature
     step: str
     trials: int
+    stage: Stage | None = None  # of the fault
 
     @property
     def lines(self) -> int:
@@ -80,7 +81,7 @@ class Search:
         return self._progress()
 
     def _progress(self) -> Progress:
-        return Progress(self._best.text, self._fault.signature, self._step, self._trials)
+        return Progress(self._best.text, self._fault.signature, self._step, self._trials, self._fault.stage)
 
     def _call(self, function: Callable[..., T], *arguments: object) -> T | None:
         """Input on which our own code fails is what a reducer is for, so that costs one candidate and no more."""

@@ -63,8 +63,9 @@ def groups(runs: Iterable[Run], faults: Mapping[int, Sequence[Fault]], obstacles
 
     found = []
     for members in alike.values():
-        # The newest opt, since that is what a report will cite.
-        speaker = next((run for run in reversed(members) if run.implementation.traits.is_toolchain), members[0])
+        # The newest opt, and for C++ one with a clang, since that is what a report will cite.
+        opts = [run for run in reversed(members) if run.implementation.traits.is_toolchain]
+        speaker = min(opts, key=lambda run: run.is_borrowed, default=members[0])
         message = obstacles.get(speaker.pk) or _shared_message(members, speaker)
         found.append(Group(members, speaker, message, faults.get(speaker.pk, ())))
     return sorted(found, key=_rank)
@@ -83,7 +84,12 @@ def _shared_message(members: Sequence[Run], speaker: Run) -> str:
 def _rank(group: Group) -> tuple[int, bool, int, int]:
     run = group.speaker
     standing = 0 if run.is_failure else ORDER.index(run.outcome)
-    return standing, not run.implementation.traits.is_toolchain, -run.implementation.major, ORDER.index(run.outcome)
+    return (
+        standing,
+        run.is_borrowed or not run.implementation.traits.is_toolchain,
+        -run.implementation.major,
+        ORDER.index(run.outcome),
+    )
 
 
 def suggested_pair(groups: list[Group]) -> list[str]:
