@@ -38,6 +38,8 @@ def _print_one(case: dict[str, Any]) -> None:
     title = f"Case {case['id']}, {case['name']}" + (f": {case['timeline']}" if case["timeline"] else "")
     click.secho(printable(title), bold=True)
     print_programs(case)
+    if case.get("input_fault"):  # the oracle's reasons would only repeat it
+        case = {**case, "results": {name: {**result, "reason": ""} for name, result in case["results"].items()}}
     rows = [[name, _with_group(result["outcome"], result), _remark(result)] for name, result in case["results"].items()]
     print_table([], rows, COLOURS)
     for note in case.get("notes", []):
@@ -102,6 +104,6 @@ def _print_matrix(cases: Sequence[dict[str, Any]]) -> None:
             continue
         reasons = defaultdict(list)
         for name, result in case["results"].items():
-            reasons[result.get("reason")].append(name)
+            reasons[result.get("reason") if result["outcome"] == "ok" else ""].append(name)
         for reason in filter(None, reasons):
             click.echo(printable(f"ok? {case['name']} on {', '.join(reasons[reason])}: {reason}"))

@@ -163,9 +163,7 @@ def upload_case(
     return stored(submitted)
 
 
-@router.post(
-    "/cases/{int:case_id}/expected", response={200: CaseSummary, 413: Error, **ERRORS}, include_in_schema=False
-)
+@router.post("/cases/{int:case_id}/expected", response={200: CaseSummary, 413: Error, **ERRORS})
 def decide_case(request: HttpRequest, case_id: int, behaviour: Form[str] = "") -> dict[str, Any]:
     """Says which versions are right: by the label of their `behaviour`, or by `expect`, a file or text that the program
     should print. With neither, what was said before is withdrawn. Ask for the case until it is `done` again."""
