@@ -3,10 +3,12 @@ from django.core.exceptions import ValidationError
 
 from tests.llvm import CORPUS
 from triage.cases import buckets, runs
-from triage.cases.models import Bucket, Fault
+from triage.cases.models import Bucket, Edit, Fault
+from triage.cases.storage import deletion
 
 TWO_FAULTS = "async_exceptions.llvm19.ll"
 DOMINANCE = "funclet-cleanup-shared-across-begin.ll"
+OTHER_DOMINANCE = "funclet-phi-after-catchswitch.ll"
 
 
 def variant(number):
@@ -98,3 +100,60 @@ def test_a_mistake_is_refused_and_changes_nothing(store, mistake):
     with pytest.raises(ValidationError):
         mistake(Bucket.objects.get())
     assert list(Bucket.objects.values()) == before
+
+
+def test_a_bucket_that_was_only_renamed_outlasts_its_last_case(store):
+    case = store.run(DOMINANCE, on=["opt-22"])
+    buckets.describe(Bucket.objects.get(), {"title": "Shared cleanup"})
+    Edit.objects.all().delete()  # as in the first release
+    deletion.delete_case(case)
+    assert Bucket.objects.get().title == "Shared cleanup"
+
+
+def test_undoing_a_merge_gives_back_later_failures_and_what_it_changed_in_the_target(store):
+    store.run(TWO_FAULTS, on=["opt-19"])
+    source, target = Bucket.objects.order_by("id")
+    buckets.describe(source, {"upstream_url": "http://tracker/issues/5"})
+    buckets.describe(target, {"status": "ignored"})
+    buckets.merge(source, target)
+    later = store.run(variant(1), on=["opt-19"])
+    assert list(buckets.matching("#5")) == [target] and later in buckets.cases_in(target)
+
+    buckets.unmerge(source)
+    target.refresh_from_db()
+    assert (target.upstream_url, target.status, buckets.cases_in(target).count()) == ("", "ignored", 1)
+    assert later in buckets.cases_in(source) and list(buckets.matching("#5")) == [source]
+
+
+def test_two_ways_of_breaking_dominance_are_two_buckets(store):
+    for name in (DOMINANCE, "../../docs/faults/shared-cleanup.ll", OTHER_DOMINANCE):
+        store.run(CORPUS / name if "/" in name else name, on=["opt-22"], oracle=False)
+    found = {bucket.title: buckets.cases_in(bucket).count() for bucket in Bucket.objects.all()}
+    assert found == {
+        "Instruction does not dominate all uses! (on a path that never reaches coro.begin)": 2,
+        "Instruction does not dominate all uses! (the result of an invoke, used where that unwinds)": 1,
+    }
+
+
+@pytest.mark.parametrize("is_worked_on", [True, False])
+def test_the_bucket_from_before_causes_keeps_what_was_said(store, monkeypatch, is_worked_on):
+    with monkeypatch.context() as patch:
+        patch.setattr(buckets, "causes_in", lambda *_: {})
+        cases = [store.run(name, on=["opt-22"], oracle=False) for name in (DOMINANCE, OTHER_DOMINANCE)]
+    old = Bucket.objects.get()
+    if is_worked_on:
+        buckets.describe(old, {"title": "Known", "status": "reported"})
+    for case in cases:
+        runs.rerun(case, [case.runs.get().implementation])
+        store.work()
+    later = store.run(variant(1), on=["opt-22"], oracle=False)
+
+    old.refresh_from_db()
+    assert set(buckets.cases_in(old)) == {later, *(cases if is_worked_on else cases[:1])}
+    assert (old.title, old.status) == ("Known", "reported") if is_worked_on else "coro.begin" in old.title
+
+
+def test_one_crash_is_one_fault_on_every_version(store, client):
+    case = store.run(CORPUS / "../../docs/faults/phi-at-catchswitch.ll", on=["opt-15", "opt-18", "opt-22"])
+    assert case.faults.count() > 1 and Bucket.objects.get().title.startswith("Crash: ")
+    assert client.get(case.get_absolute_url()).text.count('id="failure-') == 1

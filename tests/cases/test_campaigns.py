@@ -57,7 +57,12 @@ def test_a_new_fault_is_kept_reduced_bucketed_and_run_on_every_version(store, st
     campaign.refresh_from_db()
 
     (found,) = discoveries.statuses(campaign)
-    assert (found.done, found.programs, found.discovery.is_new, found.bucket.title) == (True, 1, True, DOMINANCE)
+    assert (found.done, found.programs, found.discovery.is_new, DOMINANCE in found.bucket.title) == (
+        True,
+        1,
+        True,
+        True,
+    )
     assert found.discovery.case.input.text == generate(seed).text
     assert found.case.parent == found.discovery.case
     assert found.case.input.lines < found.discovery.case.input.lines / 2
@@ -65,7 +70,11 @@ def test_a_new_fault_is_kept_reduced_bucketed_and_run_on_every_version(store, st
     assert found.case.runs.count() == len(toolchains.columns())
 
     deletion.delete_case(found.discovery.case)
-    assert discoveries.statuses(campaign) == []
+    (left,) = discoveries.statuses(campaign)
+    assert (left.discovery.case, left.case, left.bucket) == (None, found.case, found.bucket)
+    deletion.delete_case(found.case)
+    (left,) = discoveries.statuses(campaign)
+    assert (left.case, left.fault, left.done) == (None, DOMINANCE, True)
 
 
 def test_one_signature_is_kept_once_for_each_implementation_and_history(store, start):

@@ -2,7 +2,7 @@ import pytest
 from django.core.exceptions import ValidationError
 
 from tests.llvm import PIPELINE, opt
-from triage.cases import reductions
+from triage.cases import handover, reductions
 from triage.cases.history import toolchains
 from triage.cases.models import Blob, Case, Reduction
 from triage.cases.storage import deletion
@@ -37,6 +37,8 @@ def test_the_result_is_a_linked_case_that_runs_on_every_version(store):
 
     deletion.delete_case(result)
     assert not Blob.objects.filter(pk__in=[result.input_id, reduction.best_id]).exists()
+    reduction.refresh_from_db()
+    assert reduction.status == "finished" and reduction.is_result_deleted
     reduction = reductions.start_for_run(run)
     assert (reduction.status, reduction.lines) == ("waiting", 75)
     deletion.delete_case(run.case)
@@ -58,10 +60,14 @@ def test_cancelling_keeps_the_best_so_far_and_continuing_starts_from_it(store, m
     kept, trials = reduction.result, reduction.trials
     assert reduction.status == "cancelled" and kept.input == reduction.best
     assert MESSAGE in opt(kept.input.text, f"-passes={PIPELINE}").stderr
+    assert kept.name.endswith(".partly-reduced.ll") and reduction.is_half_way
+    store.worker.attempt(kept.runs.get(implementation__name="opt-22"))
+    assert "cancelled half-way" in handover.markdown_report(reduction.case).remarks[1]
 
     reduce_now(store, reductions.start(reduction.case, reduction.implementation, reduction.signature))
     reduction.refresh_from_db()
     assert reduction.status == "finished" and reduction.lines < kept.input.lines and reduction.trials > trials
+    assert list(reduction.case.children.all()) == [reduction.result] and not reduction.is_half_way
 
 
 def test_cancelling_before_it_starts_makes_no_case(store):

@@ -2,9 +2,9 @@
 
 import pytest
 
-from triage.cases import buckets, overview
+from triage.cases import buckets, overview, runs
 from triage.cases.history import toolchains
-from triage.cases.models import Priority, Run, Worker
+from triage.cases.models import Implementation, Priority, Run, Worker
 from triage.sandbox.errors import ToolchainError
 
 FIXED_IN_18 = "alloca-in-stack-address-space.ll"
@@ -98,3 +98,16 @@ def test_a_name_stays_with_its_build_while_another_machine_has_that(store, opt_c
     elsewhere.delete()
     store.worker.sweep()
     assert not run_on("mine").done and column.pk in store.worker.capabilities.implementations
+
+
+def test_a_removed_build_no_longer_sets_timelines(store, opt_copy):
+    opt_copy("trunk", 22)
+    store.worker.sweep()
+    case = store.run("funclet-cleanup-shared-across-begin.ll", on=["opt-22", "trunk"], oracle=False)
+    Implementation.objects.filter(name="trunk").update(version="30.0.0")
+    runs.summarize([case.pk])
+    case.refresh_from_db()
+    assert case.timeline == "always broken (22 and 30)"
+    toolchains.retire(toolchains.named("trunk"))
+    case.refresh_from_db()
+    assert case.timeline == "broken in 22"

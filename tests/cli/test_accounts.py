@@ -22,7 +22,8 @@ def test_an_account_from_start_to_end(accounts):
     assert label == "nightly" and accounts("revoke", number).exit_code == 0
     assert owner_of(secret) is None
     secret = accounts("token", "ci", "weekly").output.strip()
-    accounts("remove", "ci")
+    Account.objects.exclude(username="ci").delete()
+    assert "now asks for no login" in accounts("remove", "ci").output
     assert owner_of(secret) is None
 
 

@@ -1,3 +1,4 @@
+import pytest
 from markdown_it import MarkdownIt
 
 from triage.oracle.verdicts import Counterexample
@@ -50,3 +51,16 @@ def test_a_stretch_of_code_in_a_sentence_is_one_span():
     assert "crashes: Assertion failed: `I->isValid() && !Done` in split" in report(
         message="Assertion failed: I->isValid() && !Done in split"
     )
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "the call of `@put(ptr %slot, i32 1)` is lost",
+        'Assertion failed: `Offset == 0 && "no room for it"` in split',
+        "bad use: `%x = getelementptr inbounds %T, ptr %p, i32 0`. It is so",
+        "it passes `i32 7`, not `[3 x i8]` (see `%slot`), and (`%y` too)",
+    ],
+)
+def test_a_span_does_not_end_in_the_middle_of_an_expression(marked):
+    assert markdown.words(marked.replace("`", "")) == marked

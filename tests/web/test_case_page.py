@@ -4,6 +4,7 @@ import subprocess
 from triage.cases import overview, samples, submission
 from triage.cases.models import Case, Implementation, Run, Worker
 from triage.sandbox import processes
+from triage.web.templatetags.pages import copyable
 
 REPORT = "async_exceptions.llvm19.ll"
 HEALTHY = "alias-gep-before-begin.ll"
@@ -35,6 +36,18 @@ def test_the_command_repeats_the_run_on_the_downloaded_input(store, client, tmp_
     (tmp_path / "input.ll").write_bytes(download.getvalue())
     repeated = subprocess.run(run.details.command, shell=True, cwd=tmp_path, capture_output=True, text=True)
     assert run.message in repeated.stderr
+    line = run.details.failures[0].line - 1
+    assert (tmp_path / "output.ll").read_text().split("\n")[line] == run.output.text.split("\n")[line]
+
+
+def test_our_own_programs_are_found_without_their_folder_on_the_path(store, tmp_path, monkeypatch):
+    run = store.add(HEALTHY, on=["splitter"], oracle=False).runs.get()
+    monkeypatch.setenv("PATH", str(tmp_path))
+    store.worker.attempt(run)
+    run.refresh_from_db()
+    (tmp_path / "input.ll").write_text(run.input.text)
+    for command in (run.details.command, copyable("corotriage --help")["text"]):
+        subprocess.run(command, shell=True, cwd=tmp_path, check=True, capture_output=True)
 
 
 def test_a_runs_page_says_what_was_rewritten(store, read):

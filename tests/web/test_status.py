@@ -1,4 +1,12 @@
+import socket
+import uuid
+from datetime import timedelta
+
+from django.utils import timezone
+
+from triage.cases.history import toolchains
 from triage.cases.models import Run, Worker
+from triage.cases.work.presence import Presence
 from triage.toolchains.arrivals import ARRIVALS, Progress
 
 
@@ -36,3 +44,35 @@ def test_pages_show_an_installation_until_it_ends(store, client, monkeypatch):
     monkeypatch.setattr(ARRIVALS, "progress", Progress(done=(22, 23, 21)))
     assert "22, 23, 21: installed" in client.get("/status/installing/").text
     assert "installed, with clang" not in client.get("/").text
+
+
+def test_a_lost_worker_is_named_until_another_starts_on_its_machine(store, client):
+    long_ago = timezone.now() - timedelta(hours=1)
+    Worker.objects.create(id=uuid.uuid4(), host=socket.gethostname(), pid=77, jobs=1, seen_at=long_ago)
+    (warning,) = client.get("/api/status").json()["warnings"]
+    assert f"Since {long_ago:%Y-%m-%d %H:%M:%S}" in warning and "process 77" in warning
+    successor = Presence(takes_all_work=True)
+    successor.beat()
+    successor.close()
+    assert client.get("/api/status").json()["warnings"] == []
+
+
+def test_an_opt_that_was_moved_away_is_named_and_nothing_waits_for_it(store, opt_copy, tmp_path, client, read):
+    opt_copy("mine", 17)
+    store.worker.sweep()
+    (tmp_path / "mine").rename(tmp_path / "elsewhere")
+    store.worker.sweep()
+    store.run("alias-gep-before-begin.ll", on=["opt-22"], oracle=False)
+    assert "mine is gone from" in read("/status/")
+    assert client.get("/api/regressions?base=opt-22&candidate=mine").json()["counts"]["pending"] == 0
+
+    (tmp_path / "elsewhere").rename(tmp_path / "mine")
+    store.worker.sweep()
+    assert "Every implementation has a worker" in read("/status/")
+    toolchains.registry().remove("mine")
+    store.worker.sweep()
+    assert "Every implementation has a worker" in read("/status/")
+
+
+def test_a_server_without_workers_does_not_blame_a_missing_opt(db, read):
+    assert "No worker is running" in read("/") and "No opt was found" not in read("/")

@@ -7,7 +7,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from triage.cases.history import regressions, toolchains
-from triage.cases.models import Bucket, Fault
+from triage.cases.models import Bucket, Case, Fault
 from triage.web.views import matrix
 
 FIXED = "alloca-in-stack-address-space.ll"
@@ -39,6 +39,20 @@ def test_the_matrix_is_searched_and_filtered(cases, client):
     assert shown("outcome=invalid-output") == {FIXED, ALWAYS}
     assert shown("outcome=invalid-output&implementation=opt-18") == {ALWAYS}
     assert shown("implementation=opt-18") == {ALWAYS}
+
+
+def test_a_mended_regression_is_found_and_a_version_is_no_cases_number(store, client):
+    timelines = ["regressed in 16, fixed in 20", "broken only in 19", "regressed in 20, fixed in 22", "fixed in 18"]
+    empty = store.add(HEALTHY, on=[]).input
+    for number, timeline in enumerate(timelines, 17):
+        Case.objects.create(pk=number + 900, digest=number, name="x", input=empty, timeline=timeline, trend="fixed")
+
+    def found(**query):
+        return {case["id"] - 900 for case in client.get("/api/cases", query).json()["items"]}
+
+    assert found(status="regressed") == {17, 18, 19}
+    assert found(q="Fixed in 20") == {17, 18}
+    assert (found(q="fixed 920"), found(q="920"), found(q="fixed #920")) == (set(), {20}, {20})
 
 
 def test_paging_keeps_the_filter(cases, client, monkeypatch):

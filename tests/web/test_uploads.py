@@ -33,3 +33,12 @@ def test_one_bad_file_does_not_stop_the_rest(store, client):
     page = client.post("/cases/new/", {"file": files}).text
     assert "is empty" in page
     assert f'href="{Case.objects.get(name="good.ll").get_absolute_url()}"' in page
+
+
+def test_many_files_are_taken_and_too_many_are_refused_in_words(store, client, settings):
+    def send(count):
+        return client.post("/cases/new/", {"file": [SimpleUploadedFile("f.ll", MODULE.encode()) for _ in range(count)]})
+
+    assert send(101).text.count("was here already") == 100
+    settings.DATA_UPLOAD_MAX_NUMBER_FILES = 2
+    assert "One upload holds at most 2 files" in send(3).text

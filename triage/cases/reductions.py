@@ -69,25 +69,29 @@ def cancel(reduction: Reduction) -> None:
         is_cancelled = queue.cancel(row, ending=Reduction.Ending.CANCELLED)
         reduction.refresh_from_db()
         if is_cancelled and reduction.best and reduction.lines < reduction.original_lines:
-            reduction.result = store_result(reduction, reduction.best.text, is_half_way=True)
+            reduction.result = store_result(reduction, reduction.best.text, is_finished=False)
 
 
-def store_result(reduction: Reduction, text: str, *, is_half_way: bool = False) -> Case:
-    """A case that is linked to the one that was reduced, and runs on every version. Call it in a transaction."""
+def is_half_way(case: Case) -> bool:
+    return case.origin == Case.Origin.REDUCED and case.name.endswith(f"{HALF_WAY}.ll")
+
+
+def store_result(reduction: Reduction, text: str, *, is_finished: bool = True) -> Case:
+    """A case that is linked to the one that was reduced, and runs on every version. Call it in a transaction.
+
+    It replaces a half-way result, unless someone has gone on from that.
+    """
     parent = reduction.case
     stem = intake.stem_of(parent.name).removesuffix(HALF_WAY).removesuffix(".reduced")
-    name = f"{stem}{HALF_WAY if is_half_way else '.reduced'}.ll"
+    name = f"{stem}{'.reduced' if is_finished else HALF_WAY}.ll"
     priority = Priority.VERDICT if reduction.priority <= Priority.REQUESTED else Priority.BACKGROUND
     result = submission.submit_derived(name, text, parent.passes, Case.Origin.REDUCED, parent, priority).case
+    if is_finished and is_half_way(result) and result != parent:
+        result.name = name  # it was as far as one can get, after all
+        result.save(update_fields=["name"])
 
-    half_way = Case.objects.filter(origin=Case.Origin.REDUCED, name__endswith=f"{HALF_WAY}.ll")
-    if not is_half_way and result != parent:
-        half_way.filter(pk=result.pk).update(name=name)  # it was as far as one can get, after all
-    # What someone has gone on from stays.
-    replaced = (
-        half_way.filter(pk=reduction.result_id or 0, children=None, reductions=None).exclude(pk=result.pk).first()
-    )
+    earlier = Case.objects.filter(pk=reduction.result_id or 0, children=None, reductions=None).first()
     Reduction.objects.filter(pk=reduction.pk).update(result=result)
-    if replaced and not Reduction.objects.filter(result=replaced).exists():
-        deletion.delete_case(replaced)
+    if earlier and is_half_way(earlier) and not Reduction.objects.filter(result=earlier).exists():
+        deletion.delete_case(earlier)
     return result

@@ -108,7 +108,7 @@ def submit_derived(
 def submit_captured(run: Run) -> Submitted:
     """Makes a case of the module that this run's coro-split was given. The run must have captured one."""
     assert run.captured is not None
-    name = f"{run.case.name.partition('.')[0]}.{run.implementation.name}.before-split.ll"
+    name = f"{intake.stem_of(run.case.name)}.{run.implementation.name}.before-split.ll"
     return submit_derived(name, run.captured.text, run.details.captured_passes, Case.Origin.CAPTURED, run.case)
 
 

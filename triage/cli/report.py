@@ -1,8 +1,11 @@
 """`corotriage report`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
+
+from splitter.releases import OLDEST
 
 from ._exits import Unfinished, refusing
 from ._store import stored_case
@@ -12,18 +15,21 @@ from ._store import stored_case
 @click.argument("case_id", metavar="CASE", type=click.IntRange(1, 2**63 - 1))
 @click.option("--format", "form", type=click.Choice(["markdown", "lit"]), default="markdown", show_default=True)
 @click.option("--impl", "implementation", default="", metavar="NAME", help="Default: the newest opt that fails.")
+@click.option("--signature", default="", metavar="TEXT", help="Picks one of several faults.")
+@click.option("--llvm", type=click.IntRange(min=OLDEST), metavar="N", help="Spell the test for this version.")
+@click.option("--unreduced", is_flag=True, help="Use the case as it is.")
 @click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Default: standard output.")
-def command(case_id: int, form: str, implementation: str, output: Path | None) -> None:
+def command(case_id: int, form: str, output: Path | None, **wanted: Any) -> None:
     """Print a report for LLVM's tracker, or a lit test, for the stored case with this id.
 
-    If the case has been reduced, the reduction is used. Exits 1 if no LLVM fails on it.
+    It is about one fault, and made from its smallest reduction. Exits 1 if no LLVM fails on it.
     """
     case = stored_case(case_id)
     from triage.cases import handover
     from triage.sandbox.errors import InfrastructureError
 
     try:
-        document = (handover.lit_test if form == "lit" else handover.markdown_report)(case, implementation)
+        document = (handover.lit_test if form == "lit" else handover.markdown_report)(case, handover.Wanted(**wanted))
     except handover.NothingToReport as error:
         raise click.ClickException(str(error)) from error
     except InfrastructureError as error:

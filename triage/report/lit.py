@@ -4,13 +4,15 @@ import itertools
 import re
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 import splitter
 from splitter.ir.errors import IRError
 from splitter.ir.module import Module
 from splitter.ir.reading.cursor import without_comments
-from splitter.releases import SPLITTER_SPELLING
+from splitter.releases import NEWEST_SPELLING, OLDEST, SPLITTER_SPELLING
+from splitter.versions import translate
 from triage.running import pipelines
 from triage.running.results import Outcome
 
@@ -49,23 +51,32 @@ class Reproducer:
     generates_code: bool = False  # since the fault lies in the back end
     is_left_unsplit: bool = False  # which is the fault, though opt succeeds
     oldest_version: int = SPLITTER_SPELLING  # among those that made the outputs
+    spellings: tuple[int, ...] = ()  # the test is for the first of these versions that can express the IR
 
 
 @dataclass(frozen=True)
 class LitTest:
     text: str
     remarks: tuple[str, ...]  # what its reader must know before relying on it
+    spelling: int = 0
+    readers: str = ""  # the versions that read it as it is, in words
 
 
 def render(reproducer: Reproducer) -> LitTest:
-    ir = tidied(reproducer.ir)
+    """Raises IRError if none of the spellings will do."""
+    ir, spelling = _respelt(reproducer.ir, reproducer.spellings)
+    ir = tidied(ir)
+    if spelling and (first := pipelines.demanded_first(reproducer.passes, spelling)):
+        reproducer = replace(reproducer, passes=f"{first},{reproducer.passes}")
+    readers = _readers(ir, spelling) if spelling else ""
     description = " ".join(reproducer.description.split())
 
     # Names and strings from the IR are not to be taken for directives, by FileCheck or by lit.
     taken = set(re.findall(r"CHECK(\d*)", "\n".join([ir, reproducer.passes, description])))
     prefix = "CHECK" + next(number for number in map(_numeral, itertools.count(1)) if number not in taken)
     check_lines, remarks = ([], ()) if reproducer.generates_code else _checks(reproducer, ir, prefix)
-    sections = ["\n".join(f"; {comment}" for comment in (description, *remarks)), ir, "\n".join(check_lines)]
+    comments = [description, *([f"In the spelling of {readers}."] if readers else []), *remarks]
+    sections = ["\n".join(f"; {comment}" for comment in comments), ir, "\n".join(check_lines)]
     head = [f"; RUN: {_command(reproducer.passes, prefix if check_lines else '')}"]
     if reproducer.generates_code:
         head.append(f"; RUN: llc -O{pipelines.back_end_level(reproducer.passes)} < %t")
@@ -73,7 +84,28 @@ def render(reproducer: Reproducer) -> LitTest:
         head.append("; REQUIRES: asserts")
     if any(map(_LIT_KEYWORD.search, sections)):
         head.append("; END.")
-    return LitTest("\n\n".join(["\n".join(head), *filter(None, sections)]) + "\n", remarks)
+    return LitTest("\n\n".join(["\n".join(head), *filter(None, sections)]) + "\n", remarks, spelling, readers)
+
+
+def _respelt(ir: str, spellings: Sequence[int]) -> tuple[str, int]:
+    for version in spellings[:-1]:
+        with suppress(IRError):
+            return translate(ir, version).text, version
+    return (translate(ir, spellings[-1]).text, spellings[-1]) if spellings else (ir, 0)
+
+
+def _readers(ir: str, spelling: int) -> str:
+    """The versions around its own for which nothing would have to be rewritten."""
+
+    def reads(version: int) -> bool:
+        try:
+            return not translate(ir, version).rewrites
+        except IRError:
+            return False
+
+    oldest = min([spelling, *itertools.takewhile(reads, range(spelling - 1, OLDEST - 1, -1))])
+    newest = max([spelling, *itertools.takewhile(reads, range(spelling + 1, NEWEST_SPELLING + 1))])
+    return f"LLVM {oldest}" + (f" to {newest}" if newest > oldest else "")
 
 
 def render_for_clang(source: str, flags: Sequence[str], description: str) -> str:

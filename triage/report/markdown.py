@@ -9,12 +9,12 @@ import shlex
 import textwrap
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import groupby
 
 from triage.oracle.verdicts import Counterexample
 from triage.running import pipelines
 from triage.running.results import Outcome, Stage
 
+from . import spans
 from .printable import printable
 
 LONGEST_ISSUE = 65_000  # GitHub takes 65,536 characters
@@ -38,7 +38,6 @@ _WHERE = {
     Stage.AFTER: "after `coro-split`",
     Stage.BACK_END: "in the back end",
 }
-_PLAIN_WORD = re.compile(r"\(?(?![Gg][Hh]-)[A-Za-z0-9]+(?:['\N{EN DASH}-][A-Za-z0-9]+|\.[0-9]+)*\)?[,.:;!?]?")
 
 
 @dataclass(frozen=True)
@@ -83,6 +82,7 @@ class Report:
     passages: tuple[Passage, ...] = ()
     second_opinion: str = ""
     broken_rules: tuple[str, ...] = ()
+    other_faults: tuple[str, ...] = ()  # of the input from which this one was reduced
     source: Source | None = None
 
     @property
@@ -172,6 +172,10 @@ def _explanation(report: Report) -> Iterator[str]:
         yield _fenced(passage.code, "llvm")
     if report.second_opinion:
         yield words(report.second_opinion)
+    if report.other_faults:
+        yield "## Other faults"
+        yield "The input that this module was reduced from also shows:"
+        yield _bullets(map(words, report.other_faults))
     if report.broken_rules:
         yield "## The input may be at fault"
         yield "It breaks these rules for coroutines, which LLVM does not check:"
@@ -185,16 +189,14 @@ def _bullets(items: Iterable[str]) -> str:
 def words(text: str) -> str:
     """One line, with every stretch that is not plain words set as code."""
     pieces = []
-    for is_plain, alike in groupby(text.split(), lambda word: bool(_PLAIN_WORD.fullmatch(word))):
-        stretch = " ".join(alike)
-        if is_plain:
+    for is_code, stretch in spans.stretches(text):
+        if not is_code:
             pieces.append(stretch)
         else:
-            code = stretch.rstrip(",.:;") or stretch
-            punctuation = stretch.removeprefix(code)
+            before, code, after = spans.trimmed(stretch)
             ticks = "`" * (_most_backticks(code) + 1)
             padding = " " if "`" in code else ""
-            pieces.append(f"{ticks}{padding}{printable(code)}{padding}{ticks}{punctuation}")
+            pieces.append(f"{before}{ticks}{padding}{printable(code)}{padding}{ticks}{after}")
     return " ".join(pieces)
 
 

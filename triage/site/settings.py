@@ -123,6 +123,7 @@ CSRF_FAILURE_VIEW = "triage.web.errors.stale_form"
 CSRF_COOKIE_NAME = "corotriage_csrf"  # all ports of localhost share their cookies
 MESSAGE_STORAGE = "django.contrib.messages.storage.cookie.CookieStorage"
 DATA_UPLOAD_MAX_MEMORY_SIZE = LIMITS.file_size + limits.MEGABYTE  # pasted text is a form field
+DATA_UPLOAD_MAX_NUMBER_FILES = 500  # each may be an open file; the page's script sends IR one file at a time
 
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True  # straight from the apps, so that there is no collectstatic step

@@ -2,11 +2,14 @@
 
 import os
 import re
+import shutil
 import signal
 import sys
+import sysconfig
 import time
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from splitter.pipeline import STANDARD_PIPELINE
 from triage.sandbox import child, children, processes
@@ -33,6 +36,12 @@ def program(path: str) -> list[str]:
 def program_by_hand(path: str) -> list[str]:
     """The same for a command that is stored, and so must outlast the place of our files."""
     return [sys.executable, "-m", "triage.repeat", path] if is_library(path) else [path]
+
+
+def our_program(name: str) -> str:
+    """`corotriage` or `corosplit`, so that a shell finds it. A virtual environment need not be on PATH."""
+    beside = Path(sysconfig.get_path("scripts"), name)
+    return str(beside) if beside.exists() and not shutil.which(name) else name
 
 
 def invoke(toolchain: Implementation, stdin: bytes, arguments: Sequence[str], limits: Limits) -> Finished:

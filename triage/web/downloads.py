@@ -13,6 +13,8 @@ from triage.cases.models import Blob, Case
 from triage.cases.work import on_demand
 from triage.web.errors import Refusal, failures_of_ours
 
+Maker = Callable[[Case, handover.Wanted], handover.Document]
+
 
 def file_name(case: Case, ending: str) -> str:
     """The case's name with another ending, and nothing in it that a shell or a file system would read."""
@@ -28,11 +30,11 @@ def blob_attachment(blob: Blob, name: str) -> StreamingHttpResponse:
     return _attachment(blob.pieces(), blob.size, name)
 
 
-def document(make: Callable[[Case, str], handover.Document], case: Case, implementation: str) -> handover.Document:
+def document(make: Maker, case: Case, wanted: handover.Wanted) -> handover.Document:
     """Raises Refusal."""
     try:
         with failures_of_ours(), on_demand.ANALYSES.turn():
-            return make(case, implementation)
+            return make(case, wanted)
     except handover.NothingToReport as error:
         raise Refusal(HTTPStatus.CONFLICT, "nothing-to-report", str(error)) from None
 

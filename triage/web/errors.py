@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from http import HTTPStatus
 
 from django.conf import settings
+from django.core.exceptions import TooManyFilesSent
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 
@@ -76,6 +77,9 @@ def too_large_message() -> str:
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
     message = f"The request cannot be read: {exception}"
+    if isinstance(exception, TooManyFilesSent):
+        most = settings.DATA_UPLOAD_MAX_NUMBER_FILES
+        message = f"One upload holds at most {most} files. Send them in parts, or use `corotriage run FOLDER`."
     return Refusal(HTTPStatus.BAD_REQUEST, "invalid-request", message).answer(request)
 
 

@@ -72,3 +72,50 @@ def test_the_case_page_draws_the_fault_and_the_graph_leads_to_the_text(page, rep
     assert_accessible(page)
     graph.get_by_text(re.compile("^uses ")).click()
     expect(page.locator(".line.chosen")).to_contain_text("reload.addr = getelementptr")
+
+
+@pytest.mark.parametrize("view", ["", "&raw=1"])
+def test_the_way_back_from_a_lines_address_passes_every_change(page, report, view):
+    page.set_viewport_size({"width": 1200, "height": 400})
+    page.goto(f"{report}compare/?a=opt-22&b=splitter{view}")
+    chosen, passed = page.locator("tr.chosen"), []
+    while len(passed) < 25:
+        page.keyboard.press("n")
+        expect(page.locator("tr.change").nth(len(passed))).to_have_class("change chosen")
+        passed.append(chosen.get_attribute("id"))
+
+    page.reload()
+    for row in reversed(passed):
+        expect(chosen).to_have_id(row)
+        page.keyboard.press("p")
+
+
+def test_another_view_opens_at_the_same_line(page, report):
+    page.goto(f"{report}compare/?a=opt-22&b=splitter&raw=1")
+    row = page.locator("tr:has(td.code.a)", has_text="invoke").nth(1)
+    line, chosen = row.locator("td.gutter").first.inner_text(), page.locator("tr.chosen")
+    row.locator("td.sign a").first.click()
+    for key, sign in (("u", "table.unified"), ("r", "text=Canonical diff >> xpath=self::h2")):
+        page.keyboard.press(key)
+        expect(page.locator(sign).first).to_be_attached()
+        expect(chosen.locator("td.gutter").first).to_have_text(line)
+        expect(chosen).to_be_in_viewport()
+
+
+def test_a_live_update_keeps_the_chosen_sides(page, report):
+    page.goto(report)
+    page.get_by_label("Left side").select_option("opt-18")
+    page.evaluate("""async () => {
+        document.getElementById("results").dataset.old = "";
+        await htmx.ajax("GET", location.href, {target: "#results", select: "#results", swap: "outerHTML"});
+    }""")
+    expect(page.locator("[data-old]")).to_have_count(0)
+    expect(page.get_by_label("Left side")).to_have_value("opt-18")
+
+
+def test_find_starts_from_the_clicked_line(page, report):
+    page.goto(f"{report}input/")
+    page.locator("#L150 > a").click()
+    page.get_by_label("Find in the whole file").fill("ptr")
+    page.keyboard.press("Enter")
+    expect(page).to_have_url(re.compile(r"find=ptr&line=1[5-9]\d"))

@@ -22,3 +22,11 @@ def test_a_fault_is_reduced_from_its_button_with_a_stop_on_the_way(served, page,
     expect(page.get_by_role("status")).to_contain_text("Unwind edges out of a funclet pad")
     page.get_by_role("link", name=f"case {case['id']}").click()
     expect(page.get_by_role("region", name="Reductions")).to_contain_text("finished")
+
+    page.get_by_role("link", name="Markdown report").first.click()
+    expect(page.get_by_role("main")).to_contain_text(f"a reduction of case {case['id']}")
+    expect(page.get_by_role("main")).to_contain_text("also shows: Instruction does not dominate")
+    assert_accessible(page)
+    page.get_by_label("Fault").select_option(index=0)
+    page.get_by_role("button", name="Show").click()
+    expect(page.locator("pre.body")).to_contain_text("breaks the module: Instruction does not dominate")

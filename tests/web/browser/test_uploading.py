@@ -22,6 +22,14 @@ def drop(page, name, text):
     page.dispatch_event("h1", "drop", {"dataTransfer": page.evaluate_handle(TRANSFER, [name, text])})
 
 
+def drop_from_disk(page, *paths):
+    """As the desktop does it, which is the only way to drop a folder."""
+    browser = page.context.new_cdp_session(page)
+    data = {"items": [], "files": list(map(str, paths)), "dragOperationsMask": 1}
+    for step in ("dragEnter", "dragOver", "drop"):
+        browser.send("Input.dispatchDragEvent", {"type": step, "x": 5, "y": 300, "data": data})
+
+
 def paste(page, text):
     transfer = page.evaluate_handle(TRANSFER, ["", text])
     transfer.evaluate(
@@ -55,6 +63,58 @@ def test_a_file_is_dropped_on_any_page(served, page):
     expect(page.get_by_role("heading", level=1)).to_contain_text("dropped.ll")
     page.go_back()
     expect(page.get_by_role("dialog")).to_be_hidden()
+
+
+def test_a_file_that_is_dropped_while_another_is_read_waits_its_turn(served, page):
+    held = []
+    page.goto(served.url)
+    page.route("**/cases/new/", lambda route: route.continue_() if held else held.append(route))
+    drop(page, "first.ll", module("first"))
+    expect(page.locator("#upload-progress")).to_be_visible()
+    drop(page, "second.ll", module("second"))
+    held[0].continue_()
+    expect(page.locator("#upload-receipts .good")).to_contain_text(["first.ll is now", "second.ll is now"])
+
+
+def test_one_upload_leaves_nothing_behind_for_the_next(served, page, tmp_path, assert_accessible):
+    for name, text in {"one.ll": module("one"), "two.ll": module("two"), "bad.ll": "define void"}.items():
+        (tmp_path / name).write_text(text)
+    page.goto(served.url)
+    drop_from_disk(page, *tmp_path.iterdir())
+    expect(page.locator("#matrix").get_by_text("two.ll")).to_be_visible()
+    expect(page.get_by_role("list", name="Chosen files")).to_have_text("bad.llRemove")
+    assert_accessible(page)
+    page.get_by_role("button", name="Remove bad.ll").click()
+    expect(page.get_by_role("dialog")).not_to_contain_text("bad.ll")
+    page.keyboard.press("Escape")
+
+    paste(page, "abandoned")
+    page.keyboard.press("Escape")
+    paste(page, module("optimised"))
+    expect(page.get_by_label("Or paste the text")).to_have_value(module("optimised"))
+    page.get_by_label("Pipeline").fill("default<O2>")
+    page.get_by_role("button", name="Run on every version").dblclick()
+    expect(page.get_by_title("The pipeline", exact=True)).to_have_text("default<O2>")
+    assert served.get("/api/cases?q=two.ll")["count"] == 1
+
+    page.keyboard.press("c")
+    page.get_by_label("Pipeline").fill("default<O3>")
+    page.keyboard.press("Escape")
+    drop(page, "plain.ll", module("plain"))
+    expect(page.get_by_role("heading", level=1)).to_contain_text("plain.ll")
+    assert "default" not in served.get("/api/cases?q=plain.ll")["items"][0]["passes"]
+
+
+def test_a_folder_of_tests_is_dropped_whole(served, page, tmp_path):
+    """They are all one case, which spares the workers."""
+    (tmp_path / "Inputs").mkdir()
+    (tmp_path / "lit.local.cfg").write_text("config.suffixes = ['.ll']")
+    for path in [tmp_path / "Inputs" / "inner.ll", *(tmp_path / f"test-{number}.ll" for number in range(101))]:
+        path.write_text(module("in_a_folder"))
+    page.goto(served.url)
+    drop_from_disk(page, tmp_path)
+    expect(page.locator("#upload-receipts .good")).to_have_count(102, timeout=90_000)
+    expect(page.locator("#upload-receipts .bad")).to_have_count(0)
 
 
 def test_a_paste_with_a_mistake_shows_its_line_and_can_be_put_right(served, page, assert_accessible):

@@ -8,7 +8,7 @@ from splitter.ir.errors import IRError
 from triage.cases.models import Bucket, Fault, Run, Sighting, Signature
 from triage.cases.storage.storable import storable
 from triage.running import results
-from triage.running.diagnostics.signatures import may_be_one_crash, of_verifier
+from triage.running.diagnostics.signatures import of_verifier
 from triage.sandbox import children
 from triage.sandbox.errors import ChildError
 from triage.sandbox.limits import Limits
@@ -56,7 +56,7 @@ def _fault(run: Run, seen: Signature) -> Fault:
     if known := next((fault for fault in others if fault.signature.digest == digest), None):
         return known
 
-    same_crash = next((fault.bucket for fault in others if may_be_one_crash(fault.signature.key, seen.key)), None)
+    same_crash = _bucket_of_same_crash(run) if seen.kind == "stack" else None
     vague = next((fault for fault in others if fault.signature.key == seen.key and not fault.signature.cause), None)
     is_decided = vague is not None and not is_untouched(vague.bucket)
 
@@ -67,6 +67,13 @@ def _fault(run: Run, seen: Signature) -> Fault:
     signature, _ = Signature.objects.get_or_create(digest=digest, defaults=defaults)
     bucket = vague.bucket if vague and is_decided else same_crash or signature.bucket
     return Fault.objects.create(case_id=run.case_id, signature=signature, bucket=bucket)
+
+
+def _bucket_of_same_crash(run: Run) -> Bucket | None:
+    """A case that crashes two LLVMs at one stage has one fault: where it ends, and what is exported, varies."""
+    crashes = Fault.objects.filter(case=run.case_id, signature__kind="stack", sightings__run__stage=run.stage)
+    first = crashes.select_related("bucket").order_by("id").first()
+    return first.bucket if first else None
 
 
 def _inherited(vague: Fault, seen: Signature) -> Bucket | None:

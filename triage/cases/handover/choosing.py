@@ -3,16 +3,29 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from triage.cases import overview
-from triage.cases.models import Case, Run
-from triage.clang import emitted
-from triage.oracle.verdicts import Place
+from django.db.models import Q
 
-MOST_REDUCTIONS = 5
+from triage.cases import overview
+from triage.cases.models import Case, Reduction, Run
+from triage.cases.reductions import is_half_way
+from triage.clang import emitted
+from triage.judging import wording
+from triage.oracle.verdicts import Place
+from triage.running.diagnostics.signatures import of_verifier
+from triage.running.results import VerifierFailure
 
 
 class NothingToReport(Exception):
     """The message says why, and what to do instead."""
+
+
+class Wanted(NamedTuple):
+    """What someone asks to be handed over. Each has a default."""
+
+    implementation: str = ""  # the newest opt that fails
+    signature: str = ""  # text that picks a fault: the first that has been reduced, or else the first
+    llvm: int | None = None  # whose spelling a test has: the named implementation's, or else the newest
+    unreduced: bool = False
 
 
 class Choice(NamedTuple):
@@ -22,6 +35,8 @@ class Choice(NamedTuple):
     runs: list[Run]
     remarks: tuple[str, ...]
     original: Run  # of the case that was asked about, if a reduction stands in for it
+    signature: str  # the key of the fault
+    signatures: list[str]  # of all that could have been chosen
 
 
 def failing_runs(runs: Iterable[Run]) -> list[Run]:
@@ -29,28 +44,60 @@ def failing_runs(runs: Iterable[Run]) -> list[Run]:
     return [run for run in of_today if run.is_explained_failure and not run.implementation.traits.is_ours]
 
 
-def choose(case: Case, implementation: str) -> Choice:
+def choose(case: Case, wanted: Wanted) -> Choice:
     (row,) = overview.rows([case])
-    failing = [run for run in failing_runs(row.runs.values()) if implementation in ("", run.implementation.name)]
+    name = wanted.implementation
+    failing = [run for run in failing_runs(row.runs.values()) if name in ("", run.implementation.name)]
     if not failing:
-        who = f"{implementation} is no LLVM that fails" if implementation else "No LLVM fails"
+        who = f"{name} is no LLVM that fails" if name else "No LLVM fails"
         raise NothingToReport(f"{who} on case {case.pk}{'' if row.done else ' so far'}, so there is nothing to report.")
+
     # Anyone can run a release. llvmlite comes last, since it is no opt.
-    run = original = max(reversed(failing), key=_weight)
+    failing = sorted(failing, key=_weight)[::-1]
+    shown_by: dict[str, Run] = {}
+    for run in failing:
+        for key in run.signature_keys():
+            shown_by.setdefault(key, run)
+    keys = wording.matching(list(shown_by), wanted.signature) if wanted.signature else failing[0].signature_keys()
+    if wanted.signature and not keys:
+        known = "; ".join(map(wording.in_words, shown_by))
+        raise NothingToReport(f"No fault of case {case.pk} has that text. There are: {known}")
+
+    reductions = [] if wanted.unreduced else _reductions_of(case)
+    reduced = ((key, small) for key in keys if (small := _smallest(reductions, shown_by[key], key)))
+    key, stand_in = next(reduced, (keys[0] if keys else "", None))
+    run = original = shown_by.get(key, failing[0])
 
     remarks: tuple[str, ...] = ()
-    reductions = case.children.filter(origin=Case.Origin.REDUCED).order_by("input__size", "id")
-    for child in overview.rows(list(reductions[:MOST_REDUCTIONS])):
-        same = child.runs.get(run.implementation.name)
-        # One that was reduced for another version may fail on this one for another reason.
-        if same and set(same.signature_keys()) & set(run.signature_keys()):
-            run, row, remarks = same, child, (f"Made from case {child.case.pk}, a reduction of case {case.pk}.",)
-            break
+    if stand_in:
+        run, (row,) = stand_in, overview.rows([stand_in.case])
+        remarks += (f"Made from case {run.case_id}, a reduction of case {case.pk}.",)
+        if is_half_way(run.case):
+            remarks += ("That reduction was cancelled half-way. Continue it to get a smaller case.",)
+    if others := [wording.title(other) for other in original.signature_keys() if other != key]:
+        remarks += (f"This is about one fault. Case {case.pk} also shows: {'; '.join(others)}",)
     if any(other.awaits_news and not other.is_outdated for other in row.runs.values()):
         remarks += ("Some runs of the case have not finished, and are left out.",)
     if run.is_outdated:
         remarks += (f"The result on {run.implementation.name} was judged by an older corotriage.",)
-    return Choice(run, list(row.runs.values()), remarks, original)
+    return Choice(run, list(row.runs.values()), remarks, original, key, list(shown_by))
+
+
+def _reductions_of(case: Case) -> list[int]:
+    """And theirs in turn. Two cases may reduce to one, which has only the first for its parent."""
+    found, generation = [case.pk], [case.pk]
+    while generation:
+        results = Reduction.objects.filter(case__in=generation).values("result")
+        made = Case.objects.filter(Q(parent__in=generation, origin=Case.Origin.REDUCED) | Q(pk__in=results))
+        generation = list(made.exclude(pk__in=found).values_list("pk", flat=True))
+        found += generation
+    return found[1:]
+
+
+def _smallest(case_ids: list[int], like: Run, key: str) -> Run | None:
+    """One that was reduced for another fault or version may fail on this one for another reason."""
+    runs = Run.objects.filter(case__in=case_ids, implementation=like.implementation).order_by("case__input__size", "id")
+    return next((run for run in runs.select_related("case", "implementation") if key in run.signature_keys()), None)
 
 
 def _weight(run: Run) -> tuple[bool, bool, bool]:
@@ -77,6 +124,17 @@ def input_of(run: Run) -> str:
 
 def passes_of(run: Run) -> str:
     return run.implementation.traits.fixed_passes or run.details.passes or run.case.passes
+
+
+def complaints_of(run: Run, signature: str) -> list[VerifierFailure]:
+    """The verifier's, those of this fault first."""
+    return sorted(run.details.failures, key=lambda failure: of_verifier([failure.message])[0].key != signature)
+
+
+def message_of(run: Run, signature: str) -> str:
+    """A run's own message is that of its first fault."""
+    complaints = complaints_of(run, signature)
+    return complaints[0].message if complaints and signature in run.signature_keys()[1:] else run.message
 
 
 def places_of(run: Run) -> list[tuple[Place, str]]:

@@ -9,35 +9,39 @@ from triage.cases.history.timeline import ranges
 from triage.cases.models import Case, Inspection, OracleCheck, Run
 from triage.clang import compiling
 from triage.compare.faults.explaining import explain
+from triage.judging import wording
 from triage.report import lit, markdown
 from triage.running import pipelines
 from triage.running.results import Outcome, Stage, VerifierFailure
 from triage.sandbox import children
 from triage.sandbox.errors import ChildError
 
-from .choosing import input_of, is_of_clang_alone, passes_of, places_of, version_of
+from .choosing import Choice, complaints_of, input_of, is_of_clang_alone, message_of, passes_of, places_of, version_of
 
 MOST_FRAMES = 15
 MOST_ITEMS = 5
 
 
-def report_of(run: Run, runs: Sequence[Run], original: Run) -> markdown.Report:
+def report_of(choice: Choice) -> markdown.Report:
+    run, runs, original = choice.run, choice.runs, choice.original
+    complaints = _distinct(complaints_of(run, choice.signature))
     return markdown.Report(
         source=_source(original, is_reproducer=run is original and is_of_clang_alone(run)),
         version=version_of(run),
         outcome=Outcome(run.outcome),
-        message=run.message,
+        message=message_of(run, choice.signature),
         ir=_tidied(input_of(run)),
         passes=passes_of(run),
         stage=Stage(run.stage) if run.stage else None,
         failing_pass=run.details.failing_pass,
-        messages="\n".join(_messages(run)),
+        messages="\n".join(_messages(run, complaints)),
         timeline=run.case.timeline,
         versions=tuple(_versions(runs)),
         counterexample=run.oracle.counterexample if run.oracle else None,
-        passages=(*_verifier_passages(run), *_oracle_passages(run)),
+        passages=(*_verifier_passages(run, complaints), *_oracle_passages(run)),
         second_opinion="" if run.is_wrong_at_source else _second_opinion(runs),
         broken_rules=_broken_rules(run.case),
+        other_faults=tuple(wording.title(key) for key in original.signature_keys() if key not in run.signature_keys()),
     )
 
 
@@ -59,17 +63,17 @@ def _tidied(ir: str) -> str:
         return ir
 
 
-def _distinct_failures(run: Run) -> list[VerifierFailure]:
+def _distinct(failures: list[VerifierFailure]) -> list[VerifierFailure]:
     first: dict[str, VerifierFailure] = {}
-    for failure in run.details.failures:
+    for failure in failures:
         first.setdefault(failure.message, failure)
     return list(first.values())[:MOST_ITEMS]
 
 
-def _messages(run: Run) -> Iterator[str]:
-    if not run.details.failures:
+def _messages(run: Run, complaints: list[VerifierFailure]) -> Iterator[str]:
+    if not complaints:
         yield run.message
-    for failure in _distinct_failures(run):
+    for failure in complaints:
         yield from (failure.message, *failure.values)
     yield from (f"{each.file}:{each.line}: {each.note}" for each in run.details.in_source)
     functions = [frame.function for frame in run.details.stack if frame.function]
@@ -99,9 +103,8 @@ def _result(run: Run) -> str:
     return f"{run.outcome.replace('-', ' ')}: {run.message}"
 
 
-def _verifier_passages(run: Run) -> Iterator[markdown.Passage]:
+def _verifier_passages(run: Run, complaints: list[VerifierFailure]) -> Iterator[markdown.Passage]:
     """The first instance of each of the verifier's complaints, explained."""
-    complaints = list(_distinct_failures(run))
     try:
         explanations = children.call(explain, run.output.text, complaints) if run.output and complaints else []
     except (ChildError, IRError):

@@ -81,7 +81,8 @@ def causes(text: str, failures: list[VerifierFailure]) -> list[str]:
         with suppress(IRError):
             if (function := functions.get(failure.function)) and (stray := _stray_use(failure, function)):
                 path = _path_around_definition(function, stray)
-                found.add(_cause(stray, path, _begins(landmarks(function, None))))
+                has_no_frame = _has_no_frame(stray, path, _begins(landmarks(function, None)))
+                found.add("no-frame" if has_no_frame else _way_of(stray, path))
     return sorted(found)
 
 
@@ -110,14 +111,16 @@ def _begins(marks: Mapping[Block, list[Note]]) -> list[Block]:
     return [block for block, notes in marks.items() if any(note.kind == "begin" for note in notes)]
 
 
-def _cause(stray: DominanceViolation, path: list[Block], begins: list[Block]) -> str:
-    """Buckets are keyed by these ids, and `triage.judging.wording` has their words."""
+def _way_of(stray: DominanceViolation, path: list[Block]) -> str:
+    """Buckets are keyed by these ids and by "no-frame", and `triage.judging.wording` has their words."""
     definition, use, needed_in = stray
     if definition.block is needed_in and use.opcode != "phi":
         return "order"
-    if definition.block in path[:-1]:
-        return "invoke"
-    return "no-frame" if begins and not set(begins).intersection(path) else "bypass"
+    return "invoke" if definition.block in path[:-1] else "bypass"
+
+
+def _has_no_frame(stray: DominanceViolation, path: list[Block], begins: list[Block]) -> bool:
+    return bool(begins) and stray.definition.block is not stray.use.block and set(begins).isdisjoint(path)
 
 
 def _of_stray_use(
@@ -140,7 +143,9 @@ def _of_stray_use(
         Hop(block.ref, block.line, source is not None and source.terminator.unwind_destination is block)
         for source, block in zip(sources, path, strict=False)
     ]
-    sentence = _why_stray(stray, _cause(stray, path, begins))
+    sentence = _why_stray(stray, _way_of(stray, path))
+    if _has_no_frame(stray, path, begins):
+        sentence += " That path never reaches coro.begin, so there is no frame on it."
     exhibits = [_exhibit("Definition", definition), _exhibit("Use", use)]
     return FailureExplanation(
         failure, demangle(failure.function), sentence, exhibits, hops, sketch.draw(), len(function.blocks)
@@ -159,20 +164,19 @@ def _path_around_definition(function: Function, stray: DominanceViolation) -> li
     return [*path, use.block] if use.opcode == "phi" else path
 
 
-def _why_stray(stray: DominanceViolation, cause: str) -> str:
+def _why_stray(stray: DominanceViolation, way: str) -> str:
     definition, use, needed_in = stray
     value, home = definition.ref, definition.block.ref
-    if cause == "order":
+    if way == "order":
         return f"{value} is used in {home} before it is defined there."
-    if cause == "invoke":
+    if way == "invoke":
         return f"{value} is the result of the invoke in {home}, but {use.block.ref} is also reached when that unwinds."
     taken = (
         f"the phi in {use.block.ref} takes it from {needed_in.ref}"
         if use.opcode == "phi"
         else f"used in {needed_in.ref}"
     )
-    sentence = f"{value} is defined in {home} and {taken}, which can be reached from the entry without passing {home}."
-    return sentence + " That path never reaches coro.begin, so there is no frame on it." * (cause == "no-frame")
+    return f"{value} is defined in {home} and {taken}, which can be reached from the entry without passing {home}."
 
 
 # Funclets

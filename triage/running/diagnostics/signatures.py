@@ -68,14 +68,6 @@ def of_stack(stack: Iterable[StackFrame]) -> Signature | None:
     return Signature("stack", " < ".join(names[:TOP_FRAMES])) if names else None
 
 
-def may_be_one_crash(key: str, other: str) -> bool:
-    """Of two signatures that one case has. A build names only the functions that it exports, and those change."""
-    if not (key.startswith("stack: ") and other.startswith("stack: ")):
-        return False
-    ours, theirs = (each.removeprefix("stack: ").split(" < ") for each in (key, other))
-    return ours[0] in theirs or theirs[0] in ours
-
-
 def of_exception(message: str, frames: tuple[str, ...]) -> Signature:
     """For our splitter: the exception's class and where it was raised."""
     return Signature("exception", f"{message.partition(':')[0]} in {' < '.join(frames[:2])}")

@@ -13,6 +13,7 @@ from triage.running.results import Outcome, Result, StackFrame, VerifierFailure
 from triage.sandbox import children
 from triage.sandbox.errors import ChildCrash, ChildError
 from triage.sandbox.limits import Limits
+from triage.toolchains.launching import our_program
 
 from . import llvmlite
 from .driver import Driver
@@ -34,7 +35,8 @@ class Corosplit(Driver):
             return self.declining(f"unknown pass '{unknown[0]}'")
         if not (ours := coroutine_passes(passes)):
             return self.declining("the pipeline splits no coroutine, and splitter does nothing else")
-        return self._prepared(text, ours, shlex.join(["corosplit", "-S", f"-passes={ours}", "input.ll"]), exact=False)
+        command = shlex.join([our_program("corosplit"), "-S", f"-passes={ours}", "input.ll"])
+        return self._prepared(text, ours, command, exact=False)
 
     def run(self, text: str, passes: str) -> Result:
         started = time.perf_counter()

@@ -67,6 +67,10 @@ class Opt(Driver):
             output = broken.stdout if broken.succeeded else ""
             failures = place_failures(failure.stderr, output, self._complaints_about, self.limits)
             failure = replace(failure, output=output, failures=failures)
+            if output and failure.command == self.by_hand("-S", f"-passes={passes}", "input.ll"):
+                # opt prints no module that it rejects, and the failures' lines are those of the module.
+                printing = self.by_hand("-S", "-disable-verify", f"-passes={passes}", "input.ll")
+                failure = replace(failure, command=f"{printing} > output.ll; {failure.command}")
         return failure
 
     def _succeeded(self, finished: Finished) -> Result:

@@ -3,8 +3,9 @@
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404
-from ninja import Router
+from ninja import Field, Query, Router, Schema
 
+from splitter.releases import OLDEST
 from triage.cases import handover
 from triage.cases.models import Case
 from triage.web import downloads
@@ -15,15 +16,25 @@ router = Router(tags=["Cases"])
 RESPONSES = {**ERRORS, frozenset({409, 503}): Error}
 
 
+class Export(Schema):
+    implementation: str = Field("", description="Default: the newest opt that fails.")
+    signature: str = Field("", description="Text that picks a fault. Default: the first reduced one, or the first.")
+    llvm: int | None = Field(None, ge=OLDEST, description="Whose spelling a test has. Default: the newest.")
+    unreduced: bool = False
+
+
 @router.get("/cases/{int:case_id}/lit-test", response=RESPONSES, openapi_extra=TEXT)
-def get_lit_test(request: HttpRequest, case_id: int, implementation: str = "") -> HttpResponseBase:
-    """For the fault that `implementation` shows; by default, the newest opt that fails."""
-    case = get_object_or_404(Case, pk=case_id)
-    return downloads.document_attachment(downloads.document(handover.lit_test, case, implementation))
+def get_lit_test(request: HttpRequest, case_id: int, wanted: Query[Export]) -> HttpResponseBase:
+    """For one fault, from its smallest reduction."""
+    return _attachment(handover.lit_test, case_id, wanted)
 
 
 @router.get("/cases/{int:case_id}/report", response=RESPONSES, openapi_extra=TEXT)
-def get_report(request: HttpRequest, case_id: int, implementation: str = "") -> HttpResponseBase:
-    """Markdown for LLVM's tracker, on the fault that `implementation` shows; by default, the newest opt that fails."""
+def get_report(request: HttpRequest, case_id: int, wanted: Query[Export]) -> HttpResponseBase:
+    """Markdown for LLVM's tracker, likewise."""
+    return _attachment(handover.markdown_report, case_id, wanted)
+
+
+def _attachment(make: downloads.Maker, case_id: int, wanted: Export) -> HttpResponseBase:
     case = get_object_or_404(Case, pk=case_id)
-    return downloads.document_attachment(downloads.document(handover.markdown_report, case, implementation))
+    return downloads.document_attachment(downloads.document(make, case, handover.Wanted(**wanted.model_dump())))

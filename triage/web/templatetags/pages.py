@@ -1,5 +1,7 @@
 """Tags and filters that every template may use."""
 
+import re
+import shlex
 from typing import Any
 
 from django import template
@@ -7,7 +9,6 @@ from django.conf import settings
 from django.template import Context
 from django.urls import reverse
 from django.utils.html import format_html, format_html_join
-from django.utils.http import urlencode
 from django.utils.safestring import SafeString
 
 from triage.cases.history.timeline import Trend
@@ -16,12 +17,15 @@ from triage.running.results import Outcome
 from triage.sandbox import limits, processes
 from triage.toolchains.arrivals import ARRIVALS
 from triage.toolchains.implementations import TOOLCHAIN_KIND
+from triage.toolchains.launching import our_program
 from triage.web import errors, highlighting, listing, verdict
 
 register = template.Library()
 register.filter("highlight", highlighting.highlight)
 register.simple_tag(listing.line_url)
 register.simple_tag(errors.too_large_message)
+
+OUR_COMMAND = re.compile(r"(?:^|(?<=; ))corotriage(?= )")
 
 # What fits a cell of the matrix.
 SHORT_OUTCOMES: dict[str, str] = {
@@ -85,15 +89,10 @@ def cell(run: Run | None) -> SafeString:
 
 
 @register.simple_tag(takes_context=True)
-def tab(context: Context, label: str, name: str, *arguments: int, section: bool = False, keep: str = "") -> SafeString:
-    """A link that is marked on its own page. With `section`, also on the pages below it.
-
-    `keep` names a parameter of this page's address that the link passes on.
-    """
+def tab(context: Context, label: str, name: str, *arguments: int, section: bool = False) -> SafeString:
+    """A link that is marked on its own page. With `section`, also on the pages below it."""
     address, here = reverse(name, args=arguments), context["request"].path
     is_current = here.startswith(address) if section else here == address
-    if keep and (kept := context["request"].GET.get(keep)):
-        address += f"?{urlencode({keep: kept})}"
     return format_html('<a href="{}"{}>{}</a>', address, SafeString(' aria-current="page"' * is_current), label)
 
 
@@ -104,7 +103,9 @@ def largest_file() -> int:
 
 @register.inclusion_tag("copyable.html")
 def copyable(text: str) -> dict[str, str]:
-    return {"text": text}
+    """A command of ours gets the program's path, unless it is for another machine or the shell would find it."""
+    program = "corotriage" if settings.SHARED else shlex.quote(our_program("corotriage"))
+    return {"text": OUR_COMMAND.sub(lambda _: program, text)}
 
 
 def installation() -> dict[str, Any]:

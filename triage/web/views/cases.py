@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from django.contrib import messages
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
@@ -11,7 +12,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from triage.cases import handover, overview, runs
 from triage.cases.comparing.likeness import PAGE_PATIENCE, Likeness
 from triage.cases.history import builds
-from triage.cases.models import Case, Inspection, OracleCheck
+from triage.cases.models import Case, Inspection, OracleCheck, Reduction
 from triage.cases.storage import deletion
 from triage.web import live, verdict
 from triage.web.evidence import Evidence, faults_by_run
@@ -107,7 +108,9 @@ def _descendants(case: Case) -> list[Case]:
     """A reduction of a captured module holds the case's code no less than that module does."""
     found: list[Case] = []
     generation = [case]
-    while generation := list(Case.objects.filter(parent__in=generation).exclude(pk__in=[each.pk for each in found])):
+    while generation:
+        made = Q(parent__in=generation) | Q(pk__in=Reduction.objects.filter(case__in=generation).values("result"))
+        generation = list(Case.objects.filter(made).exclude(pk__in=[case.pk, *(each.pk for each in found)]))
         found += generation
     return found
 

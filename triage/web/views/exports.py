@@ -1,34 +1,53 @@
 """Hands a case over to LLVM's maintainers: as a lit test, and as a report for the tracker."""
 
-from collections.abc import Callable
-
+from django import forms
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 from django.urls import path
 from django.views.decorators.http import require_safe
 
+from splitter.releases import NEWEST_SPELLING, OLDEST
 from triage.cases import handover
 from triage.cases.models import Case
+from triage.judging import wording
 from triage.web import downloads
 from triage.web.errors import Refusal
 
 LONGEST_SHOWN = 100_000  # characters; a tracker takes less than this
 
 
+class Options(forms.Form):
+    implementation = forms.CharField(required=False)
+    signature = forms.CharField(required=False)
+    llvm = forms.IntegerField(required=False, min_value=OLDEST, max_value=999)
+    unreduced = forms.BooleanField(required=False)
+
+
 @require_safe
-def export(
-    request: HttpRequest, pk: int, title: str, make: Callable[[Case, str], handover.Document]
-) -> HttpResponseBase:
+def export(request: HttpRequest, pk: int, title: str, make: downloads.Maker) -> HttpResponseBase:
     case = get_object_or_404(Case, pk=pk)
+    options = Options(request.GET)
+    options.is_valid()  # a field that is not has its default
+    wanted = handover.Wanted(**options.cleaned_data)
     try:
-        document = downloads.document(make, case, request.GET.get("implementation", ""))
+        document = downloads.document(make, case, wanted)
     except Refusal as refusal:
         return refusal.page(request)
     if "download" in request.GET:
         return downloads.document_attachment(document)
-    context = {"case": case, "title": title, "document": document, "is_long": len(document.text) > LONGEST_SHOWN}
-    return render(request, "exports/page.html", {**context, "beginning": document.text[:LONGEST_SHOWN]})
+    context = {
+        "case": case,
+        "title": title,
+        "document": document,
+        "is_long": len(document.text) > LONGEST_SHOWN,
+        "beginning": document.text[:LONGEST_SHOWN],
+        "wanted": wanted,
+        "faults": [(key, wording.title(key)) for key in document.choice.signatures],
+        "is_reduced": document.choice.run.case_id != case.pk,
+        "versions": range(max(NEWEST_SPELLING, document.spelling), OLDEST - 1, -1),
+    }
+    return render(request, "exports/page.html", context)
 
 
 urlpatterns = [

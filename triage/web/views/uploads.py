@@ -8,7 +8,6 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
 from django.views.decorators.http import require_http_methods
-from django_htmx.http import HttpResponseClientRedirect
 
 from triage import intake
 from triage.cases import reviews
@@ -29,14 +28,17 @@ class Receipt(NamedTuple):
 def new_case(request: HttpRequest) -> HttpResponse:
     """A refusal replaces only the form's receipts, so that the chosen file and all that was typed stay."""
     receipts = _take(request) if request.method == "POST" else []
-    if len(receipts) == 1 and (submitted := receipts[0].submitted):
-        if not submitted.is_new:
-            messages.info(request, f"This was here already, as case {submitted.case.pk}.")
-        address = submitted.case.get_absolute_url()
-        return HttpResponseClientRedirect(address) if is_fragment(request) else redirect(address)
-
     context = {"receipts": receipts, "typed": request.POST, "is_empty": request.method == "POST" and not receipts}
-    return render(request, "upload/receipts.html" if is_fragment(request) else "upload/page.html", context)
+    # The page's script sends many files in several requests, and says so.
+    submitted = receipts[0].submitted if len(receipts) == 1 and "is_one_of_many" not in request.POST else None
+    if submitted and not submitted.is_new:
+        messages.info(request, f"This was here already, as case {submitted.case.pk}.")
+    if not is_fragment(request):
+        return redirect(submitted.case) if submitted else render(request, "upload/page.html", context)
+    response = render(request, "upload/receipts.html", context)
+    if submitted:
+        response["HX-Redirect"] = submitted.case.get_absolute_url()
+    return response
 
 
 def _take(request: HttpRequest) -> list[Receipt]:
@@ -59,7 +61,7 @@ def _take(request: HttpRequest) -> list[Receipt]:
             submitted = accept(name, file, options, files)
             if expected is not None:
                 reviews.decide(submitted.case, expected=expected)
-            receipts.append(Receipt(name, submitted))
+            receipts.append(Receipt(name, submitted, is_pasted=file is pasted))
         except Refusal as refusal:
             receipts.append(Receipt(name, refusal=refusal, is_pasted=file is pasted))
     return receipts

@@ -116,6 +116,7 @@ def _save(
     is_replacement = run.finished_at is not None
     must_ask = is_replacement and question and not verdicts.is_answered(question)
     answer = verdicts.work_out(question, capabilities.limits) if must_ask else None
+    causes = buckets.causes_in(result, capabilities.limits)
 
     leftovers = deletion.collecting_leftovers(Run.objects.filter(pk=run.pk)) if is_replacement else nullcontext()
     with transaction.atomic(), leftovers:
@@ -145,7 +146,7 @@ def _save(
         )
         if is_replacement:
             run.sightings.all().delete()
-        buckets.record(run, result.signatures)
+        buckets.record(run, result.signatures, causes)
         if check:
             verdicts.blame(run, check, is_placed=is_follow_up)
         reviews.note(check, run)

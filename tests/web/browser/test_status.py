@@ -1,0 +1,33 @@
+from playwright.sync_api import expect
+
+from tests.web.browser.test_uploading import drop, module
+
+ALL_IS_WELL = "Every implementation has a worker"
+
+
+def test_a_broker_that_is_away_is_named_until_it_is_back(served, page):
+    page.goto(served.url)
+    served.redis.stop()
+    try:
+        drop(page, "no-broker.ll", module("no_broker"))
+        expect(page.locator("#results")).to_contain_text("UTC: The broker does not answer")
+        assert "The broker does not answer" in served.get("/api/status")["warnings"][0]
+    finally:
+        served.redis.start()
+    expect(page.locator("#verdict [data-done=true]")).to_be_visible()
+    page.get_by_role("link", name="Status").click()
+    expect(page.locator("#status")).to_contain_text(ALL_IS_WELL)
+
+
+def test_a_killed_worker_is_named_until_it_is_dismissed(served, page, assert_accessible):
+    page.goto(f"{served.url}/status/")
+    worker = served.workers[0]
+    worker.stop()
+    try:
+        expect(page.locator("#status")).to_contain_text(f"(process {worker.popen.pid}) has stopped")
+        expect(page.locator("#status")).not_to_contain_text(ALL_IS_WELL)
+        assert_accessible(page)
+        page.get_by_role("button", name="Dismiss").click()
+        expect(page.locator("#status")).to_contain_text(ALL_IS_WELL)
+    finally:
+        worker.start()
