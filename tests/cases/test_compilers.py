@@ -63,7 +63,8 @@ def test_a_cell_on_borrowed_ir_says_so_and_is_no_evidence_about_a_front_end(stor
         ("ok", False),
     ]
     assert case.timeline == "fixed after 16, by 19"
-    assert "No clang of its own" in client.get(case.get_absolute_url()).content.decode()
+    page = client.get(case.get_absolute_url()).content.decode()
+    assert "No clang of its own" in page and page.count("\N{DAGGER}</a>") == 1
     assert "given the IR of clang 22" in handover.markdown_report(case).text
     comparison = regressions.compare(toolchains.named("opt-16"), toolchains.named("opt-17"))
     assert [each.change for each in comparison.differences] == ["no-evidence"]

@@ -77,6 +77,8 @@ def cell(run: Run | None) -> SafeString:
     if run.group and run.outcome == Outcome.OK:
         text, title = f"{text} {run.group}", f"its program has behaviour {run.group}; {title}".removesuffix("; ")
         classes = classes.replace("good", "warn") if run.case.trend == Trend.CHANGED else classes
+    if run.is_borrowed:
+        text, title = text + "\N{DAGGER}", f"{title} (no clang: on the IR of clang {run.compiled_by})".strip()
     if run.is_outdated:
         text, title = text + "*", f"{title} (judged by an older corotriage)".strip()
     return format_html(
