@@ -16,7 +16,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 # A test is quick unless it asks for one of these fixtures, or lies in one of these places.
 SLOW_FIXTURES = {"store", "transactional_db", "machine", "postgresql", "redis_server", "playwright", "served"}
 SLOW_PLACES = (
-    *("cli", "generate", "reduce", "report", "running", "sandbox", "site", "toolchains"),
+    *("cli", "costs/test_measuring.py", "generate", "reduce", "report", "running", "sandbox", "site", "toolchains"),
     *("intake/test_cpp.py", "oracle/test_causes.py"),
 )
 

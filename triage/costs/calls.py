@@ -10,7 +10,7 @@ from triage.outputs.names import coroutine_of
 from triage.outputs.symbols import demangle
 
 from .log import Log
-from .records import Calls, Place
+from .records import Calls, Place, shortened
 from .terms import Sources
 
 _CALL = re.compile(rf"(@{NAME})\(.*(?:\n          to label .*)?")
@@ -44,7 +44,7 @@ def calls_of(coroutines: Collection[str], sources: Sources, output: Module, log:
         coroutine, caller = pair
         place = sources.place_in(callers[caller].header_source) if caller in callers else Place()
         found[coroutine].append(
-            Calls(demangle(caller), place, tuple(sites.get(pair, ())), elisions[pair], allocations[pair])
+            Calls(shortened(demangle(caller)), place, tuple(sites.get(pair, ())), elisions[pair], allocations[pair])
         )
     return found
 

@@ -36,7 +36,8 @@ def for_the_passes(module: str) -> tuple[str, ...]:
     if not names or sum(map(len, names)) + 30 * len(names) > MOST_NAMED:
         return (REMARKS,)
     chosen = (f"-filter-print-funcs={name}" for name in names if len(name) < MOST_NAMED // 10)
-    return REMARKS, "-print-before=coro-split", "-print-after=coro-split", "-filter-print-funcs=-", *chosen
+    # The filter applies to the output too, unless it has the star. That adds nothing to the dumps.
+    return REMARKS, "-print-before=coro-split", "-print-after=coro-split", "-filter-print-funcs=*", *chosen
 
 
 def without_ours(stderr: str) -> str:

@@ -14,7 +14,7 @@ from . import fields, frames, records, resuming
 from .bodies import Body
 from .calls import calls_of
 from .log import Log
-from .records import Cost, Place, quoted
+from .records import Cost, Place, quoted, shortened
 from .terms import Sources, Terms
 
 
@@ -50,7 +50,7 @@ def measure(emitted: str, finished: str, printed: str, files: dict[str, str]) ->
         cost = Cost(
             key=_key(symbol, terms.place, files),
             symbol=symbol,
-            name=demangle(symbol),
+            name=shortened(demangle(symbol)),
             place=terms.place,
             frame_size=size,
             slots=slots,

@@ -7,11 +7,17 @@ import msgspec
 
 LONGEST_QUOTED = 120
 _INLINE_NAMESPACE = re.compile(r"(?<=std::)__\w+::")
+_STRING = re.compile(r"std::basic_(string|string_view)<char, std::char_traits<char>(?:, std::allocator<char>)? ?>")
+
+
+def shortened(name: str) -> str:
+    """The standard library's names as its users write them."""
+    return _STRING.sub(r"std::\1", _INLINE_NAMESPACE.sub("", name).replace("[abi:cxx11]", ""))
 
 
 def quoted(words: object) -> str:
     """In every sentence about costs, backticks stand around the user's own words, and nowhere else."""
-    text = _INLINE_NAMESPACE.sub("", str(words)).replace("`", "'")
+    text = shortened(str(words)).replace("`", "'")
     return f"`{text}`" if len(text) <= LONGEST_QUOTED else f"`{text[: LONGEST_QUOTED - 1]}…`"
 
 

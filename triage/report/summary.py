@@ -35,10 +35,7 @@ def render(
     blocks = [f"### Coroutines from {base} to {candidate}", f"**{verdict}**"]
     blocks.append("\n".join(f"- {words(line)}" for line in totals))
     if faults:
-        rows = [
-            [each.change, quoted(each.case), each.before, each.after, words(textwrap.shorten(each.message, 160))]
-            for each in faults
-        ]
+        rows = [[each.change, quoted(each.case), each.before, each.after, _gist(each.message)] for each in faults]
         blocks += ["#### Faults", _table(["Change", "Case", base, candidate, "Details"], rows)]
     if worse := [each for each in costs if each.change.kind.is_worse]:
         blocks += ["#### Costs", _costs(worse)]
@@ -72,3 +69,7 @@ def _cell(text: str) -> str:
         return text
     cut = text[:LONGEST_CELL].rstrip("\\`")
     return f"{cut}…{'`' * (cut.count('`') % 2)}"
+
+
+def _gist(message: str) -> str:
+    return words(textwrap.shorten(message.replace("`", "'"), 160))

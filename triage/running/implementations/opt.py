@@ -46,7 +46,8 @@ class Opt(Driver):
     def run(self, text: str, passes: str) -> Result:
         if self.is_watched:
             watched = self.invoke(text, "-S", f"-passes={passes}", *costs_log.for_the_passes(text))
-            if watched.succeeded:  # a failure is judged without our additions
+            # A failure is judged without our additions. So is an output that they have cut down to some functions.
+            if watched.succeeded and watched.stdout.startswith("; ModuleID"):
                 stderr = costs_log.without_ours(watched.stderr)
                 return replace(self._succeeded(watched), seconds=watched.seconds, stderr=stderr, log=watched.stderr)
         finished = self.invoke(text, "-S", f"-passes={passes}")

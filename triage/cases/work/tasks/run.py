@@ -23,7 +23,7 @@ from triage.toolchains.implementations import Implementation
 
 from . import performs
 
-MODULES = ("emitted", "input", "captured", "output")
+MODULES = ("emitted", "input", "captured", "output", "costs")
 
 
 def _doable(capabilities: Capabilities) -> QuerySet[Run]:
@@ -62,6 +62,7 @@ def _job(run: Run, implementation: Implementation, capabilities: Capabilities) -
         capabilities.reference,
         case.source_to_run(),
         generates_code=run.wants_oracle or case.has_unit,
+        wants_costs=True,
     )
 
 
@@ -77,11 +78,12 @@ def _follow_up(run: Run, job: runner.Job, capabilities: Capabilities) -> None:
         result = dataclasses.replace(result, pairs=(Pair(whole.before.text, whole.after.text),))
         _save(run, placing.placed(job, result), capabilities, is_follow_up=True)
     else:
-        evidence, replaced = Blob.of(_evidence(result)), run.evidence_id
+        evidence, costs = Blob.of(_evidence(result)), Blob.of(result.costs) if result.costs else None
+        replaced = run.evidence_id, run.costs_id
         with transaction.atomic():
-            Blob.store([evidence])
-            queue.finish(run, evidence_id=evidence.digest, seconds=result.seconds)
-            deletion.collect_blobs(filter(None, [replaced]))
+            Blob.store([evidence, costs])
+            queue.finish(run, evidence_id=evidence.digest, costs_id=costs and costs.digest, seconds=result.seconds)
+            deletion.collect_blobs(filter(None, replaced))
 
 
 def _holds_up_others(run: Run, capabilities: Capabilities) -> bool:
@@ -159,5 +161,7 @@ def _save(
 
 def _evidence(result: Result) -> str:
     """What `Run.details` reads back. Leaving out what has a column lets runs that went alike share one blob."""
-    rest = dataclasses.replace(result, input="", output="", captured="", emitted="", original="", pairs=(), seconds=0.0)
+    rest = dataclasses.replace(
+        result, input="", output="", captured="", emitted="", log="", costs="", original="", pairs=(), seconds=0.0
+    )
     return msgspec.json.encode(storable(msgspec.to_builtins(rest))).decode()
