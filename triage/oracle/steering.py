@@ -21,9 +21,10 @@ from splitter.ir.values import Argument, ByteString, Constant, Global, Value
 
 from .behaviour.unbuilt import DestructorWatch
 from .interpreter import floats
-from .interpreter.code import Code, Segment
+from .interpreter.code import SCRATCH, Code, Segment
 from .interpreter.data import Datum, Registers, ones, signed
 from .interpreter.program import Program
+from .interpreter.snippets import Snippet, described
 from .reachability import returned_constant
 from .world.outside import Choice, Draw
 from .world.trace import Comparison, Outcome, Trace
@@ -57,6 +58,10 @@ class WatchingMachine(DestructorWatch):
 
     trace: Trace | None = None
 
+    @property
+    def fuses(self) -> bool:
+        return self.trace is None and super().fuses
+
     def compile(self, code: Code, segment: Segment, block: Block, position: int) -> None:
         super().compile(code, segment, block, position)
         watched = [(source, _decider(source)) for source in segment.sources if source]
@@ -73,7 +78,7 @@ class WatchingMachine(DestructorWatch):
                     trace.comparisons[outcome] = Comparison(code.function, values, len(trace.outside.draws))
 
         if slots:
-            segment.steps += (watch,)
+            segment.steps += (described(watch, Snippet("", SCRATCH, (), {})),)  # fused code is not watched
             segment.sources.insert(-1, None)
 
 

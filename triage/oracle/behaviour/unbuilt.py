@@ -5,7 +5,7 @@ That is a fault of the front end even where the destructor touches no member, so
 
 import re
 
-from ..interpreter.code import Segment, Site
+from ..interpreter.code import Code, Segment, Site
 from ..interpreter.data import Datum
 from ..interpreter.machine import Machine
 from ..interpreter.memory import Allocation, State
@@ -18,6 +18,9 @@ class DestructorWatch(Machine):
     def destroying_unbuilt(self, local: Allocation) -> None:
         if coroutine := self.stack[-1].coroutine:
             coroutine.has_destroyed_unbuilt = True
+
+    def may_inline(self, caller: Code, ref: str) -> bool:
+        return not (caller.is_coroutine and DESTRUCTOR.search(ref))
 
     def _resolve(self, ref: str) -> Callee:
         callee = super()._resolve(ref)

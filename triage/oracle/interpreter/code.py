@@ -22,8 +22,10 @@ from splitter.ir.values import Constant, Global, Value
 from .data import POISON, UNDEF, Datum, Registers
 from .halts import NotModelled
 from .program import has_coroutine_body
+from .snippets import Jump, described
 
 if TYPE_CHECKING:
+    from .fusing import Fused
     from .processor import Processor
 
 Step: TypeAlias = Callable[[Registers], None]
@@ -36,13 +38,16 @@ SCRATCH = 0
 class Segment:
     """`sources` has the instruction of each step, and then that of the exit."""
 
-    __slots__ = ("cost", "leave", "sources", "steps")
+    __slots__ = ("cost", "fused", "heat", "leave", "sources", "steps")
 
     def __init__(self, leave: Leave, source: Instruction | None = None, steps: tuple[Step, ...] = ()) -> None:
         self.steps = steps
         self.leave = leave
         self.sources = [source] * (len(steps) + 1)
         self.cost = 1
+        #: How often it has run step by step, and what stands in for it once that is often enough.
+        self.heat = 0
+        self.fused: Fused | None = None
 
 
 class Site:
@@ -100,6 +105,9 @@ class Code:
             for argument in function.header.arguments
             if (copied := attribute_argument(argument.attributes, "byval"))
         ]
+        is_plain = not (self.is_coroutine or self.piece or self.byval or "..." in function.header.type.text)
+        if is_plain and not processor.is_pedantic:
+            processor.plain_functions[function.ref] = self
 
     @cached_property
     def is_nounwind(self) -> bool:
@@ -199,7 +207,7 @@ class Code:
                 registers[slot] = value
             return start
 
-        return Segment(set_phis, target.instructions[0])
+        return Segment(described(set_phis, Jump(start, moves)), target.instructions[0])
 
     def values(self, operands: list[Value]) -> Callable[[Registers], list[Datum]]:
         slots = [self.slot(operand) for operand in operands]

@@ -8,10 +8,11 @@ from splitter.ir.errors import IRError
 from splitter.ir.instructions import CALLS, Block, Instruction
 
 from . import control, coroutines, intrinsics, parameters, unwinding, volatile
-from .code import Code, Leave, Segment, Step
+from .code import SCRATCH, Code, Leave, Segment, Step
 from .data import Registers
 from .halts import NotModelled
 from .promises import pedantic, values
+from .snippets import step_of
 from .steps import STEPS
 
 #: In steps, so that a budget bounds the time whatever the code does. Others cost one.
@@ -26,7 +27,7 @@ def compile_segment(code: Code, segment: Segment, block: Block, position: int) -
     sources: list[Instruction | None] = []
     if code.is_coroutine:
         reached = code.processor.reached
-        steps.append(lambda registers: reached.setdefault(block))
+        steps.append(step_of("{reached}[{block}] = None", SCRATCH, (), reached=reached, block=block))
         sources.append(None)
     if code.thread_locals:
         steps.append(_finding_thread_locals(code))

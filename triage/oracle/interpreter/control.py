@@ -12,6 +12,7 @@ from .data import Datum, Registers, known
 from .halts import Kind, UndefinedBehaviour
 from .processor import Callee, Processor, wrong_convention
 from .promises import values
+from .snippets import Branch, Call, Jump, Return, described
 
 _BY_NUMBER = {"cc0": "", "cc8": "fastcc", "cc9": "coldcc", "cc10": "ghccc"}
 
@@ -20,9 +21,9 @@ def _branch(code: Code, branch: Instruction) -> Leave:
     targets = [code.edge(branch.block, block) for block in branch.successors]
     taken, other = targets[0], targets[-1]
     if len(targets) == 1:
-        return lambda registers: taken
+        return described(lambda registers: taken, Jump(taken))
     condition = code.slot(branch.condition)
-    return lambda registers: taken if registers[condition] else other
+    return described(lambda registers: taken if registers[condition] else other, Branch(condition, taken, other))
 
 
 def _switch(code: Code, switch: Instruction) -> Leave:
@@ -52,11 +53,11 @@ def _indirect_branch(code: Code, branch: Instruction) -> Leave:
 def _return(code: Code, ret: Instruction) -> Leave:
     leave = code.processor.leave
     if not ret.operands:
-        return lambda registers: leave(None)
+        return described(lambda registers: leave(None), Return(None))
     result = code.slot(ret.value)
     if check := values.on_result(code):
         return lambda registers: leave(check(registers[result]))
-    return lambda registers: leave(registers[result])
+    return described(lambda registers: leave(registers[result]), Return(result))
 
 
 def _unreachable(code: Code, instruction: Instruction) -> Leave:
@@ -99,7 +100,10 @@ def call(code: Code, instruction: Instruction) -> Leave:
             arguments[position] = check(arguments[position])
         return processor.tail_call(target, site, arguments) if is_tail else target(site, arguments)
 
-    return leave
+    if direct is None or is_tail or checks:
+        return leave
+    is_fitting = direct is processor.callee_named(callee.ref)
+    return described(leave, Call(callee.ref, site, slots)) if is_fitting else leave
 
 
 def _minding_convention(processor: Processor, name: str | None, site: Site, target: Callee) -> Callee:

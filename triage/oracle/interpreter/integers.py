@@ -10,11 +10,14 @@ from typing import NamedTuple
 
 from .data import POISON, UNDEF, Datum, from_parts, known, ones, parts, signed
 from .halts import Kind, UndefinedBehaviour
+from .snippets import function_of
 
 
 class Operation(NamedTuple):
     exact: Callable[..., Datum]
     on_undefined: Callable[..., Datum]
+    #: `exact` as an expression, if it was made from one.
+    formula: str = ""
 
     def apply(self, *operands: Datum) -> Datum:
         try:
@@ -23,25 +26,38 @@ class Operation(NamedTuple):
             return self.on_undefined(*operands)
 
 
+def written(formula: str, count: int, on_undefined: Callable[..., Datum]) -> Operation:
+    return Operation(function_of(formula, count), on_undefined, formula)
+
+
+def spread(*operands: Datum) -> Datum:
+    return POISON if POISON in operands else UNDEF
+
+
+def signed_formula(operand: str, bits: int) -> str:
+    half = 1 << (bits - 1)
+    return f"(({operand} ^ {half:#x}) - {half:#x})"
+
+
 def spreading(exact: Callable[..., Datum]) -> Operation:
     """An operation of whose result nothing is known once a bit of an operand is not."""
-    return Operation(exact, lambda *operands: POISON if POISON in operands else UNDEF)
+    return Operation(exact, spread)
 
 
-_WRAPPING = {"add": operator.add, "sub": operator.sub, "mul": operator.mul}
+_SYMBOLS = {"add": "+", "sub": "-", "mul": "*", "and": "&", "or": "|", "xor": "^"}
+_SYMBOLS |= {"lt": "<", "le": "<=", "gt": ">", "ge": ">="}
 
 
 def _wrapping(opcode: str, bits: int, flags: frozenset[str]) -> Operation:
-    compute, full, half = _WRAPPING[opcode], ones(bits), 1 << (bits - 1)
-    no_signed_wrap, no_unsigned_wrap = "nsw" in flags, "nuw" in flags
-
-    def exact(left: int, right: int) -> Datum:
-        result = compute(left, right)
-        if no_unsigned_wrap and not 0 <= result <= full:
-            return POISON
-        if no_signed_wrap and not -half <= compute((left ^ half) - half, (right ^ half) - half) < half:
-            return POISON
-        return result & full
+    full, half, symbol = ones(bits), 1 << (bits - 1), _SYMBOLS[opcode]
+    plain = f"{{0}} {symbol} {{1}}"
+    compute, promises = function_of(plain, 2), []
+    if "nuw" in flags:
+        promises.append(f"0 <= (whole := {plain}) <= {full:#x}")
+    if "nsw" in flags:
+        whole = f"{signed_formula('{0}', bits)} {symbol} {signed_formula('{1}', bits)}"
+        promises.append(f"-{half:#x} <= (whole := {whole}) < {half:#x}")
+    formula = f"whole & {full:#x} if {' and '.join(promises)} else POISON" if promises else f"({plain}) & {full:#x}"
 
     def on_undefined(left: Datum, right: Datum) -> Datum:
         if left is POISON or right is POISON:
@@ -50,14 +66,12 @@ def _wrapping(opcode: str, bits: int, flags: frozenset[str]) -> Operation:
         unknown = left_unknown | right_unknown
         return from_parts(compute(left, right), unknown | -unknown, full)  # a carry only travels upwards
 
-    return Operation(exact, on_undefined)
+    return written(formula, 2, on_undefined)
 
 
 def _bitwise(opcode: str, bits: int, flags: frozenset[str]) -> Operation:
-    compute = {"and": operator.and_, "or": operator.or_, "xor": operator.xor}[opcode]
-
-    def disjoint(left: int, right: int) -> Datum:
-        return POISON if left & right else left | right
+    plain = f"{{0}} {_SYMBOLS[opcode]} {{1}}"
+    compute = function_of(plain, 2)
 
     def on_undefined(left: Datum, right: Datum) -> Datum:
         if left is POISON or right is POISON:
@@ -70,22 +84,21 @@ def _bitwise(opcode: str, bits: int, flags: frozenset[str]) -> Operation:
             unknown &= ~(left | right)
         return from_parts(compute(left, right), unknown, ones(bits))
 
-    return Operation(disjoint if "disjoint" in flags else compute, on_undefined)
+    return written(f"POISON if {{0}} & {{1}} else {plain}" if "disjoint" in flags else plain, 2, on_undefined)
 
 
 def _shift(opcode: str, bits: int, flags: frozenset[str]) -> Operation:
     full = ones(bits)
 
-    def move(value: int, count: int) -> int:
-        if opcode == "shl":
-            return (value << count) & full
-        return (signed(value, bits) if opcode == "ashr" else value) >> count & full
+    shifted = signed_formula("{0}", bits) if opcode == "ashr" else "{0}"
+    plain = f"({shifted} {'<<' if opcode == 'shl' else '>>'} {{1}}) & {full:#x}"
+    move = function_of(plain, 2)
 
     def exact(value: int, count: int) -> Datum:
         if count >= bits:
             return POISON
         result = move(value, count)
-        if flags and (
+        if (
             ("exact" in flags and value & ones(count))
             or ("nuw" in flags and result >> count != value)
             or ("nsw" in flags and signed(result, bits) >> count != signed(value, bits))
@@ -98,7 +111,9 @@ def _shift(opcode: str, bits: int, flags: frozenset[str]) -> Operation:
             return POISON
         return from_parts(move(value.bits, count), move(value.unknown & full, count), full)
 
-    return Operation(exact, on_undefined)
+    return (
+        Operation(exact, on_undefined) if flags else written(f"{plain} if {{1}} < {bits} else POISON", 2, on_undefined)
+    )
 
 
 def _division(opcode: str, bits: int, flags: frozenset[str]) -> Operation:
@@ -139,11 +154,13 @@ def comparison(predicate: str, bits: int, same_sign: bool = False) -> Operation:
     full = ones(bits)
     flip = 1 << (bits - 1) if predicate[0] == "s" else 0  # turns the signed order into the unsigned
 
-    def exact(left: int, right: int) -> int:
-        return 1 if holds(left ^ flip, right ^ flip) else 0
-
-    def of_one_sign(left: int, right: int) -> Datum:
-        return POISON if (left ^ right) >> (bits - 1) else exact(left, right)
+    if predicate in ("eq", "ne"):  # `==` would take an undefined operand
+        formula = f"{int(predicate == 'ne')} if {{0}} ^ {{1}} else {int(predicate == 'eq')}"
+    else:
+        left, right = (f"{operand} ^ {flip:#x}" if flip else operand for operand in ("{0}", "{1}"))
+        formula = f"1 if {left} {_SYMBOLS[predicate[-2:]]} {right} else 0"
+    if same_sign:
+        formula = f"POISON if ({{0}} ^ {{1}}) >> {bits - 1} else {formula}"
 
     def extremes(value: Datum) -> tuple[int, int]:
         defined, unknown = parts(value)
@@ -159,16 +176,15 @@ def comparison(predicate: str, bits: int, same_sign: bool = False) -> Operation:
         answers = {holds(one, other) for one in extremes(left) for other in extremes(right)}
         return int(answers.pop()) if len(answers) == 1 else UNDEF
 
-    return Operation(of_one_sign if same_sign else exact, on_undefined)
+    return written(formula, 2, on_undefined)
 
 
 @lru_cache(maxsize=512)
 def resize(source: int, target: int, keeps_sign: bool = False, flags: frozenset[str] = frozenset()) -> Operation:
     """trunc, zext and sext, and the casts between integers and addresses."""
     full = ones(target)
-
-    def convert(value: int) -> int:
-        return (signed(value, source) if keeps_sign else value) & full
+    plain = f"{signed_formula('{0}', source) if keeps_sign else '{0}'} & {full:#x}"
+    convert = function_of(plain, 1)
 
     def checked(value: int) -> Datum:
         result = convert(value)
@@ -185,4 +201,4 @@ def resize(source: int, target: int, keeps_sign: bool = False, flags: frozenset[
             return POISON
         return from_parts(convert(value.bits), convert(value.unknown & ones(source)), full)
 
-    return Operation(checked if flags else convert, on_undefined)
+    return Operation(checked, on_undefined) if flags else written(plain, 1, on_undefined)

@@ -8,10 +8,10 @@ from splitter.ir.types import ArrayType, StructType, Type, VectorType
 from splitter.ir.values import Integer, Value
 
 from . import floats, integers
-from .data import POISON, UNDEF, Datum, members, ones, signed
+from .data import POISON, UNDEF, Datum, members, ones
 from .encoding import join_lanes, split_lanes
 from .halts import NotModelled
-from .integers import Operation, spreading
+from .integers import Operation, signed_formula, spread, written
 
 OPCODES = BINARY_OPERATIONS | CASTS | {"fneg", "icmp", "fcmp"}
 
@@ -39,7 +39,10 @@ def lane_by_lane(operation: Operation, type_: Type) -> Operation:
     def on_lanes(*operands: Datum) -> Datum:
         return tuple(map(operation.apply, *[members(operand, count) for operand in operands]))
 
-    return Operation(on_lanes, on_lanes)
+    def on_defined_lanes(*operands: Datum) -> Datum:
+        return tuple(map(operation.exact, *operands))
+
+    return Operation(on_defined_lanes, on_lanes)
 
 
 def operation_for(
@@ -107,12 +110,9 @@ def address_arithmetic(
 
 def address_operation(layout: DataLayout, result: Type, offset: int, varying: list[tuple[Value, int]]) -> Operation:
     """Takes the base, and then the indices that vary."""
-    full = ones(layout.bits(scalar(result)))
-    terms = [(layout.bits(scalar(index.type)), stride) for index, stride in varying]
-
-    def exact(address: int, *indices: int) -> int:
-        for index, (bits, stride) in zip(indices, terms, strict=True):
-            address += signed(index, bits) * stride
-        return (address + offset) & full
-
-    return lane_by_lane(spreading(exact), result)
+    terms = [
+        f"{signed_formula(f'{{{position}}}', layout.bits(scalar(index.type)))} * {stride}"
+        for position, (index, stride) in enumerate(varying, 1)
+    ]
+    formula = f"({' + '.join(['{0}', *terms])} + {offset}) & {ones(layout.bits(scalar(result))):#x}"
+    return lane_by_lane(written(formula, 1 + len(varying), spread), result)

@@ -21,6 +21,7 @@ from .addresses import PAGE_BITS, Placement
 from .code import SCRATCH, Code, Segment, Site
 from .data import POISON, Datum, Registers, known
 from .freedoms import PEDANTIC, Freedoms, Leeway
+from .fusing import HOT, Fused, fuse
 from .halts import Doubt, Halt, Kind, NotModelled, OutOfSteps, UndefinedBehaviour
 from .memory import Allocation, Memory, State, Storage
 from .program import Program
@@ -110,6 +111,8 @@ class Processor:
         self.entry_points: dict[int, Callee] = {}
         #: Is told now and then how many steps a long run has taken.
         self.on_progress: Callable[[int], None] = lambda steps: None
+        #: By name, the compiled functions whose calls need nothing but registers and an activation.
+        self.plain_functions: dict[str, Code] = {}
         self._owners: dict[Block, str] = {}
         self._escape = Segment(lambda registers: None)
         self._no_site = Site(None, None, SCRATCH, None, None)
@@ -153,6 +156,10 @@ class Processor:
     def callee_at(self, address: Datum) -> Callee:
         raise NotImplementedError
 
+    def may_inline(self, caller: Code, ref: str) -> bool:
+        """Whether fused code may enter the function without going through its callee."""
+        return True
+
     # Running
 
     def switch_to(self, number: int) -> None:
@@ -161,6 +168,11 @@ class Processor:
             self.threads[number] = Thread(number)
         self.thread = self.threads[number]
         self.stack = self.thread.stack
+
+    @property
+    def fuses(self) -> bool:
+        """Whether hot segments are fused. A machine that has to see every step says no."""
+        return not self.is_pedantic
 
     @property
     def identity(self) -> int:
@@ -186,13 +198,22 @@ class Processor:
 
     def _run_from(self, segment: Segment) -> Segment:
         """Returns the last one."""
-        step = None
+        step = fused = None
+        stack, fuses = self.stack, self.fuses
         try:
             while True:
-                self.steps_left -= segment.cost
                 if self.steps_left < 0:
                     self._ask_for_steps()
-                registers = self.stack[-1].registers
+                if fuses and (fused := segment.fused):
+                    segment = fused.run(stack[-1].registers)
+                    fused = None
+                    continue
+                self.steps_left -= segment.cost
+                activation = stack[-1]
+                segment.heat += fuses
+                if segment.heat == HOT and fuses and activation.code:
+                    segment.fused = fuse(self, activation.code, segment)
+                registers = activation.registers
                 for step in segment.steps:
                     step(registers)
                 step = None
@@ -201,7 +222,18 @@ class Processor:
                     return segment
                 segment = following
         except (Halt, IRError, *_ILL_FORMED) as error:
+            if fused:
+                raise self._located(error, self._step_out_of(fused, error)) from error.__cause__
             raise self._located(error, segment.sources[segment.steps.index(step) if step else -1]) from error.__cause__
+
+    def _step_out_of(self, fused: Fused, error: Exception) -> Instruction | None:
+        """Puts on the stack the calls that it was in when it raised, and returns its instruction."""
+        inside = error.__traceback__.tb_next if error.__traceback__ else None
+        place = fused.places[inside.tb_lineno] if inside else None
+        for site, code in place.calls if place else ():
+            self.stack[-1].site = site
+            self.push(code, code.template[:])
+        return place.instruction if place else None
 
     def _ask_for_steps(self) -> None:
         """A run gets its steps again for as long as it keeps reaching new parts of its coroutines."""

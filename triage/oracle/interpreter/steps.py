@@ -3,6 +3,8 @@
 import operator
 import struct
 from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 from splitter.ir.instructions import Instruction
 from splitter.ir.types import FloatType, IntType, PointerType, Type, VectorType, member_type
@@ -10,60 +12,68 @@ from splitter.ir.values import Global, Integer, Value
 
 from . import floats, integers, operations
 from .addresses import PAGE_BITS
-from .code import Code, Step
+from .code import SCRATCH, Code, Step
 from .data import POISON, Datum, Registers, known, members, ones, parts
+from .encoding import byte_order
 from .float_freedoms import FAST_MATH, with_freedoms
 from .freedoms import UNDEFINED_BITS
 from .halts import NotModelled
 from .integers import Operation, spreading
-from .memory import State
+from .memory import Memory, State
 from .operations import count_of, scalar
+from .snippets import MOVE, operands_text, step_of
 
-_PACKERS = {
-    (order, size): struct.Struct(order + code)
-    for order in "<>"
-    for size, code in zip((1, 2, 4, 8), "BHIQ", strict=True)
-}
+_LANE_CODES = {8: "B", 16: "H", 32: "I", 64: "Q"}
+#: Intrinsics that are known not to look at the stack.
+_WITHOUT_ACTIVATION = ("memcpy", "memmove", "memset", "coro.done", "coro.promise", "coro.subfn.", "vector.", "assume")
+
+#: The quick ways of a load and a store, whose address is `{0}`. Anything unusual is left to `{slowly}`.
+_LOAD = """\
+try:
+    allocation = {pages}[{0} >> {page_bits}]
+    offset = {0} - allocation.base
+    is_usual = 0 <= offset <= allocation.limit - {size} and allocation.mask.startswith({defined}, offset)
+except (KeyError, TypeError):
+    is_usual = False
+{out} = READ if is_usual and not {0} % {align} else {slowly}({0})
+"""
+_STORE = """\
+try:
+    allocation = {pages}[{0} >> {page_bits}]
+    offset = {0} - allocation.base
+    if is_usual := 0 <= offset <= allocation.write_limit - {size} and not {0} % {align}:
+        WRITE
+        {define}(allocation.mask, offset)
+except (KeyError, TypeError, AttributeError, OverflowError, PackingError):
+    is_usual = False
+if not is_usual:
+    {slowly}({0}, {1})
+"""
 
 
 def computing(code: Code, instruction: Instruction, operation: Operation, operands: Sequence[Value]) -> Step:
-    exact, on_undefined = operation
-    result, slots = code.result(instruction), [code.slot(operand) for operand in operands]
-    first, second = slots[0], slots[-1]
+    slots = [code.slot(operand) for operand in operands]
+    text = _computing_text(operation.formula, len(slots))
+    return step_of(text, code.result(instruction), slots, exact=operation.exact, slowly=operation.on_undefined)
 
-    def unary(registers: Registers) -> None:
-        try:
-            registers[result] = exact(registers[first])
-        except TypeError:
-            registers[result] = on_undefined(registers[first])
 
-    def binary(registers: Registers) -> None:
-        try:
-            registers[result] = exact(registers[first], registers[second])
-        except TypeError:
-            registers[result] = on_undefined(registers[first], registers[second])
-
-    def general(registers: Registers) -> None:
-        registers[result] = operation.apply(*[registers[slot] for slot in slots])
-
-    return unary if len(slots) == 1 else binary if len(slots) == 2 else general
+@lru_cache(maxsize=2048)
+def _computing_text(formula: str, count: int) -> str:
+    listed = operands_text(count)
+    exact = formula or f"{{exact}}({listed})"
+    return f"try:\n    {{out}} = {exact}\nexcept TypeError:\n    {{out}} = {{slowly}}({listed})"
 
 
 def calling(code: Code, instruction: Instruction, compute: Callable[..., Datum], operands: Sequence[Value]) -> Step:
     """`compute` takes undefined operands too."""
-    result, slots = code.result(instruction), [code.slot(operand) for operand in operands]
-
-    def step(registers: Registers) -> None:
-        registers[result] = compute(*[registers[slot] for slot in slots])
-
-    return step
+    slots, intrinsic = [code.slot(operand) for operand in operands], instruction.intrinsic
+    needs_activation = bool(intrinsic) and not intrinsic.startswith(_WITHOUT_ACTIVATION)
+    text = f"{{out}} = {{compute}}({operands_text(len(slots))})"
+    return step_of(text, code.result(instruction), slots, needs_activation, compute=compute)
 
 
 def moving(target: int, source: int) -> Step:
-    def step(registers: Registers) -> None:
-        registers[target] = registers[source]
-
-    return step
+    return step_of(MOVE, target, (source,))
 
 
 def _arithmetic(code: Code, instruction: Instruction) -> Step:
@@ -77,7 +87,9 @@ def _arithmetic(code: Code, instruction: Instruction) -> Step:
 
 
 def _select(code: Code, instruction: Instruction) -> Step:
-    select = operations.lane_by_lane(Operation(operations.select, operations.select), instruction.condition.type).exact
+    select: Callable[..., Datum] = operations.select
+    if isinstance(instruction.condition.type, VectorType):
+        select = operations.lane_by_lane(Operation(select, select), instruction.condition.type).apply
     if instruction.form.flags.isdisjoint(FAST_MATH):
         return calling(code, instruction, select, instruction.operands)
     keep = with_freedoms(code, instruction, spreading(operator.pos), scalar(instruction.type))
@@ -112,18 +124,12 @@ def _compared_with(code: Code) -> list[int]:
 def _getelementptr(code: Code, instruction: Instruction) -> Step:
     layout, base, indices = code.processor.layout, instruction.pointer, instruction.indices
     offset, varying = operations.address_arithmetic(layout, instruction.form.element_type, indices)
-    if varying or isinstance(instruction.type, VectorType):
-        operation = operations.address_operation(layout, instruction.type, offset, varying)
-        return computing(code, instruction, operation, [base, *[index for index, _ in varying]])
-    result, source, full = code.result(instruction), code.slot(base), ones(layout.bits(instruction.type))
-
-    def step(registers: Registers) -> None:
-        try:
-            registers[result] = (registers[source] + offset) & full
-        except TypeError:
-            registers[result] = POISON
-
-    return step
+    if not varying and not isinstance(instruction.type, VectorType):
+        text = "try:\n    {out} = ({0} + {offset}) & {full}\nexcept TypeError:\n    {out} = POISON"
+        full = ones(layout.bits(instruction.type))
+        return step_of(text, code.result(instruction), (code.slot(base),), offset=offset, full=full)
+    operation = operations.address_operation(layout, instruction.type, offset, varying)
+    return computing(code, instruction, operation, [base, *[index for index, _ in varying]])
 
 
 def _alloca(code: Code, alloca: Instruction) -> Step | None:
@@ -145,11 +151,39 @@ def _alloca(code: Code, alloca: Instruction) -> Step | None:
     return step
 
 
-def _packer(code: Code, type_: Type) -> struct.Struct | None:
-    layout = code.processor.layout
-    if not isinstance(type_, IntType | PointerType | FloatType):
+class _Access(NamedTuple):
+    """The quick ways for one type, with the constants of each."""
+
+    load: str
+    for_load: dict[str, Any]
+    store: str
+    for_store: dict[str, Any]
+
+
+def _access(memory: Memory, type_: Type) -> _Access | None:
+    if isinstance(scalar(type_), IntType | PointerType | FloatType):
+        count = type_.count if isinstance(type_, VectorType) else 0
+        return _access_for(byte_order(memory.layout), memory.layout.bits(scalar(type_)), count)
+    return None
+
+
+@lru_cache(maxsize=256)
+def _access_for(order: str, bits: int, lanes: int) -> _Access | None:
+    size = (bits + 7) // 8 * max(lanes, 1)
+    shared = {"page_bits": PAGE_BITS, "size": size}
+    for_load: dict[str, Any] = {**shared, "defined": bytes(size)}
+    for_store: dict[str, Any] = {**shared, "define": struct.Struct(f"{size}x").pack_into}
+    if bits in _LANE_CODES:
+        packer = struct.Struct(f"{'>' if order == 'big' else '<'}{max(lanes, 1)}{_LANE_CODES[bits]}")
+        for_load["unpack"], for_store["pack"] = packer.unpack_from, packer.pack_into
+        read = "{unpack}(allocation.data, offset)" + ("" if lanes else "[0]")
+        write = "{pack}(allocation.data, offset, *{1})" if lanes else "{pack}(allocation.data, offset, {1})"
+    elif lanes:
         return None
-    return _PACKERS.get((">" if layout.big_endian else "<", layout.store_size(type_)))
+    else:
+        read = f"int.from_bytes(allocation.data[offset : offset + {size}], '{order}') & {ones(bits):#x}"
+        write = f"allocation.data[offset : offset + {size}] = {{1}}.to_bytes({size}, '{order}')"
+    return _Access(_LOAD.replace("READ", read), for_load, _STORE.replace("WRITE", write), for_store)
 
 
 def _load(code: Code, load: Instruction) -> Step:
@@ -157,7 +191,7 @@ def _load(code: Code, load: Instruction) -> Step:
     if load.pointer in code.promoted:
         return moving(result, source)
     processor, memory, type_ = code.processor, code.processor.memory, load.type
-    align, packer = load.form.align or memory.layout.alignment(type_), _packer(code, type_)
+    align, access = load.form.align or memory.layout.alignment(type_), _access(memory, type_)
 
     def slowly(address: Datum) -> Datum:
         processor.loading = load
@@ -165,23 +199,9 @@ def _load(code: Code, load: Instruction) -> Step:
         processor.loading = None
         return value
 
-    if packer is None:
+    if access is None:
         return calling(code, load, slowly, load.operands)
-    pages, unpack, size, full = memory.pages, packer.unpack_from, packer.size, ones(memory.layout.bits(type_))
-
-    def step(registers: Registers) -> None:
-        address = registers[source]
-        try:
-            allocation = pages[address >> PAGE_BITS]
-            offset = address - allocation.base
-            if 0 <= offset <= allocation.limit - size and not (address % align or unpack(allocation.mask, offset)[0]):
-                registers[result] = unpack(allocation.data, offset)[0] & full
-                return
-        except (KeyError, TypeError):
-            pass
-        registers[result] = slowly(address)
-
-    return step
+    return step_of(access.load, result, (source,), pages=memory.pages, align=align, slowly=slowly, **access.for_load)
 
 
 def _store(code: Code, store: Instruction) -> Step:
@@ -190,32 +210,18 @@ def _store(code: Code, store: Instruction) -> Step:
     if place in code.promoted:
         return moving(target, source)
     processor, memory, type_ = code.processor, code.processor.memory, stored.type
-    align, packer = store.form.align or memory.layout.alignment(type_), _packer(code, type_)
+    align, access = store.form.align or memory.layout.alignment(type_), _access(memory, type_)
     piece = processor.program.piece_of(stored.ref) if type(stored) is Global else None
 
-    def slowly(registers: Registers) -> None:
-        memory.store(registers[target], registers[source], type_, align)
+    def slowly(address: Datum, value: Datum) -> None:
+        memory.store(address, value, type_, align)
         if piece and piece[1] == "resume":
-            processor.note_frame(registers[target])
+            processor.note_frame(address)
 
-    if packer is None or piece:
-        return slowly
-    pages, pack, size = memory.pages, packer.pack_into, packer.size
-
-    def step(registers: Registers) -> None:
-        address = registers[target]
-        try:
-            allocation = pages[address >> PAGE_BITS]
-            offset = address - allocation.base
-            if 0 <= offset <= allocation.write_limit - size and not address % align:
-                pack(allocation.data, offset, registers[source])
-                pack(allocation.mask, offset, 0)
-                return
-        except (KeyError, TypeError, struct.error):
-            pass
-        slowly(registers)
-
-    return step
+    if access is None or piece:
+        return calling(code, store, slowly, [place, stored])
+    slots = (target, source)
+    return step_of(access.store, SCRATCH, slots, pages=memory.pages, align=align, slowly=slowly, **access.for_store)
 
 
 def _updater(name: str, type_: Type, bits: int) -> Callable[[Datum, Datum], Datum]:

@@ -1,0 +1,97 @@
+"""Steps that are written as Python source, so that the one text serves cold code as a closure and hot code pasted in.
+
+In a snippet's text `{0}`, `{1}` … are its operands, `{out}` is its result, and other names in braces are constants.
+Plain names are scratch variables. An exit describes itself with one of the `Way` classes instead.
+"""
+
+from __future__ import annotations
+
+import functools
+import struct
+import textwrap
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar
+
+from .data import POISON, UNDEF
+
+if TYPE_CHECKING:
+    from .code import Segment, Site, Step
+
+Closure = TypeVar("Closure")
+
+#: What any generated source may name.
+NAMES: dict[str, Any] = {"POISON": POISON, "UNDEF": UNDEF, "PackingError": struct.error}
+MOVE = "{out} = {0}"
+
+
+class Snippet(NamedTuple):
+    text: str
+    result: int
+    operands: Sequence[int]
+    constants: dict[str, Any]
+    #: Whether it looks at the stack, and so needs its function's call to be there.
+    needs_activation: bool = False
+
+
+class Jump(NamedTuple):
+    target: Segment
+    #: For the phis: pairs of a slot and the slot that it gets its value from.
+    moves: Sequence[tuple[int, int]] = ()
+
+
+class Branch(NamedTuple):
+    condition: int
+    taken: Segment
+    other: Segment
+
+
+class Call(NamedTuple):
+    callee: str
+    site: Site
+    arguments: Sequence[int]
+
+
+class Return(NamedTuple):
+    result: int | None
+
+
+Way: TypeAlias = Jump | Branch | Call | Return
+
+
+def described(closure: Closure, description: Snippet | Way) -> Closure:
+    vars(closure)["description"] = description
+    return closure
+
+
+def description_of(closure: object) -> Snippet | Way | None:
+    return getattr(closure, "description", None)
+
+
+def step_of(text: str, result: int, operands: Sequence[int], needs_activation: bool = False, **constants: Any) -> Step:
+    step = _step_maker(text, len(operands), tuple(constants))(result, *operands, **constants)
+    return described(step, Snippet(text, result, operands, constants, needs_activation))
+
+
+@functools.lru_cache(maxsize=2048)
+def _step_maker(text: str, count: int, constants: tuple[str, ...]) -> Callable[..., Step]:
+    slots = [f"slot{position}" for position in range(count)]
+    names = {name: name for name in constants}
+    body = text.format(*[f"registers[{slot}]" for slot in slots], out="registers[result]", **names)
+    parameters = ", ".join(["result", *slots, *constants])
+    source = f"def make({parameters}):\n def step(registers):\n{textwrap.indent(body, '  ')}\n return step"
+    scope = dict(NAMES)
+    exec(source, scope)
+    maker: Callable[..., Step] = scope["make"]
+    return maker
+
+
+@functools.lru_cache(maxsize=2048)
+def function_of(formula: str, count: int) -> Callable[..., Any]:
+    """`formula` is an expression in `{0}`, `{1}` … and numbers."""
+    names = [f"operand{position}" for position in range(count)]
+    function: Callable[..., Any] = eval(f"lambda {', '.join(names)}: ({formula.format(*names)})", dict(NAMES))
+    return function
+
+
+def operands_text(count: int) -> str:
+    return ", ".join(f"{{{position}}}" for position in range(count))
