@@ -31,6 +31,11 @@ class Row:
     def programs(self) -> Programs:
         return Programs(self.case, self.runs.values(), self.review)
 
+    @cached_property
+    def oracle_progress(self) -> str:
+        waiting = [run.oracle_id for run in self.runs.values() if run.awaits_oracle]
+        return OracleCheck.progress_in(OracleCheck.objects.filter(pk__in=waiting)) if waiting else ""
+
 
 def rows(cases: Sequence[Case], only: Collection[Implementation] | None = None, *, oracle: bool = True) -> list[Row]:
     """For a page of cases. `done` ignores the rules if there is an `only`, and the oracle if there is to be none."""

@@ -10,6 +10,7 @@ import click
 from triage.report.printable import printable
 
 from ._files import FILE, blaming, name_of, read_both
+from ._terminal import status_line
 
 if TYPE_CHECKING:
     from splitter.ir.module import Module
@@ -30,12 +31,14 @@ def command(as_json: bool, optimised: bool | None, before: Path, after: Path) ->
 
     Both are interpreted; nothing is run natively. Exits 0 for same, 1 for different and 3 for inconclusive.
     """
-    from triage.oracle.judge import STEPS_FOR_MAIN, compare
+    from triage.oracle.judge import compare
+    from triage.sandbox import limits
 
     paths = (before, after)
     original, output = modules = list(map(_module, paths, read_both(*paths)))
     try:
-        verdict = compare(original, output, optimised, STEPS_FOR_MAIN, None)
+        with status_line("Interpreting") as progress:
+            verdict = compare(original, output, optimised, limits.from_environment().oracle_steps, progress)
     except Exception:
         from splitter.cfg.verify import require_valid
 

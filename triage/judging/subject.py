@@ -1,5 +1,6 @@
 """Runs a text on one implementation and asks the oracle about the output, here and now, without the store."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -17,13 +18,16 @@ from triage.toolchains.implementations import Implementation
 from .folding import Judgement, judge
 
 
-def ask_oracle(before: str, after: str, limits: Limits, *, optimised: bool = False) -> oracle.Verdict:
+def ask_oracle(
+    before: str, after: str, limits: Limits, *, optimised: bool = False, progress: Callable[[str], None] | None = None
+) -> oracle.Verdict:
     """In a child. What would stop the oracle again on a second try is no reason to retry: it cannot tell.
 
     `optimised` says whether other than coroutine passes ran between the two.
     """
     try:
-        return children.call(oracle.check, before, after, optimised, limits=limits)
+        steps = limits.steps_for_main
+        return children.call(oracle.check, before, after, optimised, steps, limits=limits, progress=progress)
     except ChildCrash as error:
         return oracle.Verdict("inconclusive", f"a fault of corotriage stopped the oracle: {error}")
     except (ChildError, IRError) as error:

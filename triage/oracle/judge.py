@@ -11,6 +11,7 @@ from typing import NamedTuple
 from splitter.ir.errors import IRError
 from splitter.ir.layout import DataLayout
 from splitter.ir.module import Module
+from triage.sandbox.limits import DEFAULT_LIMITS
 
 from .behaviour import traces
 from .counterexamples import actual_behaviour, different
@@ -25,7 +26,7 @@ from .verdicts import Gap, Verdict
 from .world.trace import Trace
 
 #: Budgets, in instructions of the input. Work is bounded by steps and not by time, so that verdicts repeat.
-STEPS_FOR_MAIN = 12_000_000
+STEPS_FOR_MAIN = DEFAULT_LIMITS.oracle_steps
 _MOST_SCHEDULES, _STEPS_FOR_SCHEDULES = 4, 600_000
 STEPS_FOR_ONE_RUN, _EXTENSIONS_FOR_FIRST_RUN = 50_000, 4
 STEPS_FOR_ALL_RUNS = 300_000
@@ -275,7 +276,9 @@ def trouble_of(trace: Trace) -> Reason:
         sentence = f"The input has undefined behaviour on {entry}: it {trouble.detail}{_at(trouble, 'input')}."
         return Reason(Gap.UNDEFINED_INPUT, sentence)
     if isinstance(trouble, OutOfSteps):
-        advice = "Make its loops shorter" + (", or raise COROTRIAGE_ORACLE_STEPS" if entry == f"{MAIN}()" else "")
+        advice = "Make its loops shorter"
+        if entry == f"{MAIN}()":
+            advice += ", or raise COROTRIAGE_ORACLE_STEPS"
         return Reason(Gap.OUT_OF_STEPS, f"{entry} was stopped after {trace.steps:,} steps. {advice}.")
     if isinstance(trouble, Deadlock):
         return Reason(Gap.DEADLOCK, f"On {entry} the input {trouble.detail}{_at(trouble, 'input')}.")

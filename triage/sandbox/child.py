@@ -80,7 +80,8 @@ def _reply(request: wire.Request) -> bytes:
         function = getattr(importlib.import_module(request.module), request.function)
         types, _ = wire.annotations(function)
         arguments = [msgspec.json.decode(raw, type=kind) for raw, kind in zip(request.arguments, types, strict=False)]
-        return msgspec.json.encode(wire.Returned(msgspec.Raw(msgspec.json.encode(function(*arguments)))))
+        value = function(*arguments, progress=_report) if request.reports else function(*arguments)
+        return msgspec.json.encode(wire.Returned(msgspec.Raw(msgspec.json.encode(value))))
     except IRError as error:
         classes = [f"{kind.__module__}:{kind.__name__}" for kind in type(error).__mro__]
         reply = wire.Rejected(classes, _encodable(error.message), error.line, error.column)
@@ -96,6 +97,10 @@ def _reply(request: wire.Request) -> bytes:
         message = f"{type(error).__name__}: {error}".removesuffix(": ")
         reply = wire.Raised(_encodable(message), _encodable(traceback.format_exc()), tuple(reversed(frames[1:][-50:])))
     return msgspec.json.encode(reply)
+
+
+def _report(progress: str) -> None:
+    os.write(2, wire.PROGRESS + progress.encode() + b"\n")
 
 
 def _give_up(error: Exception) -> NoReturn:

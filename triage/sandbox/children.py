@@ -33,6 +33,7 @@ PACKAGE_ROOT = Path(__file__).resolve().parents[2]
 STALL_SECONDS = 60
 PATIENCE_SECONDS = 0.03  # most calls are over sooner than another child could start
 SPARE_CHILDREN = 3
+LONGEST_PROGRESS = 100
 SURPLUS_SECONDS = 20
 LARGEST_IDLE_CHILD = 80 * MEGABYTE
 
@@ -59,12 +60,17 @@ class Library(NamedTuple):
 
 
 def call(
-    function: Callable[..., T], *arguments: object, limits: Limits | None = None, native: bool | Library = False
+    function: Callable[..., T],
+    *arguments: object,
+    limits: Limits | None = None,
+    native: bool | Library = False,
+    progress: Callable[[str], None] | None = None,
 ) -> T:
     """`function(*arguments)`, in a child. Values travel as JSON, typed by the function's annotations.
 
     Pass `native` if the function uses llvmlite, or name the library that it uses. An IRError comes across as it was
     raised; any other failure of the function raises a ChildError, and a failure of ours InfrastructureError.
+    With `progress`, the function gets a `progress` too, and what it last told that arrives here about once a second.
     """
     if child.is_serving:
         return function(*arguments)
@@ -74,8 +80,9 @@ def call(
     request = wire.Request(
         function.__module__, function.__name__, encoded, bool(native), limits.seconds, library.path if library else ""
     )
+    request.reports = progress is not None
     with _pool.lent(limits, library) as warm:
-        reply = warm.ask(msgspec.json.encode(request), limits)
+        reply = warm.ask(msgspec.json.encode(request), limits, progress)
     if isinstance(reply, ChildError):
         raise reply
     if isinstance(reply, wire.Rejected):
@@ -159,11 +166,13 @@ class WarmChild:
             self.close()
             raise InfrastructureError(f"a Python child did not start: {printed.strip()[-500:]}") from error
 
-    def ask(self, request: bytes, limits: Limits) -> wire.Returned | wire.Rejected | ChildError:
+    def ask(
+        self, request: bytes, limits: Limits, progress: Callable[[str], None] | None
+    ) -> wire.Returned | wire.Rejected | ChildError:
         """Returns the failure of a copy, which leaves this child as good as new, and raises any other."""
         try:
             wire.send(self._stream, request)
-            if not clock.wait_within(limits.seconds, self.process.pid, self._has_answered):
+            if not clock.wait_within(limits.seconds, self.process.pid, lambda tick: self._has_answered(tick, progress)):
                 raise ChildTimeout(limits.time_message)
             reply: wire.Reply = msgspec.json.decode(wire.receive(self._stream, limits.memory), type=wire.Reply)
         except TimeoutError:
@@ -186,10 +195,17 @@ class WarmChild:
             return _cause_of_death(reply.status, printed, limits)
         return reply
 
-    def _has_answered(self, seconds: float) -> bool:
+    def _has_answered(self, seconds: float, progress: Callable[[str], None] | None) -> bool:
         watched = select.poll()
         watched.register(self._socket, select.POLLIN)
-        return bool(watched.poll(1000 * seconds))
+        if watched.poll(1000 * seconds):
+            return True
+        if progress:
+            descriptor = self._printed.fileno()
+            tail = os.pread(descriptor, LONGEST_PROGRESS, max(os.fstat(descriptor).st_size - LONGEST_PROGRESS, 0))
+            if wire.PROGRESS in tail:
+                progress(processes.as_text(tail.rpartition(wire.PROGRESS)[2]).partition("\n")[0])
+        return False
 
     def is_small(self) -> bool:
         """Python seldom gives memory back, so a child that has read a large module is not worth keeping."""

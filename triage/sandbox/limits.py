@@ -17,6 +17,8 @@ ALLOCATION_FAILURE = re.compile(
     re.MULTILINE,
 )
 
+STEPS_PER_SECOND = 200_000
+
 
 @dataclass(frozen=True)
 class Limits:
@@ -27,6 +29,12 @@ class Limits:
     output: int = 512 * MEGABYTE
     file_size: int = DEFAULT_FILE_SIZE
     nesting: int = 200
+    oracle_steps: int = 12_000_000
+
+    @property
+    def steps_for_main(self) -> int:
+        """No more than the oracle can make on both modules within the time limit."""
+        return min(self.oracle_steps, int(self.seconds * STEPS_PER_SECOND))
 
     @property
     def time_message(self) -> str:
@@ -66,6 +74,7 @@ def from_environment() -> Limits:
         output=size("COROTRIAGE_RUN_OUTPUT_MB", DEFAULT_LIMITS.output),
         file_size=file_size_limit(),
         nesting=int(os.environ.get("COROTRIAGE_NESTING") or DEFAULT_LIMITS.nesting),
+        oracle_steps=int(os.environ.get("COROTRIAGE_ORACLE_STEPS") or DEFAULT_LIMITS.oracle_steps),
     )
 
 

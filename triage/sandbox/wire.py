@@ -13,6 +13,8 @@ from typing import Any
 import msgspec
 
 LENGTH = struct.Struct("<Q")
+#: Starts a line of the child's standard error that says how far the call has come.
+PROGRESS = b"progress: "
 
 
 class Request(msgspec.Struct):
@@ -22,6 +24,7 @@ class Request(msgspec.Struct):
     native: bool
     seconds: float
     library: str = ""  # what a native call uses, if not llvmlite
+    reports: bool = False  # whether the function is to get a `progress`
 
 
 class Returned(msgspec.Struct, tag=True):

@@ -24,7 +24,8 @@ def state_of(rows: Sequence[Row], *more: object) -> str:
         for row in rows
     ]
     native = [[(each.done, each.verdict, each.error) for each in row.native.executions] for row in rows]
-    return hashlib.sha256(repr((progress, native, more)).encode()).hexdigest()[:16]
+    oracle = rows[0].oracle_progress if len(rows) == 1 else ""  # only a case's own page shows it
+    return hashlib.sha256(repr((progress, native, oracle, more)).encode()).hexdigest()[:16]
 
 
 def if_unchanged(request: HttpRequest, state: str) -> HttpResponse | None:

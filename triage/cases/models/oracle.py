@@ -7,7 +7,7 @@ import msgspec
 from django.db import models
 
 from .blob import Blob
-from .work import Work
+from .work import State, Work
 
 if TYPE_CHECKING:
     from triage.oracle.verdicts import Counterexample
@@ -26,7 +26,14 @@ class OracleCheck(Work):
     signature = models.TextField(blank=True)  # of a difference
     answer = models.JSONField(null=True, blank=True)  # the oracle's whole Verdict
     position = models.SmallIntegerField(default=0)  # of the pair that the answer is about
+    progress = models.TextField(blank=True)  # how far a long run has come, while it lasts
     seconds = models.FloatField(null=True, blank=True)
+
+    @staticmethod
+    def progress_in(checks: "models.QuerySet[OracleCheck]") -> str:
+        """Of the oldest one that is in a long run."""
+        running = checks.filter(state=State.RUNNING).exclude(progress="").order_by("pk")
+        return running.values_list("progress", flat=True).first() or ""
 
     @property
     def reason(self) -> str:

@@ -122,9 +122,13 @@ def finish(
     def inspections(ids: Sequence[int]) -> QuerySet[Inspection]:
         return Inspection.objects.filter(case__in=ids)
 
+    def asking(finished: int, total: int) -> None:
+        detail = OracleCheck.progress_in(OracleCheck.objects.filter(worker=worker.presence.id))
+        progress(f"Asking the oracle ({detail})" if detail else "Asking the oracle", finished, total)
+
     _complete(worker, takeable_runs, case_ids, partial(progress, "Running"))
     if oracle:
-        _complete(worker, checks, case_ids, partial(progress, "Asking the oracle"))
+        _complete(worker, checks, case_ids, asking)
         _complete(worker, takeable_runs, case_ids, partial(progress, "Placing the miscompiles"))
         _complete(worker, executions, case_ids, partial(progress, "Running the programs"))
         _complete(worker, reviews, case_ids, partial(progress, "Comparing the programs"))

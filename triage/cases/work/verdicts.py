@@ -2,10 +2,11 @@
 
 import hashlib
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import msgspec
+from django.conf import settings
 from django.db import transaction
 
 from triage.cases import buckets, reviews, runs
@@ -20,6 +21,7 @@ from . import doorbell, queue
 
 def _digest(pairs: Sequence[OraclePair]) -> str:
     question = [code.fingerprint("triage.oracle", "triage.judging.folding")]
+    question.append(str(settings.LIMITS.steps_for_main))
     question += (f"{pair.before_id} {pair.after_id} {pair.stage}" for pair in pairs)
     return hashlib.sha256("\n".join(question).encode()).hexdigest()
 
@@ -28,7 +30,9 @@ def is_answered(pairs: Sequence[OraclePair]) -> bool:
     return OracleCheck.objects.filter(digest=_digest(pairs), state=State.DONE).exists()
 
 
-def work_out(pairs: Sequence[OraclePair], limits: Limits) -> dict[str, Any]:
+def work_out(
+    pairs: Sequence[OraclePair], limits: Limits, progress: Callable[[str], None] | None = None
+) -> dict[str, Any]:
     """The fields of the answered check. It takes the oracle's time, so call it outside any transaction."""
     from triage.judging import ask_oracle, fold, is_optimised
 
@@ -40,6 +44,7 @@ def work_out(pairs: Sequence[OraclePair], limits: Limits) -> dict[str, Any]:
             pairs[position].after.text,
             limits,
             optimised=is_optimised(pairs[position].stage),
+            progress=progress,
         ),
     )
     answer = judgement.verdict
@@ -49,6 +54,7 @@ def work_out(pairs: Sequence[OraclePair], limits: Limits) -> dict[str, Any]:
         "message": answer.message,
         "signature": answer.signature,
         "answer": msgspec.to_builtins(answer),
+        "progress": "",
         "position": judgement.position,
         "seconds": time.perf_counter() - started,
     }

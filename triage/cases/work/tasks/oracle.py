@@ -4,6 +4,7 @@ from django.db import transaction
 
 from triage.cases.history.toolchains import Capabilities
 from triage.cases.models import OracleCheck
+from triage.cases.storage.storable import storable
 from triage.cases.work import queue, verdicts
 
 from . import performs
@@ -11,7 +12,10 @@ from . import performs
 
 @performs(OracleCheck)
 def perform(check: OracleCheck, capabilities: Capabilities) -> None:
-    answer = verdicts.work_out(list(check.pairs.all()), capabilities.limits)
+    def show(progress: str) -> None:
+        OracleCheck.objects.filter(pk=check.pk, lease=check.lease).update(progress=storable(progress))
+
+    answer = verdicts.work_out(list(check.pairs.all()), capabilities.limits, show)
     with transaction.atomic():
         queue.finish(check, **answer)
         verdicts.spread(check)
