@@ -33,7 +33,7 @@ class Row:
 
     @cached_property
     def oracle_progress(self) -> str:
-        waiting = [run.oracle_id for run in self.runs.values() if run.awaits_oracle]
+        waiting = [run.oracle_id for run in self.runs.values() if run.oracle_id and run.awaits_oracle]
         return OracleCheck.progress_in(OracleCheck.objects.filter(pk__in=waiting)) if waiting else ""
 
 
