@@ -76,6 +76,10 @@ def _follow_up(run: Run, job: runner.Job, capabilities: Capabilities) -> None:
     elif job.source and run.oracle and run.oracle.verdict == OracleCheck.Verdict.DIFFERENT:
         whole = run.oracle.pairs.get(position=0)
         result = dataclasses.replace(result, pairs=(Pair(whole.before.text, whole.after.text),))
+        if run.oracle.position == 0 and (example := run.oracle.counterexample):
+            from triage.judging import in_source
+
+            result = dataclasses.replace(result, in_source=in_source(example, result.emitted, capabilities.limits))
         _save(run, placing.placed(job, result), capabilities, is_follow_up=True)
     else:
         evidence, costs = Blob.of(_evidence(result)), Blob.of(result.costs) if result.costs else None
