@@ -15,6 +15,7 @@ FAST_MATH = frozenset({"fast", "reassoc", "nnan", "ninf", "nsz", "arcp", "contra
 #: These only move or change the sign bit, so a NaN comes through as it is.
 _BITWISE = ("fneg", "fabs", "copysign", "select", "phi")
 _EITHER_ZERO = ("minnum", "maxnum")
+_FUSION = "whether llvm.fmuladd rounds once or twice"
 
 
 def with_freedoms(code: Code, instruction: Instruction, operation: Operation, source: Type) -> Operation:
@@ -34,7 +35,10 @@ def with_freedoms(code: Code, instruction: Instruction, operation: Operation, so
         value = exact(*operands)
         return value if value & magnitude <= infinity else rules.some_nan(value, operands)
 
-    return spreading(minding_nan)
+    def minding_fusion(*operands: int) -> Datum:
+        return minding_nan(*operands) if code.processor.freedoms.is_settled(_FUSION) else rules.apply(exact, operands)
+
+    return spreading(minding_fusion if rules.name == "fmuladd" else minding_nan)
 
 
 class _Rules:
@@ -47,8 +51,7 @@ class _Rules:
         is_loose = not flags.isdisjoint(("reassoc", "arcp", "contract", "afn")) or "!fpmath" in instruction.attachments
         self._is_approximate = is_loose and self.name not in _BITWISE
         self._may_flush = code.flushes_denormals and self.name not in _BITWISE
-        is_special = self.name in (*_EITHER_ZERO, "fmuladd")
-        self.is_always_free = is_special or is_loose or self._may_flush or bool(flags & FAST_MATH)
+        self.is_always_free = self.name in _EITHER_ZERO or is_loose or self._may_flush or bool(flags & FAST_MATH)
 
     def _choose(self, freedom: str, usual: int, *others: int) -> int:
         return int(self._processor.freedoms.choose(freedom, usual, *others))
@@ -66,7 +69,7 @@ class _Rules:
         if self.name in _EITHER_ZERO:
             value = self._either_operand(value, *operands)
         elif self.name == "fmuladd" and (fused := floats.exactly("fma", self._result)(*operands)) != value:
-            value = self._choose("whether llvm.fmuladd rounds once or twice", value, fused)
+            value = self._choose(_FUSION, value, fused)
         if floats.is_nan(value, self._result):
             return value if self.name in _BITWISE else self.some_nan(value, operands)
         return self._loosened(self._approximated(value) if self._is_approximate else value, self._result)

@@ -1,23 +1,32 @@
-"""Floating point, on the bits of half, bfloat, float and double. Wider types can only be moved about."""
+"""Floating point, on the bits of each type. Python's floats do what they can do exactly, and integers the rest."""
 
 import math
 import operator
 import struct
 from collections.abc import Callable
 from fractions import Fraction
-from functools import partial
+from functools import cache, partial
 from typing import TypeAlias
 
 from splitter.ir.types import Type
 
+from . import softfloat
 from .data import POISON, Datum, ones, signed
 from .halts import NotModelled
 from .integers import Operation, spreading
+from .softfloat import Format
 
 Exact: TypeAlias = Callable[..., int]
 
-#: The bits of the exponent and of the fraction, and struct's code.
-FORMATS = {"half": (5, 10, "<e"), "bfloat": (8, 7, ""), "float": (8, 23, "<f"), "double": (11, 52, "<d")}
+FORMATS = {
+    "half": Format(5, 11),
+    "bfloat": Format(8, 8),
+    "float": Format(8, 24),
+    "double": Format(11, 53),
+    "x86_fp80": Format(15, 64, stores_leading_one=True),
+    "fp128": Format(15, 113),
+}
+_STRUCTS = {"half": struct.Struct("<e"), "float": struct.Struct("<f"), "double": struct.Struct("<d")}
 
 
 class FloatClass:
@@ -31,31 +40,30 @@ class FloatClass:
     ZERO = 32 | 64
 
 
-def _format(type_name: str) -> tuple[int, int, str]:
+def format_of(type_name: str) -> Format:
     if type_name not in FORMATS:
         raise NotModelled(f"arithmetic on {type_name}")
     return FORMATS[type_name]
 
 
 def sign_bit(type_name: str) -> int:
-    exponent, fraction, _ = _format(type_name)
-    return 1 << exponent + fraction
+    return format_of(type_name).sign
 
 
 def infinity(type_name: str) -> int:
-    exponent, fraction, _ = _format(type_name)
-    return ones(exponent) << fraction
+    return format_of(type_name).infinity
 
 
 def nan(type_name: str) -> int:
-    return infinity(type_name) | 1 << _format(type_name)[1] - 1
+    return format_of(type_name).nan
 
 
 def classify(bits: int, type_name: str) -> int:
-    sign, magnitude = divmod(bits, sign_bit(type_name))
-    if magnitude > infinity(type_name):
-        return FloatClass.QUIET_NAN if magnitude >= nan(type_name) else FloatClass.SIGNALING_NAN
-    rank = (magnitude > 0) + (magnitude >> FORMATS[type_name][1] > 0) + (magnitude == infinity(type_name))
+    form = format_of(type_name)
+    sign, magnitude = divmod(bits, form.sign)
+    if magnitude > form.infinity:
+        return FloatClass.QUIET_NAN if magnitude >= form.nan else FloatClass.SIGNALING_NAN
+    rank = (magnitude > 0) + (magnitude >> form.stored > 0) + (magnitude == form.infinity)
     return 32 >> rank if sign else 64 << rank
 
 
@@ -65,42 +73,47 @@ def is_nan(bits: int, type_name: str) -> bool:
 
 def converted_nan(bits: int, source: str, target: str) -> int:
     """It keeps its sign and the high bits of its payload."""
-    payload = (bits & ones(FORMATS[source][1])) << FORMATS[target][1] >> FORMATS[source][1]
-    return (sign_bit(target) if bits & sign_bit(source) else 0) | (
-        infinity(target) | payload if payload else nan(target)
-    )
+    old, new = FORMATS[source], format_of(target)
+    payload = (bits & ones(old.precision - 1)) << new.precision >> old.precision
+    return (new.sign if bits & old.sign else 0) | (new.infinity | payload if payload else new.nan)
+
+
+def converted(bits: int, source: str, target: str) -> int:
+    old, new = format_of(source), format_of(target)
+    if is_nan(bits, source):
+        return new.nan
+    magnitude = new.pack(*old.unpack(bits)) if old.is_finite(bits) else new.infinity
+    return magnitude | (new.sign if bits & old.sign else 0)
 
 
 def decode(bits: int, type_name: str) -> float:
-    if type_name == "bfloat":
-        return decode(bits << 16, "float")
-    exponent, fraction, code = _format(type_name)
-    number: float = struct.unpack(code, int.to_bytes(bits, (1 + exponent + fraction) // 8, "little"))[0]
+    """A type that is wider than double is rounded."""
+    if type_name not in _STRUCTS:
+        return decode(converted(bits, type_name, "double"), "double")
+    packer = _STRUCTS[type_name]
+    number: float = packer.unpack(int.to_bytes(bits, packer.size, "little"))[0]
     return number
 
 
 def encode(number: float, type_name: str) -> int:
     if math.isnan(number):
         return nan(type_name)
-    if type_name == "bfloat":
-        is_plain = number != 0 and math.isfinite(number)
-        return encode(_rounded(Fraction(number), type_name) if is_plain else number, "float") >> 16
+    if type_name not in _STRUCTS:
+        return converted(encode(number, "double"), "double", type_name)
     try:
-        return int.from_bytes(struct.pack(_format(type_name)[2], number), "little")
+        return int.from_bytes(_STRUCTS[type_name].pack(number), "little")
     except OverflowError:
         return encode(math.copysign(math.inf, number), type_name)
 
 
-def _rounded(exact: Fraction, type_name: str) -> float:
-    """To the type's precision in one step. Going by way of a double would round twice."""
-    exponent, fraction, _ = _format(type_name)
-    power = abs(exact.numerator).bit_length() - exact.denominator.bit_length()  # the denominator is a power of two
-    unit = max(power, 2 - (1 << exponent - 1)) - fraction
-    try:
-        magnitude = math.ldexp(round(abs(exact) / Fraction(2) ** unit), unit)
-    except OverflowError:
-        magnitude = math.inf
-    return -magnitude if exact < 0 else magnitude
+def as_fraction(bits: int, type_name: str) -> Fraction:
+    """Of a finite number."""
+    mantissa, power = format_of(type_name).unpack(bits)
+    return mantissa * Fraction(2) ** power
+
+
+def nearest(number: Fraction, type_name: str) -> int:
+    return format_of(type_name).pack(*softfloat.divide((number.numerator, 0), (number.denominator, 0)))
 
 
 def literal(text: str, type_name: str) -> int:
@@ -120,38 +133,57 @@ def _divide(left: float, right: float) -> float:
     return left / right if right else left * math.copysign(math.inf, right)
 
 
-def _rounding(to_integer: Callable[[float], int]) -> Callable[[float], float]:
-    return lambda number: math.copysign(to_integer(number), number) if math.isfinite(number) else number
+def _stand_in(bits: int, type_name: str) -> float:
+    """A float of the same sign and class. That decides every result which is zero, infinite or no number."""
+    form = FORMATS[type_name]
+    if not form.is_finite(bits):
+        return decode(bits, type_name)
+    return math.copysign(bits & ~form.sign != 0, -1 if bits & form.sign else 1)
 
 
-def _extreme(choose: Callable[..., float], ignores_nan: bool) -> Callable[[float, float], float]:
-    def pick(left: float, right: float) -> float:
-        if math.isnan(left) or math.isnan(right):
-            return math.nan if not ignores_nan else right if math.isnan(left) else left
-        return choose(left, right, key=lambda number: (number, math.copysign(1, number)))
-
-    return pick
+def _rank(bits: int, form: Format) -> int:
+    """Orders all but NaNs."""
+    return form.sign - bits if bits & form.sign else bits
 
 
-#: Instructions, and the intrinsics whose result is exactly specified.
-_FUNCTIONS: dict[str, Callable[..., float]] = {
+def _half_away(number: Fraction) -> int:
+    return math.trunc(number + Fraction(1 if number > 0 else -1, 2))
+
+
+def _rounding(to_integer: Callable[[Fraction], int], type_name: str, bits: int) -> int:
+    form = format_of(type_name)
+    if not form.is_finite(bits):
+        return converted(bits, type_name, type_name)
+    return form.pack(to_integer(as_fraction(bits, type_name)), 0) | bits & form.sign
+
+
+def _extreme(choose: Callable[..., int], ignores_nan: bool, type_name: str, *operands: int) -> int:
+    form, numbers = format_of(type_name), [bits for bits in operands if not is_nan(bits, type_name)]
+    if not numbers or (len(numbers) < len(operands) and not ignores_nan):
+        return form.nan
+    return choose(numbers, key=lambda bits: (_rank(bits, form), -bits))
+
+
+_ARITHMETIC: dict[str, Callable[..., float]] = {
     "fadd": operator.add,
     "fsub": operator.sub,
     "fmul": operator.mul,
     "fdiv": _divide,
     "frem": math.fmod,
     "sqrt": math.sqrt,
-    "floor": _rounding(math.floor),
-    "ceil": _rounding(math.ceil),
-    "trunc": _rounding(math.trunc),
-    "rint": _rounding(round),
-    "nearbyint": _rounding(round),
-    "round": _rounding(lambda number: int(number) + int(2 * math.modf(number)[0])),
-    "roundeven": _rounding(round),
-    **dict.fromkeys(("minnum", "minimumnum"), _extreme(min, ignores_nan=True)),
-    **dict.fromkeys(("maxnum", "maximumnum"), _extreme(max, ignores_nan=True)),
-    "minimum": _extreme(min, ignores_nan=False),
-    "maximum": _extreme(max, ignores_nan=False),
+    "fma": lambda left, right, addend: left * right + addend,
+}
+#: Each takes the name of the type first.
+_BY_TYPE: dict[str, Exact] = {
+    "floor": partial(_rounding, math.floor),
+    "ceil": partial(_rounding, math.ceil),
+    "trunc": partial(_rounding, math.trunc),
+    "round": partial(_rounding, _half_away),
+    **dict.fromkeys(("rint", "nearbyint", "roundeven"), partial(_rounding, round)),
+    **dict.fromkeys(("minnum", "minimumnum"), partial(_extreme, min, True)),
+    **dict.fromkeys(("maxnum", "maximumnum"), partial(_extreme, max, True)),
+    "minimum": partial(_extreme, min, False),
+    "maximum": partial(_extreme, max, False),
 }
 #: Each takes the sign bit first.
 _ON_BITS: dict[str, Exact] = {
@@ -159,35 +191,64 @@ _ON_BITS: dict[str, Exact] = {
     "fabs": lambda sign, value: value & ~sign,
     "copysign": lambda sign, value, model: value & ~sign | model & sign,
 }
-OPERATIONS = (*_FUNCTIONS, *_ON_BITS, "fma", "fmuladd")
+#: Instructions, and the intrinsics whose result is exactly specified.
+OPERATIONS = (*_ARITHMETIC, *_BY_TYPE, *_ON_BITS, "fmuladd")
 
 
-def _fused(type_name: str, left: float, right: float, addend: float) -> float:
-    if not (math.isfinite(left) and math.isfinite(right)):
-        return left * right + addend
-    if not math.isfinite(addend):
-        return addend
-    exact = Fraction(left) * Fraction(right) + Fraction(addend)
-    return _rounded(exact, type_name) if exact else left * right + addend
+def _on_integers(name: str, type_name: str) -> Exact:
+    form, compute = format_of(type_name), softfloat.OPERATIONS[name]
+    unpack, magnitude, endless = form.unpack, form.sign - 1, form.infinity
+
+    def exact(*operands: int) -> int:
+        try:
+            for bits in operands:
+                if bits & magnitude >= endless:
+                    if name == "frem" and form.is_finite(operands[0]) and not is_nan(bits, type_name):
+                        return operands[0]
+                    break
+            else:
+                mantissa, power = compute(*map(unpack, operands))
+                if mantissa:
+                    return form.pack(mantissa, power)
+        except (ZeroDivisionError, ValueError):
+            pass
+        try:
+            return encode(_ARITHMETIC[name](*[_stand_in(bits, type_name) for bits in operands]), type_name)
+        except ValueError:  # outside the function's domain
+            return form.nan
+
+    return exact
 
 
+def _on_doubles(name: str, type_name: str) -> Exact:
+    """A double is so much wider than a float that rounding to the one and then to the other does no harm."""
+    compute, packer = _ARITHMETIC[name], _STRUCTS[type_name]
+    unpack, pack, size = struct.Struct(packer.format + packer.format[1]).unpack, packer.pack, 2 * packer.size
+    width, no_number = 8 * packer.size, nan(type_name)
+
+    def exact(left: int, right: int) -> int:
+        number = compute(*unpack((right << width | left).to_bytes(size, "little")))
+        try:
+            return int.from_bytes(pack(number), "little") if number == number else no_number
+        except OverflowError:
+            return encode(number, type_name)
+
+    return exact
+
+
+@cache
 def exactly(name: str, type_name: str) -> Exact:
     """One of `OPERATIONS`, with its usual result."""
     if name in _ON_BITS:
         return partial(_ON_BITS[name], sign_bit(type_name))
+    if name in _BY_TYPE:
+        return partial(_BY_TYPE[name], type_name)
     if name == "fmuladd":
         multiply, add = exactly("fmul", type_name), exactly("fadd", type_name)
         return lambda left, right, addend: add(multiply(left, right), addend)
-    compute = partial(_fused, type_name) if name == "fma" else _FUNCTIONS[name]
-
-    def exact(*operands: int) -> int:
-        numbers = [decode(operand, type_name) for operand in operands]
-        try:
-            return encode(compute(*numbers), type_name)
-        except ValueError:  # outside the function's domain
-            return nan(type_name)
-
-    return exact
+    if type_name in _STRUCTS and name in ("fadd", "fsub", "fmul", "fdiv"):
+        return _on_doubles(name, type_name)
+    return _on_integers(name, type_name)
 
 
 def arithmetic(name: str, type_: Type) -> Operation:
@@ -195,15 +256,14 @@ def arithmetic(name: str, type_: Type) -> Operation:
 
 
 def comparison(predicate: str, type_: Type) -> Operation:
-    def exact(left_bits: int, right_bits: int) -> int:
-        left, right = decode(left_bits, type_.text), decode(right_bits, type_.text)
-        if predicate in ("true", "false"):
-            return int(predicate == "true")
-        if math.isnan(left) or math.isnan(right):
-            return int(predicate[0] == "u")
-        if predicate in ("ord", "uno"):
-            return int(predicate == "ord")
-        return int(getattr(operator, predicate[1:])(left, right))
+    form = format_of(type_.text)
+    magnitude, if_unordered = form.sign - 1, int(predicate[0] == "u" or predicate == "true")
+    holds = getattr(operator, predicate[1:], lambda left, right: predicate in ("ord", "true"))
+
+    def exact(left: int, right: int) -> int:
+        if max(left & magnitude, right & magnitude) > form.infinity:
+            return if_unordered
+        return int(holds(_rank(left, form), _rank(right, form)))
 
     return spreading(exact)
 
@@ -211,22 +271,22 @@ def comparison(predicate: str, type_: Type) -> Operation:
 def conversion(
     opcode: str, source: Type, source_bits: int, target: Type, target_bits: int, is_nonnegative: bool
 ) -> Operation:
+    form = format_of(target.text if opcode.endswith("tofp") else source.text)
+
     def to_integer(bits: int) -> Datum:
-        number = decode(bits, source.text)
+        whole = softfloat.truncated(form.unpack(bits))
         lowest = -(1 << (target_bits - 1)) if opcode == "fptosi" else 0
-        if not math.isfinite(number) or not lowest <= int(number) <= lowest + ones(target_bits):
+        if not form.is_finite(bits) or not lowest <= whole <= lowest + ones(target_bits):
             return POISON
-        return int(number) & ones(target_bits)
+        return whole & ones(target_bits)
 
     def from_integer(value: int) -> Datum:
         if value >> (source_bits - 1) and is_nonnegative:
             return POISON
-        number = signed(value, source_bits) if opcode == "sitofp" else value
-        return encode(number if abs(number) < 1 << 53 else _rounded(Fraction(number), target.text), target.text)
-
-    def between_floats(bits: int) -> int:
-        return encode(decode(bits, source.text), target.text)
+        return form.pack(signed(value, source_bits) if opcode == "sitofp" else value, 0)
 
     if opcode.startswith("fpto"):
         return spreading(to_integer)
-    return spreading(from_integer if opcode.endswith("tofp") else between_floats)
+    if opcode.endswith("tofp"):
+        return spreading(from_integer)
+    return spreading(lambda bits: converted(bits, source.text, target.text))

@@ -34,6 +34,10 @@ class Freedoms:
         #: Those that the run has met, each with the most other results that it allowed.
         self.met: dict[str, int] = {}
 
+    def is_settled(self, freedom: str) -> bool:
+        """Whether it has been met and the run takes the usual result, so that the others need not be worked out."""
+        return freedom in self.met and (self._leeway is None or self._leeway.freedom != freedom)
+
     def choose(self, freedom: str, usual: Datum, *others: Datum) -> Datum:
         if len(others) > self.met.get(freedom, 0):
             self.met[freedom] = len(others)
