@@ -122,7 +122,7 @@ def test_unknown_library_functions_are_no_alarm_even_where_the_optimiser_folds_t
     assert check(text, opt_split(text)).verdict == "same"
     verdict = check(text, optimised(text))
     assert verdict.verdict == "inconclusive"
-    assert "the optimiser may know what @strcat does" in verdict.message
+    assert "the optimiser may know what @memccpy does" in verdict.message
 
 
 @pytest.mark.parametrize("variant", Variant)

@@ -17,6 +17,7 @@ from splitter.ir.reading.attributes import attribute_argument
 from splitter.ir.types import I1, PTR, VOID, StructType
 from splitter.ir.values import Argument
 
+from .interpreter.addresses import OUTSIDE_STRIDE
 from .interpreter.coroutines import async_
 from .interpreter.coroutines.handles import DESTROY, RESUME, function_in, is_done
 from .interpreter.coroutines.instance import Coroutine
@@ -25,6 +26,7 @@ from .interpreter.coroutines.switch import SwitchCoroutine, is_final
 from .interpreter.data import Datum
 from .interpreter.encoding import encode
 from .interpreter.halts import Exit, Halt, NotModelled, UndefinedBehaviour
+from .interpreter.library import ARGUMENTS
 from .interpreter.library.process import exit_normally, run_constructors
 from .interpreter.machine import Machine
 from .interpreter.memory import State
@@ -204,7 +206,9 @@ class _Driver:
         run_constructors(machine)
         self.recorder.close(Event("start"), [])
         if function.ref == MAIN:
-            arguments = [1, self.outside.new_object(), self.outside.new_object()]
+            space = machine.program.space
+            argv = space.known_address(ARGUMENTS) or space.add_symbol(ARGUMENTS, OUTSIDE_STRIDE)
+            arguments = [1, argv, self.outside.new_object()]
             _end_main(machine, self._act(Action(MAIN, arguments, function.header.return_type), None))
         arguments = [self._argument(parameter) for parameter in function.header.arguments]
         listed = [

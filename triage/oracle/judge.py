@@ -21,7 +21,8 @@ from .interpreter.halts import Deadlock, Halt, Kind, NotModelled, OutOfSteps, Un
 from .interpreter.promises import unchecked
 from .interpreter.scheduling import EAGER, SCHEDULES
 from .reading import changes_ordinary_code, read_module
-from .trial import ON_SCHEDULE, PairedRun, Trial
+from .registered_tests import meets_only_framework, with_main
+from .trial import AFTER_FREEING, ON_SCHEDULE, PairedRun, Trial
 from .verdicts import Gap, Verdict
 from .world.trace import Trace
 
@@ -76,14 +77,15 @@ def check(
 def compare(
     before: Module, after: Module, optimised: bool | None, steps: int, progress: Callable[[str], None] | None
 ) -> Verdict:
+    before, after, tests = with_main(before, after)
     verdicts = []
     for layout in _layouts(after):
         try:
             trial = Trial(before, after, layout, optimised)
-            verdict = _Tally(trial, steps, progress).verdict()
+            verdict = _Tally(trial, steps, progress, tests).verdict()
             is_in_doubt = verdict.verdict == "different" and optimised is None and not trial.is_optimised
             if is_in_doubt and changes_ordinary_code(before, after):
-                verdict = _Tally(Trial(before, after, layout, is_optimised=True), steps, progress).verdict()
+                verdict = _Tally(Trial(before, after, layout, is_optimised=True), steps, progress, tests).verdict()
         except NotModelled as gap:
             verdict = Verdict("inconclusive", f"The oracle does not model {gap.detail}.", gap=Gap.NOT_MODELLED)
         except IRError as error:
@@ -104,8 +106,10 @@ def _layouts(output: Module) -> Iterator[DataLayout]:
 class _Tally:
     """Makes the runs, and keeps count of what they have shown and what they have left open."""
 
-    def __init__(self, trial: Trial, steps_for_main: int, progress: Callable[[str], None] | None) -> None:
+    def __init__(self, trial: Trial, steps_for_main: int, progress: Callable[[str], None] | None, tests: int) -> None:
         self.trial = trial
+        #: How many `main` runs, if it is the oracle's own.
+        self._tests = tests
         self._steps_for_main = steps_for_main
         if progress:
             trial.report_to(progress)
@@ -122,7 +126,7 @@ class _Tally:
                 return different(trial, run)
             mains.append(run)
         first = next((run for run in mains if run.freedom != ON_SCHEDULE), mains[0] if mains else None)
-        is_vouched_for = first is not None and _vouches(first)
+        is_vouched_for = first is not None and _vouches(first, bool(self._tests))
         patience = _LITTLE_PATIENCE if is_vouched_for else _PATIENCE
         self.explorers = [
             Explorer(function, trial.input, patience, trial.is_optimised)
@@ -150,7 +154,7 @@ class _Tally:
         # A main that is cut short does no harm if the driven runs make up for it.
         if main_reason and (self.objections or not drivable or main_reason.gap is Gap.UNDEFINED_INPUT):
             self.objections.insert(0, main_reason)
-        return replace(self._conclusion(first), behaviour=_label(mains))
+        return replace(self._conclusion(first), behaviour="" if self._tests else _label(mains))
 
     def _runs_of_main(self) -> Iterator[PairedRun]:
         """If it has threads, it runs on several schedules, and on the first two however long it is."""
@@ -199,7 +203,7 @@ class _Tally:
         if run.freedom:
             behaviour = actual_behaviour(self.trial, run)
             sentence = f"On {trace.entry} the output differs (it {behaviour}), but that proves nothing: {run.freedom}."
-            self.objections.append(reason := Reason(Gap.FREEDOM, sentence))
+            (self.reasons if _fails_to_start(run) else self.objections).append(reason := Reason(Gap.FREEDOM, sentence))
         elif run.halt is not None:
             sentence = f"The oracle does not model {run.halt.detail}{_at(run.halt, 'output')}."
             self.objections.append(reason := Reason(Gap.NOT_MODELLED, sentence))
@@ -214,7 +218,10 @@ class _Tally:
             gap, message = self.objections[0]
             return Verdict("inconclusive", message, runs=self.runs, coverage=coverage, reasons=reasons, gap=gap)
         message = f"The same on {self.runs} run{'s' * (self.runs != 1)}"
-        if main is not None:
+        if main is not None and self._tests:
+            message += f" ({self._tests} registered test{'s' * (self._tests != 1)}"
+            message += ", until they were stopped)" if main.trace.trouble else ", run to the end)"
+        elif main is not None:
             message += " (main until it was stopped)" if main.trace.trouble else " (main to its end)"
         if coverage:
             suspends = f"{sum(each.suspends_reached for each in coverage)} of {sum(each.suspends for each in coverage)}"
@@ -223,12 +230,21 @@ class _Tally:
         return Verdict("same", message + ".", runs=self.runs, coverage=coverage, reasons=reasons)
 
 
-def _vouches(main: PairedRun) -> bool:
+def _vouches(main: PairedRun, runs_tests: bool) -> bool:
     """Whether `main` has run to its end on modelled ground, and so shows all that the program does."""
     trace = main.trace
     if main.halt is not None or trace.trouble is not None or not trace.coroutines:
         return False
+    if runs_tests:
+        return meets_only_framework(trace)
     return not trace.outside.draws and all(event.kind != "call" for event in trace.events)
+
+
+def _fails_to_start(run: PairedRun) -> bool:
+    """Whether a driven ramp threw, where clang's cleanup frees the frame and then reads the exception from a local.
+    Made-up arguments easily lead there. Like other undefined behaviour, it only spoils that run."""
+    is_driven = run.plan.function.ref != MAIN and len(run.trace.actions) == 1
+    return run.freedom == AFTER_FREEING and is_driven and run.trace.events[-1].kind == "throw"
 
 
 def _label(mains: list[PairedRun]) -> str:

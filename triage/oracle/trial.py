@@ -41,6 +41,7 @@ _MANGLED = ("@_Z", '@"?')
 _ALLOCATORS = ("@_Znw", "@_Zna", "@_Zdl", "@_Zda")
 _JUNK = (0x55, 0x00, 0xFF)
 _TAIL_CALL_TARGETS = ("x86_64", "amd64", "i386", "i686", "aarch64", "arm64", "riscv")
+AFTER_FREEING = "the input uses a local of a coroutine after freeing its frame"
 ON_SCHEDULE = "what the input does depends on the order in which its threads run"
 
 
@@ -220,7 +221,7 @@ class Trial:
             and fault.kind is Kind.FREED
             and (run.position, fault.size) in trace.orphan_uses
         ):
-            yield "the input uses a local of a coroutine after freeing its frame"
+            yield AFTER_FREEING
         if isinstance(fault, UndefinedBehaviour) and fault.kind is Kind.LOST_TAIL_CALL:
             return
         if self._rests_on_schedule(run):

@@ -1,4 +1,4 @@
-// Much that is not modelled: streams, standard exceptions, libm, the clock, and order by address.
+// Streams, standard exceptions, libm, the clock, order by address, and a C function that only LLVM knows.
 #include "task.h"
 #include <chrono>
 #include <cmath>
@@ -36,7 +36,7 @@ Generator<int> by_address() {
 Task<int> all() {
   auto start = std::chrono::steady_clock::now();
   char buffer[32] = "ab";
-  std::strcat(buffer, "cd");
+  memccpy(buffer + 2, "cd", 0, 8);
   std::unordered_map<int, int> seen;
   for (int i = 0; i < 4; ++i) {
     try { std::cout << co_await format(i, Noisy{"noisy"}) << buffer << '\n'; }

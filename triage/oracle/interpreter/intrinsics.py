@@ -5,15 +5,16 @@ from collections.abc import Callable
 
 from splitter.ir.instructions import Instruction
 from splitter.ir.reading.attributes import attribute_argument
-from splitter.ir.types import I32
+from splitter.ir.types import I32, IntType, StructType, VectorType
 
-from . import floats, integers
+from . import floats, integers, variadic, x86
 from .addresses import PAGE_BITS
 from .code import Code, Step
 from .data import POISON, UNDEF, Datum, Registers, known, members, ones, parts, signed
 from .float_freedoms import with_freedoms
-from .halts import Kind, UndefinedBehaviour
+from .halts import Kind, NotModelled, UndefinedBehaviour
 from .integers import spreading
+from .library import mathematics
 from .memory import State, Storage
 from .operations import count_of, lane_by_lane, scalar
 from .steps import calling, computing, moving
@@ -22,7 +23,7 @@ from .unwinding import selector_of
 
 _WITHOUT_EFFECT = (
     *("dbg.", "donothing", "sideeffect", "experimental.noalias.", "invariant.", "prefetch", "var.annotation"),
-    *("seh.scope.", "seh.try.", "instrprof.", "pseudoprobe", "fake.use", "codeview.annotation"),
+    *("seh.scope.", "seh.try.", "instrprof.", "pseudoprobe", "fake.use", "codeview.annotation", "aarch64.hint"),
 )
 _IDENTITIES = (
     *("expect", "expect.with.probability", "ssa.copy", "threadlocal.address", "annotation", "ptr.annotation"),
@@ -83,6 +84,29 @@ def _on_floats(code: Code, call: Instruction) -> Step:
     lane = scalar(call.type)
     operation = with_freedoms(code, call, floats.arithmetic(call.intrinsic, lane), lane)
     return computing(code, call, lane_by_lane(operation, call.type), call.arguments)
+
+
+def _mathematical(code: Code, call: Instruction) -> Step:
+    source, result = call.arguments[0].type, scalar(call.type)
+    if isinstance(result, StructType) and isinstance(source, VectorType):
+        raise NotModelled(f"llvm.{call.intrinsic} of a vector")
+    compute = functools.partial(mathematics.FUNCTIONS[call.intrinsic], code.processor, scalar(source).text)
+    operation = spreading(compute)
+    if isinstance(result, IntType):
+        operation = spreading(lambda operand: compute(operand) & ones(result.bits))
+    elif all(operand.type == call.type for operand in call.arguments):
+        operation = with_freedoms(code, call, operation, result)
+    return computing(code, call, lane_by_lane(operation, call.type), call.arguments)
+
+
+def _reduce_floats(code: Code, call: Instruction) -> Step:
+    """fadd and fmul take a first value before the vector."""
+    name = call.intrinsic.rpartition(".")[2]
+    operation = floats.arithmetic({"fmin": "minnum", "fmax": "maxnum"}.get(name, name), call.type)
+    apply, count = with_freedoms(code, call, operation, call.type).apply, count_of(call.arguments[-1].type)
+    return calling(
+        code, call, lambda *given: functools.reduce(apply, given[:-1] + members(given[-1], count)), call.arguments
+    )
 
 
 def _float_class(code: Code, call: Instruction) -> Step:
@@ -234,6 +258,12 @@ def _context_slot(code: Code, call: Instruction) -> Step:
     return calling(code, call, lambda: memory.allocate(Storage.RUNTIME, memory.pointer_size, 16).base, [])
 
 
+def _return_address(code: Code, call: Instruction) -> Step:
+    """It lies in some code, and inlining changes in which."""
+    processor, address = code.processor, code.processor.program.address_of("@a return address")
+    return calling(code, call, lambda: processor.freedoms.choose("a return address", address + 1, address + 2), [])
+
+
 _STEPS: dict[str, Callable[[Code, Instruction], Step | None]] = {
     **dict.fromkeys(_ON_INTEGERS, _on_integers),
     **dict.fromkeys(floats.OPERATIONS, _on_floats),
@@ -243,6 +273,10 @@ _STEPS: dict[str, Callable[[Code, Instruction], Step | None]] = {
     **dict.fromkeys(("memcpy", "memmove", "memcpy.inline"), _copy),
     **dict.fromkeys(("memset", "memset.inline"), _fill),
     **dict.fromkeys(("lifetime.start", "lifetime.end"), _lifetime),
+    **dict.fromkeys(mathematics.FUNCTIONS, _mathematical),
+    **{f"vector.reduce.{name}": _reduce_floats for name in ("fadd", "fmul", "fmin", "fmax")},
+    **variadic.STEPS,
+    "returnaddress": _return_address,
     "is.fpclass": _float_class,
     "stacksave": _stacksave,
     "stackrestore": _stackrestore,
@@ -258,4 +292,4 @@ _STEPS: dict[str, Callable[[Code, Instruction], Step | None]] = {
 def step_maker(intrinsic: str) -> Callable[[Code, Instruction], Step | None] | None:
     if intrinsic.startswith(_WITHOUT_EFFECT):
         return lambda code, call: None
-    return _STEPS.get(intrinsic)
+    return x86.step if intrinsic.startswith("x86.") else _STEPS.get(intrinsic)

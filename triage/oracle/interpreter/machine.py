@@ -9,7 +9,7 @@ from splitter.ir.function import Function
 from splitter.ir.instructions import Block
 from splitter.ir.names import bare
 
-from . import library
+from . import library, variadic
 from .code import Code, Segment, Site
 from .compiling import compile_segment
 from .coroutines.instance import Coroutines
@@ -25,6 +25,8 @@ from .unwinding import CatchObjects
 
 #: Callees by name and by address, and the entry points.
 _Compiled: TypeAlias = tuple[dict[str, Callee], dict[int, Callee], dict[int, Callee]]
+#: Objects of the outside world of which only the first pointer is known, each with what that points to.
+_FIRST_WORDS = STREAMS | {library.ARGUMENTS: f"@{library.PROGRAM_NAME}"}
 
 
 class Machine(Processor):
@@ -53,13 +55,15 @@ class Machine(Processor):
 
     def _resolve(self, ref: str) -> Callee:
         if ref[0] != "@":
-            return partial(self._call_unknown, ref, None)  # inline assembly
+            is_idle = library.is_idle_assembly(ref)  # all that is no symbol is inline assembly
+            return (lambda site, arguments: self.deliver(None)) if is_idle else partial(self._call_unknown, ref, None)
         function = self.program.function(ref)
         if function is None and self.program.variable(ref) is not None:
             return lambda site, arguments: self.callee_at(self.program.address_of(ref))(site, arguments)
         if function is not None and not function.is_declaration and ref not in self._replaced:
-            return self._lazily_compiled(function)
-        model = library.model_for(self._replaced.get(ref) or bare(ref), function)
+            callee = self._lazily_compiled(function)
+            return partial(self._call_variadic, callee) if "@llvm.va_start" in function.source else callee
+        model = library.model_for(self.program, self._replaced.get(ref) or bare(ref), function)
         unknown = partial(self._call_unknown, ref, function)
         return partial(self._call_model, model, unknown) if model else unknown
 
@@ -78,6 +82,11 @@ class Machine(Processor):
             return self.enter(code, site, arguments)
 
         return call
+
+    def _call_variadic(self, callee: Callee, site: Site, arguments: list[Datum]) -> Segment | None:
+        entry = callee(site, arguments)
+        variadic.lay_out(self, site, arguments)
+        return entry
 
     def _call_model(self, model: library.Model, unknown: Callee, site: Site, arguments: list[Datum]) -> Segment | None:
         try:
@@ -100,12 +109,16 @@ class Machine(Processor):
         if known(address, "calls") in space.outside:
             return partial(self._call_unknown, f"the function pointer {address - space.outside.start >> 16}", None)
         name = space.symbol_at(address)
-        if name is None or space.known_address(name) != address or self.program.function(name) is None:
+        if name is None or space.known_address(name) != address or not self._is_function(name):
             if address == 0:
                 raise UndefinedBehaviour(Kind.NULL, "calls a null pointer")
             raise UndefinedBehaviour(Kind.BAD_CALL, "calls an address at which there is no function")
         callee = self._callees_by_address[address] = self.callee_named(name)
         return callee
+
+    def _is_function(self, ref: str) -> bool:
+        """The libraries' vtables name functions that the module does not."""
+        return bool(self.program.function(ref) or (ref[0] == "@" and library.model_for(self.program, ref[1:], None)))
 
     def _make_static(self, address: int) -> None:
         if address in self.program.space.outside:
@@ -116,27 +129,24 @@ class Machine(Processor):
     def _make_global(self, symbol: str) -> None:
         program, name = self.program, variable_behind(symbol)
         variable = program.variable(name) if name[0] == "@" else None
-        if variable is None:
-            return
-        address = program.address_of(symbol)
-        if variable.initializer is None and name in library.VARIABLES:
-            allocation = Allocation(Storage.GLOBAL, address, len(library.VARIABLES[name]), 1)
-            allocation.name = name
-            allocation.put(0, library.VARIABLES[name])
-            self.memory.map(allocation, allocation.size)
-        elif variable.initializer is None:
-            allocation = Allocation(Storage.GLOBAL, address, 0, 1)
+        is_defined = variable is not None and variable.initializer is not None
+        if not is_defined and (static := library.static_for(program, name[1:])):
+            self._define(symbol, library.image(self, static.words), static.is_constant)
+        elif variable is not None and variable.initializer is not None:
+            image = self.conditions.initializers.get(name) or program.image(variable.initializer)
+            self._define(symbol, image, variable.kind == "constant")
+        elif variable is not None or name in _FIRST_WORDS:
+            allocation = self.globals[symbol] = Allocation(Storage.GLOBAL, program.address_of(symbol), 0, 1)
             allocation.name = name
             self.world.adopt(allocation)
-            if name in STREAMS:
-                self.memory.store(address, program.address_of(STREAMS[name]))
-        else:
-            image = self.conditions.initializers.get(name) or program.image(variable.initializer)
-            allocation = Allocation(Storage.GLOBAL, address, len(image), 1)
-            allocation.name = name
-            allocation.put(0, image)
-            self.memory.map(allocation, allocation.size)
-            self.charge(allocation.size)
-            if variable.kind == "constant":
-                allocation.write_limit = -1
-        self.globals[symbol] = allocation
+            if name in _FIRST_WORDS:
+                self.memory.store(allocation.base, program.address_of(_FIRST_WORDS[name]))
+
+    def _define(self, symbol: str, image: bytes | bytearray, is_constant: bool) -> None:
+        allocation = self.globals[symbol] = Allocation(Storage.GLOBAL, self.program.address_of(symbol), len(image), 1)
+        allocation.name = variable_behind(symbol)
+        allocation.put(0, image)
+        self.memory.map(allocation, allocation.size)
+        self.charge(allocation.size)
+        if is_constant:
+            allocation.write_limit = -1

@@ -1,73 +1,49 @@
 """The C++ exception runtimes: the Itanium ABI's, with libstdc++'s exception_ptr, and Microsoft's."""
 
+from collections import Counter
 from typing import NoReturn
 
 from splitter.ir.types import I32
-from splitter.ir.values import Aggregate
 
 from ..data import Datum, known, signed
 from ..halts import Exit
 from ..memory import State, Storage
 from ..processor import Processor
 from ..threads import Thrown
+from . import rtti
 from .model import Model
 
-#: The base of each standard exception, whose type descriptor is in no module.
-_STANDARD_BASES = {
-    f"@_ZTISt{len(derived)}{derived}": f"@_ZTISt{len(base)}{base}"
-    for base, all_derived in {
-        "exception": ("logic_error", "runtime_error", "bad_alloc", "bad_cast", "bad_typeid", "bad_function_call"),
-        "logic_error": ("invalid_argument", "domain_error", "length_error", "out_of_range", "future_error"),
-        "runtime_error": ("range_error", "overflow_error", "underflow_error", "system_error"),
-        "bad_alloc": ("bad_array_new_length",),
-    }.items()
-    for derived in all_derived
-}
+
+class _Uncaught(Counter[int]):
+    """How many exceptions each thread has thrown and not yet caught."""
 
 
-def _catching_types(processor: Processor, descriptor: int, offset: int = 0) -> dict[int, int]:
-    program = processor.program
-    name = program.space.symbol_at(descriptor) or ""
-    variable = program.variable(name) if name.startswith("@") else None
-    bases: list[tuple[int, int]] = []
-    if name in _STANDARD_BASES:
-        bases = [(program.address_of(_STANDARD_BASES[name]), 0)]
-    elif variable is not None and isinstance(variable.initializer, Aggregate):
-        kind, fields = variable.initializer.members[0].ref, program.constant(variable.initializer)
-        if "__si_class_type_info" in kind:
-            bases = [(fields[2], 0)]
-        elif "__vmi_class_type_info" in kind:
-            listed = zip(fields[4::2], fields[5::2], strict=True)
-            bases = [(base, flags >> 8) for base, flags in listed if flags & 3 == 2]  # public and not virtual
-    types = {descriptor: offset}
-    for base, distance in bases:
-        types = _catching_types(processor, base, offset + distance) | types
-    return types
-
-
-def _allocate(processor: Processor, size: Datum) -> int:
+def allocate(processor: Processor, size: Datum) -> int:
     return processor.memory.allocate(Storage.RUNTIME, known(size, "sizes an exception by"), 16).base
 
 
 def _prepare(processor: Processor, address: Datum, descriptor: Datum, destructor: Datum) -> int:
-    types = _catching_types(processor, known(descriptor, "throws"))
+    types = {known(descriptor, "throws"): 0}
     processor.exceptions[address] = Thrown(known(address, "throws"), types, known(destructor, "throws"))
     return int(address)
 
 
-def _launch(thrown: Thrown) -> NoReturn:
+def _launch(processor: Processor, thrown: Thrown) -> NoReturn:
+    if len(thrown.types) == 1:  # only an object that has been built shows where its virtual bases are
+        thrown.types |= rtti.catching_types(processor, _type_of(thrown), thrown.address)
+    processor.state_of(_Uncaught)[processor.thread.number] += 1
     thrown.references += 1
     raise thrown.with_traceback(None)
 
 
-def _throw(processor: Processor, address: Datum, descriptor: Datum, destructor: Datum) -> NoReturn:
-    _launch(processor.exceptions[_prepare(processor, address, descriptor, destructor)])
+def throw(processor: Processor, address: Datum, descriptor: Datum, destructor: Datum) -> NoReturn:
+    _launch(processor, processor.exceptions[_prepare(processor, address, descriptor, destructor)])
 
 
 def _rethrow(processor: Processor) -> NoReturn:
     if not processor.thread.caught:
         raise Exit("calls std::terminate")
-    _launch(processor.thread.caught[-1])
+    _launch(processor, processor.thread.caught[-1])
 
 
 def _adjusted(processor: Processor, address: Datum) -> Datum:
@@ -75,13 +51,26 @@ def _adjusted(processor: Processor, address: Datum) -> Datum:
     thrown = processor.exception_at(address)
     names = [processor.program.space.symbol_at(descriptor) or "" for descriptor in thrown.types]
     if any(name.startswith("@_ZTIP") for name in names):
-        return processor.memory.load(thrown.address)
+        pointer = processor.memory.load(thrown.address)
+        return pointer + thrown.adjustment if thrown.adjustment and pointer else pointer
     return thrown.address + thrown.adjustment
 
 
 def _begin_catch(processor: Processor, address: Datum) -> Datum:
     processor.thread.caught.append(processor.exception_at(address))
+    uncaught = processor.state_of(_Uncaught)
+    uncaught[processor.thread.number] = max(uncaught[processor.thread.number] - 1, 0)
     return _adjusted(processor, address)
+
+
+def swallow(processor: Processor, thrown: Thrown) -> None:
+    """As a library's `catch (...) {}` does."""
+    _begin_catch(processor, thrown.address)
+    _end_catch(processor)
+
+
+def _type_of(thrown: Thrown | None) -> int:
+    return next(iter(thrown.types), 0) if thrown else 0
 
 
 def _end_catch(processor: Processor) -> None:
@@ -116,7 +105,7 @@ def _add_reference(processor: Processor, pointer: Datum) -> None:
         thrown.references += 1
 
 
-def _drop_reference(processor: Processor, pointer: Datum) -> None:
+def drop_reference(processor: Processor, pointer: Datum) -> None:
     if thrown := _held_by(processor, pointer):
         _release(processor, thrown)
         processor.memory.store(pointer, 0)
@@ -139,7 +128,7 @@ def _throw_microsoft(processor: Processor, address: Datum, information: Datum) -
     listed = image + field(information, 3)
     catchable = [image + field(listed, 1 + index) for index in range(field(listed, 0))]
     size = field(catchable[0], 5)
-    copy = _allocate(processor, size)
+    copy = allocate(processor, size)
     memory.copy(copy, address, size)
     raise Thrown(copy, {image + field(record, 1): field(record, 2) for record in catchable}, size=size)
 
@@ -147,20 +136,26 @@ def _throw_microsoft(processor: Processor, address: Datum, information: Datum) -
 _EXCEPTION_PTR = "_ZNSt15__exception_ptr13exception_ptr"
 
 MODELS: dict[str, Model] = {
-    "__cxa_allocate_exception": _allocate,
+    "__cxa_allocate_exception": allocate,
     "__cxa_free_exception": _free,
     "__cxa_init_primary_exception": _prepare,
-    "__cxa_throw": _throw,
+    "__cxa_throw": throw,
     "__cxa_rethrow": _rethrow,
     "__cxa_get_exception_ptr": _adjusted,
     "__cxa_begin_catch": _begin_catch,
     "__cxa_end_catch": _end_catch,
     "_ZSt17current_exceptionv": _current_exception,
     "_ZSt17rethrow_exceptionNSt15__exception_ptr13exception_ptrE": (
-        lambda processor, pointer: _launch(processor.exception_at(processor.memory.load(pointer)))
+        lambda processor, pointer: _launch(processor, processor.exception_at(processor.memory.load(pointer)))
     ),
     f"{_EXCEPTION_PTR}C1EPv": _point_at,
     f"{_EXCEPTION_PTR}9_M_addrefEv": _add_reference,
-    f"{_EXCEPTION_PTR}10_M_releaseEv": _drop_reference,
+    f"{_EXCEPTION_PTR}10_M_releaseEv": drop_reference,
+    "_ZNKSt15__exception_ptr13exception_ptr20__cxa_exception_typeEv": lambda processor, pointer: _type_of(
+        _held_by(processor, pointer)
+    ),
+    "__cxa_current_exception_type": lambda processor: _type_of(next(reversed(processor.thread.caught), None)),
+    "_ZSt19uncaught_exceptionsv": lambda processor: processor.state_of(_Uncaught)[processor.thread.number],
+    "_ZSt18uncaught_exceptionv": lambda processor: int(processor.state_of(_Uncaught)[processor.thread.number] > 0),
     "_CxxThrowException": _throw_microsoft,
 }

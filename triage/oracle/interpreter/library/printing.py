@@ -1,63 +1,112 @@
 """printf and its relatives. What counts is the text, since an optimiser turns one of them into another."""
 
-import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TypeAlias
 
-from .. import floats
+from splitter.ir.types import I32, PTR, IntType, Type
+
+from .. import variadic
 from ..data import Datum, known, ones, signed
 from ..halts import Kind, NotModelled, UndefinedBehaviour
 from ..processor import Processor
+from . import decimals
 from .model import Model
 
 STDOUT, STDERR = "standard output", "standard error"
 STREAMS = {"@stdout": STDOUT, "@__stdoutp": STDOUT, "@stderr": STDERR, "@__stderrp": STDERR}
 
 _DIRECTIVE = re.compile(rb"%([-+ #0]*)(\*|\d*)(?:\.(\*|\d*))?(hh|h|ll|l|j|z|t|L|)(.?)", re.DOTALL)
-_WIDEST_FIELD = 1 << 16
+WIDEST_FIELD = 1 << 16
+_ROOMY = 1 << 30
+
+#: Gives the next argument, which is taken to have this type.
+Arguments: TypeAlias = Callable[[Type], Datum]
 
 
-def _formatted(processor: Processor, template: Datum, arguments: Sequence[Datum]) -> bytes:
+def given(arguments: Sequence[Datum]) -> Arguments:
     remaining = iter(arguments)
-    text = _DIRECTIVE.sub(lambda found: _convert(processor, found, remaining), processor.memory.string(template))
+
+    def take(type_: Type) -> Datum:
+        value = next(remaining, None)
+        if value is None:
+            raise UndefinedBehaviour(Kind.UNDEFINED, "gives printf too few arguments")
+        return value
+
+    return take
+
+
+def _listed(processor: Processor, parameter: Datum) -> Arguments:
+    return partial(variadic.take, processor, variadic.received(processor, parameter))
+
+
+def formatted(processor: Processor, template: Datum, arguments: Arguments) -> bytes:
+    text = _DIRECTIVE.sub(lambda found: _convert(processor, found, arguments), processor.memory.string(template))
     processor.charge(len(text))
     return text
 
 
-def _take(arguments: Iterator[Datum]) -> int:
-    value = next(arguments, None)
-    if value is None:
-        raise UndefinedBehaviour(Kind.UNDEFINED, "gives printf too few arguments")
-    return known(value, "prints")
+def pointer_text(processor: Processor, address: int) -> bytes:
+    """The two modules have their objects at different addresses."""
+    return b"0x(address)" if address in processor.program.space.everything else b"%#x" % address
 
 
-def _convert(processor: Processor, directive: re.Match[bytes], arguments: Iterator[Datum]) -> bytes:
+def _convert(processor: Processor, directive: re.Match[bytes], arguments: Arguments) -> bytes:
     flags, width_text, precision_text, length, conversion = directive.groups()
+
+    def take(type_: Type) -> int:
+        return known(arguments(type_), "prints")
+
     if conversion == b"%":
         return b"%"
-    width = signed(_take(arguments) & ones(32), 32) if width_text == b"*" else int(width_text or 0)
+    width = signed(take(I32) & ones(32), 32) if width_text == b"*" else int(width_text or 0)
     if precision_text == b"*":
-        precision = signed(_take(arguments) & ones(32), 32)
+        precision = signed(take(I32) & ones(32), 32)
     else:
         precision = -1 if precision_text is None else int(precision_text or 0)
-    if max(abs(width), precision) > _WIDEST_FIELD or length == b"L":
+    prefix, takes_zeros = b"", False
+    positive = b"+" if b"+" in flags else b" " if b" " in flags else b""
+    if max(abs(width), precision) > WIDEST_FIELD:
         raise NotModelled(f"the printf directive {directive[0].decode('latin-1')}")
-    field = b"%" + flags + (b"%d" % width if width else b"")
-    exact = field + (b".%d" % precision if precision >= 0 else b"")
-    value = _take(arguments)
     if conversion in (b"d", b"i", b"u", b"x", b"X", b"o"):
-        bits = {b"hh": 8, b"h": 16, b"": 32, b"ll": 64, b"j": 64}.get(length, processor.layout.pointer_bits())
-        return (exact + conversion) % (signed(value & ones(bits), bits) if conversion in b"di" else value & ones(bits))
-    if conversion in (b"f", b"F", b"e", b"E", b"g", b"G"):
-        number = floats.decode(value, "double")
-        return (exact + conversion) % (abs(number) if math.isnan(number) else number)
-    if conversion == b"c":
-        return (field + b"c") % (value & 0xFF)
-    if conversion == b"s" and not length:
-        return (field + b"s") % processor.memory.string(value, *([precision] if precision >= 0 else []))
-    if conversion == b"p":
-        return (field + b"s") % (b"0x(address)" if value else b"(nil)")
-    raise NotModelled(f"the printf directive {directive[0].decode('latin-1')}")
+        bits = integer_bits(processor, length)
+        value = take(IntType(max(bits, 32))) & ones(bits)
+        if conversion in b"di":
+            value = signed(value, bits)
+            prefix = b"-" if value < 0 else positive
+        body = ((b"%" + conversion) % abs(value) if value or precision else b"").zfill(precision)
+        if b"#" in flags and conversion == b"o" and not body.startswith(b"0"):
+            body = b"0" + body
+        elif b"#" in flags and conversion in b"xX" and value:
+            prefix = b"0" + conversion
+        takes_zeros = precision < 0
+    elif conversion and conversion in b"fFeEgGaA":
+        type_name = decimals.long_double(processor) if length == b"L" else "double"
+        value = take(processor.program.original.parse_type(type_name))
+        prefix = decimals.sign_of(value, type_name).encode() or positive
+        body = decimals.written(value, type_name, conversion.decode(), precision, b"#" in flags).encode()
+        if body[:2].lower() == b"0x":
+            prefix, body = prefix + body[:2], body[2:]
+        takes_zeros = body[:1].isdigit()
+    elif conversion == b"c" and not length:
+        body = bytes([take(I32) & 0xFF])
+    elif conversion == b"s" and not length:
+        body = processor.memory.string(take(PTR), *([precision] if precision >= 0 else []))
+    elif conversion == b"p":
+        body = pointer_text(processor, value) if (value := take(PTR)) else b"(nil)"
+    else:
+        raise NotModelled(f"the printf directive {directive[0].decode('latin-1')}")
+    if b"-" in flags or width < 0:
+        return (prefix + body).ljust(abs(width))
+    return prefix + body.zfill(width - len(prefix)) if takes_zeros and b"0" in flags else (prefix + body).rjust(width)
+
+
+def integer_bits(processor: Processor, length: bytes) -> int:
+    """Of the type that a length modifier names."""
+    if length == b"l" and "windows" in (processor.program.original.triple or ""):
+        return 32
+    return {b"hh": 8, b"h": 16, b"": 32, b"ll": 64, b"j": 64}.get(length, processor.layout.pointer_bits())
 
 
 def _write(processor: Processor, text: bytes, stream: Datum = None) -> int:
@@ -77,24 +126,36 @@ def _fwrite(processor: Processor, start: Datum, size: Datum, count: Datum, strea
     return count if size else 0
 
 
-def _fprintf(processor: Processor, stream: Datum, template: Datum, *arguments: Datum) -> int:
-    return _write(processor, _formatted(processor, template, arguments), stream)
+def _fprintf(processor: Processor, stream: Datum, template: Datum, arguments: Arguments) -> int:
+    return _write(processor, formatted(processor, template, arguments), stream)
 
 
-def _snprintf(processor: Processor, target: Datum, room: Datum, template: Datum, *arguments: Datum) -> int:
-    text = _formatted(processor, template, arguments)
+def _snprintf(processor: Processor, target: Datum, room: Datum, template: Datum, arguments: Arguments) -> int:
+    text = formatted(processor, template, arguments)
     if known(room, "takes for a length"):
         processor.memory.write(target, text[: room - 1] + b"\0")
     return len(text)
 
 
 MODELS: dict[str, Model] = {
-    "printf": lambda processor, template, *rest: _fprintf(processor, None, template, *rest),
-    "fprintf": lambda processor, stream, template, *rest: _write(
-        processor, _formatted(processor, template, rest), stream
+    "printf": lambda processor, template, *rest: _fprintf(processor, None, template, given(rest)),
+    "fprintf": lambda processor, stream, template, *rest: _fprintf(processor, stream, template, given(rest)),
+    "sprintf": lambda processor, target, template, *rest: _snprintf(processor, target, _ROOMY, template, given(rest)),
+    "snprintf": lambda processor, target, room, template, *rest: _snprintf(
+        processor, target, room, template, given(rest)
     ),
-    "sprintf": lambda processor, target, template, *rest: _snprintf(processor, target, 1 << 30, template, *rest),
-    "snprintf": _snprintf,
+    "vprintf": lambda processor, template, rest: _fprintf(processor, None, template, _listed(processor, rest)),
+    "vfprintf": lambda processor, stream, template, rest: _fprintf(
+        processor, stream, template, _listed(processor, rest)
+    ),
+    "vsprintf": lambda processor, target, template, rest: _snprintf(
+        processor, target, _ROOMY, template, _listed(processor, rest)
+    ),
+    "vsnprintf": lambda processor, target, room, template, rest: _snprintf(
+        processor, target, room, template, _listed(processor, rest)
+    ),
+    "setbuf": lambda processor, stream, buffer: None,
+    "setvbuf": lambda processor, stream, buffer, mode, size: 0,
     "puts": lambda processor, text: _write(processor, processor.memory.string(text) + b"\n"),
     "fputs": lambda processor, text, stream: _write(processor, processor.memory.string(text), stream),
     "putchar": _putchar,

@@ -7,6 +7,7 @@ from splitter.ir.types import I8
 from ..data import Datum, known
 from ..halts import Kind, UndefinedBehaviour
 from ..processor import Processor
+from .heap import malloc
 from .model import Model
 
 
@@ -83,6 +84,73 @@ def _stpcpy(processor: Processor, target: Datum, source: Datum) -> Datum:
     return _strcpy(processor, target, source) + _strlen(processor, target)
 
 
+def _strncpy(processor: Processor, target: Datum, source: Datum, size: Datum) -> Datum:
+    text = processor.memory.string(source, _length(size))
+    _memset(processor, target, 0, size)
+    processor.memory.write(target, text)
+    return target
+
+
+def _strcat(processor: Processor, target: Datum, source: Datum, size: Datum = 1 << 30) -> Datum:
+    end = _strlen(processor, target) + target
+    processor.memory.write(end, processor.memory.string(source, _length(size)) + b"\0")
+    return target
+
+
+def _strdup(processor: Processor, source: Datum, size: Datum = 1 << 30) -> int:
+    text = processor.memory.string(source, _length(size)) + b"\0"
+    copy = malloc(processor, len(text))
+    processor.memory.write(copy, text)
+    return copy
+
+
+def _strrchr(processor: Processor, start: Datum, byte: Datum) -> Datum:
+    place = (processor.memory.string(start) + b"\0").rfind(known(byte, "searches for") & 0xFF)
+    return start + place if place >= 0 else 0
+
+
+def _strstr(processor: Processor, start: Datum, wanted: Datum) -> Datum:
+    place = processor.memory.string(start).find(processor.memory.string(wanted))
+    return start + place if place >= 0 else 0
+
+
+def _span(processor: Processor, start: Datum, listed: Datum, is_listed: bool) -> int:
+    text, members = processor.memory.string(start), processor.memory.string(listed)
+    return next((place for place, byte in enumerate(text) if (byte in members) != is_listed), len(text))
+
+
+def _strpbrk(processor: Processor, start: Datum, listed: Datum) -> Datum:
+    address = _span(processor, start, listed, False) + start
+    return address if processor.memory.load(address, I8) else 0
+
+
+class _Tokens:
+    """Where strtok goes on."""
+
+    def __init__(self) -> None:
+        self.rest = 0
+
+
+def _strtok(processor: Processor, start: Datum, separators: Datum, place: Datum = None) -> Datum:
+    memory, tokens = processor.memory, processor.state_of(_Tokens)
+    start = start or (tokens.rest if place is None else memory.load(place))
+    start += _span(processor, start, separators, True)
+    rest = end = start + _span(processor, start, separators, False)
+    if memory.load(end, I8):
+        memory.store(end, 0, I8)
+        rest += 1
+    if place is None:
+        tokens.rest = rest
+    else:
+        memory.store(place, rest)
+    return start if end > start else 0
+
+
+def _strcasecmp(processor: Processor, left: Datum, right: Datum, size: Datum = 1 << 30) -> Datum:
+    one, other = (processor.memory.string(text, _length(size)).lower() for text in (left, right))
+    return _order(processor, one, other)
+
+
 MODELS: dict[str, Model] = {
     "memcpy": _memcpy,
     "memmove": _memcpy,
@@ -96,4 +164,15 @@ MODELS: dict[str, Model] = {
     "strncmp": _strcmp,
     "strcpy": _strcpy,
     "stpcpy": _stpcpy,
+    "strncpy": _strncpy,
+    **dict.fromkeys(("strcat", "strncat"), _strcat),
+    **dict.fromkeys(("strdup", "strndup"), _strdup),
+    **dict.fromkeys(("strtok", "strtok_r"), _strtok),
+    **dict.fromkeys(("strcasecmp", "strncasecmp"), _strcasecmp),
+    "strnlen": lambda processor, text, size: len(processor.memory.string(text, _length(size))),
+    "strrchr": _strrchr,
+    "strstr": _strstr,
+    "strspn": lambda processor, start, listed: _span(processor, start, listed, True),
+    "strcspn": lambda processor, start, listed: _span(processor, start, listed, False),
+    "strpbrk": _strpbrk,
 }
