@@ -12,7 +12,7 @@ x-corotriage: &corotriage
   init: true
   restart: unless-stopped
   read_only: true
-  tmpfs: [/tmp]
+  tmpfs: ["/tmp:exec"]  # where COROTRIAGE_EXECUTE builds its programs
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
   depends_on:

@@ -141,3 +141,10 @@ def test_it_is_refused_where_either_guard_is_missing(attempt, monkeypatch, lacki
     monkeypatch.setattr(processes.confinement, lacking, lambda: False)
     with pytest.raises(InfrastructureError, match="only under Landlock and seccomp"):
         attempt("exit", 0)
+
+
+def test_a_program_that_cannot_be_started_is_our_failure(tmp_path):
+    """As where the temporary folder is mounted noexec."""
+    (tmp_path / "program").touch(0o600)
+    with pytest.raises(InfrastructureError, match="Permission denied"):
+        programs.run(str(tmp_path / "program"), (), {}, Limits())

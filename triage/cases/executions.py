@@ -15,7 +15,7 @@ from django.db.models import QuerySet
 
 from triage.toolchains.implementations import TOOLCHAIN_KIND
 
-from .models import Case, Execution, Priority, Run
+from .models import Case, Execution, Priority, Run, State
 from .work import doorbell, queue
 
 if TYPE_CHECKING:
@@ -41,8 +41,8 @@ def request(runs: QuerySet[Run], priority: int) -> None:
 def renew(run: Run) -> None:
     """The run has a new result, of which the program of the old one says nothing."""
     if run.implementation.traits.is_toolchain:
-        if queue.requeue(Execution.objects.filter(run=run), **_NO_RESULT):
-            queue.requeue(Execution.objects.filter(case=run.case_id, run=None), **_NO_RESULT)
+        if queue.requeue(Execution.objects.filter(run=run).exclude(state=State.WAITING), **_NO_RESULT):
+            queue.requeue(Execution.objects.filter(case=run.case_id, run=None, state=State.DONE), **_NO_RESULT)
         request(Run.objects.filter(pk=run.pk), run.priority)
 
 

@@ -38,7 +38,8 @@ class Programs:
 
     @property
     def caveat(self) -> str:
-        return self.review.caveat if self.review and self.review.done else ""
+        is_checked_natively = any(run.native for run in self.runs)
+        return self.review.caveat if self.review and self.review.done and not is_checked_natively else ""
 
     def as_json(self) -> dict[str, Any]:
         return {

@@ -75,12 +75,13 @@ def compare(trial: Trial, expected: str | None) -> Finding:
     if doubt := _doubt(trial, norm):
         return Finding("inconclusive", f"it {departures[0]}, but {doubt}")
 
+    is_reference_wrong = bool(reference.samples) and all(map(norm.departure, reference.samples))
     kinds = {"exit": "output", "signal": "crash", "sanitizer": "sanitizer", "limit": "limit"}
     return Finding(
         "different",
         departures[0],
         f"native/{kinds[program.samples[0].kind]}",
-        is_in_the_ir=bool(reference.samples) and all(map(norm.departure, reference.samples)),
+        is_in_the_ir=is_reference_wrong and (not trial.freedoms.allocations or program.samples == reference.samples),
         is_in_back_end=norm.is_met_by(trial.plainly_generated),
     )
 
@@ -128,7 +129,7 @@ def _doubt(trial: Trial, norm: Norm) -> str:
 
 def _freedom(sample: Sample, norm: Norm, freedoms: Freedoms) -> str:
     if freedoms.allocations and not norm.is_expected:
-        return "it has an operator new of its own, whose calls a compiler may leave out"
+        return "its own operator new can see the sizes of frames, and which allocations a compiler leaves out"
     if norm.ending not in ("", sample.ending):
         return ""
     if freedoms.order and len(sample.lines) == len(norm.lines) and {*norm.lines} - {None} <= {*sample.lines}:

@@ -25,7 +25,7 @@ TRIPLE = re.compile(r'^target triple = "([^"\n]*)"', re.MULTILINE)
 THREADS = re.compile(r"^declare .*@(?:pthread_create|thrd_create|_ZNSt6thread15_M_start_thread)", re.MULTILINE)
 CLOCKS = re.compile(r"^declare .*@(?:\w+_clock3nowEv|clock_gettime|gettimeofday|clock|time|getrusage)\(", re.MULTILINE)
 LOOSE_ARITHMETIC = re.compile(r"= (?:f(?:add|sub|mul|div)|call) (?:\w+ )*(?:fast|reassoc|arcp|afn|contract|nsz) ")
-OWN_NEW = re.compile(r"^define [^@\n]*@_Z(?:n[wa]m|N\w*nwI?\w*)\(", re.MULTILINE)
+OWN_NEW = re.compile(r'^define [^@\n]*@"?_Z(?:n[wa]m(?:St11align_val_t)?\(|N[\w$]+n[wa](?:I[\w$]+)?Em)', re.MULTILINE)
 
 
 class Subject:
@@ -79,7 +79,7 @@ def execute(job: Job, original: str, output: str, clangs: Sequence[Compiler], *,
         if not ours.program.samples:
             return Trial(ours.program)
         reference = Subject(build_reference, limits)
-        trial = Trial(ours.program, reference.program, freedoms=_freedoms(original, job.passes))
+        trial = Trial(ours.program, reference.program, freedoms=_freedoms(original))
         is_as_its_reference = ours.program.is_stable and ours.program.samples == reference.program.samples
         if is_known_wrong or is_as_its_reference or compare(trial, None).verdict == "same":
             return trial
@@ -106,9 +106,8 @@ def _split(text: str, spelling: int) -> str:
     return translate(splitter.split(text), spelling).text
 
 
-def _freedoms(module: str, passes: str) -> Freedoms:
+def _freedoms(module: str) -> Freedoms:
     numbers = "it reads a clock" if CLOCKS.search(module) else ""
     if LOOSE_ARITHMETIC.search(module) or "@llvm.fmuladd" in module:
         numbers = "its flags allow other rounding"
-    can_elide = pipelines.back_end_level(passes) != "0" or "elide" in passes
-    return Freedoms(bool(THREADS.search(module)), numbers, can_elide and bool(OWN_NEW.search(module)))
+    return Freedoms(bool(THREADS.search(module)), numbers, bool(OWN_NEW.search(module)))

@@ -79,7 +79,7 @@ class Freedoms:
 
     order: bool = False  # of its lines: it has threads
     numbers: str = ""  # why those may differ
-    allocations: bool = False  # it has an operator new, whose calls may be left out
+    allocations: bool = False  # it has an operator new, which sees the sizes of frames, and whose calls may be left out
 
 
 @dataclass(frozen=True)
@@ -93,10 +93,12 @@ class Trial:
 
     @property
     def of_the_ir(self) -> Behaviour:
-        """The reference's behaviour, if nothing but the front end has a part in it."""
-        reference, freedoms = self.reference, self.freedoms
-        is_plain = reference.is_stable and not (freedoms.order or freedoms.numbers)
-        has_ended_itself = is_plain and (reference.samples[0].kind == "exit" or reference.ending == FAILED_ASSERTION)
+        """What the program and its reference both do, if nothing but the front end has a part in it."""
+        reference = self.reference
+        is_plain = reference.is_stable and self.freedoms == Freedoms() and self.program.is_stable
+        if not is_plain or self.program.behaviour.label != reference.behaviour.label:
+            return Behaviour()
+        has_ended_itself = reference.samples[0].kind == "exit" or reference.ending == FAILED_ASSERTION
         return reference.behaviour if has_ended_itself else Behaviour()
 
 

@@ -60,9 +60,13 @@ def serve() -> NoReturn:
     rules = _rules(os.getpid())
     restrict_files([program, *readable, *own], [os.devnull, os.getcwd()])
     rules.load()
-    os.write(0, b".")
+    signpost = os.dup(0)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.execv(program, [os.path.basename(program)])
+    os.write(signpost, b".")
+    try:
+        os.execv(program, [os.path.basename(program)])
+    finally:
+        os.ftruncate(signpost, 0)
 
 
 def _rules(own_id: int) -> Filter:

@@ -64,7 +64,7 @@ def run(program: str, libraries: Sequence[str], environment: Mapping[str, str], 
             child.kill()
         ended = Ended(child.returncode, processes.contents(stdout), processes.contents(stderr), stopped)
         if not processes.contents(started):
-            raise InfrastructureError(f"a program could not be confined: {ended.stderr.strip()[-300:]}")
+            raise InfrastructureError(f"a program could not be started in the sandbox: {ended.stderr.strip()[-300:]}")
     if ended.status == -signal.SIGXFSZ:
         return replace(ended, stopped=f"writes more than {in_megabytes(limits.output)}")
     return ended

@@ -156,7 +156,7 @@ def _laid_out(labels: dict[Block, list[Note]], edges: list[tuple[Block, Block, b
             points, tip = _curve([(x + PADDING, y + PADDING) for x, y in next(routes)])
         first, *rest = (f"{x:.1f},{y:.1f}" for x, y in points)
         (left_x, left_y), (right_x, right_y) = points[1:3]
-        label = Text("unwind", round((left_x + right_x) / 2 + PADDING), round((left_y + right_y) / 2 + 4), 0, "edge")
+        label = Text("unwind", round(max(left_x, right_x) + PADDING), round((left_y + right_y) / 2 + 4), 0, "edge")
         curve = f"M{first} C{' '.join(rest)}"
         arrows.append(Arrow(curve, _head(points[-1], tip), is_unwind, at_fault, label if is_unwind else None))
     boxes = list(map(_box, centres, sizes, labels.values()))
