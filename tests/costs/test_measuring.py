@@ -113,7 +113,8 @@ def test_an_elided_frame_is_part_of_its_callers_and_its_loss_is_named(measure):
 
     found = {(change.kind, change.name): change for change in changes([*inlined.values()], [*apart.values()])}
     lost = found[Kind.LOST_ELISION, inner.name]
-    assert (str(lost.place), lost.cause[:35]) == ("a.cpp:13", "the call in `outer()` now takes 64 ")
+    assert str(lost.place) == "a.cpp:13"
+    assert lost.cause == f"the call in `outer()` now takes {apart[inner.name].frame_size} bytes from the heap"
     assert "the frame of `Task buffered<40>()` is no longer kept" in found[Kind.FRAME_SHRANK, "outer()"].cause
     assert Kind.LOST_TAIL_CALL not in {kind for kind, _ in found}
 
