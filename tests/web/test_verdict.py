@@ -1,6 +1,6 @@
 import pytest
 
-from triage.cases.models import Implementation, Run
+from triage.cases.models import Fault, Implementation, Run, Signature
 from triage.web import verdict
 
 
@@ -49,7 +49,8 @@ def test_no_evidence_is_no_verdict():
 
 def test_versions_that_fail_alike_are_one_group_and_the_newest_speaks():
     given = runs(splitter="ok", opt_19="crash", opt_20="crash", opt_21="crash", opt_22="crash", llvmlite="crash")
-    faults = {2: ["old"], 3: ["a", "b"], 4: ["b", "a"], 5: ["a", "b"], 6: ["a", "b"]}
+    old, a, b = (Fault(pk=pk, signature=Signature(kind="verifier")) for pk in range(3))
+    faults = {2: [old], 3: [a, b], 4: [b, a], 5: [a, b], 6: [a, b]}
     groups = verdict.groups(given, faults, {})
     assert [group.names for group in groups] == ["opt-20 to opt-22 and llvmlite", "opt-19", "the splitter"]
     assert groups[0].speaker.implementation.name == "opt-22"

@@ -91,11 +91,11 @@ def test_the_way_back_from_a_lines_address_passes_every_change(page, report, vie
 
 
 def test_another_view_opens_at_the_same_line(page, report):
-    page.goto(f"{report}compare/?a=opt-22&b=splitter&raw=1")
-    row = page.locator("tr:has(td.code.a)", has_text="invoke").nth(1)
+    page.goto(f"{report}compare/?a=opt-22&b=splitter")
+    row = page.locator("tr.change:has(td.a.gutter a)").nth(1)
     line, chosen = row.locator("td.gutter").first.inner_text(), page.locator("tr.chosen")
     row.locator("td.sign a").first.click()
-    for key, sign in (("u", "table.unified"), ("r", "text=Canonical diff >> xpath=self::h2")):
+    for key, sign in (("u", "table.unified"), ("r", "h2:text('Raw diff')"), ("r", "h2:text('Canonical diff')")):
         page.keyboard.press(key)
         expect(page.locator(sign).first).to_be_attached()
         expect(chosen.locator("td.gutter").first).to_have_text(line)
