@@ -79,3 +79,18 @@ def test_programs_that_differ_only_in_what_varies_have_one_label():
     one, other = program("0x1\na\n", "0x2\na\n"), program("0x3\na\n", "0x4\na\n")
     assert one.behaviour.label == other.behaviour.label != program("0x1\nb\n", "0x2\nb\n").behaviour.label
     assert program("a\n", CRASH).behaviour.label == ""
+
+
+@pytest.mark.parametrize(
+    "runs", [["a\n17\n", "a\n93\n"], [Sample("a\n0\n", "is ended by SIGSEGV", "signal")], [HANG]], ids=str
+)
+def test_another_version_shows_that_what_is_expected_can_be_had(runs):
+    trial = Trial(program(*runs, seconds=60), program(*runs, seconds=60))
+    assert compare(trial, "a\n0\n").verdict != "different"
+    finding = compare(trial, "a\n0\n", [program("a\n0\n")])
+    assert (finding.verdict, finding.is_in_the_ir) == ("different", True)
+
+
+def test_an_expected_order_holds_for_threads_that_never_vary():
+    trial = Trial(program("b\na\n"), program("a\nb\n"), freedoms=Freedoms(order=True))
+    assert compare(trial, "a\nb\n").verdict == "different"

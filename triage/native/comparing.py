@@ -5,8 +5,8 @@ only if each of its runs is.
 """
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from itertools import zip_longest
 from typing import Literal
 
@@ -41,8 +41,9 @@ class Norm:
 
     def departure(self, sample: Sample) -> str:
         """In words that go on from "it"; empty if there is none."""
+        other_ending = f"{sample.ending}, where {'a right one' if self.is_expected else REFERENCE} {self.ending}"
         if self.ending and sample.ending != self.ending and sample.kind != "exit":
-            return f"{sample.ending}, where {REFERENCE} {self.ending}"
+            return other_ending
         ours = sample.lines if self.is_complete else sample.lines[: len(self.lines)]
         for number, (line, wanted) in enumerate(zip_longest(ours, self.lines, fillvalue=False), 1):
             if line is False or (wanted is not None and line != wanted):
@@ -50,14 +51,15 @@ class Norm:
                 what = _quoted(wanted) if isinstance(wanted, str) else "nothing more" if wanted is False else "more"
                 return f"{deed}, where " + (f"{what} is expected" if self.is_expected else f"{REFERENCE} prints {what}")
         if self.ending and sample.ending != self.ending:
-            return f"{sample.ending}, where {REFERENCE} {self.ending}"
+            return other_ending
         return ""
 
     def is_met_by(self, program: Program) -> bool:
         return bool(program.samples) and not any(map(self.departure, program.samples))
 
 
-def compare(trial: Trial, expected: str | None) -> Finding:
+def compare(trial: Trial, expected: str | None, others: Iterable[Program] = ()) -> Finding:
+    """One of the `others`, which are the other versions' programs, may show that what is expected can be had."""
     program, reference = trial.program, trial.reference
     if not program.samples:
         return Finding("inconclusive", program.obstacle)
@@ -66,13 +68,17 @@ def compare(trial: Trial, expected: str | None) -> Finding:
     if expected is None and not reference.samples:
         return Finding("inconclusive", f"there is no expected output, and no reference: {reference.obstacle}")
 
-    norm = _of_reference(reference) if expected is None else _of_expected(expected, reference)
+    if expected is None:
+        norm, measure = _of_reference(reference), reference
+    else:
+        measure = next((each for each in (reference, *others) if _always_prints(each, expected)), reference)
+        norm = _of_expected(expected, measure)
     departures = [norm.departure(sample) for sample in program.samples]
     if not any(departures):
         return _agreement(program, norm)
     if not all(departures):
         return Finding("inconclusive", f"it varies from run to run, and in some it {next(filter(None, departures))}")
-    if doubt := _doubt(trial, norm):
+    if doubt := _fault_in(reference) or _doubt(replace(trial, reference=measure), norm):
         return Finding("inconclusive", f"it {departures[0]}, but {doubt}")
 
     is_reference_wrong = bool(reference.samples) and all(map(norm.departure, reference.samples))
@@ -86,12 +92,19 @@ def compare(trial: Trial, expected: str | None) -> Finding:
     )
 
 
+def _always_prints(program: Program, expected: str) -> bool:
+    return program.is_stable and (program.samples[0].lines, program.samples[0].kind) == (
+        lines_of(kept(expected)),
+        "exit",
+    )
+
+
 def _of_reference(reference: Program) -> Norm:
     return Norm(reference.stable_lines, reference.has_stable_length, reference.ending, is_expected=False)
 
 
 def _of_expected(expected: str, reference: Program) -> Norm:
-    """An expected output says nothing of how the program ends, so that comes from a reference that prints it."""
+    """An expected output says nothing of how the program ends, so that comes from one that prints it."""
     lines: list[str | None] = [*lines_of(kept(expected))]
     if reference.has_stable_length and len(reference.stable_lines) == len(lines):
         lines = [None if stable is None else line for line, stable in zip(lines, reference.stable_lines, strict=True)]
@@ -110,17 +123,24 @@ def _agreement(program: Program, norm: Norm) -> Finding:
     return Finding("same", "lines that vary from run to run were not compared" * is_partial)
 
 
+def _fault_in(reference: Program) -> str:
+    report = next((sample.ending for sample in reference.samples if sample.kind == "sanitizer"), "")
+    return report and f"the reference {report}, so the fault may be the program's"
+
+
 def _doubt(trial: Trial, norm: Norm) -> str:
     """Why a right compiler could have caused the departure."""
     program, reference = trial.program, trial.reference
     for sample in reference.samples:
-        if sample.kind in ("sanitizer", "limit", "refused") or (sample.kind == "signal" and not norm.is_expected):
+        if sample.kind in ("limit", "refused") or (sample.kind == "signal" and not norm.is_expected):
             return f"the reference {sample.ending}, so the fault may be the program's"
     if any(sample.kind == "limit" for sample in program.samples) and not (
         reference.samples and reference.seconds * HANGING < program.seconds
     ):
         return "it may only need a higher limit"
     if any(sample.kind != "exit" for sample in program.samples):
+        return ""
+    if norm.is_expected and program.is_stable and reference.is_stable:
         return ""
     if not reference.has_stable_length and reference.samples and norm.is_expected:
         return "what the reference prints varies from run to run"

@@ -31,11 +31,20 @@ def take_back(case: Case) -> None:
 
 
 def give(case: Case, expected: str | None, *, is_programs_fault: bool) -> None:
-    for execution in case.executions.exclude(result=None).select_related("run__implementation", "run__oracle"):
+    executions = list(case.executions.exclude(result=None).select_related("run__implementation", "run__oracle"))
+    if not executions:
+        return
+    from triage.native.comparing import compare
+
+    programs = [each.trial.program for each in executions if each.trial and each.run]
+    for execution in executions:
         run = execution.run
-        if run is None or not run.finished_at:
+        if run is None or not run.finished_at or not execution.trial:
             continue
-        finding = _finding(execution, run, expected, is_programs_fault)
+        has_undefined_behaviour = is_programs_fault or bool(
+            expected is None and run.oracle and run.oracle.has_undefined_main
+        )
+        finding = _tempered(compare(execution.trial, expected, programs), run, has_undefined_behaviour)
         Execution.objects.filter(pk=execution.pk).update(verdict=finding.verdict, message=storable(finding.message))
         if finding.verdict == "same":
             run.native = Run.Native.RIGHT
@@ -46,14 +55,10 @@ def give(case: Case, expected: str | None, *, is_programs_fault: bool) -> None:
         run.save(update_fields=["outcome", "message", "stage", "native"])
 
 
-def _finding(execution: Execution, run: Run, expected: str | None, is_programs_fault: bool) -> "Finding":
-    from triage.native.comparing import compare
-
-    assert execution.trial
-    finding = compare(execution.trial, expected)
+def _tempered(finding: "Finding", run: Run, has_undefined_behaviour: bool) -> "Finding":
     if finding.verdict != "different":
         return finding
-    if is_programs_fault or (expected is None and run.oracle and run.oracle.has_undefined_main):
+    if has_undefined_behaviour:
         return replace(finding, verdict="inconclusive", message=f"it {finding.message}, but it has undefined behaviour")
     if finding.is_in_the_ir and not run.has_own_front_end:
         return replace(finding, verdict="inconclusive", message=f"it {finding.message}, but the input is as wrong")
