@@ -158,3 +158,8 @@ def test_the_command(machine, tmp_path):
 
     remote = laptop.run(*plain, "--execute", "--server", "unused")
     assert remote.returncode == 2 and "operator sets COROTRIAGE_EXECUTE" in remote.stderr
+
+
+def test_a_toolchain_without_a_clang_runs_its_output_of_anothers_ir(executing):
+    result = shown(executing.run(GREETING, name="greeting.cpp", on=["opt-18"]))["results"]["opt-18"]
+    assert (result["borrowed"], result["native"]) == (True, "same")

@@ -62,6 +62,8 @@ def _print_native(group: Json) -> None:
     click.echo(printable(f"Run natively on {names}{word}, it {group['ending']}{':' if lines else '.'}"))
     for line in [*lines[:MOST_LINES], *["..."] * (len(lines) > MOST_LINES)]:
         click.echo(printable(f"    {line[: 2 * WIDEST]}"))
+    for line in group["errors"].splitlines()[:MOST_LINES] if "Sanitizer" in group["ending"] else ():
+        click.echo(printable(f"    {line[: 4 * WIDEST]}"))
     if group["message"]:
         click.echo(printable(f"{'It ' if group['verdict'] == 'different' else 'Note: '}{group['message']}."))
     click.echo()
