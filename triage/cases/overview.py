@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -11,7 +11,7 @@ from django.db.models import Count, F
 from . import executions
 from .executions import NativeRuns
 from .history import builds, toolchains
-from .models import Case, Implementation, Incident, Inspection, OracleCheck, Review, Run, State, Worker
+from .models import Case, Execution, Implementation, Incident, Inspection, OracleCheck, Review, Run, State, Worker
 from .programs import Programs
 from .storage.chunks import chunks
 from .work import queue
@@ -25,7 +25,11 @@ class Row:
     runs: dict[str, Run]
     done: bool  # nothing more is pending, the oracle and the rules included
     review: Review | None = None
-    native: NativeRuns = field(default_factory=lambda: NativeRuns({}))
+    executions: Sequence[Execution] = ()
+
+    @cached_property
+    def native(self) -> NativeRuns:
+        return NativeRuns(self.runs, self.executions)
 
     @cached_property
     def programs(self) -> Programs:
@@ -61,9 +65,9 @@ def rows(cases: Sequence[Case], only: Collection[Implementation] | None = None, 
                 runs[column.name] = run
         settled = all(run.done and not (oracle and run.awaits_oracle) for run in runs.values())
         is_reviewed = not oracle or review_states.get(case.pk, State.DONE) == State.DONE
-        native = NativeRuns(runs, executed[case.pk])
-        is_done = settled and is_reviewed and case.pk not in uninspected and not (oracle and native.waiting)
-        table.append(Row(case, runs, is_done, reviews.get(case.pk), native))
+        is_executed = not (oracle and NativeRuns(runs, executed[case.pk]).waiting)
+        is_done = settled and is_reviewed and case.pk not in uninspected and is_executed
+        table.append(Row(case, runs, is_done, reviews.get(case.pk), executed[case.pk]))
     return table
 
 
