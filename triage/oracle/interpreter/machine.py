@@ -130,7 +130,7 @@ class Machine(Processor):
         program, name = self.program, variable_behind(symbol)
         variable = program.variable(name) if name[0] == "@" else None
         is_defined = variable is not None and variable.initializer is not None
-        if not is_defined and (static := library.static_for(program, name[1:])):
+        if not is_defined and (static := library.static_for(program, name.removeprefix("@"))):
             self._define(symbol, library.image(self, static.words), static.is_constant)
         elif variable is not None and variable.initializer is not None:
             image = self.conditions.initializers.get(name) or program.image(variable.initializer)

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
+#include <sys/mman.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
 
@@ -106,4 +107,7 @@ int main() {
   arithmetic<long double>();
   vectors();
   descriptors();
+  char *pages = (char *)mmap(0, 5000, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  putc_unlocked('0' + pages[8191] + (long)pages % getpagesize(), stdout);
+  munmap(pages, 5000);
 }

@@ -49,6 +49,8 @@ void classes() {
   attempt([] { try { try { throw range_error("inner"); } catch (...) { throw_with_nested(logic_error("outer")); } }
                catch (exception &error) { rethrow_if_nested(error); } });
   attempt([] { throw system_error(ENOENT, system_category(), "open"); });
+  auto shared = make_shared<int>(5);
+  printf("%d ", *atomic_load(&shared));
   for (int code = 0; code < 134; ++code) putchar(system_category().default_error_condition(code).category().name()[0]);
   printf(" %d %ld\n", error_code(EPIPE, system_category()) == errc::broken_pipe, allocated);
 }

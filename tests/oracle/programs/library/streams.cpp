@@ -71,6 +71,12 @@ int main() {
   over.str(""); over << flush << 5 << ends;
   cout << over.str().size() << '\n';
 
+  stringstream one("abcdefghij kl,m"), two("2");
+  one.swap(two);
+  two >> bytes;
+  cout << bytes << one.str();
+  cout << two.get(bytes, 8, ',').gcount() << bytes << '\n';
+
   Chunks chunks;
   Pieces pieces;
   ostream custom(&chunks);

@@ -53,7 +53,7 @@ _EVERYWHERE |= threads.MODELS | locks.MODELS | clocks.MODELS | rtti.MODELS | mat
 _ON_LINUX = _EVERYWHERE | cxx.MODELS | characters.MODELS | stdlib.MODELS | descriptors.MODELS | signals.MODELS
 _STATICS = {"__libc_single_threaded": Static([bytes(1)], is_constant=False)} | test_frameworks.STATICS
 _STATICS[PROGRAM_NAME] = Static([b"./a.out\0"], is_constant=False)
-_STATICS_ON_LINUX = _STATICS | cxx.STATICS | characters.STATICS
+_STATICS_ON_LINUX = _STATICS | cxx.STATICS | characters.STATICS | printing.STATICS
 _IDLE_ASSEMBLY = re.compile(r'asm (sideeffect )?"(pause|rep;? ?nop|yield);?",')
 
 

@@ -198,7 +198,7 @@ def _swap(processor: Processor, one: Datum, other: Datum) -> None:
 
 
 def _nothing(processor: Processor, *ignored: Datum) -> None:
-    """std::allocator<char> has no state."""
+    """std::allocator has no state."""
 
 
 def _stepping(side: int) -> Model:
@@ -210,7 +210,11 @@ MODELS: dict[str, Model] = {
     "_ZSt28_Rb_tree_rebalance_for_erasePSt18_Rb_tree_node_baseRS_": _erase,
     **{f"_ZSt18_Rb_tree_increment{pointer}St18_Rb_tree_node_base": _stepping(_RIGHT) for pointer in ("P", "PK")},
     **{f"_ZSt18_Rb_tree_decrement{pointer}St18_Rb_tree_node_base": _stepping(_LEFT) for pointer in ("P", "PK")},
-    **{f"_ZNSaIcE{member}": _nothing for member in ("C1Ev", "C2Ev", "C1ERKS_", "C2ERKS_", "D1Ev", "D2Ev")},
+    **{
+        f"_ZNSaI{code}E{member}": _nothing
+        for code in "cw"
+        for member in ("C1Ev", "C2Ev", "C1ERKS_", "C2ERKS_", "D1Ev", "D2Ev")
+    },
     "_ZNSt8__detail15_List_node_base7_M_hookEPS0_": _hook,
     "_ZNSt8__detail15_List_node_base9_M_unhookEv": _unhook,
     "_ZNSt8__detail15_List_node_base11_M_transferEPS0_S1_": _transfer,

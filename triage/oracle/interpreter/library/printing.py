@@ -12,7 +12,8 @@ from ..data import Datum, known, ones, signed
 from ..halts import Kind, NotModelled, UndefinedBehaviour
 from ..processor import Processor
 from . import decimals
-from .model import Model
+from .model import Model, succeed
+from .objects import Static
 
 STDOUT, STDERR = "standard output", "standard error"
 STREAMS = {"@stdout": STDOUT, "@__stdoutp": STDOUT, "@stderr": STDERR, "@__stderrp": STDERR}
@@ -20,6 +21,7 @@ STREAMS = {"@stdout": STDOUT, "@__stdoutp": STDOUT, "@stderr": STDERR, "@__stder
 _DIRECTIVE = re.compile(rb"%([-+ #0]*)(\*|\d*)(?:\.(\*|\d*))?(hh|h|ll|l|j|z|t|L|)(.?)", re.DOTALL)
 WIDEST_FIELD = 1 << 16
 _ROOMY = 1 << 30
+_FILE_SIZE = 216
 
 #: Gives the next argument, which is taken to have this type.
 Arguments: TypeAlias = Callable[[Type], Datum]
@@ -121,6 +123,10 @@ def _putchar(processor: Processor, byte: Datum, stream: Datum = None) -> Datum:
     return byte & 0xFF
 
 
+def _overflow(processor: Processor, stream: Datum, byte: Datum) -> Datum:
+    return 0 if byte == ones(32) else _putchar(processor, byte, stream)
+
+
 def _fwrite(processor: Processor, start: Datum, size: Datum, count: Datum, stream: Datum) -> Datum:
     _write(processor, processor.memory.defined_bytes(start, known(size, "prints") * known(count, "prints")), stream)
     return count if size else 0
@@ -164,3 +170,9 @@ MODELS: dict[str, Model] = {
     "fwrite": _fwrite,
     "fflush": lambda processor, stream: 0,
 }
+# Inline code, such as std::print's, looks into glibc's FILE. It finds one that has no buffer.
+MODELS |= {f"{name}_unlocked": MODELS[name] for name in ("putchar", "putc", "fputc", "fputs", "fwrite", "fflush")}
+MODELS |= dict.fromkeys(("flockfile", "funlockfile", "__flbf"), succeed)
+MODELS |= dict.fromkeys(("__fwritable", "__fbufsize"), lambda processor, stream: 1)
+MODELS["__overflow"] = _overflow
+STATICS = dict.fromkeys((STDOUT, STDERR), Static([bytes(_FILE_SIZE)]))

@@ -1,4 +1,4 @@
-"""stdlib.h as glibc has it: numbers from text, sorting and random numbers. And sscanf."""
+"""stdlib.h as glibc has it: numbers from text, sorting and random numbers. And sscanf and anonymous mmap."""
 
 import errno
 import os
@@ -6,20 +6,24 @@ import re
 from collections import deque
 from functools import cmp_to_key
 
+from splitter.ir.layout import align_up
 from splitter.ir.types import IntType
 
 from .. import floats
+from ..addresses import PAGE
 from ..data import Datum, known, ones
 from ..halts import NotModelled
+from ..memory import State, Storage
 from ..processor import Processor
 from . import decimals
 from .characters import SPACES
-from .model import Model
+from .model import Declined, Model
 from .objects import call, lasting, number_from
 from .printing import integer_bits
 from .threads import fail_with
 
 _SCAN = re.compile(rb"%(\*?)(\d*)(hh|h|ll|l|j|z|t|L|)(\[\^?\]?[^]]*\]|.?)|\s+|.", re.DOTALL)
+_FIXED, _ANONYMOUS = 0x10, 0x20
 _SCANNED_BASES = {b"d": 10, b"u": 10, b"x": 16, b"X": 16, b"o": 8, b"i": 0}
 
 
@@ -140,6 +144,29 @@ class _Generator:
         return self._recent[-1] >> 1
 
 
+def _mmap(
+    processor: Processor, hint: Datum, size: Datum, access: Datum, flags: Datum, file: Datum, offset: Datum
+) -> int:
+    if known(flags, "maps memory with") & (_ANONYMOUS | _FIXED) != _ANONYMOUS:
+        raise Declined
+    pages = processor.memory.allocate(Storage.RUNTIME, align_up(known(size, "sizes an allocation by"), PAGE), PAGE)
+    pages.put(0, bytes(pages.size))
+    processor.charge(size)
+    return pages.base
+
+
+def _munmap(processor: Processor, address: Datum, size: Datum) -> int:
+    pages = processor.memory.find(known(address, "frees"))
+    if pages is None or pages.storage is not Storage.RUNTIME:
+        raise Declined
+    if (address, align_up(known(size, "sizes a delete by"), PAGE)) != (pages.base, pages.size):
+        raise NotModelled("unmapping a part of a mapping")
+    pages.become(State.GONE)
+    for guest in pages.guests:
+        guest.lose_frame()
+    return 0
+
+
 def _absolute(bits: int) -> Model:
     return lambda processor, value: abs(number_from(value, bits))
 
@@ -162,6 +189,9 @@ MODELS: dict[str, Model] = {
     **{f"{prefix}sscanf": _sscanf for prefix in (*_PREFIXES, "__isoc99_")},
     "abs": _absolute(32),
     **dict.fromkeys(("labs", "llabs"), _absolute(64)),
+    "mmap": _mmap,
+    "munmap": _munmap,
+    "getpagesize": lambda processor: PAGE,
     "qsort": _qsort,
     "bsearch": _bsearch,
     **dict.fromkeys(("rand", "random"), lambda processor: processor.state_of(_Generator).next()),

@@ -10,12 +10,13 @@ from . import (
     locales,
     memory_resources,
     ostreams,
+    shared_pointers,
     streambufs,
     streams,
     strings,
 )
 
-_WITH_OBJECTS = (errors, ios, locales, memory_resources, streambufs, streams)
+_WITH_OBJECTS = (errors, ios, locales, memory_resources, shared_pointers, streambufs, streams)
 _MODULES = (*_WITH_OBJECTS, charconv, hash_tables, istreams, ostreams, strings)
 
 MODELS = {name: model for module in _MODULES for name, model in module.MODELS.items()}

@@ -142,14 +142,29 @@ class _Input(Transfer):
         self._unformatted(read)
         return found[0] if found else EOF
 
+    def _word(self, most: int, spare: int = 0) -> bytes:
+        """`spare` characters of the room, or of the stream's width, are left."""
+        width = self.exchange("width", 0)
+        most = (min(width, most) if width > 0 else most) - spare
+        text = self._gather(lambda text, byte: byte not in SPACES and len(text) < most)
+        self._fail_if(not text)
+        return text
+
     def word(self, address: Datum) -> int:
+        return self._receive(lambda: String(self.processor, address).assign(self._word(_ENDLESS)))
+
+    def word_into(self, target: Datum, room: Datum) -> int:
+        return self._receive(lambda: self.memory.write(target, self._word(room, spare=1) + b"\0"))
+
+    def text_into(self, target: Datum, room: Datum, delimiter: Datum = _NEWLINE) -> int:
         def read() -> None:
-            width = self.exchange("width", 0)
-            text = self._gather(lambda text, byte: byte not in SPACES and not 0 < width <= len(text))
-            String(self.processor, address).assign(text)
+            text = self._gather(lambda text, byte: byte != delimiter & 0xFF and len(text) < room - 1)
+            self.memory.write(target, text + b"\0")
+            self._count(len(text))
             self._fail_if(not text)
 
-        return self._receive(read)
+        self.memory.write(target, b"\0"[:room])
+        return self._unformatted(read)
 
     def _up_to(self, delimiter: int, most: int) -> tuple[bytes, bool]:
         """Also says whether the delimiter was found, and taken."""
@@ -234,6 +249,7 @@ _MEMBERS: dict[str, Callable[..., Datum]] = {
     **dict.fromkeys(("7getlineEPcl", "7getlineEPclc"), _Input.line_into),
     **dict.fromkeys(("6ignoreEv", "6ignoreEl", "6ignoreEli"), _Input.ignore),
     **dict.fromkeys(("5ungetEv", "7putbackEc"), _Input.put_back),
+    **dict.fromkeys(("3getEPcl", "3getEPclc"), _Input.text_into),
     "4readEPcl": _Input.read,
     "5tellgEv": _Input.tell,
     f"5seekgE{SEEK}": partial(_Input.seek, slot=Slot.SEEK),
@@ -244,6 +260,7 @@ _WITH_STRING = f"{CHAR_AND_ALLOCATOR}{_ANY_STREAM}S7_RNSt7__cxx1112basic_stringI
 _FUNCTIONS: dict[str, Callable[..., Datum]] = {
     f"_ZStrs{CHAR}{_ANY_STREAM}S6_RS3_": _Input.character,
     **{f"_ZStrsISt11char_traitsIcEERSt13basic_istreamIcT_ES5_R{code}": _Input.character for code in "ah"},
+    "_ZSt17__istream_extractRSiPcl": _Input.word_into,
     f"_ZStrs{_WITH_STRING}": _Input.word,
     **{f"_ZSt7getline{_WITH_STRING}{delimiter}": _Input.line for delimiter in ("", "S4_")},
     f"_ZSt2ws{CHAR}{_ANY_STREAM}S6_": _Input.skip_spaces,

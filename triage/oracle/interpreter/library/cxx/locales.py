@@ -89,6 +89,11 @@ MODELS: dict[str, Model] = {
     **{f"_ZNSt6localeD{kind}Ev": succeed for kind in "12"},
     "_ZNSt6localeaSERKS_": lambda processor, locale, other: locale,
     "_ZNKSt6localeeqERKS_": lambda processor, locale, other: 1,
+    **{
+        member(_NUMPUNCT, f"{len(name)}{name}Ev", "K"): _OF_NUMPUNCT[f"{len(name) + 3}do_{name}Ev"]
+        for name in ("decimal_point", "thousands_sep", "grouping", "truename", "falsename")
+    },
+    "_ZNKSt6locale4nameB5cxx11Ev": _giving(b"C"),
     "_ZNSt6locale7classicEv": lambda processor: address_of(processor, "locale.classic"),
     "_ZNSt6locale5_ImplC1ERKS0_m": _refuse,
     "_ZNKSt6locale2id5_M_idEv": _index,

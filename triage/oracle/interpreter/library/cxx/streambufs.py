@@ -17,6 +17,7 @@ from ..objects import (
     Static,
     View,
     add_destructors,
+    address_of,
     destructors,
     lasting,
     member,
@@ -311,7 +312,7 @@ def _use_device(processor: Processor, *ignored: Datum) -> None:
     raise NotModelled("direct use of the buffer of a file or of the standard input")
 
 
-_DEVICE = "device.transfer"
+_DEVICE, _MUTEX = "device.transfer", "syncbuf.mutex"
 _WRITE = member(STREAMBUF, "6xsputnEPKcl")
 #: In the order of the vtable.
 _VIRTUALS: dict[str, Callable[..., Datum]] = {
@@ -406,6 +407,7 @@ _STRING_MEMBERS: dict[str, Callable[..., Datum]] = {
     **{f"C{kind}E{parameters}": opener for kind in "12" for parameters, opener in OPENERS.items()},
     **{f"C{kind}Ev": lambda buffer: buffer.open(IN | OUT, None) for kind in "12"},
     **{f"C{kind}EOS4_": lambda buffer, other: buffer.take_over(StringBuffer(buffer.processor, other)) for kind in "12"},
+    **{f"C{kind}ERKS3_": lambda buffer, allocator: buffer.open(IN | OUT, None) for kind in "12"},
     f"17_M_stringbuf_initE{OPEN_MODE}": StringBuffer.start_over,
     "7_M_syncEPcmm": StringBuffer.point_at,
     "8_M_pbumpEPcS5_l": lambda buffer, start, end, count: buffer.fill(start, start + count, end, offset=32),
@@ -427,6 +429,7 @@ MODELS: dict[str, Model] = {
     "_ZNKSt12__basic_fileIcE7is_openEv": _is_open,
     "_ZNSt12__basic_fileIcED1Ev": succeed,
     _DEVICE: _use_device,
+    "_ZSt19__syncbuf_get_mutexPv": lambda processor, buffer: address_of(processor, _MUTEX),
 }
 add_destructors(MODELS, FILEBUF, succeed)
 add_destructors(MODELS, STREAMBUF, succeed)
@@ -442,5 +445,6 @@ STATICS = {
     ),
     f"_ZTV{FILEBUF}": vtable(FILEBUF, *destructors(FILEBUF), *[_DEVICE] * len(_TABLE)),
     **{name: Static([vptr(STREAMBUF), 0, 0, 0, 0, 0, 0, locales.LOCALE]) for name in TERMINALS},
+    _MUTEX: Static([bytes(64)], is_constant=False),
     "cin.buffer": Static([vptr(FILEBUF), 0, 0, 0, 0, 0, 0, locales.LOCALE]),
 }

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from ...data import Datum
 from ...processor import Processor
 from ..model import Model, succeed
-from ..objects import WORD, Static, View, Word, add_destructors, destructors, member
+from ..objects import WORD, Static, View, Word, add_destructors, destructors, lasting, member
 from ..rtti import (
     FSTREAM,
     IFSTREAM,
@@ -121,6 +121,12 @@ def _add_with_string(kind: _Class) -> None:
         for field in _SETTINGS:
             setattr(stream, field, getattr(other, field))
 
+    def swap(processor: Processor, address: Datum, original: Datum) -> None:
+        spare = StringBuffer(processor, lasting(processor, bytes(StringBuffer.SIZE)))
+        spare.take_over(StringBuffer(processor, address + kind.buffer))
+        assign(processor, address, original)
+        StringBuffer(processor, original + kind.buffer).take_over(spare)
+
     def assign(processor: Processor, address: Datum, original: Datum) -> Datum:
         destroy(processor, address)
         StringBuffer(processor, address + kind.buffer).take_over(StringBuffer(processor, original + kind.buffer))
@@ -138,6 +144,7 @@ def _add_with_string(kind: _Class) -> None:
     _add_constructors(kind, "OS4_", move)
     add_destructors(MODELS, kind.name, destroy)
     MODELS[member(kind.name, "aSEOS4_")] = assign
+    MODELS[member(kind.name, "4swapERS4_")] = swap
     MODELS.update(text_members(kind.name, kind.buffer))
     MODELS[member(kind.name, "5rdbufEv", "K")] = lambda processor, address: address + kind.buffer
 

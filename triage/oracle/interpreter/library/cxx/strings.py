@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ...data import Datum, known
 from ...processor import Processor
-from ..model import Model, succeed
+from ..model import Model
 from ..objects import Field, View, delete, member, new
 from ..rtti import CHAR_AND_ALLOCATOR
 
@@ -76,5 +76,4 @@ MODELS: dict[str, Model] = {
     member(STRING, "15_M_replace_coldEPcmPKcmm"): _replace_overlapping,
     "_ZNSaIcE8allocateEm": lambda processor, allocator, size: new(processor, size),
     "_ZNSaIcE10deallocateEPcm": lambda processor, allocator, address, size: delete(processor, address),
-    "_ZNSt19_Sp_make_shared_tag5_S_eqERKSt9type_info": succeed,
 }
