@@ -5,6 +5,7 @@ import shutil
 import pytest
 from click.testing import CliRunner
 
+from splitter.releases import NEWEST_SPELLING
 from triage.cases import buckets, overview
 from triage.cases.history import builds, progress, regressions, toolchains
 from triage.cases.history.changes import Change
@@ -125,3 +126,54 @@ def test_the_revision_is_read_from_the_build_folder(tmp_path):
     assert builds.revision_of(str(tmp_path / "bin/opt")) == "0123abcd"
     header.write_text("#undef LLVM_REVISION\n")
     assert builds.revision_of(str(tmp_path / "bin/opt")) == ""
+
+
+@pytest.fixture
+def scripted_night(store, scripted_opt):
+    """Builds `trunk` as a script around a real opt."""
+
+    def build(script, version="22.1.0"):
+        path = scripted_opt(script, version=version)
+        if not Implementation.objects.filter(name="trunk").exists():
+            assert CliRunner().invoke(main, ["toolchains", "add", "trunk", str(path)]).exit_code == 0
+        store.worker.sweep()
+        store.work()
+
+    return build
+
+
+def gate_of_the_night(client):
+    answer = client.get("/api/regressions?base=trunk@previous&candidate=trunk").json()
+    return answer["gate"]["status"], {change for change, count in answer["counts"].items() if count}
+
+
+def test_a_build_that_splits_nothing_fails_where_every_case_failed_before(store, scripted_night, client):
+    scripted_night('exec $opt "$@"')
+    assert store.run(BREAKS_IN_19, on=["trunk"]).failing
+    scripted_night("exec $opt -S -passes=verify")
+    assert gate_of_the_night(client) == ("fails", {"newly-broken"})
+
+
+def test_a_night_that_prints_what_we_cannot_read_counts_for_nothing(store, scripted_night, client):
+    version = f"{NEWEST_SPELLING + 1}.0.0git"
+    scripted_night('exec $opt "$@"', version)
+    broken, sound = (store.run(name, on=["opt-22", "trunk"]) for name in (BREAKS_IN_19, "alias-gep-before-begin.ll"))
+    scripted_night("""$opt "$@" | sed 's/ = load / = load <b>novel /'""", version)
+
+    assert gate_of_the_night(client) == ("cannot-tell", {"cannot-tell"})
+    for case in (broken, sound):
+        case.refresh_from_db()
+        answer = overview.case_as_json(case)
+        assert (answer["results"]["trunk"]["outcome"], answer["turns"]) == ("unsupported", [])
+        assert "fixed" not in case.timeline and "regressed" not in case.timeline
+    for url in (
+        broken.get_absolute_url(),
+        sound.get_absolute_url(),
+        "/toolchains/compare/?base=trunk@1&candidate=trunk",
+    ):
+        page = client.get(url).text
+        assert (
+            f"cannot read what {NEWEST_SPELLING + 1} printed" in page
+            and "&lt;b&gt;novel" in page
+            and "<b>novel" not in page
+        )

@@ -57,3 +57,24 @@ def test_a_larger_frame_says_more_than_a_changed_output():
     assert change(base, grown) is Change.FRAME_GREW
     assert grown_frames(base, grown) == {"f": (24, 32)}
     assert change(grown, base) is Change.OUTPUT_CHANGED
+
+
+def test_a_night_that_drops_a_spelling_is_no_regression():
+    base = Observation("ok", "same", major=24)
+    assert change(base, Observation("unreadable", major=24, was_given=True)) is Change.CANNOT_TELL
+
+
+def test_a_back_end_that_was_not_run_has_fixed_nothing_and_regresses_from_nothing():
+    failure = Observation("fatal-error", output_hash="one", stage="back-end")
+    not_run = Observation("ok", "same", "one")
+    run = not_run._replace(generated_code=True)
+    assert [change(failure, each) for each in (not_run, run)] == [Change.NO_EVIDENCE, Change.FIXED]
+    assert [change(each, failure) for each in (not_run, run)] == [Change.CANNOT_TELL, Change.NEWLY_BROKEN]
+    assert change(run._replace(is_outdated=True), failure) is Change.NEWLY_BROKEN
+
+
+def test_a_patch_that_takes_the_oracles_word_away_does_not_pass():
+    base = Observation("ok", "same", "one", major=22)
+    doubtful = Observation("ok", "inconclusive", "two", major=22)
+    assert change(base, doubtful) is change(base, doubtful._replace(major=24)) is Change.CANNOT_TELL
+    assert change(base._replace(verdict="inconclusive"), doubtful) is Change.OUTPUT_CHANGED

@@ -7,7 +7,7 @@ from django.core.exceptions import ValidationError
 from tests.llvm import CORPUS
 from triage.cases import handover, overview, reductions
 from triage.cases.history import regressions, toolchains
-from triage.cases.models import Run
+from triage.cases.models import Case, Run
 from triage.clang.compiling import Workspace
 from triage.cli import main
 
@@ -95,10 +95,11 @@ def test_the_back_end_for_ir_comes_after_every_verifiers_verdict(store, monkeypa
     found = [(each["outcome"], each["stage"]) for each in results(case).values()]
     assert found == [("fatal-error", "back-end"), ("ok", None), ("ok", None)]
     assert case.runs.get(implementation__name="opt-22").details.back_end == "generated code"
+    assert Case.objects.get(pk=case.pk).timeline == "fixed in 20"
     assert "input.ll | llc -O2" in handover.markdown_report(case).text
 
     unchecked = store.run(module + "\n; again\n", on=("opt-19",), oracle=False)
-    assert unchecked.runs.get().outcome == "ok"
+    assert (unchecked.runs.get().outcome, unchecked.runs.get().generated_code) == ("ok", False)
 
 
 @pytest.mark.parametrize(

@@ -56,7 +56,7 @@ def test_an_output_has_changed_only_if_the_comparison_says_so(store, name, is_sa
     assert comparisons.comparison(*runs).answer().same == is_same
 
     assert +regressions.compare(*sides, patience=0).counts == {Change.PENDING: 1}
-    assert Likeness([runs], patience=0).unsettled == 1
+    assert regressions.compare(*sides, patience=0).uncompared == Likeness([runs], patience=0).unsettled == 1
     expected = {Change.UNCHANGED if is_same else Change.OUTPUT_CHANGED: 1}
     assert +regressions.compare(*sides).counts == +regressions.compare(*sides, patience=0).counts == expected
     assert len(Likeness([runs], patience=0).groups(runs)) == (1 if is_same else 2)
@@ -69,3 +69,10 @@ def test_a_page_of_cases_costs_the_same_queries_as_one(store, django_assert_num_
     for page in (cases[:1], cases):
         with django_assert_num_queries(7):
             overview.as_json(overview.rows(page))
+
+
+def test_a_fault_that_only_a_native_run_shows_is_not_fixed_by_the_oracles_word(store):
+    store.run("alias-gep-before-begin.ll", on=["opt-21", "opt-22"])
+    sides = toolchains.named("opt-21"), toolchains.named("opt-22")
+    sides[0].runs.update(outcome="miscompile", native=Run.Native.WRONG)
+    assert +regressions.compare(*sides).counts == {Change.NO_EVIDENCE: 1}

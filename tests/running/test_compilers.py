@@ -200,3 +200,9 @@ class TestIrThatNamesATarget:
     def test_a_toolchain_without_a_back_end_says_so(self, registry, module):
         result = self.run(replace(registry.get("opt-19"), llc="", compiler=None), module)
         assert result.outcome is Outcome.OK and result.back_end.startswith("not run")
+
+    def test_a_clang_stands_in_for_a_missing_llc(self, registry, module):
+        result = self.run(replace(registry.get("opt-19"), llc=""), module)
+        assert (result.outcome, result.stage) == (Outcome.FATAL_ERROR, Stage.BACK_END)
+        assert "--target=i686-pc-windows-msvc" in result.command
+        assert self.run(replace(registry.get("opt-22"), llc=""), module).generated_code

@@ -21,7 +21,7 @@ _NO_RESULT: dict[str, object] = {
     "outcome": Outcome.PENDING,
     **dict.fromkeys(["message", "stage", "output_hash", "reuse_key", "judged_by", "verdict", "reason"], ""),
     **dict.fromkeys(["compiled_by", "behaviour", "group", "native"], ""),
-    "is_borrowed": False,
+    **dict.fromkeys(["is_borrowed", "generated_code"], False),
     **dict.fromkeys(["seconds", "finished_at", "emitted", "input", "output", "captured", "evidence", "oracle"], None),
     "costs": None,
     "frame_sizes": {},
@@ -112,7 +112,7 @@ def summarize(case_ids: Sequence[int]) -> None:
 def _summarize(case_ids: Sequence[int], versions: list[Implementation]) -> None:
     seen: dict[int, dict[int, Observation]] = {case_id: {} for case_id in case_ids}
     finished = Run.objects.filter(case__in=case_ids, implementation__newest=None).exclude(outcome=Outcome.PENDING)
-    columns = ("outcome", "verdict", "stage", "behaviour", "group", "native")
+    columns = ("outcome", "verdict", "stage", "behaviour", "group", "native", "generated_code")
     fault_lines = {}
     for case_id, row, fault_line, *cells in finished.values_list(
         "case", "implementation", "case__review__fault_line", *columns

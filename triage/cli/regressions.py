@@ -1,5 +1,6 @@
 """`corotriage regressions`."""
 
+import math
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -112,7 +113,13 @@ def _there(url: str, base: str, candidate: str, project: str, budgets: Budgets) 
     if budgets.lost_elisions is not None:
         asked["max_lost_elisions"] = str(budgets.lost_elisions)
     with connected(url, wait=0) as server:
-        verdict = server.call("GET", "regressions", params={**asked, "page_size": 1}).get("gate")
+        left = math.inf
+        while True:  # the server compares outputs for some seconds at a time
+            answer = server.call("GET", "regressions", params={**asked, "page_size": 1})
+            if not 0 < answer.get("uncompared", 0) < left:
+                break
+            left = answer["uncompared"]
+    verdict = answer.get("gate")
     if verdict is None:
         raise Unfinished("the server is of an older corotriage, which has no gate in its API")
     click.echo("\n".join(map(printable, verdict["markdown"].splitlines())))

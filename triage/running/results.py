@@ -55,6 +55,9 @@ class Signature:
         return f"{self.kind}: {self.text}"
 
 
+LEFT_UNSPLIT = Signature("unsplit", "a coroutine is left unsplit")
+
+
 @dataclass(frozen=True)
 class VerifierFailure:
     """One complaint of the verifier. Lines are those of the broken output; 0 means not found."""
@@ -124,6 +127,7 @@ class Result:
     compiled_by: str = ""  # the version of the clang that was given the C++
     is_borrowed: bool = False  # whether that clang is another's
     back_end: str = ""  # what became of a valid output there, in words
+    generated_code: bool = False  # whether the back end took it
     log: str = ""  # what the compiler printed for `costs`; it is not stored
     costs: str = ""  # for C++ on a toolchain: see triage.costs.records
 

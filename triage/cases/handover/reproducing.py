@@ -11,8 +11,7 @@ from triage.cases.models import OracleCheck, Run
 from triage.judging import ask_oracle
 from triage.report import lit
 from triage.running import pipelines, runner
-from triage.running.results import Outcome, Stage
-from triage.running.stages.leftovers import LEFT_UNSPLIT
+from triage.running.results import LEFT_UNSPLIT, Outcome, Stage
 from triage.sandbox.errors import ToolchainError
 
 from .choosing import input_of, passes_of, places_of, version_of

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from django.db import models
-from django.db.models import F, FilteredRelation, Q
+from django.db.models import Exists, F, FilteredRelation, OuterRef, Q
 
 from triage.cases.comparing import likeness
 from triage.cases.history import code
-from triage.cases.models import Case, Implementation, Project, Run
+from triage.cases.models import Case, Implementation, Project, Run, Sighting
 from triage.cases.storage.chunks import chunks
-from triage.running.results import Outcome
+from triage.running.results import LEFT_UNSPLIT, Outcome
 
 from . import costs
 from .changes import Change, change, grown_frames
@@ -41,6 +41,7 @@ class Comparison:
     counts: Counter[Change]  # of all cases, the unchanged too
     costs: CostComparison
     project: Project | None  # the one whose cases were compared, if not all were
+    uncompared: int = 0  # the cases that are pending only because there was no time to compare their outputs
 
     @property
     def listed(self) -> list[Difference]:
@@ -100,7 +101,8 @@ def compare(
     # Reading JSON is the dearest part of a row, and frames that are alike say nothing.
     alike = Q(old__frame_sizes=F("new__frame_sizes"))
     frames = {f"{side}_frames": _unless(alike, f"{side}__frame_sizes") for side in ("old", "new")}
-    rows = pairs.annotate(**frames).order_by("-id").values_list("id", "name", *_columns("old"), *_columns("new"))
+    pairs = pairs.annotate(**frames, old_unsplit=_is_unsplit("old"), new_unsplit=_is_unsplit("new"))
+    rows = pairs.order_by("-id").values_list("id", "name", *_columns("old"), *_columns("new"))
     differences = []
     for case_id, name, *cells in rows:
         old, old_message = _read(base, *cells[: len(cells) // 2])
@@ -109,13 +111,14 @@ def compare(
         differences.append(Difference(change(old, new), case_id, name, old, new, message or old_message))
 
     of_costs = costs.compare(base, candidate, cases)
+    not_run = sum(each.change is Change.PENDING for each in differences)
     differences = _with_outputs_compared(differences, base, candidate, patience, of_costs.changed_in_ir)
     differences = [each for each in differences if unchanged or each.change is not Change.UNCHANGED]
     rank = {kind: position for position, kind in enumerate(Change)}
     differences.sort(key=lambda difference: rank[difference.change])
     counts = Counter(difference.change for difference in differences)
     counts[Change.UNCHANGED] += cases.count() - len(differences)
-    return Comparison(base, candidate, differences, counts, of_costs, project)
+    return Comparison(base, candidate, differences, counts, of_costs, project, counts[Change.PENDING] - not_run)
 
 
 def _with_outputs_compared(
@@ -137,27 +140,41 @@ def _with_outputs_compared(
 
 
 #: The columns of a run that an Observation takes as they are, and the others that are read.
-_OBSERVED = ("outcome", "verdict", "output_hash", "is_borrowed", "stage", "behaviour", "group")
+_OBSERVED = (
+    "outcome",
+    "verdict",
+    "output_hash",
+    "is_borrowed",
+    "stage",
+    "behaviour",
+    "group",
+    "native",
+    "generated_code",
+)
 _READ = (*_OBSERVED, "message", "reason", "judged_by", "input", "compiled_by", "emitted")
 
 
 def _columns(side: str) -> list[str]:
-    return [*(f"{side}__{name}" for name in _READ), f"{side}_frames"]
+    return [*(f"{side}__{name}" for name in _READ), f"{side}_frames", f"{side}_unsplit"]
 
 
 def _read(side: Implementation, *cells: Any) -> tuple[Observation, str]:
     """One side's `_columns`, and what it has to say."""
-    run = dict(zip((*_READ, "frame_sizes"), cells, strict=True))
+    run = dict(zip((*_READ, "frame_sizes", "is_unsplit"), cells, strict=True))
     if run["outcome"] is None:
         return Observation(Outcome.PENDING, is_lost=not side.active), "" if side.active else f"{side} never ran it"
     seen = Observation(
-        **{name: run[name] for name in (*_OBSERVED, "frame_sizes")},
+        **{name: run[name] for name in (*_OBSERVED, "frame_sizes", "is_unsplit")},
         major=side.major,
         is_outdated=run["outcome"] != Outcome.PENDING and run["judged_by"] not in code.current(),
         was_given=bool(run["input"] or (run["compiled_by"] and not run["is_borrowed"])),
         emitted=run["emitted"] or "",
     )
     return seen, run["message"] or (run["reason"] and f"the oracle cannot tell on {side}: {run['reason']}")
+
+
+def _is_unsplit(side: str) -> Exists:
+    return Exists(Sighting.objects.filter(run=OuterRef(f"{side}__id"), fault__signature__kind=LEFT_UNSPLIT.kind))
 
 
 def _unless(condition: Q, column: str) -> models.Case:

@@ -2,7 +2,7 @@
 
 A version that cannot read the case, or has not run it, is a gap and no evidence. Any failure counts as broken, so
 one that merely changes its signature is not a fix. Next to a miscompile, only what found it can vouch for a version:
-the oracle, or a native run.
+the oracle, or a native run. Next to a failure of the back end, a version must have generated code.
 """
 
 from collections.abc import Iterable, Sequence
@@ -33,6 +33,8 @@ class Observation(NamedTuple):
     behaviour: str = ""  # the label of what its program does, if that is known
     group: str = ""  # the letter of that, once versions are known to differ
     native: str = ""  # "right" if its program was run and is; "wrong" if only that run shows the failure
+    generated_code: bool = False  # its back end has taken its output
+    is_unsplit: bool = False  # it fails by leaving a coroutine as it was
 
     @property
     def is_too_new(self) -> bool:
@@ -40,7 +42,9 @@ class Observation(NamedTuple):
         return self.outcome == Outcome.UNSUPPORTED and self.major > 0
 
     def in_the_light_of(self, other: "Observation") -> "Observation":
-        """Of two verdicts on one output the newer holds: only the judge has changed."""
+        """Of two verdicts on one output the newer holds: only the judge has changed. Their back ends are their own."""
+        if any(side.stage == Stage.BACK_END or side.native == "wrong" for side in (self, other)):
+            return self
         is_overruled = self.is_outdated and not other.is_outdated and self.output_hash == other.output_hash != ""
         return other if is_overruled else self
 
@@ -52,6 +56,8 @@ class Observation(NamedTuple):
         """Whether this shows that the failure is absent here."""
         if failure.native == "wrong":
             return self.outcome == Outcome.OK and self.native == "right"
+        if failure.stage == Stage.BACK_END:
+            return self.outcome == Outcome.OK and self.generated_code
         if failure.outcome == Outcome.MISCOMPILE and failure.stage == Stage.FRONT_END:
             return self.outcome == Outcome.OK and self.behaviour != ""
         return self.outcome == Outcome.OK and (failure.outcome != Outcome.MISCOMPILE or self.verdict == "same")

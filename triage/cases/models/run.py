@@ -31,6 +31,7 @@ class Run(Work):
     stage = models.CharField(max_length=16, blank=True)  # of a failure
     compiled_by = models.TextField(blank=True, default="")  # for C++, the version of the clang that was given it
     is_borrowed = models.BooleanField(default=False)  # a toolchain without a clang, on the IR of another
+    generated_code = models.BooleanField(default=False)  # whether its back end has taken its output
     seconds = models.FloatField(null=True, blank=True)
     output_hash = models.CharField(max_length=64, blank=True)  # equal for outputs that differ only in spelling
     frame_sizes = models.JSONField(default=dict, blank=True)
@@ -97,7 +98,13 @@ class Run(Work):
     def observation(self) -> Observation:
         major = self.implementation.major
         seen = Observation(self.outcome, self.verdict, self.output_hash, self.frame_sizes, major, self.is_outdated)
-        return seen._replace(stage=self.stage, behaviour=self.behaviour, group=self.group, native=self.native)
+        return seen._replace(
+            stage=self.stage,
+            behaviour=self.behaviour,
+            group=self.group,
+            native=self.native,
+            generated_code=self.generated_code,
+        )
 
     @property
     def is_unconfirmed(self) -> bool:

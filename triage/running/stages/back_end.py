@@ -9,7 +9,8 @@ import shlex
 from dataclasses import replace
 
 from splitter.ir.strings import substitute
-from triage.clang import compiling
+from triage.clang import allowed, compiling
+from triage.clang.flags import Flags
 from triage.costs import log
 from triage.running import pipelines
 from triage.running.capture import TRIPLE
@@ -19,6 +20,7 @@ from triage.running.job import Job
 from triage.running.results import Outcome, Result, Stage
 from triage.sandbox.processes import Finished
 from triage.toolchains import launching
+from triage.toolchains.implementations import Compiler
 
 CODE_ONLY = ("-fno-lto", "-Xclang", "-disable-llvm-passes", *TO_OBJECT)
 CALLS_INTRINSIC = re.compile(r"^ .*@llvm\.coro\.", re.MULTILINE)
@@ -56,7 +58,7 @@ def run(job: Job, so_far: Result) -> Result:
             finished = driver.from_source(*TO_OBJECT)  # the user's own command has the last word
         rejection = compiling.rejection(driver.unit, finished)
     if finished.succeeded:
-        return replace(so_far, back_end="generated code")
+        return replace(so_far, back_end="generated code", generated_code=True)
 
     failure = outcomes.of_failed_program(finished, job.limits, lambda: generate(job, so_far.output, with_symbols=True))
     if rejection and not _takes_plain_functions(job, so_far.input):
@@ -66,7 +68,7 @@ def run(job: Job, so_far: Result) -> Result:
         return replace(so_far, back_end=f"gave no answer: {failure.message}")
     if not is_clangs_own and not _takes_plain_functions(job, so_far.input):
         return replace(so_far, back_end=f"cannot take the module, even without coroutines: {failure.message}")
-    command = so_far.command if is_clangs_own else f"{so_far.command} | {_by_hand(job)}"
+    command = so_far.command if is_clangs_own else f"{so_far.command} | {_by_hand(job, so_far.output)}"
     return so_far.followed_by(replace(failure, output=so_far.output, stage=Stage.BACK_END, command=command))
 
 
@@ -74,14 +76,32 @@ def generate(job: Job, module: str, *for_clang: str, with_symbols: bool = False)
     """None if the toolchain has no back end."""
     if isinstance(driver := job.driver, Clang):
         return driver.on_ir(module, *CODE_ONLY, *for_clang, with_symbols=with_symbols)
+    if compiler := _in_place_of_llc(job):
+        flags = _flags_for(job, module)
+        finished = compiling.run_on_ir(flags, compiler, CODE_ONLY, module.encode(), job.limits, with_symbols)
+        return outcomes.as_opt_ends(finished)
     return launching.generate(
         job.implementation, module.encode(), pipelines.back_end_level(job.passes), job.limits, with_symbols
     )
 
 
-def _by_hand(job: Job) -> str:
+def _in_place_of_llc(job: Job) -> Compiler | None:
+    has_llc = launching.back_end_by_hand(job.implementation, pipelines.back_end_level(job.passes))
+    return None if has_llc else job.implementation.compiler
+
+
+def _flags_for(job: Job, module: str) -> Flags:
+    """clang would put its own target in the module's place. One that is no flag's value leaves it without any."""
+    triple = "".join(TRIPLE.findall(module)[:1]).split('"')[1:2]
+    target = allowed.sift([f"--target={each}" for each in triple]).flags.words or ("--target=unknown",)
+    return Flags((*target, f"-O{pipelines.back_end_level(job.passes)}"))
+
+
+def _by_hand(job: Job, module: str) -> str:
     if isinstance(driver := job.driver, Clang):
         return shlex.join([driver.compiler.path, *driver.unit.flags.words, *CODE_ONLY, "-x", "ir", "-"])
+    if compiler := _in_place_of_llc(job):
+        return shlex.join([compiler.path, *_flags_for(job, module).words, *CODE_ONLY, "-x", "ir", "-"])
     return shlex.join(launching.back_end_by_hand(job.implementation, pipelines.back_end_level(job.passes)))
 
 

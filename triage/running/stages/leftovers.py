@@ -7,10 +7,9 @@ from splitter.ir.errors import IRError
 from triage.running import pipelines
 from triage.running.diagnostics import outcomes
 from triage.running.job import Job
-from triage.running.results import Outcome, Result, Signature
+from triage.running.results import LEFT_UNSPLIT, Outcome, Result
 from triage.sandbox import children
 
-LEFT_UNSPLIT = Signature("unsplit", "a coroutine is left unsplit")
 SUSPEND = re.compile(r"@llvm\.coro\.suspend\b")
 
 

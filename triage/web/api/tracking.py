@@ -16,6 +16,8 @@ from triage.web.api.shapes import ERRORS, Page, Paging
 
 router = Router(tags=["Tracking"])
 
+PATIENCE = 10.0  # seconds for comparing outputs in one request
+
 
 class ImplementationSummary(Schema):
     name: str
@@ -76,6 +78,7 @@ class Differences(Page[Difference]):
     counts: dict[Change, int] = Field(description="Of all cases. `newly-broken` is a regression; `cannot-tell` may be.")
     costs: Page[CostChange] = Field(description="What is worse first, and of that the largest. Paged like the cases.")
     gate: Gate
+    uncompared: int = Field(description="Cases that are pending until their outputs are compared: ask again.")
 
 
 @router.get("/implementations", response={200: Page[ImplementationSummary], **ERRORS})
@@ -107,13 +110,16 @@ def compare_toolchains(request: HttpRequest, pair: Query[Pair]) -> dict[str, Any
     """The cases that fare differently on two toolchains, the most serious first; then the costs that differ."""
     base, candidate = toolchains.named(pair.base), toolchains.named(pair.candidate)
     project = projects.named(pair.project) if pair.project else None
-    comparison = regressions.compare(base, candidate, project, unchanged=pair.change is Change.UNCHANGED)
+    comparison = regressions.compare(
+        base, candidate, project, unchanged=pair.change is Change.UNCHANGED, patience=PATIENCE
+    )
     differences = comparison.of(pair.change) if pair.change else comparison.differences
     verdict = gate.gate(comparison, Budgets(pair.max_frame_growth, pair.max_lost_elisions))
     return {
         **pair.cut(differences, _differences),
         "counts": {kind: comparison.counts[kind] for kind in Change},
         "costs": pair.cut(comparison.costs.found, lambda page: [_cost_change(each, verdict) for each in page]),
+        "uncompared": comparison.uncompared,
         "gate": {**vars(verdict), "markdown": gate.as_markdown(comparison, verdict)},
     }
 

@@ -86,8 +86,17 @@ def _follow_up(run: Run, job: runner.Job, capabilities: Capabilities) -> None:
         replaced = run.evidence_id, run.costs_id
         with transaction.atomic():
             Blob.store([evidence, costs])
-            queue.finish(run, evidence_id=evidence.digest, costs_id=costs and costs.digest, seconds=result.seconds)
+            is_failing = any(runs.lock_cases(Case.objects.filter(pk=run.case_id)).values())
+            queue.finish(
+                run,
+                evidence_id=evidence.digest,
+                costs_id=costs and costs.digest,
+                seconds=result.seconds,
+                generated_code=result.generated_code,
+            )
             deletion.collect_blobs(filter(None, replaced))
+            if is_failing:
+                runs.summarize([run.case_id])
 
 
 def _holds_up_others(run: Run, capabilities: Capabilities) -> bool:
@@ -136,6 +145,7 @@ def _save(
             stage=result.stage or "",
             native="",
             compiled_by=result.compiled_by,
+            generated_code=result.generated_code,
             is_borrowed=result.is_borrowed and implementation.traits.is_toolchain,
             priority=Priority.EVIDENCE if goes_on else run.priority,
             seconds=result.seconds,
