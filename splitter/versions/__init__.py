@@ -20,19 +20,21 @@ class Translation(NamedTuple):
     rewrites: tuple[Rewrite, ...]
 
 
-def translate(text: str, version: int, *, exact: bool = True) -> Translation:
+def translate(text: str, version: int, *, exact: bool = True, keeps_promises: bool = False) -> Translation:
     """`text` as LLVM `version` spells it. Raises UntranslatableError for what that version cannot express.
 
     A version after NEWEST_SPELLING gets that spelling, and may know intrinsics that we do not.
     Without `exact`, unknown intrinsics stay, and lifetime markers that the version cannot express are dropped.
     The program then still behaves the same, but it may no longer show the bug that it showed.
+    With `keeps_promises`, newer attributes and flags stay: our own reader takes them, though the version does not.
     """
     if version < OLDEST:
         raise UntranslatableError(f"LLVM {version} is not supported: the oldest is {OLDEST}")
     source = Source(text, version, exact)
     with CollectorPaused():
         for row in rows_for(version):
-            if (exact or not row.is_refusal) and row.is_needed(source):
+            is_left_out = (row.is_refusal and not exact) or (row.drops_a_promise and keeps_promises)
+            if not is_left_out and row.is_needed(source):
                 row.apply(source)
     return Translation(source.text(), tuple(source.rewrites))
 

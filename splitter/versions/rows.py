@@ -18,6 +18,7 @@ class Row(NamedTuple):
     is_needed: Callable[[Source], bool]
     apply: Callable[[Source], None]
     is_refusal: bool = False
+    drops_a_promise: bool = False
 
 
 def before(version: int) -> range:
@@ -86,17 +87,22 @@ def rename(versions: range, new: str, old: str) -> Row:
     return replace(versions, new, word(new), old, f"{new} becomes {old}")
 
 
+def dropping_a_promise(row: Row) -> Row:
+    return row._replace(drops_a_promise=True)
+
+
 def promise(version: int, keyword: str) -> Row:
     """An attribute or flag, new in `version`, that only promises something: without it the code does the same."""
     arguments = r"(?:\s*\((?>(?:[^()]++|\([^()]*+\))*)\))?"
-    return replace(before(version), keyword, f"{word(keyword)}{arguments} ?", "", f"{keyword} is dropped")
+    pattern = f"{word(keyword)}{arguments} ?"
+    return dropping_a_promise(replace(before(version), keyword, pattern, "", f"{keyword} is dropped"))
 
 
 def flags(version: int, opcode: str, dropped: str, kept: str = "") -> Row:
     """Flags that only promise something, and that `opcode` takes from `version` on."""
     kept = kept and rf"(?:\s+{kept})?"
     pattern = rf"({word(opcode)}{kept})(?:\s+(?:{dropped})\b)+"
-    return replace(before(version), opcode, pattern, "{1}", f"{opcode} loses its newer flags")
+    return dropping_a_promise(replace(before(version), opcode, pattern, "{1}", f"{opcode} loses its newer flags"))
 
 
 def field(version: int, name: str, node: str = "") -> Row:

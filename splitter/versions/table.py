@@ -30,6 +30,7 @@ from splitter.versions.rows import (
     arithmetic,
     attribute,
     before,
+    dropping_a_promise,
     field,
     flags,
     from_front_ends,
@@ -117,7 +118,9 @@ ATTRIBUTES = (
     promise(20, "sanitize_type"),
     promise(21, "dead_on_return"),
     # Without its size it would promise more.
-    replace(before(23), "dead_on_return", r"dead_on_return\s*\(\s*\d+\s*\) ?", "", "dead_on_return(N) is dropped"),
+    dropping_a_promise(
+        replace(before(23), "dead_on_return", r"dead_on_return\s*\(\s*\d+\s*\) ?", "", "dead_on_return(N) is dropped")
+    ),
     *from_front_ends(*(promise(23, name) for name in ("flatten", "noipa", "nooutline", "prefalign"))),
     rewrite(before(23), "denormal_fpenv", "denormal_fpenv", denormals.as_strings),
     Row(since(23), in_text('"denormal-fp-math'), denormals.as_keyword),

@@ -93,6 +93,15 @@ PAIRS = {
         "unroll.disable",
         "mustprogress",
     ),
+    "another loop that must end": (
+        function(
+            "br label %first\nfirst:\n%a = load volatile i1, ptr %p\n"
+            "br i1 %a, label %first, label %second, !llvm.loop !0\n"
+            "second:\nbr i1 %c, label %second, label %out, !llvm.loop !1\nout:\nret i32 0",
+            '!0 = distinct !{!0, !2}\n!1 = distinct !{!1}\n!2 = !{!"llvm.loop.mustprogress"}',
+        ),
+        *("!{!0, !2}", "!{!0}", "!{!1}", "!{!1, !2}"),
+    ),
     "a guarded load's promise": (
         function(guarded("i32, ptr @x, !range !0")[0], "@x = global i32 7\n!0 = !{i32 0, i32 8}"),
         "i32 8}",
@@ -154,6 +163,14 @@ REACHES = {
         "store ptr %frame, ptr @handle\n",
         f"@handle = global ptr null\ndefine void @peek() {{\n%h = load ptr, ptr @handle\n{PEEK}ret void\n}}\n",
     ),
+    "the heap": (
+        "%node = call ptr @next()\nstore ptr %frame, ptr %node\n",
+        f"define void @peek(ptr %node) {{\n%h = load ptr, ptr %node\n{PEEK}ret void\n}}\n",
+    ),
+    "a local that a callee reads": (
+        "%local = alloca ptr\nstore ptr %frame, ptr %local\ncall void @peek(ptr %local)\n",
+        f"define void @peek(ptr %local) {{\n%h = load ptr, ptr %local\n{PEEK}ret void\n}}\n",
+    ),
 }
 for way, (code, others) in REACHES.items():
     PAIRS[f"slots swapped, and one found by {way}"] = (
@@ -187,3 +204,22 @@ def test_slots_may_move_if_only_their_own_members_are_reached():
     member = "%b = getelementptr i8, ptr %x.reload.addr, i64 4\nstore i32 0, ptr %b\n"
     first = edited(SPLIT, RELOAD_X, member + RELOAD_X)
     assert compare(first, edited(first, *SWAPPED_SLOTS)).same
+
+
+def test_slots_may_move_though_the_frame_is_on_the_heap_beside_other_objects():
+    code, other = REACHES["the heap"]
+    field = other.replace("i8, ptr %h, i64 16", "{ i64, i64, i64 }, ptr %h, i32 0, i32 2")
+    first = edited(SPLIT, RELOAD_X, code + RELOAD_X) + field
+    assert compare(first, edited(first, *SWAPPED_SLOTS)).same
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [("ptr %p", "ptr dead_on_return(8) %p"), ("sitofp", "sitofp nsz"), (" {", " noipa {"), (" {", " prefalign(16) {")],
+)
+def test_a_promise_of_the_newest_llvm_counts_between_two_of_its_builds(edit):
+    first = function("%f = sitofp i32 %n to float\nstore float %f, ptr %q\nret i32 0")
+    second = edited(first, *edit)
+    assert not compare(first, second).same
+    assert compare(second, edited(second, "%f", "%real")).same
+    assert compare(first, second, version=22).same

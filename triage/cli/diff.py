@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from splitter.releases import OLDEST, SPLITTER_SPELLING
+from splitter.releases import NEWEST_SPELLING, OLDEST
 
 from ._files import FILE, blaming, name_of, read_both
 
@@ -26,7 +26,7 @@ from ._files import FILE, blaming, name_of, read_both
     "--llvm",
     "version",
     type=click.IntRange(OLDEST),
-    default=SPLITTER_SPELLING,
+    default=NEWEST_SPELLING,
     help="The older of the LLVMs that made the two. Promises that it cannot spell are ignored.",
 )
 @click.option("--color", type=click.Choice(["auto", "always", "never"]), default="auto", show_default=True)

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 
 from splitter.ir.collector import CollectorPaused
 from splitter.ir.errors import IRError
-from splitter.releases import SPLITTER_SPELLING
+from splitter.releases import NEWEST_SPELLING
 from triage.outputs.coroutines import SplitCoroutine
 from triage.outputs.symbols import demangle
 
@@ -27,7 +27,7 @@ class UnreadableSide(IRError):
 
 
 def compare(
-    a: str, b: str, a_label: str = "A", b_label: str = "B", version: int = SPLITTER_SPELLING, given: str = ""
+    a: str, b: str, a_label: str = "A", b_label: str = "B", version: int = NEWEST_SPELLING, given: str = ""
 ) -> Comparison:
     """Takes two modules in any spelling, valid or not. The labels are what the result's sentences call them.
 

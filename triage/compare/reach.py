@@ -4,8 +4,9 @@
     %y = getelementptr i64, ptr %x.addr, i64 1          ; from another slot
     load i128, ptr %x.addr                              ; by an access that is wider than its slot
 
-The frame's address is followed through phis, casts, calls, returns and the variables that it is stored in. It is not
-followed through other memory, nor into functions that the module only declares.
+The frame's address is followed through phis, casts, calls, returns and the variables that it is stored in. Once it is
+in other memory, any pointer that is loaded from such memory may be the frame. Of those only a fixed offset counts, and
+not the field of a struct, which is another object's. It is not followed into functions that the module only declares.
 """
 
 import re
@@ -20,7 +21,8 @@ from splitter.ir.function import Function
 from splitter.ir.instructions import CALLS, CASTS, Instruction
 from splitter.ir.module import Module
 from splitter.ir.symbols import globals_in
-from splitter.ir.values import Integer
+from splitter.ir.types import PTR, StructType
+from splitter.ir.values import Global, Integer, Value
 from triage.outputs.coroutines import SplitCoroutine
 from triage.outputs.frames import Slot
 from triage.outputs.names import HEADER
@@ -36,6 +38,7 @@ class _Pointer(NamedTuple):
     ref: str
     offset: int = 0
     home: Slot | None = None
+    is_certain: bool = True
 
 
 class Reach:
@@ -89,26 +92,67 @@ class Reach:
                 yield 0, whole  # constant expressions may address it too
             waiting += [_Pointer(function, frame) for frame in frames]
             waiting += [_Pointer(function, ref, slots[n].offset, slots[n]) for ref, n in fields.items() if n in slots]
-        seen = set(waiting)
+        seen, has_escaped = set(waiting), False
         while waiting:
             pointer = waiting.pop()
             home = pointer.home
             for function, user in self._uses(pointer.function, pointer.ref):
                 if function in coroutine.addresses and user.ref in coroutine.addresses[function].fields:
                     continue
+                if (
+                    not pointer.is_certain
+                    and user.opcode == "getelementptr"
+                    and isinstance(user.form.element_type, StructType)
+                ):
+                    continue
                 step, size = self._extent(user, pointer)
                 start = pointer.offset + step
                 if size is None:
-                    yield 0, whole
+                    yield (0, whole if pointer.is_certain else 0)  # or any array would pin every slot
                 elif size and not (home and home.offset <= start and start + size <= home.offset + home.size):
                     yield start, start + size
                     yield (home.offset, home.offset + 1) if home else (0, 0)
                 if user.opcode in ("getelementptr", "add"):
-                    onward = [_Pointer(function, user.ref, start, home)] if 0 <= start < whole else []
+                    onward = (
+                        [pointer._replace(function=function, ref=user.ref, offset=start)] if 0 <= start < whole else []
+                    )
+                elif home or start:
+                    onward = []
                 else:
-                    onward = [] if home or start else list(self._copies(function, user, pointer.ref))
+                    copies = self._copies(function, user, pointer.ref)
+                    onward = [each._replace(is_certain=pointer.is_certain) for each in copies]
+                    if not has_escaped and self._lets_escape(function, user, pointer.ref):
+                        has_escaped = True
+                        onward += self._pointers_from_memory
                 waiting += [each for each in onward if each not in seen]
                 seen.update(onward)
+
+    def _lets_escape(self, function: Function, user: Instruction, ref: str) -> bool:
+        if user.opcode == "store" and user.value.ref == ref:
+            return not self._is_variable(function, user.pointer)
+        return user.opcode in ("atomicrmw", "cmpxchg") and user.pointer.ref != ref
+
+    def _is_variable(self, function: Function, address: Value) -> bool:
+        """An alloca or a global that is only ever loaded and stored, so that all who read it are known."""
+        if not (isinstance(address, Global) or (isinstance(address, Instruction) and address.opcode == "alloca")):
+            return False
+        return all(
+            user.intrinsic.startswith("lifetime.")
+            or user.opcode in ("load", "debug")
+            or (user.opcode == "store" and user.value.ref != address.ref)
+            for _, user in self._uses(function, address.ref)
+        )
+
+    @cached_property
+    def _pointers_from_memory(self) -> list[_Pointer]:
+        """Those that are loaded from anything but a variable."""
+        return [
+            _Pointer(function, each.ref, is_certain=False)
+            for function in self._module.definitions
+            for each in function.instructions()
+            if each.type == PTR
+            if each.opcode == "load" and not self._is_variable(function, each.pointer)
+        ]
 
     def _extent(self, user: Instruction, pointer: _Pointer) -> tuple[int, int | None]:
         """How far from the pointer an instruction reaches, and how many bytes; None if that may be any."""

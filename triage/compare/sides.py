@@ -7,7 +7,7 @@ from functools import cache, cached_property
 from splitter.ir.function import Function
 from splitter.ir.module import Module
 from splitter.ir.names import NAME, canonical
-from splitter.releases import SPLITTER_SPELLING
+from splitter.releases import NEWEST_SPELLING, SPLITTER_SPELLING
 from splitter.versions import translate
 from triage.outputs.coroutines import SplitCoroutine, split_coroutines
 from triage.outputs.names import NOOP_CLONE, SWITCH_CLONES
@@ -27,10 +27,10 @@ _NUMBERED = re.compile(r"([#!]\d+)")
 class Side:
     """`version` is the older of the two sides' LLVMs. What that cannot spell was not in its input, and so goes."""
 
-    def __init__(self, text: str, label: str, version: int = SPLITTER_SPELLING, given: str = "") -> None:
+    def __init__(self, text: str, label: str, version: int = NEWEST_SPELLING, given: str = "") -> None:
         if version < SPLITTER_SPELLING:
             text = translate(text, version, exact=False).text
-        self.text = translate(text, SPLITTER_SPELLING, exact=False).text
+        self.text = translate(text, SPLITTER_SPELLING, exact=False, keeps_promises=version > SPLITTER_SPELLING).text
         self.label = label
         self.module = Module(self.text)
         self.functions = {function.ref: function for function in self.module.definitions}

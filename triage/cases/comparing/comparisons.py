@@ -10,7 +10,7 @@ from typing import Generic, TypeVar, get_type_hints
 import msgspec
 from django.db import IntegrityError
 
-from splitter.releases import OLDEST, SPLITTER_SPELLING
+from splitter.releases import NEWEST_SPELLING, OLDEST, SPLITTER_SPELLING
 from triage.cases.history import code
 from triage.cases.models import CachedAnswer, Run
 from triage.cases.storage.chunks import chunks
@@ -99,7 +99,7 @@ def sameness(a: Run, b: Run) -> Question[bool]:
 
 def spelling_of(run: Run) -> int:
     """The newest in which its output can be compared in full."""
-    return max(OLDEST, min(run.implementation.major or SPLITTER_SPELLING, SPLITTER_SPELLING))
+    return max(OLDEST, min(run.implementation.major or SPLITTER_SPELLING, NEWEST_SPELLING))
 
 
 def raw_diff(a: Run, b: Run) -> Question[list[Stretch]]:

@@ -33,11 +33,23 @@ Possible = Callable[[Term], Set[int] | None]
 def simplify(graph: Graph, loaded: Possible) -> None:
     """Selects are first opened into branches, where they can be followed, and what is left is closed again."""
     propagate_constants(graph)
-    graph.loop_promises = sorted({promise for node in graph.nodes for promise in node.loop_promises})
+    _mark_loops(graph)
     _tidy_values(graph)
     _settle(graph, loaded, is_opening=True)
     if any(map(_can_close, graph.nodes)):
         _settle(graph, loaded, is_opening=False)
+
+
+def _mark_loops(graph: Graph) -> None:
+    """A loop's promise hangs on the branches that close it, which come and go. So it becomes a line of its header."""
+    if not any(node.loop_promises for node in graph.nodes):
+        return
+    positions = {node: position for position, node in enumerate(graph.nodes)}
+    for header in graph.nodes:
+        latches = [node for node, _ in graph.incoming[header] if positions[node] >= positions[header]]
+        for promise in sorted({promise for latch in latches for promise in latch.loop_promises}):
+            mark = f"; this loop has {promise}"
+            header.steps.insert(0, Step(Term(VOID, "", header.line), "loop", mark, (), Role.EFFECT))
 
 
 def _settle(graph: Graph, loaded: Possible, is_opening: bool) -> None:

@@ -39,7 +39,6 @@ class CanonicalFunction:
 
     def _read(self) -> None:
         function, side = self.function, self.side
-        promises = []
         if defect := next((each.message for each in malformations(function)), ""):
             self.defects.append(defect)
             arguments = self._read_as_written()
@@ -51,11 +50,9 @@ class CanonicalFunction:
             graph = read_graph(function, side, strays)
             simplify(graph, self._stored_indices)
             arguments, self.body = graph.arguments, statements(graph)
-            implied = "llvm.loop.mustprogress" if "mustprogress" in function.attributes else ""
-            promises = [f"    ; a loop has {promise}" for promise in graph.loop_promises if promise != implied]
         first, *rest = side.spelling.header(function)
         self.head = [Statement(None, first, arguments, function.line)]
-        self.head += [Statement(None, line, (), function.line) for line in rest + promises]
+        self.head += [Statement(None, line, (), function.line) for line in rest]
 
     def _stored_indices(self, load: Term) -> Set[int] | None:
         """The suspend indices that a clone can find in its frame. One that is done is never resumed."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Set
 from dataclasses import dataclass, field
 
 from splitter.cfg.graph import reverse_postorder
@@ -36,7 +36,7 @@ class Node:
     terminator: Step | None = None
     edges: list[Edge] = field(default_factory=list)
     last_line: int = 0
-    loop_promises: Sequence[str] = ()  # of the branch that it ended with when it was read
+    loop_promises: Set[str] = frozenset()  # of the branch that it ended with when it was read
     _by_case: tuple[list[Edge], dict[int | None, Edge]] | None = None  # `edges` is replaced, never changed
 
     @property
@@ -71,7 +71,6 @@ class Graph:
         self.entry = entry
         self.arguments = arguments
         self.terms = terms
-        self.loop_promises: list[str] = []
         self.nodes: list[Node] = []
         self.successors: dict[Node, list[Node]] = {}
         self.incoming: dict[Node, list[tuple[Node, Edge]]] = {}

@@ -58,10 +58,11 @@ class _Reader:
         arguments = [Term(argument.type, argument.ref) for argument in self.function.header.arguments]
         self.known.update(zip(self.function.header.arguments, arguments, strict=True))
         blocks = reverse_postorder(successor_graph(self.function.blocks), self.function.blocks[:1])
+        implied = {"llvm.loop.mustprogress"} if "mustprogress" in self.function.attributes else set()
         for block in blocks:
             node = self.nodes[block] = Node(block.ref, block.line, last_line=block.terminator.line)
             if block.terminator.attachments:
-                node.loop_promises = self.spelling.metadata.loop_promises(block.terminator.attachments)
+                node.loop_promises = {*self.spelling.metadata.loop_promises(block.terminator.attachments)} - implied
         for block in blocks:
             self._read_block(block)
         self._connect(blocks)
