@@ -158,7 +158,7 @@ def test_a_night_that_prints_what_we_cannot_read_counts_for_nothing(store, scrip
     version = f"{NEWEST_SPELLING + 1}.0.0git"
     scripted_night('exec $opt "$@"', version)
     broken, sound = (store.run(name, on=["opt-22", "trunk"]) for name in (BREAKS_IN_19, "alias-gep-before-begin.ll"))
-    scripted_night("""$opt "$@" | sed 's/ = load / = load <b>novel /'""", version)
+    scripted_night("""$opt "$@" | sed 's/ = load / = load novel <b> /'""", version)
 
     assert gate_of_the_night(client) == ("cannot-tell", {"cannot-tell"})
     for case in (broken, sound):
@@ -172,8 +172,5 @@ def test_a_night_that_prints_what_we_cannot_read_counts_for_nothing(store, scrip
         "/toolchains/compare/?base=trunk@1&candidate=trunk",
     ):
         page = client.get(url).text
-        assert (
-            f"cannot read what {NEWEST_SPELLING + 1} printed" in page
-            and "&lt;b&gt;novel" in page
-            and "<b>novel" not in page
-        )
+        assert f"cannot read what {NEWEST_SPELLING + 1} printed: `novel &lt;b&gt;" in page
+        assert "novel <b>" not in page

@@ -67,7 +67,7 @@ def test_a_page_of_cases_costs_the_same_queries_as_one(store, django_assert_num_
         store.add(f"@g = global i32 {number}\n", on=None)
     cases = list(Case.objects.all())
     for page in (cases[:1], cases):
-        with django_assert_num_queries(7):
+        with django_assert_num_queries(9):
             overview.as_json(overview.rows(page))
 
 

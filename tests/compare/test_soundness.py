@@ -208,7 +208,7 @@ def test_slots_may_move_if_only_their_own_members_are_reached():
 
 def test_slots_may_move_though_the_frame_is_on_the_heap_beside_other_objects():
     code, other = REACHES["the heap"]
-    field = other.replace("i8, ptr %h, i64 16", "{ i64, i64, i64 }, ptr %h, i32 0, i32 2")
+    field = other.replace("i8, ptr %h, i64 16", "{ i128, i64 }, ptr %h, i32 0, i32 1")
     first = edited(SPLIT, RELOAD_X, code + RELOAD_X) + field
     assert compare(first, edited(first, *SWAPPED_SLOTS)).same
 

@@ -141,6 +141,13 @@ def test_a_version_that_rejects_the_source_is_no_evidence(job, text, flags, said
     assert result.outcome is Outcome.UNREADABLE and said in result.message
 
 
+@pytest.mark.parametrize(
+    ("flag", "outcome"), [("-Wall", "unreadable"), ("-Wno-c++11-narrowing", "ok"), ("-Wno-error=narrowing", "ok")]
+)
+def test_a_warning_that_is_an_error_by_default_can_be_turned_off(job, flag, outcome):
+    assert runner.run(job("char f(int i) { return char{i}; }\n", f"-O0 {flag}", "opt-22")).outcome == outcome
+
+
 def test_a_crash_after_a_diagnostic_is_a_crash(job):
     result = runner.run(job("int x = y;\n#pragma clang __debug parser_crash\n", "-O0", "opt-22"))
     assert (result.outcome, result.stage) == (Outcome.CRASH, Stage.FRONT_END)

@@ -35,12 +35,15 @@ JOINED = {
     "--stdlib": "-stdlib=",
 }
 VALUE = r"[\w+][\w+.,:=-]*|-[\w+,-]+"
+#: Some warnings are errors unless they are turned off, so these decide whether the source compiles.
+EXCUSES = r"-Wno-(?:error=)?[\w+-]+"
 KEPT = re.compile(
     "|".join(
         (
             LEVEL.pattern,
             SEARCH.pattern,
             r"-[DU][A-Za-z_]\w*(?:[(=].*)?",
+            EXCUSES,
             r"-std=(?:c|gnu)\+\+\d[\da-z]",
             r"-stdlib=lib(?:std)?c\+\+",
             r"--target=\w[\w.-]{0,99}",
@@ -189,6 +192,8 @@ def _is_dropped(flag: tuple[str, ...]) -> bool:
         return bool(LLVM_PRINTING.fullmatch(flag[1]))
     if flag[0] == "-Xclang":
         return bool(FRONT_END_DROPPED.fullmatch(flag[1]) or (re.match("-[fW]", flag[1]) and DROPPED.fullmatch(flag[1])))
+    if re.fullmatch(EXCUSES, flag[0], re.ASCII):
+        return False
     return bool(DROPPED_WITH_NEXT.fullmatch(flag[0]) or DROPPED.fullmatch(flag[0]))
 
 

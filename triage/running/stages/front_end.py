@@ -25,7 +25,8 @@ def run(job: Job, so_far: Result) -> Result:
             finished = outcomes.as_opt_ends(workspace.emit(driver.compiler, job.limits))
         so_far = replace(so_far, seconds=finished.seconds, command=driver.command())
         if rejection := compiling.rejection(source.unit, finished):
-            message = outcomes.one_line(f"clang rejects the source: {rejection}")
+            hint = ", which may be preprocessed for another version" * source.unit.is_preprocessed
+            message = outcomes.one_line(f"clang rejects the source{hint}: {rejection}")
             return so_far.followed_by(Result(Outcome.UNREADABLE, message, stderr=finished.stderr))
         if not finished.succeeded:
             failure = outcomes.of_failed_program(
