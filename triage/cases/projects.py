@@ -15,7 +15,7 @@ from triage.projects import database, units
 
 from . import runs, submission
 from .history import toolchains
-from .models import Case, Implementation, Priority, Project, ProjectFile
+from .models import Bucket, Case, Implementation, Priority, Project, ProjectFile, Reduction
 from .storage import deletion
 from .storage.chunks import chunks
 from .storage.storable import storable
@@ -51,7 +51,7 @@ def opened(name: str, location: str, folder: str) -> Project:
     if name and not NAME.fullmatch(name):
         raise ProjectError("A project's name has at most 100 letters, digits, spaces and characters of . + / _ -")
     if name:
-        project, _ = Project.objects.get_or_create(name=name)
+        project, _ = Project.objects.get_or_create(name=name, defaults={"location": location})
     elif found := Project.objects.filter(location=location).first():
         project = found
     else:
@@ -100,7 +100,7 @@ def record(
         file, _ = project.files.update_or_create(
             name=storable(name), defaults={"fingerprint": "" if error else fingerprint, "case": case, "error": error}
         )
-    _release(earlier, keep_failing=True)
+    _release(earlier, keep_worked_on=True)
     return file
 
 
@@ -110,7 +110,7 @@ def keep_only(project: Project, names: Iterable[str]) -> None:
     gone = [file for file in project.files.values_list("id", "case", "name") if file[2] not in kept]
     for some in chunks(gone):
         project.files.filter(pk__in=[file[0] for file in some]).delete()
-    _release([file[1] for file in gone], keep_failing=True)
+    _release([file[1] for file in gone], keep_worked_on=True)
 
 
 def delete(project: Project) -> int:
@@ -118,17 +118,19 @@ def delete(project: Project) -> int:
     case_ids = list(project.files.values_list("case", flat=True))
     with transaction.atomic():
         project.delete()
-        deleted = _release(case_ids, keep_failing=False)
+        deleted = _release(case_ids, keep_worked_on=False)
     deletion.empty_the_log()
     return deleted
 
 
-def _release(case_ids: Sequence[int | None], *, keep_failing: bool) -> int:
-    """A failing case outlives an edit of its file, which may well be the work-around for the failure."""
+def _release(case_ids: Sequence[int | None], *, keep_worked_on: bool) -> int:
+    """A case that people have reduced or reported outlives an edit of its file, which may well be the work-around."""
+    is_reported = Q(faults__bucket__in=Bucket.objects.exclude(status=Bucket.Status.OPEN, upstream_url=""))
+    worked_on = is_reported | Q(children__isnull=False) | Q(pk__in=Reduction.objects.values("case"))
     deleted = 0
     for ids in chunks([case_id for case_id in case_ids if case_id]):
         loose = Case.objects.filter(pk__in=ids, origin=Case.Origin.PROJECT, project_files=None)
-        deleted += deletion.delete_cases(loose.filter(failing=False) if keep_failing else loose)
+        deleted += deletion.delete_cases(loose.exclude(pk__in=loose.filter(worked_on)) if keep_worked_on else loose)
     return deleted
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from .changes import CostChange, Kind
 
 #: Bytes, or a share of the frame.
-GROWTH = re.compile(r"(\d{1,12})|(\d{1,6}(?:\.\d{1,3})?)%", re.ASCII)
+GROWTH = re.compile(r"([0-9]{1,12})|([0-9]{1,6}(?:\.[0-9]{1,3})?)%")
 
 
 @dataclass(frozen=True)

@@ -77,10 +77,9 @@ def _is_cpp(entry: Entry) -> bool:
 
 
 def _root(build: str, sources: list[str]) -> str:
-    """The folder above both the sources and the build, unless the build lies somewhere else altogether."""
-    folders = [os.path.dirname(source) for source in sources]
-    written = [folder for folder in folders if os.path.commonpath([folder, build]) != build]
-    of_sources = os.path.commonpath(written or folders)
-    of_both = os.path.commonpath([of_sources, build])
-    depth = len(Path(os.path.relpath(build, of_both)).parts)
-    return of_both if depth <= DEEPEST_BUILD_FOLDER and len(Path(of_both).parts) > 2 else of_sources
+    """The nearest folder above the build that has most of the sources. Some may be a library's, from anywhere."""
+    written = [source for source in sources if not Path(source).is_relative_to(build)] or sources
+    for folder in [Path(build), *Path(build).parents[:-1]][: DEEPEST_BUILD_FOLDER + 1]:
+        if 2 * sum(source.startswith(f"{folder}/") for source in written) > len(written):
+            return str(folder)
+    return os.path.commonpath(list(map(os.path.dirname, written)))

@@ -98,8 +98,9 @@ class SourceFrame:
             return Patch(piece, middle, "padding", "", f"padding: {where}")
         members = self.cost.slots[piece.pair].members
         names = [member.what.replace("`", "") for member in members]
+        gist = members[0].what.split("`")[1] if members[0].what.startswith("a temporary `") else names[0]
         kind = "moved" if members[0].variable else ""
-        return Patch(piece, middle, kind, label_for(piece, names[0]), f"{', '.join(names)}: {where}")
+        return Patch(piece, middle, kind, label_for(piece, gist), f"{', '.join(names)}: {where}")
 
     @cached_property
     def calls(self) -> list[CallRow]:

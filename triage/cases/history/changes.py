@@ -17,6 +17,7 @@ class Change(StrEnum):
     FIXED = "fixed"
     FRAME_GREW = "frame-grew"
     OUTPUT_CHANGED = "output-changed"
+    STILL_OK = "still-ok"  # a project's file, of which only the costs are compared
     STILL_BROKEN = "still-broken"
     NO_EVIDENCE = "no-evidence"  # one of the two cannot read it, or the oracle cannot tell
     PENDING = "pending"

@@ -30,7 +30,6 @@ class CostComparison:
     coroutines: int = 0
     measured: set[int] = field(default_factory=set)  # the cases that have costs on both
     unmeasured: int = 0  # C++ cases that are ok on both, and lack them on either
-    changed_in_ir: set[int] = field(default_factory=set)  # whose outputs differ for certain
 
     @property
     def changes(self) -> list[CostChange]:
@@ -54,8 +53,6 @@ def compare(base: Implementation, candidate: Implementation, cases: QuerySet[Cas
         costs = records.decode(after)
         keys.update(cost.key for cost in costs)
         for change in changes(records.decode(before), costs) if before != after else ():
-            if change.kind.endswith(("-elision", "-tail-call", "frame-shrank")):
-                comparison.changed_in_ir.add(case_id)
             same = change.kind, change.key, change.caller, change.caller and change.place
             earlier = largest.get(same, Found(change, case_id, 0))
             kept = Found(change, case_id, 0) if change.size > earlier.change.size else earlier

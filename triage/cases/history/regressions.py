@@ -10,7 +10,7 @@ from django.db.models import Exists, F, FilteredRelation, OuterRef, Q
 
 from triage.cases.comparing import likeness
 from triage.cases.history import code
-from triage.cases.models import Case, Implementation, Project, Run, Sighting
+from triage.cases.models import Case, Implementation, Project, ProjectFile, Run, Sighting
 from triage.cases.storage.chunks import chunks
 from triage.running.results import LEFT_UNSPLIT, Outcome
 
@@ -46,7 +46,7 @@ class Comparison:
     @property
     def listed(self) -> list[Difference]:
         """Where the costs of a case are known, they say better than its row how its output has changed."""
-        vague = (Change.FRAME_GREW, Change.OUTPUT_CHANGED)
+        vague = (Change.FRAME_GREW, Change.OUTPUT_CHANGED, Change.STILL_OK)
         return [each for each in self.differences if not (each.change in vague and each.case_id in self.costs.measured)]
 
     def caveats(self) -> list[str]:
@@ -112,7 +112,9 @@ def compare(
 
     of_costs = costs.compare(base, candidate, cases)
     not_run = sum(each.change is Change.PENDING for each in differences)
-    differences = _with_outputs_compared(differences, base, candidate, patience, of_costs.changed_in_ir)
+    if of_costs.measured:
+        differences = _without_projects_outputs(differences, of_costs.measured)
+    differences = _with_outputs_compared(differences, base, candidate, patience)
     differences = [each for each in differences if unchanged or each.change is not Change.UNCHANGED]
     rank = {kind: position for position, kind in enumerate(Change)}
     differences.sort(key=lambda difference: rank[difference.change])
@@ -121,12 +123,22 @@ def compare(
     return Comparison(base, candidate, differences, counts, of_costs, project, counts[Change.PENDING] - not_run)
 
 
+def _without_projects_outputs(differences: list[Difference], measured: set[int]) -> list[Difference]:
+    """Comparing every output of a code base would take as long as building it, and tell only that code has changed."""
+    spared = measured.intersection(ProjectFile.objects.values_list("case", flat=True))
+    return [
+        each._replace(change=Change.STILL_OK)
+        if each.change is Change.OUTPUT_CHANGED and each.case_id in spared
+        else each
+        for each in differences
+    ]
+
+
 def _with_outputs_compared(
-    differences: list[Difference], base: Implementation, candidate: Implementation, patience: float, settled: set[int]
+    differences: list[Difference], base: Implementation, candidate: Implementation, patience: float
 ) -> list[Difference]:
     pairs: dict[int, tuple[Run, Run]] = {}
-    changed = [each.case_id for each in differences if each.change is Change.OUTPUT_CHANGED]
-    for case_ids in chunks([case_id for case_id in changed if case_id not in settled]):
+    for case_ids in chunks([each.case_id for each in differences if each.change is Change.OUTPUT_CHANGED]):
         found = Run.objects.filter(case_id__in=case_ids).exclude(output=None).select_related("implementation")
         found = found.only("case_id", "output_id", "output_hash", "implementation")
         old, new = [{run.case_id: run for run in found.filter(implementation=side)} for side in (base, candidate)]
