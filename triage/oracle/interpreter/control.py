@@ -12,7 +12,7 @@ from .data import Datum, Registers, known
 from .halts import Kind, UndefinedBehaviour
 from .processor import Callee, Processor, wrong_convention
 from .promises import values
-from .snippets import Branch, Call, Jump, Return, described
+from .snippets import Branch, Call, Jump, Return, described, gatherer
 
 _BY_NUMBER = {"cc0": "", "cc8": "fastcc", "cc9": "coldcc", "cc10": "ghccc"}
 
@@ -86,6 +86,7 @@ def call(code: Code, instruction: Instruction) -> Leave:
     else:
         pointer = code.slot(callee)
     targets: dict[Datum, Callee] = {}
+    gather = gatherer(len(slots))(*slots)
 
     def find(address: Datum) -> Callee:
         target = processor.callee_at(address)
@@ -95,15 +96,36 @@ def call(code: Code, instruction: Instruction) -> Leave:
     def leave(registers: Registers) -> Segment | None:
         processor.stack[-1].site = site
         target = direct or targets.get(registers[pointer]) or find(registers[pointer])
-        arguments = [registers[slot] for slot in slots]
+        arguments = gather(registers)
         for position, check in checks:
             arguments[position] = check(arguments[position])
         return processor.tail_call(target, site, arguments) if is_tail else target(site, arguments)
 
     if direct is None or is_tail or checks:
         return leave
-    is_fitting = direct is processor.callee_named(callee.ref)
-    return described(leave, Call(callee.ref, site, slots)) if is_fitting else leave
+    if direct is not processor.callee_named(callee.ref):
+        return leave
+    return described(_plain_call(code, callee.ref, site, slots, leave), Call(callee.ref, site, slots))
+
+
+def _plain_call(code: Code, ref: str, site: Site, slots: list[int], in_general: Leave) -> Leave:
+    """Goes straight into the function, once that has been compiled and has turned out to be plain."""
+    processor, gather, end = code.processor, gatherer(len(slots))(*slots), 1 + len(slots)
+    if processor.is_pedantic or not processor.may_inline(code, ref):
+        return in_general
+    plain_functions = processor.plain_functions
+
+    def leave(registers: Registers) -> Segment | None:
+        callee = plain_functions.get(ref)
+        if callee is None or callee.parameter_count != len(slots):
+            return in_general(registers)
+        processor.stack[-1].site = site
+        own = callee.template[:]
+        own[1:end] = gather(registers)
+        processor.push(callee, own)
+        return callee.entry
+
+    return leave
 
 
 def _minding_convention(processor: Processor, name: str | None, site: Site, target: Callee) -> Callee:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from .threads import Activation
 
 UNDEFINED = b"\xff"
+_UNDEFINED_BYTE = bytearray(UNDEFINED)
 #: The data of an undefined byte that the outside world has written, but whose value is only chosen when it is read.
 BLANK = 1
 #: Those that have ceased to exist are remembered too.
@@ -44,6 +45,10 @@ class State(Enum):
     #: A promise, which coro.begin has moved into the frame.
     MOVED = auto()
     GONE = auto()
+
+
+#: Looking up an enum's member takes as long as a whole step.
+STACK, LIVE, GONE = Storage.STACK, State.LIVE, State.GONE
 
 
 class Allocation:
@@ -76,7 +81,7 @@ class Allocation:
         self.size = self.limit = self.write_limit = size
         self.align = align
         self.data = bytearray(size)
-        self.mask = bytearray(UNDEFINED * size)
+        self.mask = _UNDEFINED_BYTE * size
 
     @property
     def has_exact_alignment(self) -> bool:
@@ -85,7 +90,7 @@ class Allocation:
 
     def become(self, state: State) -> None:
         self.state = state
-        self.limit = self.write_limit = self.size if state is State.LIVE else -1
+        self.limit = self.write_limit = self.size if state is LIVE else -1
 
     def put(self, offset: int, data: bytes | bytearray, mask: bytes | bytearray | None = None) -> None:
         self.data[offset : offset + len(data)] = data
@@ -190,6 +195,9 @@ class Memory:
         if allocation is None:
             raise self._stray(address, size, verb)
         offset = address - allocation.base
+        is_within = 0 <= offset <= (allocation.limit if verb == "reads" else allocation.write_limit) - size
+        if is_within and not address % align:
+            return allocation, offset
         if allocation.state is State.MOVED:
             return self.reach(allocation.moved_to + offset, size, verb, align)
         if allocation.state is State.ORPHANED:

@@ -23,7 +23,7 @@ from .data import POISON, Datum, Registers, known
 from .freedoms import PEDANTIC, Freedoms, Leeway
 from .fusing import HOT, Fused, fuse
 from .halts import Doubt, Halt, Kind, NotModelled, OutOfSteps, UndefinedBehaviour
-from .memory import Allocation, Memory, State, Storage
+from .memory import GONE, STACK, Allocation, Memory
 from .program import Program
 from .scheduling import EAGER, Scheduler
 from .threads import Activation, Thread, Thrown
@@ -35,6 +35,7 @@ Callee: TypeAlias = Callable[[Site, list[Datum]], Segment | None]
 #: What unverified IR can raise from closures that trust its types.
 _ILL_FORMED = (TypeError, ValueError, LookupError, AttributeError, OverflowError, RecursionError)
 _BYTES_PER_STEP = 256
+_NOTHING: list[Any] = []
 _STEPS_BETWEEN_REPORTS = 1_000_000
 _MOST_FRAMES_SEARCHED = 32
 
@@ -322,7 +323,7 @@ class Processor:
         return activation
 
     def add_local(self, size: int, align: int, origin: Value, stays_on_stack: bool = False) -> Allocation:
-        local = self.memory.allocate(Storage.STACK, size, align, origin)
+        local = self.memory.allocate(STACK, size, align, origin)
         local.activation = activation = self.stack[-1]
         if stays_on_stack:
             activation.stack_only += (local,)
@@ -333,12 +334,14 @@ class Processor:
     def pop(self) -> None:
         activation = self.stack.pop()
         for local in activation.stack_only + activation.popped:
-            local.become(State.GONE)
+            local.become(GONE)
         if activation.coroutine is not None:
             activation.coroutine.leave(activation)
-        else:
+        elif activation.locals:
             for local in activation.locals:
-                local.become(State.GONE)
+                local.become(GONE)
+            # A dead local is remembered, and keeps its activation. Most of a long run's memory would be this.
+            activation.registers = activation.locals = _NOTHING
 
     def leave(self, result: Datum) -> Segment | None:
         for allocation, offset, size in self.stack[-1].dead_on_return:

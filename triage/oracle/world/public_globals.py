@@ -1,13 +1,17 @@
 """The globals that code outside the module can name, and so read and write at any call."""
 
+from weakref import WeakKeyDictionary
+
 from splitter.ir.header import Variable
 from splitter.ir.types import ArrayType, FloatType, IntType, StructType, Type, VectorType
 
 from ..interpreter.machine import Machine
 from ..interpreter.memory import Allocation
+from ..interpreter.program import Program
 
 #: Other modules need not see these, or have a copy of their own.
 _PRIVATE_LINKAGES = ("private", "internal", "linkonce", "weak", "available_externally", "appending", "unnamed_addr")
+_small_public_globals: WeakKeyDictionary[Program, list[str]] = WeakKeyDictionary()
 
 
 def is_public(variable: Variable | None) -> bool:
@@ -31,10 +35,13 @@ def public_globals(machine: Machine) -> list[tuple[Allocation, int]]:
 def touch_small_public_globals(machine: Machine) -> None:
     """A global is made when it is first used. These are looked at even if only the output writes them."""
     program = machine.program
-    for ref in program.module.names("@"):
-        variable = program.module.variable(ref)
-        if variable and is_public(variable) and isinstance(variable.value_type, IntType | FloatType):
-            machine.memory.find(program.address_of(ref))
+    if program not in _small_public_globals:
+        variables = filter(None, map(program.module.variable, program.module.names("@")))
+        _small_public_globals[program] = [
+            each.ref for each in variables if is_public(each) and isinstance(each.value_type, IntType | FloatType)
+        ]
+    for ref in _small_public_globals[program]:
+        machine.memory.find(program.address_of(ref))
 
 
 def _holds_only_numbers(type_: Type) -> bool:

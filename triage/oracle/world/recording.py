@@ -200,6 +200,10 @@ class Recorder(Surroundings):
                 event.heap_objects = len(machine.heap)
         self._add(event, values)
 
+    def make_object(self, address: int) -> None:
+        self.machine.steps_left -= _STEPS_PER_EVENT  # a made-up list has no end
+        super().make_object(address)
+
     def fill_blanks(self, allocation: Allocation, offset: int, size: int, type_: Type | None) -> None:
         self.observer.fill_blanks(allocation, offset, size, type_)
 
