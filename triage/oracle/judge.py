@@ -31,6 +31,8 @@ STEPS_FOR_MAIN = DEFAULT_LIMITS.oracle_steps
 _MOST_SCHEDULES, _STEPS_FOR_SCHEDULES = 4, 600_000
 STEPS_FOR_ONE_RUN, _EXTENSIONS_FOR_FIRST_RUN = 50_000, 4
 STEPS_FOR_ALL_RUNS = 300_000
+#: Once `main` has vouched for the module, they only add destroys and exceptions that the program does not have.
+_STEPS_BESIDE_MAIN = 150_000
 #: What setting up a run costs.
 STEPS_PER_RUN = 300
 #: How many seeds in a row may reach nothing new: if `main` has vouched for the module, and if it has not.
@@ -136,11 +138,11 @@ class _Tally:
         noted = [self._note(run) for run in mains if run is first or run.freedom != ON_SCHEDULE]
         main_reason = next(filter(None, noted), None)
         drivable = [explorer for explorer in self.explorers if trial.can_call(explorer.function)]
-        steps_left = STEPS_FOR_ALL_RUNS
+        steps_left = _STEPS_BESIDE_MAIN if is_vouched_for else STEPS_FOR_ALL_RUNS
         resumed_by_main = first.trace.continued if first else set()
         for position, explorer in enumerate(drivable):
             share = steps_left // (len(drivable) - position)
-            outcome, used = self._explore(explorer, share)
+            outcome, used = self._explore(explorer, share, is_vouched_for)
             if isinstance(outcome, PairedRun):
                 return replace(different(trial, outcome), runs=self.runs)
             steps_left -= min(used, share)
@@ -170,11 +172,12 @@ class _Tally:
             if not run.trace.switches or run.trace.trouble or steps + run.trace.steps > allowed:
                 return
 
-    def _explore(self, explorer: Explorer, budget: int) -> tuple[PairedRun | Reason | None, int]:
+    def _explore(self, explorer: Explorer, budget: int, is_vouched_for: bool) -> tuple[PairedRun | Reason | None, int]:
         """Gives a run that differs, or why the coroutine is not confirmed, or nothing; and the steps that it took."""
         used, is_confirmed, obstacle = 0, False, None
         while (not used or used < budget) and (plan := explorer.next_plan()):
-            run = self.trial.run(plan, STEPS_FOR_ONE_RUN, _EXTENSIONS_FOR_FIRST_RUN * (not used))
+            steps = STEPS_FOR_ONE_RUN // 4 if is_vouched_for else STEPS_FOR_ONE_RUN
+            run = self.trial.run(plan, steps, _EXTENSIONS_FOR_FIRST_RUN * (not used))
             if run.differs and not run.freedom:
                 return run, used
             used += run.trace.steps + STEPS_PER_RUN

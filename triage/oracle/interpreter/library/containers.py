@@ -6,7 +6,6 @@ A red-black tree hangs from a header, whose parent is the root and whose childre
 from splitter.ir.types import I32
 
 from ..data import Datum, known
-from ..halts import OutOfSteps
 from ..processor import Processor
 from .model import Model
 
@@ -20,9 +19,7 @@ class _Links:
         self._machine = processor
 
     def __getitem__(self, place: tuple[Datum, int]) -> int:
-        self._machine.steps_left -= 1
-        if self._machine.steps_left < 0:
-            raise OutOfSteps
+        self._machine.spend(1)
         return known(self._machine.memory.load(self._address(*place)), "follows")
 
     def __setitem__(self, place: tuple[Datum, int], target: Datum) -> None:
