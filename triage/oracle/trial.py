@@ -33,6 +33,8 @@ from .world.trace import Sight, Trace
 
 #: The output's first budget, from the steps of the input.
 _SLOWDOWN, _HEAD_START = 20, 50_000
+#: How many steps of the input an optimiser is taken to turn into one, at most.
+_SPEED_UP = 20
 _MOST_OUTPUT_STEPS = 6_000_000
 _MOST_ELISION_TRIES = 16
 _LONG_RUN = 200_000
@@ -61,6 +63,7 @@ class PairedRun:
     freedom: str = ""
     #: The threads that had a turn on the output, in order.
     switches: tuple[int, ...] = ()
+    output_steps: int = 0
 
     @property
     def differs(self) -> bool:
@@ -143,7 +146,13 @@ class Trial:
         within = self._output_machine.position(self.input.coroutines) if halt else ("", 0)
         switches = tuple(self._output_machine.scheduler.switches)
         return replace(
-            run, position=replayer.position, halt=halt, within=within, stale=replayer.stale, switches=switches
+            run,
+            position=replayer.position,
+            halt=halt,
+            within=within,
+            stale=replayer.stale,
+            switches=switches,
+            output_steps=self._output_machine.steps_taken,
         )
 
     @functools.cached_property
@@ -158,10 +167,19 @@ class Trial:
     def first_change(self, run: PairedRun, conditions: Conditions) -> int | None:
         """Runs the input against its own trace. The number of the first event that changes, if that is no later
         than the one at which the output differs."""
+        position, halt = self._rerun(run, conditions)
+        return position if halt is not None else None
+
+    def _rerun(self, run: PairedRun, conditions: Conditions, forgiven: int = 0) -> tuple[int, Halt | None]:
+        """If the output faults early in a long run, what the input does much later is no excuse, and is not run."""
         so_far = replace(run.trace, events=run.trace.events[: run.position + 1])
-        more_steps = replace(conditions, steps=2 * run.trace.steps + 1000, extensions=0)
-        replayer, halt = replay(self._input_machine, so_far, run.plan, more_steps)
-        return replayer.position if halt is not None and replayer.position <= run.position else None
+        steps = enough = 2 * run.trace.steps + 1000
+        if isinstance(run.halt, UndefinedBehaviour):
+            steps = min(enough, _SPEED_UP * run.output_steps + 2 * _LONG_RUN)
+        conditions = replace(conditions, steps=steps, extensions=0)
+        replayer, halt = replay(self._input_machine, so_far, run.plan, conditions, forgiven)
+        is_unchanged = replayer.position > run.position or (steps < enough and isinstance(halt, OutOfSteps))
+        return replayer.position, None if is_unchanged else halt
 
     def _open_results(self, run: PairedRun) -> Iterator[str]:
         """The freedoms of LLVM and of C that change the event at which the output differs, or the way there."""
@@ -177,12 +195,9 @@ class Trial:
 
     def _change_under(self, run: PairedRun, leeway: Leeway) -> Halt | None:
         """Values before the event at which the output differs do not count."""
-        so_far = replace(run.trace, events=run.trace.events[: run.position + 1])
-        conditions = replace(run.conditions, steps=2 * run.trace.steps + 1000, extensions=0, leeway=leeway)
         # Another value in that event is no reason for the output to have a fault in its place.
         forgiven = run.position + (not isinstance(run.halt, Divergence))
-        replayer, halt = replay(self._input_machine, so_far, run.plan, conditions, forgiven)
-        return halt if replayer.position <= run.position else None
+        return self._rerun(run, replace(run.conditions, leeway=leeway), forgiven)[1]
 
     def _elision_variants(self, run: PairedRun) -> list[Conditions]:
         chosen, keys = run.conditions.other_elision, run.trace.elidable

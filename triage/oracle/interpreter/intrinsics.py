@@ -10,13 +10,14 @@ from splitter.ir.types import I32, IntType, StructType, VectorType
 from . import floats, integers, variadic, x86
 from .addresses import PAGE_BITS
 from .code import Code, Step
-from .data import POISON, UNDEF, Datum, Registers, known, members, ones, parts, signed
+from .data import POISON, Datum, known, members, ones, parts, signed
 from .float_freedoms import with_freedoms
 from .halts import Kind, NotModelled, UndefinedBehaviour
 from .integers import spreading
 from .library import mathematics
-from .memory import State, Storage
+from .memory import GONE, LIVE, State, Storage
 from .operations import count_of, lane_by_lane, scalar
+from .snippets import step_of
 from .steps import calling, computing, moving
 from .threads import Activation
 from .unwinding import selector_of
@@ -170,22 +171,23 @@ def _lifetime(code: Code, call: Instruction) -> Step:
     """Only the input is held to its markers. In the output they merely make the contents undefined."""
     processor, marked, starts = code.processor, call.arguments[-1], call.intrinsic == "lifetime.start"
     slot, pages = code.slot(marked), processor.memory.pages
+    if marked in code.promoted:
+        return step_of("{out} = UNDEF", slot, ())
+    state, orphaned = LIVE if starts else State.DORMANT, State.ORPHANED
 
-    def in_register(registers: Registers) -> None:
-        registers[slot] = UNDEF
-
-    def in_memory(registers: Registers) -> None:
-        address = registers[slot]
+    def mark(address: Datum) -> None:
         local = pages.get(address >> PAGE_BITS) if type(address) is int else None
-        if local is None or local.origin is not marked or local.state is State.GONE:
+        if local is None or local.origin is not marked or local.state is GONE:
             return  # poison, or a promise that now lives in the frame
+        local.starts += starts
+        if processor.is_strict and local.state is not orphaned:
+            local.become(state)
+            if not starts:
+                return  # nothing can read it until it starts again
         processor.memory.forget(local)
         processor.charge(local.size)
-        local.starts += starts
-        if processor.is_strict and local.state is not State.ORPHANED:
-            local.become(State.LIVE if starts else State.DORMANT)
 
-    return in_register if marked in code.promoted else in_memory
+    return step_of("{mark}({0})", slot, (slot,), mark=mark)
 
 
 class _SavedStacks(list[tuple[Activation, int]]):

@@ -179,7 +179,7 @@ class Memory:
     def forget(self, allocation: Allocation) -> None:
         """Gives it the contents of fresh memory."""
         if self.junk is None:
-            allocation.undefine(0, allocation.size)
+            allocation.data, allocation.mask = bytearray(allocation.size), _UNDEFINED_BYTE * allocation.size
         else:
             allocation.put(0, bytes([self.junk]) * allocation.size)
 

@@ -10,7 +10,6 @@ from splitter.ir.types import I8, IntType
 
 from ... import floats
 from ...data import Datum, ones
-from ...halts import OutOfSteps
 from ...processor import Processor
 from .. import decimals
 from ..characters import SPACES
@@ -67,8 +66,7 @@ class _Input(Transfer):
         text, buffer = bytearray(), self.buffer
         byte = buffer.peek()
         while byte != EOF and accepts(text, byte):
-            if self.processor.steps_left < 0:
-                raise OutOfSteps
+            self.processor.spend(1)
             text.append(byte)
             byte = buffer.advance()
         self._fail_if(byte == EOF, AT_EOF)
