@@ -9,7 +9,7 @@ from django.apps import apps
 from django.core.management import call_command
 
 from triage.accounts.models import Account
-from triage.cases import buckets
+from triage.cases import buckets, models
 from triage.cases.models import Bucket, Campaign, Case, Discovery, Implementation, Reduction, Slice
 from triage.cases.storage import archive
 
@@ -44,13 +44,18 @@ def full(store):
     Discovery.objects.create(
         campaign=campaign, case=case, reduction=reduction, implementation=opt, seconds=0.1, is_new=True
     )
+    buckets.describe(Bucket.objects.first(), {"title": "renamed"})
+    models.Header.objects.create(case=case, path="task.h", blob=case.input)
+    models.Review.objects.create(case=case, state="done", expected="alive 0\n")
+    models.Execution.objects.create(case=case, state="done", compiler="GCC", result={"program": {"obstacle": "none"}})
+    models.Project.objects.create(name="engine").files.create(name="a.cpp", case=case)
     Account.objects.create(username="lead").issue_token("CI")
     return exported()
 
 
 def test_everything_moves_from_sqlite_to_postgresql_and_back(full, machine, postgresql, tmp_path):
-    models = [model for app in archive.APPS for model in apps.get_app_config(app).get_models(include_auto_created=True)]
-    assert {model for model in models if not model.objects.exists()} <= set(archive.LEFT_OUT)
+    tables = [model for app in archive.APPS for model in apps.get_app_config(app).get_models(include_auto_created=True)]
+    assert {model for model in tables if not model.objects.exists()} <= set(archive.LEFT_OUT)
     first, second = tmp_path / "first.gz", tmp_path / "second.gz"
     first.write_bytes(full)
     team = machine(DATABASE_URL=postgresql.new_database())
