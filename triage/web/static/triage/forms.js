@@ -12,7 +12,7 @@ const formsOf = () => [...document.querySelectorAll('main form[method="post"]')]
 function remember(form) {
   const fields = [...form.elements].filter(isKept).map((each) => [keyOf(each), isTick(each) ? each.checked : each.value]);
   const unsent = { page: location.pathname + location.search, form: formsOf().indexOf(form), fields };
-  if (fields.length > 0) sessionStorage.setItem(KEY, JSON.stringify(unsent));
+  if (form.querySelector("textarea, select, input:not([type=hidden])")) sessionStorage.setItem(KEY, JSON.stringify(unsent));
 }
 
 function putBack(form, fields) {

@@ -75,7 +75,10 @@ async function send({ files, text, options }) {
   try {
     const response = await fetch(form.action, { method: "POST", body, headers: { "HX-Request": "true" } });
     const answer = await response.text();
-    if (!response.ok) return { notices: [refusal(answer, response.status === 401 ? loginLink() : "")], isHopeless: response.status >= 401 && response.status !== 413 };
+    if (!response.ok) {
+      const isHopeless = [401, 403, 503].includes(response.status);
+      return { notices: [refusal(answer, response.status === 401 ? loginLink() : "")], isHopeless };
+    }
     const notices = [...new DOMParser().parseFromString(answer, "text/html").body.children];
     return { notices, address: response.headers.get("HX-Redirect") };
   } catch {
