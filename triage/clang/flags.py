@@ -68,15 +68,6 @@ class Flags(msgspec.Struct, frozen=True):
         return self.last(DEBUG_LEVEL) not in ("", "-g0", "-ggdb0")
 
     @property
-    def has_sanitizers(self) -> bool:
-        return bool(self.last("-fsanitize=.*"))
-
-    @property
-    def llvm_options(self) -> tuple[str, ...]:
-        """What follows each -mllvm."""
-        return tuple(flag[1] for flag in self.each if flag[0] == "-mllvm")
-
-    @property
     def pipeline(self) -> str:
         """The preset that clang runs, and with LTO the linker after it, as opt spells it."""
         level = f"<O{self.level}>"

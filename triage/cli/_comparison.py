@@ -8,9 +8,9 @@ import click
 from triage.compare.bytemap import byte_map
 from triage.compare.results import Comparison, Coroutine, Diff, Line, SplitFacts
 from triage.compare.rows import Fold, Row, marked, rows, unified
-from triage.compare.wording import counted
 from triage.outputs.frames import Slot
 from triage.report.printable import printable
+from triage.sentences import counted
 
 MAP_WIDTH = 64
 MAP_SYMBOLS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"

@@ -138,9 +138,7 @@ def _stored(case_id: int, options: "Options") -> tuple[str, str, "Source | None"
     if not failing:
         raise click.UsageError(f"case {case_id} fails on no opt, so there is no fault to look for")
     # Earlier builds count, or a fault that came and went between two releases could not be looked for.
-    newest = max(
-        failing, key=lambda run: (not run.is_borrowed, run.implementation.column[:3], run.implementation.number)
-    )
+    newest = max(failing, key=lambda run: (not run.is_borrowed, run.implementation.recency))
     sought = Sought(tuple(newest.signature_keys()), newest.stage, newest.emitted.text if newest.emitted else "")
     return case.input.text, case.passes, case.source_to_run(), sought, known if known.behaviours else None
 

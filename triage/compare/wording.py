@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Set
 from splitter.ir.names import bare
 from splitter.releases import SPLITTER_SPELLING
 from triage.outputs.symbols import demangle
+from triage.sentences import counted
 
 from .functions import FunctionPair
 from .results import Coroutine, Diff
@@ -13,10 +14,6 @@ from .slots import on_each_side
 
 Labels = tuple[str, str]
 LONGEST_NAME = 70
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def differences(coroutine: Coroutine, changed: Set[str], first: Side, second: Side) -> Iterator[str]:

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from triage.sentences import joined
+
 from .records import Cost, Member, quoted
 
 MOST_NAMED = 3
@@ -52,8 +54,7 @@ def of_stack(old: Cost, new: Cost) -> str:
 
 
 def listed(words: Sequence[str]) -> str:
-    *first, last = [*words[:MOST_NAMED], *[f"{len(words) - MOST_NAMED} more"] * (len(words) > MOST_NAMED)]
-    return f"{', '.join(first)} and {last}" if first else last
+    return joined([*words[:MOST_NAMED], *[f"{len(words) - MOST_NAMED} more"] * (len(words) > MOST_NAMED)])
 
 
 Identity = tuple[str, int]

@@ -20,7 +20,7 @@ FOR_THE_BACK_END = ("-Rpass-analysis=prolog-?epilog", "-fno-caret-diagnostics")
 MOST_NAMED = 1_000_000  # characters; the system limits a command's length
 
 _DEFINED = re.compile(rf"define [^@\n]*(@{NAME})\(")
-_BANNER = re.compile(r"^(?:; )?\*\*\* IR Dump (Before|After) CoroSplitPass on .*\n", re.MULTILINE)
+BANNER = re.compile(r"^(?:; )?\*\*\* IR Dump (Before|After) CoroSplitPass on .*\n", re.MULTILINE)
 _SPLIT = re.compile(r"remark: .*Split '(.+)' \(frame_size=(\d+)")
 _ELIDED = re.compile(r"remark: (?:.*: )?'([^']+)' elided in '([^']+)'")
 _STACK = re.compile(r"remark: (?:.*: )?(\d+) stack bytes in function(?: '([^']+)')?")
@@ -42,7 +42,7 @@ def for_the_passes(module: str) -> tuple[str, ...]:
 
 def without_ours(stderr: str) -> str:
     """What the compiler would have printed anyway."""
-    first, *dumps = _BANNER.split(stderr)
+    first, *dumps = BANNER.split(stderr)
     return _OUR_REMARK.sub("", first + "".join(dump.rpartition("\n}\n")[2] for dump in dumps[1::2]))
 
 
@@ -71,7 +71,7 @@ class Log:
     @classmethod
     def read(cls, printed: str) -> "Log":
         log = cls()
-        _, *dumps = _BANNER.split(printed)
+        _, *dumps = BANNER.split(printed)
         for moment, dump in zip(dumps[::2], dumps[1::2], strict=True):
             for text in dump.split("\n}\n")[:-1]:
                 if found := _DEFINED.search(text):

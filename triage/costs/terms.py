@@ -13,6 +13,7 @@ from typing import NamedTuple
 from splitter.ir import metadata
 from splitter.ir.module import Module
 from splitter.ir.names import NAME, bare, canonical
+from splitter.ir.values import unescape
 from triage.outputs.symbols import demangle
 
 from .bodies import Body
@@ -212,7 +213,4 @@ def _result_of(callee: str, place: Place) -> Term:
 
 
 def _unescaped(text: str) -> str:
-    raw = re.sub(
-        rb"\\([0-9A-F]{2}|\\)", lambda found: bytes.fromhex(found[1].decode().replace("\\", "5C")), text.encode()
-    )
-    return raw.decode(errors="replace")
+    return unescape(text).decode(errors="replace")

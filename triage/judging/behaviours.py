@@ -10,8 +10,7 @@ from string import ascii_uppercase
 from typing import NamedTuple
 
 from triage.oracle.behaviour.values import FAILED_ASSERTION, Behaviour, Misuse, Print, SourceLine, digest_of, tidied
-
-_LONGEST_QUOTATION = 120
+from triage.sentences import quotation
 
 
 class Blame(NamedTuple):
@@ -114,7 +113,7 @@ def against_expected(behaviour: Behaviour, expected: str) -> str:
     number = _agreement(ours, theirs)
     if behaviour.is_cut_short and number >= len(ours) - 1:
         return "prints something else than expected, beyond the part of its output that is kept"
-    wanted = _quoted(theirs[number]) if any(theirs[number:]) else "nothing more"
+    wanted = quotation(theirs[number]) if any(theirs[number:]) else "nothing more"
     if not any(ours[number:]):
         return f"{_ending(behaviour)}, where {wanted} is expected"
     blank = next((count for count, line in enumerate(printed.split("\n")) if line.strip()), 0)
@@ -153,8 +152,8 @@ def _printing(behaviour: Behaviour, offset: int, *, errors: bool) -> Parting:
     line = text[text.rfind("\n", 0, offset) + 1 :].partition("\n")[0]
     source = _print_at([each for each in behaviour.prints if each.is_error == errors], offset)
     if errors:
-        return Parting(f"prints {_quoted(line)} to standard error", source.at)
-    return Parting(f"prints {_quoted(line)}", source.at, text.count("\n", 0, offset) + 1)
+        return Parting(f"prints {quotation(line)} to standard error", source.at)
+    return Parting(f"prints {quotation(line)}", source.at, text.count("\n", 0, offset) + 1)
 
 
 def _print_at(prints: list[Print], offset: int) -> Print:
@@ -163,7 +162,3 @@ def _print_at(prints: list[Print], offset: int) -> Print:
         if offset < 0:
             return each
     return prints[-1]
-
-
-def _quoted(line: str) -> str:
-    return f'"{line[:_LONGEST_QUOTATION]}{"..." * (len(line) > _LONGEST_QUOTATION)}"'

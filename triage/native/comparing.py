@@ -10,9 +10,10 @@ from dataclasses import dataclass, replace
 from itertools import zip_longest
 from typing import Literal
 
+from triage.sentences import quotation
+
 from .values import Freedoms, Program, Sample, Trial, kept, lines_of
 
-LONGEST_QUOTATION = 120
 NUMBER = re.compile(r"[-+]?(?:\d[\d.]*(?:e[-+]?\d+)?|nan|inf)")
 REFERENCE = "the same IR, split by the splitter and not optimised,"
 #: A program hangs only if its reference ends this many times sooner.
@@ -47,8 +48,8 @@ class Norm:
         ours = sample.lines if self.is_complete else sample.lines[: len(self.lines)]
         for number, (line, wanted) in enumerate(zip_longest(ours, self.lines, fillvalue=False), 1):
             if line is False or (wanted is not None and line != wanted):
-                deed = f"prints {_quoted(line)} on line {number}" if isinstance(line, str) else sample.ending
-                what = _quoted(wanted) if isinstance(wanted, str) else "nothing more" if wanted is False else "more"
+                deed = f"prints {quotation(line)} on line {number}" if isinstance(line, str) else sample.ending
+                what = quotation(wanted) if isinstance(wanted, str) else "nothing more" if wanted is False else "more"
                 return f"{deed}, where " + (f"{what} is expected" if self.is_expected else f"{REFERENCE} prints {what}")
         if self.ending and sample.ending != self.ending:
             return other_ending
@@ -159,7 +160,3 @@ def _freedom(sample: Sample, norm: Norm, freedoms: Freedoms) -> str:
         if not blanked.departure(Sample(NUMBER.sub("0", sample.output), sample.ending)):
             return f"only numbers differ, and {freedoms.numbers}"
     return ""
-
-
-def _quoted(line: str) -> str:
-    return f'"{line[:LONGEST_QUOTATION]}{"..." * (len(line) > LONGEST_QUOTATION)}"'

@@ -74,11 +74,6 @@ class SplitCoroutine:
         found = self.module.named_type(self.type_name) if self.type_name else None
         return found if isinstance(found, StructType) else None
 
-    @property
-    def type_size(self) -> int:
-        """What LLVM up to 22 gives for coro.size. It is less than the frame's size if a slot is over-aligned."""
-        return self.module.layout.size(self._struct) if self._struct else 0
-
     @cached_property
     def layout(self) -> FrameLayout:
         layout = FrameLayout(self.module, self.addresses, self.has_header, self.stated)

@@ -11,13 +11,13 @@ from dataclasses import dataclass
 
 from splitter.input import up_to_end_of_module
 from splitter.ir.strings import STRING
+from triage.costs.log import BANNER
 from triage.toolchains.implementations import Implementation
 
 from . import pipelines
 from .implementations.opt import Opt
 from .inspection import coroutines_of
 
-BANNER = re.compile(r"^(?:; )?\*\*\* IR Dump Before CoroSplitPass on .*\n", re.MULTILINE)
 TRIPLE = re.compile(rf"target triple\s*=\s*{STRING}")
 MOST_DUMPS = 20
 
@@ -54,7 +54,7 @@ def capture_for(opt: Opt, text: str, passes: str, coroutine: str) -> Capture | N
     """The module when this coroutine's turn comes."""
     printing = ("-print-before=coro-split", "-print-module-scope", f"-filter-print-funcs={coroutine}")
     printed = opt.invoke(text, "-disable-output", "-disable-verify", f"-passes={passes}", *printing).stderr
-    _, *dumps = BANNER.split(printed, maxsplit=2)
+    dumps = BANNER.split(printed, maxsplit=2)[2::2]
     return Capture(up_to_end_of_module(dumps[0]), exact=True) if dumps else None
 
 

@@ -7,7 +7,7 @@ import django_filters
 from django.db.models import Q, QuerySet
 
 from triage.cases import buckets
-from triage.cases.history.timeline import Trend
+from triage.cases.history.timeline import FAILURES, Trend
 from triage.cases.models import Case, Implementation, ProjectFile, Run
 from triage.running.results import Outcome
 
@@ -76,7 +76,7 @@ class CaseFilter(django_filters.FilterSet):  # type: ignore[misc]
         outcome, implementation = (self.form.cleaned_data.get(name) for name in ("outcome", "implementation"))
         if not outcome and not implementation:
             return cases
-        outcomes = [name for name in Outcome if name.is_failure] if outcome in (ANY_FAILURE, "", None) else [outcome]
+        outcomes = FAILURES if outcome in (ANY_FAILURE, "", None) else [outcome]
         rows = Implementation.builds.filter(name=implementation) if implementation else Implementation.objects.all()
         runs = Run.objects.filter(outcome__in=outcomes, implementation__in=rows)
         return cases.filter(pk__in=runs.values("case"))

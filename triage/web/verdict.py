@@ -9,6 +9,7 @@ from itertools import groupby
 from triage.cases.models import Fault, Run
 from triage.cases.programs import Programs
 from triage.running.results import Outcome, Stage
+from triage.sentences import joined
 from triage.toolchains.implementations import OUR_KIND
 
 # As said of one implementation and of several. The most telling outcome comes first.
@@ -178,4 +179,4 @@ def names(implementations: Iterable[str]) -> str:
     for _, members in groupby(enumerate(implementations), stretch):
         spelt = ["the splitter" if name == OUR_KIND else name for _, name in members]
         parts += spelt if len(spelt) < 3 else [f"{spelt[0]} to {spelt[-1]}"]
-    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+    return joined(parts)

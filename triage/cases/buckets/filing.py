@@ -49,6 +49,19 @@ def record(
                 reopen(fault.bucket, f"case {run.case_id} fails on {where}")
 
 
+def convict(run: Run, signature: str, message: str, stage: str) -> None:
+    """Makes a miscompile of a run whose output is valid. Call this and `acquit` with the case locked."""
+    run.outcome, run.message, run.stage = results.Outcome.MISCOMPILE, storable(message), stage
+    run.save(update_fields=["outcome", "message", "stage"])
+    record(run, [results.Signature("miscompile", signature)])
+
+
+def acquit(run: Run) -> None:
+    run.outcome, run.message, run.stage = results.Outcome.OK, run.details.message, ""
+    run.save(update_fields=["outcome", "message", "stage"])
+    run.sightings.all().delete()
+
+
 def _fault(run: Run, seen: Signature) -> Fault:
     """A new signature starts a bucket of its own, unless the case is known to have this fault under another."""
     digest = hashlib.sha256(f"{seen.key}\n{seen.cause}".removesuffix("\n").encode()).hexdigest()

@@ -116,7 +116,7 @@ class Turn:
             return ""
         step = f"corotriage bisect-step {self.after.case_id} --opt build/bin/opt{'' if self.broke else ' --find-fix'}"
         needs_llc = Stage.BACK_END in (self.before.stage, self.after.stage)
-        targets = "opt clang" if self.after.compiled_by and not self.after.is_borrowed else "opt" + " llc" * needs_llc
+        targets = "opt clang" if self.after.has_own_front_end else "opt" + " llc" * needs_llc
         return f"git bisect start {new} {old} && git bisect run sh -c 'ninja -C build {targets} || exit 125; {step}'"
 
 

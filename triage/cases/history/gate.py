@@ -6,6 +6,7 @@ from enum import StrEnum
 from triage.costs.budgets import Budgets
 from triage.costs.changes import CostChange, Kind
 from triage.report import summary
+from triage.sentences import counted
 
 from .changes import Change
 from .regressions import Comparison
@@ -58,8 +59,7 @@ def totals(comparison: Comparison) -> list[str]:
     if comparison.costs.measured:
         kinds = [change.kind for change in comparison.costs.changes]
         changed = ", ".join(f"{kinds.count(kind)} {kind.label}" for kind in Kind if kind in kinds)
-        count = comparison.costs.coroutines
-        lines.append(f"Costs of {count:,} coroutine{'s' * (count != 1)}: {changed or 'no change'}.")
+        lines.append(f"Costs of {counted(comparison.costs.coroutines, 'coroutine')}: {changed or 'no change'}.")
     if comparison.base.revision and comparison.candidate.revision:
         lines.append(f"Revisions: {comparison.base.revision}..{comparison.candidate.revision}")
     return [*lines, *comparison.caveats()]

@@ -12,6 +12,7 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from triage.running.results import Outcome, Stage
+from triage.sentences import joined
 
 FAILURES = frozenset(outcome for outcome in Outcome if outcome.is_failure)
 
@@ -153,4 +154,4 @@ def ranges(versions: Iterable[int]) -> str:
     for _, group in groupby(enumerate(sorted(set(versions))), lambda pair: pair[1] - pair[0]):
         first, *rest = (version for _, version in group)
         spans.append(f"{first}\N{EN DASH}{rest[-1]}" if rest else str(first))
-    return " and ".join(filter(None, [", ".join(spans[:-1]), *spans[-1:]]))
+    return joined(spans)

@@ -4,7 +4,7 @@ import re
 
 from django.db import models
 
-from triage.toolchains.implementations import Traits, traits_of
+from triage.toolchains.implementations import Traits, major_of, traits_of
 
 
 class NewestBuilds(models.Manager["Implementation"]):
@@ -49,7 +49,7 @@ class Implementation(models.Model):
     @property
     def major(self) -> int:
         """LLVM's major version; 0 for the splitter."""
-        return int(self.version.partition(".")[0] or 0)
+        return major_of(self.version)
 
     @property
     def traits(self) -> Traits:
@@ -65,3 +65,8 @@ class Implementation(models.Model):
         """Sorts the splitter first, then each opt from oldest to newest, then llvmlite."""
         version = [int(number) for number in re.findall(r"\d+", self.version)]
         return self.traits.column, version, not self.is_release, self.name
+
+    @property
+    def recency(self) -> tuple[object, ...]:
+        """Sorts as `column` does, and the builds of one name from oldest to newest."""
+        return *self.column[:3], self.number

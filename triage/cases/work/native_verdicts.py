@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from triage.cases import buckets
 from triage.cases.models import Case, Execution, Run
 from triage.cases.storage.storable import storable
-from triage.running.results import Outcome, Signature, Stage
+from triage.running.results import Outcome, Stage
 
 if TYPE_CHECKING:
     from triage.native.comparing import Finding
@@ -24,10 +24,9 @@ def take_back(case: Case) -> None:
     """Call these two with the case locked."""
     for run in case.runs.exclude(native=""):
         if run.native == Run.Native.WRONG:
-            run.outcome, run.message, run.stage = Outcome.OK, run.details.message, ""
-            run.sightings.all().delete()
+            buckets.acquit(run)
         run.native = ""
-        run.save(update_fields=["outcome", "message", "stage", "native"])
+        run.save(update_fields=["native"])
 
 
 def give(case: Case, expected: str | None, *, is_programs_fault: bool) -> None:
@@ -49,10 +48,10 @@ def give(case: Case, expected: str | None, *, is_programs_fault: bool) -> None:
         if finding.verdict == "same":
             run.native = Run.Native.RIGHT
         elif finding.verdict == "different" and run.outcome == Outcome.OK:
-            run.native, run.outcome, run.stage = Run.Native.WRONG, Outcome.MISCOMPILE, _stage(finding, run)
-            run.message = storable(f"Run natively, the program {finding.message}.")
-            buckets.record(run, [Signature("miscompile", finding.signature)])
-        run.save(update_fields=["outcome", "message", "stage", "native"])
+            run.native = Run.Native.WRONG
+            message = f"Run natively, the program {finding.message}."
+            buckets.convict(run, finding.signature, message, _stage(finding, run))
+        run.save(update_fields=["native"])
 
 
 def _tempered(finding: "Finding", run: Run, has_undefined_behaviour: bool) -> "Finding":

@@ -13,7 +13,6 @@ from triage.cases import buckets, reviews, runs
 from triage.cases.history import code
 from triage.cases.models import Case, OracleCheck, OraclePair, Priority, Run, State
 from triage.cases.storage.storable import storable
-from triage.running.results import Outcome, Signature
 from triage.sandbox.limits import Limits
 
 from . import doorbell, queue
@@ -95,8 +94,6 @@ def spread(check: OracleCheck) -> None:
 def blame(run: Run, check: OracleCheck, *, is_placed: bool = False) -> None:
     """Makes the run a miscompile, if the oracle has found a difference. One of C++ then waits again, to be placed."""
     if check.verdict == OracleCheck.Verdict.DIFFERENT:
-        run.outcome, run.message, run.stage = Outcome.MISCOMPILE, check.message, check.pair.stage
-        run.save(update_fields=["outcome", "message", "stage"])
-        buckets.record(run, [Signature("miscompile", check.signature)])
+        buckets.convict(run, check.signature, check.message, check.pair.stage)
         if run.compiled_by and run.implementation.traits.is_toolchain and not (is_placed or check.pairs.count() > 1):
             queue.requeue(Run.objects.filter(pk=run.pk), priority=max(run.priority, Priority.EVIDENCE))

@@ -18,6 +18,7 @@ from triage.outputs.coroutines import split_coroutines
 from triage.outputs.names import coroutine_of
 from triage.outputs.symbols import demangle
 from triage.running.results import VerifierFailure
+from triage.sentences import joined
 
 from ..spelling import tidy
 from .drawing import Picture, Sketch, way_between
@@ -201,10 +202,7 @@ def _of_disagreement(
         sketch.add_note(source, Note(f"{terminator.opcode} to {where}", terminator.line, "use"))
         exhibits.append(_exhibit(f"To {where}", terminator))
         clauses.append(f"the {terminator.opcode} in {source.ref} goes to {where}")
-    sentence = (
-        f"All unwind edges that leave the {pad.opcode} {pad.ref} must go to one place, "
-        f"but {', '.join(clauses[:-1])} and {clauses[-1]}."
-    )
+    sentence = f"All unwind edges that leave the {pad.opcode} {pad.ref} must go to one place, but {joined(clauses)}."
     return FailureExplanation(
         failure, demangle(failure.function), sentence, exhibits, [], sketch.draw(), len(function.blocks)
     )

@@ -9,9 +9,8 @@ from triage.cases import buckets, runs
 from triage.cases.history import code
 from triage.cases.history.toolchains import Capabilities
 from triage.cases.models import Case, Review, Run
-from triage.cases.storage.storable import storable
 from triage.cases.work import native_verdicts, queue
-from triage.running.results import Outcome, Signature, Stage
+from triage.running.results import Outcome, Stage
 from triage.sandbox.limits import Limits
 
 from . import performs
@@ -24,7 +23,7 @@ if TYPE_CHECKING:
 @performs(Review)
 def perform(review: Review, capabilities: Capabilities) -> None:
     checked = review.case.runs.exclude(oracle=None).select_related("implementation", "oracle")
-    ordered = sorted(checked, key=lambda run: (run.implementation.column[:3], run.implementation.number))
+    ordered = sorted(checked, key=lambda run: run.implementation.recency)
     own = [run for run in ordered if run.has_own_front_end]
     labels = {run: run.oracle.behaviour for run in own or ordered if run.oracle and run.oracle.behaviour}
 
@@ -71,9 +70,7 @@ def _place(run: Run, group: "Group | None") -> None:
     run.behaviour, run.group = (group.behaviour.label, group.letter) if group else ("", "")
     blame = group.blame if group else None
     if run.is_wrong_at_source:
-        run.outcome, run.message, run.stage = Outcome.OK, run.details.message, ""
-        run.sightings.all().delete()
+        buckets.acquit(run)
     if blame and run.outcome == Outcome.OK:
-        run.outcome, run.message, run.stage = Outcome.MISCOMPILE, storable(blame.message), Stage.FRONT_END
-        buckets.record(run, [Signature("miscompile", blame.signature)])
-    run.save(update_fields=["behaviour", "group", "outcome", "message", "stage"])
+        buckets.convict(run, blame.signature, blame.message, Stage.FRONT_END)
+    run.save(update_fields=["behaviour", "group"])
