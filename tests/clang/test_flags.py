@@ -27,7 +27,10 @@ def test_each_flag_has_one_spelling():
 
 
 def test_what_only_concerns_output_is_dropped():
-    found = sifted("clang++ -c a.cpp -o a.o -Wall -Werror -lm -MD -MF a.d -x c++ -mllvm -print-after-all -ftime-trace")
+    found = sifted(
+        "clang++ -c a.cpp -o a.o -Wall -Werror -lm -MD -MF a.d -x c++ -mllvm -print-after-all -ftime-trace"
+        " -fembed-bitcode"
+    )
     assert (found.accepted().words, found.operands) == ((), ("clang++", "a.cpp"))
 
 

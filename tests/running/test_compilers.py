@@ -160,6 +160,16 @@ def test_link_time_optimisation_runs_both_halves(job, flags):
     assert "@llvm.coro.suspend(" not in result.output.replace("declare i8 @llvm.coro.suspend(", "")
 
 
+@pytest.mark.parametrize(
+    "flags",
+    ["-flto=thin -fwhole-program-vtables", "-flto -fvirtual-function-elimination"],
+)
+def test_flags_that_need_link_time_optimisation_are_not_rejected(job, flags):
+    text = "struct A { virtual int f(); };\nint g(A* a) { return a->f(); }\n"
+    result = runner.run(job(text, f"-O2 -fvisibility=hidden {flags}", "opt-22"))
+    assert (result.outcome, result.generated_code) == (Outcome.OK, True)
+
+
 def test_another_pipeline_is_run_by_opt_on_the_versions_own_ir(job):
     result = runner.run(job(source("promise-write-in-return-object"), "-O2", "opt-16", PIPELINE))
     assert result.outcome is Outcome.OK and "clang version 16" in result.input and "input.ll" in result.command

@@ -99,7 +99,7 @@ DROPPED = re.compile(
         -f(?:no-)?integrated-(?:as|cc1) -ftime-(?:trace|report).* -fstack-usage -fsave-optimization-record.*
         -foptimization-record-.* -g(?:no-)?split-dwarf.* -gen-reproducer.* -g(?:no-)?record-.* -frecord-.* -gz(?:=.*)?
         -f(?:no-)?verbose-asm -masm=.* -flto-jobs=.* -frandom-seed=.* -fproc-stat-report.*
-        -fcrash-diagnostics=.* -fconcepts.* --coverage -ftest-coverage -fprofile-arcs
+        -fcrash-diagnostics=.* -fembed-bitcode.* -fconcepts.* --coverage -ftest-coverage -fprofile-arcs
         """
     )
 )

@@ -22,7 +22,9 @@ from triage.sandbox.processes import Finished
 from triage.toolchains import launching
 from triage.toolchains.implementations import Compiler
 
-CODE_ONLY = ("-fno-lto", "-Xclang", "-disable-llvm-passes", *TO_OBJECT)
+#: clang refuses some flags without -flto, so those are taken back with it.
+WITHOUT_LTO = ("-fno-lto", "-fno-whole-program-vtables", "-fno-virtual-function-elimination", "-fno-sanitize=cfi")
+CODE_ONLY = (*WITHOUT_LTO, "-Xclang", "-disable-llvm-passes", *TO_OBJECT)
 CALLS_INTRINSIC = re.compile(r"^ .*@llvm\.coro\.", re.MULTILINE)
 MENTIONS_INTRINSIC = re.compile(r"^.*@llvm\.coro\..*", re.MULTILINE)
 AS_PLAIN_FUNCTION = (
@@ -66,7 +68,9 @@ def run(job: Job, so_far: Result) -> Result:
         return so_far.followed_by(Result(Outcome.UNREADABLE, message, stderr=finished.stderr))
     if not is_clangs_own and failure.outcome.is_limit:
         return replace(so_far, back_end=f"gave no answer: {failure.message}")
-    if not is_clangs_own and not _takes_plain_functions(job, so_far.input):
+    # What a linker settles before its passes, such as the visibility of classes, is still open in our stand-in for it.
+    is_users_command = isinstance(driver, Clang) and is_clangs_own and not driver.unit.flags.lto
+    if not is_users_command and not _takes_plain_functions(job, so_far.input):
         return replace(so_far, back_end=f"cannot take the module, even without coroutines: {failure.message}")
     command = so_far.command if is_clangs_own else f"{so_far.command} | {_by_hand(job, so_far.output)}"
     return so_far.followed_by(replace(failure, output=so_far.output, stage=Stage.BACK_END, command=command))
