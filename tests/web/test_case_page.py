@@ -2,7 +2,7 @@ import re
 import subprocess
 
 from triage.cases import overview, samples, submission
-from triage.cases.models import Case, Implementation, Run, Worker
+from triage.cases.models import Case, Implementation, OracleCheck, Run, State, Worker
 from triage.sandbox import processes
 from triage.web.templatetags.pages import copyable
 
@@ -64,6 +64,17 @@ def test_a_waiting_page_is_answered_only_when_there_is_news(store, client):
     update = client.get(case.get_absolute_url(), headers={**POLL, "Shown-State": state}).text
     assert "No fault found" in update
     assert "Shown-State" not in update
+
+
+def test_a_long_run_of_the_oracle_shows_how_far_it_has_come(store, client):
+    case = store.add(HEALTHY)
+    store.work()
+    Run.objects.exclude(oracle=None).update(verdict=OracleCheck.Verdict.PENDING)
+    OracleCheck.objects.update(state=State.RUNNING)
+    state = re.search(r'"Shown-State": "(\w+)"', client.get(case.get_absolute_url()).text)[1]
+    OracleCheck.objects.update(progress="3,000,000 steps into the input")
+    update = client.get(case.get_absolute_url(), headers={**POLL, "Shown-State": state}).text
+    assert "The oracle is 3,000,000 steps into the input." in update
 
 
 def test_a_run_that_no_worker_can_take_says_what_to_do(store, read):

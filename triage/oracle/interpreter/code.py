@@ -8,9 +8,9 @@ from __future__ import annotations
 
 import itertools
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from splitter.ir.errors import IRError
 from splitter.ir.function import Function
@@ -22,7 +22,7 @@ from splitter.ir.values import Constant, Global, Value
 from .data import POISON, UNDEF, Datum, Registers
 from .halts import NotModelled
 from .program import has_coroutine_body
-from .snippets import Jump, described
+from .snippets import described
 
 if TYPE_CHECKING:
     from .fusing import Fused
@@ -72,6 +72,28 @@ class Site:
     @cached_property
     def attributes(self) -> list[str]:
         return self.code.function.module.expand(self.call.form.attributes) if self.code and self.call else []
+
+
+class Jump(NamedTuple):
+    target: Segment
+    #: For the phis: pairs of a slot and the slot that it gets its value from.
+    moves: Sequence[tuple[int, int]] = ()
+
+
+class Branch(NamedTuple):
+    condition: int
+    taken: Segment
+    other: Segment
+
+
+class Call(NamedTuple):
+    callee: str
+    site: Site
+    arguments: Sequence[int]
+
+
+class Return(NamedTuple):
+    result: int | None
 
 
 class Code:

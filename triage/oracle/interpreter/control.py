@@ -7,12 +7,12 @@ from splitter.ir.instructions import Instruction
 from splitter.ir.types import PTR
 from splitter.ir.values import Global, InlineAsm
 
-from .code import Code, Leave, Segment, Site
+from .code import Branch, Call, Code, Jump, Leave, Return, Segment, Site
 from .data import Datum, Registers, known
 from .halts import Kind, UndefinedBehaviour
 from .processor import Callee, Processor, wrong_convention
 from .promises import values
-from .snippets import Branch, Call, Jump, Return, described, gatherer
+from .snippets import described, gatherer
 
 _BY_NUMBER = {"cc0": "", "cc8": "fastcc", "cc9": "coldcc", "cc10": "ghccc"}
 

@@ -16,9 +16,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from splitter.ir.instructions import Instruction
 
-from .code import Code, Segment, Site, Step
+from .code import Branch, Call, Code, Jump, Return, Segment, Site, Step
 from .data import Registers
-from .snippets import MOVE, NAMES, Branch, Call, Jump, Return, Snippet, description_of
+from .snippets import MOVE, NAMES, Snippet, description_of
 
 if TYPE_CHECKING:
     from .processor import Processor

@@ -1,7 +1,7 @@
 """Steps that are written as Python source, so that the one text serves cold code as a closure and hot code pasted in.
 
 In a snippet's text `{0}`, `{1}` … are its operands, `{out}` is its result, and other names in braces are constants.
-Plain names are scratch variables. An exit describes itself with one of the `Way` classes instead.
+Plain names are scratch variables.
 """
 
 from __future__ import annotations
@@ -10,12 +10,9 @@ import functools
 import struct
 import textwrap
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-from .data import POISON, UNDEF
-
-if TYPE_CHECKING:
-    from .code import Segment, Site, Step
+from .data import POISON, UNDEF, Registers
 
 Closure = TypeVar("Closure")
 
@@ -33,47 +30,25 @@ class Snippet(NamedTuple):
     needs_activation: bool = False
 
 
-class Jump(NamedTuple):
-    target: Segment
-    #: For the phis: pairs of a slot and the slot that it gets its value from.
-    moves: Sequence[tuple[int, int]] = ()
-
-
-class Branch(NamedTuple):
-    condition: int
-    taken: Segment
-    other: Segment
-
-
-class Call(NamedTuple):
-    callee: str
-    site: Site
-    arguments: Sequence[int]
-
-
-class Return(NamedTuple):
-    result: int | None
-
-
-Way: TypeAlias = Jump | Branch | Call | Return
-
-
-def described(closure: Closure, description: Snippet | Way) -> Closure:
+def described(closure: Closure, description: object) -> Closure:
+    """Notes what it does, for fusing: a step's Snippet, or an exit's Jump, Branch, Call or Return."""
     vars(closure)["description"] = description
     return closure
 
 
-def description_of(closure: object) -> Snippet | Way | None:
+def description_of(closure: object) -> object:
     return getattr(closure, "description", None)
 
 
-def step_of(text: str, result: int, operands: Sequence[int], needs_activation: bool = False, **constants: Any) -> Step:
+def step_of(
+    text: str, result: int, operands: Sequence[int], needs_activation: bool = False, **constants: Any
+) -> Callable[[Registers], None]:
     step = _step_maker(text, len(operands), tuple(constants))(result, *operands, **constants)
     return described(step, Snippet(text, result, operands, constants, needs_activation))
 
 
 @functools.lru_cache(maxsize=2048)
-def _step_maker(text: str, count: int, constants: tuple[str, ...]) -> Callable[..., Step]:
+def _step_maker(text: str, count: int, constants: tuple[str, ...]) -> Callable[..., Any]:
     slots = [f"slot{position}" for position in range(count)]
     names = {name: name for name in constants}
     body = text.format(*[f"registers[{slot}]" for slot in slots], out="registers[result]", **names)
@@ -81,7 +56,7 @@ def _step_maker(text: str, count: int, constants: tuple[str, ...]) -> Callable[.
     source = f"def make({parameters}):\n def step(registers):\n{textwrap.indent(body, '  ')}\n return step"
     scope = dict(NAMES)
     exec(source, scope)
-    maker: Callable[..., Step] = scope["make"]
+    maker: Callable[..., Any] = scope["make"]
     return maker
 
 
