@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import pytest
+
 from tests.llvm import opt_split
 from tests.oracle.modules import coroutine
 from triage.judging import ask_oracle
@@ -27,8 +29,6 @@ def test_the_caller_is_told_how_far_it_has_come():
         raise KeyboardInterrupt
 
     limits = replace(DEFAULT_LIMITS, seconds=10_000, oracle_steps=10**9)
-    try:
+    with pytest.raises(KeyboardInterrupt):
         ask_oracle(ENDLESS, opt_split(ENDLESS), limits, progress=stop_when_told)
-    except KeyboardInterrupt:
-        pass
     assert told[0].endswith(",000,000 steps into the input")
