@@ -43,7 +43,9 @@ def description_of(closure: object) -> object:
 def step_of(
     text: str, result: int, operands: Sequence[int], needs_activation: bool = False, **constants: Any
 ) -> Callable[[Registers], None]:
-    step = _step_maker(text, len(operands), tuple(constants))(result, *operands, **constants)
+    step: Callable[[Registers], None] = _step_maker(text, len(operands), tuple(constants))(
+        result, *operands, **constants
+    )
     return described(step, Snippet(text, result, operands, constants, needs_activation))
 
 
