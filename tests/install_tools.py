@@ -13,6 +13,8 @@ from splitter.releases import NEWEST_SPELLING, OLDEST, SPLITTER_SPELLING
 from triage.toolchains.installing import install_packages
 
 TOOLS = Path(__file__).resolve().parent.parent / ".tools"
+#: Those whose test files the oracle is tried on. Only their headers are used.
+FRAMEWORKS = TOOLS / "frameworks"
 REFERENCE_TOOLS = ("opt", "lli", "llc", "llvm-link", "llvm-reduce", "llvm-diff", "clang", "clang++")
 
 
@@ -53,6 +55,9 @@ def main():
     if not (TOOLS / "services" / "bin" / "redis-server").exists():
         print("Installing PostgreSQL and Redis", file=sys.stderr)
         install_packages(["postgresql", "redis-server"], TOOLS / "services")
+    if not (FRAMEWORKS / "include").exists():
+        print("Installing doctest, Catch2 and GoogleTest", file=sys.stderr)
+        install_packages(["doctest", "catch2 2.*", "gtest"], FRAMEWORKS)
     provide_browser()
 
 

@@ -75,7 +75,7 @@ def split_by(text, version):
 
 
 @functools.cache
-def own_program(name, level):
+def own_program(name, level, *flags):
     source = Path(__file__).parent / "programs" / f"{name}.cpp"
     command = ["clang++-22", "-std=c++20", level, "-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-o", "-"]
-    return subprocess.run([*command, source], capture_output=True, text=True, check=True).stdout
+    return subprocess.run([*command, *flags, source], capture_output=True, text=True, check=True).stdout

@@ -1,24 +1,14 @@
-from pathlib import Path
-
 import pytest
 
+from tests.install_tools import FRAMEWORKS
 from tests.llvm import opt, opt_split
 from tests.oracle.modules import broken, own_program
 from triage.oracle import check
 
-HEADERS = {
-    "macros": "cstdio",
-    "doctest": "doctest/doctest.h",
-    "catch2": "catch2/catch.hpp",
-    "googletest": "gtest/gtest.h",
-}
 
-
-@pytest.fixture(params=HEADERS)
+@pytest.fixture(params=["macros", "doctest", "catch2", "googletest"])
 def test_file(request):
-    if request.param != "macros" and not Path("/usr/include", HEADERS[request.param]).exists():
-        pytest.skip(f"{request.param} is not installed.")
-    return own_program(f"registered/{request.param}", "-O2")
+    return own_program(f"registered/{request.param}", "-O2", f"-isystem{FRAMEWORKS / 'include'}")
 
 
 def test_the_tests_of_a_file_without_main_vouch_for_its_coroutines(test_file):
@@ -35,3 +25,9 @@ def test_a_fault_that_only_a_test_reaches_is_found(test_file):
 
 def test_optimised_tests_draw_no_alarm(test_file):
     assert check(test_file, opt(test_file, "-passes=default<O2>").stdout).verdict != "different"
+
+
+def test_tests_that_end_the_program_early_vouch_for_nothing():
+    text = own_program("registered/macros", "-O2", f"-isystem{FRAMEWORKS / 'include'}")
+    text = broken(text, "@_ZL6throwsv", "  call void @__cxa_throw.*", "  call void @abort()") + "declare void @abort()"
+    assert check(text, opt_split(text)).verdict == "inconclusive"

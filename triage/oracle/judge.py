@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -21,7 +22,7 @@ from .interpreter.halts import Deadlock, Halt, Kind, NotModelled, OutOfSteps, Un
 from .interpreter.promises import unchecked
 from .interpreter.scheduling import EAGER, SCHEDULES
 from .reading import changes_ordinary_code, read_module
-from .registered_tests import meets_only_framework, with_main
+from .registered_tests import has_run_all, meets_only_framework, with_main
 from .trial import AFTER_FREEING, ON_SCHEDULE, PairedRun, Trial
 from .verdicts import Gap, Verdict
 from .world.trace import Trace
@@ -38,6 +39,8 @@ STEPS_PER_RUN = 300
 #: How many seeds in a row may reach nothing new: if `main` has vouched for the module, and if it has not.
 _LITTLE_PATIENCE, _PATIENCE = 1, 6
 _MOST_REASONS = 12
+#: Inline code relies on what these do to their objects, so made-up values there are no fault of the program.
+_OF_THE_CXX_LIBRARY = re.compile(r"@_Z(N[KRO]*)?S[tiod]")
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
@@ -223,7 +226,7 @@ class _Tally:
         message = f"The same on {self.runs} run{'s' * (self.runs != 1)}"
         if main is not None and self._tests:
             message += f" ({self._tests} registered test{'s' * (self._tests != 1)}"
-            message += ", until they were stopped)" if main.trace.trouble else ", run to the end)"
+            message += ", run to the end)" if has_run_all(main.trace) else ", until they were stopped)"
         elif main is not None:
             message += " (main until it was stopped)" if main.trace.trouble else " (main to its end)"
         if coverage:
@@ -239,7 +242,7 @@ def _vouches(main: PairedRun, runs_tests: bool) -> bool:
     if main.halt is not None or trace.trouble is not None or not trace.coroutines:
         return False
     if runs_tests:
-        return meets_only_framework(trace)
+        return has_run_all(trace) and meets_only_framework(trace)
     return not trace.outside.draws and all(event.kind != "call" for event in trace.events)
 
 
@@ -291,6 +294,11 @@ def is_own_doing(plan: Plan, trace: Trace) -> bool:
 def trouble_of(trace: Trace) -> Reason:
     trouble, entry = trace.trouble, trace.entry
     assert trouble is not None
+    if isinstance(trouble, UndefinedBehaviour) and entry == f"{MAIN}()":
+        called = (event.subject for event in trace.events + trace.taken_back if event.kind == "call")
+        if unknown := next(filter(_OF_THE_CXX_LIBRARY.match, called), None):
+            sentence = f"The oracle does not model {unknown}, and main goes astray after it{_at(trouble, 'input')}."
+            return Reason(Gap.NOT_MODELLED, sentence)
     if isinstance(trouble, UndefinedBehaviour):
         sentence = f"The input has undefined behaviour on {entry}: it {trouble.detail}{_at(trouble, 'input')}."
         return Reason(Gap.UNDEFINED_INPUT, sentence)

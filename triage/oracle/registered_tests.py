@@ -13,8 +13,9 @@ _FACTORY = re.compile(r'@"?_ZN7testing8internal15TestFactoryImplI.*E10CreateTest
 #: That of a lambda outside any function, which can have captured nothing.
 _INVOKER = re.compile(r'@"_ZNSt17_Function_handlerIFvvE[^Z]*\$_\d+E*9_M_invokeERKSt9_Any_data"')
 _NOT_TESTS = re.compile("atexit|at_quick_exit|set_terminate|set_new_handler|TearDownTest|_once")
-#: What doctest, Catch2 and GoogleTest define, and their breakpoints.
-_FRAMEWORK = re.compile(r'@_ZNK?(\d+doctest|5Catch|7testing)|asm .*"int \$+3')
+#: What doctest, Catch2 and GoogleTest define, and the parts of it that choose which code of a test runs.
+_FRAMEWORK = re.compile(r"@_ZNK?(\d+doctest|5Catch|7testing)")
+_STEERING = re.compile("7Subcase|7SectionC|(?i:generator)|Death|WithParam")
 _USE = re.compile(r'(@[-\w.$]+|@"[^"]*")(\(?)')
 
 
@@ -70,8 +71,13 @@ def with_main(before: Module, after: Module) -> tuple[Module, Module, int]:
     return Module(before.text() + main), Module(after.text() + main), len(calls)
 
 
+def has_run_all(trace: Trace) -> bool:
+    """Whether no test has ended the program."""
+    return trace.trouble is None and bool(trace.events) and trace.events[-1].subject == "exits with status 0"
+
+
 def meets_only_framework(trace: Trace) -> bool:
     """Whether all the unknown code and data of a run are a test framework's, whose answers only shape its report."""
     called = [event.subject for event in trace.events if event.kind == "call"]
     read = filter(None, map(trace.outside.space.symbol_at, trace.outside.contents))
-    return all(_FRAMEWORK.match(name) for name in (*called, *trace.readings, *read))
+    return all(_FRAMEWORK.match(name) and not _STEERING.search(name) for name in (*called, *trace.readings, *read))

@@ -101,3 +101,9 @@ def test_variable_arguments_on_other_targets(target):
 def test_an_optimiser_may_rewrite_mathematical_functions():
     text = from_source((CORPUS / "apps" / "simulate_queue.cpp").read_text(), "-O2")
     assert check(text, opt(text, "-passes=default<O2>").stdout).verdict == "same"
+
+
+def test_a_program_is_not_blamed_for_a_part_of_the_library_that_is_not_modelled():
+    text = from_source("#include <sstream>\nint main() { std::wostringstream text; return text.str().at(1 << 20); }")
+    with pytest.raises(CannotRunError, match=r"does not model @_ZNSt7__cxx1119basic_ostringstreamIw"):
+        printed_by(text)

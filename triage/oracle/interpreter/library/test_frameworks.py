@@ -113,7 +113,11 @@ MODELS: dict[str, Model] = {
         for name in (_SUBCASE, _SECTION)
     },
     "_ZN7doctest17getContextOptionsEv": lambda processor: address_of(processor, _ZEROS),
-    "_ZN7doctest6detail16isDebuggerActiveEv": succeed,
+    # These say whether to stop in a debugger.
+    **{
+        f"_ZN7doctest6detail{name}Ev": succeed
+        for name in ("16isDebuggerActive", "13ResultBuilder3log", "14MessageBuilder3log")
+    },
     "_ZNK5Catch16AssertionHandler11allowThrowsEv": lambda processor, handler: 1,
     "_ZN7testing16AssertionSuccessEv": _assertion(is_met=True),
     "_ZN7testing16AssertionFailureEv": _assertion(is_met=False),
