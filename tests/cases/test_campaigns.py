@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from tests.generate.seeds import DOMINANCE, seed_that_breaks_dominance, seed_that_shows_the_lifetime_regression
 from triage.cases.campaigns import discoveries, lifecycle
+from triage.cases.campaigns.trials import DatedFailure
 from triage.cases.history import toolchains
 from triage.cases.models import Campaign, Case, Run, Slice, State
 from triage.cases.storage import deletion
@@ -81,9 +82,8 @@ def test_one_signature_is_kept_once_for_each_implementation_and_history(store, s
     campaign = start("opt-22")
     failures = [("opt-22", None), ("opt-22", None), ("opt-22", 18), ("opt-22", 18), ("splitter", None)]
     for seed, (name, last_good) in enumerate(failures):
-        discoveries.keep_if_new(
-            campaign, generate(seed), toolchains.named(name), Signature("miscompile", "x"), last_good
-        )
+        failure = DatedFailure(toolchains.named(name), Signature("miscompile", "x"), True, last_good)
+        discoveries.keep_if_new(campaign, generate(seed), failure)
     assert [find.command for find in campaign.discoveries.all()] == [generate(seed).command for seed in (0, 2, 4)]
 
 

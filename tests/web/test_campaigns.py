@@ -1,6 +1,7 @@
 import pytest
 
 from triage.cases.campaigns import discoveries, lifecycle
+from triage.cases.campaigns.trials import DatedFailure
 from triage.cases.history import toolchains
 from triage.cases.models import Campaign
 from triage.generate import generate
@@ -38,6 +39,6 @@ def test_a_signature_stays_text(store, client, markup):
     opt, signature = toolchains.named("opt-22"), Signature("verifier", markup)
     with lifecycle.locked(lifecycle.start([opt]).pk) as campaign:
         campaign.hits[signature.key] = 1
-        discoveries.keep_if_new(campaign, generate(0), opt, signature, None)
+        discoveries.keep_if_new(campaign, generate(0), DatedFailure(opt, signature, True, None))
     page = client.get(campaign.get_absolute_url()).text
     assert "&lt;script&gt;" in page and "<script>alert" not in page

@@ -1,10 +1,14 @@
 """Starts and cancels reductions, and makes cases of what they find."""
 
+from collections.abc import Sequence
+
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from msgspec import structs
 
 from triage import intake
 from triage.clang import emitted
+from triage.clang.unit import Unit
 from triage.judging import wording
 from triage.running.results import Stage
 
@@ -16,35 +20,43 @@ from .work import doorbell, queue
 HALF_WAY = ".partly-reduced"
 
 
-def start_for_run(run: Run, signature: str = "") -> Reduction:
-    """Reduces the first of the run's faults that has `signature` in its key. Raises ValidationError."""
+def start_for_run(run: Run, signature: str = "", language: str = "") -> Reduction:
+    """Reduces the first of the run's faults that has `signature` in its key. Raises ValidationError.
+
+    `language` is cpp or ir. By default the IR is reduced, if that keeps the fault.
+    """
     if not run.implementation.active:
         raise ValidationError(f"{run.implementation} has been removed or rebuilt, so nothing can run on it.")
     if run.native == Run.Native.WRONG:
         raise ValidationError("Only a native run shows the fault, and the reducer runs nothing natively.")
-    if run.stage == Stage.FRONT_END:
+    keys = run.signature_keys() or [wording.CHANGE_OF_BEHAVIOUR.key] * bool(run.group and run.has_own_front_end)
+    needs_source = run.stage == Stage.FRONT_END or wording.CHANGE_OF_BEHAVIOUR.key in keys
+    if needs_source and language == "ir":
         raise ValidationError("The fault lies in the front end, so reducing the IR would not keep it.")
-    keys = run.signature_keys()
+    if language == "cpp" and not run.has_own_front_end:
+        raise ValidationError(f"{run.implementation} has compiled no C++ for this case, so only IR can be reduced.")
     if not keys:
         raise ValidationError(f"There is nothing to reduce: the outcome on {run.implementation} is {run.outcome}.")
     matching = wording.matching(keys, signature)
     if not matching:
         known = "; ".join(map(wording.in_words, keys))
         raise ValidationError(f"No fault on {run.implementation} has that text. There are: {known}")
-    return start(run.case, run.implementation, matching[0])
+    return start(run.case, run.implementation, matching[0], is_of_source=needs_source or language == "cpp")
 
 
-def start(case: Case, implementation: Implementation, signature: str, priority: int = Priority.REQUESTED) -> Reduction:
+def start(case: Case, implementation: Implementation, signature: str, priority: int = Priority.REQUESTED, *, is_of_source: bool = False) -> Reduction:
     """`signature` is a key. Asking twice gives one reduction, which goes on from its best if it had been stopped."""
     run = case.runs.filter(implementation=implementation).exclude(emitted=None).first()
-    own_ir = Blob.of(emitted.for_judging(run.emitted.text)) if run and run.emitted else None
-    lines = own_ir.lines if own_ir else Blob.objects.values_list("lines", flat=True).get(pk=case.input_id)
+    own_ir = Blob.of(emitted.for_judging(run.emitted.text)) if run and run.emitted and not is_of_source else None
+    original = case.source_id if is_of_source else case.input_id
+    lines = own_ir.lines if own_ir else Blob.objects.values_list("lines", flat=True).get(pk=original)
     with transaction.atomic():
         Case.objects.select_for_update(no_key=True).filter(pk=case.pk).first()  # so that two clicks make one row
         reduction, is_new = Reduction.objects.get_or_create(
             case=case,
             implementation=implementation,
             signature=signature,
+            is_of_source=is_of_source,
             defaults={"priority": priority, "original_lines": lines, "lines": lines},
         )
         row = Reduction.objects.filter(pk=reduction.pk)

@@ -42,8 +42,8 @@ def blaming(path: Path) -> Iterator[None]:
         raise UnusableFile(error.diagnostic(name) if error.line else f"{name}: error: {error.message}") from None
 
 
-def read_report(path: Path, options: "Options") -> "Report":
-    """Whatever intake takes, from a file or from `-`. C++ comes with its IR."""
+def read_report(path: Path, options: "Options", *, with_ir: bool = True) -> "Report":
+    """Whatever intake takes, from a file or from `-`. C++ comes with its IR, if that is wanted."""
     from triage import intake
     from triage.sandbox.errors import InfrastructureError
 
@@ -51,7 +51,7 @@ def read_report(path: Path, options: "Options") -> "Report":
         try:
             registry, limits = _machine.registry(), _machine.limits()
             report = intake.read_file(path, options, registry=registry, limits=limits)
-            return intake.admitted(report, registry, limits) if report.unit else report
+            return intake.admitted(report, registry, limits) if report.unit and with_ir else report
         except InfrastructureError as error:
             raise IRError(str(error)) from error
 

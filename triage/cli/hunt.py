@@ -31,8 +31,10 @@ def _seed_range(context: click.Context, option: click.Parameter, text: str | Non
 
 @click.command()
 @click.option("--minutes", type=float, help="How long to run.  [default: 10, unless there is a last seed]")
+@click.option("--until-stopped", is_flag=True, help="Run with no time limit.")
 @click.option("--seeds", metavar="FIRST-[LAST]", callback=_seed_range, help="[default: some not tried before]")
 @click.option("--impl", "names", multiple=True, metavar="NAME", help="[default: the newest opt and the splitter]")
+@click.option("--cpp", "is_cpp", is_flag=True, help="Try C++, not IR; by default on the newest clang.")
 @click.option("--retcon", is_flag=True, help="Also try retcon and retcon.once programs.")
 @click.option("--async", "async_", is_flag=True, help="Also try async programs.")
 @click.option("--funclets", is_flag=True, help="Also try programs for Windows, with exception funclets.")
@@ -42,8 +44,10 @@ def _seed_range(context: click.Context, option: click.Parameter, text: str | Non
 @click.option("--json", "as_json", is_flag=True, help="Print the campaign as JSON.")
 def command(
     minutes: float | None,
+    until_stopped: bool,
     seeds: dict[str, int],
     names: tuple[str, ...],
+    is_cpp: bool,
     retcon: bool,
     async_: bool,
     funclets: bool,
@@ -56,26 +60,27 @@ def command(
 
     Ctrl-C stops the campaign, and --resume goes on with it. Exits with 0 whatever it finds.
     """
-    asked = {"switch": True, "retcon": retcon, "async": async_, "funclets": funclets}
-    describes_one = minutes is not None or seeds or names or retcon or async_ or funclets
+    asked = {"switch": not is_cpp, "cpp": is_cpp, "retcon": retcon, "async": async_, "funclets": funclets}
+    describes_one = minutes is not None or until_stopped or seeds or names or is_cpp or retcon or async_ or funclets
     if sum(map(bool, (describes_one, resume, stop))) > 1:
         raise click.UsageError("--resume and --stop go alone: a campaign keeps the settings that it was started with")
 
     with working() as worker:
-        from triage.cases.campaigns import lifecycle
+        from triage.cases.campaigns import lifecycle, summary
 
         if campaign_id := resume or stop:
             campaign = _stored(campaign_id)
             (lifecycle.resume if resume else lifecycle.stop)(campaign)
         else:
-            campaign = _start(names, [name for name, is_asked in asked.items() if is_asked], minutes, seeds)
+            variants = [name for name, is_asked in asked.items() if is_asked]
+            campaign = _start(names, variants, minutes=minutes, until_stopped=until_stopped, **seeds)
         status = 0 if stop or no_wait else _follow(worker, campaign)
-        described = _describe(campaign)
+        described = summary.describe(campaign)
 
     if as_json:
         click.echo(json.dumps(described))
     else:
-        _print(described)
+        _print(described, campaign.pace)
     raise SystemExit(status)
 
 
@@ -88,14 +93,13 @@ def _stored(campaign_id: int) -> "Campaign":
     return campaign
 
 
-def _start(names: Sequence[str], variants: Sequence[str], minutes: float | None, seeds: dict[str, int]) -> "Campaign":
+def _start(names: Sequence[str], variants: Sequence[str], **bounds: Any) -> "Campaign":
     from triage.cases.campaigns import lifecycle
     from triage.cases.history import toolchains
-    from triage.generate import Variant
 
-    chosen = [toolchains.runnable(name) for name in names] or lifecycle.default_implementations()
+    chosen = [toolchains.runnable(name) for name in names] or lifecycle.default_implementations(for_cpp="cpp" in variants)
     with validating():
-        return lifecycle.start(chosen, [Variant(name) for name in variants], minutes=minutes, **seeds)
+        return lifecycle.start(chosen, variants, **bounds)
 
 
 def _follow(worker: "LocalWorker", campaign: "Campaign") -> int:
@@ -113,7 +117,7 @@ def _follow(worker: "LocalWorker", campaign: "Campaign") -> int:
                         announced.add(each.discovery.signature)
                         click.echo(printable(f"{each.discovery.clock}  {each.discovery.in_words}"), err=True)
                 if campaign.status == campaign.Status.RUNNING:
-                    progress(f"{campaign.tried:,} tried, {campaign.rate:.1f}/s", int(100 * campaign.progress), 100)
+                    progress(f"{campaign.tried:,} tried, {campaign.pace}", int(100 * campaign.progress), 100)
                 else:
                     progress("Reducing the finds", sum(each.done for each in found), len(found))
     except KeyboardInterrupt:
@@ -127,39 +131,11 @@ def _follow(worker: "LocalWorker", campaign: "Campaign") -> int:
     return UNFINISHED
 
 
-def _describe(campaign: "Campaign") -> dict[str, Any]:
-    from triage.cases.campaigns import discoveries, lifecycle
-
-    return {
-        "id": campaign.pk,
-        "url": campaign.get_absolute_url(),
-        **{name: getattr(campaign, name) for name in ("status", "tried", "failed", "undecided", "seconds", "rate")},
-        "features": {
-            each.feature: {"tried": each.tried, "failed": each.failed} for each in lifecycle.coverage(campaign)
-        },
-        "finds": [
-            {
-                "signature": each.discovery.in_words,
-                "programs": each.programs,
-                "implementation": each.discovery.implementation.name,
-                "command": each.discovery.command,
-                "seconds": each.discovery.seconds,
-                "case": each.discovery.case_id,
-                "reduced_case": each.case.pk if each.case and each.case != each.discovery.case else None,
-                "bucket": each.bucket.pk if each.bucket else None,
-                "timeline": each.case.timeline if each.case else "",
-                "done": each.done,
-            }
-            for each in discoveries.statuses(campaign)
-        ],
-    }
-
-
-def _print(campaign: dict[str, Any]) -> None:
+def _print(campaign: dict[str, Any], pace: str) -> None:
     covered = sum(bool(counts["tried"]) for counts in campaign["features"].values())
     click.secho(
-        f"Campaign {campaign['id']}, {campaign['status']}: {campaign['tried']:,} programs at {campaign['rate']:.1f} a "
-        f"second, {campaign['failed']:,} failed, {campaign['undecided']:,} undecided, "
+        f"Campaign {campaign['id']}, {campaign['status']}: {campaign['tried']:,} programs at {pace}, "
+        f"{campaign['failed']:,} failed, {campaign['undecided']:,} undecided, "
         f"{covered} of {len(campaign['features'])} features covered",
         bold=True,
     )

@@ -16,37 +16,60 @@ from ._files import FILE, UnusableFile, blaming, intake_options, name_of, read_r
 from ._terminal import status_line
 
 if TYPE_CHECKING:
+    from triage.clang.unit import Unit
     from triage.intake import Options
     from triage.reduce import Progress
+
+LINE_CONTINUATION = "\\ "  # it would make the next line a comment too
 
 
 @click.command()
 @click.argument("file", type=FILE)
 @click.option("--impl", "name", default="", metavar="NAME", help="What it fails on. Default: the newest opt.")
 @click.option("--signature", default="", metavar="TEXT", help="Keep the fault that has this text. Default: the first.")
+@click.option("--as", "language", type=click.Choice(["cpp", "ir"]), help="What to shrink of C++. Default: as -o ends.")
+@click.option("--expect", type=FILE, help="For C++: a file with what the program should print.")
+@click.option("--against", default="", metavar="NAME", help="For C++: keep a behaviour that differs from this one's.")
 @click.option("-o", "--output", default="-", type=click.Path(dir_okay=False, writable=True, readable=False))
 @click.option(
     "-j", "--jobs", type=click.IntRange(1, 256), help="Candidates to try at once. Default: one for each core."
 )
 @intake_options
-def command(file: Path, name: str, signature: str, output: str, jobs: int | None, options: "Options") -> None:
+def command(
+    file: Path,
+    name: str,
+    signature: str,
+    language: str | None,
+    expect: Path | None,
+    against: str,
+    output: str,
+    jobs: int | None,
+    options: "Options",
+) -> None:
     """Shrink a failing case, and keep it a coroutine.
 
-    FILE is IR, bitcode or C++. The result shows the same fault under the same pipeline, and is in the IR of the
-    version that fails. Ctrl-C writes the best so far. Exits 1 if FILE does not fail, or not with that fault.
+    FILE is IR, bitcode or C++. The result shows the same fault under the same pipeline. It is C++ if -o names
+    such a file or no IR would keep the fault, and otherwise the IR of the version that fails. Ctrl-C writes the best so far. Exits 1 if FILE does not fail, or not with that fault.
     """
     from triage.sandbox import children
 
     children.warm_up()
 
-    from triage.intake import check_syntax
+    from triage.intake import admitted, check_syntax, expected
     from triage.judging.wording import in_words
-    from triage.reduce import DoesNotFail, Subject, reduce
+    from triage.reduce import DoesNotFail, Subject, cpp, reduce
     from triage.running.results import Outcome
     from triage.sandbox.errors import InfrastructureError, ToolchainError
 
     _check_output(file, output)
-    case = read_report(file, options)
+    language = language or ("cpp" if expect or against else _language_of(output))
+    case = read_report(file, options, with_ir=language != "cpp")
+    if language == "cpp" and case.unit is None:
+        raise click.UsageError(f"{name_of(file)} is IR, so it cannot be reduced as C++.")
+    if language == "ir" and (expect or against):
+        raise click.UsageError("--expect and --against are about the C++, so they do not go with --as ir.")
+    with blaming(expect or file):
+        wanted = cpp.Wanted(signature, expected.read(expect.read_bytes()) if expect else None, against=against)
     registry = _machine.registry()
     started = time.perf_counter()
     best: Progress | None = None
@@ -62,11 +85,24 @@ def command(file: Path, name: str, signature: str, output: str, jobs: int | None
         with status_line("Running the original") as show:
             peers = tuple(registry.toolchains())
             subject = Subject(implementation, case.passes, reference, _machine.limits(), peers, case.source)
-            best = reduce(case.text, subject, signature, jobs=jobs, report=report)
+            if against and not registry.get(against).compiler:
+                raise UnusableFile(f"error: {against} has no clang")
+            if case.unit is None or language == "ir" or (not language and not implementation.compiler):
+                best = reduce(case.text, subject, signature, jobs=jobs, report=report)
+            elif language == "cpp":
+                best = cpp.reduce(case.unit, subject, wanted, jobs=jobs, report=report)
+            else:
+                try:
+                    best = reduce(case.text, subject, signature, jobs=jobs, report=report)
+                except DoesNotFail:
+                    best = cpp.reduce(case.unit, subject, wanted, jobs=jobs, report=report)
     except (ToolchainError, InfrastructureError) as error:
         raise UnusableFile(f"error: {error}") from None
     except DoesNotFail as refusal:
-        if refusal.outcome is Outcome.UNREADABLE and not case.source:
+        if refusal.outcome is Outcome.UNREADABLE and not case.source and case.unit:
+            with blaming(file):
+                admitted(case, registry, subject.limits)
+        elif refusal.outcome is Outcome.UNREADABLE and not case.source:
             with blaming(file):  # a file that no version can read is unusable
                 check_syntax(case.text, registry, subject.limits, case.first_line)
         raise click.ClickException(f"{name_of(file)}: {printable(str(refusal))}") from None
@@ -77,11 +113,19 @@ def command(file: Path, name: str, signature: str, output: str, jobs: int | None
         if best is not None:
             _write(output, _heading(case.passes, implementation.name, best) + best.text)
 
-    before, seconds = case.text.count("\n"), time.perf_counter() - started
+    original = "".join(case.unit.files.values()) if case.unit and best.unit else case.text
+    before, seconds = original.count("\n"), time.perf_counter() - started
     click.echo(f"{implementation.name}: {printable(in_words(best.signature.key))}", err=True)
     click.echo(
         f"{before:,} lines became {best.lines:,}, after {best.trials:,} candidates and {seconds:.1f} s.", err=True
     )
+
+
+def _language_of(output: str) -> str:
+    """Empty if the name does not say."""
+    from triage.intake.names import CPP_ENDINGS, ends_in
+
+    return "cpp" if ends_in(output, CPP_ENDINGS) else "ir" if output.endswith(".ll") else ""
 
 
 def _check_output(file: Path, output: str) -> None:
@@ -104,8 +148,21 @@ def _heading(passes: str, name: str, best: "Progress") -> str:
 
     tool = "corosplit" if name == "splitter" else "opt"
     fault = printable(f"On {name}: {in_words(best.signature.key)}")
+    if best.unit:
+        return _heading_of_cpp(best.unit, fault, best)
     then = f" | llc -O{back_end_level(passes)}" if best.stage is Stage.BACK_END else ""
     return f"; {fault}\n; RUN: {tool} -S -passes={shlex.quote(passes)} %s{then}\n\n"
+
+
+def _heading_of_cpp(unit: "Unit", fault: str, best: "Progress") -> str:
+    from triage.intake import typed_flags
+
+    lines = [fault, f"RUN: %clangxx {typed_flags(unit.flags).replace('%', '%%')} -c %s -o %t"]
+    if best.witness:
+        lines.insert(1, f"Not on {best.witness}.")
+    if best.expected is not None:
+        lines += [f"{best.witness} prints: {printable(line)}" for line in best.expected.splitlines()]
+    return "".join(f"// {line.rstrip(LINE_CONTINUATION)}\n" for line in lines) + "\n"
 
 
 def _write(output: str, text: str) -> None:

@@ -46,13 +46,14 @@ class Subject:
     peers: tuple[Implementation, ...] = ()
     source: runner.Source | None = None  # of C++, which a toolchain with a clang compiles in place of the text
     generates_code: bool = False
+    places_miscompiles: bool = True  # before, in or after splitting, which takes more runs
 
     def run(self, text: str, *, with_oracle: bool) -> Judgement:
         job = self._job(text)
         result = runner.run(job)
         ask = cache(lambda before, after, optimised: ask_oracle(before, after, self.limits, optimised=optimised))
         judgement = judge(result, ask if with_oracle else None)
-        if judgement.outcome is Outcome.MISCOMPILE and placing.has_steps(job):
+        if judgement.outcome is Outcome.MISCOMPILE and self.places_miscompiles and placing.has_steps(job):
             judgement = judge(placing.placed(job, result), ask)
         return replace(judgement, emitted=result.emitted)
 
@@ -65,13 +66,15 @@ class Subject:
             text, self.passes, self.implementation, self.limits, self.reference, self.source, self.generates_code
         )
 
+    def nearest_first(self) -> list[Implementation]:
+        """The older peers from the newest down, and then the newer ones."""
+        major = self.implementation.major
+        older = [peer for peer in reversed(self.peers) if peer.major < major]
+        return [*older, *(peer for peer in self.peers if peer.major > major)] if major else []
+
     def nearest_that_is_right(self, text: str) -> "Subject | None":
         """The last version before this one that gets the text right, or else the first after it."""
-        major = self.implementation.major
-        if not major:
-            return None
-        older = [peer for peer in reversed(self.peers) if peer.major < major]
-        for peer in [*older, *(peer for peer in self.peers if peer.major > major)]:
+        for peer in self.nearest_first():
             witness = replace(self, implementation=peer)
             if witness.run(text, with_oracle=True).outcome is Outcome.OK:
                 return witness

@@ -1,7 +1,10 @@
 """A signature for people. That of a miscompile is an id, which stays the same when its words change."""
 
 from triage.oracle.signatures import title_of
-from triage.running.results import Outcome
+from triage.running.results import Outcome, Signature
+
+#: What a reduction keeps where two versions' programs differ, and nothing says which is right. No run has it.
+CHANGE_OF_BEHAVIOUR = Signature("behaviour", "the program does something else than with another version")
 
 # The other kinds say by themselves what has happened.
 LEADS = {"stack": "Crash: ", "assertion": "Assertion failed: ", "exception": "Crash of the splitter: "}

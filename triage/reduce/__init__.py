@@ -1,6 +1,7 @@
 """Shrinks a failing case to a small test that is still a whole coroutine.
 
-`steps.py` lists what is tried, `edits/` does it, and `search.py` keeps what still shows the fault.
+`steps.py` lists what is tried, `edits/` does it, and `search.py` keeps what still shows the fault. `cpp/` reduces
+the source of C++.
 """
 
 import os
@@ -18,6 +19,10 @@ __all__ = ["DoesNotFail", "Progress", "Subject", "reduce"]
 MOST_JOBS = 8
 
 
+def default_jobs() -> int:
+    return min(os.cpu_count() or 1, MOST_JOBS)
+
+
 def reduce(
     text: str,
     subject: Subject,
@@ -30,7 +35,7 @@ def reduce(
 
     `report` is called after each candidate, in the caller's thread, and may raise to end the reduction.
     """
-    jobs = jobs or min(os.cpu_count() or 1, MOST_JOBS)
+    jobs = jobs or default_jobs()
     subject, text = without_source(subject, text)
     fault = find_fault(subject, text, signature)
     with ThreadPoolExecutor(jobs, thread_name_prefix="reduce") as pool:

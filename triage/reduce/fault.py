@@ -53,23 +53,29 @@ def find_fault(subject: Subject, text: str, wanted: str) -> KeptFault:
     """The first fault that has `wanted` in its signature or its message. Raises DoesNotFail."""
     started = time.perf_counter()
     result = replace(subject, generates_code=True).run(text, with_oracle=True)
-    name = subject.implementation.name
-    if not result.signatures:
-        doubt = result.reason and f"the oracle cannot tell whether it is right: {result.reason}"
-        detail = f", {result.message or doubt}".removesuffix(", ")
-        raise DoesNotFail(f"it does not fail on {name}: {result.outcome}{detail}", result.outcome)
-    signature = _chosen(result, wanted.strip())
+    signature = chosen_signature(result, wanted.strip()) if result.signatures else None
     if signature is None:
-        shown = "; ".join(signature.key for signature in result.signatures)
-        raise DoesNotFail(f"it does not fail on {name} with '{wanted}', but with: {shown}", result.outcome)
-
-    patience = max(LEAST_SECONDS, SLOWDOWN * (time.perf_counter() - started))
-    limits = replace(subject.limits, seconds=min(subject.limits.seconds, patience))
-    subject = replace(subject, limits=limits, generates_code=result.stage is Stage.BACK_END)
+        raise why_nothing_fails(subject.implementation.name, result, wanted)
+    subject = impatient(subject, time.perf_counter() - started, result.stage)
     return KeptFault(subject, signature, result.stage, frozenset(result.signatures))
 
 
-def _chosen(result: Judgement, wanted: str) -> Signature | None:
+def why_nothing_fails(name: str, result: Judgement, wanted: str) -> DoesNotFail:
+    if result.signatures:
+        shown = "; ".join(signature.key for signature in result.signatures)
+        return DoesNotFail(f"it does not fail on {name} with '{wanted}', but with: {shown}", result.outcome)
+    doubt = result.reason and f"the oracle cannot tell whether it is right: {result.reason}"
+    detail = f", {result.message or doubt}".removesuffix(", ")
+    return DoesNotFail(f"it does not fail on {name}: {result.outcome}{detail}", result.outcome)
+
+
+def impatient(subject: Subject, seconds: float, stage: Stage | None) -> Subject:
+    """For the candidates of an original that took so long and failed at this stage."""
+    limits = replace(subject.limits, seconds=min(subject.limits.seconds, max(LEAST_SECONDS, SLOWDOWN * seconds)))
+    return replace(subject, limits=limits, generates_code=stage is Stage.BACK_END)
+
+
+def chosen_signature(result: Judgement, wanted: str) -> Signature | None:
     """People paste what opt printed or what a page shows, with or without the names that a signature leaves out."""
     said = {signature: [signature.key] for signature in result.signatures}
     said[result.signatures[0]].append(result.message)

@@ -15,6 +15,7 @@ from itertools import islice
 from typing import TypeVar
 
 from splitter.ir.errors import IRError
+from triage.clang.unit import Unit
 from triage.judging import Subject
 from triage.running import pipelines
 from triage.running.capture import capture
@@ -43,6 +44,9 @@ class Progress:
     step: str
     trials: int
     stage: Stage | None = None  # of the fault
+    unit: Unit | None = None  # if the text is C++
+    witness: str = ""  # at the end: the toolchain that was held to get each step right
+    expected: str | None = None  # at the end: what that one's program prints, if only this shows the fault
 
     @property
     def lines(self) -> int:

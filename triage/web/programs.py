@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from django.urls import reverse
 
-from triage.cases.models import Blob, Case
+from triage.cases.models import Blob, Case, Run
 from triage.cases.programs import Programs
 from triage.judging.behaviours import Group
 from triage.oracle.behaviour.values import Remark, SourceLine
@@ -34,6 +34,7 @@ class Column(NamedTuple):
     lines_left_out: int
     errors: str
     excerpts: list[Excerpt]
+    newest: Run
 
 
 @dataclass(frozen=True)

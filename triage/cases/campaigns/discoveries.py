@@ -1,36 +1,37 @@
 """What a campaign keeps of its failures, and what has become of each since."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from triage.cases import overview, reductions, submission
+from triage import intake
+from triage.cases import overview, reductions, reviews, submission
 from triage.cases.models import Bucket, Campaign, Case, Discovery, Fault, Implementation, Priority, Signature
 from triage.cases.storage.storable import storable
-from triage.generate import Program
 from triage.judging import wording
-from triage.running import results
 from triage.running.pipelines import STANDARD_PIPELINE
 
+if TYPE_CHECKING:
+    from triage.generate import Program, cpp
 
-def keep_if_new(
-    campaign: Campaign,
-    program: Program,
-    implementation: Implementation,
-    signature: results.Signature,
-    last_good: int | None,
-) -> None:
+    from .trials import DatedFailure
+
+
+def keep_if_new(campaign: Campaign, program: "Program | cpp.Program", failure: "DatedFailure") -> None:
     """Stores the program, which has it bucketed and run on every version, and has it reduced. Lock the campaign."""
+    implementation, signature, last_good = failure.implementation, failure.signature, failure.last_good
     key = storable(signature.key)
     if campaign.discoveries.filter(signature=key, implementation=implementation, last_good=last_good).exists():
         return
     sibling = campaign.discoveries.filter(signature=key).first()
     is_known = Signature.objects.filter(kind=signature.kind, text=storable(signature.text)).exists()
-    case, _ = submission.submit_derived(
-        program.name, program.text, STANDARD_PIPELINE, Case.Origin.GENERATED, priority=Priority.BACKGROUND
-    )
+    draft = failure.draft or submission.Draft.of(program.name, intake.Report(program.text, STANDARD_PIPELINE))
+    ((case, _),) = submission.store([draft], origin=Case.Origin.GENERATED, priority=Priority.BACKGROUND)
+    if failure.expected is not None:
+        reviews.decide(case, expected=failure.expected, priority=Priority.BACKGROUND)
     Discovery.objects.create(
         campaign=campaign,
         case=case,
-        reduction=reductions.start(case, implementation, key, Priority.BACKGROUND),
+        reduction=reductions.start(case, implementation, key, Priority.BACKGROUND, is_of_source=case.has_unit),
         implementation=implementation,
         signature=key,
         last_good=last_good,

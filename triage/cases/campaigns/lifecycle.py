@@ -17,10 +17,12 @@ from django.utils import timezone
 
 from triage.cases.history import toolchains
 from triage.cases.models import Campaign, Implementation, Priority, Slice, Worker
+from triage.cases.models.campaign import CPP
 from triage.cases.work import doorbell, queue
-from triage.generate import Feature, Variant, available
+from triage.generate import Feature, Variant, available, cpp
 
 SLICE_SEEDS = 10
+CPP_SLICE_SEEDS = 1  # it takes four compilations
 DEFAULT_MINUTES = 10
 LONGEST_MINUTES = 366 * 24 * 60
 LARGEST_SEED = 10**15
@@ -28,28 +30,41 @@ LARGEST_SEED = 10**15
 LONGEST_SILENCE = 60
 
 
-def default_implementations() -> list[Implementation]:
-    """The newest release, or else llvmlite; and the splitter."""
+def default_implementations(*, for_cpp: bool = False) -> list[Implementation]:
+    """The newest release, or else llvmlite; and the splitter. For C++, the newest release that has a clang."""
     columns = toolchains.columns()
+    if for_cpp:
+        return [row for row in columns if row.is_release and has_clang(row)][-1:]
     llvm = [row for row in columns if row.is_release] or [row for row in columns if row.traits.has_assertions]
     return [row for row in columns if row.traits.is_ours] + llvm[-1:]
 
 
+def has_clang(row: Implementation) -> bool:
+    """A toolchain that only a worker has is taken to have one."""
+    without = [each.name for each in toolchains.registry().toolchains() if each.compiler is None]
+    return row.traits.is_toolchain and row.name not in without
+
+
 def start(
     implementations: Collection[Implementation],
-    variants: Collection[Variant] = (Variant.SWITCH,),
+    variants: Collection[str] = (Variant.SWITCH,),
     *,
     minutes: float | None = None,
     first_seed: int | None = None,
     last_seed: int | None = None,
+    until_stopped: bool = False,
 ) -> Campaign:
     """By default it runs for ten minutes, on seeds that no earlier campaign has had. Raises ValidationError."""
+    if CPP in variants:
+        _check_for_cpp(implementations, variants)
     if not implementations:
         raise ValidationError("Choose at least one implementation.")
     if removed := [row.name for row in implementations if not row.active]:
         raise ValidationError(f"{removed[0]} has been removed, so nothing can run on it.")
     if not variants:
         raise ValidationError("Choose at least one kind of program.")
+    if until_stopped and (minutes is not None or last_seed is not None):
+        raise ValidationError("A campaign that runs until it is stopped has no time limit and no last seed.")
     if minutes is not None and not 0 < minutes <= LONGEST_MINUTES:
         raise ValidationError("The time must be more than zero and at most a year.")
     if not all(0 <= seed <= LARGEST_SEED for seed in (first_seed, last_seed) if seed is not None):
@@ -59,12 +74,12 @@ def start(
         first_seed = _first_fresh_seed() if last_seed is None else 0
     if last_seed is not None and last_seed < first_seed:
         raise ValidationError("The last seed comes before the first.")
-    if minutes is None and last_seed is None:
+    if minutes is None and last_seed is None and not until_stopped:
         minutes = DEFAULT_MINUTES
 
     with transaction.atomic():
         campaign = Campaign.objects.create(
-            variants=[variant for variant in Variant if variant in variants],
+            variants=[variant for variant in (*Variant, CPP) if variant in variants],
             first_seed=first_seed,
             next_seed=first_seed,
             last_seed=last_seed,
@@ -73,6 +88,17 @@ def start(
         campaign.implementations.set(implementations)
         _offer_slice(campaign)
     return campaign
+
+
+def _check_for_cpp(implementations: Collection[Implementation], variants: Collection[str]) -> None:
+    if set(variants) != {CPP}:
+        raise ValidationError("A campaign tries either C++ or IR. Start one for each.")
+    if not any(map(has_clang, implementations)):
+        raise ValidationError(
+            "A hunt in C++ needs a toolchain with a clang. To get one: corotriage toolchains install --clang VERSION"
+        )
+    if lacking := [row.name for row in implementations if not has_clang(row)]:
+        raise ValidationError(f"{lacking[0]} has no clang, so it cannot hunt in C++.")
 
 
 def stop(campaign: Campaign) -> None:
@@ -93,13 +119,15 @@ def resume(campaign: Campaign) -> None:
 
 
 class Coverage(NamedTuple):
-    feature: Feature
+    feature: Feature | cpp.Feature
     tried: int
     failed: int
 
 
 def coverage(campaign: Campaign) -> list[Coverage]:
     """For each feature that its programs can have, how many had it and how many of those failed."""
+    if campaign.is_of_cpp:
+        return [Coverage(each, *campaign.features.get(each, (0, 0))[:2]) for each in cpp.Feature]
     possible = {feature for variant in campaign.variants for feature in available(Variant(variant))}
     return [Coverage(each, *campaign.features.get(each, (0, 0))) for each in Feature if each in possible]
 
@@ -123,8 +151,9 @@ def take_seeds(claimed: Slice) -> range:
         with locked(claimed.campaign_id) as campaign:
             _count_time(campaign)
             first = campaign.next_seed
-            left = SLICE_SEEDS if campaign.last_seed is None else campaign.last_seed + 1 - first
-            count = 0 if campaign.is_spent else min(left, SLICE_SEEDS)
+            most = CPP_SLICE_SEEDS if campaign.is_of_cpp else SLICE_SEEDS
+            left = most if campaign.last_seed is None else campaign.last_seed + 1 - first
+            count = 0 if campaign.is_spent else min(left, most)
             queue.update(claimed, first_seed=first, count=count)
             campaign.next_seed += count
             if not campaign.is_spent:

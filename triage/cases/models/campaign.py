@@ -9,6 +9,9 @@ from .implementation import Implementation
 from .reduction import Reduction
 from .work import Work
 
+#: In place of the IR generator's variants. The two generators' features differ, so it stands alone.
+CPP = "cpp"
+
 
 def clock(seconds: float) -> str:
     """`0:04:07`."""
@@ -36,7 +39,7 @@ class Campaign(models.Model):
     tried = models.BigIntegerField(default=0)
     failed = models.BigIntegerField(default=0)
     undecided = models.BigIntegerField(default=0)  # no failure, but unreadable, unsupported or inconclusive somewhere
-    features = models.JSONField(default=dict, blank=True)  # by name: programs tried, and programs failed
+    features = models.JSONField(default=dict, blank=True)  # by name: programs tried and failed; for C++, their worth
     hits = models.JSONField(default=dict, blank=True)  # by signature key: programs that showed it
 
     def __str__(self) -> str:
@@ -50,6 +53,14 @@ class Campaign(models.Model):
         return sorted(self.implementations.all(), key=lambda row: row.column)
 
     @property
+    def is_of_cpp(self) -> bool:
+        return CPP in self.variants
+
+    @property
+    def is_endless(self) -> bool:
+        return self.last_seed is None and self.time_limit is None
+
+    @property
     def clock(self) -> str:
         return clock(self.seconds)
 
@@ -57,12 +68,19 @@ class Campaign(models.Model):
     def extent(self) -> str:
         """Its seeds and its time limit, in words."""
         seeds = f"from {self.first_seed}" if self.last_seed is None else f"{self.first_seed} to {self.last_seed}"
+        if self.is_endless:
+            return f"seeds {seeds}, until it is stopped"
         return f"seeds {seeds}" + (f", for up to {clock(self.time_limit)}" if self.time_limit else "")
 
     @property
     def rate(self) -> float:
         """Programs a second."""
         return self.tried / self.seconds if self.seconds else 0.0
+
+    @property
+    def pace(self) -> str:
+        """The rate in words."""
+        return f"{60 * self.rate:.1f} a minute" if self.is_of_cpp else f"{self.rate:.1f} a second"
 
     @property
     def progress(self) -> float:

@@ -17,6 +17,7 @@ class Reduction(Work):
     case = models.ForeignKey(Case, models.CASCADE, related_name="reductions")
     implementation = models.ForeignKey(Implementation, models.PROTECT, related_name="+")
     signature = models.TextField()  # its key
+    is_of_source = models.BooleanField(default=False)  # the C++, and not the IR
     original_lines = models.IntegerField()
 
     # The best so far shows the fault, so whoever takes the work up again starts from it.
@@ -38,6 +39,14 @@ class Reduction(Work):
 
     def get_absolute_url(self) -> str:
         return f"/reductions/{self.pk}/"
+
+    @property
+    def original(self) -> Blob:
+        return self.case.source if self.is_of_source and self.case.source else self.case.input
+
+    @property
+    def suffix(self) -> str:
+        return ".cpp" if self.is_of_source else ".ll"
 
     @property
     def status(self) -> str:

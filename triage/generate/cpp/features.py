@@ -79,6 +79,10 @@ WEIGHTS: Mapping[Feature, int] = {
     Feature.REFERENCED_RETURN: 4,
 }
 
+MOST_GAIN = 3
+#: So many programs of average worth are counted to each feature, so that one lucky seed moves little.
+PRIOR = 20
+
 
 def _conflict(features: Collection[Feature]) -> tuple[Feature, Feature] | None:
     return next((pair for pair in CONFLICTS if all(feature in features for feature in pair)), None)
@@ -97,6 +101,22 @@ def draw(dice: Dice, weights: Mapping[Feature, int]) -> set[Feature]:
             if not _conflict({*drawn, feature}):
                 drawn.add(feature)
     return drawn
+
+
+def favouring(yields: Mapping[Feature, tuple[int, float]]) -> dict[Feature, int]:
+    """Weights for a hunt. `yields` says in how many programs each feature was, and what their finds were worth.
+
+    One that does better than the average is drawn up to three times as often. None is drawn less than usual.
+    """
+    tried, worth = (sum(column) for column in zip((0, 0.0), *yields.values(), strict=True))
+    if not worth:
+        return {}
+    average = worth / tried
+    gains = {
+        feature: (its_worth + PRIOR * average) / (its_programs + PRIOR) / average
+        for feature, (its_programs, its_worth) in yields.items()
+    }
+    return {feature: round(WEIGHTS[feature] * min(gain, MOST_GAIN)) for feature, gain in gains.items() if gain > 1}
 
 
 def complete(features: Collection[Feature]) -> frozenset[Feature]:

@@ -22,6 +22,7 @@ router = Router(tags=["Reductions"])
 class Wanted(Schema):
     implementation: str = Field(examples=["opt-22"])
     signature: str = Field("", description="Text that the fault's signature has. Default: the first fault.")
+    language: Literal["", "cpp", "ir"] = Field("", description="What to shrink. Default: the IR, if that keeps the fault.")
 
 
 class ReductionSummary(Schema):
@@ -30,6 +31,7 @@ class ReductionSummary(Schema):
     case: int = Field(alias="case_id")
     implementation: str = Field(alias="implementation.name")
     signature: str
+    is_of_source: bool = Field(description="Whether it shrinks the C++, and not the IR.")
     status: Literal["waiting", "running", "finished", "cancelled", "failed"]
     done: bool
     message: str = Field(description="Why it failed.")
@@ -46,7 +48,7 @@ def start_reduction(request: HttpRequest, case_id: int, wanted: Wanted) -> Reduc
     """Asking twice gives one reduction, and continues one that was cancelled. A run that has not failed answers 409."""
     run = run_of(case_id, wanted.implementation)
     try:
-        return reductions.start_for_run(run, wanted.signature)
+        return reductions.start_for_run(run, wanted.signature, wanted.language)
     except ValidationError as refusal:
         raise Refusal(HTTPStatus.CONFLICT, "nothing-to-reduce", refusal.messages[0]) from None
 
@@ -65,7 +67,7 @@ def get_reduction(request: HttpRequest, reduction_id: int) -> Reduction:
 
 @router.get("/reductions/{int:reduction_id}/best", response=ERRORS, openapi_extra=TEXT)
 def get_best(request: HttpRequest, reduction_id: int) -> HttpResponseBase:
-    """The smallest module so far that shows the fault."""
+    """The smallest module or source so far that shows the fault."""
     return download(get_object_or_404(Reduction.objects.select_related("case", "best"), pk=reduction_id))
 
 

@@ -13,7 +13,7 @@ from ninja.operation import Operation
 from triage.cases.projects import ProjectError
 from triage.sandbox.errors import ToolchainError
 from triage.web import errors
-from triage.web.api import buckets, cases, comparisons, exports, projects, reductions, runs, status, tracking
+from triage.web.api import buckets, campaigns, cases, comparisons, exports, projects, reductions, runs, status, tracking
 from triage.web.errors import Refusal
 
 
@@ -42,7 +42,7 @@ api = API(
     # Left to itself, the page sends its address to a validator on the internet.
     docs=Reference(settings={"validatorUrl": None, "deepLinking": False, "defaultModelsExpandDepth": -1}),
 )
-for subject in (buckets, cases, comparisons, exports, projects, reductions, runs, status, tracking):
+for subject in (buckets, campaigns, cases, comparisons, exports, projects, reductions, runs, status, tracking):
     api.add_router("", subject.router)
 
 api.add_exception_handler(Http404, errors.not_found)

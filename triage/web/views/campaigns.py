@@ -15,17 +15,19 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from triage.cases.campaigns import discoveries, lifecycle
 from triage.cases.history import toolchains
 from triage.cases.models import Campaign
+from triage.cases.models.campaign import CPP
 from triage.generate import Variant
 from triage.web import live, verdict
 from triage.web.resending import once
 
 CAMPAIGNS_PER_PAGE = 50
-VARIANT_LABELS = {
+IR_LABELS: dict[str, str] = {
     Variant.SWITCH: "switch ABI",
     Variant.RETCON: "retcon ABI",
     Variant.ASYNC: "async ABI",
     Variant.FUNCLETS: "Windows funclets",
 }
+VARIANT_LABELS = IR_LABELS | {CPP: "C++"}
 
 
 class NewCampaign(forms.Form):
@@ -33,20 +35,22 @@ class NewCampaign(forms.Form):
 
     implementations = forms.MultipleChoiceField(required=False, widget=forms.CheckboxSelectMultiple)
     variants = forms.MultipleChoiceField(
-        label="Programs", choices=VARIANT_LABELS.items(), required=False, widget=forms.CheckboxSelectMultiple
+        label="Programs", choices=IR_LABELS.items(), required=False, widget=forms.CheckboxSelectMultiple
     )
     minutes = forms.FloatField(required=False)
+    until_stopped = forms.BooleanField(required=False)
     first_seed = forms.IntegerField(required=False)
     last_seed = forms.IntegerField(required=False)
 
-    def __init__(self, data: Any) -> None:
+    def __init__(self, data: Any, *, is_of_cpp: bool) -> None:
         initial = {
-            "implementations": [row.name for row in lifecycle.default_implementations()],
+            "implementations": [row.name for row in lifecycle.default_implementations(for_cpp=is_of_cpp)],
             "variants": [Variant.SWITCH],
             "minutes": lifecycle.DEFAULT_MINUTES,
         }
         super().__init__(data, initial=initial, label_suffix="")
-        self.rows = {row.name: row for row in toolchains.columns()}
+        self.is_of_cpp = is_of_cpp
+        self.rows = {row.name: row for row in toolchains.columns() if not is_of_cpp or lifecycle.has_clang(row)}
         field = self.fields["implementations"]
         assert isinstance(field, forms.MultipleChoiceField)
         field.choices = [(name, name) for name in self.rows]
@@ -56,12 +60,15 @@ class NewCampaign(forms.Form):
             raise ValidationError([f"{self[name].label}: {errors[0]}" for name, errors in self.errors.items()])
         bounds = dict(self.cleaned_data)
         chosen = [self.rows[name] for name in bounds.pop("implementations")]
-        return lifecycle.start(chosen, [Variant(name) for name in bounds.pop("variants")], **bounds)
+        variants = bounds.pop("variants")
+        if bounds["until_stopped"]:
+            bounds["minutes"] = None  # the field is filled in from the start
+        return lifecycle.start(chosen, [CPP] if self.is_of_cpp else variants, **bounds)
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
 def campaign_list(request: HttpRequest) -> HttpResponse:
-    form = NewCampaign(request.POST if request.method == "POST" else None)
+    form = NewCampaign(request.POST if request.method == "POST" else None, is_of_cpp=CPP in request.GET)
     problems = []
     if form.is_bound:
         try:

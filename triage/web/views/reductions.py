@@ -18,7 +18,7 @@ from triage.web import downloads, listing, live
 def start(request: HttpRequest, pk: int) -> HttpResponse:
     run = get_object_or_404(Run.objects.select_related("case", "implementation"), pk=pk)
     try:
-        return redirect(reductions.start_for_run(run, request.POST.get("signature", "")))
+        return redirect(reductions.start_for_run(run, request.POST.get("signature", ""), request.POST.get("language", "")))
     except ValidationError as refusal:
         messages.error(request, refusal.messages[0])
         return redirect(run.case)
@@ -45,7 +45,7 @@ def reduction_page(request: HttpRequest, pk: int) -> HttpResponseBase:
         "state": state,
         "is_live": not reduction.done or not all(row.done for row in rows),
         "is_stranded": is_stranded,
-        "window": listing.window(best, listing.around(0), "llvm", {}),
+        "window": listing.window(best, listing.around(0), "cpp" if reduction.is_of_source else "llvm", {}),
     }
     return render(request, "reductions/update.html" if live.is_fragment(request) else "reductions/page.html", context)
 
@@ -60,17 +60,18 @@ def cancel(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def go_on(request: HttpRequest, pk: int) -> HttpResponse:
     reduction = get_object_or_404(Reduction, pk=pk)
-    return redirect(reductions.start(reduction.case, reduction.implementation, reduction.signature))
+    case, implementation = reduction.case, reduction.implementation
+    return redirect(reductions.start(case, implementation, reduction.signature, is_of_source=reduction.is_of_source))
 
 
 def best_of(reduction: Reduction) -> Blob:
-    return reduction.best or reduction.case.input
+    return reduction.best or reduction.original
 
 
 def download(reduction: Reduction) -> HttpResponseBase:
     if reduction.is_result_deleted:
         raise Http404
-    return downloads.blob_attachment(best_of(reduction), downloads.file_name(reduction.case, ".reduced.ll"))
+    return downloads.blob_attachment(best_of(reduction), downloads.file_name(reduction.case, f".reduced{reduction.suffix}"))
 
 
 urlpatterns = [

@@ -33,7 +33,7 @@ def perform(claimed: Slice, capabilities: Capabilities) -> None:
     if lacking := [row.name for row in implementations if row.pk not in capabilities.implementations]:
         raise InfrastructureError(f"{lacking[0]} has changed since the worker last looked")
     releases = [row for row in toolchains.columns() if row.is_release and row.pk in capabilities.implementations]
-    hunter = Hunter(capabilities, implementations, campaign.variants, releases, campaign.hits)
+    hunter = Hunter(capabilities, campaign, implementations, releases)
 
     trials = []
     for seed in seeds:
@@ -46,9 +46,7 @@ def perform(claimed: Slice, capabilities: Capabilities) -> None:
             _count(campaign, trial)
             for failure in trial.failures:
                 if failure.is_dated:
-                    discoveries.keep_if_new(
-                        campaign, trial.program, failure.implementation, failure.signature, failure.last_good
-                    )
+                    discoveries.keep_if_new(campaign, trial.program, failure)
 
 
 def _count(campaign: Campaign, trial: "SeedResult") -> None:
@@ -56,8 +54,12 @@ def _count(campaign: Campaign, trial: "SeedResult") -> None:
     campaign.tried += 1
     campaign.failed += has_failed
     campaign.undecided += trial.is_undecided
-    for feature in trial.program.features:
-        tried, failed = campaign.features.get(feature, (0, 0))
-        campaign.features[feature] = (tried + 1, failed + has_failed)
-    for key in {storable(failure.signature.key) for failure in trial.failures}:
+    keys = {storable(failure.signature.key) for failure in trial.failures}
+    for key in keys:
         campaign.hits[key] = campaign.hits.get(key, 0) + 1
+    # A fault is worth less each time, or the hunt would end up finding nothing else.
+    worth = [sum(1 / campaign.hits[key] ** 2 for key in keys)] if campaign.is_of_cpp else []
+    for feature in trial.program.features:
+        added = (1, int(has_failed), *worth)
+        counts = campaign.features.get(feature, [0] * len(added))
+        campaign.features[feature] = [count + more for count, more in zip(counts, added, strict=True)]

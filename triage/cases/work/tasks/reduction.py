@@ -7,9 +7,9 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
 
-from triage.cases import reductions
+from triage.cases import reductions, reviews
 from triage.cases.history.toolchains import Capabilities
-from triage.cases.models import Blob, Priority, Reduction
+from triage.cases.models import Blob, Priority, Reduction, Review
 from triage.cases.storage import deletion
 from triage.cases.work import connections, queue
 
@@ -28,24 +28,34 @@ def _doable(capabilities: Capabilities) -> QuerySet[Reduction]:
 
 @performs(Reduction, _doable)
 def perform(reduction: Reduction, capabilities: Capabilities) -> None:
-    from triage.reduce import DoesNotFail, Subject, reduce
+    from triage.reduce import DoesNotFail, Subject, cpp, reduce
 
     implementation = capabilities.implementations[reduction.implementation_id]
     peers = tuple(capabilities.registry.toolchains())
     subject = Subject(implementation, reduction.case.passes, capabilities.reference, capabilities.limits, peers)
-    text = (reduction.best or reduction.case.input).text
+    text = (reduction.best or reduction.original).text
+    unit = reduction.case.unit if reduction.is_of_source else None
+    review = Review.objects.filter(case=reduction.case).first() or Review()
     # A campaign fills the other cores itself.
     jobs = settings.JOBS if reduction.priority <= Priority.REQUESTED else 1
     recorder = _Recorder(reduction, text)
     try:
         with connections.let_go():
-            last = reduce(text, subject, reduction.signature, jobs=jobs, report=recorder.note)
+            if unit:
+                wanted = cpp.Wanted(reduction.signature, review.expected, review.chosen)
+                last = cpp.reduce(unit, subject, wanted, best=text, jobs=jobs, report=recorder.note)
+            else:
+                last = reduce(text, subject, reduction.signature, jobs=jobs, report=recorder.note)
     except DoesNotFail as refusal:
         queue.finish(reduction, ending=Reduction.Ending.FAILED, message=str(refusal))
         return
+    notes = [f"The expected output is that of {last.witness}, which gets the original right."] if last.expected is not None else []
+    draft = reductions.draft_of(reduction, last.unit or last.text, notes=notes)
     with transaction.atomic():
         recorder.save(last)
-        reductions.store_result(reduction, last.text)
+        result = reductions.store_result(reduction, draft)
+        if last.expected is not None and result != reduction.case:
+            reviews.decide(result, expected=last.expected, priority=reductions.priority_of_result(reduction))
         queue.finish(reduction, ending=Reduction.Ending.FINISHED)
 
 

@@ -1,0 +1,28 @@
+"""A change to a text. All edits of a step refer to the text that the step began with, so any of them can be joined."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+
+class Splice(NamedTuple):
+    start: int
+    end: int
+    text: str = ""
+
+
+class Edit(NamedTuple):
+    """Of the edits that have one `site`, only one can be made. `key` is the same for it in a later text."""
+
+    splices: list[Splice]
+    site: tuple[int, int]
+    key: str
+
+
+def spliced(text: str, splices: Iterable[Splice]) -> str:
+    """What lies inside something that is cut out goes with it."""
+    pieces, at = [], 0
+    for start, end, new in sorted(splices, key=lambda splice: (splice.start, -splice.end, splice.text)):
+        if start >= at:
+            pieces += [text[at:start], new]
+        at = max(at, end)
+    return "".join([*pieces, text[at:]])
