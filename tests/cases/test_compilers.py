@@ -45,9 +45,9 @@ def test_a_crash_of_every_front_end_is_a_case(store, client):
 
     run = case.runs.get(implementation__name="opt-22")
     page = client.get(case.get_absolute_url()).content.decode()
-    assert "in the front end" in page and "-O0 -c" in page and ">Reduce<" not in page
+    assert "in the front end" in page and "-O0 -c" in page and ">Reduce C++<" in page and "Reduce IR" not in page
     with pytest.raises(ValidationError, match="front end"):
-        reductions.start_for_run(run)
+        reductions.start_for_run(run, language="ir")
     report = handover.markdown_report(case).text
     assert "clang++ -std=c++20 -O0 -c -x c++ consteval-await-suspend.cpp" in report
     assert FRONT_END.read_text().strip() in report and "input.ll" not in report

@@ -44,7 +44,14 @@ def start_for_run(run: Run, signature: str = "", language: str = "") -> Reductio
     return start(run.case, run.implementation, matching[0], is_of_source=needs_source or language == "cpp")
 
 
-def start(case: Case, implementation: Implementation, signature: str, priority: int = Priority.REQUESTED, *, is_of_source: bool = False) -> Reduction:
+def start(
+    case: Case,
+    implementation: Implementation,
+    signature: str,
+    priority: int = Priority.REQUESTED,
+    *,
+    is_of_source: bool = False,
+) -> Reduction:
     """`signature` is a key. Asking twice gives one reduction, which goes on from its best if it had been stopped."""
     run = case.runs.filter(implementation=implementation).exclude(emitted=None).first()
     own_ir = Blob.of(emitted.for_judging(run.emitted.text)) if run and run.emitted and not is_of_source else None
@@ -80,26 +87,49 @@ def cancel(reduction: Reduction) -> None:
     with transaction.atomic():
         is_cancelled = queue.cancel(row, ending=Reduction.Ending.CANCELLED)
         reduction.refresh_from_db()
-        if is_cancelled and reduction.best and reduction.lines < reduction.original_lines:
-            reduction.result = store_result(reduction, reduction.best.text, is_finished=False)
+        best = reduction.best.text if reduction.best and reduction.lines < reduction.original_lines else ""
+    if not (is_cancelled and best):
+        return
+    unit = reduction.case.unit if reduction.is_of_source else None
+    draft = draft_of(reduction, structs.replace(unit, text=best) if unit else best, is_finished=False)
+    with transaction.atomic():
+        if row.select_for_update().filter(ending=Reduction.Ending.CANCELLED).first():
+            reduction.result = store_result(reduction, draft)
 
 
 def is_half_way(case: Case) -> bool:
-    return case.origin == Case.Origin.REDUCED and case.name.endswith(f"{HALF_WAY}.ll")
+    return case.origin == Case.Origin.REDUCED and _says_half_way(case.name)
 
 
-def store_result(reduction: Reduction, text: str, *, is_finished: bool = True) -> Case:
+def _says_half_way(name: str) -> bool:
+    return intake.stem_of(name).endswith(HALF_WAY)
+
+
+def draft_of(
+    reduction: Reduction, best: Unit | str, *, is_finished: bool = True, notes: Sequence[str] = ()
+) -> submission.Draft:
+    """It compiles C++, so call it outside any transaction."""
+    parent = reduction.case
+    stem = intake.stem_of(parent.name).removesuffix(HALF_WAY).removesuffix(".reduced")
+    name = f"{stem}{'.reduced' if is_finished else HALF_WAY}{reduction.suffix}"
+    if isinstance(best, str):
+        return submission.Draft.of(name, intake.Report(best, parent.passes))
+    return submission.Draft.of(name, intake.Report("", parent.passes, tuple(notes), best)).admitted()
+
+
+def priority_of_result(reduction: Reduction) -> int:
+    return Priority.VERDICT if reduction.priority <= Priority.REQUESTED else Priority.BACKGROUND
+
+
+def store_result(reduction: Reduction, draft: submission.Draft) -> Case:
     """A case that is linked to the one that was reduced, and runs on every version. Call it in a transaction.
 
     It replaces a half-way result, unless someone has gone on from that.
     """
-    parent = reduction.case
-    stem = intake.stem_of(parent.name).removesuffix(HALF_WAY).removesuffix(".reduced")
-    name = f"{stem}{'.reduced' if is_finished else HALF_WAY}.ll"
-    priority = Priority.VERDICT if reduction.priority <= Priority.REQUESTED else Priority.BACKGROUND
-    result = submission.submit_derived(name, text, parent.passes, Case.Origin.REDUCED, parent, priority).case
-    if is_finished and is_half_way(result) and result != parent:
-        result.name = name  # it was as far as one can get, after all
+    parent, priority = reduction.case, priority_of_result(reduction)
+    ((result, _),) = submission.store([draft], origin=Case.Origin.REDUCED, parent=parent, priority=priority)
+    if not _says_half_way(draft.name) and is_half_way(result) and result != parent:
+        result.name = draft.name  # it was as far as one can get, after all
         result.save(update_fields=["name"])
 
     earlier = Case.objects.filter(pk=reduction.result_id or 0, children=None, reductions=None).first()

@@ -97,7 +97,9 @@ def _start(names: Sequence[str], variants: Sequence[str], **bounds: Any) -> "Cam
     from triage.cases.campaigns import lifecycle
     from triage.cases.history import toolchains
 
-    chosen = [toolchains.runnable(name) for name in names] or lifecycle.default_implementations(for_cpp="cpp" in variants)
+    chosen = [toolchains.runnable(name) for name in names] or lifecycle.default_implementations(
+        for_cpp="cpp" in variants
+    )
     with validating():
         return lifecycle.start(chosen, variants, **bounds)
 

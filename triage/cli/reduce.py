@@ -49,7 +49,8 @@ def command(
     """Shrink a failing case, and keep it a coroutine.
 
     FILE is IR, bitcode or C++. The result shows the same fault under the same pipeline. It is C++ if -o names
-    such a file or no IR would keep the fault, and otherwise the IR of the version that fails. Ctrl-C writes the best so far. Exits 1 if FILE does not fail, or not with that fault.
+    such a file or no IR would keep the fault, and otherwise the IR of the version that fails. Ctrl-C writes the best
+    so far. Exits 1 if FILE does not fail, or not with that fault.
     """
     from triage.sandbox import children
 

@@ -61,6 +61,7 @@ class Shown:
                 len(lines[start + MOST_LINES :]),
                 group.behaviour.printed(errors=True),
                 excerpts(self.programs.case, _remarks_on(group)),
+                members[-1],
             )
             for (group, members), lines in zip(groups, outputs, strict=True)
         ]

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from triage import intake
 from triage.cases import overview, reductions, reviews, submission
-from triage.cases.models import Bucket, Campaign, Case, Discovery, Fault, Implementation, Priority, Signature
+from triage.cases.models import Bucket, Campaign, Case, Discovery, Fault, Priority, Signature
 from triage.cases.storage.storable import storable
 from triage.judging import wording
 from triage.running.pipelines import STANDARD_PIPELINE

@@ -1,6 +1,6 @@
 """Tries one generated program on a campaign's implementations. It reads and writes nothing in the store."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from typing import NamedTuple
@@ -12,8 +12,8 @@ from triage.cases.models import Campaign, Implementation
 from triage.generate import Program, Variant, cpp, generate
 from triage.generate.cpp.builds import Build, builds
 from triage.generate.cpp.features import favouring
-from triage.judging.compilations import held_to, subject_of
 from triage.judging import Judgement, Subject
+from triage.judging.compilations import held_to, subject_of
 from triage.running.pipelines import STANDARD_PIPELINE
 from triage.running.results import Outcome, Signature
 

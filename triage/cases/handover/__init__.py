@@ -83,7 +83,7 @@ def _test_for_clang(run: Run) -> str:
 
 def markdown_report(case: Case, wanted: Wanted = DEFAULT) -> Document:
     """Raises NothingToReport."""
-    choice = choose(case, wanted)
+    choice = choose(case, wanted, prefers_source=True)
     text, remarks = markdown.render(report_of(choice)), choice.remarks
     if markdown.TOO_LONG in text:
         remarks += ("The input is too long for an issue. Reduce the case, or attach the input of this run.",)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from django.db.models import Q
+from django.db.models import F, Q
 
 from triage.cases import overview
 from triage.cases.models import Case, Reduction, Run
@@ -44,7 +44,7 @@ def failing_runs(runs: Iterable[Run]) -> list[Run]:
     return [run for run in of_today if run.is_explained_failure and not run.implementation.traits.is_ours]
 
 
-def choose(case: Case, wanted: Wanted) -> Choice:
+def choose(case: Case, wanted: Wanted, *, prefers_source: bool = False) -> Choice:
     (row,) = overview.rows([case])
     name = wanted.implementation
     failing = [run for run in failing_runs(row.runs.values()) if name in ("", run.implementation.name)]
@@ -64,7 +64,7 @@ def choose(case: Case, wanted: Wanted) -> Choice:
         raise NothingToReport(f"No fault of case {case.pk} has that text. There are: {known}")
 
     reductions = [] if wanted.unreduced else _reductions_of(case)
-    reduced = ((key, small) for key in keys if (small := _smallest(reductions, shown_by[key], key)))
+    reduced = ((key, small) for key in keys if (small := _smallest(reductions, shown_by[key], key, prefers_source)))
     key, stand_in = next(reduced, (keys[0] if keys else "", None))
     run = original = shown_by.get(key, failing[0])
 
@@ -94,9 +94,11 @@ def _reductions_of(case: Case) -> list[int]:
     return found[1:]
 
 
-def _smallest(case_ids: list[int], like: Run, key: str) -> Run | None:
+def _smallest(case_ids: list[int], like: Run, key: str, prefers_source: bool) -> Run | None:
     """One that was reduced for another fault or version may fail on this one for another reason."""
-    runs = Run.objects.filter(case__in=case_ids, implementation=like.implementation).order_by("case__input__size", "id")
+    runs = Run.objects.filter(case__in=case_ids, implementation=like.implementation)
+    by_source = [F("case__source__size").asc(nulls_last=True)] * prefers_source
+    runs = runs.order_by(*by_source, "case__input__size", "id")
     return next((run for run in runs.select_related("case", "implementation") if key in run.signature_keys()), None)
 
 

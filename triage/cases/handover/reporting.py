@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from splitter.ir.errors import IRError
 from triage.cases.history.timeline import ranges
-from triage.cases.models import Case, Inspection, OracleCheck, Run
+from triage.cases.models import Case, Inspection, OracleCheck, Review, Run
 from triage.clang import compiling
 from triage.compare.faults.explaining import explain
 from triage.judging import wording
@@ -20,13 +20,14 @@ from .choosing import Choice, complaints_of, input_of, is_of_clang_alone, messag
 
 MOST_FRAMES = 15
 MOST_ITEMS = 5
+LONGEST_OUTPUT = 4000
 
 
 def report_of(choice: Choice) -> markdown.Report:
     run, runs, original = choice.run, choice.runs, choice.original
     complaints = _distinct(complaints_of(run, choice.signature))
     return markdown.Report(
-        source=_source(original, is_reproducer=run is original and is_of_clang_alone(run)),
+        source=_source(run if run.case.has_unit else original, is_reproducer=is_of_clang_alone(run)),
         version=version_of(run),
         outcome=Outcome(run.outcome),
         message=message_of(run, choice.signature),
@@ -38,7 +39,7 @@ def report_of(choice: Choice) -> markdown.Report:
         timeline=run.case.timeline,
         versions=tuple(_versions(runs)),
         counterexample=run.oracle.counterexample if run.oracle else None,
-        passages=(*_verifier_passages(run, complaints), *_oracle_passages(run)),
+        passages=(*_verifier_passages(run, complaints), *_oracle_passages(run), *_outputs(run, runs)),
         second_opinion="" if run.is_wrong_at_source else _second_opinion(runs),
         broken_rules=_broken_rules(run.case),
         other_faults=tuple(wording.title(key) for key in original.signature_keys() if key not in run.signature_keys()),
@@ -121,6 +122,16 @@ def _oracle_passages(run: Run) -> Iterator[markdown.Passage]:
     for place, code in places_of(run):
         module = ("the output" if place.side == "after" else "the input") + (" of coro-split" if of_splitting else "")
         yield markdown.Passage(f"@{place.function.removeprefix('@')} of {module}, {place.note}:", code)
+
+
+def _outputs(run: Run, runs: Sequence[Run]) -> Iterator[markdown.Passage]:
+    """What each group of versions makes the program print, where their front ends disagree."""
+    review = Review.objects.filter(case=run.case).first() if run.is_wrong_at_source else None
+    for group in review.conclusion.groups if review else ():
+        alike = (each for each in runs if each.behaviour == group.behaviour.label and each.implementation.is_release)
+        if versions := ranges(each.implementation.major for each in alike):
+            sentence = f"With clang {versions} the program prints this, and then it {group.behaviour.ending}:"
+            yield markdown.Passage(sentence, group.behaviour.printed()[:LONGEST_OUTPUT].rstrip() or "(nothing)")
 
 
 def _second_opinion(runs: Sequence[Run]) -> str:

@@ -110,7 +110,7 @@ class _Reader:
                 depth = depth + 1 if text == "<" else max(depth - 1, 0)
             elif depth:
                 pass
-            elif text == "(" and texts[at + 1] in ("*", "&") and self.tokens[at + 2].kind == "word":
+            elif text == "(" and texts[at + 1] in ("*", "&") and texts[at + 2].isidentifier():
                 name = texts[at + 2]
                 break
             elif text == "(" and name and texts[at - 1] not in NO_NAMES and self._is_after_name(at):

@@ -214,9 +214,9 @@ def expressions(tree: Tree) -> Iterator[Edit]:
             parts = node.named_children
         for part in parts:
             yield tree.edit(node, *_down_to(node, part))
-        if is_value and node.type == "co_await_expression" and parent.type in ("init_declarator", "initializer_list"):
-            if (statement := _enclosing(node, "declaration")) is not None:
-                yield tree.edit(statement, _down_to(statement, node)[0], Splice(node.end_byte, statement.end_byte, ";"))
+        initialises = node.type == "co_await_expression" and parent.type in ("init_declarator", "initializer_list")
+        if initialises and (statement := _enclosing(node, "declaration")):
+            yield tree.edit(statement, _down_to(statement, node)[0], Splice(node.end_byte, statement.end_byte, ";"))
 
 
 def parameters(tree: Tree) -> Iterator[Edit]:

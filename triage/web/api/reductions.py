@@ -22,7 +22,9 @@ router = Router(tags=["Reductions"])
 class Wanted(Schema):
     implementation: str = Field(examples=["opt-22"])
     signature: str = Field("", description="Text that the fault's signature has. Default: the first fault.")
-    language: Literal["", "cpp", "ir"] = Field("", description="What to shrink. Default: the IR, if that keeps the fault.")
+    language: Literal["", "cpp", "ir"] = Field(
+        "", description="What to shrink. Default: the IR, if that keeps the fault."
+    )
 
 
 class ReductionSummary(Schema):

@@ -18,7 +18,9 @@ from triage.web import downloads, listing, live
 def start(request: HttpRequest, pk: int) -> HttpResponse:
     run = get_object_or_404(Run.objects.select_related("case", "implementation"), pk=pk)
     try:
-        return redirect(reductions.start_for_run(run, request.POST.get("signature", ""), request.POST.get("language", "")))
+        return redirect(
+            reductions.start_for_run(run, request.POST.get("signature", ""), request.POST.get("language", ""))
+        )
     except ValidationError as refusal:
         messages.error(request, refusal.messages[0])
         return redirect(run.case)
@@ -71,7 +73,9 @@ def best_of(reduction: Reduction) -> Blob:
 def download(reduction: Reduction) -> HttpResponseBase:
     if reduction.is_result_deleted:
         raise Http404
-    return downloads.blob_attachment(best_of(reduction), downloads.file_name(reduction.case, f".reduced{reduction.suffix}"))
+    return downloads.blob_attachment(
+        best_of(reduction), downloads.file_name(reduction.case, f".reduced{reduction.suffix}")
+    )
 
 
 urlpatterns = [

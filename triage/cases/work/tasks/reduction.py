@@ -49,7 +49,11 @@ def perform(reduction: Reduction, capabilities: Capabilities) -> None:
     except DoesNotFail as refusal:
         queue.finish(reduction, ending=Reduction.Ending.FAILED, message=str(refusal))
         return
-    notes = [f"The expected output is that of {last.witness}, which gets the original right."] if last.expected is not None else []
+    notes = (
+        [f"The expected output is that of {last.witness}, which gets the original right."]
+        if last.expected is not None
+        else []
+    )
     draft = reductions.draft_of(reduction, last.unit or last.text, notes=notes)
     with transaction.atomic():
         recorder.save(last)
