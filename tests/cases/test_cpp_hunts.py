@@ -17,7 +17,7 @@ from triage.generate.cpp.features import favouring
 @pytest.fixture
 def two_versions(store, monkeypatch):
     columns = [toolchains.named("opt-19"), toolchains.named("opt-22")]
-    monkeypatch.setattr(toolchains, "columns", lambda: columns)
+    monkeypatch.setattr(toolchains, "columns", lambda **options: columns)
 
 
 def start(client, **wanted):

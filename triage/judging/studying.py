@@ -16,7 +16,7 @@ from triage.sandbox.limits import Limits
 def study(text: str, limits: Limits) -> Behaviour:
     """`text` is IR; for C++, as clang has emitted it, with line tables."""
     try:
-        return children.call(oracle.study, without_use_lists(text), limits=limits)
+        return children.call(oracle.study, without_use_lists(text), limits.steps_for_main, limits=limits)
     except ChildError as error:
         return Behaviour(doubt=f"the oracle gave up: {error}")
 

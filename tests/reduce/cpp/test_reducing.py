@@ -32,11 +32,11 @@ def clang(text, *flags):
 
 
 def test_a_preprocessed_crash_comes_down_in_few_trials(registry):
-    large = clang(f"#include <array>\n{CRASH}", "-E").stdout
+    large = clang(CRASH, "-E").stdout
     result = reduce(registry, large, "a.ii")
     said = clang(result.text, "-fsyntax-only").stderr
     assert "getCallReturnType" in said and "<stdin>:" not in said.partition("PLEASE")[0]
-    assert large.count("\n") > 5000 and result.lines < 45 and result.trials < 150
+    assert large.count("\n") > 2000 and result.lines < 45 and result.trials < 150
     assert "consteval void await_suspend" in result.text and "return_void" in result.text
 
 

@@ -28,7 +28,7 @@ _ADDRESS = "0x(address)"
 
 
 @rarely_collecting()
-def study(text: str) -> Behaviour:
+def study(text: str, steps: int = _MOST_STEPS) -> Behaviour:
     """What the module's `main` does. With line tables in it, the places are those of the source."""
     try:
         module = read_module(text)
@@ -36,7 +36,7 @@ def study(text: str) -> Behaviour:
         if main is None or main.is_declaration:
             return Behaviour(doubt="it has no main")
         machine = SourceMachine(Program(module, module.layout, AddressSpace(module.layout, module), module))
-        return _study(machine, Plan(main), Conditions(_MOST_STEPS))
+        return _study(machine, Plan(main), Conditions(steps))
     except NotModelled as gap:
         return Behaviour(doubt=f"the oracle does not model {gap.detail}")
     except IRError as error:

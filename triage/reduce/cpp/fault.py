@@ -28,6 +28,7 @@ from triage.sandbox.processes import Finished
 
 STOP_AT_ERROR = "-ferror-limit=1"
 SYNTAX_ONLY = ("-fsyntax-only", STOP_AT_ERROR)
+FEWEST_STEPS, MORE_STEPS, SPARE_STEPS = 25_000, 8, 2
 
 
 @dataclass(frozen=True)
@@ -164,7 +165,7 @@ def find_fault(subject: Subject, unit: Unit, wanted: Wanted) -> KeptFault:
     signature = chosen_signature(result, wanted.signature.strip()) if result.signatures else None
     if signature is None or wanted.against:
         if fault := _other_behaviour(subject, unit, wanted):
-            return fault
+            return _with_few_steps(fault)
         raise why_nothing_fails(name, result, wanted.signature)
     if result.outcome is not Outcome.MISCOMPILE:
         return _failure(subject, unit, signature, result)
@@ -173,7 +174,23 @@ def find_fault(subject: Subject, unit: Unit, wanted: Wanted) -> KeptFault:
     if signature in _run(unplaced, unit, with_oracle=True).signatures:
         subject = unplaced
     is_run = _starts_at_main(result) and _is_defined(study(result.emitted, subject.limits))
-    return Miscompile(subject, unit, signature, is_run=is_run)
+    return _with_few_steps(Miscompile(subject, unit, signature, is_run=is_run))
+
+
+def _with_few_steps(fault: KeptFault) -> KeptFault:
+    """Many candidates loop for ever. The oracle gives each only a few times the steps that the original needs."""
+
+    def within(steps: int) -> KeptFault:
+        limits = replace(fault.subject.limits, oracle_steps=steps)
+        witness = fault.witness and replace(fault.witness, limits=limits)
+        return replace(fault, subject=replace(fault.subject, limits=limits), witness=witness)
+
+    steps = FEWEST_STEPS
+    while steps * SPARE_STEPS < fault.subject.limits.steps_for_main:
+        if within(steps).is_shown_by(fault.original, may_change_behaviour=True):
+            return within(steps * SPARE_STEPS)
+        steps *= MORE_STEPS
+    return fault
 
 
 def _failure(subject: Subject, unit: Unit, signature: Signature, result: Judgement) -> Failure:
@@ -210,7 +227,7 @@ def _other_behaviour(subject: Subject, unit: Unit, wanted: Wanted) -> OtherBehav
             raise DoesNotFail(f"on {name} it does not print what is expected, but {why}", Outcome.MISCOMPILE)
         return None
 
-    for signature in filter(None, (blame, witness and CHANGE_OF_BEHAVIOUR)):
+    for signature in filter(None, (blame, CHANGE_OF_BEHAVIOUR if witness else None)):
         if wanted.signature.strip().casefold() in f"{signature.key}\n{in_words(signature.key)}".casefold():
             return OtherBehaviour(subject, unit, signature, witness, is_run=True, misuse=_misuse_in(own))
     return None

@@ -18,7 +18,8 @@ NO_NAMES = frozenset(
     void bool char short int long signed unsigned float double auto
     """.split()  # noqa: SIM905
 )
-INCLUDE = re.compile(r"\s*#\s*include\b")
+#: The directives that can go one at a time.
+INCLUDE = re.compile(r"\s*#\s*(?:include|pragma)\b")
 
 
 @dataclass
