@@ -55,7 +55,7 @@ def test_the_page_reduces_a_change_that_nobody_has_decided(store, two_versions, 
     assert f"/runs/{run.pk}/reduce/" in client.get(case.get_absolute_url()).content.decode()
     page = client.post(f"/runs/{run.pk}/reduce/").url
     store.work()
-    assert [each.group for each in Reduction.objects.get().result.runs.order_by("id")] == ["A", "B"]
+    assert [each.group for each in Reduction.objects.get().result.runs.order_by("implementation__name")] == ["A", "B"]
     assert "a.reduced.cpp" in client.get(f"{page}?download").headers["Content-Disposition"]
 
 
