@@ -31,7 +31,8 @@ def test_a_tail_call_is_lost_only_where_a_plain_call_comes_in_its_place():
 def test_an_elision_that_moves_to_another_function_is_not_lost():
     inner, outer = Calls("inner()", HERE, (HERE,), elided=1), Calls("outer()", HERE, elided=1)
     assert kinds(cost(calls=(inner,)), cost(calls=(outer,))) == []
-    lost = list(changes([cost(calls=(inner,))], [cost(calls=(Calls("inner()", HERE, (HERE,), allocations=1),))]))
+    lost = list(changes([cost(calls=(inner, outer))], [cost(calls=(Calls("inner()", HERE, (HERE,), allocations=1),))]))
+    assert [change.caller for change in lost] == ["inner()"]
     assert [bool(Budgets("", most).exceeded_by(lost)) for most in (None, 0, 1)] == [False, True, False]
 
 

@@ -118,15 +118,28 @@ def _tail_calls(old: Cost, new: Cost) -> Iterator[CostChange]:
         yield _change((Kind.LOST_TAIL_CALL, Kind.GAINED_TAIL_CALL), is_lost, new, counts, 0, f"{which} {what}")
 
 
-def _elisions(old: Cost, new: Cost) -> Iterator[CostChange]:
-    """An elision that has only moved to another function, by inlining, leaves no new allocation behind."""
+def _telling(old: Cost, new: Cost) -> Iterator[tuple[Calls, Calls]]:
+    """The callers in which an elision has become an allocation, or the other way round.
+
+    One that inlining has only moved or copied has not. The allocation may also turn up in a function that is no longer
+    inlined, so what no caller accounts for by itself goes to those that are left.
+    """
     sides = [{calls.caller: calls for calls in cost.calls} for cost in (old, new)]
-    totals = [sum(calls.allocations for calls in cost.calls) for cost in (old, new)]
+    unexplained, left = 0, []
     for caller in dict.fromkeys([*sides[0], *sides[1]]):
         before, after = (side.get(caller, Calls(caller, Place())) for side in sides)
-        lost = before.elided - after.elided
-        if lost * (after.allocations - before.allocations) <= 0 and lost * (totals[1] - totals[0]) <= 0:
-            continue
+        more = after.allocations - before.allocations
+        if (before.elided - after.elided) * more > 0:
+            yield before, after
+        else:
+            unexplained += more
+            left.append((before, after))
+    yield from ((before, after) for before, after in left if (before.elided - after.elided) * unexplained > 0)
+
+
+def _elisions(old: Cost, new: Cost) -> Iterator[CostChange]:
+    for before, after in _telling(old, new):
+        caller, lost = before.caller, before.elided - after.elided
         known = after if after.place else before
         calls = "the call" if max(before.elided, after.elided, len(known.sites)) == 1 else f"{abs(lost)} of the calls"
         verb = ("now" if lost > 0 else "no longer") + (" takes" if abs(lost) == 1 else " take")
