@@ -8,6 +8,7 @@ import pytest
 
 from tests.llvm import CORPUS
 from triage.cases import overview, reviews, runs
+from triage.cases.history import toolchains
 from triage.cases.models import Execution
 from triage.cases.storage import archive, deletion
 from triage.sandbox import processes, programs
@@ -18,9 +19,20 @@ ON = ["opt-22"]
 DECLARATIONS = 'extern "C" { int puts(const char *), printf(const char *, ...), getppid(), fork(); }\n'
 # The oracle cannot follow these, since it does not know getppid.
 GREETING = DECLARATIONS + 'int main() { puts(getppid() ? "<b>hello</b>" : ""); }\n'
-BY_LEVEL = DECLARATIONS + 'int main() { int n = 1; if (getppid()) printf("%d\\n", __builtin_constant_p(n)); }\n'
 BY_VERSION = DECLARATIONS + 'int main() { if (getppid()) printf("%d\\n", __clang_major__); }\n'
 DANGLING = DECLARATIONS + 'int main() { int *p = new int(1); delete p; printf("%d\\n", *p); }\n'
+FROM_ASSEMBLY = r"""module asm ".data; .globl answer; answer: .long 0; .text"
+@answer = external global i32
+@format = constant [4 x i8] c"%d\0A\00"
+declare i32 @printf(ptr, ...)
+declare i1 @llvm.is.constant.i32(i32)
+define i32 @main() {
+  %answer = load i32, ptr @answer
+  %unused = call i1 @llvm.is.constant.i32(i32 %answer)
+  call i32 (ptr, ...) @printf(ptr @format, i32 %answer)
+  ret i32 0
+}
+"""
 
 
 @pytest.fixture
@@ -92,11 +104,24 @@ def test_the_program_is_run_held_to_what_is_expected_and_shown_as_text(executing
     assert shown(case)["results"]["opt-22"]["outcome"] == "ok" and not shown(case)["timeline"]
 
 
-def test_a_difference_from_the_unoptimised_program_is_a_miscompile_until_it_is_expected(executing, client):
-    """A program that asks whether it is optimised stands in for a wrong optimiser."""
-    case = executing.run(BY_LEVEL, name="level.cpp", on=ON)
+@pytest.mark.parametrize("question", ["__builtin_constant_p(n)", "(int)__builtin_object_size(p, 0)"])
+def test_a_program_that_heeds_the_optimiser_is_not_blamed(executing, question):
+    source = DECLARATIONS + f'int main() {{ int n = 1, *p = &n; if (getppid()) printf("%d\\n", {question}); }}\n'
+    answer = shown(executing.run(source, name="level.cpp", on=ON))
+    assert answer["results"]["opt-22"]["outcome"] == "ok" and "asks the optimiser" in answer["native"][0]["message"]
+
+
+def test_a_difference_from_the_unoptimised_program_is_a_miscompile_until_it_is_expected(
+    executing, client, scripted_opt, tmp_path
+):
+    """The wrong build changes assembly, where the oracle does not look. The answer of is.constant plays no part."""
+    version = toolchains.named("opt-22").version
+    (tmp_path / "llc").symlink_to(shutil.which("llc-22"))
+    toolchains.registry().add("wrong", scripted_opt("""$opt "$@" | sed 's/long 0/long 1/'""", version=version))
+    executing.worker.sweep()
+    case = executing.run(FROM_ASSEMBLY, on=["wrong"])
     run = case.runs.get()
-    assert (run.outcome, case.timeline) == ("miscompile", "broken in 22")
+    assert run.outcome == "miscompile" and case.failing
     assert run.message.startswith('Run natively, the program prints "1" on line 1, where the same IR')
     for address in (case.get_absolute_url(), f"/runs/{run.pk}/", f"/api/cases/{case.pk}/report"):
         assert b"Run natively" in client.get(address).getvalue()
@@ -107,9 +132,9 @@ def test_a_difference_from_the_unoptimised_program_is_a_miscompile_until_it_is_e
     assert (run.outcome, run.sightings.count()) == ("ok", 0)
 
     runs.rerun(case, [run.implementation])
-    assert shown(case)["results"]["opt-22"]["native"] is None
+    assert shown(case)["results"]["wrong"]["native"] is None
     executing.work()
-    assert shown(case)["results"]["opt-22"]["native"] == "same"
+    assert shown(case)["results"]["wrong"]["native"] == "same"
 
 
 def test_front_ends_that_the_oracle_cannot_follow_are_compared_natively(executing):

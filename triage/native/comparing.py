@@ -135,6 +135,8 @@ def _doubt(trial: Trial, norm: Norm) -> str:
     for sample in reference.samples:
         if sample.kind in ("limit", "refused") or (sample.kind == "signal" and not norm.is_expected):
             return f"the reference {sample.ending}, so the fault may be the program's"
+    if trial.freedoms.optimisation and not norm.is_expected:
+        return "it asks the optimiser whether a value is constant or how large an object is, and acts on the answer"
     if any(sample.kind == "limit" for sample in program.samples) and not (
         reference.samples and reference.seconds * HANGING < program.seconds
     ):

@@ -25,6 +25,8 @@ TRIPLE = re.compile(r'^target triple = "([^"\n]*)"', re.MULTILINE)
 THREADS = re.compile(r"^declare .*@(?:pthread_create|thrd_create|_ZNSt6thread15_M_start_thread)", re.MULTILINE)
 CLOCKS = re.compile(r"^declare .*@(?:\w+_clock3nowEv|clock_gettime|gettimeofday|clock|time|getrusage)\(", re.MULTILINE)
 LOOSE_ARITHMETIC = re.compile(r"= (?:f(?:add|sub|mul|div)|call) (?:\w+ )*(?:fast|reassoc|arcp|afn|contract|nsz) ")
+ASKS_IF_CONSTANT = re.compile(r"(?<== )(?:tail )?call i1 @llvm\.is\.constant\..*")
+ASKS_FOR_SIZE = re.compile(r"^declare .*@llvm\.objectsize\.", re.MULTILINE)
 OWN_NEW = re.compile(r'^define [^@\n]*@"?_Z(?:n[wa]m(?:St11align_val_t)?\(|N[\w$]+n[wa](?:I[\w$]+)?Em)', re.MULTILINE)
 
 
@@ -68,9 +70,9 @@ def execute(job: Job, original: str, output: str, clangs: Sequence[Compiler], *,
                 return builder.from_source(job.source.unit, toolchain.compiler)
             return builder.from_module(output, toolchain, pipelines.back_end_level(job.passes))
 
-        def build_reference() -> Executable:
+        def build_reference(module: str = original) -> Executable:
             try:
-                split = children.call(_split, original, toolchain.spelling, limits=limits)
+                split = children.call(_split, module, toolchain.spelling, limits=limits)
             except (IRError, ChildError) as error:
                 raise NotBuilt(f"the splitter does not split it: {str(error)[:200]}") from error
             return builder.from_module(split, toolchain, "0", instrument=True)
@@ -84,6 +86,8 @@ def execute(job: Job, original: str, output: str, clangs: Sequence[Compiler], *,
         if is_known_wrong or is_as_its_reference or compare(trial, None).verdict == "same":
             return trial
         trial = replace(trial, program=ours.run_more(), reference=reference.run_more())
+        if _heeds_the_optimiser(original, trial.reference, lambda text: Subject(lambda: build_reference(text), limits)):
+            trial = replace(trial, freedoms=replace(trial.freedoms, optimisation=True))
         if pipelines.back_end_level(job.passes) == "0":
             return trial
         plain = Subject(lambda: builder.from_module(output, toolchain, "0"), limits)
@@ -104,6 +108,14 @@ def _split(text: str, spelling: int) -> str:
     from splitter.versions import translate
 
     return translate(splitter.split(text), spelling).text
+
+
+def _heeds_the_optimiser(module: str, reference: Program, run: Callable[[str], Subject]) -> bool:
+    """The library's headers ask `__builtin_constant_p` too, only to be quicker. So the other answer is tried."""
+    if ASKS_FOR_SIZE.search(module):
+        return True
+    affirmed, count = ASKS_IF_CONSTANT.subn("icmp eq i1 true, true", module)
+    return count > 0 and compare(Trial(run(affirmed).program, reference), None).verdict != "same"
 
 
 def _freedoms(module: str) -> Freedoms:

@@ -80,6 +80,7 @@ class Freedoms:
     order: bool = False  # of its lines: it has threads
     numbers: str = ""  # why those may differ
     allocations: bool = False  # it has an operator new, which sees the sizes of frames, and whose calls may be left out
+    optimisation: bool = False  # what it does depends on what the optimiser has found out about a value
 
 
 @dataclass(frozen=True)
