@@ -198,6 +198,11 @@ class Instruction(Value):
         return self.arguments[len(INTRINSICS[self.intrinsic].arguments) :]
 
     @property
+    def marked(self) -> Value:
+        """Of a lifetime marker, which up to LLVM 21 has a size before it."""
+        return self.arguments[-1]
+
+    @property
     def bundle_operands(self) -> list[Value]:
         start = 1 + len(self.form.argument_attributes)
         return self.operands[start : start + sum(count for _, count in self.form.bundles)]

@@ -91,10 +91,11 @@ def mark_transfers(source: Source) -> None:
             resume = transfer.resume
             end = next(effects(transfer.suspended.instructions), None)
             # A coroutine that resumes itself does not transfer: coro-split takes that suspend out.
-            resumes_itself = strip_pointer_casts(resume.arguments[0]) is begins[0]
+            (handle,) = resume.arguments
+            resumes_itself = strip_pointer_casts(handle) is begins[0]
             if end and end.intrinsic == "coro.end" and not is_unwinding(end) and not resumes_itself:
                 call = Call(resume)
-                arguments = [resume.arguments[0], begins[0], wrapper]
+                arguments = [handle, begins[0], wrapper]
                 call.aim_at(Global(f"@llvm.{HANDLE}"), FunctionType(VOID, (PTR, PTR, PTR)), arguments)
                 call.write(function.module)
                 yield resume
@@ -143,7 +144,7 @@ def _is_resume(call: Instruction) -> bool:
     lookup = strip_pointer_casts(call.callee)
     if isinstance(lookup, Instruction) and lookup.intrinsic == "coro.subfn.addr":
         return lookup.index.ref == "0" and len(call.arguments) == 1
-    return call.intrinsic == "coro.resume"
+    return call.intrinsic == "coro.resume" and len(call.arguments) == 1
 
 
 def has_no_effect(instruction: Instruction) -> bool:

@@ -51,17 +51,17 @@ def given_no_alloca(code: str, callee: str, earlier_arguments: str = "") -> Iter
 
 def _move_to_allocas(function: Function, exact: bool) -> list[Instruction]:
     markers = [call for call in function.intrinsic_calls() if is_marker(call) and len(call.arguments) == 1]
-    objects = {marker: strip_pointer_casts(marker.arguments[0]) for marker in markers}
+    objects = {marker: strip_pointer_casts(marker.marked) for marker in markers}
     strays = [marker for marker in markers if not is_alloca(objects[marker])]
     for marker in strays if exact else ():
         if objects[marker].ref not in ("poison", "undef", "null"):
-            construct = f"a lifetime marker on {marker.arguments[0].ref}"
+            construct = f"a lifetime marker on {marker.marked.ref}"
             raise InexpressibleError(construct, marker, "it takes them only on a whole alloca")
 
     # With a marker gone that may have stood for a whole alloca, its others would say what the input did not.
     unmarked = allocas_behind([objects[marker] for marker in strays if not _is_fixed_offset(objects[marker])])
     dropped = {*strays, *(marker for marker in markers if objects[marker] in unmarked)}
-    moved = [marker for marker in markers if marker not in dropped and marker.arguments[0] is not objects[marker]]
+    moved = [marker for marker in markers if marker not in dropped and marker.marked is not objects[marker]]
     for marker in moved:
         alloca = objects[marker]
         callee = Global(f"@llvm.{marker.intrinsic}.p{getattr(alloca.type, 'address_space', 0)}")

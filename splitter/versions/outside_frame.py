@@ -82,4 +82,4 @@ def _used_after(function: Function, suspends: list[Instruction]) -> set[Instruct
     for suspend in suspends:
         later += suspend.block.instructions[suspend.block.instructions.index(suspend) :]
     users = (each for each in later if each.opcode != "debug" and not is_marker(each))
-    return allocas_behind([operand for user in users for operand in user.operands])
+    return allocas_behind({operand for user in users for operand in user.operands if isinstance(operand, Instruction)})

@@ -46,14 +46,19 @@ def given(string: str, row: Row) -> Row:
 
 def from_front_ends(*rows: Row) -> tuple[Row, ...]:
     """Rows for what no pass brings in. Each costs a search of the file, which one of an older clang is spared."""
+    return tuple(_unless_older(row, lambda source: source.producer) for row in rows)
 
-    def guarded(row: Row) -> Row:
-        def is_needed(source: Source) -> bool:
-            return not 0 < source.producer < row.versions.stop and row.is_needed(source)
 
-        return row._replace(is_needed=is_needed)
+def from_any_tool(row: Row) -> Row:
+    """The same for what a newer opt may print too, and no row writes. Only a file that no opt printed is spared."""
+    return _unless_older(row, lambda source: source.printer)
 
-    return tuple(map(guarded, rows))
+
+def _unless_older(row: Row, version_of: Callable[[Source], int]) -> Row:
+    def is_needed(source: Source) -> bool:
+        return not 0 < version_of(source) < row.versions.stop and row.is_needed(source)
+
+    return row._replace(is_needed=is_needed)
 
 
 def if_foreign(row: Row, *, or_inexact: bool = False) -> Row:

@@ -87,6 +87,12 @@ class Source:
         ident = regex(r'(?<!Apple )clang version (\d{1,4})\.[^"\n]*"\s*\}').match(self.original, start)
         return int(ident[1]) if ident else 0
 
+    @cached_property
+    def printer(self) -> int:
+        """The `producer`, or 0 if a tool has printed the file since, and so named the module after its input."""
+        head = regex(r'''; ModuleID = '(.+\.(?:cpp|cc|cxx|ii))'\r?\nsource_filename = "\1"''')
+        return self.producer if head.match(self.original) else 0
+
     @property
     def is_foreign(self) -> bool:
         """Whether the file has shown that it is not in the version's own spelling."""

@@ -33,6 +33,7 @@ from splitter.versions.rows import (
     dropping_a_promise,
     field,
     flags,
+    from_any_tool,
     from_front_ends,
     given,
     if_foreign,
@@ -63,16 +64,16 @@ SPELLING = (
     Row(ALL, in_text('@"llvm.'), intrinsics.unquote),
     rewrite(since(17), "*", r"\*", pointers.make_opaque),
     rewrite(before(17), "*", r"\*", pointers.make_opaque_if_mixed),
-    Row(before(23), constants.may_have_new_floats, constants.respell_floats),
+    from_any_tool(Row(before(23), constants.may_have_new_floats, constants.respell_floats)),
     Row(since(16), constants.may_have_removed_expressions, constants.make_instructions),
-    rewrite(before(23), "module asm", r"module\s+asm", assembly.as_separate_lines),
+    from_any_tool(rewrite(before(23), "module asm", r"module\s+asm", assembly.as_separate_lines)),
     rewrite(before(18), "splat", word("splat"), constants.expand_splats),
 )
 
 COROUTINES = (
     attribute(ALL, '"coroutine.presplit"="0"', "presplitcoroutine"),
     attribute(ALL, '"coroutine.presplit"="1"', "presplitcoroutine"),
-    rewrite(before(23), "@llvm.coro.dead", r"@llvm\.coro\.dead", intrinsics.drop_calls, "coro.dead"),
+    from_any_tool(rewrite(before(23), "@llvm.coro.dead", r"@llvm\.coro\.dead", intrinsics.drop_calls, "coro.dead")),
     rewrite(since(23), "@llvm.coro.id", r"@llvm\.coro\.id", handles.name_promises_directly),
     rewrite(since(23), "@llvm.coro.subfn", r"@llvm\.coro\.subfn", handles.call_clones_as_they_will_be),
     Row(since(19), await_suspend.may_have_old_transfers, await_suspend.mark_transfers),
@@ -92,7 +93,9 @@ COROUTINES = (
 )
 
 ATTRIBUTES = (
-    replace(before(23), "target_mem:", r"target_mem:(\s*\w+)", "target_mem0:{1}, target_mem1:{1}", "no target_mem"),
+    from_any_tool(
+        replace(before(23), "target_mem:", r"target_mem:(\s*\w+)", "target_mem0:{1}, target_mem1:{1}", "no target_mem")
+    ),
     rewrite(before(22), "target_mem", r"target_mem\d:", memory.merge, r"target_mem\d", "inaccessiblemem"),
     rewrite(before(21), "errnomem:", "errnomem:", memory.merge, "errnomem", ""),
     rewrite(before(16), "memory", word("memory"), memory.spell_as_keywords),
@@ -119,7 +122,11 @@ ATTRIBUTES = (
     promise(21, "dead_on_return"),
     # Without its size it would promise more.
     dropping_a_promise(
-        replace(before(23), "dead_on_return", r"dead_on_return\s*\(\s*\d+\s*\) ?", "", "dead_on_return(N) is dropped")
+        from_any_tool(
+            replace(
+                before(23), "dead_on_return", r"dead_on_return\s*\(\s*\d+\s*\) ?", "", "dead_on_return(N) is dropped"
+            )
+        ),
     ),
     *from_front_ends(*(promise(23, name) for name in ("flatten", "noipa", "nooutline", "prefalign"))),
     rewrite(before(23), "denormal_fpenv", "denormal_fpenv", denormals.as_strings),
@@ -150,8 +157,8 @@ INSTRUCTIONS = (
     refuse(before(16), "target", rf"{word('target')}\s*\(", "target extension types"),
     refuse(before(16), "uinc_wrap"),
     refuse(before(16), "udec_wrap"),
-    flags(23, "sitofp", FAST_MATH),
-    flags(23, "uitofp", FAST_MATH, kept="nneg"),
+    from_any_tool(flags(23, "sitofp", FAST_MATH)),
+    from_any_tool(flags(23, "uitofp", FAST_MATH, kept="nneg")),
     flags(18, "or", "disjoint"),
     flags(18, "zext", "nneg"),
     flags(19, "uitofp", "nneg"),

@@ -17,6 +17,7 @@ from splitter.ir.reading.cursor import without_comments
 from splitter.ir.strings import STRING, find_in_code, substitute
 from splitter.ir.types import I8, ArrayType, FloatType, IntType, PointerType, Type, VectorType
 from splitter.ir.values import Aggregate, ByteString, Expression, Float, Global, Metadata, Value
+from splitter.versions.memory import with_one_attribute
 from triage.outputs.names import NOOP_CLONE, SWITCH_CLONES
 
 from .metadata import MetadataNames
@@ -31,12 +32,6 @@ _OVERLOADED_TYPES = re.compile(r"(?:\.(?:(?:p|v|nxv|a)\d+\w*|(?:i|f|bf|ppcf)\d+|
 LITERAL_CONSTANTS_SINCE = 20
 _SPACED = {",": ", ", "{": "{ ", "}": " }"}
 _ALIGNMENT = re.compile(r", align \d+")
-_OLD_EFFECTS = {"readnone": "none", "readonly": "read", "writeonly": "write"}
-_OLD_LOCATIONS = {
-    "argmemonly": ("argmem",),
-    "inaccessiblememonly": ("inaccessiblemem",),
-    "inaccessiblemem_or_argmemonly": ("argmem", "inaccessiblemem"),
-}
 _RESPELT = {
     "nocapture": "captures(none)",
     "uwtable(async)": "uwtable",
@@ -124,7 +119,7 @@ class Spelling:
         return sorted(spelt, key=lambda attribute: (attribute[0] == '"', attribute))
 
     def function_attributes(self, attributes: Iterable[str]) -> str:
-        return self.attributes(_with_memory_effects(self.module.expand(attributes)))
+        return self.attributes(with_one_attribute(self.module.expand(attributes)))
 
     def promises(self, call: Instruction) -> list[str]:
         """The function attributes of a call, with those of its callee."""
@@ -230,31 +225,6 @@ def _attribute(attribute: str) -> str:
     if attribute[0] == '"':
         attribute = attribute.replace('" = "', '"="').removesuffix('=""')
     return _RESPELT.get(attribute, attribute)
-
-
-def _with_memory_effects(attributes: list[str]) -> list[str]:
-    """`argmemonly readonly` becomes `memory(argmem: read)`."""
-    others = []
-    everywhere, locations = "readwrite", dict[str, str]()
-    confined: tuple[str, ...] = ()
-    for attribute in attributes:
-        if attribute in _OLD_EFFECTS:
-            everywhere = _OLD_EFFECTS[attribute]
-        elif attribute in _OLD_LOCATIONS:
-            confined = _OLD_LOCATIONS[attribute]
-        elif attribute.startswith("memory("):
-            parts = [part.rpartition(":") for part in attribute[7:-1].replace(" ", "").split(",")]
-            locations = {location: effect for location, _, effect in parts}
-            everywhere = locations.get("", "none")
-        else:
-            others.append(attribute)
-    if confined:
-        everywhere, locations = "none", dict.fromkeys(confined, everywhere)
-    special = [name for name in sorted(locations) if name and locations[name] != everywhere]
-    effects = [f"{name}: {locations[name]}" for name in special]
-    if everywhere != "none" or not effects:
-        effects.insert(0, everywhere)
-    return others if effects == ["readwrite"] else [*others, f"memory({', '.join(effects)})"]
 
 
 def _linkage(words: list[str]) -> list[str]:

@@ -132,3 +132,13 @@ def test_a_literal_takes_its_type_from_the_instruction():
 def test_a_literal_that_is_no_value_of_its_type_is_an_error(literal):
     with pytest.raises(IRError, match="is not a value of type float"):
         Module(f"@x = global float {literal}").variable("@x")
+
+
+def test_what_opt_23_prints_of_an_older_clangs_file_is_respelt():
+    text = """; ModuleID = 'old.ll'
+source_filename = "old.cpp"
+@limit = global double +inf
+!llvm.ident = !{!0}
+!0 = !{!"clang version 19.1.7"}
+"""
+    assert "double 0x7FF0000000000000" in translate(text, 22).text
