@@ -8,7 +8,7 @@ from collections import Counter
 from splitter.versions.bodies import definitions
 from splitter.versions.numbering import name_functions_that_count
 from splitter.versions.source import Edit, Source, regex
-from splitter.versions.syntax import LOCAL, Call, calls, word
+from splitter.versions.syntax import LOCAL, WrittenCall, calls, word
 
 END = r"llvm\.coro\.end"
 ANY_END = rf"{END}(?:\.async)?"
@@ -69,14 +69,14 @@ def return_void(source: Source) -> None:
         source.append(["declare i1 @llvm.coro.is_in_ramp()"])
 
 
-def _return_type(code: str, call: Call, expected: str) -> tuple[int, int] | None:
+def _return_type(code: str, call: WrittenCall, expected: str) -> tuple[int, int] | None:
     """Where the return type lies, together with its attributes, if it is the one expected."""
     pattern = rf"(?:\b(?:noundef|zeroext|signext)\s+){{0,2}}{word(expected)}"
     found = regex(pattern).search(code, call.prefix, call.callee_start)
     return found.span() if found and "(" not in code[call.prefix : found.start()] else None
 
 
-def _used_results(code: str, named: list[Call]) -> set[int]:
+def _used_results(code: str, named: list[WrittenCall]) -> set[int]:
     """The starts of those calls whose results are used."""
     used = set()
     waiting = named[::-1]

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from splitter.versions.source import Edit, Source, regex
-from splitter.versions.syntax import TYPE_WORDS, WORD_END, WORD_START, Call, calls, split_type, word
+from splitter.versions.syntax import TYPE_WORDS, WORD_END, WORD_START, WrittenCall, calls, split_type, word
 
 INTRINSIC = r"llvm\.[-\w$.]++"
 
@@ -42,14 +42,14 @@ def drop_unused_declarations(source: Source) -> None:
     source.edit([(call.start, call.end, "") for call in unused], "intrinsics that are never called are not declared")
 
 
-def _declaration(code: str, call: Call) -> str:
+def _declaration(code: str, call: WrittenCall) -> str:
     returned = _return_type(code, call)
     if spelled := regex(r"(?s)(.*?)(?<!addrspace)(?<!target)(\(.*\))").fullmatch(returned):  # the whole function type
         return f"declare {spelled[1]} @{call.callee}{spelled[2]}"
     return f"declare {returned} @{call.callee}({', '.join(split_type(argument)[0] for argument in call.arguments)})"
 
 
-def _return_type(code: str, call: Call) -> str:
+def _return_type(code: str, call: WrittenCall) -> str:
     start = regex(rf"{WORD_START}(?:{TYPE_WORDS}){WORD_END}|[%\[{{<]").search(code, call.prefix, call.callee_start)
     return code[start.start() : call.callee_start].strip() if start else "void"
 

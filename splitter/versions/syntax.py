@@ -67,7 +67,7 @@ def split_type(operand: str) -> tuple[str, str]:
     return operand[:end], operand[end:].lstrip()
 
 
-class Call(NamedTuple):
+class WrittenCall(NamedTuple):
     """A call, invoke or declaration of a named function.
 
     %result = tail call fastcc i1 @callee(ptr %a, i1 true) #3 [ "funclet"(token %pad) ], !dbg !7
@@ -97,7 +97,7 @@ class Call(NamedTuple):
         return location and f", !dbg {location}"
 
 
-def calls(code: str, callee: str, start: int = 0, end: int | None = None) -> Iterator[Call]:
+def calls(code: str, callee: str, start: int = 0, end: int | None = None) -> Iterator[WrittenCall]:
     """Each call and declaration of the functions whose names, without the `@`, match the pattern `callee`."""
     name = regex(rf"@({callee})\s*\(")
     keyword = regex(rf"(?s).*{WORD_START}(call|invoke|declare){WORD_END}")
@@ -112,7 +112,7 @@ def calls(code: str, callee: str, start: int = 0, end: int | None = None) -> Ite
         close = closing(code, found.end() - 1)
         position = _end_of_call(code, close + 1)
         arguments = split_list(code[found.end() : close])
-        yield Call(first, result, head[1], head.end(), found.start(), found[1], arguments, close, position)
+        yield WrittenCall(first, result, head[1], head.end(), found.start(), found[1], arguments, close, position)
 
 
 def _result_before(code: str, earliest: int, keyword: int) -> tuple[int, str | None]:

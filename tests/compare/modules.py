@@ -1,6 +1,6 @@
 """Split modules for the tests to compare, and to edit."""
 
-from triage.compare.rows import Row, rows
+from triage.compare.rows import DiffRow, rows
 
 SPLIT = """\
 %f.Frame = type { ptr, ptr, i64, i64, i32, i2 }
@@ -102,7 +102,7 @@ def changed_lines(comparison):
         f"{sign} {lines[position].text.strip()}"
         for diff in comparison.diffs
         for row in rows(diff.stretches)
-        if isinstance(row, Row) and not row.same
+        if isinstance(row, DiffRow) and not row.same
         for sign, lines, position in (("-", diff.a, row.a), ("+", diff.b, row.b))
         if position is not None
     ]

@@ -2,7 +2,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from triage.compare.matching import diff_lines
-from triage.compare.rows import Fold, Row, marked, row_count, rows, unified
+from triage.compare.rows import DiffRow, Fold, marked, row_count, rows, unified
 from triage.outputs.symbols import demangle
 
 LINES = st.lists(st.sampled_from(["a 1", "a 2", "b 1", "c", "d", ""]), max_size=30)
@@ -20,7 +20,7 @@ def test_rows_hold_every_line_once_and_fold_only_equal_ones(first, second, conte
     folded = list(rows(stretches, context=context))
     numbers = [number for each in folded for number in (each.numbers if isinstance(each, Fold) else [each.number])]
     assert numbers == [row.number for row in everything]
-    assert [row for row in folded if isinstance(row, Row) and not row.same] == [
+    assert [row for row in folded if isinstance(row, DiffRow) and not row.same] == [
         row for row in everything if not row.same
     ]
 

@@ -7,7 +7,7 @@ from django.utils import timezone
 from triage.cases.history import toolchains
 from triage.cases.models import Run, Worker
 from triage.cases.work.presence import Presence
-from triage.toolchains.arrivals import ARRIVALS, Progress
+from triage.toolchains.arrivals import ARRIVALS, InstallProgress
 
 
 def test_it_shows_workers_queue_and_toolchains(store, client, read):
@@ -39,9 +39,9 @@ def test_failures_of_ours_are_folded_and_stay_text(store, client, read, markup):
 
 
 def test_pages_show_an_installation_until_it_ends(store, client, monkeypatch):
-    monkeypatch.setattr(ARRIVALS, "progress", Progress(done=(22,), waiting=(23, 21)))
+    monkeypatch.setattr(ARRIVALS, "progress", InstallProgress(done=(22,), waiting=(23, 21)))
     assert "Installing LLVM 23 with its clang,</strong> 2 of 3" in client.get("/").text
-    monkeypatch.setattr(ARRIVALS, "progress", Progress(done=(22, 23, 21)))
+    monkeypatch.setattr(ARRIVALS, "progress", InstallProgress(done=(22, 23, 21)))
     assert "22, 23, 21: installed" in client.get("/status/installing/").text
     assert "installed, with clang" not in client.get("/").text
 

@@ -6,8 +6,8 @@ from itertools import pairwise, zip_longest
 import click
 
 from triage.compare.bytemap import byte_map
-from triage.compare.results import Comparison, Coroutine, Diff, Line, SplitFacts
-from triage.compare.rows import Fold, Row, marked, rows, unified
+from triage.compare.results import Comparison, CoroutinePair, Diff, Line, SplitFacts
+from triage.compare.rows import DiffRow, Fold, marked, rows, unified
 from triage.outputs.frames import Slot
 from triage.report.printable import printable
 from triage.sentences import counted
@@ -48,7 +48,7 @@ class Printer:
 
     # Frames
 
-    def _coroutine(self, coroutine: Coroutine) -> None:
+    def _coroutine(self, coroutine: CoroutinePair) -> None:
         self._say()
         self._say(f"Coroutine {coroutine.readable}", bold=True)
         self._table([[label, _facts(split)] for label, split in zip(self.labels, coroutine.sides, strict=True)])
@@ -101,7 +101,7 @@ class Printer:
     def _fold(self, fold: Fold) -> None:
         self._say(f"{'':{GUTTER}}... {counted(len(fold.numbers), 'equal line')}", "cyan")
 
-    def _beside(self, diff: Diff, row: Row | Fold) -> None:
+    def _beside(self, diff: Diff, row: DiffRow | Fold) -> None:
         if isinstance(row, Fold):
             self._fold(row)
             return
@@ -139,7 +139,7 @@ def _slot(slot: Slot | None) -> str:
     return f"{slot.offset:>5} {slot.size:>5} {slot.align:>3}  {type_}{shared}"
 
 
-def _map(coroutine: Coroutine, side: int) -> str:
+def _map(coroutine: CoroutinePair, side: int) -> str:
     """A letter for each slot and a dot for padding, in proportion."""
     return "".join(
         ("." if piece.pair is None else _symbol(piece.pair)) * max(round(piece.width), 1)
@@ -147,7 +147,7 @@ def _map(coroutine: Coroutine, side: int) -> str:
     )
 
 
-def _sides(diff: Diff, row: Row) -> tuple[Line | None, Line | None]:
+def _sides(diff: Diff, row: DiffRow) -> tuple[Line | None, Line | None]:
     return None if row.a is None else diff.a[row.a], None if row.b is None else diff.b[row.b]
 
 
@@ -155,7 +155,7 @@ def _gutter(line: Line | None) -> str:
     return f"{line.source if line and line.source else '':>{GUTTER - 1}} "
 
 
-def _styled(diff: Diff, row: Row, side: str, room: int = 0) -> list[str]:
+def _styled(diff: Diff, row: DiffRow, side: str, room: int = 0) -> list[str]:
     """One side of a row behind its sign, with what differs in reverse video. With `room`, cut into lines that fit."""
     texts = [printable(line.text) if line else None for line in _sides(diff, row)]
     text = texts[side == "b"]

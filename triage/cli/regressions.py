@@ -17,7 +17,7 @@ from ._terminal import print_table, progress_bar
 
 if TYPE_CHECKING:
     from triage.cases.history.gate import Gate
-    from triage.cases.history.regressions import Comparison, Difference
+    from triage.cases.history.regressions import Difference, ToolchainComparison
 
 
 MOST_COSTS = 200  # rows; the page and the API have all
@@ -126,7 +126,7 @@ def _there(url: str, base: str, candidate: str, project: str, budgets: Budgets) 
     return verdict["status"], verdict["doubt"]
 
 
-def _print_faults(comparison: "Comparison") -> None:
+def _print_faults(comparison: "ToolchainComparison") -> None:
     listed = [each for each in comparison.listed if each.change not in (Change.UNCHANGED, Change.STILL_BROKEN)]
     if not listed:
         return
@@ -139,7 +139,7 @@ def _print_faults(comparison: "Comparison") -> None:
     click.echo()
 
 
-def _print_costs(comparison: "Comparison", verdict: "Gate") -> None:
+def _print_costs(comparison: "ToolchainComparison", verdict: "Gate") -> None:
     found = comparison.costs.found
     if not found:
         return
@@ -164,7 +164,7 @@ def _detail(difference: "Difference") -> str:
     return "; ".join(filter(None, [", ".join(grown), difference.message]))
 
 
-def _as_junit(comparison: "Comparison", verdict: "Gate") -> bytes:
+def _as_junit(comparison: "ToolchainComparison", verdict: "Gate") -> bytes:
     from triage.report import junit
 
     statuses = {

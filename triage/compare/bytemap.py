@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from .results import Coroutine
+from .results import CoroutinePair
 
 #: The number of a slot, or None for padding; its offset; its size.
-Stretch = tuple[int | None, int, int]
+Extent = tuple[int | None, int, int]
 
 
 class Piece(NamedTuple):
@@ -19,12 +19,12 @@ class Piece(NamedTuple):
     width: float
 
 
-def byte_map(coroutine: Coroutine, side: int, length: float, narrowest: float) -> list[Piece]:
+def byte_map(coroutine: CoroutinePair, side: int, length: float, narrowest: float) -> list[Piece]:
     """Both sides are drawn to one scale, on which the longer is `length`. No piece shrinks out of sight."""
     return to_scale([_pieces(coroutine, each) for each in (0, 1)], side, length, narrowest)
 
 
-def to_scale(maps: list[list[Stretch]], side: int, length: float, narrowest: float) -> list[Piece]:
+def to_scale(maps: list[list[Extent]], side: int, length: float, narrowest: float) -> list[Piece]:
     least = min(narrowest, length / 2 / max(*map(len, maps), 1))
     scale = length / max(*(sum(size for _, _, size in pieces) for pieces in maps), 1)
     longest = max(sum(max(size * scale, least) for _, _, size in pieces) for pieces in maps)
@@ -37,7 +37,7 @@ def to_scale(maps: list[list[Stretch]], side: int, length: float, narrowest: flo
     return drawn
 
 
-def _pieces(coroutine: Coroutine, side: int) -> list[Stretch]:
+def _pieces(coroutine: CoroutinePair, side: int) -> list[Extent]:
     split = coroutine.sides[side]
     if split is None or split.frame is None:
         return []
@@ -46,9 +46,9 @@ def _pieces(coroutine: Coroutine, side: int) -> list[Stretch]:
     return with_padding([(number, slot.offset, slot.size) for slot, number in slots], split.frame.size)
 
 
-def with_padding(slots: Iterable[Stretch], frame_size: int) -> list[Stretch]:
+def with_padding(slots: Iterable[Extent], frame_size: int) -> list[Extent]:
     """`slots` come in the order of their offsets."""
-    pieces: list[Stretch] = []
+    pieces: list[Extent] = []
     end = 0
     for number, offset, size in slots:
         if offset > end:

@@ -13,7 +13,7 @@ from .canonical.functions import CanonicalFunction
 from .declarations import diff_declarations
 from .functions import FunctionPair, SlotNames
 from .names import demangle_all
-from .results import Comparison, Coroutine, SplitFacts
+from .results import Comparison, CoroutinePair, SplitFacts
 from .sides import Side
 from .slots import pair_slots
 
@@ -121,16 +121,16 @@ def _canonical(ref: str, side: Side) -> CanonicalFunction | None:
     return CanonicalFunction(side.functions[ref], side) if ref in side.functions else None
 
 
-def _coroutine(name: str, first: Side, second: Side, uses: SlotUses) -> Coroutine:
+def _coroutine(name: str, first: Side, second: Side, uses: SlotUses) -> CoroutinePair:
     facts = [_facts(side.coroutines[name]) if name in side.coroutines else None for side in (first, second)]
-    return Coroutine(name, demangle(name), facts[0], facts[1], pair_slots(name, (first, second), uses[name]), [])
+    return CoroutinePair(name, demangle(name), facts[0], facts[1], pair_slots(name, (first, second), uses[name]), [])
 
 
 def _facts(coroutine: SplitCoroutine) -> SplitFacts:
     return SplitFacts(tuple(sorted(coroutine.clones)), coroutine.suspend_points, coroutine.tail_calls, coroutine.frame)
 
 
-def _slot_names(coroutines: list[Coroutine], side: int) -> SlotNames:
+def _slot_names(coroutines: list[CoroutinePair], side: int) -> SlotNames:
     return {
         (coroutine.name, slot.field): pair.name
         for coroutine in coroutines

@@ -59,7 +59,7 @@ class SplitFacts:
 
 
 @dataclass(frozen=True)
-class Coroutine:
+class CoroutinePair:
     name: str
     readable: str
     a: SplitFacts | None
@@ -87,7 +87,7 @@ class Comparison:
 
     same: bool
     summary: str
-    coroutines: list[Coroutine] = field(default_factory=list)
+    coroutines: list[CoroutinePair] = field(default_factory=list)
     diffs: list[Diff] = field(default_factory=list)
     unchanged_functions: int = 0
     remarks: list[str] = field(default_factory=list)  # what was not compared, and why

@@ -14,7 +14,7 @@ LONGEST_MARKED = 400  # words in a line; marking costs their square
 _WORD = re.compile(rf"[%@!#]?{STRING}|[-%@!#\w.$]+|\s+|.")
 
 
-class Row(NamedTuple):
+class DiffRow(NamedTuple):
     """`a` and `b` are positions in each side's lines, or None. `number` counts all rows of the diff from 1."""
 
     number: int
@@ -34,7 +34,7 @@ def row_count(stretches: Sequence[Stretch]) -> int:
 
 def rows(
     stretches: Sequence[Stretch], start: int = 1, context: int = CONTEXT, unfolded: range = range(0)
-) -> Iterator[Row | Fold]:
+) -> Iterator[DiffRow | Fold]:
     """From row `start` on. Equal lines are folded, except in `unfolded` and within `context` of a change."""
     first = 1
     for position, stretch in enumerate(stretches):
@@ -62,7 +62,7 @@ def rows(
             offset = number - numbers.start
             a = stretch.a_start + offset if offset < stretch.a_count else None
             b = stretch.b_start + offset if offset < stretch.b_count else None
-            yield Row(number, stretch.same, a, b, not (stretch.same or offset or follows_change))
+            yield DiffRow(number, stretch.same, a, b, not (stretch.same or offset or follows_change))
             number += 1
 
 
@@ -82,9 +82,9 @@ def _span(words: list[str], start: int, stop: int) -> range:
     return range(sum(map(len, words[:start])), sum(map(len, words[:stop])))
 
 
-def unified(shown: Sequence[Row | Fold]) -> Iterator[tuple[Row | Fold, str]]:
+def unified(shown: Sequence[DiffRow | Fold]) -> Iterator[tuple[DiffRow | Fold, str]]:
     """Each with the side to show: `a`, `b`, or neither for both. What a change removes comes before what it adds."""
-    added: list[Row] = []
+    added: list[DiffRow] = []
     for row in shown:
         if isinstance(row, Fold) or row.same:
             yield from [(each, "b") for each in added]

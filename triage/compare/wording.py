@@ -8,7 +8,7 @@ from triage.outputs.symbols import demangle
 from triage.sentences import counted
 
 from .functions import FunctionPair
-from .results import Coroutine, Diff
+from .results import CoroutinePair, Diff
 from .sides import Side
 from .slots import on_each_side
 
@@ -16,7 +16,7 @@ Labels = tuple[str, str]
 LONGEST_NAME = 70
 
 
-def differences(coroutine: Coroutine, changed: Set[str], first: Side, second: Side) -> Iterator[str]:
+def differences(coroutine: CoroutinePair, changed: Set[str], first: Side, second: Side) -> Iterator[str]:
     """Each is a clause that can follow the coroutine's name. `changed` names the functions that differ."""
     a, b, labels = coroutine.a, coroutine.b, (first.label, second.label)
     if a is None or b is None:
@@ -42,7 +42,9 @@ def differences(coroutine: Coroutine, changed: Set[str], first: Side, second: Si
         yield f"the frame is aligned to {on_each_side([a.frame.align, b.frame.align], labels)}"
 
 
-def summary(coroutines: list[Coroutine], diffs: Collection[FunctionPair], outside: Diff | None, labels: Labels) -> str:
+def summary(
+    coroutines: list[CoroutinePair], diffs: Collection[FunctionPair], outside: Diff | None, labels: Labels
+) -> str:
     """One sentence: how much differs, and the difference that tells the most."""
     both = " and ".join(labels)
     differing = [coroutine for coroutine in coroutines if coroutine.differences]

@@ -15,7 +15,7 @@ _INCOMING = re.compile(rf"\[ (%{NAME}), (%{NAME}) \]")
 _ARGUMENT = re.compile(rf" (%{NAME})(?=, |\)[^,]*$)")
 
 
-class Body:
+class PrintedFunction:
     """Instructions go by their position in `lines`, and values and blocks by their refs."""
 
     def __init__(self, text: str) -> None:

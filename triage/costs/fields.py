@@ -18,7 +18,7 @@ from splitter.ir.names import NAME
 from splitter.ir.types import PTR
 from triage.outputs.names import HEADER, INDEX, INDEX_ADDRESS, SPILL_ADDRESS, is_spill_or_reload, value_behind
 
-from .bodies import Body
+from .bodies import PrintedFunction
 
 _ADDRESS = re.compile(r"getelementptr [^,]*, ptr[^,]*, (?:i32 0, i32 (\d+)|i\d+ (\d+)(?:$|, !))")
 _ALLOCA = re.compile(r"alloca (.*?)(?:, i\d+ (\d+))?, align (\d+)")
@@ -45,7 +45,7 @@ class Field(NamedTuple):
         return self.held[0].size
 
 
-def fields_of(before: Body, after: Body, types: Module) -> list[Field]:
+def fields_of(before: PrintedFunction, after: PrintedFunction, types: Module) -> list[Field]:
     """`types` is any module that defines the structs. Raises IRError."""
     addresses: dict[str, int] = {}
     is_by_offset = False
@@ -90,7 +90,7 @@ def size_of(fields: list[Field]) -> int:
     return align_up(fields[-1].offset + fields[-1].size, alignment)
 
 
-def _locals(before: Body, types: Module) -> dict[str, Held]:
+def _locals(before: PrintedFunction, types: Module) -> dict[str, Held]:
     found = {}
     for ref in before.definitions:
         if alloca := _ALLOCA.match(before.definition(ref)):
@@ -99,7 +99,7 @@ def _locals(before: Body, types: Module) -> dict[str, Held]:
     return found
 
 
-def _stored(address: str, before: Body, after: Body, types: Module) -> Held | None:
+def _stored(address: str, before: PrintedFunction, after: PrintedFunction, types: Module) -> Held | None:
     stores = (_STORE.match(after.lines[position]) for position in after.mentions.get(address, ()))
     store = next((each for each in stores if each and each[3] == address), None)
     if store is None:
@@ -108,7 +108,7 @@ def _stored(address: str, before: Body, after: Body, types: Module) -> Held | No
     return Held(ref, types.layout.size(types.parse_type(store[1])), int(store[4]))
 
 
-def _numbered(ref: str, before: Body, after: Body) -> str:
+def _numbered(ref: str, before: PrintedFunction, after: PrintedFunction) -> str:
     """Splitting renumbers the values that have no name. One is known by its instruction, if no other reads the same."""
     wanted = _WHAT_SPLITTING_CHANGES.sub("", after.definition(ref))
     opcode = wanted.partition(" ")[0]

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 from triage.outputs.names import HEADER, INDEX
 
-from .bodies import Body
+from .bodies import PrintedFunction
 from .fields import Field, Held
 from .records import Member, Slot
-from .terms import Terms
+from .terms import SourceTerms
 
 EVERY_FRAME = "every frame has it"
 OWN = {
@@ -17,7 +17,9 @@ OWN = {
 }
 
 
-def slots_of(fields: list[Field], before: Body, terms: Terms, elided: Mapping[int, str]) -> tuple[Slot, ...]:
+def slots_of(
+    fields: list[Field], before: PrintedFunction, terms: SourceTerms, elided: Mapping[int, str]
+) -> tuple[Slot, ...]:
     """`elided` names the coroutines whose allocation is elided in this one, by the size of their frames."""
     return tuple(
         Slot(field.offset, field.size, tuple(_member(held, before, terms, elided) for held in field.held))
@@ -25,7 +27,7 @@ def slots_of(fields: list[Field], before: Body, terms: Terms, elided: Mapping[in
     )
 
 
-def _member(held: Held, before: Body, terms: Terms, elided: Mapping[int, str]) -> Member:
+def _member(held: Held, before: PrintedFunction, terms: SourceTerms, elided: Mapping[int, str]) -> Member:
     if held.ref in OWN:
         return Member(OWN[held.ref], held.size, why=EVERY_FRAME)
     if held.is_local and held.ref[1:].isdigit() and held.size in elided:

@@ -11,11 +11,11 @@ from triage.outputs.coroutines import split_coroutines
 from triage.outputs.symbols import demangle
 
 from . import fields, frames, records, resuming
-from .bodies import Body
+from .bodies import PrintedFunction
 from .calls import calls_of
 from .log import Log
 from .records import Cost, Place, quoted, shortened
-from .terms import Sources, Terms
+from .terms import Sources, SourceTerms
 
 
 def measure(emitted: str, finished: str, printed: str, files: dict[str, str]) -> str:
@@ -26,11 +26,11 @@ def measure(emitted: str, finished: str, printed: str, files: dict[str, str]) ->
     calls = calls_of(coroutines, sources, output, log)
     has_debug_info = "emissionKind: FullDebug" in emitted
 
-    bodies = {symbol: Body(text) for symbol, text in log.before.items() if symbol in log.after}
+    bodies = {symbol: PrintedFunction(text) for symbol, text in log.before.items() if symbol in log.after}
     laid_out = {}
     for symbol, before in bodies.items():
         with suppress(IRError):  # a type that only a pass knows
-            laid_out[symbol] = fields.fields_of(before, Body(log.after[symbol]), sources.module)
+            laid_out[symbol] = fields.fields_of(before, PrintedFunction(log.after[symbol]), sources.module)
     sizes = {symbol: fields.size_of(found) for symbol, found in laid_out.items() if found}
     stated = {symbol: each.stated[0] for symbol, each in split.items() if each.stated} | log.frame_sizes
 
@@ -38,8 +38,8 @@ def measure(emitted: str, finished: str, printed: str, files: dict[str, str]) ->
     for symbol, function in coroutines.items():
         if not (size := stated.get(symbol) or sizes.get(symbol)):
             continue  # nothing calls it, or it never suspends
-        source = Body(function.source)
-        terms = Terms(sources, source)
+        source = PrintedFunction(function.source)
+        terms = SourceTerms(sources, source)
         slots: tuple[records.Slot, ...] = ()
         if symbol in sizes:
             guests = {stated.get(each) or sizes.get(each, 0): each for each in calls if _is_elided(each, symbol, log)}

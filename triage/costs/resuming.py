@@ -7,7 +7,7 @@ from splitter.ir import metadata
 from splitter.ir.function import Function
 from splitter.ir.names import NAME, bare
 
-from .bodies import Body
+from .bodies import PrintedFunction
 from .records import DebugInfo, Transfers
 
 FRAME_VARIABLE = "__coro_frame"
@@ -23,7 +23,7 @@ _DESCRIPTION = re.compile(
 _NOWHERE = re.compile(r"\b(?:undef|poison)\b|!\{\}")
 
 
-def transfers(source: Body, resume: Function) -> Transfers | None:
+def transfers(source: PrintedFunction, resume: Function) -> Transfers | None:
     if not any(map(_TRANSFER.search, source.lines)):
         return None
     plain = [

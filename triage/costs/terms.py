@@ -16,7 +16,7 @@ from splitter.ir.names import NAME, bare, canonical
 from splitter.ir.values import unescape
 from triage.outputs.symbols import demangle
 
-from .bodies import Body
+from .bodies import PrintedFunction
 from .records import Place, quoted
 
 MOST_LINES_SEARCHED = 500
@@ -52,7 +52,7 @@ _POINTER = re.compile(rf"(?:load|getelementptr) .*?, ptr (%{NAME})")
 _STRUCT = re.compile(r'alloca %"?(?:struct|class|union)\.(.*?)(?:\.base)?(?:\.\d+)?"?,')
 
 
-class Term(NamedTuple):
+class SourceTerm(NamedTuple):
     what: str
     place: Place = Place()
     variable: str = ""
@@ -82,10 +82,10 @@ class Sources:
         return self._file_of(outer) if outer else ""
 
 
-class Terms:
+class SourceTerms:
     """For one coroutine. `body` is as the front end made it."""
 
-    def __init__(self, sources: Sources, body: Body) -> None:
+    def __init__(self, sources: Sources, body: PrintedFunction) -> None:
         self._sources, self._body = sources, body
         self.place = sources.place_in(body.header)
         self._parameters = {_OF_PARAMETER.sub("", bare(ref)) for ref in body.arguments}
@@ -105,14 +105,14 @@ class Terms:
         place = self._place_of(original)
         return "the suspend at" if place else "a suspend", place
 
-    def of(self, ref: str, definition: str) -> Term:
+    def of(self, ref: str, definition: str) -> SourceTerm:
         """`definition` is the value's instruction just before splitting."""
         if original := self._original(ref):
             return self._of_original(original)
         if definition.startswith("alloca"):
             name = bare(ref).partition(".")[0]
             is_variable = name.isidentifier() and not _TEMPORARY.fullmatch(bare(ref)) and not name.startswith("__")
-            return Term(
+            return SourceTerm(
                 f"`{name}` of an inlined function"
                 if is_variable
                 else f"{_temporary(definition)} of an inlined function"
@@ -121,7 +121,7 @@ class Terms:
             return _result_of(callee[1], Place())
         if (pointer := _POINTER.match(definition)) and (original := self._original(pointer[1])):
             return self._through(original, definition)
-        return Term("a value of an inlined function" if _INLINED.search(ref) else "an intermediate value")
+        return SourceTerm("a value of an inlined function" if _INLINED.search(ref) else "an intermediate value")
 
     def _original(self, ref: str) -> str:
         """The front end's value that this one comes from; empty if there is none."""
@@ -137,17 +137,17 @@ class Terms:
                     return candidate
         return ""
 
-    def _of_original(self, ref: str) -> Term:
+    def _of_original(self, ref: str) -> SourceTerm:
         name, definition = bare(ref), self._body.definition(ref)
         stem = name.rstrip("0123456789")
         if stem in MADE_UP:
-            return Term(
+            return SourceTerm(
                 MADE_UP[stem], self._place_of(ref) if stem.startswith(("__range", "__begin", "__end")) else Place()
             )
         if stem in ("this", "this.addr"):
-            return Term("`this`")
+            return SourceTerm("`this`")
         if _TEMPORARY.fullmatch(name) or (name.isdigit() and definition.startswith("alloca")):
-            return Term(_temporary(definition), self._place_of(ref))
+            return SourceTerm(_temporary(definition), self._place_of(ref))
         if not definition or definition.startswith("alloca"):
             return self._variable(ref)
 
@@ -159,7 +159,7 @@ class Terms:
             return _result_of(callee[1], self._place_of(ref))
         if (pointer := _POINTER.match(definition)) and pointer[1] in self._body:
             return self._through(pointer[1], definition)
-        return Term("an intermediate value", self._place_of(ref))
+        return SourceTerm("an intermediate value", self._place_of(ref))
 
     def _place_of(self, ref: str) -> Place:
         """Where a value is made. A local has no place of its own, so it is where it is first used."""
@@ -167,16 +167,16 @@ class Terms:
         lines = (self._body.lines[position] for position in made + self._body.mentions.get(ref, []))
         return next(filter(None, map(self._sources.place_in, lines)), Place())
 
-    def _through(self, pointer: str, definition: str) -> Term:
+    def _through(self, pointer: str, definition: str) -> SourceTerm:
         """A value that is loaded from another, or an address that is computed from it."""
         term = self._of_original(pointer)
         if definition.startswith("load") and self._body.definition(pointer).startswith("alloca"):
             return term
         inner = re.sub(r"^(?:an address in|a value read from) ", "", term.what)
         relation = "a value read from" if definition.startswith("load") else "an address in"
-        return Term(f"{relation} {inner}", term.place)
+        return SourceTerm(f"{relation} {inner}", term.place)
 
-    def _variable(self, ref: str) -> Term:
+    def _variable(self, ref: str) -> SourceTerm:
         name = _unescaped(_OF_PARAMETER.sub("", bare(ref)))
         digits = len(name) - len(name.rstrip("0123456789"))
         names = [name[: len(name) - cut] for cut in range(digits + 1)]
@@ -192,10 +192,10 @@ class Terms:
             for each in [parameter] if is_copy and parameter else names:
                 word = re.compile(rf"(?<!\w){re.escape(each)}(?!\w)")
                 if found := next((number for number, line in enumerate(lines, start.line) if word.search(line)), 0):
-                    return Term(f"`{each}`", Place(start.path, found), each)
+                    return SourceTerm(f"`{each}`", Place(start.path, found), each)
         if is_copy and not parameter:
-            return Term("a parameter")
-        return Term(f"`{parameter or names[-1]}`")
+            return SourceTerm("a parameter")
+        return SourceTerm(f"`{parameter or names[-1]}`")
 
     def _is_made_before_the_promise(self, ref: str) -> bool:
         return self._body.definitions[ref] < self._body.definitions.get("%__promise", 0)
@@ -206,10 +206,10 @@ def _temporary(definition: str) -> str:
     return f"a temporary {quoted(_unescaped(struct[1]))}" if struct else "a temporary"
 
 
-def _result_of(callee: str, place: Place) -> Term:
+def _result_of(callee: str, place: Place) -> SourceTerm:
     if callee.startswith("@llvm."):
-        return Term("an intermediate value", place)
-    return Term(f"the result of {quoted(demangle(bare(callee)))}", place)
+        return SourceTerm("an intermediate value", place)
+    return SourceTerm(f"the result of {quoted(demangle(bare(callee)))}", place)
 
 
 def _unescaped(text: str) -> str:

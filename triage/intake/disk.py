@@ -47,7 +47,7 @@ class Disk:
     def completed(self, unit: Unit) -> Unit:
         source = os.path.abspath(self.source)
         flags = Flags(tuple(word for flag in unit.flags.each for word in (self._absolute(flag[0]), *flag[1:])))
-        search = Search(flags, self.limits)
+        search = HeaderSearch(flags, self.limits)
         forced = [Include(path, is_quoted=True) for kind, path in _paths(flags) if kind == "-include"]
         defined = includes("\n".join(f"#define {word}" for word in flags.words if word.startswith("-D")))
         search.follow(source, [*forced, *defined, *includes(unit.text)])
@@ -81,7 +81,7 @@ class Disk:
         path = os.path.abspath(self.start / os.path.expanduser(found[2]))
         return word if found[1] == "-include" and not os.path.isfile(path) else found[1] + path
 
-    def _entered(self, unit: Unit, flags: Flags, search: "Search") -> list[str]:
+    def _entered(self, unit: Unit, flags: Flags, search: "HeaderSearch") -> list[str]:
         """Only a preprocessor can tell which file a macro names."""
         from triage.clang import compiling
         from triage.sandbox import processes
@@ -98,7 +98,7 @@ class Disk:
         return [os.path.normpath(os.path.join(folder, path)) for path in ENTERED.findall(finished.stderr)]
 
 
-class Search:
+class HeaderSearch:
     """Follows #include lines as clang would, outside the system's folders."""
 
     def __init__(self, flags: Flags, limits: Limits) -> None:

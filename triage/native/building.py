@@ -44,7 +44,7 @@ def gcc() -> str:
 
 
 @dataclass(frozen=True)
-class Builder:
+class ProgramBuilder:
     """Each program lasts as long as the block of `building`."""
 
     folder: str
@@ -118,9 +118,9 @@ class Builder:
 
 
 @contextlib.contextmanager
-def building(flags: Flags, linker: Compiler | None, limits: Limits) -> Iterator[Builder]:
+def building(flags: Flags, linker: Compiler | None, limits: Limits) -> Iterator[ProgramBuilder]:
     with processes.scratch_folder() as folder:
-        yield Builder(folder, flags, linker, limits)
+        yield ProgramBuilder(folder, flags, linker, limits)
 
 
 def _prefix_of(program: str) -> str:

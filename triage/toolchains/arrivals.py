@@ -13,7 +13,7 @@ from .registry import Registry
 log = logging.getLogger(__name__)
 
 
-class Progress(NamedTuple):
+class InstallProgress(NamedTuple):
     done: tuple[int, ...] = ()
     waiting: tuple[int, ...] = ()  # the first is being installed
     failure: str = ""
@@ -32,13 +32,13 @@ class Arrivals:
     """Workers find each release by themselves, at their next sweep."""
 
     def __init__(self) -> None:
-        self.progress = Progress()
+        self.progress = InstallProgress()
         self._first = threading.Event()
         self._first.set()
 
     def start(self, registry: Registry, newest: int) -> None:
         if wanted := tuple(missing(registry, newest, clang=True)):
-            self.progress = Progress(waiting=wanted)
+            self.progress = InstallProgress(waiting=wanted)
             self._first.clear()
             threading.Thread(target=self._install, args=(registry, wanted), name="installing", daemon=True).start()
 
@@ -51,7 +51,7 @@ class Arrivals:
         try:
             for count, major in enumerate(wanted, 1):
                 registry.install(major, clang=True)
-                self.progress = Progress(wanted[:count], wanted[count:])
+                self.progress = InstallProgress(wanted[:count], wanted[count:])
                 self._first.set()
         except (ToolchainError, InfrastructureError, OSError) as error:
             log.warning("%s", error)

@@ -14,7 +14,7 @@ from triage.cases.models import Blob
 from triage.compare import raw
 from triage.compare.names import SYMBOL
 from triage.compare.results import Diff, Line, Stretch
-from triage.compare.rows import Fold, Row, marked, row_count, rows, unified
+from triage.compare.rows import DiffRow, Fold, marked, row_count, rows, unified
 from triage.web import listing
 from triage.web.highlighting import tokens
 
@@ -61,7 +61,7 @@ class Layout(NamedTuple):
     outputs: tuple[str, str]  # the addresses of the two listings
     is_unified: bool
 
-    def columns(self, row: Row, cells: tuple[Cell | None, Cell | None], only: str) -> list[Column | None]:
+    def columns(self, row: DiffRow, cells: tuple[Cell | None, Cell | None], only: str) -> list[Column | None]:
         """In a unified diff, `only` is the side to show of a row that differs."""
         sides = ("", "") if row.same else ("a", "b")
         if not self.is_unified:
@@ -132,7 +132,7 @@ class Section:
     def window(self, layout: Layout, start: int = 1, stop: int = 0, unfolded: range = range(0)) -> Window:
         """From row `start` on, and with a `stop` only up to there."""
         stop = stop or row_count(self.stretches) + 1
-        chosen: list[Row | Fold] = []
+        chosen: list[DiffRow | Fold] = []
         following = start
         for entry in islice(rows(self.stretches, start, unfolded=unfolded), WINDOW):
             if following >= stop:
@@ -140,7 +140,7 @@ class Section:
             following = min(entry.numbers.stop, stop) if isinstance(entry, Fold) else entry.number + 1
             chosen.append(Fold(range(entry.numbers.start, following)) if isinstance(entry, Fold) else entry)
 
-        cells = self._cells([entry for entry in chosen if isinstance(entry, Row)])
+        cells = self._cells([entry for entry in chosen if isinstance(entry, DiffRow)])
         entries: list[Shown | Fold] = []
         for entry, side in unified(chosen) if layout.is_unified else [(entry, "") for entry in chosen]:
             if isinstance(entry, Fold):
@@ -151,7 +151,7 @@ class Section:
             entries.append(Shown(entry.number, entry.same, columns, entry.starts_change and is_first, is_first))
         return Window(entries, following if following < stop else 0, stop - following)
 
-    def _cells(self, chosen: list[Row]) -> dict[int, tuple[Cell | None, Cell | None]]:
+    def _cells(self, chosen: list[DiffRow]) -> dict[int, tuple[Cell | None, Cell | None]]:
         first, second = self._fetch(0, [row.a for row in chosen]), self._fetch(1, [row.b for row in chosen])
         cells = {}
         for row in chosen:

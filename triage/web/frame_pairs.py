@@ -8,7 +8,7 @@ from splitter.explanation import Decision
 from splitter.ir.names import bare
 from triage.cases.models import Run
 from triage.compare.bytemap import Piece, byte_map
-from triage.compare.results import Coroutine, SlotPair
+from triage.compare.results import CoroutinePair, SlotPair
 
 MAP_WIDTH = 1000
 NARROWEST = 16
@@ -52,7 +52,7 @@ def splitter_decisions(runs: Iterable[Run]) -> Decisions:
 
 @dataclass(frozen=True)
 class FramePair:
-    coroutine: Coroutine
+    coroutine: CoroutinePair
     decisions: Decisions
 
     @property

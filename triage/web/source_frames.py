@@ -19,7 +19,7 @@ class Link(NamedTuple):
     url: str
 
 
-class Row(NamedTuple):
+class MemberRow(NamedTuple):
     """A member, or padding. Only the first of those that share a slot has its number."""
 
     number: int | None
@@ -69,20 +69,20 @@ class SourceFrame:
         return self._links.to(self.cost.place)
 
     @cached_property
-    def _stretches(self) -> list[bytemap.Stretch]:
-        slots: list[bytemap.Stretch] = [(number, slot.offset, slot.size) for number, slot in enumerate(self.cost.slots)]
+    def _stretches(self) -> list[bytemap.Extent]:
+        slots: list[bytemap.Extent] = [(number, slot.offset, slot.size) for number, slot in enumerate(self.cost.slots)]
         return bytemap.with_padding(slots, self.cost.frame_size) if self.cost.is_whole else slots
 
     @cached_property
-    def rows(self) -> list[Row]:
+    def rows(self) -> list[MemberRow]:
         rows = []
         for number, offset, size in self._stretches:
             if number is None:
-                rows.append(Row(None, offset, size))
+                rows.append(MemberRow(None, offset, size))
                 continue
             for position, member in enumerate(self.cost.slots[number].members):
                 place, suspend = (self._links.to(each, self.cost.place) for each in (member.place, member.suspend))
-                rows.append(Row(None if position else number + 1, offset, member.size, member, place, suspend))
+                rows.append(MemberRow(None if position else number + 1, offset, member.size, member, place, suspend))
         return rows
 
     @property

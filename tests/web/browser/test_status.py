@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.web.browser.test_uploading import drop, module
-from triage.toolchains.arrivals import ARRIVALS, Progress
+from triage.toolchains.arrivals import ARRIVALS, InstallProgress
 
 ALL_IS_WELL = "Every implementation has a worker"
 
@@ -35,13 +35,13 @@ def test_a_killed_worker_is_named_until_it_is_dismissed(served, page, assert_acc
 
 
 def test_the_banner_follows_an_installation_to_its_end(live_server, page, monkeypatch, assert_accessible):
-    monkeypatch.setattr(ARRIVALS, "progress", Progress(waiting=(22, 23)))
+    monkeypatch.setattr(ARRIVALS, "progress", InstallProgress(waiting=(22, 23)))
     page.goto(live_server.url)
     banner = page.locator("#installing")
     expect(banner).to_contain_text("Installing LLVM 22 with its clang, 1 of 2")
     assert_accessible(page)
 
-    ARRIVALS.progress = Progress(done=(22,), waiting=(23,))
+    ARRIVALS.progress = InstallProgress(done=(22,), waiting=(23,))
     expect(banner).to_contain_text("Installing LLVM 23 with its clang, 2 of 2")
-    ARRIVALS.progress = Progress(done=(22, 23))
+    ARRIVALS.progress = InstallProgress(done=(22, 23))
     expect(banner).to_contain_text("LLVM 22, 23: installed")

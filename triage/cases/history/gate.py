@@ -9,7 +9,7 @@ from triage.report import summary
 from triage.sentences import counted
 
 from .changes import Change
-from .regressions import Comparison
+from .regressions import ToolchainComparison
 
 FAULTS = (Change.NEWLY_BROKEN, Change.BEHAVIOUR_CHANGED)
 
@@ -28,7 +28,7 @@ class Gate:
     doubt: str  # why a regression cannot be ruled out
 
 
-def gate(comparison: Comparison, budgets: Budgets) -> Gate:
+def gate(comparison: ToolchainComparison, budgets: Budgets) -> Gate:
     exceeded = budgets.exceeded_by(comparison.costs.changes)
     doubt = _doubt(comparison, budgets)
     fails = exceeded or any(comparison.counts[kind] for kind in FAULTS)
@@ -36,7 +36,7 @@ def gate(comparison: Comparison, budgets: Budgets) -> Gate:
     return Gate(status, list(exceeded), {change for changes in exceeded.values() for change in changes}, doubt)
 
 
-def _doubt(comparison: Comparison, budgets: Budgets) -> str:
+def _doubt(comparison: ToolchainComparison, budgets: Budgets) -> str:
     counts = comparison.counts
     if counts[Change.PENDING]:
         cause = "some cases could not be run on both"
@@ -51,7 +51,7 @@ def _doubt(comparison: Comparison, budgets: Budgets) -> str:
     return f"{cause}, so a regression cannot be ruled out"
 
 
-def totals(comparison: Comparison) -> list[str]:
+def totals(comparison: ToolchainComparison) -> list[str]:
     """In sentences: how many cases, and how many costs, have changed in each way."""
     shown = [kind for kind in Change if comparison.counts[kind] or kind is Change.NEWLY_BROKEN]
     cases = ", ".join(f"{comparison.counts[kind]} {kind.label}" for kind in shown)
@@ -65,7 +65,7 @@ def totals(comparison: Comparison) -> list[str]:
     return [*lines, *comparison.caveats()]
 
 
-def as_markdown(comparison: Comparison, verdict: Gate) -> str:
+def as_markdown(comparison: ToolchainComparison, verdict: Gate) -> str:
     headline = {
         Status.FAILS: "There are regressions.",
         Status.CANNOT_TELL: f"{verdict.doubt.capitalize()}.",

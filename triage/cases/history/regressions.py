@@ -34,7 +34,7 @@ class Difference(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Comparison:
+class ToolchainComparison:
     base: Implementation
     candidate: Implementation
     differences: list[Difference]  # the most serious first, then the newest case
@@ -82,7 +82,7 @@ def compare(
     *,
     unchanged: bool = False,
     patience: float = math.inf,
-) -> Comparison:
+) -> ToolchainComparison:
     """Cases that are unchanged are counted, and listed only if asked for.
 
     Outputs whose texts differ are compared, for `patience` seconds. Those that are left count as pending.
@@ -120,7 +120,9 @@ def compare(
     differences.sort(key=lambda difference: rank[difference.change])
     counts = Counter(difference.change for difference in differences)
     counts[Change.UNCHANGED] += cases.count() - len(differences)
-    return Comparison(base, candidate, differences, counts, of_costs, project, counts[Change.PENDING] - not_run)
+    return ToolchainComparison(
+        base, candidate, differences, counts, of_costs, project, counts[Change.PENDING] - not_run
+    )
 
 
 def _without_projects_outputs(differences: list[Difference], measured: set[int]) -> list[Difference]:

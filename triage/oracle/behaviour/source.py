@@ -8,7 +8,7 @@ from splitter.ir.function import Function
 from splitter.ir.instructions import Instruction
 from splitter.ir.metadata import field, node_text
 from splitter.ir.module import Module
-from splitter.ir.values import Value
+from splitter.ir.values import Value, unescape
 
 from ..reading import read_module
 from .values import SourceLine
@@ -20,7 +20,6 @@ LAMBDA = "the lambda"
 #: A source's own files have relative paths, unless it was preprocessed on the reporter's machine.
 _SYSTEM_HEADER = re.compile(r"(?:/|\.\./|\w:[/\\]).*?\binclude[/\\]")
 _TEMPLATE_ARGUMENTS = re.compile(r"(?<=\w)(?<!operator)<.*")
-_ESCAPE = re.compile(rb"\\([0-9A-Fa-f]{2})|\\\\")
 
 
 class LineTable:
@@ -104,5 +103,4 @@ def _line_of(table: LineTable, position: Position) -> SourceLine | None:
 
 
 def _string(literal: str) -> str:
-    content = _ESCAPE.sub(lambda found: bytes.fromhex(found[1].decode()) if found[1] else b"\\", literal[1:-1].encode())
-    return content.decode(errors="replace")
+    return unescape(literal[1:-1]).decode(errors="replace")

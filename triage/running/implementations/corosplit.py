@@ -20,7 +20,7 @@ from .driver import Driver
 
 
 @dataclass(frozen=True)
-class Split:
+class SplitterOutput:
     output: str
     explanations: list[Explanation]
     seconds: float
@@ -102,9 +102,9 @@ def _of_crash(crash: ChildCrash) -> Result:
     )
 
 
-def _split(text: str, passes: str) -> Split:
+def _split(text: str, passes: str) -> SplitterOutput:
     import splitter
 
     started = time.perf_counter()
     output, explanations = splitter.split_and_explain(text, passes)
-    return Split(output, explanations, time.perf_counter() - started)
+    return SplitterOutput(output, explanations, time.perf_counter() - started)

@@ -45,7 +45,7 @@ class Examined:
 
 
 @dataclass(frozen=True)
-class Split:
+class LlvmliteOutput:
     examined_input: Examined
     output: str = ""
     complaints: str = ""
@@ -159,14 +159,14 @@ def _examine(text: str) -> Examined:
     return _read(text)[1]
 
 
-def _split(text: str) -> Split:
+def _split(text: str) -> LlvmliteOutput:
     started = time.perf_counter()
     module, examined = _read(text)
     if module is None:
-        return Split(examined)
+        return LlvmliteOutput(examined)
     os.write(2, INPUT_WAS_READ.encode())
     _run_passes(module)
-    return Split(examined, str(module), _verify(module), time.perf_counter() - started)
+    return LlvmliteOutput(examined, str(module), _verify(module), time.perf_counter() - started)
 
 
 def _run_passes(module: "ModuleRef") -> None:

@@ -34,7 +34,7 @@ class Stretch(NamedTuple):
     values: list[tuple[str, Decision | None]]
 
 
-class Frame(NamedTuple):
+class ShownFrame(NamedTuple):
     name: str
     explanation: Explanation
     stretches: list[Stretch]
@@ -63,7 +63,7 @@ def as_listed(explanation: Explanation, blob: Blob) -> Explanation:
     return explanation._replace(slots=tuple(slots), decisions=tuple(decisions))
 
 
-def frame(explanation: Explanation) -> Frame:
+def frame(explanation: Explanation) -> ShownFrame:
     decisions = {decision.value: decision for decision in explanation.decisions}
     stretches = []
     end = 0
@@ -77,7 +77,7 @@ def frame(explanation: Explanation) -> Frame:
 
     in_slots = {name for slot in explanation.slots for name in slot.values}
     elsewhere = [decision for decision in explanation.decisions if decision.value not in in_slots]
-    return Frame(
+    return ShownFrame(
         symbols.readable([bare(explanation.function)])[0],
         explanation,
         stretches,
