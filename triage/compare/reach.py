@@ -19,6 +19,7 @@ from splitter.analysis.pointers import step_of
 from splitter.ir.errors import IRError
 from splitter.ir.function import Function
 from splitter.ir.instructions import CALLS, CASTS, Instruction
+from splitter.ir.intrinsics import MEMORY_COPIES, MEMORY_FILLS
 from splitter.ir.module import Module
 from splitter.ir.symbols import globals_in
 from splitter.ir.types import PTR, StructType
@@ -168,8 +169,8 @@ class Reach:
             return 0, 0 if home and is_within else None
         if user.opcode in ("load", "store", "atomicrmw", "cmpxchg") and user.pointer.ref == pointer.ref:
             return 0, layout.store_size(user.type if user.opcode == "load" else user.value.type)
-        if user.intrinsic.startswith(("memcpy", "memmove", "memset")):
-            length = user.arguments[2]
+        if user.intrinsic in MEMORY_COPIES or user.intrinsic in MEMORY_FILLS:
+            length = user.length
             return 0, length.value if isinstance(length, Integer) else 0 if home else None
         return 0, 0
 

@@ -326,7 +326,7 @@ def _why_left_behind(local: Allocation, origin: Value, function: Function) -> tu
     if any(origin in addresses for _, addresses in _early_uses(function)):
         return "left-on-stack/early-address", " An address made before coro.begin did not follow it."
     markers = [call for call in function.intrinsic_calls() if call.intrinsic.startswith("lifetime.")]
-    own = [marker for marker in markers if marker.arguments[-1] is origin]
+    own = [marker for marker in markers if marker.marked is origin]
     if not own:
         return "left-on-stack/no-markers", " Its address is still in use after a suspend."
     if all(marker.intrinsic == "lifetime.start" for marker in own):

@@ -13,6 +13,7 @@ from splitter.ir.errors import IRError
 from splitter.ir.layout import DataLayout
 from splitter.ir.module import Module
 from triage.sandbox.limits import DEFAULT_LIMITS
+from triage.sentences import counted
 
 from .behaviour import traces
 from .counterexamples import actual_behaviour, different
@@ -223,9 +224,9 @@ class _Tally:
         if self.objections:
             gap, message = self.objections[0]
             return Verdict("inconclusive", message, runs=self.runs, coverage=coverage, reasons=reasons, gap=gap)
-        message = f"The same on {self.runs} run{'s' * (self.runs != 1)}"
+        message = f"The same on {counted(self.runs, 'run')}"
         if main is not None and self._tests:
-            message += f" ({self._tests} registered test{'s' * (self._tests != 1)}"
+            message += f" ({counted(self._tests, 'registered test')}"
             message += ", run to the end)" if has_run_all(main.trace) else ", until they were stopped)"
         elif main is not None:
             message += " (main until it was stopped)" if main.trace.trouble else " (main to its end)"

@@ -21,13 +21,18 @@ SPILL_ADDRESS = re.compile(r"\.spill\.addr[.\d]*\"?$")
 RELOADED_VALUE = re.compile(r"%[-\w$.]+\.reload[.\d]*(?![\w.])")
 RESUME_BLOCK = re.compile(r"%resume\.(\d+)")
 
-_CLONE = re.compile(r"(.+?)(\.(?:resume(?:\.\d+)?|destroy|cleanup|noalloc)|T[QY]\d+_)")
+_CLONE = re.compile(r"(.+?)(?:\.(resume|destroy|cleanup)(?:\.?\d+)?|\.noalloc|T[QY]\d+_)")
 _SPILL_OR_RELOAD = re.compile(r"\.(?:spill|reload)(?:\.addr)?[.\d]*$")
 
 
 def coroutine_of(function: str) -> str:
     """`f` for `f.resume`, for Swift's `fTQ0_`, and for `f` itself."""
     return found[1] if (found := _CLONE.fullmatch(function)) else function
+
+
+def role_of(function: str) -> str:
+    """`resume` for `f.resume` and `f.resume.0`, and likewise `destroy` and `cleanup`. Empty for any other."""
+    return (found[2] or "") if (found := _CLONE.fullmatch(function)) else ""
 
 
 def value_behind(ref: str) -> str:

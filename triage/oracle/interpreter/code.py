@@ -157,7 +157,7 @@ class Code:
             operands = instruction.operands
             if instruction.opcode in CALLS:
                 if instruction.intrinsic == "lifetime.start":
-                    self.marked.add(instruction.arguments[-1])
+                    self.marked.add(instruction.marked)
                 if type(operands[0]) is Global:
                     operands = operands[1:]
             elif instruction.opcode == "debug":

@@ -169,7 +169,7 @@ def _fill(code: Code, call: Instruction) -> Step:
 
 def _lifetime(code: Code, call: Instruction) -> Step:
     """Only the input is held to its markers. In the output they merely make the contents undefined."""
-    processor, marked, starts = code.processor, call.arguments[-1], call.intrinsic == "lifetime.start"
+    processor, marked, starts = code.processor, call.marked, call.intrinsic == "lifetime.start"
     slot, pages = code.slot(marked), processor.memory.pages
     if marked in code.promoted:
         return step_of("{out} = UNDEF", slot, ())

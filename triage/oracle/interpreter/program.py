@@ -10,9 +10,10 @@ from splitter.ir.header import Variable
 from splitter.ir.instructions import Instruction
 from splitter.ir.layout import DataLayout
 from splitter.ir.module import Module
-from splitter.ir.names import canonical
+from splitter.ir.names import bare, canonical
 from splitter.ir.types import ArrayType, StructType, Type, VectorType
 from splitter.ir.values import Aggregate, BlockAddress, ByteString, Expression, Float, Global, Integer, Value
+from triage.outputs.names import coroutine_of, role_of
 
 from . import floats, operations
 from .addresses import MOST_BYTES, OUTSIDE_STRIDE, AddressSpace
@@ -22,7 +23,6 @@ from .halts import NotModelled
 
 LOCAL_LINKAGES = frozenset({"private", "internal"})
 _THREAD_SUFFIX = re.compile(r" of thread \d+$")
-_PIECE = re.compile(r'(.*)\.(resume|destroy|cleanup)(?:\.?\d+)?("?)')
 
 
 class Program:
@@ -74,8 +74,8 @@ class Program:
 
     def piece_of(self, ref: str) -> tuple[str, str] | None:
         """For `@f.resume`, if splitting made it: `@f` and "resume"."""
-        found = None if ref in self.original else _PIECE.fullmatch(ref)
-        return (canonical(found[1] + found[3]), found[2]) if found else None
+        role = "" if ref in self.original else role_of(bare(ref))
+        return (canonical(f'@"{coroutine_of(bare(ref))}"'), role) if role else None
 
     def origin_of(self, function: Function) -> Function | None:
         """For a ramp or another part of a split coroutine, the coroutine as it was."""

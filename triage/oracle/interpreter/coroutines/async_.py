@@ -107,7 +107,7 @@ def _suspend(code: Code, call: Instruction) -> Leave:
         coroutine = running(code)
         coroutine.suspend(call)
         coroutine.continuation = registers[continuation]
-        return _hand_over(code, call, call.arguments[3:], registers)
+        return _hand_over(code, call, [call.tail_callee, *call.further_arguments], registers)
 
     return leave
 

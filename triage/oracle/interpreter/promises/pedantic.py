@@ -42,7 +42,7 @@ def after(code: Code, instruction: Instruction) -> Step | None:
     if instruction.intrinsic == "assume":
         return _assuming(code, instruction)
     if instruction.intrinsic.startswith(("memcpy", "memmove", "memset", "lifetime.")):
-        target = instruction.arguments[-1] if instruction.intrinsic[0] == "l" else instruction.destination
+        target = instruction.marked if instruction.intrinsic[0] == "l" else instruction.destination
         return _forgetting(code, code.slot(target))
     return None
 
