@@ -27,7 +27,7 @@ import llvmlite.binding as llvm
 import splitter
 from benchmarks import pipeline_soak
 from benchmarks.measuring import PASSES
-from splitter.analysis import rules
+from splitter import rules
 from splitter.releases import SPELLINGS
 from triage import oracle
 from triage.compare import compare

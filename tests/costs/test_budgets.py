@@ -1,7 +1,7 @@
 import pytest
 
 from triage.costs.budgets import Budgets
-from triage.costs.changes import CostChange, Kind, changes
+from triage.costs.changes import ChangeKind, CostChange, changes
 from triage.costs.records import Calls, Cost, Place, Transfers
 from triage.report import summary
 
@@ -37,14 +37,16 @@ def test_an_elision_that_moves_to_another_function_is_not_lost():
 
 
 def test_a_coroutine_is_known_by_its_place_when_its_symbol_changes():
-    assert kinds(cost(symbol="$_0"), cost(symbol="$_1", frame_size=90)) == [Kind.FRAME_SHRANK]
+    assert kinds(cost(symbol="$_0"), cost(symbol="$_1", frame_size=90)) == [ChangeKind.FRAME_SHRANK]
 
 
 def test_the_summary_fits_a_comment_and_keeps_names_as_text():
     name = "operator|(`@team <b>\n" + "x" * 5000
-    change = CostChange(Kind.FRAME_GREW, "k", name, Place(name, 1), 1, 2, 1, "; ".join(["`y|`"] * 500))
-    costs = [summary.Cost(each, 2, False) for each in (change, change._replace(kind=Kind.FRAME_SHRANK))] * 500
-    text = summary.render(("a", "b"), "Verdict.", [], [summary.Fault("fixed", name, "crash", "ok", name)] * 500, costs)
+    change = CostChange(ChangeKind.FRAME_GREW, "k", name, Place(name, 1), 1, 2, 1, "; ".join(["`y|`"] * 500))
+    costs = [summary.CostRow(each, 2, False) for each in (change, change._replace(kind=ChangeKind.FRAME_SHRANK))] * 500
+    text = summary.render(
+        ("a", "b"), "Verdict.", [], [summary.FaultRow("fixed", name, "crash", "ok", name)] * 500, costs
+    )
     assert len(text) < 65_536 and "And 480 more." in text
     for line in text.splitlines():
         assert line.count("`") % 2 == 0 and "@team" not in "".join(line.split("`")[::2])

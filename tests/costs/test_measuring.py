@@ -9,7 +9,7 @@ from tests.llvm import CORPUS
 from tests.projects import sample
 from triage import intake
 from triage.costs import records
-from triage.costs.changes import Kind, changes
+from triage.costs.changes import ChangeKind, changes
 from triage.costs.records import shortened
 from triage.outputs.names import coroutine_of
 from triage.outputs.symbols import demangle
@@ -112,21 +112,21 @@ def test_an_elided_frame_is_part_of_its_callers_and_its_loss_is_named(measure):
     assert (largest.what, largest.size) == ("the frame of `Task buffered<40>()`", inner.frame_size)
 
     found = {(change.kind, change.name): change for change in changes([*inlined.values()], [*apart.values()])}
-    lost = found[Kind.LOST_ELISION, inner.name]
+    lost = found[ChangeKind.LOST_ELISION, inner.name]
     assert str(lost.place) == "a.cpp:13"
     assert lost.cause == f"the call in `outer()` now takes {apart[inner.name].frame_size} bytes from the heap"
-    assert "the frame of `Task buffered<40>()` is no longer kept" in found[Kind.FRAME_SHRANK, "outer()"].cause
-    assert Kind.LOST_TAIL_CALL not in {kind for kind, _ in found}
+    assert "the frame of `Task buffered<40>()` is no longer kept" in found[ChangeKind.FRAME_SHRANK, "outer()"].cause
+    assert ChangeKind.LOST_TAIL_CALL not in {kind for kind, _ in found}
 
 
 def test_a_slot_that_is_no_longer_shared_is_the_cause(measure):
     shared, apart = (measure(SCOPES, level)["scopes(Text, int)"] for level in ("-O2", "-O0"))
-    grew = next(change for change in changes([shared], [apart]) if change.kind is Kind.FRAME_GREW)
+    grew = next(change for change in changes([shared], [apart]) if change.kind is ChangeKind.FRAME_GREW)
     assert grew.cause.startswith(f"{shared.frame_size} to {apart.frame_size} bytes; `a` no longer shares its bytes")
 
 
 def test_what_the_debug_info_loses_is_named(measure):
     old, new = (measure(SCOPES, "-O2 -g", f"opt-{version}")["scopes(Text, int)"] for version in (15, 19))
     assert old.debug_info.has_frame_type and "a" in old.debug_info.described
-    (lost,) = [change for change in changes([old], [new]) if change.kind is Kind.LOST_DEBUG_INFO]
+    (lost,) = [change for change in changes([old], [new]) if change.kind is ChangeKind.LOST_DEBUG_INFO]
     assert "no longer has the frame's type, " in lost.cause and "`a`" in lost.cause

@@ -15,8 +15,8 @@ with atheris.instrument_imports(include=["splitter"]):
     for found in pkgutil.walk_packages(splitter.__path__, "splitter."):  # these are otherwise imported late, and unseen
         importlib.import_module(found.name)
 
-from splitter.analysis.rules import check as check_rules
 from splitter.ir.module import Module
+from splitter.rules import check as check_rules
 from tests.fuzz.mutation import fuzz
 
 

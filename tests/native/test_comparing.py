@@ -1,7 +1,7 @@
 import pytest
 
 from triage.native.comparing import compare
-from triage.native.values import MOST_KEPT, Freedoms, Program, Sample, Trial, kept
+from triage.native.values import MOST_KEPT, NativeProgram, NativeTrial, Sample, Tolerances, kept
 
 CRASH = Sample("", "is ended by SIGSEGV", "signal")
 REPORT = Sample("", "draws a report from AddressSanitizer: heap-use-after-free", "sanitizer")
@@ -10,7 +10,7 @@ HANG = Sample("", "is not finished after 60 s", "limit")
 
 def program(*runs, seconds=0.1):
     samples = (Sample(each, "exits with status 0") if isinstance(each, str) else each for each in runs)
-    return Program(tuple(samples), 3, seconds)
+    return NativeProgram(tuple(samples), 3, seconds)
 
 
 @pytest.mark.parametrize(
@@ -46,32 +46,32 @@ def program(*runs, seconds=0.1):
     ],
 )
 def test_verdicts(ours, reference, expected, verdict):
-    assert compare(Trial(program(*ours), program(*reference)), expected).verdict == verdict
+    assert compare(NativeTrial(program(*ours), program(*reference)), expected).verdict == verdict
 
 
 @pytest.mark.parametrize(("seconds", "verdict"), [(0.1, "different"), (30, "inconclusive")])
 def test_a_hang_counts_only_beside_a_quick_reference(seconds, verdict):
-    assert compare(Trial(program(HANG, seconds=60), program("a\n", seconds=seconds)), None).verdict == verdict
+    assert compare(NativeTrial(program(HANG, seconds=60), program("a\n", seconds=seconds)), None).verdict == verdict
 
 
 @pytest.mark.parametrize(
     ("freedoms", "allowed", "wrong"),
     [
-        (Freedoms(order=True), "b 2\na 1\n", "a 1\nb 3\n"),
-        (Freedoms(numbers="it reads a clock"), "a 1.5\nb 0\n", "a 1\nc 2\n"),
-        (Freedoms(allocations=True), "b 2\n", CRASH),
+        (Tolerances(order=True), "b 2\na 1\n", "a 1\nb 3\n"),
+        (Tolerances(numbers="it reads a clock"), "a 1.5\nb 0\n", "a 1\nc 2\n"),
+        (Tolerances(allocations=True), "b 2\n", CRASH),
     ],
 )
 def test_what_a_right_compiler_may_change_is_not_blamed(freedoms, allowed, wrong):
     verdicts = [
-        compare(Trial(program(each), program("a 1\nb 2\n"), freedoms=freedoms), None) for each in (allowed, wrong)
+        compare(NativeTrial(program(each), program("a 1\nb 2\n"), freedoms=freedoms), None) for each in (allowed, wrong)
     ]
     assert [each.verdict for each in verdicts] == ["inconclusive", "different"]
 
 
 def test_the_end_of_a_long_output_counts():
     long = "line\n" * MOST_KEPT
-    ours = Trial(program(kept(long + "a\n")))
+    ours = NativeTrial(program(kept(long + "a\n")))
     assert [compare(ours, long + end).verdict for end in "ab"] == ["same", "different"]
 
 
@@ -85,12 +85,12 @@ def test_programs_that_differ_only_in_what_varies_have_one_label():
     "runs", [["a\n17\n", "a\n93\n"], [Sample("a\n0\n", "is ended by SIGSEGV", "signal")], [HANG]], ids=str
 )
 def test_another_version_shows_that_what_is_expected_can_be_had(runs):
-    trial = Trial(program(*runs, seconds=60), program(*runs, seconds=60))
+    trial = NativeTrial(program(*runs, seconds=60), program(*runs, seconds=60))
     assert compare(trial, "a\n0\n").verdict != "different"
     finding = compare(trial, "a\n0\n", [program("a\n0\n")])
     assert (finding.verdict, finding.is_in_the_ir) == ("different", True)
 
 
 def test_an_expected_order_holds_for_threads_that_never_vary():
-    trial = Trial(program("b\na\n"), program("a\nb\n"), freedoms=Freedoms(order=True))
+    trial = NativeTrial(program("b\na\n"), program("a\nb\n"), freedoms=Tolerances(order=True))
     assert compare(trial, "a\nb\n").verdict == "different"

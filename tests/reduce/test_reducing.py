@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from splitter.analysis import rules
+from splitter import rules
 from splitter.versions import translate
 from tests.llvm import CORPUS, PIPELINE, assert_valid, opt
 from triage import intake, oracle

@@ -10,7 +10,7 @@ HOSTILE = "@someone #12 GH-3 [a](http://b.c) <img src=x> **b** _i_ `` ``` www.d.
 
 def report(**facts):
     plain = {"version": "LLVM 22.1.8", "outcome": Outcome.CRASH, "message": "SIGSEGV", "ir": "ir", "passes": "a,b(c)"}
-    return markdown.render(markdown.Report(**{**plain, **facts}))
+    return markdown.render(markdown.IssueReport(**{**plain, **facts}))
 
 
 def test_has_the_fault_the_versions_the_command_and_the_ir():

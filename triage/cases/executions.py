@@ -19,7 +19,7 @@ from .models import Case, Execution, Priority, Run, State
 from .work import doorbell, queue
 
 if TYPE_CHECKING:
-    from triage.native.values import Program
+    from triage.native.values import NativeProgram
 
 _NO_RESULT = {"result": None, "verdict": "", "message": ""}
 
@@ -59,7 +59,7 @@ class Alike:
     """Compilers whose programs did the same, and were judged the same. GCC is never judged."""
 
     names: list[str]
-    program: "Program"
+    program: "NativeProgram"
     verdict: str
     message: str
 

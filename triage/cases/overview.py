@@ -18,7 +18,7 @@ from .work import queue
 
 
 @dataclass(frozen=True)
-class Row:
+class CaseRow:
     """A case with its runs, by implementation name and in column order."""
 
     case: Case
@@ -41,7 +41,9 @@ class Row:
         return OracleCheck.progress_in(OracleCheck.objects.filter(pk__in=waiting)) if waiting else ""
 
 
-def rows(cases: Sequence[Case], only: Collection[Implementation] | None = None, *, oracle: bool = True) -> list[Row]:
+def rows(
+    cases: Sequence[Case], only: Collection[Implementation] | None = None, *, oracle: bool = True
+) -> list[CaseRow]:
     """For a page of cases. `done` ignores the rules if there is an `only`, and the oracle if there is to be none."""
     columns = toolchains.columns(removed=True) if only is None else sorted(only, key=lambda row: row.column)
     uninspected = set()
@@ -67,7 +69,7 @@ def rows(cases: Sequence[Case], only: Collection[Implementation] | None = None, 
         is_reviewed = not oracle or review_states.get(case.pk, State.DONE) == State.DONE
         is_executed = not (oracle and NativeRuns(runs, executed[case.pk]).waiting)
         is_done = settled and is_reviewed and case.pk not in uninspected and is_executed
-        table.append(Row(case, runs, is_done, reviews.get(case.pk), executed[case.pk]))
+        table.append(CaseRow(case, runs, is_done, reviews.get(case.pk), executed[case.pk]))
     return table
 
 
@@ -96,7 +98,7 @@ def obstacles(runs: Iterable[Run]) -> dict[int, str]:
     return found
 
 
-def as_json(table: Sequence[Row]) -> list[dict[str, Any]]:
+def as_json(table: Sequence[CaseRow]) -> list[dict[str, Any]]:
     """Cases as the API and `corotriage run --json` give them."""
     stuck = obstacles(run for row in table for run in row.runs.values())
     turns = builds.turns([row.case.pk for row in table])

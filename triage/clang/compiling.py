@@ -20,11 +20,11 @@ from triage.toolchains import launching
 from triage.toolchains.implementations import Compiler
 
 from . import emitted
-from .flags import Flags
+from .flags import NO_PASSES, Flags
 from .unit import Unit
 
 #: The module as clang hands it to LLVM's first pass.
-FRONT_END_ONLY = ("-S", "-emit-llvm", "-fno-discard-value-names", "-Xclang", "-disable-llvm-passes", "-o", "-")
+FRONT_END_ONLY = ("-S", "-emit-llvm", "-fno-discard-value-names", *NO_PASSES, "-o", "-")
 
 #: Where the machine's libraries have their headers. A clang with a sysroot of its own looks here last.
 LIBRARY_HEADERS = ("/usr/local/include", f"/usr/include/{sysconfig.get_config_var('MULTIARCH') or ''}", "/usr/include")
@@ -61,7 +61,7 @@ class Workspace:
         ours = ["-w", "-fno-crash-diagnostics", "-ffile-compilation-dir=."]
         if not self.unit.flags.target and not self.unit.flags.last("-nostd(?:lib)?inc"):
             ours += [f"-idirafter{folder}" for folder in LIBRARY_HEADERS]
-        return [compiler.path, "--driver-mode=g++", *ours, *arguments(self.unit, action)]
+        return [*compiler.program, *ours, *arguments(self.unit, action)]
 
     def grants(self, compiler: Compiler) -> Grants:
         """Whatever clang can read, an #include can: so only headers, and the libraries that it takes to start."""
@@ -86,7 +86,7 @@ def run_on_ir(
     flags: Flags, compiler: Compiler, action: Sequence[str], module: bytes, limits: Limits, with_symbols: bool = False
 ) -> Finished:
     """Takes up a compilation with these flags where the front end left it."""
-    command = [compiler.path, "--driver-mode=g++", "-w", "-fno-crash-diagnostics", *flags.words, *action, "-xir", "-"]
+    command = [*compiler.program, "-w", "-fno-crash-diagnostics", *flags.words, *action, "-xir", "-"]
     return launching.run(command, compiler.path, module, _grants_to_start(compiler), limits, with_symbols)
 
 

@@ -13,6 +13,8 @@ DEBUG_LEVEL = re.compile(r"-g(?:gdb)?[0-3]?|-g(?:lldb|mlt|line-tables-only|dwarf
 SEARCH = re.compile(r"(-I|-isystem|-iquote|-idirafter|-include(?!-))([^@=-].*)")
 #: These two stay words of their own, before their value. Every other flag is one word.
 FORWARDING = ("-mllvm", "-Xclang")
+#: With these clang runs none of LLVM's passes.
+NO_PASSES = ("-Xclang", "-disable-llvm-passes")
 
 
 class Flags(msgspec.Struct, frozen=True):

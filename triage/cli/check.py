@@ -16,7 +16,7 @@ def command(file: Path) -> None:
 
     Exits 1 if there is an error. Warnings alone do not change the exit status.
     """
-    from splitter.analysis.rules import check
+    from splitter.rules import check
 
     text = read_ir(file)
     with blaming(file):

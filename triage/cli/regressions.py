@@ -8,7 +8,7 @@ import click
 
 from triage.cases.history.changes import Change
 from triage.costs.budgets import GROWTH, Budgets
-from triage.costs.changes import Kind
+from triage.costs.changes import ChangeKind
 from triage.report.printable import printable
 
 from ._exits import Unfinished, refusing
@@ -153,7 +153,7 @@ def _print_costs(comparison: "ToolchainComparison", verdict: "Gate") -> None:
         ]
         for change, case_id, files in shown
     ]
-    print_table(["COST", "ID", "WHERE", "WHAT AND WHY"], rows, {f"{kind.label} (fails)": "red" for kind in Kind})
+    print_table(["COST", "ID", "WHERE", "WHAT AND WHY"], rows, {f"{kind.label} (fails)": "red" for kind in ChangeKind})
     click.echo(
         f"And {len(found) - len(shown):,} more, which the page and the API list.\n" if len(shown) < len(found) else ""
     )

@@ -46,14 +46,14 @@ def _pieces(coroutine: CoroutinePair, side: int) -> list[Extent]:
     return with_padding([(number, slot.offset, slot.size) for slot, number in slots], split.frame.size)
 
 
-def with_padding(slots: Iterable[Extent], frame_size: int) -> list[Extent]:
+def with_padding(slots: Iterable[Extent], frame_size: int, *, keeps_empty: bool = False) -> list[Extent]:
     """`slots` come in the order of their offsets."""
     pieces: list[Extent] = []
     end = 0
     for number, offset, size in slots:
         if offset > end:
             pieces.append((None, end, offset - end))
-        if size:
+        if size or keeps_empty:
             pieces.append((number, offset, size))
         end = max(end, offset + size)
     if frame_size > end:

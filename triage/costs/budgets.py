@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from .changes import CostChange, Kind
+from .changes import ChangeKind, CostChange
 
 #: Bytes, or a share of the frame.
 GROWTH = re.compile(r"([0-9]{1,12})|([0-9]{1,6}(?:\.[0-9]{1,3})?)%")
@@ -22,17 +22,17 @@ class Budgets:
 
     def exceeded_by(self, changes: Sequence[CostChange]) -> dict[str, list[CostChange]]:
         """Each objection in words, with the changes that it is about."""
-        of_kind = {kind: [change for change in changes if change.kind is kind] for kind in Kind}
+        of_kind = {kind: [change for change in changes if change.kind is kind] for kind in ChangeKind}
         found = {}
-        if lost := of_kind[Kind.LOST_TAIL_CALL]:
+        if lost := of_kind[ChangeKind.LOST_TAIL_CALL]:
             found[f"Coroutines that lose a tail call: {len(lost):,}."] = lost
-        if grown := list(filter(self._grows_too_much, of_kind[Kind.FRAME_GREW])):
+        if grown := list(filter(self._grows_too_much, of_kind[ChangeKind.FRAME_GREW])):
             limit = self.frame_growth if self.frame_growth.endswith("%") else f"{self.frame_growth} bytes"
             found[f"Frames that grow by more than {limit}: {len(grown):,}."] = grown
-        calls = sum(change.before - change.after for change in of_kind[Kind.LOST_ELISION])
+        calls = sum(change.before - change.after for change in of_kind[ChangeKind.LOST_ELISION])
         if self.lost_elisions is not None and calls > self.lost_elisions:
             objection = f"Calls that lose their elision: {calls:,}, where {self.lost_elisions:,} may."
-            found[objection] = of_kind[Kind.LOST_ELISION]
+            found[objection] = of_kind[ChangeKind.LOST_ELISION]
         return found
 
     def _grows_too_much(self, change: CostChange) -> bool:

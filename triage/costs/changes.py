@@ -9,7 +9,7 @@ from . import causes
 from .records import Calls, Cost, Place, quoted
 
 
-class Kind(StrEnum):
+class ChangeKind(StrEnum):
     LOST_TAIL_CALL = "lost-tail-call"
     FRAME_GREW = "frame-grew"
     LOST_ELISION = "lost-elision"
@@ -33,7 +33,7 @@ class Kind(StrEnum):
 class CostChange(NamedTuple):
     """`before` and `after` count bytes, tail calls, elided calls or described variables."""
 
-    kind: Kind
+    kind: ChangeKind
     key: str
     name: str
     place: Place  # of the coroutine; for an elision, of the call
@@ -50,7 +50,7 @@ class CostChange(NamedTuple):
     @property
     def rank(self) -> tuple[bool, bool, int, str]:
         """What is worse comes first; of that a lost tail call, which can overflow the stack; and then the largest."""
-        return not self.kind.is_worse, self.kind is not Kind.LOST_TAIL_CALL, -self.size, self.name
+        return not self.kind.is_worse, self.kind is not ChangeKind.LOST_TAIL_CALL, -self.size, self.name
 
 
 def changes(base: Sequence[Cost], candidate: Sequence[Cost]) -> Iterator[CostChange]:
@@ -77,7 +77,7 @@ def _paired(base: Sequence[Cost], candidate: Sequence[Cost]) -> Iterator[tuple[C
 
 
 def _change(
-    kinds: tuple[Kind, Kind], is_worse: bool, cost: Cost, counts: tuple[int, int], size: int, cause: str
+    kinds: tuple[ChangeKind, ChangeKind], is_worse: bool, cost: Cost, counts: tuple[int, int], size: int, cause: str
 ) -> CostChange:
     return CostChange(kinds[not is_worse], cost.key, cost.name, cost.place, *counts, size, cause)
 
@@ -86,7 +86,9 @@ def _frame(old: Cost, new: Cost) -> Iterator[CostChange]:
     before, after = sizes = old.frame_size, new.frame_size
     if before != after:
         cause = "; ".join(filter(None, [f"{before:,} to {after:,} bytes", causes.of_frame(old, new)]))
-        yield _change((Kind.FRAME_GREW, Kind.FRAME_SHRANK), after > before, new, sizes, abs(after - before), cause)
+        yield _change(
+            (ChangeKind.FRAME_GREW, ChangeKind.FRAME_SHRANK), after > before, new, sizes, abs(after - before), cause
+        )
 
 
 def _stack(old: Cost, new: Cost) -> Iterator[CostChange]:
@@ -94,7 +96,7 @@ def _stack(old: Cost, new: Cost) -> Iterator[CostChange]:
     if before is not None and after is not None and before != after:
         cause = f"its resume function takes {after:,} bytes of stack instead of {before:,}"
         cause = "; ".join(filter(None, [cause, causes.of_stack(old, new)]))
-        kinds = Kind.STACK_GREW, Kind.STACK_SHRANK
+        kinds = ChangeKind.STACK_GREW, ChangeKind.STACK_SHRANK
         yield _change(kinds, after > before, new, (before, after), abs(after - before), cause)
 
 
@@ -115,7 +117,9 @@ def _tail_calls(old: Cost, new: Cost) -> Iterator[CostChange]:
         what = (
             "no longer a guaranteed tail call, so a long chain can overflow the stack" if is_lost else "now a tail call"
         )
-        yield _change((Kind.LOST_TAIL_CALL, Kind.GAINED_TAIL_CALL), is_lost, new, counts, 0, f"{which} {what}")
+        yield _change(
+            (ChangeKind.LOST_TAIL_CALL, ChangeKind.GAINED_TAIL_CALL), is_lost, new, counts, 0, f"{which} {what}"
+        )
 
 
 def _telling(old: Cost, new: Cost) -> Iterator[tuple[Calls, Calls]]:
@@ -144,7 +148,7 @@ def _elisions(old: Cost, new: Cost) -> Iterator[CostChange]:
         calls = "the call" if max(before.elided, after.elided, len(known.sites)) == 1 else f"{abs(lost)} of the calls"
         verb = ("now" if lost > 0 else "no longer") + (" takes" if abs(lost) == 1 else " take")
         cause = f"{calls} in {quoted(caller)} {verb} {(new if lost > 0 else old).frame_size:,} bytes from the heap"
-        kinds = Kind.LOST_ELISION, Kind.GAINED_ELISION
+        kinds = ChangeKind.LOST_ELISION, ChangeKind.GAINED_ELISION
         found = _change(kinds, lost > 0, new, (before.elided, after.elided), abs(lost) * new.frame_size, cause)
         yield found._replace(caller=caller, place=known.sites[0] if len(known.sites) == 1 else known.place or new.place)
 
@@ -159,4 +163,4 @@ def _debug_info(old: Cost, new: Cost) -> Iterator[CostChange]:
         if missing:
             when = "no longer" if is_lost else "now"
             cause = f"the debug info of its resume function {when} has {causes.listed(missing)}"
-            yield _change((Kind.LOST_DEBUG_INFO, Kind.GAINED_DEBUG_INFO), is_lost, new, counts, 0, cause)
+            yield _change((ChangeKind.LOST_DEBUG_INFO, ChangeKind.GAINED_DEBUG_INFO), is_lost, new, counts, 0, cause)

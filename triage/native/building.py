@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from triage.clang import compiling
-from triage.clang.flags import LEVEL, LTO, SEARCH, Flags
+from triage.clang.flags import LEVEL, LTO, NO_PASSES, SEARCH, Flags
 from triage.clang.unit import Unit
 from triage.sandbox import processes
 from triage.sandbox.limits import Limits
@@ -65,9 +65,9 @@ class ProgramBuilder:
         folder = tempfile.mkdtemp(dir=self.folder)
         target = ("-o", f"{folder}/program.o")
         if compiler := toolchain.compiler:
-            passes = () if instrument else ("-Xclang", "-disable-llvm-passes")
+            passes = () if instrument else NO_PASSES
             flags = self.flags.without(LTO).words or ("-fPIC",)
-            command = [compiler.path, "--driver-mode=g++", "-w", "-fno-crash-diagnostics", *flags, f"-O{level}"]
+            command = [*compiler.program, "-w", "-fno-crash-diagnostics", *flags, f"-O{level}"]
             command += [*passes, "-c", *target, "-xir", "-"]
             files = processes.program_files(compiler.path, compiler.libraries)
         elif toolchain.llc:
@@ -92,7 +92,7 @@ class ProgramBuilder:
     def _linked(self, folder: str) -> Executable:
         if self.linker:
             files = processes.program_files(self.linker.path, self.linker.libraries)
-            command = [self.linker.path, "--driver-mode=g++", "-w", *self.flags.without(LTO).words]
+            command = [*self.linker.program, "-w", *self.flags.without(LTO).words]
         elif gcc():
             files, command = (), [gcc(), *filter(None, [self.flags.last("-fsanitize=.*")])]
         else:

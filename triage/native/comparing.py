@@ -12,7 +12,7 @@ from typing import Literal
 
 from triage.sentences import quotation
 
-from .values import Freedoms, Program, Sample, Trial, kept, lines_of
+from .values import NativeProgram, NativeTrial, Sample, Tolerances, kept, lines_of
 
 NUMBER = re.compile(r"[-+]?(?:\d[\d.]*(?:e[-+]?\d+)?|nan|inf)")
 REFERENCE = "the same IR, split by the splitter and not optimised,"
@@ -21,7 +21,7 @@ HANGING = 10
 
 
 @dataclass(frozen=True)
-class Finding:
+class NativeFinding:
     """`message` is the difference, which goes on from "it", or a clause that says why none can be claimed."""
 
     verdict: Literal["same", "different", "inconclusive"]
@@ -55,19 +55,19 @@ class Norm:
             return other_ending
         return ""
 
-    def is_met_by(self, program: Program) -> bool:
+    def is_met_by(self, program: NativeProgram) -> bool:
         return bool(program.samples) and not any(map(self.departure, program.samples))
 
 
-def compare(trial: Trial, expected: str | None, others: Iterable[Program] = ()) -> Finding:
+def compare(trial: NativeTrial, expected: str | None, others: Iterable[NativeProgram] = ()) -> NativeFinding:
     """One of the `others`, which are the other versions' programs, may show that what is expected can be had."""
     program, reference = trial.program, trial.reference
     if not program.samples:
-        return Finding("inconclusive", program.obstacle)
+        return NativeFinding("inconclusive", program.obstacle)
     if refused := [sample for sample in program.samples if sample.kind == "refused"]:
-        return Finding("inconclusive", f"it {refused[0].ending}")
+        return NativeFinding("inconclusive", f"it {refused[0].ending}")
     if expected is None and not reference.samples:
-        return Finding("inconclusive", f"there is no expected output, and no reference: {reference.obstacle}")
+        return NativeFinding("inconclusive", f"there is no expected output, and no reference: {reference.obstacle}")
 
     if expected is None:
         norm, measure = _of_reference(reference), reference
@@ -78,13 +78,15 @@ def compare(trial: Trial, expected: str | None, others: Iterable[Program] = ()) 
     if not any(departures):
         return _agreement(program, norm)
     if not all(departures):
-        return Finding("inconclusive", f"it varies from run to run, and in some it {next(filter(None, departures))}")
+        return NativeFinding(
+            "inconclusive", f"it varies from run to run, and in some it {next(filter(None, departures))}"
+        )
     if doubt := _fault_in(reference) or _doubt(replace(trial, reference=measure), norm):
-        return Finding("inconclusive", f"it {departures[0]}, but {doubt}")
+        return NativeFinding("inconclusive", f"it {departures[0]}, but {doubt}")
 
     is_reference_wrong = bool(reference.samples) and all(map(norm.departure, reference.samples))
     kinds = {"exit": "output", "signal": "crash", "sanitizer": "sanitizer", "limit": "limit"}
-    return Finding(
+    return NativeFinding(
         "different",
         departures[0],
         f"native/{kinds[program.samples[0].kind]}",
@@ -93,18 +95,18 @@ def compare(trial: Trial, expected: str | None, others: Iterable[Program] = ()) 
     )
 
 
-def _always_prints(program: Program, expected: str) -> bool:
+def _always_prints(program: NativeProgram, expected: str) -> bool:
     return program.is_stable and (program.samples[0].lines, program.samples[0].kind) == (
         lines_of(kept(expected)),
         "exit",
     )
 
 
-def _of_reference(reference: Program) -> Norm:
+def _of_reference(reference: NativeProgram) -> Norm:
     return Norm(reference.stable_lines, reference.has_stable_length, reference.ending, is_expected=False)
 
 
-def _of_expected(expected: str, reference: Program) -> Norm:
+def _of_expected(expected: str, reference: NativeProgram) -> Norm:
     """An expected output says nothing of how the program ends, so that comes from one that prints it."""
     lines: list[str | None] = [*lines_of(kept(expected))]
     if reference.has_stable_length and len(reference.stable_lines) == len(lines):
@@ -113,23 +115,23 @@ def _of_expected(expected: str, reference: Program) -> Norm:
     return Norm(lines, True, reference.ending if is_sound else "", is_expected=True)
 
 
-def _agreement(program: Program, norm: Norm) -> Finding:
+def _agreement(program: NativeProgram, norm: Norm) -> NativeFinding:
     if odd := [sample for sample in program.samples if sample.kind in ("limit", "sanitizer")]:
-        return Finding("inconclusive", f"it {odd[0].ending}" + ", and so does the reference" * bool(norm.ending))
+        return NativeFinding("inconclusive", f"it {odd[0].ending}" + ", and so does the reference" * bool(norm.ending))
     if norm.is_expected and (odd := [sample for sample in program.samples if sample.kind != "exit"]):
-        return Finding("inconclusive", f"it prints what is expected, and then {odd[0].ending}")
+        return NativeFinding("inconclusive", f"it prints what is expected, and then {odd[0].ending}")
     is_partial = None in norm.lines or not norm.is_complete
     if (is_partial and not any(norm.lines)) or not (norm.ending or norm.is_expected):
-        return Finding("inconclusive", "too little of what the reference does is the same from run to run")
-    return Finding("same", "lines that vary from run to run were not compared" * is_partial)
+        return NativeFinding("inconclusive", "too little of what the reference does is the same from run to run")
+    return NativeFinding("same", "lines that vary from run to run were not compared" * is_partial)
 
 
-def _fault_in(reference: Program) -> str:
+def _fault_in(reference: NativeProgram) -> str:
     report = next((sample.ending for sample in reference.samples if sample.kind == "sanitizer"), "")
     return report and f"the reference {report}, so the fault may be the program's"
 
 
-def _doubt(trial: Trial, norm: Norm) -> str:
+def _doubt(trial: NativeTrial, norm: Norm) -> str:
     """Why a right compiler could have caused the departure."""
     program, reference = trial.program, trial.reference
     for sample in reference.samples:
@@ -150,7 +152,7 @@ def _doubt(trial: Trial, norm: Norm) -> str:
     return next(filter(None, (_freedom(sample, norm, trial.freedoms) for sample in program.samples)), "")
 
 
-def _freedom(sample: Sample, norm: Norm, freedoms: Freedoms) -> str:
+def _freedom(sample: Sample, norm: Norm, freedoms: Tolerances) -> str:
     if freedoms.allocations and not norm.is_expected:
         return "its own operator new can see the sizes of frames, and which allocations a compiler leaves out"
     if norm.ending not in ("", sample.ending):

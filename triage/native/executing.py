@@ -18,7 +18,7 @@ from triage.toolchains.implementations import Compiler
 from .building import NotBuilt, building, gcc
 from .comparing import compare
 from .observing import Executable, observe
-from .values import Freedoms, Program, Trial
+from .values import NativeProgram, NativeTrial, Tolerances
 
 MAIN = re.compile(r"^define [^@\n]*@main\(", re.MULTILINE)
 TRIPLE = re.compile(r'^target triple = "([^"\n]*)"', re.MULTILINE)
@@ -30,7 +30,7 @@ ASKS_FOR_SIZE = re.compile(r"^declare .*@llvm\.objectsize\.", re.MULTILINE)
 OWN_NEW = re.compile(r'^define [^@\n]*@"?_Z(?:n[wa]m(?:St11align_val_t)?\(|N[\w$]+n[wa](?:I[\w$]+)?Em)', re.MULTILINE)
 
 
-class Subject:
+class BuiltProgram:
     """A program that is built when it is made, and run as often as is wanted."""
 
     def __init__(self, build: Callable[[], Executable], limits: Limits) -> None:
@@ -39,9 +39,9 @@ class Subject:
             self._executable = build()
             self.program = observe(self._executable, limits)
         except NotBuilt as error:
-            self.program = Program(obstacle=error.reason, log=error.log)
+            self.program = NativeProgram(obstacle=error.reason, log=error.log)
 
-    def run_more(self) -> Program:
+    def run_more(self) -> NativeProgram:
         return observe(self._executable, self._limits, self.program) if self.program.samples else self.program
 
 
@@ -53,13 +53,13 @@ def obstacle_in(module: str) -> str:
     return "" if MAIN.search(module) else "it has no main"
 
 
-def execute(job: Job, original: str, output: str, clangs: Sequence[Compiler], *, is_known_wrong: bool) -> Trial:
+def execute(job: Job, original: str, output: str, clangs: Sequence[Compiler], *, is_known_wrong: bool) -> NativeTrial:
     """`original` is the IR that the job's passes made `output` of. `clangs` link for a toolchain that has none.
 
     A difference is looked into, unless the oracle has found one already.
     """
     if obstacle := obstacle_in(original):
-        return Trial(Program(obstacle=obstacle))
+        return NativeTrial(NativeProgram(obstacle=obstacle))
     toolchain, limits = job.implementation, job.limits
     flags = job.source.unit.flags if job.source else Flags()
     emitters = (clang for clang in clangs if job.source is None or clang.identity == job.source.identity)
@@ -77,30 +77,32 @@ def execute(job: Job, original: str, output: str, clangs: Sequence[Compiler], *,
                 raise NotBuilt(f"the splitter does not split it: {str(error)[:200]}") from error
             return builder.from_module(split, toolchain, "0", instrument=True)
 
-        ours = Subject(build, limits)
+        ours = BuiltProgram(build, limits)
         if not ours.program.samples:
-            return Trial(ours.program)
-        reference = Subject(build_reference, limits)
-        trial = Trial(ours.program, reference.program, freedoms=_freedoms(original))
+            return NativeTrial(ours.program)
+        reference = BuiltProgram(build_reference, limits)
+        trial = NativeTrial(ours.program, reference.program, freedoms=_freedoms(original))
         is_as_its_reference = ours.program.is_stable and ours.program.samples == reference.program.samples
         if is_known_wrong or is_as_its_reference or compare(trial, None).verdict == "same":
             return trial
         trial = replace(trial, program=ours.run_more(), reference=reference.run_more())
-        if _heeds_the_optimiser(original, trial.reference, lambda text: Subject(lambda: build_reference(text), limits)):
+        if _heeds_the_optimiser(
+            original, trial.reference, lambda text: BuiltProgram(lambda: build_reference(text), limits)
+        ):
             trial = replace(trial, freedoms=replace(trial.freedoms, optimisation=True))
         if pipelines.back_end_level(job.passes) == "0":
             return trial
-        plain = Subject(lambda: builder.from_module(output, toolchain, "0"), limits)
+        plain = BuiltProgram(lambda: builder.from_module(output, toolchain, "0"), limits)
         return replace(trial, plainly_generated=plain.program)
 
 
-def execute_with_gcc(unit: Unit, module: str, limits: Limits) -> tuple[str, Trial | None]:
+def execute_with_gcc(unit: Unit, module: str, limits: Limits) -> tuple[str, NativeTrial | None]:
     """Its name and its program, if there is a GCC and a program. `module` is any clang's, or empty."""
     if not gcc() or unit.is_preprocessed or (module and obstacle_in(module)):
         return "", None
     version = processes.run([gcc(), "-dumpfullversion"], b"", processes.Grants((gcc(),)), limits).stdout.strip()
     with building(unit.flags, None, limits) as builder:
-        return f"GCC {version}", Trial(Subject(lambda: builder.with_gcc(unit), limits).program)
+        return f"GCC {version}", NativeTrial(BuiltProgram(lambda: builder.with_gcc(unit), limits).program)
 
 
 def _split(text: str, spelling: int) -> str:
@@ -110,16 +112,16 @@ def _split(text: str, spelling: int) -> str:
     return translate(splitter.split(text), spelling).text
 
 
-def _heeds_the_optimiser(module: str, reference: Program, run: Callable[[str], Subject]) -> bool:
+def _heeds_the_optimiser(module: str, reference: NativeProgram, run: Callable[[str], BuiltProgram]) -> bool:
     """The library's headers ask `__builtin_constant_p` too, only to be quicker. So the other answer is tried."""
     if ASKS_FOR_SIZE.search(module):
         return True
     affirmed, count = ASKS_IF_CONSTANT.subn("icmp eq i1 true, true", module)
-    return count > 0 and compare(Trial(run(affirmed).program, reference), None).verdict != "same"
+    return count > 0 and compare(NativeTrial(run(affirmed).program, reference), None).verdict != "same"
 
 
-def _freedoms(module: str) -> Freedoms:
+def _freedoms(module: str) -> Tolerances:
     numbers = "it reads a clock" if CLOCKS.search(module) else ""
     if LOOSE_ARITHMETIC.search(module) or "@llvm.fmuladd" in module:
         numbers = "its flags allow other rounding"
-    return Freedoms(bool(THREADS.search(module)), numbers, bool(OWN_NEW.search(module)))
+    return Tolerances(bool(THREADS.search(module)), numbers, bool(OWN_NEW.search(module)))

@@ -11,7 +11,7 @@ from triage.sandbox import processes, programs
 from triage.sandbox.limits import Limits
 
 from . import symbols
-from .values import Program, Sample, kept
+from .values import NativeProgram, Sample, kept
 
 RUNS = 3
 MORE_RUNS = 12  # before a difference is believed
@@ -41,7 +41,7 @@ def libraries_in(prefix: str) -> list[str]:
     return [folder for name in ("lib", "lib64") if os.path.isdir(folder := os.path.join(prefix, name))]
 
 
-def observe(executable: Executable, limits: Limits, so_far: Program | None = None) -> Program:
+def observe(executable: Executable, limits: Limits, so_far: NativeProgram | None = None) -> NativeProgram:
     """With `so_far`, runs it more often: at least once, and for as long as that is cheap."""
     samples = {(each.output, each.ending): each for each in so_far.samples} if so_far else {}
     runs, longest = (so_far.runs, so_far.seconds) if so_far else (0, 0.0)
@@ -50,7 +50,7 @@ def observe(executable: Executable, limits: Limits, so_far: Program | None = Non
         started = time.monotonic()
         ended = programs.run(executable.path, libraries_in(executable.prefix), ENVIRONMENT, limits)
         if ended.status and (complaint := DID_NOT_START.search(ended.stderr[:MOST_ERRORS])):
-            return Program(obstacle=f"it does not start: {complaint[0][:200]}", log=ended.stderr[:MOST_ERRORS])
+            return NativeProgram(obstacle=f"it does not start: {complaint[0][:200]}", log=ended.stderr[:MOST_ERRORS])
         sample = _sample_of(ended)
         if sample.kind == "sanitizer" and (sample.output, sample.ending) not in samples:
             report = symbols.named(sample.errors, executable.path, executable.prefix, limits)
@@ -59,7 +59,7 @@ def observe(executable: Executable, limits: Limits, so_far: Program | None = Non
         runs, longest = runs + 1, max(longest, time.monotonic() - started)
         if sample.kind in ("limit", "refused") or (so_far and time.monotonic() > deadline):
             break
-    return Program(tuple(samples.values()), runs, longest)
+    return NativeProgram(tuple(samples.values()), runs, longest)
 
 
 def _sample_of(ended: programs.Ended) -> Sample:

@@ -27,7 +27,7 @@ class Sample:
 
 
 @dataclass(frozen=True)
-class Program:
+class NativeProgram:
     """Each different thing that it did. If there is none, `obstacle` says why, and `log` may say more."""
 
     samples: tuple[Sample, ...] = ()
@@ -74,7 +74,7 @@ class Program:
 
 
 @dataclass(frozen=True)
-class Freedoms:
+class Tolerances:
     """What a right compiler may change in this program's output."""
 
     order: bool = False  # of its lines: it has threads
@@ -84,19 +84,19 @@ class Freedoms:
 
 
 @dataclass(frozen=True)
-class Trial:
+class NativeTrial:
     """One version's program, and what it is held against."""
 
-    program: Program
-    reference: Program = Program()  # the same IR, split by our splitter and not optimised
-    plainly_generated: Program = Program()  # the version's output, with a back end that does not optimise
-    freedoms: Freedoms = Freedoms()
+    program: NativeProgram
+    reference: NativeProgram = NativeProgram()  # the same IR, split by our splitter and not optimised
+    plainly_generated: NativeProgram = NativeProgram()  # the version's output, with a back end that does not optimise
+    freedoms: Tolerances = Tolerances()
 
     @property
     def of_the_ir(self) -> Behaviour:
         """What the program and its reference both do, if nothing but the front end has a part in it."""
         reference = self.reference
-        is_plain = reference.is_stable and self.freedoms == Freedoms() and self.program.is_stable
+        is_plain = reference.is_stable and self.freedoms == Tolerances() and self.program.is_stable
         if not is_plain or self.program.behaviour.label != reference.behaviour.label:
             return Behaviour()
         has_ended_itself = reference.samples[0].kind == "exit" or reference.ending == FAILED_ASSERTION

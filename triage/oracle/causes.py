@@ -18,7 +18,7 @@ from .frames import frame_type_size
 from .interpreter.addresses import Placement
 from .interpreter.coroutines.async_ import AsyncCoroutine
 from .interpreter.coroutines.instance import DESTROY_AFTER_UNWINDING, Coroutine
-from .interpreter.halts import Deadlock, Kind, OutOfSteps, UndefinedBehaviour
+from .interpreter.halts import Deadlock, OutOfSteps, UndefinedBehaviour, UndefinedKind
 from .interpreter.memory import Allocation, Storage
 from .interpreter.scheduling import LAZY
 from .signatures import undefined_behaviour_signature
@@ -37,27 +37,27 @@ class Cause:
 
 
 _FRAME_FAULTS = {
-    Kind.FREED: ("frame-used-after-free", "The frame is still used after it has been freed."),
-    Kind.OVERRUN: ("frame-overrun", "A slot lies outside the memory that the frame was given."),
-    Kind.DOUBLE_FREE: ("frame-freed-twice", "The frame is freed twice."),
-    Kind.BAD_FREE: ("frame-bad-free", "A frame that is not on the heap is freed."),
-    Kind.WRONG_SIZE: ("frame-freed-with-wrong-size", "coro.size has two different values."),
-    Kind.MISALIGNED: ("frame-slot-misaligned", "A slot of the frame is less aligned than what it holds."),
+    UndefinedKind.FREED: ("frame-used-after-free", "The frame is still used after it has been freed."),
+    UndefinedKind.OVERRUN: ("frame-overrun", "A slot lies outside the memory that the frame was given."),
+    UndefinedKind.DOUBLE_FREE: ("frame-freed-twice", "The frame is freed twice."),
+    UndefinedKind.BAD_FREE: ("frame-bad-free", "A frame that is not on the heap is freed."),
+    UndefinedKind.WRONG_SIZE: ("frame-freed-with-wrong-size", "coro.size has two different values."),
+    UndefinedKind.MISALIGNED: ("frame-slot-misaligned", "A slot of the frame is less aligned than what it holds."),
 }
 _OTHER_FAULTS = {
-    Kind.LOST_TAIL_CALL: (
+    UndefinedKind.LOST_TAIL_CALL: (
         "tail-call-lost",
         "A transfer to another coroutine is no longer a tail call, so a chain of them overflows the stack.",
     ),
-    Kind.BAD_JUMP: (
+    UndefinedKind.BAD_JUMP: (
         "jump-to-other-function",
         "A block address still names a block of the ramp, but the jump is made in a resumed part.",
     ),
-    Kind.CATCH_OBJECT: (
+    UndefinedKind.CATCH_OBJECT: (
         "catch-object-in-frame",
         "The Windows runtime fills a catch object by its offset on the stack, so it cannot live in the frame.",
     ),
-    Kind.FOREIGN_STACK: (
+    UndefinedKind.FOREIGN_STACK: (
         "stack-restored-after-suspend",
         "A resumed part restores the stack pointer that an earlier part saved.",
     ),
@@ -108,19 +108,24 @@ def _from_fault(trial: Trial, run: PairedRun, fault: UndefinedBehaviour) -> Iter
     allocation = fault.allocation
     if fault.kind in _OTHER_FAULTS:
         yield Cause(*_OTHER_FAULTS[fault.kind])
-    if allocation and fault.kind is Kind.DEAD_STACK:
+    if allocation and fault.kind is UndefinedKind.DEAD_STACK:
         local = _counterpart(run, allocation)
         yield _left_behind(local, _place_of(allocation, "after", "it stays on this function's stack"))
-    if allocation and fault.kind is Kind.MISALIGNED and allocation.storage is Storage.STACK and not allocation.is_frame:
+    if (
+        allocation
+        and fault.kind is UndefinedKind.MISALIGNED
+        and allocation.storage is Storage.STACK
+        and not allocation.is_frame
+    ):
         yield Cause(
             "local-misaligned",
             f"{_capitalised(str(allocation))} is less aligned than an access that splitting has added claims.",
             _place_of(allocation, "after", "the local is made"),
         )
-    if fault.kind is Kind.OVERRUN:
+    if fault.kind is UndefinedKind.OVERRUN:
         yield from _outgrown_contexts(trial, run)
     if allocation and fault.kind in _FRAME_FAULTS and _is_frame(trial, allocation):
-        if fault.kind is Kind.MISALIGNED and _is_byval_misaligned(trial, run):
+        if fault.kind is UndefinedKind.MISALIGNED and _is_byval_misaligned(trial, run):
             yield _MISALIGNED_BYVAL
         yield Cause(*_FRAME_FAULTS[fault.kind], _life_of(allocation))
 
@@ -170,7 +175,7 @@ def _from_experiments(trial: Trial, run: PairedRun) -> Iterator[Cause]:
     if any(isinstance(origin, Argument) for origin in by_origin) and matters(placement=Placement.MISALIGNED_BYVAL):
         yield _MISALIGNED_BYVAL
     if matters(placement=Placement.MISALIGNED_LOCALS):
-        yield Cause(*_FRAME_FAULTS[Kind.MISALIGNED])
+        yield Cause(*_FRAME_FAULTS[UndefinedKind.MISALIGNED])
     for local in locals_:
         if isinstance(local.origin, Argument) and local.data != local.as_passed:
             if trial.first_change(run, replace(run.conditions, forgotten=frozenset({local.origin}))) is not None:
@@ -207,7 +212,7 @@ def _allocas_like(model: Instruction, function: Function) -> list[Instruction]:
 
 def _from_symptoms(run: PairedRun, fault: UndefinedBehaviour | None) -> Iterator[Cause]:
     halt = run.halt
-    if fault and fault.kind is not Kind.UNDEFINED:
+    if fault and fault.kind is not UndefinedKind.UNDEFINED:
         yield Cause(
             undefined_behaviour_signature(fault.kind), f"The output has undefined behaviour: it {fault.detail}."
         )
@@ -219,7 +224,7 @@ def _from_symptoms(run: PairedRun, fault: UndefinedBehaviour | None) -> Iterator
                 "among addresses of locals, and its result may not have followed the right one into the frame.",
                 (Place("before", choice.line, coroutine.name, "the address is chosen"),),
             )
-    if (fault and fault.kind is Kind.UNDEFINED) or (isinstance(halt, Divergence) and halt.is_undefined):
+    if (fault and fault.kind is UndefinedKind.UNDEFINED) or (isinstance(halt, Divergence) and halt.is_undefined):
         yield Cause(
             "value-lost",
             "A value that the input has is undefined in the output: it was never stored where it is read from.",

@@ -19,7 +19,7 @@ from .behaviour import traces
 from .counterexamples import actual_behaviour, different
 from .driving import MAIN, Plan
 from .exploring import Explorer
-from .interpreter.halts import Deadlock, Halt, Kind, NotModelled, OutOfSteps, UndefinedBehaviour
+from .interpreter.halts import Deadlock, Halt, NotModelled, OutOfSteps, UndefinedBehaviour, UndefinedKind
 from .interpreter.promises import unchecked
 from .interpreter.scheduling import EAGER, SCHEDULES
 from .reading import changes_ordinary_code, read_module
@@ -281,7 +281,7 @@ def _has_run_its_course(trace: Trace) -> bool:
     """Reaching `unreachable` after a resume only shows that the coroutine is not meant to be resumed there."""
     trouble = trace.trouble
     if isinstance(trouble, UndefinedBehaviour):
-        return trouble.kind is Kind.UNREACHABLE
+        return trouble.kind is UndefinedKind.UNREACHABLE
     return trouble is None or (isinstance(trouble, OutOfSteps) and len(trace.events) > 1)
 
 
@@ -289,7 +289,7 @@ def is_own_doing(plan: Plan, trace: Trace) -> bool:
     """Whether the run ended because the oracle threw, or called back, where the input counts on that not happening."""
     if not isinstance(trace.trouble, UndefinedBehaviour):
         return False
-    return plan.hand_over is not None or (plan.throw_at is not None and trace.trouble.kind is Kind.NOUNWIND)
+    return plan.hand_over is not None or (plan.throw_at is not None and trace.trouble.kind is UndefinedKind.NOUNWIND)
 
 
 def trouble_of(trace: Trace) -> Reason:

@@ -1,6 +1,6 @@
 """The signatures of miscompiles. Buckets are keyed by these ids, so an id never changes. Its title may."""
 
-from .interpreter.halts import Kind
+from .interpreter.halts import UndefinedKind
 
 _LEFT_ON_STACK = "a local is left on a stack that is gone"
 
@@ -46,11 +46,11 @@ TITLES = {
 }
 
 
-def undefined_behaviour_signature(kind: Kind) -> str:
+def undefined_behaviour_signature(kind: UndefinedKind) -> str:
     return "undefined-behaviour/" + kind.name.lower().replace("_", "-")
 
 
-TITLES |= {undefined_behaviour_signature(kind): f"undefined behaviour: {kind}" for kind in Kind}
+TITLES |= {undefined_behaviour_signature(kind): f"undefined behaviour: {kind}" for kind in UndefinedKind}
 
 
 def title_of(signature: str) -> str:

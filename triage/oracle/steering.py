@@ -27,7 +27,7 @@ from .interpreter.program import Program
 from .interpreter.snippets import Snippet, described
 from .reachability import returned_constant
 from .world.outside import Choice, Draw
-from .world.trace import Comparison, Outcome, Trace
+from .world.trace import ComparedValues, Outcome, Trace
 
 _LONGEST_CHAIN = 5
 _MOST_GUESSES = 3
@@ -75,7 +75,7 @@ class WatchingMachine(DestructorWatch):
                 if type(outcome[1]) is int and outcome not in trace.comparisons:
                     inputs = _inputs(source, _LONGEST_CHAIN)
                     values = {value: registers[code.slots[value]] for value in inputs if value in code.slots}
-                    trace.comparisons[outcome] = Comparison(code.function, values, len(trace.outside.draws))
+                    trace.comparisons[outcome] = ComparedValues(code.function, values, len(trace.outside.draws))
 
         if slots:
             segment.steps += (described(watch, Snippet("", SCRATCH, (), {})),)  # fused code is not watched
@@ -112,7 +112,7 @@ def other_outcomes(outcome: Outcome) -> list[Outcome]:
 class Steering:
     """Finds choices that might turn one comparison of a run another way."""
 
-    def __init__(self, program: Program, comparison: Comparison, draws: list[Draw]) -> None:
+    def __init__(self, program: Program, comparison: ComparedValues, draws: list[Draw]) -> None:
         self.program = program
         self.function = comparison.function
         self.values = comparison.values

@@ -19,7 +19,7 @@ from .driving import Plan, record, replay
 from .frames import async_records, frame_facts
 from .interpreter.addresses import AddressSpace, Placement
 from .interpreter.freedoms import PEDANTIC, Leeway, leeways
-from .interpreter.halts import BrokenPromise, Halt, Kind, NotModelled, OutOfSteps, UndefinedBehaviour
+from .interpreter.halts import BrokenPromise, Halt, NotModelled, OutOfSteps, UndefinedBehaviour, UndefinedKind
 from .interpreter.machine import Machine
 from .interpreter.memory import Allocation, Storage
 from .interpreter.processor import Conditions, FrameFacts
@@ -135,7 +135,9 @@ class Trial:
         )
         replayer, halt = replay(self._output_machine, trace, run.plan, conditions)
         is_past_the_input = trace.is_cut_short and replayer.position == len(trace.events)
-        if is_past_the_input and not (isinstance(halt, UndefinedBehaviour) and halt.kind is Kind.LOST_TAIL_CALL):
+        if is_past_the_input and not (
+            isinstance(halt, UndefinedBehaviour) and halt.kind is UndefinedKind.LOST_TAIL_CALL
+        ):
             halt = None
         elif isinstance(halt, OutOfSteps) and steps < replayer.steps + self._most_steps_to(trace, replayer.position):
             if is_first_try and steps < _MOST_OUTPUT_STEPS:
@@ -233,15 +235,15 @@ class Trial:
                 yield doubt.sentence
         if (
             isinstance(fault, UndefinedBehaviour)
-            and fault.kind is Kind.FREED
+            and fault.kind is UndefinedKind.FREED
             and (run.position, fault.size) in trace.orphan_uses
         ):
             yield AFTER_FREEING
-        if isinstance(fault, UndefinedBehaviour) and fault.kind is Kind.LOST_TAIL_CALL:
+        if isinstance(fault, UndefinedBehaviour) and fault.kind is UndefinedKind.LOST_TAIL_CALL:
             return
         if self._rests_on_schedule(run):
             yield ON_SCHEDULE
-        if isinstance(fault, UndefinedBehaviour) and fault.kind is Kind.DEAD_STACK and not self.is_optimised:
+        if isinstance(fault, UndefinedBehaviour) and fault.kind is UndefinedKind.DEAD_STACK and not self.is_optimised:
             return
         if self.is_optimised:
             yield from self._optimiser_freedoms(run)
@@ -308,4 +310,4 @@ def _is_in_arena(host: Allocation) -> bool:
 def _rests_on_undefined(halt: Halt | None) -> bool:
     if isinstance(halt, Divergence):
         return halt.is_undefined
-    return isinstance(halt, UndefinedBehaviour) and halt.kind is Kind.UNDEFINED
+    return isinstance(halt, UndefinedBehaviour) and halt.kind is UndefinedKind.UNDEFINED

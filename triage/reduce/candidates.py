@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 import splitter
-from splitter.analysis import rules
+from splitter import rules
 from splitter.ir.errors import IRError
 from splitter.ir.symbols import substituted
 from splitter.releases import SPLITTER_SPELLING

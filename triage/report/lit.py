@@ -13,6 +13,7 @@ from splitter.ir.module import Module
 from splitter.ir.reading.cursor import without_comments
 from splitter.releases import NEWEST_SPELLING, OLDEST, SPLITTER_SPELLING
 from splitter.versions import translate
+from triage.clang.flags import NO_PASSES
 from triage.running import pipelines
 from triage.running.results import Outcome
 
@@ -110,7 +111,7 @@ def _readers(ir: str, spelling: int) -> str:
 
 def render_for_clang(source: str, flags: Sequence[str], description: str) -> str:
     """A test that asks only that clang gives valid IR. What follows its head is no directive."""
-    command = shlex.join([*flags, "-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes"]).replace("%", "%%")
+    command = shlex.join([*flags, "-S", "-emit-llvm", *NO_PASSES]).replace("%", "%%")
     head = [f"RUN: %clangxx {command} %s -o - | opt -disable-output", "END.", " ".join(description.split())]
     return "".join(f"// {line}\n" for line in head) + f"\n{source}"
 

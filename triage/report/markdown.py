@@ -57,7 +57,7 @@ class Passage:
 
 
 @dataclass(frozen=True)
-class Source:
+class ReportedSource:
     """The C++ of a case."""
 
     files: dict[str, str]  # by path, the source first
@@ -67,7 +67,7 @@ class Source:
 
 
 @dataclass(frozen=True)
-class Report:
+class IssueReport:
     version: str  # of the LLVM that fails, in words
     outcome: Outcome
     message: str
@@ -83,14 +83,14 @@ class Report:
     second_opinion: str = ""
     broken_rules: tuple[str, ...] = ()
     other_faults: tuple[str, ...] = ()  # of the input from which this one was reduced
-    source: Source | None = None
+    source: ReportedSource | None = None
 
     @property
     def is_of_clang(self) -> bool:
         return self.source is not None and self.source.is_reproducer
 
 
-def render(report: Report) -> str:
+def render(report: IssueReport) -> str:
     """The first line is the issue's title."""
     before = [*_fault(report), *_versions(report), "## To reproduce"]
     after = list(_explanation(report))
@@ -100,11 +100,11 @@ def render(report: Report) -> str:
     return "\n\n".join([*before, *module, *source, *after]) + "\n"
 
 
-def _program(report: Report) -> str:
+def _program(report: IssueReport) -> str:
     return "clang" if report.is_of_clang else "llc" if report.stage is Stage.BACK_END else "opt"
 
 
-def _fault(report: Report) -> Iterator[str]:
+def _fault(report: IssueReport) -> Iterator[str]:
     what = _WHAT_HAPPENS[report.outcome]
     if (report.outcome, report.stage) == (Outcome.MISCOMPILE, Stage.FRONT_END):
         what = "emits IR that does the wrong thing when it is interpreted, before any pass"
@@ -119,7 +119,7 @@ def _fault(report: Report) -> Iterator[str]:
     yield _fenced(messages, "text")
 
 
-def _versions(report: Report) -> Iterator[str]:
+def _versions(report: IssueReport) -> Iterator[str]:
     if report.versions:
         yield "## Versions"
         if report.timeline:
@@ -131,7 +131,7 @@ def _versions(report: Report) -> Iterator[str]:
             yield "Each version was given the same module in its own spelling."
 
 
-def _module(report: Report, room: int) -> list[str]:
+def _module(report: IssueReport, room: int) -> list[str]:
     command = shlex.join(["opt", "-S", f"-passes={report.passes}", "input.ll"])
     if report.stage is Stage.BACK_END:
         command += f" | llc -O{pipelines.back_end_level(report.passes)}"
@@ -139,7 +139,7 @@ def _module(report: Report, room: int) -> list[str]:
     return _within(room, head, [_fenced(report.ir, "llvm")], "The IR", len(report.ir.splitlines()))
 
 
-def _source(source: Source, room: int) -> list[str]:
+def _source(source: ReportedSource, room: int) -> list[str]:
     head = (
         [] if source.is_reproducer else [f"The module comes from this C++, compiled by clang {words(source.version)}:"]
     )
@@ -154,7 +154,7 @@ def _within(room: int, head: list[str], code: list[str], what: str, lines: int) 
     return [*head, *code]
 
 
-def _explanation(report: Report) -> Iterator[str]:
+def _explanation(report: IssueReport) -> Iterator[str]:
     if report.passages or report.counterexample or report.second_opinion:
         yield "## Explanation"
     if example := report.counterexample:

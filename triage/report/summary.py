@@ -14,7 +14,7 @@ MOST_ROWS = 20  # of each of the three tables
 LONGEST_CELL = 600
 
 
-class Fault(NamedTuple):
+class FaultRow(NamedTuple):
     change: str
     case: str
     before: str
@@ -22,14 +22,14 @@ class Fault(NamedTuple):
     message: str
 
 
-class Cost(NamedTuple):
+class CostRow(NamedTuple):
     change: CostChange
     files: int
     fails: bool
 
 
 def render(
-    sides: tuple[str, str], verdict: str, totals: Sequence[str], faults: Sequence[Fault], costs: Sequence[Cost]
+    sides: tuple[str, str], verdict: str, totals: Sequence[str], faults: Sequence[FaultRow], costs: Sequence[CostRow]
 ) -> str:
     base, candidate = map(quoted, sides)
     blocks = [f"### Coroutines from {base} to {candidate}", f"**{verdict}**"]
@@ -44,7 +44,7 @@ def render(
     return "\n\n".join(blocks) + "\n"
 
 
-def _costs(costs: Sequence[Cost]) -> str:
+def _costs(costs: Sequence[CostRow]) -> str:
     rows = [
         [
             f"**{change.kind.label}** (fails)" if fails else change.kind.label,

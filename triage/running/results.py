@@ -1,5 +1,6 @@
 """What a run gives: plain values, which msgspec turns into JSON and back."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any
@@ -68,6 +69,13 @@ class VerifierFailure:
     values: tuple[str, ...] = ()  # what the verifier printed below the message
     lines: tuple[int, ...] = ()  # one for each of `values`
     count: int = 1  # how often the verifier made this complaint in this function
+
+
+def first_of_each_message(failures: Iterable[VerifierFailure]) -> list[VerifierFailure]:
+    first: dict[str, VerifierFailure] = {}
+    for failure in failures:
+        first.setdefault(failure.message, failure)
+    return list(first.values())
 
 
 @dataclass(frozen=True)

@@ -62,6 +62,11 @@ class Compiler:
     def major(self) -> int:
         return major_of(self.version)
 
+    @property
+    def program(self) -> list[str]:
+        """The start of a command that acts as clang++, whatever the file is called."""
+        return [self.path, "--driver-mode=g++"]
+
 
 @dataclass(frozen=True)
 class Implementation:

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from triage.cases.history.progress import Point
+from triage.cases.history.timeline import FAILURES
 from triage.cases.models import Implementation
 from triage.running.results import Outcome
-
-FAILURES = [outcome for outcome in Outcome if outcome.is_failure]
 
 
 class Segment(NamedTuple):

@@ -81,10 +81,9 @@ class Evidence:
         for place in self.counterexample.places:
             side, line = place.side, place.line
             blob = getattr(pair, side)
-            code = b"".join(listing.raw_lines(blob, range(line, line + 1))) if line else b""
             module, name, pk = self._listing_of(blob.digest, side)
             url = listing.line_url(name, pk, line)
-            found.append(Quotation(module, url, line, code.decode(errors="replace").strip(), place.note))
+            found.append(Quotation(module, url, line, listing.code_on(blob, line), place.note))
         return found
 
     def _listing_of(self, digest: str, side: str) -> tuple[str, str, int]:

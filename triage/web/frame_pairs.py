@@ -34,11 +34,13 @@ class Patch(NamedTuple):
     label: str
     title: str
 
-
-def label_for(piece: Piece, names: str) -> str:
-    """Its number and what it holds, as far as they fit."""
-    number = str((piece.pair or 0) + 1)
-    return next(each for each in (f"{number} {names}", number, "") if len(each) * CHARACTER_WIDTH <= piece.width)
+    @classmethod
+    def of(cls, piece: Piece, kind: str = "padding", names: str = "padding", shown: str = "") -> "Patch":
+        """Its label has its number, and what is `shown` of its names, as far as they fit."""
+        labels = [] if piece.pair is None else [f"{piece.pair + 1} {shown or names}", str(piece.pair + 1)]
+        label = next((each for each in labels if len(each) * CHARACTER_WIDTH <= piece.width), "")
+        title = f"{names}: {piece.size} bytes at offset {piece.offset}"
+        return cls(piece, piece.start + piece.width / 2, kind, label, title)
 
 
 def splitter_decisions(runs: Iterable[Run]) -> Decisions:
@@ -83,16 +85,9 @@ class FramePair:
         ]
 
     def _patch(self, piece: Piece, side: int) -> Patch:
-        middle, where = piece.start + piece.width / 2, f"{piece.size} bytes at offset {piece.offset}"
         if piece.pair is None:
-            return Patch(piece, middle, "padding", "", f"padding: {where}")
+            return Patch.of(piece)
         pair = self.coroutine.slots[piece.pair]
         slot = (pair.a, pair.b)[side]
         names = ", ".join(slot.values) if slot and slot.values else pair.name
-        return Patch(
-            piece,
-            middle,
-            "differs" if pair.difference else "moved" if pair.is_moved else "",
-            label_for(piece, names),
-            f"{names}: {where}",
-        )
+        return Patch.of(piece, "differs" if pair.difference else "moved" if pair.is_moved else "", names)

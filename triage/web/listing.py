@@ -41,8 +41,11 @@ class Window:
 
 
 def line_url(name: str, pk: int, line: int) -> str:
+    return at_line(reverse(name, args=[pk]), line)
+
+
+def at_line(page: str, line: int) -> str:
     """The address of one line in a listing. The query picks the window, and the fragment scrolls to the line."""
-    page = reverse(name, args=[pk])
     return f"{page}?line={line}#L{line}" if line else page
 
 
@@ -66,6 +69,11 @@ def _stretches(blob: Blob, first: int) -> Iterator[tuple[int, bytes]]:
 def raw_lines(blob: Blob, numbers: range) -> list[bytes]:
     lines = (line for _, stretch in _stretches(blob, numbers.start) for line in stretch.split(b"\n"))
     return list(islice(lines, len(numbers)))
+
+
+def code_on(blob: Blob, line: int) -> str:
+    """Empty for line 0, which stands for none."""
+    return b"".join(raw_lines(blob, range(line, line + 1))).decode(errors="replace").strip() if line else ""
 
 
 def find(blob: Blob, text: str, after: int) -> int | None:

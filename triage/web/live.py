@@ -10,7 +10,7 @@ from http import HTTPStatus
 
 from django.http import HttpRequest, HttpResponse
 
-from triage.cases.overview import Row
+from triage.cases.overview import CaseRow
 
 
 def is_fragment(request: HttpRequest) -> bool:
@@ -18,7 +18,7 @@ def is_fragment(request: HttpRequest) -> bool:
     return "HX-Request" in request.headers
 
 
-def state_of(rows: Sequence[Row], *more: object) -> str:
+def state_of(rows: Sequence[CaseRow], *more: object) -> str:
     progress = [
         (row.done, [(run.pk, run.done, run.outcome, run.verdict, run.group) for run in row.runs.values()])
         for row in rows

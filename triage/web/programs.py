@@ -91,8 +91,9 @@ def excerpt(case: Case, at: SourceLine, note: str) -> Excerpt:
     blob, page = _file_of(case, at)
     if blob is None or at.line > blob.lines:
         return Excerpt(at, note)
-    code = b"".join(listing.raw_lines(blob, range(at.line, at.line + 1))).decode(errors="replace").strip()
-    return Excerpt(at, note, code, f"{page}?line={at.line}#L{at.line}", "cpp" if at.file else "llvm")
+    return Excerpt(
+        at, note, listing.code_on(blob, at.line), listing.at_line(page, at.line), "cpp" if at.file else "llvm"
+    )
 
 
 def _file_of(case: Case, at: SourceLine) -> tuple[Blob | None, str]:

@@ -9,7 +9,9 @@ from django.urls import reverse
 from triage.cases.models import Case, Run
 from triage.compare import bytemap
 from triage.costs.records import Calls, Cost, Member, Place
-from triage.web.frame_pairs import MAP_WIDTH, MOST_SLOTS, NARROWEST, Patch, label_for
+from triage.web.frame_pairs import MAP_WIDTH, MOST_SLOTS, NARROWEST, Patch
+
+from .listing import at_line
 
 
 class Link(NamedTuple):
@@ -45,7 +47,7 @@ class Links:
             return None
         text = f"line {place.line}" if place.path == beside.path else str(place)
         page = self._pages.get(place.path)
-        return Link(text, f"{page}?line={place.line}#L{place.line}" if page else "")
+        return Link(text, at_line(page, place.line) if page else "")
 
     @cached_property
     def _pages(self) -> dict[str, str]:
@@ -93,14 +95,13 @@ class SourceFrame:
         return [self._patch(piece) for piece in bytemap.to_scale([self._stretches], 0, MAP_WIDTH, NARROWEST)]
 
     def _patch(self, piece: bytemap.Piece) -> Patch:
-        middle, where = piece.start + piece.width / 2, f"{piece.size} bytes at offset {piece.offset}"
         if piece.pair is None:
-            return Patch(piece, middle, "padding", "", f"padding: {where}")
+            return Patch.of(piece)
         members = self.cost.slots[piece.pair].members
         names = [member.what.replace("`", "") for member in members]
         gist = members[0].what.split("`")[1] if members[0].what.startswith("a temporary `") else names[0]
         kind = "moved" if members[0].variable else ""
-        return Patch(piece, middle, kind, label_for(piece, gist), f"{', '.join(names)}: {where}")
+        return Patch.of(piece, kind, ", ".join(names), shown=gist)
 
     @cached_property
     def calls(self) -> list[CallRow]:

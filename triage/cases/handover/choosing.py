@@ -108,8 +108,7 @@ def _weight(run: Run) -> tuple[bool, bool, bool]:
 
 def is_of_clang_alone(run: Run) -> bool:
     """Whether the run is all that the user's own clang command does."""
-    has_own_clang = run.compiled_by != "" and run.implementation.traits.is_toolchain and not run.is_borrowed
-    return has_own_clang and run.case.passes == run.case.clang_flags.pipeline
+    return run.has_own_front_end and run.case.passes == run.case.clang_flags.pipeline
 
 
 def version_of(run: Run) -> str:

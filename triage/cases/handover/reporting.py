@@ -8,11 +8,12 @@ from splitter.ir.errors import IRError
 from triage.cases.history.timeline import ranges
 from triage.cases.models import Case, Inspection, OracleCheck, Review, Run
 from triage.clang import compiling
+from triage.clang.flags import NO_PASSES
 from triage.compare.faults.explaining import explain
 from triage.judging import wording
 from triage.report import lit, markdown
 from triage.running import pipelines
-from triage.running.results import Outcome, Stage, VerifierFailure
+from triage.running.results import Outcome, Stage, VerifierFailure, first_of_each_message
 from triage.sandbox import children
 from triage.sandbox.errors import ChildError
 
@@ -23,10 +24,10 @@ MOST_ITEMS = 5
 LONGEST_OUTPUT = 4000
 
 
-def report_of(choice: Choice) -> markdown.Report:
+def report_of(choice: Choice) -> markdown.IssueReport:
     run, runs, original = choice.run, choice.runs, choice.original
-    complaints = _distinct(complaints_of(run, choice.signature))
-    return markdown.Report(
+    complaints = first_of_each_message(complaints_of(run, choice.signature))[:MOST_ITEMS]
+    return markdown.IssueReport(
         source=_source(run if run.case.has_unit else original, is_reproducer=is_of_clang_alone(run)),
         version=version_of(run),
         outcome=Outcome(run.outcome),
@@ -46,15 +47,15 @@ def report_of(choice: Choice) -> markdown.Report:
     )
 
 
-def _source(run: Run, *, is_reproducer: bool) -> markdown.Source | None:
+def _source(run: Run, *, is_reproducer: bool) -> markdown.ReportedSource | None:
     unit = run.case.unit
     if unit is None:
         return None
-    action = ("-c",) if is_of_clang_alone(run) else ("-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes")
+    action = ("-c",) if is_of_clang_alone(run) else ("-S", "-emit-llvm", *NO_PASSES)
     command = shlex.join(["clang++", *compiling.arguments(unit, action)])
     if run.is_wrong_at_source:
         command, is_reproducer = shlex.join(["clang++", *compiling.arguments(unit, ())]) + " && ./a.out", True
-    return markdown.Source(unit.files, command, run.compiled_by, is_reproducer)
+    return markdown.ReportedSource(unit.files, command, run.compiled_by, is_reproducer)
 
 
 def _tidied(ir: str) -> str:
@@ -62,13 +63,6 @@ def _tidied(ir: str) -> str:
         return children.call(lit.tidied, ir) if len(ir) < 10 * markdown.LONGEST_ISSUE else ir
     except ChildError:
         return ir
-
-
-def _distinct(failures: list[VerifierFailure]) -> list[VerifierFailure]:
-    first: dict[str, VerifierFailure] = {}
-    for failure in failures:
-        first.setdefault(failure.message, failure)
-    return list(first.values())[:MOST_ITEMS]
 
 
 def _messages(run: Run, complaints: list[VerifierFailure]) -> Iterator[str]:
@@ -85,7 +79,7 @@ def _versions(runs: Sequence[Run]) -> Iterator[markdown.Seen]:
     alike = defaultdict(list)
     for run in runs:
         if not run.implementation.traits.is_ours and run.finished_at:
-            borrowed = run.compiled_by and (run.is_borrowed or not run.implementation.traits.is_toolchain)
+            borrowed = run.compiled_by and not run.has_own_front_end
             whose = f" (given the IR of clang {run.compiled_by}, so this says nothing of its front end)"
             alike[_result(run) + (whose if borrowed else "")].append(run)
     for result, group in alike.items():

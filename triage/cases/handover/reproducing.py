@@ -13,6 +13,7 @@ from triage.report import lit
 from triage.running import pipelines, runner
 from triage.running.results import LEFT_UNSPLIT, Outcome, Stage
 from triage.sandbox.errors import ToolchainError
+from triage.toolchains.implementations import our_splitter
 
 from .choosing import input_of, passes_of, places_of, version_of
 
@@ -78,7 +79,7 @@ def _splitting_alone(run: Run) -> lit.Reproducer | None:
             return None
         wrong = again.output
 
-    ours = runner.run(runner.Job(ir, passes, toolchains.registry().get("splitter"), settings.LIMITS))
+    ours = runner.run(runner.Job(ir, passes, our_splitter(), settings.LIMITS))
     is_right = ours.outcome is Outcome.OK
     if is_right and run.outcome == Outcome.MISCOMPILE:
         is_right = ask_oracle(ir, ours.output, settings.LIMITS).verdict == "same"

@@ -17,7 +17,7 @@ PACKAGES = ("splitter", "triage")
 JUDGE = "triage.judging"
 # The only way from there to the splitter, whose code has no say in the results of others.
 SPLITTER = "triage.running.implementations.corosplit"
-RULES = "splitter.analysis.rules"
+RULES = "splitter.rules"
 
 _LONG_STRING = r'"""[^"\\]*+(?:(?:\\.|"(?!""))[^"\\]*+)*"""'
 _OTHER_STRING = r"\'{3}.*?\'{3}|\"(?:[^\"\\]++|\\.)*\"|'(?:[^'\\]++|\\.)*'"

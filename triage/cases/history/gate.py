@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from triage.costs.budgets import Budgets
-from triage.costs.changes import CostChange, Kind
+from triage.costs.changes import ChangeKind, CostChange
 from triage.report import summary
 from triage.sentences import counted
 
@@ -58,7 +58,7 @@ def totals(comparison: ToolchainComparison) -> list[str]:
     lines = [f"From {comparison.base} to {comparison.candidate}: {cases}."]
     if comparison.costs.measured:
         kinds = [change.kind for change in comparison.costs.changes]
-        changed = ", ".join(f"{kinds.count(kind)} {kind.label}" for kind in Kind if kind in kinds)
+        changed = ", ".join(f"{kinds.count(kind)} {kind.label}" for kind in ChangeKind if kind in kinds)
         lines.append(f"Costs of {counted(comparison.costs.coroutines, 'coroutine')}: {changed or 'no change'}.")
     if comparison.base.revision and comparison.candidate.revision:
         lines.append(f"Revisions: {comparison.base.revision}..{comparison.candidate.revision}")
@@ -72,11 +72,11 @@ def as_markdown(comparison: ToolchainComparison, verdict: Gate) -> str:
         Status.PASSES: "No regression fails the gate.",
     }[verdict.status]
     faults = [
-        summary.Fault(each.change.label, each.case_name, each.base.outcome, each.candidate.outcome, each.message)
+        summary.FaultRow(each.change.label, each.case_name, each.base.outcome, each.candidate.outcome, each.message)
         for each in comparison.differences
         if each.change in (*FAULTS, Change.CANNOT_TELL, Change.FIXED)
     ]
     ordered = sorted(comparison.costs.found, key=lambda each: each.change not in verdict.offending)
-    costs = [summary.Cost(each.change, each.files, each.change in verdict.offending) for each in ordered]
+    costs = [summary.CostRow(each.change, each.files, each.change in verdict.offending) for each in ordered]
     sides = comparison.base.name, comparison.candidate.name
     return summary.render(sides, " ".join([headline, *verdict.objections]), totals(comparison), faults, costs)

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from triage.running.results import Outcome, Stage
 from triage.sentences import joined
 
-FAILURES = frozenset(outcome for outcome in Outcome if outcome.is_failure)
+FAILURES = tuple(outcome for outcome in Outcome if outcome.is_failure)
 
 
 class Observation(NamedTuple):

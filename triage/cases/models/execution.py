@@ -11,7 +11,7 @@ from .run import Run
 from .work import Work
 
 if TYPE_CHECKING:
-    from triage.native.values import Trial
+    from triage.native.values import NativeTrial
 
 
 class Execution(Work):
@@ -28,7 +28,7 @@ class Execution(Work):
         constraints = [models.UniqueConstraint(fields=["case"], condition=models.Q(run=None), name="one_gcc_each")]
 
     @cached_property
-    def trial(self) -> "Trial | None":
-        from triage.native.values import Trial
+    def trial(self) -> "NativeTrial | None":
+        from triage.native.values import NativeTrial
 
-        return msgspec.convert(self.result, Trial) if self.result else None
+        return msgspec.convert(self.result, NativeTrial) if self.result else None

@@ -8,7 +8,7 @@ from .case import Case
 from .work import Work
 
 if TYPE_CHECKING:
-    from splitter.analysis.rules import BrokenRule
+    from splitter.rules import BrokenRule
 
 
 class Inspection(Work):
@@ -19,6 +19,6 @@ class Inspection(Work):
     @property
     def broken_rules(self) -> "list[BrokenRule]":
         """The findings, errors first."""
-        from splitter.analysis.rules import BrokenRule
+        from splitter.rules import BrokenRule
 
         return sorted((BrokenRule(**each) for each in self.findings), key=lambda broken: broken.severity != "error")

@@ -9,7 +9,7 @@ from triage.cases.storage.storable import storable
 from triage.running.results import Outcome, Stage
 
 if TYPE_CHECKING:
-    from triage.native.comparing import Finding
+    from triage.native.comparing import NativeFinding
     from triage.oracle.behaviour.values import Behaviour
 
 
@@ -54,7 +54,7 @@ def give(case: Case, expected: str | None, *, is_programs_fault: bool) -> None:
         run.save(update_fields=["native"])
 
 
-def _tempered(finding: "Finding", run: Run, has_undefined_behaviour: bool) -> "Finding":
+def _tempered(finding: "NativeFinding", run: Run, has_undefined_behaviour: bool) -> "NativeFinding":
     if finding.verdict != "different":
         return finding
     if has_undefined_behaviour:
@@ -64,7 +64,7 @@ def _tempered(finding: "Finding", run: Run, has_undefined_behaviour: bool) -> "F
     return finding
 
 
-def _stage(finding: "Finding", run: Run) -> str:
+def _stage(finding: "NativeFinding", run: Run) -> str:
     if finding.is_in_the_ir:
         return Stage.FRONT_END
     return Stage.BACK_END if finding.is_in_back_end and run.verdict == "same" else ""

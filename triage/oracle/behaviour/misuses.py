@@ -16,16 +16,34 @@ from splitter.ir.instructions import CALLS, Instruction
 from splitter.ir.names import bare
 from splitter.ir.values import Value
 
-from ..interpreter.halts import Kind, UndefinedBehaviour
+from ..interpreter.halts import UndefinedBehaviour, UndefinedKind
 from ..interpreter.memory import Allocation, Storage
 from .source import LAMBDA, LineTable, Position
 from .unbuilt import DESTRUCTOR
 from .values import Misuse, Remark
 
-_DEAD_OBJECT = (Kind.DEAD_STACK, Kind.OUTSIDE_LIFETIME, Kind.FREED, Kind.DOUBLE_FREE)
+_DEAD_OBJECT = (
+    UndefinedKind.DEAD_STACK,
+    UndefinedKind.OUTSIDE_LIFETIME,
+    UndefinedKind.FREED,
+    UndefinedKind.DOUBLE_FREE,
+)
 #: For the other kinds, the faulty value may have come from anywhere.
-_ATTRIBUTABLE = (*_DEAD_OBJECT, Kind.NOT_SUSPENDED, Kind.NULL, Kind.OVERRUN, Kind.DIVISION)
-_VERSION_BOUND = (Kind.OUTSIDE_LIFETIME, Kind.WRONG_SIZE, Kind.MISALIGNED, Kind.NOUNWIND, Kind.ASSUMPTION, Kind.PROMISE)
+_ATTRIBUTABLE = (
+    *_DEAD_OBJECT,
+    UndefinedKind.NOT_SUSPENDED,
+    UndefinedKind.NULL,
+    UndefinedKind.OVERRUN,
+    UndefinedKind.DIVISION,
+)
+_VERSION_BOUND = (
+    UndefinedKind.OUTSIDE_LIFETIME,
+    UndefinedKind.WRONG_SIZE,
+    UndefinedKind.MISALIGNED,
+    UndefinedKind.NOUNWIND,
+    UndefinedKind.ASSUMPTION,
+    UndefinedKind.PROMISE,
+)
 
 _TEMPORARY = re.compile(r"(?:ref|agg)\.tmp\d*|tmp\d*|\d+")
 _MADE_BY_CLANG = re.compile(r"(?:__coro_gro|retval|coerce|gro\.active|cleanup\.[\w.]+|undef\.agg\.tmp)\d*")
@@ -44,7 +62,7 @@ class Life:
 
 
 def has_life(fault: UndefinedBehaviour) -> bool:
-    return fault.allocation is not None and fault.kind in (*_DEAD_OBJECT, Kind.OVERRUN)
+    return fault.allocation is not None and fault.kind in (*_DEAD_OBJECT, UndefinedKind.OVERRUN)
 
 
 def describe(fault: UndefinedBehaviour, access: list[Position], life: Life, table: LineTable) -> Misuse:
@@ -92,7 +110,7 @@ class _Case:
         return False
 
     def _is_surely_the_users(self) -> bool:
-        if self.fault.kind not in _ATTRIBUTABLE or (self.coroutine and self.fault.kind is Kind.OVERRUN):
+        if self.fault.kind not in _ATTRIBUTABLE or (self.coroutine and self.fault.kind is UndefinedKind.OVERRUN):
             return False
         if self.local is not None and _MADE_BY_CLANG.fullmatch(bare(self.local.ref)):
             return False
@@ -159,16 +177,16 @@ class _Case:
 
     def _deed(self) -> str:
         kind, verb = self.fault.kind, _VERBS.get(self.fault.detail.partition(" ")[0], "reads")
-        if self.object is not None and kind is Kind.OVERRUN:
+        if self.object is not None and kind is UndefinedKind.OVERRUN:
             return self.fault.detail.replace(str(self.object), self._name())
-        if kind is Kind.DOUBLE_FREE:
+        if kind is UndefinedKind.DOUBLE_FREE:
             return f"frees {self._name()} a second time"
         if self.object is not None and self.coroutine and self.handle_verb:
             return f"{self.handle_verb} {self.table.name_of(self.coroutine)} after its frame was freed"
         if self.object is not None:
             when = "after its lifetime has ended" if self.life.death else "before its lifetime has begun"
             return f"{verb} {self._name()} {when if self.local else 'after it was freed'}"
-        if kind is Kind.NULL and self.handle_verb:
+        if kind is UndefinedKind.NULL and self.handle_verb:
             is_done = self.fault.detail.startswith("calls")
             return f"{self.handle_verb} {'a coroutine at its final suspend' if is_done else 'a null handle'}"
         return re.sub(r'@(?:"[^"]*"|[\w.$]+)', lambda found: self.table.name_of(found[0]), self.fault.detail)
@@ -180,7 +198,9 @@ class _Case:
         else:
             made = self.table.innermost(self.life.birth[bool(self.coroutine) :])
         remarks = (
-            [Remark(made, f"{noun} is made")] if made and (self.life.death or self.fault.kind is Kind.OVERRUN) else []
+            [Remark(made, f"{noun} is made")]
+            if made and (self.life.death or self.fault.kind is UndefinedKind.OVERRUN)
+            else []
         )
         death = self.life.death if self.fault.kind in _DEAD_OBJECT else []
         destroyer = self._destroyer()
@@ -205,7 +225,9 @@ class _Case:
         runner = next((ref for ref, line in self.access if self.table.instruction_at((ref, line)) is inside), "")
         if not self.table.has_source:
             return ""
-        if self.fault.kind is Kind.NOT_SUSPENDED or (self.fault.kind is Kind.NULL and self.handle_verb):
+        if self.fault.kind is UndefinedKind.NOT_SUSPENDED or (
+            self.fault.kind is UndefinedKind.NULL and self.handle_verb
+        ):
             return "A handle may be resumed only while its coroutine is suspended, and not once it is done()."
         if self.fault.kind not in _DEAD_OBJECT:
             return ""

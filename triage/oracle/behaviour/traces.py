@@ -2,13 +2,13 @@
 
 import codecs
 
-from ..interpreter.halts import Deadlock, Kind, OutOfSteps, UndefinedBehaviour
+from ..interpreter.halts import Deadlock, OutOfSteps, UndefinedBehaviour, UndefinedKind
 from ..interpreter.library.printing import STDERR, STDOUT
 from ..world.trace import Event, Trace
 from .values import label_of
 
 #: These come from the size that is assumed for a frame, or from the oracle's own bookkeeping.
-_NOT_THE_PROGRAMS = (Kind.NO_FRAME, Kind.LOST_TAIL_CALL)
+_NOT_THE_PROGRAMS = (UndefinedKind.NO_FRAME, UndefinedKind.LOST_TAIL_CALL)
 
 
 def label(trace: Trace) -> str:

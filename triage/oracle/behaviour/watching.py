@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from splitter.ir.values import Value
 
-from ..interpreter.halts import Halt, Kind, UndefinedBehaviour
+from ..interpreter.halts import Halt, UndefinedBehaviour, UndefinedKind
 from ..interpreter.memory import Allocation, State, Storage
 from ..interpreter.program import Program
 from ..steering import WatchingMachine
@@ -35,7 +35,7 @@ class SourceMachine(WatchingMachine):
         self.memory.allocate = allocate_and_watch  # type: ignore[method-assign]
 
     def destroying_unbuilt(self, local: Allocation) -> None:
-        raise UndefinedBehaviour(Kind.OUTSIDE_LIFETIME, f"destroys {local} outside its lifetime", local)
+        raise UndefinedBehaviour(UndefinedKind.OUTSIDE_LIFETIME, f"destroys {local} outside its lifetime", local)
 
     def calls(self) -> list[Position]:
         """Those that are under way on the running thread, innermost first."""

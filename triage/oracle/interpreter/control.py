@@ -9,7 +9,7 @@ from splitter.ir.values import Global, InlineAsm
 
 from .code import Branch, Call, Code, Jump, Leave, Return, Segment, Site
 from .data import Datum, Registers, known
-from .halts import Kind, UndefinedBehaviour
+from .halts import UndefinedBehaviour, UndefinedKind
 from .processor import Callee, Processor, wrong_convention
 from .promises import values
 from .snippets import described, gatherer
@@ -44,7 +44,7 @@ def _indirect_branch(code: Code, branch: Instruction) -> Leave:
         address = known(registers[chooser], "jumps to")
         if address not in targets:
             meant = program.space.symbol_at(address) or f"the address {address}"
-            raise UndefinedBehaviour(Kind.BAD_JUMP, f"jumps to {meant}, which is not one of its own blocks")
+            raise UndefinedBehaviour(UndefinedKind.BAD_JUMP, f"jumps to {meant}, which is not one of its own blocks")
         return targets[address]
 
     return leave
@@ -62,7 +62,7 @@ def _return(code: Code, ret: Instruction) -> Leave:
 
 def _unreachable(code: Code, instruction: Instruction) -> Leave:
     def leave(registers: Registers) -> Segment:
-        raise UndefinedBehaviour(Kind.UNREACHABLE, "reaches an unreachable instruction")
+        raise UndefinedBehaviour(UndefinedKind.UNREACHABLE, "reaches an unreachable instruction")
 
     return leave
 

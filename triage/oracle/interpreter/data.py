@@ -7,7 +7,7 @@ arithmetic, so the quick paths need no test for it: they catch the TypeError.
 
 from typing import Any, TypeAlias
 
-from .halts import Kind, UndefinedBehaviour
+from .halts import UndefinedBehaviour, UndefinedKind
 
 Datum: TypeAlias = Any
 Registers: TypeAlias = list[Any]
@@ -23,7 +23,7 @@ class PartlyUndefined:
         self.unknown = unknown
 
     def __bool__(self) -> bool:
-        raise UndefinedBehaviour(Kind.UNDEFINED, "branches on an undefined value")
+        raise UndefinedBehaviour(UndefinedKind.UNDEFINED, "branches on an undefined value")
 
 
 UNDEF = PartlyUndefined(0, -1)
@@ -53,7 +53,7 @@ def from_parts(bits: int, unknown: int, full: int) -> Datum:
 def known(value: Datum, use: str) -> int:
     """The value, which has to be defined for this use, such as "prints"."""
     if type(value) is not int:
-        raise UndefinedBehaviour(Kind.UNDEFINED, f"{use} an undefined value")
+        raise UndefinedBehaviour(UndefinedKind.UNDEFINED, f"{use} an undefined value")
     return value
 
 

@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 
-class Kind(StrEnum):
+class UndefinedKind(StrEnum):
     """What a fault is. The words hold no name or number, since signatures are made of them."""
 
     DEAD_STACK = "use of a stack that is gone"
@@ -43,7 +43,7 @@ class Doubt(NamedTuple):
 
     sentence: str
     #: The faults that it can lead to, and whether it can change an event without one.
-    faults: frozenset[Kind] = frozenset(Kind)
+    faults: frozenset[UndefinedKind] = frozenset(UndefinedKind)
     changes_events: bool = True
 
 
@@ -61,7 +61,7 @@ class Halt(Exception):
 class UndefinedBehaviour(Halt):
     """`detail` goes on from "the code": "reads 4 bytes of %x after it was freed"."""
 
-    def __init__(self, kind: Kind, detail: str, allocation: Any = None, size: int = 0) -> None:
+    def __init__(self, kind: UndefinedKind, detail: str, allocation: Any = None, size: int = 0) -> None:
         super().__init__(detail)
         self.kind = kind
         #: The Allocation that it is about, if any. Arithmetic raises these too, and knows nothing of memory.

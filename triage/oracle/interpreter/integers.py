@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from .data import POISON, UNDEF, Datum, from_parts, known, ones, parts, signed
-from .halts import Kind, UndefinedBehaviour
+from .halts import UndefinedBehaviour, UndefinedKind
 from .snippets import function_of
 
 
@@ -121,7 +121,9 @@ def _division(opcode: str, bits: int, flags: frozenset[str]) -> Operation:
         if opcode[0] == "s":
             dividend, divisor = signed(dividend, bits), signed(divisor, bits)
         if divisor == 0 or (divisor == -1 and dividend == -(1 << (bits - 1))):
-            raise UndefinedBehaviour(Kind.DIVISION, "divides by zero" if divisor == 0 else "overflows a division")
+            raise UndefinedBehaviour(
+                UndefinedKind.DIVISION, "divides by zero" if divisor == 0 else "overflows a division"
+            )
         quotient = abs(dividend) // abs(divisor) * (-1 if (dividend < 0) != (divisor < 0) else 1)
         remainder = dividend - quotient * divisor
         if remainder and "exact" in flags:

@@ -12,7 +12,7 @@ from .addresses import PAGE_BITS
 from .code import Code, Step
 from .data import POISON, Datum, known, members, ones, parts, signed
 from .float_freedoms import with_freedoms
-from .halts import Kind, NotModelled, UndefinedBehaviour
+from .halts import NotModelled, UndefinedBehaviour, UndefinedKind
 from .integers import spreading
 from .library import mathematics
 from .memory import GONE, LIVE, State, Storage
@@ -148,7 +148,7 @@ def _copy(code: Code, call: Instruction) -> Step:
         data, mask = processor.memory.read(source, known(size, "sizes a copy by"), source_align)
         processor.memory.write(target, data, mask, target_align)
         if is_disjoint and size and 0 < abs(target - source) < size:
-            raise UndefinedBehaviour(Kind.OVERLAP, "copies between bytes that overlap, as only memmove may")
+            raise UndefinedBehaviour(UndefinedKind.OVERLAP, "copies between bytes that overlap, as only memmove may")
         processor.charge(size)
 
     return calling(code, call, copy, [call.destination, call.source, call.length])
@@ -211,10 +211,12 @@ def _stackrestore(code: Code, call: Instruction) -> Step:
     def restore(saved: Datum) -> None:
         saves, current = processor.state_of(_SavedStacks), processor.stack[-1].locals
         if not 0 < known(saved, "sets the stack pointer to") <= len(saves):
-            raise UndefinedBehaviour(Kind.FOREIGN_STACK, "restores a stack pointer that was never saved")
+            raise UndefinedBehaviour(UndefinedKind.FOREIGN_STACK, "restores a stack pointer that was never saved")
         activation, count = saves[saved - 1]
         if activation.locals is not current:
-            raise UndefinedBehaviour(Kind.FOREIGN_STACK, "restores the stack pointer of a call that has returned")
+            raise UndefinedBehaviour(
+                UndefinedKind.FOREIGN_STACK, "restores the stack pointer of a call that has returned"
+            )
         for local in current[count:]:
             local.become(State.GONE)
         del current[count:]
@@ -225,7 +227,7 @@ def _stackrestore(code: Code, call: Instruction) -> Step:
 def _assume(code: Code, call: Instruction) -> Step:
     def assume(condition: Datum) -> None:
         if not condition:
-            raise UndefinedBehaviour(Kind.ASSUMPTION, "assumes something false")
+            raise UndefinedBehaviour(UndefinedKind.ASSUMPTION, "assumes something false")
 
     return calling(code, call, assume, call.arguments)
 

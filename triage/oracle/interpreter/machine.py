@@ -14,7 +14,7 @@ from .code import Code, Segment, Site
 from .compiling import compile_segment
 from .coroutines.instance import Coroutines
 from .data import Datum, known
-from .halts import Kind, UndefinedBehaviour
+from .halts import UndefinedBehaviour, UndefinedKind
 from .library.heap import Heap
 from .library.printing import STREAMS
 from .memory import Allocation, Storage
@@ -111,8 +111,8 @@ class Machine(Processor):
         name = space.symbol_at(address)
         if name is None or space.known_address(name) != address or not self._is_function(name):
             if address == 0:
-                raise UndefinedBehaviour(Kind.NULL, "calls a null pointer")
-            raise UndefinedBehaviour(Kind.BAD_CALL, "calls an address at which there is no function")
+                raise UndefinedBehaviour(UndefinedKind.NULL, "calls a null pointer")
+            raise UndefinedBehaviour(UndefinedKind.BAD_CALL, "calls an address at which there is no function")
         callee = self._callees_by_address[address] = self.callee_named(name)
         return callee
 

@@ -13,7 +13,7 @@ from splitter.ir.values import Argument, Value
 from .addresses import MOST_BYTES, OUTSIDE_STRIDE, PAGE, PAGE_BITS, AddressSpace, Placement
 from .data import Datum, known
 from .encoding import decode, encode
-from .halts import Kind, NotModelled, UndefinedBehaviour
+from .halts import NotModelled, UndefinedBehaviour, UndefinedKind
 
 if TYPE_CHECKING:
     from .coroutines.instance import Coroutine
@@ -209,18 +209,18 @@ class Memory:
         if offset < 0 or offset + size > allocation.size:
             raise _overrun(allocation, offset, size, verb)
         if verb == "writes" and allocation.write_limit < allocation.limit:
-            raise UndefinedBehaviour(Kind.READ_ONLY, f"writes to the constant {allocation}", allocation)
+            raise UndefinedBehaviour(UndefinedKind.READ_ONLY, f"writes to the constant {allocation}", allocation)
         if address % align and self.checks_alignment and allocation.has_exact_alignment:
             detail = f"{verb} at offset {offset} of {allocation}, which is not aligned to {align} as it claims"
-            raise UndefinedBehaviour(Kind.MISALIGNED, detail, allocation, size)
+            raise UndefinedBehaviour(UndefinedKind.MISALIGNED, detail, allocation, size)
         return allocation, offset
 
     def _stray(self, address: int, size: int, verb: str) -> UndefinedBehaviour:
         if address < 16 * PAGE:
-            return UndefinedBehaviour(Kind.NULL, f"{verb} through a null pointer")
+            return UndefinedBehaviour(UndefinedKind.NULL, f"{verb} through a null pointer")
         if neighbour := self.pages.get((address >> PAGE_BITS) - 1):
             return _overrun(neighbour, address - neighbour.base, size, verb)
-        return UndefinedBehaviour(Kind.WILD, f"{verb} at an address that belongs to nothing")
+        return UndefinedBehaviour(UndefinedKind.WILD, f"{verb} at an address that belongs to nothing")
 
     def load(self, address: Datum, type_: Type = PTR, align: int = 1) -> Datum:
         size = self.layout.store_size(type_)
@@ -256,7 +256,7 @@ class Memory:
     def defined_bytes(self, address: Datum, size: int) -> bytes:
         data, mask = self.read(address, size)
         if mask.count(0) != size:
-            raise UndefinedBehaviour(Kind.UNDEFINED, "hands undefined bytes to a library function")
+            raise UndefinedBehaviour(UndefinedKind.UNDEFINED, "hands undefined bytes to a library function")
         return bytes(data)
 
     def string(self, address: Datum, longest: int = MOST_BYTES) -> bytes:
@@ -283,16 +283,20 @@ def _lengthen(allocation: Allocation, size: int) -> None:
 
 def _overrun(allocation: Allocation, offset: int, size: int, verb: str) -> UndefinedBehaviour:
     detail = f"{verb} {_amount(size)} at offset {offset} of {allocation}, which has {_amount(allocation.size)}"
-    return UndefinedBehaviour(Kind.OVERRUN, detail, allocation, size)
+    return UndefinedBehaviour(UndefinedKind.OVERRUN, detail, allocation, size)
 
 
 def _ended(allocation: Allocation, size: int, verb: str) -> UndefinedBehaviour:
     if allocation.state is State.DORMANT:
-        return UndefinedBehaviour(Kind.OUTSIDE_LIFETIME, f"{verb} {allocation} outside its lifetime", allocation, size)
+        return UndefinedBehaviour(
+            UndefinedKind.OUTSIDE_LIFETIME, f"{verb} {allocation} outside its lifetime", allocation, size
+        )
     if allocation.storage is Storage.STACK:
-        return UndefinedBehaviour(Kind.DEAD_STACK, f"{verb} {allocation} on a stack that is gone", allocation, size)
+        return UndefinedBehaviour(
+            UndefinedKind.DEAD_STACK, f"{verb} {allocation} on a stack that is gone", allocation, size
+        )
     return UndefinedBehaviour(
-        Kind.FREED, f"{verb} {_amount(size)} of {allocation} after it was freed", allocation, size
+        UndefinedKind.FREED, f"{verb} {_amount(size)} of {allocation} after it was freed", allocation, size
     )
 
 

@@ -6,7 +6,7 @@ from splitter.ir.values import Argument
 
 from .code import Code, Step
 from .data import Datum, Registers
-from .halts import Kind, UndefinedBehaviour
+from .halts import UndefinedBehaviour, UndefinedKind
 from .memory import Allocation, State, Storage
 from .promises.words import numbers_in
 
@@ -79,7 +79,7 @@ def before_call(code: Code, call: Instruction) -> Step | None:
         allocation, _ = code.processor.memory.reach(registers[slot], 0)
         if allocation.is_frame or allocation.storage not in (Storage.STACK, Storage.OUTSIDE):
             raise UndefinedBehaviour(
-                Kind.INALLOCA, f"passes {allocation} as inalloca, but that is not on the stack", allocation
+                UndefinedKind.INALLOCA, f"passes {allocation} as inalloca, but that is not on the stack", allocation
             )
 
     return step

@@ -22,7 +22,7 @@ from .code import SCRATCH, Code, Segment, Site
 from .data import POISON, Datum, Registers, known
 from .freedoms import PEDANTIC, Freedoms, Leeway
 from .fusing import HOT, Fused, fuse
-from .halts import Doubt, Halt, Kind, NotModelled, OutOfSteps, UndefinedBehaviour
+from .halts import Doubt, Halt, NotModelled, OutOfSteps, UndefinedBehaviour, UndefinedKind
 from .memory import GONE, STACK, Allocation, Memory
 from .program import Program
 from .scheduling import EAGER, Scheduler
@@ -93,7 +93,7 @@ class Conditions:
 def wrong_convention(callee: Function, used: str) -> UndefinedBehaviour:
     stated = callee.header.convention or "ccc"
     return UndefinedBehaviour(
-        Kind.CONVENTION, f"calls {callee.ref}, whose calling convention is {stated}, with {used or 'ccc'}"
+        UndefinedKind.CONVENTION, f"calls {callee.ref}, whose calling convention is {stated}, with {used or 'ccc'}"
     )
 
 
@@ -370,7 +370,7 @@ class Processor:
         self.exceptions[thrown.address] = self.thread.in_flight = thrown
         while (site := self.stack[-1].site).unwind is None:
             if self.is_strict and "nounwind" in site.attributes:
-                raise UndefinedBehaviour(Kind.NOUNWIND, "throws through a call that is nounwind")
+                raise UndefinedBehaviour(UndefinedKind.NOUNWIND, "throws through a call that is nounwind")
             self._pop_unwinding()
         return site.unwind
 
@@ -381,12 +381,12 @@ class Processor:
     def _pop_unwinding(self) -> None:
         code = self.stack[-1].code
         if self.is_strict and code and code.is_nounwind:
-            raise UndefinedBehaviour(Kind.NOUNWIND, f"throws out of {code.function.ref}, which is nounwind")
+            raise UndefinedBehaviour(UndefinedKind.NOUNWIND, f"throws out of {code.function.ref}, which is nounwind")
         for allocation, offset, size in self.stack[-1].dead_on_unwind:
             allocation.discard(offset, size)
         self.pop()
 
     def exception_at(self, address: Datum) -> Thrown:
         if known(address, "takes for an exception") not in self.exceptions:
-            raise UndefinedBehaviour(Kind.WILD, "takes something for an exception that is none")
+            raise UndefinedBehaviour(UndefinedKind.WILD, "takes something for an exception that is none")
         return self.exceptions[address]

@@ -11,7 +11,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from .code import Site
-from .halts import Kind, UndefinedBehaviour
+from .halts import UndefinedBehaviour, UndefinedKind
 
 if TYPE_CHECKING:
     from .threads import Activation
@@ -41,6 +41,8 @@ class Transfers:
         if caller.site is site and caller.code and caller.code.piece:
             pair = (caller.code.piece[0], name)
             if pair in of_input.made and pair not in of_input.nested:
-                raise UndefinedBehaviour(Kind.LOST_TAIL_CALL, f"transfers to {name} by a call that is not musttail")
+                raise UndefinedBehaviour(
+                    UndefinedKind.LOST_TAIL_CALL, f"transfers to {name} by a call that is not musttail"
+                )
         if of_input.deepest and len(stack) > 2 * of_input.deepest:
-            raise UndefinedBehaviour(Kind.LOST_TAIL_CALL, f"resumes {name} on a stack that keeps growing")
+            raise UndefinedBehaviour(UndefinedKind.LOST_TAIL_CALL, f"resumes {name} on a stack that keeps growing")

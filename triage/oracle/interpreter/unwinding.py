@@ -10,7 +10,7 @@ from splitter.ir.values import Constant
 from .addresses import PAGE_BITS
 from .code import Code, Leave, Segment
 from .data import Datum, Registers, known
-from .halts import Kind, UndefinedBehaviour
+from .halts import UndefinedBehaviour, UndefinedKind
 from .memory import Allocation
 from .threads import Thrown
 
@@ -113,7 +113,7 @@ def _catchpad(code: Code, pad: Instruction) -> Leave:
         *_, named = pad.operands
         if not isinstance(named, Constant) and not (isinstance(named, Instruction) and named.opcode == "alloca"):
             raise UndefinedBehaviour(
-                Kind.CATCH_OBJECT, f"catches into {named.ref}, but the runtime can only fill an alloca"
+                UndefinedKind.CATCH_OBJECT, f"catches into {named.ref}, but the runtime can only fill an alloca"
             )
         local, _ = processor.memory.reach(place, 0)
         processor.state_of(CatchObjects).add(local)

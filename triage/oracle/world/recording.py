@@ -15,7 +15,7 @@ from ..interpreter.coroutines.instance import Coroutine
 from ..interpreter.coroutines.retcon import RetconCoroutine
 from ..interpreter.coroutines.switch import SwitchCoroutine, frame_size, is_final
 from ..interpreter.data import Datum, PartlyUndefined
-from ..interpreter.halts import Kind, OutOfSteps, UndefinedBehaviour
+from ..interpreter.halts import OutOfSteps, UndefinedBehaviour, UndefinedKind
 from ..interpreter.machine import Machine
 from ..interpreter.memory import Allocation
 from .effects import Access, Effects
@@ -209,7 +209,7 @@ class Recorder(Surroundings):
 
     def note_orphan_use(self, size: int) -> None:
         if self._has_called_back:
-            raise UndefinedBehaviour(Kind.FREED, "uses a local of a coroutine that unknown code has destroyed")
+            raise UndefinedBehaviour(UndefinedKind.FREED, "uses a local of a coroutine that unknown code has destroyed")
         self.trace.orphan_uses.add((len(self.trace.events), size))
 
 

@@ -6,7 +6,7 @@ from enum import Enum, auto
 
 from ..interpreter.code import Site
 from ..interpreter.data import Datum, PartlyUndefined, members, ones, parts
-from ..interpreter.halts import Halt, Kind, UndefinedBehaviour
+from ..interpreter.halts import Halt, UndefinedBehaviour, UndefinedKind
 from ..interpreter.machine import Machine
 from ..interpreter.memory import Allocation
 from .effects import Effects
@@ -176,7 +176,7 @@ class Replayer(Surroundings):
             allocation, offset = self.memory.reach(address, sight.size)
             if (address - sight.address + expected.base) % sight.align and self.memory.checks_alignment:
                 detail = f"finds it at offset {offset} of {allocation}, which is not aligned to {sight.align}"
-                raise UndefinedBehaviour(Kind.MISALIGNED, detail, allocation)
+                raise UndefinedBehaviour(UndefinedKind.MISALIGNED, detail, allocation)
         except UndefinedBehaviour as fault:
             raise Divergence(Aspect.POINTER, fault.detail, sight, fault) from None
         if self.position >= self._forgiven:

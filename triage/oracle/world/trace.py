@@ -138,7 +138,7 @@ class Trace:
     destroyed_at: set[Instruction] = field(default_factory=set)
     throw_points: list[ThrowPoint] = field(default_factory=list)
     hand_overs: list[HandOver] = field(default_factory=list)
-    comparisons: dict[Outcome, Comparison] = field(default_factory=dict)
+    comparisons: dict[Outcome, ComparedValues] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -160,7 +160,7 @@ class HandOver:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class ComparedValues:
     """The values that went into one, and how many had been made up by then."""
 
     function: Function

@@ -10,6 +10,7 @@ import signal
 from dataclasses import dataclass, field, replace
 
 from triage.clang import compiling
+from triage.clang.flags import NO_PASSES
 from triage.clang.unit import Unit
 from triage.costs import log
 from triage.running import inspection
@@ -52,14 +53,14 @@ class Clang(Opt):
         return Result(Outcome.OK, input=inspection.named(text, self.limits), passes=passes, command=self.command())
 
     def command(self, *action: str) -> str:
-        return shlex.join([self.compiler.path, "--driver-mode=g++", *compiling.arguments(self.unit, action or ["-c"])])
+        return shlex.join([*self.compiler.program, *compiling.arguments(self.unit, action or ["-c"])])
 
     def run(self, text: str, passes: str) -> Result:
         result = super().run(text, passes)
         if result.outcome is Outcome.OK or result.outcome.is_limit:
             return result
         if complaints := self._objections_to(text):
-            command = self._verifying_command("-Xclang", "-disable-llvm-passes")
+            command = self._verifying_command(*NO_PASSES)
             broken = outcomes.of_complaints(complaints)
             return replace(broken, output=text, stderr=complaints, stage=Stage.FRONT_END, command=command)
         if passes != self.unit.flags.pipeline or self.unit.flags.lto:

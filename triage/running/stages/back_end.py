@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from splitter.ir.strings import substitute
 from triage.clang import allowed, compiling
-from triage.clang.flags import Flags
+from triage.clang.flags import NO_PASSES, Flags
 from triage.costs import log
 from triage.running import pipelines
 from triage.running.capture import TRIPLE
@@ -24,7 +24,7 @@ from triage.toolchains.implementations import Compiler
 
 #: clang refuses some flags without -flto, so those are taken back with it.
 WITHOUT_LTO = ("-fno-lto", "-fno-whole-program-vtables", "-fno-virtual-function-elimination", "-fno-sanitize=cfi")
-CODE_ONLY = (*WITHOUT_LTO, "-Xclang", "-disable-llvm-passes", *TO_OBJECT)
+CODE_ONLY = (*WITHOUT_LTO, *NO_PASSES, *TO_OBJECT)
 CALLS_INTRINSIC = re.compile(r"^ .*@llvm\.coro\.", re.MULTILINE)
 MENTIONS_INTRINSIC = re.compile(r"^.*@llvm\.coro\..*", re.MULTILINE)
 AS_PLAIN_FUNCTION = (

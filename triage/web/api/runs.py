@@ -64,7 +64,7 @@ def _with_names(explanation: Explanation) -> dict[str, Any]:
 @router.get(RUN, response={200: RunDetails, **ERRORS})
 def get_run(request: HttpRequest, case_id: int, implementation: str) -> dict[str, Any]:
     run = run_of(case_id, implementation)
-    row = overview.Row(run.case, {implementation: run}, run.done, executions=list(run.case.executions.all()))
+    row = overview.CaseRow(run.case, {implementation: run}, run.done, executions=list(run.case.executions.all()))
     (case,) = overview.as_json([row])
     told = ("command", "rewrites", "stderr", "failing_pass", "failures", "stack", "in_source")
     return {

@@ -10,7 +10,7 @@ from triage.cases import overview, projects
 from triage.cases.history import costs, gate, progress, regressions, toolchains
 from triage.cases.history.changes import Change
 from triage.costs.budgets import GROWTH, Budgets
-from triage.costs.changes import Kind
+from triage.costs.changes import ChangeKind
 from triage.running.results import Outcome
 from triage.web.api.shapes import ERRORS, Page, Paging
 
@@ -55,7 +55,7 @@ class Difference(Schema):
 
 
 class CostChange(Schema):
-    change: Kind
+    change: ChangeKind
     coroutine: str
     file: str
     line: int

@@ -8,7 +8,7 @@ from django.views.decorators.http import require_safe
 from splitter.ir.errors import IRError
 from triage.cases.comparing import comparisons
 from triage.cases.models import Run
-from triage.running.results import VerifierFailure
+from triage.running.results import first_of_each_message
 from triage.sandbox.errors import ChildError, InfrastructureError
 from triage.web import symbols
 from triage.web.live import is_fragment
@@ -19,10 +19,8 @@ def explanation(request: HttpRequest, pk: int) -> HttpResponse:
     """The first of each kind of complaint, or with `line` the one about that line."""
     run = get_object_or_404(Run.objects.select_related("case", "implementation"), pk=pk)
     complaints = comparisons.explicable_failures(run)
-    firsts: dict[str, VerifierFailure] = {}
-    for complaint in complaints:
-        firsts.setdefault(complaint.message, complaint)
-    chosen = [each for each in complaints if str(each.line) == request.GET.get("line")] or list(firsts.values())
+    on_line = [each for each in complaints if str(each.line) == request.GET.get("line")]
+    chosen = on_line or first_of_each_message(complaints)
 
     others = [complaint for complaint in complaints if complaint not in chosen]
 

@@ -12,6 +12,7 @@ from django.views.decorators.http import require_safe
 from splitter.explanation import Decision, Explanation, Slot
 from splitter.ir.names import bare
 from triage.cases.models import Blob, Case
+from triage.compare.bytemap import with_padding
 from triage.costs.bodies import LOCAL
 from triage.toolchains.implementations import OUR_KIND
 from triage.web import listing, symbols
@@ -65,15 +66,14 @@ def as_listed(explanation: Explanation, blob: Blob) -> Explanation:
 
 def frame(explanation: Explanation) -> ShownFrame:
     decisions = {decision.value: decision for decision in explanation.decisions}
+    slots = sorted(explanation.slots)
+    extents = [(number, slot.offset, slot.size) for number, slot in enumerate(slots)]
     stretches = []
-    end = 0
-    for slot in sorted(explanation.slots):
-        if slot.offset > end:
-            stretches.append(Stretch(end, slot.offset - end, None, []))
-        stretches.append(Stretch(slot.offset, slot.size, slot, [(name, decisions.get(name)) for name in slot.values]))
-        end = max(end, slot.offset + slot.size)
-    if explanation.frame_size > end:
-        stretches.append(Stretch(end, explanation.frame_size - end, None, []))
+    for number, offset, size in with_padding(extents, explanation.frame_size, keeps_empty=True):
+        slot = None if number is None else slots[number]
+        stretches.append(
+            Stretch(offset, size, slot, [(name, decisions.get(name)) for name in slot.values] if slot else [])
+        )
 
     in_slots = {name for slot in explanation.slots for name in slot.values}
     elsewhere = [decision for decision in explanation.decisions if decision.value not in in_slots]

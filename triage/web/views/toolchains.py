@@ -14,8 +14,9 @@ from triage.cases import overview, projects
 from triage.cases.comparing.likeness import PAGE_PATIENCE
 from triage.cases.history import builds, progress, regressions, toolchains
 from triage.cases.history.changes import Change
+from triage.cases.history.timeline import FAILURES
 from triage.cases.models import Implementation, Project
-from triage.costs.changes import Kind
+from triage.costs.changes import ChangeKind
 from triage.sandbox.errors import ToolchainError
 from triage.web import chart
 from triage.web.errors import Refusal
@@ -33,7 +34,7 @@ def toolchain_list(request: HttpRequest) -> HttpResponse:
     rebuilt = {build.newest_id for build in earlier}
     context = {
         "bars": bars,
-        "legend": [outcome for outcome in chart.FAILURES if outcome in shown],
+        "legend": [outcome for outcome in FAILURES if outcome in shown],
         "implementations": columns,
         "earlier_builds": earlier,
         "projects": Project.objects.order_by("name"),
@@ -67,7 +68,7 @@ def toolchains_compared(request: HttpRequest) -> HttpResponse:
     base, candidate = comparison.base.name, comparison.candidate.name
     kind = next((kind for kind in Change if kind == request.GET.get("change")), None)
     differences = comparison.of(kind) if kind else comparison.listed
-    cost_kind = next((kind for kind in Kind if kind == request.GET.get("cost")), None)
+    cost_kind = next((kind for kind in ChangeKind if kind == request.GET.get("cost")), None)
     cost_kinds = Counter(change.kind for change in comparison.costs.changes)
     costs = [each for each in comparison.costs.found if cost_kind in (None, each.change.kind)]
     only = ["--project", project.name] if project else []
@@ -83,8 +84,8 @@ def toolchains_compared(request: HttpRequest) -> HttpResponse:
         "project": project,
         "projects": Project.objects.order_by("name"),
         "cost_kind": cost_kind,
-        "cost_counts": [(each, cost_kinds[each]) for each in Kind if cost_kinds[each]],
-        "lost_tail_calls": cost_kinds[Kind.LOST_TAIL_CALL],
+        "cost_counts": [(each, cost_kinds[each]) for each in ChangeKind if cost_kinds[each]],
+        "lost_tail_calls": cost_kinds[ChangeKind.LOST_TAIL_CALL],
         "costlier": len({change.key for change in comparison.costs.changes if change.kind.is_worse}),
         "costs": Paginator(costs, DIFFERENCES_PER_PAGE).get_page(request.GET.get("costs")),
         "counts": [(each, comparison.counts[each]) for each in Change if each is not Change.UNCHANGED],

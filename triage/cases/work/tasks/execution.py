@@ -19,7 +19,7 @@ from triage.sandbox.errors import InfrastructureError
 from . import performs
 
 if TYPE_CHECKING:
-    from triage.native.values import Trial
+    from triage.native.values import NativeTrial
 
 
 def doable(capabilities: Capabilities) -> QuerySet[Execution]:
@@ -48,7 +48,7 @@ def perform(execution: Execution, capabilities: Capabilities) -> None:
             reviews.request([case.pk], execution.priority + 1)
 
 
-def _of_run(run: Run, capabilities: Capabilities) -> "Trial | None":
+def _of_run(run: Run, capabilities: Capabilities) -> "NativeTrial | None":
     from triage.native import executing
 
     if run.outcome not in (Outcome.OK, Outcome.MISCOMPILE) or run.output is None:

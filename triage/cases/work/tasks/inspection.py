@@ -12,7 +12,7 @@ from . import performs
 
 @performs(Inspection)
 def perform(inspection: Inspection, capabilities: Capabilities) -> None:
-    from splitter.analysis.rules import check
+    from splitter.rules import check
 
     try:
         findings = children.call(check, inspection.case.input.text, limits=capabilities.limits)

@@ -10,7 +10,7 @@ from splitter.ir.values import Value
 
 from ..code import SCRATCH, Code, Leave, Segment, Site, Step
 from ..data import UNDEF, Datum, Registers, known
-from ..halts import Doubt, Kind, UndefinedBehaviour
+from ..halts import Doubt, UndefinedBehaviour, UndefinedKind
 from ..memory import Memory
 from ..operations import count_of
 from ..steps import calling
@@ -43,7 +43,7 @@ class AsyncCoroutine(Coroutine):
             self.processor.doubts.setdefault(
                 Doubt(
                     f"the context of {self.name} is smaller than its function pointer record asks",
-                    frozenset(Kind) - {Kind.DEAD_STACK, Kind.LOST_TAIL_CALL},
+                    frozenset(UndefinedKind) - {UndefinedKind.DEAD_STACK, UndefinedKind.LOST_TAIL_CALL},
                 )
             )
         self.occupy(start, min(room, needed))
@@ -76,7 +76,7 @@ def _continuation(code: Code, resume: Instruction) -> Datum:
         coroutine = processor.state_of(Coroutines).suspended(context, code, site)
         if coroutine.point is not suspend:
             raise UndefinedBehaviour(
-                Kind.NOT_SUSPENDED, f"calls a continuation of {coroutine.name} that is out of date"
+                UndefinedKind.NOT_SUSPENDED, f"calls a continuation of {coroutine.name} that is out of date"
             )
         return coroutine.resume(tuple(arguments[: count_of(suspend.type)]))
 

@@ -8,7 +8,7 @@ from splitter.ir.instructions import Instruction
 
 from ..code import Code, Segment, Site
 from ..data import Datum, Registers, known
-from ..halts import Doubt, Kind, NotModelled, UndefinedBehaviour
+from ..halts import Doubt, NotModelled, UndefinedBehaviour, UndefinedKind
 from ..memory import Allocation, State
 
 if TYPE_CHECKING:
@@ -63,7 +63,7 @@ class Coroutine:
         """Takes these bytes for the frame. What they hold from now on is the splitter's business."""
         allocation = self.processor.memory.find(known(start, "puts the frame at"))
         if allocation is None:
-            raise UndefinedBehaviour(Kind.NO_FRAME, f"gives the frame of {self.name} no memory")
+            raise UndefinedBehaviour(UndefinedKind.NO_FRAME, f"gives the frame of {self.name} no memory")
         self.host, offset = self.processor.memory.reach(start, size, "writes")
         self.host.undefine(offset, size)
         self.frame = range(start, start + size)
@@ -74,7 +74,7 @@ class Coroutine:
             self.processor.doubts.setdefault(
                 Doubt(
                     f"the memory for the frame of {self.name} is less aligned than the frame",
-                    frozenset({Kind.MISALIGNED, Kind.OVERRUN}),
+                    frozenset({UndefinedKind.MISALIGNED, UndefinedKind.OVERRUN}),
                     changes_events=False,
                 )
             )
@@ -160,13 +160,13 @@ class Coroutines:
         coroutine = self.by_key.get(known(key, "resumes"))
         if coroutine is None or coroutine.point is None or coroutine.code is not code:
             raise UndefinedBehaviour(
-                Kind.NOT_SUSPENDED, f"resumes or destroys {code.function.ref}, which is not suspended"
+                UndefinedKind.NOT_SUSPENDED, f"resumes or destroys {code.function.ref}, which is not suspended"
             )
         if site.convention is not None and site.convention not in code.expected_conventions:
             code.processor.doubts.setdefault(
                 Doubt(
                     f"{coroutine.name} is resumed with another calling convention than it expects",
-                    frozenset({Kind.CONVENTION}),
+                    frozenset({UndefinedKind.CONVENTION}),
                 )
             )
         code.processor.memory.reach(coroutine.frame.start, len(coroutine.frame))

@@ -8,7 +8,7 @@ from splitter.ir.values import Argument
 
 from ..code import Code, Leave, Segment, Site
 from ..data import POISON, Datum, Registers
-from ..halts import Kind, NotModelled, UndefinedBehaviour
+from ..halts import NotModelled, UndefinedBehaviour, UndefinedKind
 from ..memory import State
 from .instance import Coroutine, Coroutines, running
 
@@ -75,7 +75,7 @@ def _suspend(code: Code, call: Instruction) -> Leave:
         coroutine = processor.state_of(Coroutines).suspended(arguments[0], code, site)
         if coroutine.point is not call or not isinstance(coroutine, RetconCoroutine):
             raise UndefinedBehaviour(
-                Kind.NOT_SUSPENDED, f"calls a continuation of {coroutine.name} that is out of date"
+                UndefinedKind.NOT_SUSPENDED, f"calls a continuation of {coroutine.name} that is out of date"
             )
         coroutine.pass_error_slot(arguments)
         return coroutine.resume(_packed(call.type, arguments[1:]))
@@ -88,7 +88,7 @@ def _suspend(code: Code, call: Instruction) -> Leave:
         if not isinstance(coroutine, RetconCoroutine):
             raise NotModelled("a retcon suspend in a coroutine of another ABI")
         if coroutine.is_once and not processor.stack[-1].is_ramp:
-            raise UndefinedBehaviour(Kind.NOT_SUSPENDED, f"suspends {coroutine.name} a second time")
+            raise UndefinedBehaviour(UndefinedKind.NOT_SUSPENDED, f"suspends {coroutine.name} a second time")
         coroutine.suspend(call)
         coroutine.continuation = continuation
         return processor.leave(_packed(code.function.header.return_type, [continuation, *yielded(registers)]))

@@ -11,7 +11,7 @@ from ..code import SCRATCH, Code, Leave, Segment, Site, Step
 from ..control import site_of
 from ..data import Datum, Registers
 from ..encoding import byte_order
-from ..halts import Doubt, Kind, NotModelled, UndefinedBehaviour
+from ..halts import Doubt, NotModelled, UndefinedBehaviour, UndefinedKind
 from ..memory import Allocation, State, Storage
 from ..program import is_split_id
 from .handles import DESTROY, RESUME, function_in
@@ -72,10 +72,10 @@ def _entry_point(code: Code, index: int) -> int:
         assert coroutine.point is not None
         if index == RESUME:
             if is_final(coroutine.point):
-                raise UndefinedBehaviour(Kind.NOT_SUSPENDED, f"resumes {coroutine.name} at its final suspend")
+                raise UndefinedBehaviour(UndefinedKind.NOT_SUSPENDED, f"resumes {coroutine.name} at its final suspend")
             return coroutine.resume(RESUME)
         if not is_final(coroutine.point) and "coro_only_destroy_when_complete" in code.function.attributes:
-            raise UndefinedBehaviour(Kind.NOT_SUSPENDED, f"destroys {coroutine.name} before it is complete")
+            raise UndefinedBehaviour(UndefinedKind.NOT_SUSPENDED, f"destroys {coroutine.name} before it is complete")
         processor.state_of(Coroutines).destroyed_at.add(coroutine.point)
         return coroutine.resume(DESTROY, DESTROY_AFTER_UNWINDING if coroutine.has_unwound else "destroy")
 
@@ -132,12 +132,12 @@ class SwitchCoroutine(Coroutine):
             processor.doubts.setdefault(
                 Doubt(
                     f"the allocation for the frame of {self.name} ignores coro.size",
-                    frozenset(Kind) - {Kind.DEAD_STACK, Kind.LOST_TAIL_CALL},
+                    frozenset(UndefinedKind) - {UndefinedKind.DEAD_STACK, UndefinedKind.LOST_TAIL_CALL},
                 )
             )
         if room < needed:
             raise UndefinedBehaviour(
-                Kind.NO_FRAME, f"gives the frame of {self.name} too little memory, ignoring coro.size"
+                UndefinedKind.NO_FRAME, f"gives the frame of {self.name} too little memory, ignoring coro.size"
             )
         return min(room, size)
 

@@ -1,7 +1,7 @@
 """malloc, operator new and their relatives. They are no events, since an optimiser may remove them."""
 
 from ..data import Datum, known
-from ..halts import Kind, UndefinedBehaviour
+from ..halts import UndefinedBehaviour, UndefinedKind
 from ..memory import Allocation, State, Storage
 from ..processor import Processor
 from .model import Model
@@ -66,12 +66,12 @@ def _sized_delete(processor: Processor, address: Datum, size: Datum, *ignored: D
     is_foreign = allocation is not None and allocation.storage is Storage.OUTSIDE
     if allocation is None or not (is_foreign or (allocation.storage is Storage.HEAP and address == allocation.base)):
         what = "an address that belongs to nothing" if allocation is None else f"an address in {allocation}"
-        raise UndefinedBehaviour(Kind.BAD_FREE, f"frees {what}, which no allocator gave", allocation)
+        raise UndefinedBehaviour(UndefinedKind.BAD_FREE, f"frees {what}, which no allocator gave", allocation)
     if allocation.state is State.GONE:
-        raise UndefinedBehaviour(Kind.DOUBLE_FREE, f"frees {allocation} a second time", allocation)
+        raise UndefinedBehaviour(UndefinedKind.DOUBLE_FREE, f"frees {allocation} a second time", allocation)
     if size is not None and not is_foreign and known(size, "sizes a delete by") != allocation.size:
         detail = f"frees {allocation} as {size} bytes, but it has {allocation.size}"
-        raise UndefinedBehaviour(Kind.WRONG_SIZE, detail, allocation)
+        raise UndefinedBehaviour(UndefinedKind.WRONG_SIZE, detail, allocation)
     allocation.become(State.GONE)
     allocation.ended_at = processor.position()
     processor.state_of(Heap).live.pop(allocation, None)

@@ -9,7 +9,7 @@ from splitter.ir.types import I32, PTR, IntType, Type
 
 from .. import variadic
 from ..data import Datum, known, ones, signed
-from ..halts import Kind, NotModelled, UndefinedBehaviour
+from ..halts import NotModelled, UndefinedBehaviour, UndefinedKind
 from ..processor import Processor
 from . import decimals
 from .model import Model, succeed
@@ -33,7 +33,7 @@ def given(arguments: Sequence[Datum]) -> Arguments:
     def take(type_: Type) -> Datum:
         value = next(remaining, None)
         if value is None:
-            raise UndefinedBehaviour(Kind.UNDEFINED, "gives printf too few arguments")
+            raise UndefinedBehaviour(UndefinedKind.UNDEFINED, "gives printf too few arguments")
         return value
 
     return take

@@ -5,7 +5,7 @@ from itertools import zip_longest
 from splitter.ir.types import I8
 
 from ..data import Datum, known
-from ..halts import Kind, UndefinedBehaviour
+from ..halts import UndefinedBehaviour, UndefinedKind
 from ..processor import Processor
 from .heap import malloc
 from .model import Model
@@ -45,7 +45,7 @@ def _memcmp(processor: Processor, left: Datum, right: Datum, size: Datum) -> Dat
     (one, one_mask), (other, other_mask) = memory.read(left, size), memory.read(right, size)
     defined = min(size - len(mask.lstrip(b"\0")) for mask in (one_mask, other_mask))
     if defined < size and one[:defined] == other[:defined]:
-        raise UndefinedBehaviour(Kind.UNDEFINED, "hands undefined bytes to a library function")
+        raise UndefinedBehaviour(UndefinedKind.UNDEFINED, "hands undefined bytes to a library function")
     return _order(processor, bytes(one[:defined]), bytes(other[:defined]))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from splitter.ir.types import I32
 
 from ..data import Datum, known
-from ..halts import Exit, Kind, UndefinedBehaviour
+from ..halts import Exit, UndefinedBehaviour, UndefinedKind
 from ..memory import Storage
 from ..processor import Processor
 from ..threads import Thrown
@@ -73,7 +73,7 @@ def _join(processor: Processor, thread: Datum, place: Datum) -> int:
     if task is None:
         if not processor.scheduler.started:
             return 0  # unknown code has started it
-        raise UndefinedBehaviour(Kind.WILD, "joins a thread that was never started")
+        raise UndefinedBehaviour(UndefinedKind.WILD, "joins a thread that was never started")
     if not task.has_ended:
         processor.scheduler.wait(task)
     if place:

@@ -14,7 +14,7 @@ from splitter.ir.types import PointerType
 
 from ..code import Code, Step
 from ..data import POISON, Datum, Registers, known
-from ..halts import Kind, UndefinedBehaviour
+from ..halts import UndefinedBehaviour, UndefinedKind
 from ..memory import Allocation, State, Storage
 from ..threads import Activation
 from .words import attachments
@@ -96,7 +96,7 @@ def _assuming(code: Code, assume: Instruction) -> Step:
     def step(registers: Registers) -> None:
         address, align, *offset = aligned(registers) or (0, 1)
         if 0 in nonnull(registers) or (known(address, "assumes") - sum(offset)) % align:
-            raise UndefinedBehaviour(Kind.ASSUMPTION, "assumes something false")
+            raise UndefinedBehaviour(UndefinedKind.ASSUMPTION, "assumes something false")
 
     return step
 
@@ -125,15 +125,17 @@ def _access(code: Code, access: Instruction) -> Step:
         elif address in writes:
             stored, writer = writes[address]
             if "tbaa" in nodes and "tbaa" in stored and not _types_alias(module, nodes["tbaa"], stored["tbaa"]):
-                raise UndefinedBehaviour(Kind.PROMISE, f"reads {allocation} as another type than it was written with")
+                raise UndefinedBehaviour(
+                    UndefinedKind.PROMISE, f"reads {allocation} as another type than it was written with"
+                )
             if writer is activation and (_excludes(module, nodes, stored) or _excludes(module, stored, nodes)):
                 raise UndefinedBehaviour(
-                    Kind.PROMISE, f"reads what it wrote to {allocation}, though the two are not to alias"
+                    UndefinedKind.PROMISE, f"reads what it wrote to {allocation}, though the two are not to alias"
                 )
         if "invariant.load" in nodes:
             value = registers[code.result(access)]
             if type(value) is int and processor.state_of(_Invariants).setdefault(address, value) != value:
-                raise UndefinedBehaviour(Kind.PROMISE, f"changes {allocation}, which it loads as invariant")
+                raise UndefinedBehaviour(UndefinedKind.PROMISE, f"changes {allocation}, which it loads as invariant")
 
     return step
 
@@ -148,7 +150,7 @@ def _mind_callers(stack: list[Activation], allocation: Allocation, is_store: boo
         stated = next((word for word in activation.code.function.attributes if word.startswith("memory(")), "write")
         if allocation.storage is not Storage.HEAP and "write" not in stated and (is_store or "read" not in stated):
             raise UndefinedBehaviour(
-                Kind.PROMISE, f"touches {allocation} within {activation.code.function.ref}, which is {stated}"
+                UndefinedKind.PROMISE, f"touches {allocation} within {activation.code.function.ref}, which is {stated}"
             )
 
 
@@ -191,6 +193,8 @@ def on_parameters(code: Code) -> list[Step]:
                 continue
             is_passed_twice = any(each is not parameter and registers[code.slot(each)] == address for each in pointers)
             if is_passed_twice or (allocation.name and allocation.name in code.function.source):
-                raise UndefinedBehaviour(Kind.PROMISE, f"has another way to {allocation} than its noalias parameter")
+                raise UndefinedBehaviour(
+                    UndefinedKind.PROMISE, f"has another way to {allocation} than its noalias parameter"
+                )
 
     return [step] if restricted else []

@@ -13,7 +13,7 @@ from splitter.ir.types import IntType, PointerType, Type
 from .. import floats
 from ..code import Code, Step
 from ..data import POISON, Datum, Registers, ones
-from ..halts import BrokenPromise, Kind, UndefinedBehaviour
+from ..halts import BrokenPromise, UndefinedBehaviour, UndefinedKind
 from ..memory import Memory
 from ..operations import scalar
 from .added import Promise, access_place, added_by, callee_of
@@ -58,12 +58,16 @@ def _checker(memory: Memory, words: Sequence[str], type_: Type, what: str) -> Ch
             return tuple(map(check, value))
         if type(value) is not int:
             if is_binding:
-                raise BrokenPromise(Kind.UNDEFINED, f"{what} an undefined value that is promised to be defined")
+                raise BrokenPromise(
+                    UndefinedKind.UNDEFINED, f"{what} an undefined value that is promised to be defined"
+                )
             return value
         for promised, holds in conditions.items():
             if not holds(value):
                 if is_binding:
-                    raise BrokenPromise(Kind.PROMISE, f"{what} a value that is promised to be {promised}, and is not")
+                    raise BrokenPromise(
+                        UndefinedKind.PROMISE, f"{what} a value that is promised to be {promised}, and is not"
+                    )
                 return POISON
         if size := extent_unless_null if value else extent:
             _require_extent(memory, value, max(size - slack, 1), what)
@@ -77,7 +81,7 @@ def _require_extent(memory: Memory, address: int, size: int, what: str) -> None:
     try:
         memory.reach(address, size)
     except UndefinedBehaviour as fault:
-        if fault.kind is not Kind.OUTSIDE_LIFETIME:
+        if fault.kind is not UndefinedKind.OUTSIDE_LIFETIME:
             detail = f"{what} a pointer that is promised to be dereferenceable, but any use of it {fault.detail}"
             raise BrokenPromise(fault.kind, detail, fault.allocation, fault.size) from None
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from splitter.ir.layout import align_up
 
-from ...halts import Kind, UndefinedBehaviour
+from ...halts import UndefinedBehaviour, UndefinedKind
 
 _BLOCK_SIZES = [8, 16, 24, 32, 48, 64, 80, 96, 112, 128, 192, 256, 320, 384, 448, 512, 768, 1024, 1536, 2048, 3072]
 _BLOCK_SIZES += [1 << power for power in (12, 13, 14, 15, 16, 17, 20, 21, 22)]
@@ -124,7 +124,7 @@ class Pools:
                 heapq.heappush(pools[index].taken.pop(address), address)
                 return
         raise UndefinedBehaviour(
-            Kind.BAD_FREE, "gives a pool resource a block that it has not lent, or not of this size"
+            UndefinedKind.BAD_FREE, "gives a pool resource a block that it has not lent, or not of this size"
         )
 
     def release(self) -> None:

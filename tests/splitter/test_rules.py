@@ -2,7 +2,7 @@ import pytest
 from click.testing import CliRunner
 
 from benchmarks.growth import many_suspends
-from splitter.analysis.rules import check
+from splitter.rules import check
 from tests.llvm import CORPUS, compiled
 from triage.cli import main
 

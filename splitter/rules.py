@@ -18,9 +18,9 @@ from splitter.ir.values import Constant, Value
 from splitter.releases import SPLITTER_SPELLING
 from splitter.versions import translate
 
-from .addresses import PointerUses, Users, find_locals
-from .shape import Shape, functions_with_intrinsics, is_unwinding
-from .structure import Breach, structural_breaches
+from .analysis.addresses import PointerUses, Users, find_locals
+from .analysis.shape import Shape, functions_with_intrinsics, is_unwinding
+from .analysis.structure import Breach, structural_breaches
 
 Severity = Literal["error", "warning"]
 
