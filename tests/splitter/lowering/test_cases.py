@@ -46,7 +46,7 @@ def test_case(case):
     filecheck = Path(sys.executable).with_name("filecheck")
     checked = subprocess.run([filecheck, case], input=output, capture_output=True, text=True)
     assert checked.returncode == 0, checked.stdout + checked.stderr + output
-    verdict = oracle.check(text, output)
+    verdict = oracle.check(text, output, steps=300_000)
     assert verdict.verdict != "different", verdict.message
     if expected := directive("PRINTS", source):
         assert verdict.verdict == "same" or verdict.gap == "out-of-steps", verdict.message
