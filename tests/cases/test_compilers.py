@@ -78,7 +78,7 @@ def test_a_fault_of_the_back_end_is_reduced_from_the_versions_own_ir(store):
     assert "; RUN: llc -O0 < %t" in handover.lit_test(case).text
 
 
-def test_the_back_end_for_ir_comes_after_every_verifiers_verdict(store, monkeypatch):
+def test_the_back_end_for_ir_comes_after_every_verifiers_verdict(store, monkeypatch, scripted_opt):
     from triage.running.stages import back_end
 
     module = store.run(BACK_END, on=("opt-19",), flags=WINDOWS_32).runs.get().input.text
@@ -97,6 +97,18 @@ def test_the_back_end_for_ir_comes_after_every_verifiers_verdict(store, monkeypa
     assert case.runs.get(implementation__name="opt-22").details.back_end == "generated code"
     assert Case.objects.get(pk=case.pk).timeline == "fixed in 20"
     assert "input.ll | llc -O2" in handover.markdown_report(case).text
+
+    # A build whose llc lacks the target has fixed nothing.
+    version = toolchains.named("opt-22").version
+    scripted_opt("echo 'llc: error: unable to get target' >&2; exit 1", name="llc", version=version)
+    narrow = scripted_opt('exec $opt "$@"', version=version)
+    assert CliRunner().invoke(main, ["bisect-step", str(case.pk), "--opt", str(narrow)]).exit_code == 125
+    toolchains.registry().add("narrow", narrow)
+    store.worker.sweep()
+    store.work()
+    assert +regressions.compare(*map(toolchains.named, ["opt-19", "narrow"])).counts == {"no-evidence": 2}
+    caveats = regressions.compare(*map(toolchains.named, ["opt-22", "narrow"])).caveats()
+    assert "only opt-22 generated code" in caveats[0]
 
     unchecked = store.run(module + "\n; again\n", on=("opt-19",), oracle=False)
     assert (unchecked.runs.get().outcome, unchecked.runs.get().generated_code) == ("ok", False)

@@ -69,3 +69,10 @@ def test_a_commit_that_still_reads_the_last_releases_ir_is_judged(scripted_opt):
     early_in_22 = scripted_opt(f'exec {os.path.realpath(shutil.which("opt-19"))} "$@"', version="22.0.0git")
     result = step(CORPUS / "cases/funclet-cleanup-shared-across-begin.ll", early_in_22)
     assert result.exit_code == 1, result.output
+
+
+def test_a_fault_that_only_a_native_run_shows_clears_no_commit(store):
+    case = store.run("alias-gep-before-begin.ll", on=["opt-22"])
+    case.runs.update(outcome="miscompile", native="wrong")
+    result = step(case.pk, "opt-22")
+    assert (result.exit_code, "native run" in result.output) == (125, True)

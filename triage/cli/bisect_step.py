@@ -106,7 +106,7 @@ def command(
             raise ToolchainError(f"{lack} beside {path}, or it is older than the rest of the build")
         if source and not subject.implementation.compiler:
             subject, text = _on_borrowed_ir(subject, source, text, sought)
-        status, reason = _step(text, subject, list(sought.keys), signature)
+        status, reason = _step(text, subject, sought, signature)
     except (ToolchainError, InfrastructureError) as error:
         status, reason = SKIP, f"skipped: {error}"
     _end(status, reason, find_fix)
@@ -137,6 +137,9 @@ def _stored(case_id: int, options: "Options") -> tuple[str, str, "Source | None"
         return case.input.text, case.passes, case.source_to_run(), Sought(), known
     if not failing:
         raise click.UsageError(f"case {case_id} fails on no opt, so there is no fault to look for")
+    failing = [run for run in failing if run.native != run.Native.WRONG]
+    if not failing:
+        raise click.UsageError(f"only a native run shows the fault of case {case_id}, and a step runs nothing natively")
     # Earlier builds count, or a fault that came and went between two releases could not be looked for.
     newest = max(failing, key=lambda run: (not run.is_borrowed, run.implementation.recency))
     sought = Sought(tuple(newest.signature_keys()), newest.stage, newest.emitted.text if newest.emitted else "")
@@ -153,7 +156,7 @@ def _lack(subject: "Subject", sought: Sought) -> str:
         return ""
     if sought.stage == Stage.FRONT_END:
         return "the fault lies in the front end, and there is no clang"
-    if sought.stage == Stage.BACK_END and not launching.back_end_by_hand(build, "2"):
+    if sought.stage == Stage.BACK_END and not (build.compiler or launching.back_end_by_hand(build, "2")):
         return "the fault lies in the back end, and there is no llc"
     return ""
 
@@ -168,11 +171,12 @@ def _on_borrowed_ir(subject: "Subject", source: "Source", text: str, sought: Sou
     return replace(subject, source=None if source.emitted else source), text
 
 
-def _step(text: str, subject: "Subject", wanted: list[str], signature: str) -> tuple[int, str]:
+def _step(text: str, subject: "Subject", sought: Sought, signature: str) -> tuple[int, str]:
     """With no fault known, any whose signature has the given text counts."""
     from triage.judging import wording
-    from triage.running.results import Outcome
+    from triage.running.results import Outcome, Stage
 
+    wanted = list(sought.keys)
     after_miscompile = any(key.startswith(Outcome.MISCOMPILE) for key in wanted)
     for reader in _in_each_spelling(subject):
         result = reader.run(text, with_oracle=after_miscompile or not wanted)
@@ -187,12 +191,14 @@ def _step(text: str, subject: "Subject", wanted: list[str], signature: str) -> t
     if not signature and result.outcome is Outcome.UNREADABLE and (peer := _release_that_reads(text, subject)):
         return BAD, f"rejects the case, which {peer} reads: {result.message}"
     if faults:
-        sought = signature or wording.in_words(wanted[0])
-        return SKIP, f"skipped: it fails in another way: {wording.in_words(faults[0])} (looking for: {sought})"
+        name = signature or wording.in_words(wanted[0])
+        return SKIP, f"skipped: it fails in another way: {wording.in_words(faults[0])} (looking for: {name})"
     if result.outcome is Outcome.UNSUPPORTED:
         return SKIP, f"skipped: {result.message}"
     if result.outcome is not Outcome.OK:
         return SKIP, f"skipped: it cannot read the case: {result.message}"
+    if sought.stage == Stage.BACK_END and not result.generated_code:
+        return SKIP, "skipped: the fault lies in the back end, and this build generates no code for the case's target"
     if after_miscompile and result.reason:
         return SKIP, f"skipped: the oracle cannot tell whether it is right: {result.reason}"
     return GOOD, "does not have the fault"

@@ -24,6 +24,7 @@ class Judgement:
     position: int = 0  # of the pair that the verdict is about
     stderr: str = ""
     emitted: str = ""  # for C++, the IR that was compiled, with line tables
+    generated_code: bool = False  # whether the back end has taken the output
 
     @property
     def oracle(self) -> Word | Literal[""]:

@@ -55,7 +55,7 @@ class Subject:
         judgement = judge(result, ask if with_oracle else None)
         if judgement.outcome is Outcome.MISCOMPILE and self.places_miscompiles and placing.has_steps(job):
             judgement = judge(placing.placed(job, result), ask)
-        return replace(judgement, emitted=result.emitted)
+        return replace(judgement, emitted=result.emitted, generated_code=result.generated_code)
 
     def front_end(self, text: str) -> Result:
         """How far it gets before any pass. `original` is then the IR that it starts from."""

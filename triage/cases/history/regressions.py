@@ -56,7 +56,12 @@ class ToolchainComparison:
         judged = compared.exclude(finished_at=None).exclude(judged_by__in=code.current())
         counts = {side: judged.filter(implementation=side).count() for side in (self.base, self.candidate)}
         borrowed = {side: compared.filter(implementation=side, is_borrowed=True).count() for side in counts}
+        generated = compared.filter(implementation=self.base, generated_code=True).values("case")
+        valid = compared.filter(implementation=self.candidate, outcome=Outcome.OK)
+        unbuilt = valid.filter(case__in=generated, generated_code=False).count()
         return [
+            *[f"Cases for which only {self.base} generated code, so that no back ends are compared: {unbuilt}."]
+            * bool(unbuilt),
             *(f"Results of {side} that an older corotriage judged: {n}." for side, n in counts.items() if n),
             *(
                 f"{side} has no clang. C++ cases that it ran on the IR of another: {n}."
