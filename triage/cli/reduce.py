@@ -56,7 +56,7 @@ def command(
 
     children.warm_up()
 
-    from triage.intake import admitted, check_syntax, expected
+    from triage.intake import admitted, expected
     from triage.judging.wording import in_words
     from triage.reduce import DoesNotFail, Subject, cpp, reduce
     from triage.running.results import Outcome
@@ -100,12 +100,9 @@ def command(
     except (ToolchainError, InfrastructureError) as error:
         raise UnusableFile(f"error: {error}") from None
     except DoesNotFail as refusal:
-        if refusal.outcome is Outcome.UNREADABLE and not case.source and case.unit:
-            with blaming(file):
-                admitted(case, registry, subject.limits)
-        elif refusal.outcome is Outcome.UNREADABLE and not case.source:
+        if refusal.outcome is Outcome.UNREADABLE and not case.source:
             with blaming(file):  # a file that no version can read is unusable
-                check_syntax(case.text, registry, subject.limits, case.first_line)
+                admitted(case, registry, subject.limits)
         raise click.ClickException(f"{name_of(file)}: {printable(str(refusal))}") from None
     except KeyboardInterrupt:
         click.echo("Interrupted." if best is None else "Interrupted: this is the best so far.", err=True)

@@ -18,7 +18,7 @@ class Execution(Work):
     case = models.ForeignKey(Case, models.CASCADE, related_name="executions")
     run = models.OneToOneField(Run, models.CASCADE, null=True, blank=True, related_name="execution")  # none for GCC
 
-    result = models.JSONField(null=True, blank=True)  # a Trial; null if there was nothing to build from
+    result = models.JSONField(null=True, blank=True)  # a NativeTrial; null if there was nothing to build from
     compiler = models.TextField(blank=True)  # the name of one that is no toolchain
     # The case's review says these, since it knows what is expected, and whether the program is itself wrong.
     verdict = models.CharField(max_length=16, blank=True)
