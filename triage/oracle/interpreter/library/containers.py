@@ -16,17 +16,17 @@ _RED, _BLACK = 0, 1
 
 class _Links:
     def __init__(self, processor: Processor) -> None:
-        self._machine = processor
+        self._processor = processor
 
     def __getitem__(self, place: tuple[Datum, int]) -> int:
-        self._machine.spend(1)
-        return known(self._machine.memory.load(self._address(*place)), "follows")
+        self._processor.spend(1)
+        return known(self._processor.memory.load(self._address(*place)), "follows")
 
     def __setitem__(self, place: tuple[Datum, int], target: Datum) -> None:
-        self._machine.memory.store(self._address(*place), target)
+        self._processor.memory.store(self._address(*place), target)
 
     def _address(self, node: Datum, link: int) -> int:
-        return known(node, "follows") + link * self._machine.memory.pointer_size
+        return known(node, "follows") + link * self._processor.memory.pointer_size
 
     def farthest(self, node: int, side: int) -> int:
         while child := self[node, side]:
@@ -34,10 +34,10 @@ class _Links:
         return node
 
     def is_red(self, node: int) -> bool:
-        return bool(node) and self._machine.memory.load(node, I32) == _RED
+        return bool(node) and self._processor.memory.load(node, I32) == _RED
 
     def paint(self, node: Datum, is_red: bool) -> None:
-        self._machine.memory.store(node, _RED if is_red else _BLACK, I32)
+        self._processor.memory.store(node, _RED if is_red else _BLACK, I32)
 
     def is_header(self, node: int) -> bool:
         """The root is its parent's parent too, but it is black."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import errno
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -13,7 +12,7 @@ from ..halts import NotModelled
 from ..processor import Processor
 from ..scheduling import SECOND
 from .clocks import read_timespec
-from .model import Declined, Model, succeed
+from .model import EAGAIN, Declined, Model, succeed
 from .objects import image, number_from
 from .printing import STDERR, STDOUT
 from .threads import fail_with
@@ -177,7 +176,7 @@ def _read(processor: Processor, number: Datum, target: Datum, size: Datum) -> in
     while not file.events(scheduler.now) & (_READABLE | _HUNG_UP):
         if file.flags & _NONBLOCKING:
             scheduler.poll(_ANY_CHANGE)
-            return fail_with(processor, errno.EAGAIN)
+            return fail_with(processor, EAGAIN)
         scheduler.wait(_ANY_CHANGE, file.deadline)
     data = file.read(known(size, "takes for a length"), scheduler.now)
     processor.memory.write(target, data)

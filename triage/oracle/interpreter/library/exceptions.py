@@ -12,6 +12,7 @@ from ..processor import Processor
 from ..threads import Thrown
 from . import rtti
 from .model import Model
+from .objects import call
 
 
 class _Uncaught(Counter[int]):
@@ -82,7 +83,7 @@ def _release(processor: Processor, thrown: Thrown) -> None:
     thrown.references -= 1
     if thrown.references == 0:
         if thrown.destructor:
-            processor.run(processor.callee_at(thrown.destructor), [thrown.address])
+            call(processor, thrown.destructor, thrown.address)
         _free(processor, thrown.address)
 
 

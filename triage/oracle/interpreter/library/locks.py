@@ -13,10 +13,10 @@ from ..processor import Processor
 from ..scheduling import SECOND, Task
 from ..threads import Thrown
 from .clocks import read_timespec
-from .model import Declined, Model, succeed
+from .model import EAGAIN, EBUSY, ETIMEDOUT, Declined, Model, succeed
+from .objects import call
 from .threads import fail_with
 
-_AGAIN, _BUSY, _TIMED_OUT = 11, 16, 110
 _RECURSIVE = 1
 _FUTEX_CALLS = {"x86_64": 202, "i386": 240, "i686": 240, "arm": 240, "aarch64": 98, "riscv64": 98}
 _FUTEX_WAIT, _FUTEX_WAKE, _FUTEX_WAIT_BITSET, _FUTEX_WAKE_BITSET, _FUTEX_COMMAND = 0, 1, 9, 10, 0x7F
@@ -88,13 +88,13 @@ def _let_go(processor: Processor, lock: Datum) -> None:
 
 def _locking(is_shared: bool) -> Model:
     def lock(processor: Processor, address: Datum, *limit: Datum) -> int:
-        return 0 if _take(processor, address, _deadline(processor, limit), is_shared) else _TIMED_OUT
+        return 0 if _take(processor, address, _deadline(processor, limit), is_shared) else ETIMEDOUT
 
     return lock
 
 
 def _trying(is_shared: bool) -> Model:
-    return lambda processor, address: 0 if _take(processor, address, 0, is_shared) else _BUSY
+    return lambda processor, address: 0 if _take(processor, address, 0, is_shared) else EBUSY
 
 
 def _unlock(processor: Processor, lock: Datum) -> int:
@@ -121,8 +121,8 @@ def _set_kind(processor: Processor, attributes: Datum, kind: Datum = 0) -> int:
 def _try_mutex(processor: Processor, mutex: Datum) -> int:
     is_own = processor.state_of(_Locks).owners.get(mutex) is processor.scheduler.current
     if is_own and processor.memory.load(_kind_of(processor, mutex), I32) != _RECURSIVE:
-        return _BUSY
-    return 0 if _take(processor, mutex, deadline=0) else _BUSY
+        return EBUSY
+    return 0 if _take(processor, mutex, deadline=0) else EBUSY
 
 
 # Condition variables
@@ -134,7 +134,7 @@ def _wait(processor: Processor, condition: Datum, mutex: Datum, *limit: Datum) -
     _let_go(processor, mutex)
     is_woken = processor.scheduler.wake_and_wait(mutex, _existing(processor, condition), deadline)
     _take(processor, mutex)
-    return 0 if is_woken else _TIMED_OUT
+    return 0 if is_woken else ETIMEDOUT
 
 
 def _notifying(most: int | None) -> Model:
@@ -158,7 +158,7 @@ def _acquire(processor: Processor, semaphore: Datum, deadline: int | None) -> in
     if not permits[semaphore]:
         _expect_waker(processor, deadline)
     if not _await(processor, semaphore, lambda: permits[semaphore] > 0, deadline):
-        return fail_with(processor, _TIMED_OUT if deadline else _AGAIN)
+        return fail_with(processor, ETIMEDOUT if deadline else EAGAIN)
     permits[semaphore] -= 1
     return 0
 
@@ -193,9 +193,9 @@ def _arrive(processor: Processor, barrier: Datum) -> int:
 def _futex_wait(processor: Processor, word: Datum, expected: Datum, deadline: int | None) -> int:
     """Returns the error, or 0."""
     if known(processor.memory.load(word, I32), "waits on") != known(expected, "waits for") & ones(32):
-        return _AGAIN
+        return EAGAIN
     _expect_waker(processor, deadline)
-    return 0 if processor.scheduler.wait(word, deadline) else _TIMED_OUT
+    return 0 if processor.scheduler.wait(word, deadline) else ETIMEDOUT
 
 
 def _syscall(processor: Processor, number: Datum, *arguments: Datum) -> int:
@@ -217,7 +217,7 @@ def _await_future(
     processor: Processor, base: Datum, word: Datum, expected: Datum, is_timed: Datum, *time: Datum
 ) -> int:
     deadline = known(time[0], "waits for") * SECOND + known(time[1], "waits for") if is_timed else None
-    return int(_futex_wait(processor, word, expected, deadline) != _TIMED_OUT)
+    return int(_futex_wait(processor, word, expected, deadline) != ETIMEDOUT)
 
 
 # Once
@@ -239,7 +239,7 @@ def _release_guard(processor: Processor, guard: Datum) -> None:
 def _once(processor: Processor, flag: Datum, function: Datum) -> int:
     if _acquire_guard(processor, flag):
         try:
-            processor.run(processor.callee_at(function), [])
+            call(processor, function)
         except Thrown:
             _unlock(processor, flag)
             raise
@@ -252,7 +252,7 @@ def _once_proxy(processor: Processor) -> None:
     program, thread = processor.program, processor.identity
     place = program.address_of("@_ZSt11__once_call")
     function = processor.memory.load(program.on_thread(place, thread) if thread else place)
-    processor.run(processor.callee_at(function), [])
+    call(processor, function)
 
 
 _CONDITION, _FUTURE = "_ZNSt18condition_variable", "_ZNSt28__atomic_futex_unsigned_base"

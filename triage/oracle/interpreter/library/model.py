@@ -1,12 +1,16 @@
 """What a modelled function is."""
 
 from collections.abc import Callable
-from typing import TypeAlias
+from typing import NoReturn, TypeAlias
 
 from ..data import Datum
+from ..halts import NotModelled
 
-#: Takes the machine and then the call's arguments. It returns the result, or raises Thrown.
+#: Takes the processor and then the call's arguments. It returns the result, or raises Thrown.
 Model: TypeAlias = Callable[..., Datum]
+
+#: As Linux numbers them. Python's `errno` has those of the machine that we run on.
+EAGAIN, EBUSY, EINVAL, ERANGE, EOVERFLOW, ETIMEDOUT = 11, 16, 22, 34, 75, 110
 
 
 class Declined(Exception):
@@ -15,3 +19,10 @@ class Declined(Exception):
 
 def succeed(processor: object, *ignored: Datum) -> int:
     return 0
+
+
+def refusing(what: str) -> Model:
+    def refuse(processor: object, *ignored: Datum) -> NoReturn:
+        raise NotModelled(what)
+
+    return refuse

@@ -3,9 +3,9 @@
 from typing import NoReturn
 
 from ..data import Datum, known, ones, signed
-from ..halts import Exit, NotModelled
+from ..halts import Exit
 from ..processor import Processor
-from .model import Model
+from .model import Model, refusing
 from .threads import call_in_reverse
 
 
@@ -37,13 +37,6 @@ def _ending(how: str) -> Model:
     return end
 
 
-def _refusing(what: str) -> Model:
-    def refuse(processor: Processor, *ignored: Datum) -> NoReturn:
-        raise NotModelled(what)
-
-    return refuse
-
-
 def _at_exit(processor: Processor, function: Datum, *arguments: Datum) -> int:
     processor.state_of(_ExitHandlers).append((function, list(arguments[:1])))
     return 0
@@ -65,5 +58,5 @@ MODELS: dict[str, Model] = {
     **dict.fromkeys(("atexit", "__cxa_atexit"), _at_exit),
     "__cxa_thread_atexit": _at_thread_exit,
     "_tlv_atexit": _at_thread_exit,
-    **dict.fromkeys(("setjmp", "_setjmp", "__sigsetjmp"), _refusing("setjmp")),
+    **dict.fromkeys(("setjmp", "_setjmp", "__sigsetjmp"), refusing("setjmp")),
 }

@@ -1,13 +1,15 @@
 """Setting up for signals, which event loops and test frameworks do. None is ever delivered."""
 
+from ..addresses import PAGE
 from ..data import Datum
 from ..halts import NotModelled
 from ..processor import Processor
 from .model import Model, succeed
+from .threads import PROCESSORS
 
 _SET_SIZE, _ACTION_SIZE, _STACK_SIZE = 128, 152, 24
 #: The page size, the processors that there are and that are on, and the sizes of a stack for signals.
-_SETTINGS = {30: 4096, 83: 4, 84: 4, 249: 2048, 250: 8192}
+_SETTINGS = {30: PAGE, 83: PROCESSORS, 84: PROCESSORS, 249: 2048, 250: 8192}
 
 
 def _clearing_last(size: int) -> Model:

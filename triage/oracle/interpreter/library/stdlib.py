@@ -1,6 +1,5 @@
 """stdlib.h as glibc has it: numbers from text, sorting and random numbers. And sscanf and anonymous mmap."""
 
-import errno
 import os
 import re
 from collections import deque
@@ -17,7 +16,7 @@ from ..memory import State, Storage
 from ..processor import Processor
 from . import decimals
 from .characters import SPACES
-from .model import Declined, Model
+from .model import ERANGE, Declined, Model
 from .objects import call, lasting, number_from
 from .printing import integer_bits
 from .threads import fail_with
@@ -40,7 +39,7 @@ def _integer_reader(is_signed: bool) -> Model:
         lowest, highest = (-1 << 63, ones(63)) if is_signed else (-ones(64), ones(64))
         if lowest <= value <= highest:
             return value
-        fail_with(processor, errno.ERANGE)
+        fail_with(processor, ERANGE)
         return lowest if is_signed and value < 0 else highest
 
     return read
@@ -54,7 +53,7 @@ def _float_reader(fixed_type: str) -> Model:
         )
         _note_end(processor, end, start, text, length)
         if is_beyond:
-            fail_with(processor, errno.ERANGE)
+            fail_with(processor, ERANGE)
         return bits
 
     return read

@@ -10,8 +10,9 @@ from ..memory import Storage
 from ..processor import Processor
 from ..threads import Thrown
 from .model import Model, succeed
+from .objects import call
 
-_PROCESSORS = 4
+PROCESSORS = 4
 #: Where std::thread::_State has them in its vtable.
 _DELETING_DESTRUCTOR, _RUN = 1, 2
 
@@ -55,17 +56,17 @@ def call_in_reverse(processor: Processor, handlers: list[tuple[int, list[Datum]]
     """Each function with its arguments. They may register more."""
     while handlers:
         function, arguments = handlers.pop()
-        processor.run(processor.callee_at(function), arguments)
+        call(processor, function, *arguments)
 
 
 def _destroy_specifics(processor: Processor) -> None:
     for key, destructor in enumerate(processor.state_of(_KeyDestructors)):
         if destructor and (value := processor.thread.specifics.pop(key, 0)):
-            processor.run(processor.callee_at(destructor), [value])
+            call(processor, destructor, value)
 
 
 def _create(processor: Processor, place: Datum, attributes: Datum, function: Datum, argument: Datum) -> int:
-    return _start(processor, place, lambda: processor.run(processor.callee_at(function), [argument]))
+    return _start(processor, place, lambda: call(processor, function, argument))
 
 
 def _join(processor: Processor, thread: Datum, place: Datum) -> int:
@@ -97,7 +98,7 @@ def _start_std_thread(processor: Processor, thread: Datum, owner: Datum, *ignore
     def body() -> None:
         for slot in (_RUN, _DELETING_DESTRUCTOR):
             function = memory.load(known(memory.load(state), "calls") + slot * memory.pointer_size)
-            processor.run(processor.callee_at(function), [state])
+            call(processor, function, state)
 
     _start(processor, thread, body)
 
@@ -153,6 +154,6 @@ MODELS: dict[str, Model] = {
     "_ZNSt6thread15_M_start_threadESt10unique_ptrINS_6_StateESt14default_deleteIS1_EEPFvvE": _start_std_thread,
     "_ZNSt6thread4joinEv": _join_std_thread,
     "_ZNSt6thread6detachEv": lambda processor, thread: processor.memory.store(thread, 0),
-    "_ZNSt6thread20hardware_concurrencyEv": lambda processor: _PROCESSORS,
+    "_ZNSt6thread20hardware_concurrencyEv": lambda processor: PROCESSORS,
     **{f"_ZNSt6thread6_StateD{kind}Ev": succeed for kind in "12"},
 }

@@ -1,6 +1,5 @@
 """std::to_chars and std::from_chars for floats, on which std::format rests."""
 
-import errno
 import re
 
 from splitter.ir.types import IntType
@@ -10,7 +9,7 @@ from ...data import Datum, known
 from ...halts import NotModelled
 from ...processor import Processor
 from .. import decimals
-from ..model import Model
+from ..model import EINVAL, EOVERFLOW, ERANGE, Model
 from ..objects import number_from
 from .ostreams import float_type
 
@@ -44,7 +43,7 @@ def _writer(code: str) -> Model:
             text = decimals.written(bits, type_name, _CONVERSIONS.get(style, "g"), number_from(precision or 0, 32))
         text = decimals.sign_of(bits, type_name) + text
         if len(text) > end - start:
-            return end, errno.EOVERFLOW
+            return end, EOVERFLOW
         processor.memory.write(start, text.encode())
         return start + len(text), 0
 
@@ -59,7 +58,7 @@ def _reader(code: str) -> Model:
         bits, length, is_beyond = decimals.read_float(re.split(b"[xX]|^[+]", text)[0], type_name)
         form = floats.format_of(type_name)
         if not length or (is_beyond and bits & ~form.sign in (0, form.infinity)):
-            return start + length, errno.ERANGE if length else errno.EINVAL
+            return start + length, ERANGE if length else EINVAL
         processor.memory.store(place, bits, IntType(form.sign.bit_length()))
         return start + length, 0
 

@@ -1,12 +1,10 @@
 """The classic locale, which is the only one: its ctype facet, and the punctuation of numbers."""
 
-from typing import NoReturn
-
 from ...data import Datum, known
 from ...halts import NotModelled
 from ...processor import Processor
 from ..characters import CLASS_TABLE, TABLE_START
-from ..model import Model, succeed
+from ..model import Model, refusing, succeed
 from ..objects import Static, View, address_of, member, vptr
 from .strings import String
 
@@ -15,10 +13,7 @@ _CTYPE, _NUMPUNCT = "St5ctypeIcE", "NSt7__cxx118numpunctIcEE"
 _FACETS = {_CTYPE: CTYPE, _NUMPUNCT: "numpunct.facet"}
 _IDS = [f"@{member(facet, '2idE')}" for facet in _FACETS]
 _SAME = bytes(range(256))
-
-
-def _refuse(processor: Processor, *ignored: Datum) -> NoReturn:
-    raise NotModelled("locales other than the classic one")
+_refuse = refusing("locales other than the classic one")
 
 
 def construct(processor: Processor, locale: Datum, *ignored: Datum) -> None:

@@ -10,7 +10,7 @@ from splitter.ir.types import I8, I32
 from ...data import Datum, known, ones
 from ...halts import NotModelled
 from ...processor import Processor
-from ..model import Declined, Model, succeed
+from ..model import Declined, Model, refusing, succeed
 from ..objects import (
     WORD,
     Field,
@@ -308,10 +308,6 @@ def _is_open(processor: Processor, file: Datum) -> int:
     return FileBuffer(processor, file - _FILE).refuse()
 
 
-def _use_device(processor: Processor, *ignored: Datum) -> None:
-    raise NotModelled("direct use of the buffer of a file or of the standard input")
-
-
 _DEVICE, _MUTEX = "device.transfer", "syncbuf.mutex"
 _WRITE = member(STREAMBUF, "6xsputnEPKcl")
 #: In the order of the vtable.
@@ -428,7 +424,7 @@ MODELS: dict[str, Model] = {
     member(FILEBUF, "5closeEv"): on(FileBuffer, FileBuffer.refuse),
     "_ZNKSt12__basic_fileIcE7is_openEv": _is_open,
     "_ZNSt12__basic_fileIcED1Ev": succeed,
-    _DEVICE: _use_device,
+    _DEVICE: refusing("direct use of the buffer of a file or of the standard input"),
     "_ZSt19__syncbuf_get_mutexPv": lambda processor, buffer: address_of(processor, _MUTEX),
 }
 add_destructors(MODELS, FILEBUF, succeed)
