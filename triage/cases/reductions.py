@@ -6,6 +6,7 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from msgspec import structs
 
+from splitter.ir.errors import IRError
 from triage import intake
 from triage.clang import emitted
 from triage.clang.unit import Unit
@@ -91,7 +92,10 @@ def cancel(reduction: Reduction) -> None:
     if not (is_cancelled and best):
         return
     unit = reduction.case.unit if reduction.is_of_source else None
-    draft = draft_of(reduction, structs.replace(unit, text=best) if unit else best, is_finished=False)
+    try:
+        draft = draft_of(reduction, structs.replace(unit, text=best) if unit else best, is_finished=False)
+    except IRError:
+        return  # no clang on this machine takes it; it can still be downloaded
     with transaction.atomic():
         if row.select_for_update().filter(ending=Reduction.Ending.CANCELLED).first():
             reduction.result = store_result(reduction, draft)

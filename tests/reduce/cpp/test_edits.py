@@ -29,7 +29,7 @@ int main() { return std::box<int>().get() + std::red; }
 def test_the_outline_names_each_declaration():
     names = [" ".join(sorted(each.names)) for each in outline(HEADER) if each.names]
     assert names == [
-        *("alias_t tag", "field", "hook", "box", "box", "get", "unused", "a b", "other", "colour green red"),
+        *("alias_t tag", "field", "hook", "std", "box", "box", "get", "unused", "a b", "other", "colour green red"),
         *("helper", "stray", "main"),
     ]
 
@@ -75,3 +75,8 @@ def test_what_a_coroutine_needs_is_never_offered():
 def test_the_layout_closes_gaps_and_leaves_literals():
     text = '# 1 "a.h"\nvoid f() { // why\n\n      g("//  x" );\n\n}\n#pragma once\n'
     assert layout.tidied(layout.without_comments(text)) == 'void f() { g("//  x"); }\n#pragma once\n'
+
+
+def test_no_keyword_is_taken_for_a_name():
+    (declaration,) = outline("struct tag {} inline constexpr value __attribute__((unused));")
+    assert declaration.names == {"tag", "value"}

@@ -38,8 +38,11 @@ def reduce(
     """Like `triage.reduce.reduce`. `best` is the text that an earlier reduction of this unit had come to."""
     jobs = jobs or default_jobs()
     fault = find_fault(subject, unit, wanted or Wanted())
+    start = structs.replace(unit, text=best or unit.text)
+    if start != unit and not fault.is_shown_by(start, may_change_behaviour=False):
+        start = unit
     with ThreadPoolExecutor(jobs, thread_name_prefix="reduce") as pool:
-        last = Search(fault, structs.replace(unit, text=best or unit.text), pool, jobs, report).run()
+        last = Search(fault, start, pool, jobs, report).run()
     assert last.unit
     result = _on_its_own(last.unit, fault)
     witness = fault.witness.implementation.name if fault.witness else ""

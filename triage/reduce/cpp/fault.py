@@ -121,7 +121,7 @@ class Miscompile(KeptFault):
         if self.signature not in result.signatures or (self.is_run and not _starts_at_main(result)):
             return False
         if self.witness is None:
-            return not (self.is_run and may_change_behaviour) or _is_defined(study(result.emitted, self.subject.limits))
+            return not (self.is_run and may_change_behaviour) or _runs_soundly(result, self.subject)
         return self._spares(self.witness, unit)
 
     def _spares(self, other: Subject, unit: Unit) -> bool:
@@ -173,7 +173,7 @@ def find_fault(subject: Subject, unit: Unit, wanted: Wanted) -> KeptFault:
     unplaced = replace(subject, places_miscompiles=False)
     if signature in _run(unplaced, unit, with_oracle=True).signatures:
         subject = unplaced
-    is_run = _starts_at_main(result) and _is_defined(study(result.emitted, subject.limits))
+    is_run = _starts_at_main(result) and _runs_soundly(result, subject)
     return _with_few_steps(Miscompile(subject, unit, signature, is_run=is_run))
 
 
@@ -273,6 +273,11 @@ def _misuse_in(behaviour: Behaviour) -> tuple[str, str] | None:
 
 def _is_defined(behaviour: Behaviour) -> bool:
     return bool(behaviour.label) and not (behaviour.misuse or behaviour.doubt)
+
+
+def _runs_soundly(result: Judgement, subject: Subject) -> bool:
+    behaviour = study(result.emitted, subject.limits)
+    return bool(behaviour.label) and not behaviour.misuse
 
 
 def _starts_at_main(result: Judgement) -> bool:

@@ -10,12 +10,13 @@ from dataclasses import dataclass, field
 from .tokens import partners, tokens_of
 
 CLASS_KEYS = frozenset({"struct", "class", "union"})
-#: Their brackets hold no parameters.
+#: Keywords that may stand where a name could. Their brackets hold no parameters.
 NO_NAMES = frozenset(
     """
     __attribute__ __attribute __declspec alignas decltype __decltype typeof __typeof __typeof__ noexcept throw explicit
     requires sizeof __asm __asm__ asm final const volatile struct class union enum typename using typedef static_assert
-    void bool char short int long signed unsigned float double auto
+    void bool char short int long signed unsigned float double auto inline constexpr consteval static extern template
+    namespace concept friend virtual __extension__
     """.split()  # noqa: SIM905
 )
 #: The directives that can go one at a time.
@@ -49,6 +50,7 @@ class _Reader:
         self.texts = [token.text for token in self.tokens] + [""]
         self.closers = partners(self.tokens)
         self.found: list[Declaration] = []
+        self.paths: dict[int | None, tuple[str, ...]] = {}  # of the namespaces, by their positions
 
     def read_scope(self, at: int, stop: int, parent: int | None) -> None:
         while at < stop:
@@ -78,7 +80,7 @@ class _Reader:
                 self.read_scope(opening + 1, at - 1, position)
                 own_from = at
             if declaration.kind == "class" or is_enum:
-                end = next((each for each in range(at, stop) if self.texts[each] in ";{"), at)
+                end = next((each for each in range(at, stop) if self.texts[each] in (";", "{", "(")), at)
                 declaration.names |= self._words(opening if is_enum else at, end) - NO_NAMES
             elif declaration.kind == "namespace" or not self._goes_on(at):
                 break
@@ -112,7 +114,7 @@ class _Reader:
             elif depth:
                 pass
             elif text == "(" and texts[at + 1] in ("*", "&") and texts[at + 2].isidentifier():
-                name = texts[at + 2]
+                name = texts[self._after(at) - 2]
                 break
             elif text == "(" and name and texts[at - 1] not in NO_NAMES and self._is_after_name(at):
                 declaration.kind = "function"
@@ -131,9 +133,16 @@ class _Reader:
             at = self._after(at)
         if declaration.kind == "other" and has_key and "enum" not in texts[first:at]:
             declaration.kind = "class"
-        if name and (declaration.kind != "namespace" or texts[at] == "="):
+        if name and (declaration.kind != "namespace" or self._is_first_opening(declaration, name)):
             declaration.names.add(name)
         return at
+
+    def _is_first_opening(self, namespace: Declaration, name: str) -> bool:
+        """Only that one declares it, and says whether it is inline."""
+        path = (*self.paths.get(namespace.parent, ()), name)
+        is_first = path not in self.paths.values()
+        self.paths[len(self.found) - 1] = path
+        return is_first
 
     def _after(self, at: int) -> int:
         return self.closers.get(at, at) + 1
