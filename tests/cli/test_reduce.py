@@ -60,3 +60,19 @@ def test_ctrl_c_keeps_the_best_so_far(tmp_path, monkeypatch):
     text = (tmp_path / "small.ll").read_text()
     assert result.exit_code == 130 and "@main" not in text
     assert MESSAGE in opt(text, f"-passes={PIPELINE}").stderr
+
+
+def test_cpp_with_a_header_becomes_one_file_that_carries_its_flags(tmp_path):
+    (tmp_path / "task.h").write_text((CORPUS / "reports/consteval-await-suspend.cpp").read_text())
+    (tmp_path / "a.cpp").write_bytes(b'\xef\xbb\xbf#include "task.h"\r\nint unrelated() { return SIZE; }\r\n')
+    result = reduce(tmp_path / "a.cpp", "--flags", "-O1 -DSIZE=2", "--impl", "opt-22", "-o", tmp_path / "small.cpp")
+    assert result.exit_code == 0, result.stderr
+
+    text = (tmp_path / "small.cpp").read_text()
+    assert "// RUN: %clangxx -std=c++20 -O1 -c %s -o %t\n\n#include <coroutine>\n" in text
+    assert "consteval" in text and "unrelated" not in text and text.count("\n") < 25
+
+
+def test_ir_cannot_be_reduced_as_cpp(tmp_path):
+    result = reduce(FAILING, "-o", tmp_path / "small.cpp")
+    assert result.exit_code == 2 and "is IR" in result.stderr

@@ -4,7 +4,7 @@ import os
 import shlex
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
 
@@ -17,8 +17,9 @@ from ._terminal import status_line
 
 if TYPE_CHECKING:
     from triage.clang.unit import Unit
-    from triage.intake import Options
-    from triage.reduce import Progress
+    from triage.intake import Options, Report
+    from triage.reduce import Progress, Subject
+    from triage.reduce.cpp import Wanted
 
 LINE_CONTINUATION = "\\ "  # it would make the next line a comment too
 
@@ -28,7 +29,7 @@ LINE_CONTINUATION = "\\ "  # it would make the next line a comment too
 @click.option("--impl", "name", default="", metavar="NAME", help="What it fails on. Default: the newest opt.")
 @click.option("--signature", default="", metavar="TEXT", help="Keep the fault that has this text. Default: the first.")
 @click.option("--as", "language", type=click.Choice(["cpp", "ir"]), help="What to shrink of C++. Default: as -o ends.")
-@click.option("--expect", type=FILE, help="For C++: a file with what the program should print.")
+@click.option("--expect", type=click.File("rb"), help="For C++: a file with what the program should print.")
 @click.option("--against", default="", metavar="NAME", help="For C++: keep a behaviour that differs from this one's.")
 @click.option("-o", "--output", default="-", type=click.Path(dir_okay=False, writable=True, readable=False))
 @click.option(
@@ -40,7 +41,7 @@ def command(
     name: str,
     signature: str,
     language: str | None,
-    expect: Path | None,
+    expect: BinaryIO | None,
     against: str,
     output: str,
     jobs: int | None,
@@ -58,7 +59,7 @@ def command(
 
     from triage.intake import admitted, expected
     from triage.judging.wording import in_words
-    from triage.reduce import DoesNotFail, Subject, cpp, reduce
+    from triage.reduce import DoesNotFail, Subject, cpp
     from triage.running.results import Outcome
     from triage.sandbox.errors import InfrastructureError, ToolchainError
 
@@ -69,8 +70,10 @@ def command(
         raise click.UsageError(f"{name_of(file)} is IR, so it cannot be reduced as C++.")
     if language == "ir" and (expect or against):
         raise click.UsageError("--expect and --against are about the C++, so they do not go with --as ir.")
-    with blaming(expect or file):
-        wanted = cpp.Wanted(signature, expected.read(expect.read_bytes()) if expect else None, against=against)
+    with blaming(Path(expect.name) if expect else file):
+        wanted = cpp.Wanted(
+            signature, expected.read(expect.read(expected.LONGEST + 1)) if expect else None, against=against
+        )
     registry = _machine.registry()
     started = time.perf_counter()
     best: Progress | None = None
@@ -88,15 +91,7 @@ def command(
             subject = Subject(implementation, case.passes, reference, _machine.limits(), peers, case.source)
             if against and not registry.get(against).compiler:
                 raise UnusableFile(f"error: {against} has no clang")
-            if case.unit is None or language == "ir" or (not language and not implementation.compiler):
-                best = reduce(case.text, subject, signature, jobs=jobs, report=report)
-            elif language == "cpp":
-                best = cpp.reduce(case.unit, subject, wanted, jobs=jobs, report=report)
-            else:
-                try:
-                    best = reduce(case.text, subject, signature, jobs=jobs, report=report)
-                except DoesNotFail:
-                    best = cpp.reduce(case.unit, subject, wanted, jobs=jobs, report=report)
+            best = _reduce(case, subject, wanted, language, jobs=jobs, report=report)
     except (ToolchainError, InfrastructureError) as error:
         raise UnusableFile(f"error: {error}") from None
     except DoesNotFail as refusal:
@@ -117,6 +112,20 @@ def command(
     click.echo(
         f"{before:,} lines became {best.lines:,}, after {best.trials:,} candidates and {seconds:.1f} s.", err=True
     )
+
+
+def _reduce(case: "Report", subject: "Subject", wanted: "Wanted", language: str, **how: Any) -> "Progress":
+    """Where no language is asked for, the source is reduced only if the IR shows no such fault."""
+    from triage.reduce import DoesNotFail, cpp, reduce
+
+    if language != "cpp":
+        try:
+            return reduce(case.text, subject, wanted.signature, **how)
+        except DoesNotFail:
+            if language or not (case.unit and subject.implementation.compiler):
+                raise
+    assert case.unit
+    return cpp.reduce(case.unit, subject, wanted, **how)
 
 
 def _language_of(output: str) -> str:

@@ -58,6 +58,7 @@ def test_a_broken_source_has_an_outline_too(text):
         ("nesting", "namespace n { int a; } int b = n::a;", "int a; int b = a;"),
         ("expressions", 'T f() { g("é", 1 + (co_yield 2)); }', "T f() { co_yield 2; }"),
         ("parameters", "void f(int a, int b) { g(b); } int c = f(1, 2);", "void f(int b) { g(b); } int c = f(2);"),
+        ("declarations", "namespace n {} namespace n { int a; }", "namespace n { int a; }"),
         ("trimmings", "struct [[clang::trivial_abi]] A {};", "struct A {};"),
     ],
 )

@@ -171,10 +171,12 @@ def declarations(tree: Tree) -> Iterator[Edit]:
     """Those that may go alone though their name is in use: overloads, operators, constructors and the like."""
     counts = Counter(name for each in tree.declarations for name in each.names)
     siblings = Counter((each.parent, name) for each in tree.declarations for name in each.names)
-    for each in reversed(tree.declarations):
+    parents = {each.parent for each in tree.declarations}
+    for position, each in reversed(list(enumerate(tree.declarations))):
         is_required = any(name in PROTOCOL and siblings[each.parent, name] == 1 for name in each.names)
         is_in_use = any(counts[name] == 1 < len(tree.mentions.get(name, ())) for name in each.names)
-        if each.kind not in ("include", "namespace") and not (is_required or is_in_use):
+        may_go = position not in parents if each.kind == "namespace" else not (is_required or is_in_use)
+        if may_go and each.kind != "include":
             yield Edit([Splice(each.start, each.end)], (each.start, each.end), tree.text[each.start : each.end])
 
 
