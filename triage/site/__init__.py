@@ -1,1 +1,1 @@
-"""The Django project: settings, URLs, the Celery app and the server."""
+"""The Django project: settings, URLs and the Celery app."""
