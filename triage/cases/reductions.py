@@ -1,9 +1,10 @@
 """Starts and cancels reductions, and makes cases of what they find."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.db.models import Q
 from msgspec import structs
 
 from splitter.ir.errors import IRError
@@ -141,3 +142,17 @@ def store_result(reduction: Reduction, draft: submission.Draft) -> Case:
     if earlier and is_half_way(earlier) and not Reduction.objects.filter(result=earlier).exists():
         deletion.delete_case(earlier)
     return result
+
+
+def descendants(case: Case, origins: Collection[Case.Origin] = tuple(Case.Origin)) -> list[Case]:
+    """Its children of these origins and its reductions' results, and theirs in turn.
+
+    Two cases may reduce to one, which has only the first for its parent.
+    """
+    found, generation = [case], [case]
+    while generation:
+        results = Reduction.objects.filter(case__in=generation).values("result")
+        made = Case.objects.filter(Q(parent__in=generation, origin__in=origins) | Q(pk__in=results))
+        generation = list(made.exclude(pk__in=[each.pk for each in found]))
+        found += generation
+    return found[1:]

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from triage.intake import Options, Report
     from triage.reduce import Progress, Subject
     from triage.reduce.cpp import Wanted
+    from triage.toolchains.implementations import Implementation
 
 LINE_CONTINUATION = "\\ "  # it would make the next line a comment too
 
@@ -104,7 +105,7 @@ def command(
         raise SystemExit(INTERRUPTED) from None
     finally:
         if best is not None:
-            _write(output, _heading(case.passes, implementation.name, best) + best.text)
+            _write(output, _heading(case.passes, implementation, best) + best.text)
 
     original = "".join(case.unit.files.values()) if case.unit and best.unit else case.text
     before, seconds = original.count("\n"), time.perf_counter() - started
@@ -147,14 +148,14 @@ def _check_output(file: Path, output: str) -> None:
         )
 
 
-def _heading(passes: str, name: str, best: "Progress") -> str:
+def _heading(passes: str, implementation: "Implementation", best: "Progress") -> str:
     """With a RUN line, the other commands take the result under the same pipeline."""
     from triage.judging.wording import in_words
     from triage.running.pipelines import back_end_level
     from triage.running.results import Stage
 
-    tool = "corosplit" if name == "splitter" else "opt"
-    fault = printable(f"On {name}: {in_words(best.signature.key)}")
+    tool = "corosplit" if implementation.traits.is_ours else "opt"
+    fault = printable(f"On {implementation.name}: {in_words(best.signature.key)}")
     if best.unit:
         return _heading_of_cpp(best.unit, fault, best)
     then = f" | llc -O{back_end_level(passes)}" if best.stage is Stage.BACK_END else ""

@@ -14,7 +14,7 @@ from .interpreter.program import Program
 from .reachability import reachable_blocks
 from .steering import Steering, other_outcomes
 from .verdicts import Coverage
-from .world.trace import HandOver, Outcome, ThrowPoint, Trace
+from .world.trace import BranchOutcome, HandOver, ThrowPoint, Trace
 
 _MOST_SEEDS = 24
 _MOST_RESUMES = 2000
@@ -40,7 +40,7 @@ class Explorer:
         self._has_gone_on = False
         self._tried: set[Instruction | ThrowPoint | HandOver] = set()
         self._waiting: deque[Plan] = deque()
-        self._outcomes: set[Outcome] = set()
+        self._outcomes: set[BranchOutcome] = set()
         self._to_steer: deque[Iterator[Plan]] = deque()
         self._steered_runs_left = _STEERED_RUNS_PER_PATIENCE * patience
         self._guesses: set[object] = set()

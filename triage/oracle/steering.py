@@ -27,7 +27,7 @@ from .interpreter.program import Program
 from .interpreter.snippets import Snippet, described
 from .reachability import returned_constant
 from .world.outside import Choice, Draw
-from .world.trace import ComparedValues, Outcome, Trace
+from .world.trace import BranchOutcome, ComparedValues, Trace
 
 _LONGEST_CHAIN = 5
 _MOST_GUESSES = 3
@@ -100,7 +100,7 @@ def _inputs(instruction: Instruction, depth: int) -> Iterator[Value]:
             yield from _inputs(operand, 0 if operand.opcode in CALLS else depth - 1)
 
 
-def other_outcomes(outcome: Outcome) -> list[Outcome]:
+def other_outcomes(outcome: BranchOutcome) -> list[BranchOutcome]:
     instruction, result = outcome
     if instruction.opcode != "switch":
         return [(instruction, 1 - result)]
@@ -118,7 +118,7 @@ class Steering:
         self.values = comparison.values
         self.draws = draws[: comparison.draws]
 
-    def towards(self, outcome: Outcome) -> Iterator[Choice]:
+    def towards(self, outcome: BranchOutcome) -> Iterator[Choice]:
         instruction, result = outcome
         if instruction.opcode in ("br", "switch"):
             yield from self._making(instruction.condition, result)

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from django.db.models import F, Q
+from django.db.models import F
 
 from triage.cases import overview
-from triage.cases.models import Case, Reduction, Run
-from triage.cases.reductions import is_half_way
+from triage.cases.models import Case, Run
+from triage.cases.reductions import descendants, is_half_way
 from triage.clang import emitted
 from triage.judging import wording
 from triage.oracle.verdicts import Place
@@ -63,7 +63,7 @@ def choose(case: Case, wanted: Wanted, *, prefers_source: bool = False) -> Choic
         known = "; ".join(map(wording.in_words, shown_by))
         raise NothingToReport(f"No fault of case {case.pk} has that text. There are: {known}")
 
-    reductions = [] if wanted.unreduced else _reductions_of(case)
+    reductions = [] if wanted.unreduced else descendants(case, [Case.Origin.REDUCED])
     reduced = ((key, small) for key in keys if (small := _smallest(reductions, shown_by[key], key, prefers_source)))
     key, stand_in = next(reduced, (keys[0] if keys else "", None))
     run = original = shown_by.get(key, failing[0])
@@ -83,20 +83,9 @@ def choose(case: Case, wanted: Wanted, *, prefers_source: bool = False) -> Choic
     return Choice(run, list(row.runs.values()), remarks, original, key, list(shown_by))
 
 
-def _reductions_of(case: Case) -> list[int]:
-    """And theirs in turn. Two cases may reduce to one, which has only the first for its parent."""
-    found, generation = [case.pk], [case.pk]
-    while generation:
-        results = Reduction.objects.filter(case__in=generation).values("result")
-        made = Case.objects.filter(Q(parent__in=generation, origin=Case.Origin.REDUCED) | Q(pk__in=results))
-        generation = list(made.exclude(pk__in=found).values_list("pk", flat=True))
-        found += generation
-    return found[1:]
-
-
-def _smallest(case_ids: list[int], like: Run, key: str, prefers_source: bool) -> Run | None:
+def _smallest(cases: list[Case], like: Run, key: str, prefers_source: bool) -> Run | None:
     """One that was reduced for another fault or version may fail on this one for another reason."""
-    runs = Run.objects.filter(case__in=case_ids, implementation=like.implementation)
+    runs = Run.objects.filter(case__in=cases, implementation=like.implementation)
     by_source = [F("case__source__size").asc(nulls_last=True)] * prefers_source
     runs = runs.order_by(*by_source, "case__input__size", "id")
     return next((run for run in runs.select_related("case", "implementation") if key in run.signature_keys()), None)

@@ -11,7 +11,7 @@ from splitter.ir.values import Argument
 from ..interpreter import floats
 from ..interpreter.addresses import PAGE_BITS
 from ..interpreter.data import UNDEF, Datum
-from ..interpreter.encoding import encode
+from ..interpreter.encoding import byte_order, encode
 from ..interpreter.machine import Machine
 from ..interpreter.memory import BLANK, UNDEFINED, Allocation, State, Storage
 from ..interpreter.program import LOCAL_LINKAGES
@@ -246,7 +246,7 @@ class Observer:
 
     def _holds_address(self, sight: Sight) -> bool:
         size = self.memory.pointer_size
-        word = int.from_bytes(sight.data[:size], "big" if self.memory.layout.big_endian else "little")
+        word = int.from_bytes(sight.data[:size], byte_order(self.memory.layout))
         return sight.address % size != 0 or word == 0 or word in self.memory.space.everything
 
     def fill_blanks(self, allocation: Allocation, offset: int, size: int, type_: Type | None) -> None:

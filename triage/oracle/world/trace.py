@@ -22,7 +22,7 @@ Seen: TypeAlias = Any
 #: The calls of a function that only reads are not checked if there are more of them.
 MOST_READINGS = 64
 #: A comparison, branch or switch, and the value that decided it.
-Outcome: TypeAlias = tuple[Instruction, int]
+BranchOutcome: TypeAlias = tuple[Instruction, int]
 
 
 @dataclass(eq=False)
@@ -138,7 +138,7 @@ class Trace:
     destroyed_at: set[Instruction] = field(default_factory=set)
     throw_points: list[ThrowPoint] = field(default_factory=list)
     hand_overs: list[HandOver] = field(default_factory=list)
-    comparisons: dict[Outcome, ComparedValues] = field(default_factory=dict)
+    comparisons: dict[BranchOutcome, ComparedValues] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -3,16 +3,15 @@
 from collections.abc import Iterator
 
 from django.contrib import messages
-from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from triage.cases import handover, overview, runs
+from triage.cases import handover, overview, reductions, runs
 from triage.cases.comparing.likeness import PAGE_PATIENCE, Likeness
 from triage.cases.history import builds
-from triage.cases.models import Case, Inspection, OracleCheck, Reduction
+from triage.cases.models import Case, Inspection, OracleCheck
 from triage.cases.storage import deletion
 from triage.web import live, verdict
 from triage.web.evidence import Evidence, faults_by_run
@@ -98,21 +97,10 @@ def run_again(request: HttpRequest, pk: int) -> HttpResponse:
 def delete(request: HttpRequest, pk: int) -> HttpResponse:
     case = get_object_or_404(Case, pk=pk)
     if request.method != "POST":
-        return render(request, "cases/delete.html", {"case": case, "descendants": _descendants(case)})
+        return render(request, "cases/delete.html", {"case": case, "descendants": reductions.descendants(case)})
     deletion.delete_case(case)
     messages.info(request, f"Case {pk} is deleted, with its files and outputs.")
     return redirect("home")
-
-
-def _descendants(case: Case) -> list[Case]:
-    """A reduction of a captured module holds the case's code no less than that module does."""
-    found: list[Case] = []
-    generation = [case]
-    while generation:
-        made = Q(parent__in=generation) | Q(pk__in=Reduction.objects.filter(case__in=generation).values("result"))
-        generation = list(Case.objects.filter(made).exclude(pk__in=[case.pk, *(each.pk for each in found)]))
-        found += generation
-    return found
 
 
 urlpatterns = [
