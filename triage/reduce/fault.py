@@ -1,6 +1,7 @@
 """The fault that a reduction keeps, and the test of whether a text still shows it."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from triage.judging import Judgement, Subject
@@ -11,6 +12,7 @@ from triage.running.results import Outcome, Signature, Stage
 # A candidate is smaller than the original. One that takes this much longer is stuck, and not worth the full limit.
 SLOWDOWN = 10
 LEAST_SECONDS = 15
+FEWEST_STEPS, MORE_STEPS, SPARE_STEPS = 200_000, 8, 2
 
 
 class DoesNotFail(Exception):
@@ -57,7 +59,26 @@ def find_fault(subject: Subject, text: str, wanted: str) -> KeptFault:
     if signature is None:
         raise why_nothing_fails(subject.implementation.name, result, wanted)
     subject = impatient(subject, time.perf_counter() - started, result.stage)
+    if result.outcome is Outcome.MISCOMPILE:
+
+        def is_enough(steps: int) -> bool:
+            return with_steps(subject, steps).run(text, with_oracle=True).verdict == result.verdict
+
+        subject = with_steps(subject, few_steps(subject, is_enough))
     return KeptFault(subject, signature, result.stage, frozenset(result.signatures))
+
+
+def few_steps(subject: Subject, is_enough: Callable[[int], bool], steps: int = FEWEST_STEPS) -> int:
+    """Many candidates loop for ever. The oracle gives each only a few times the steps that the original needs."""
+    while steps * SPARE_STEPS < subject.limits.steps_for_main:
+        if is_enough(steps):
+            return steps * SPARE_STEPS
+        steps *= MORE_STEPS
+    return subject.limits.oracle_steps
+
+
+def with_steps(subject: Subject, steps: int) -> Subject:
+    return replace(subject, limits=replace(subject.limits, oracle_steps=steps))
 
 
 def why_nothing_fails(name: str, result: Judgement, wanted: str) -> DoesNotFail:

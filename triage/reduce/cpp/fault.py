@@ -17,7 +17,7 @@ from triage.judging import Judgement, Subject, study
 from triage.judging.behaviours import conclude, meets
 from triage.judging.wording import CHANGE_OF_BEHAVIOUR, in_words
 from triage.oracle.behaviour.values import UNDEFINED, Behaviour
-from triage.reduce.fault import DoesNotFail, chosen_signature, impatient, why_nothing_fails
+from triage.reduce.fault import DoesNotFail, chosen_signature, few_steps, impatient, why_nothing_fails, with_steps
 from triage.running.diagnostics import outcomes
 from triage.running.implementations.clang import TO_OBJECT
 from triage.running.results import Outcome, Signature, Stage
@@ -28,7 +28,7 @@ from triage.sandbox.processes import Finished
 
 STOP_AT_ERROR = "-ferror-limit=1"
 SYNTAX_ONLY = ("-fsyntax-only", STOP_AT_ERROR)
-FEWEST_STEPS, MORE_STEPS, SPARE_STEPS = 25_000, 8, 2
+FEWEST_STEPS = 25_000
 
 
 @dataclass(frozen=True)
@@ -178,19 +178,14 @@ def find_fault(subject: Subject, unit: Unit, wanted: Wanted) -> KeptFault:
 
 
 def _with_few_steps(fault: KeptFault) -> KeptFault:
-    """Many candidates loop for ever. The oracle gives each only a few times the steps that the original needs."""
-
     def within(steps: int) -> KeptFault:
-        limits = replace(fault.subject.limits, oracle_steps=steps)
-        witness = fault.witness and replace(fault.witness, limits=limits)
-        return replace(fault, subject=replace(fault.subject, limits=limits), witness=witness)
+        subject = with_steps(fault.subject, steps)
+        return replace(fault, subject=subject, witness=fault.witness and replace(fault.witness, limits=subject.limits))
 
-    steps = FEWEST_STEPS
-    while steps * SPARE_STEPS < fault.subject.limits.steps_for_main:
-        if within(steps).is_shown_by(fault.original, may_change_behaviour=True):
-            return within(steps * SPARE_STEPS)
-        steps *= MORE_STEPS
-    return fault
+    def is_enough(steps: int) -> bool:
+        return within(steps).is_shown_by(fault.original, may_change_behaviour=True)
+
+    return within(few_steps(fault.subject, is_enough, FEWEST_STEPS))
 
 
 def _failure(subject: Subject, unit: Unit, signature: Signature, result: Judgement) -> Failure:
