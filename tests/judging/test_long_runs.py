@@ -32,3 +32,8 @@ def test_the_caller_is_told_how_far_it_has_come():
     with pytest.raises(KeyboardInterrupt):
         ask_oracle(ENDLESS, opt_split(ENDLESS), limits, progress=stop_when_told)
     assert told[0].endswith(",000,000 steps into the input")
+
+
+def test_the_runs_that_confirm_a_difference_have_time_of_their_own():
+    assert DEFAULT_LIMITS.with_time_for_reruns.seconds == 300
+    assert replace(DEFAULT_LIMITS, oracle_steps=50_000).with_time_for_reruns.seconds == 61

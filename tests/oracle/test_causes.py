@@ -102,3 +102,13 @@ def test_a_chain_of_async_continuations_must_not_grow():
     assert check(ASYNC_LOOP, output).verdict == "same"
     verdict = check(ASYNC_LOOP, broken(output, "@f.resume.0", "musttail call", "call"))
     assert verdict.signature == "tail-call-lost"
+
+
+def test_a_lost_value_is_not_put_down_to_alignment_in_a_program_that_tags_its_pointers():
+    text = coroutine(
+        early="%x = alloca i64",
+        start="%address = ptrtoint ptr %x to i32\n  %tag = and i32 %address, 1\n  %sum = add i32 %tag, %n",
+        resumed="call void @show(i32 %sum)",
+    )
+    output = broken(opt_split(text), "@f", r"store i32 %\S+, ptr %\S+spill.addr.*", "")
+    assert check(text, output).signature == "value-lost"

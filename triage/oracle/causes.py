@@ -80,7 +80,8 @@ def cause_of(trial: Trial, run: PairedRun) -> Cause:
 
 def _from_plan(trial: Trial, run: PairedRun) -> Iterator[Cause]:
     plan = run.plan
-    if plan.changes_threads and not trial.run(replace(plan, changes_threads=False), run.trace.steps).differs:
+    on_one_thread = replace(plan, changes_threads=False)
+    if plan.changes_threads and not trial.run_without_excuses(on_one_thread, run.trace.steps).differs:
         yield Cause(
             "thread-local-kept",
             "The coroutine is resumed on another thread, but the output goes on with the first thread's variable.",
@@ -100,7 +101,7 @@ def _from_plan(trial: Trial, run: PairedRun) -> Iterator[Cause]:
 
 
 def _agrees_when_lazy(trial: Trial, run: PairedRun) -> bool:
-    lazy = trial.run(run.plan, 2 * run.trace.steps, schedule=LAZY)
+    lazy = trial.run_without_excuses(run.plan, 2 * run.trace.steps, schedule=LAZY)
     return lazy.halt is None and lazy.trace.trouble is None
 
 
@@ -172,10 +173,11 @@ def _from_experiments(trial: Trial, run: PairedRun) -> Iterator[Cause]:
     for origin, places in suspects[:_MOST_SUSPECTS]:
         if matters(forgotten=frozenset({origin})):
             yield _left_behind(by_origin[origin], places)
-    if any(isinstance(origin, Argument) for origin in by_origin) and matters(placement=Placement.MISALIGNED_BYVAL):
-        yield _MISALIGNED_BYVAL
-    if matters(placement=Placement.MISALIGNED_LOCALS):
-        yield Cause(*_FRAME_FAULTS[UndefinedKind.MISALIGNED])
+    if not run.rests_on_undefined:  # no address makes a value undefined
+        if any(isinstance(origin, Argument) for origin in by_origin) and matters(placement=Placement.MISALIGNED_BYVAL):
+            yield _MISALIGNED_BYVAL
+        if matters(placement=Placement.MISALIGNED_LOCALS):
+            yield Cause(*_FRAME_FAULTS[UndefinedKind.MISALIGNED])
     for local in locals_:
         if isinstance(local.origin, Argument) and local.data != local.as_passed:
             if trial.first_change(run, replace(run.conditions, forgotten=frozenset({local.origin}))) is not None:

@@ -69,6 +69,12 @@ class PairedRun:
     def differs(self) -> bool:
         return self.halt is not None and not isinstance(self.halt, NotModelled)
 
+    @property
+    def rests_on_undefined(self) -> bool:
+        if isinstance(self.halt, Divergence):
+            return self.halt.is_undefined
+        return isinstance(self.halt, UndefinedBehaviour) and self.halt.kind is UndefinedKind.UNDEFINED
+
 
 class Trial:
     """`is_optimised` says whether other passes than the coroutine passes have run between the two; None if unknown."""
@@ -109,11 +115,14 @@ class Trial:
         return is_whole and not self._is_specialised
 
     def run(self, plan: Plan, steps: int, extensions: int = 0, schedule: int = EAGER) -> PairedRun:
+        run = self.run_without_excuses(plan, steps, extensions, schedule)
+        return replace(run, freedom=next(self._freedoms(run), "")) if run.differs else run
+
+    def run_without_excuses(self, plan: Plan, steps: int, extensions: int = 0, schedule: int = EAGER) -> PairedRun:
+        """It does not look for a freedom, which takes several more runs."""
         conditions = Conditions(steps, extensions, frames=self._frames, initializers=self._records, schedule=schedule)
         run = self._attempt(plan, conditions)
-        if run.differs:
-            run = self._with_matching_elision(run)
-        return replace(run, freedom=next(self._freedoms(run), "")) if run.differs else run
+        return self._with_matching_elision(run) if run.differs else run
 
     def _attempt(self, plan: Plan, conditions: Conditions) -> PairedRun:
         run = PairedRun(plan, conditions, record(self._input_machine, plan, conditions, self.is_optimised))
@@ -183,10 +192,10 @@ class Trial:
         is_unchanged = replayer.position > run.position or (steps < enough and isinstance(halt, OutOfSteps))
         return replayer.position, None if is_unchanged else halt
 
-    def _open_results(self, run: PairedRun) -> Iterator[str]:
+    def _open_results(self, run: PairedRun, may_be_poison: bool) -> Iterator[str]:
         """The freedoms of LLVM and of C that change the event at which the output differs, or the way there."""
         attempts = list(leeways(run.trace.freedoms, self.is_optimised))
-        if self.is_optimised or isinstance(run.halt, BrokenPromise) or _rests_on_undefined(run.halt):
+        if self.is_optimised or isinstance(run.halt, BrokenPromise) or may_be_poison:
             attempts.append(PEDANTIC)
         for leeway in attempts:
             halt = self._change_under(run, leeway)
@@ -247,14 +256,16 @@ class Trial:
             return
         if self.is_optimised:
             yield from self._optimiser_freedoms(run)
-        yield from self._open_results(run)
+        # A false promise gives poison, which stays undefined whatever fresh memory holds.
+        with_junk = functools.cache(lambda junk: self._on_output(run, junk))
+        yield from self._open_results(run, run.rests_on_undefined and with_junk(_JUNK[0]).rests_on_undefined)
         for placement in (Placement.REVERSED, Placement.SHIFTED):
             if self.first_change(run, replace(conditions, placement=placement)) is not None:
                 yield "what the input does depends on the addresses of its objects"
         guessed = any(not self._frames(coroutine.code.function).is_certain for coroutine in trace.coroutines)
         if guessed and self.first_change(run, replace(conditions, frames=self._other_frames)) == run.position:
             yield "what the input does depends on coro.size or coro.align, whose values in the output are unclear"
-        if _rests_on_undefined(halt) and not any(self._on_output(run, junk).differs for junk in _JUNK):
+        if run.rests_on_undefined and not any(with_junk(junk).differs for junk in _JUNK):
             yield "the output uses uninitialised memory, but no contents that were tried change what it does"
 
     def _rests_on_schedule(self, run: PairedRun) -> bool:
@@ -305,9 +316,3 @@ class Trial:
 
 def _is_in_arena(host: Allocation) -> bool:
     return host.storage is Storage.GLOBAL or len(host.guests) > 1
-
-
-def _rests_on_undefined(halt: Halt | None) -> bool:
-    if isinstance(halt, Divergence):
-        return halt.is_undefined
-    return isinstance(halt, UndefinedBehaviour) and halt.kind is UndefinedKind.UNDEFINED

@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from splitter.size_limit import DEFAULT_FILE_SIZE, file_size_limit
 from splitter.size_limit import MEGABYTE as MEGABYTE
@@ -18,6 +18,8 @@ ALLOCATION_FAILURE = re.compile(
 )
 
 STEPS_PER_SECOND = 200_000
+#: Before it believes a difference, the oracle repeats the run under other conditions, which takes so many times longer.
+RERUNS = 4
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,10 @@ class Limits:
     def steps_for_main(self) -> int:
         """No more than the oracle can make on both modules within the time limit."""
         return min(self.oracle_steps, int(self.seconds * STEPS_PER_SECOND))
+
+    @property
+    def with_time_for_reruns(self) -> "Limits":
+        return replace(self, seconds=self.seconds + RERUNS * self.steps_for_main / STEPS_PER_SECOND)
 
     @property
     def time_message(self) -> str:
