@@ -72,6 +72,11 @@ def test_a_native_call_leaves_nothing_behind(inside):
     assert call(inside.remember, "mine", native=True) == ["mine"]
 
 
+def test_a_call_in_a_copy_leaves_nothing_behind(inside):
+    call(inside.remember, "someone's", in_copy=True)
+    assert "someone's" not in call(inside.remember, "mine", in_copy=True)
+
+
 def test_limits(inside):
     with pytest.raises(ChildTimeout, match=r"0\.2 s"):
         call(inside.sleep, 30, limits=Limits(seconds=0.2))

@@ -17,6 +17,8 @@ from triage.toolchains.implementations import Implementation
 
 from .folding import Judgement, judge
 
+_LARGE = 400_000  # characters
+
 
 def ask_oracle(
     before: str, after: str, limits: Limits, *, optimised: bool = False, progress: Callable[[str], None] | None = None
@@ -26,8 +28,9 @@ def ask_oracle(
     `optimised` says whether other than coroutine passes ran between the two.
     """
     try:
-        steps = limits.steps_for_main
-        return children.call(oracle.check, before, after, optimised, steps, limits=limits, progress=progress)
+        steps, limits = limits.steps_for_main, limits.with_time_for_reruns
+        question = (before, after, optimised, steps)
+        return children.call(oracle.check, *question, limits=limits, in_copy=len(before) > _LARGE, progress=progress)
     except ChildCrash as error:
         return oracle.Verdict("inconclusive", f"a fault of corotriage stopped the oracle: {error}")
     except (ChildError, IRError) as error:

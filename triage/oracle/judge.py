@@ -49,7 +49,7 @@ _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 def rarely_collecting() -> Iterator[None]:
     """A run keeps every object that it has made, so Python's collector would spend half the time finding nothing."""
     usual = gc.get_threshold()
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS, *usual[1:])
+    gc.set_threshold(max(_OBJECTS_BETWEEN_COLLECTIONS, usual[0]), *usual[1:])
     try:
         yield
     finally:

@@ -2,6 +2,7 @@
 
 import ctypes
 import functools
+import gc
 import importlib
 import os
 import signal
@@ -17,6 +18,7 @@ from splitter.ir.errors import IRError
 from . import wire
 
 GRACE_SECONDS = 10
+OBJECTS_BETWEEN_COLLECTIONS = 1_000_000  # in a copy, whose end frees all at once
 COULD_NOT_START = 127  # as a shell says it
 
 is_serving = False
@@ -41,13 +43,14 @@ def printed_so_far() -> str:
 
 
 def _answer(stream: BufferedIOBase, request: wire.Request) -> None:
-    if not request.native:
+    if not (request.native or request.in_copy):
         wire.send(stream, _reply(request))
         return
 
     # LLVM aborts on some inputs and remembers others. It is loaded once, and used only in copies of this process.
     try:
-        _load(request.library)
+        if request.native:
+            _load(request.library)
         wire.annotations(getattr(importlib.import_module(request.module), request.function))
     except (ImportError, OSError, MemoryError) as error:
         _give_up(error)
@@ -57,6 +60,8 @@ def _answer(stream: BufferedIOBase, request: wire.Request) -> None:
         try:
             # In case no one is left to enforce the limit. This timer counts processor time.
             signal.setitimer(signal.ITIMER_PROF, request.seconds + GRACE_SECONDS)
+            gc.freeze()
+            gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
             with open(writing, "wb") as pipe:
                 pipe.write(_reply(request))
             os._exit(0)

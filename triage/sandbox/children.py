@@ -64,12 +64,14 @@ def call(
     *arguments: object,
     limits: Limits | None = None,
     native: bool | Library = False,
+    in_copy: bool = False,
     progress: Callable[[str], None] | None = None,
 ) -> T:
     """`function(*arguments)`, in a child. Values travel as JSON, typed by the function's annotations.
 
     Pass `native` if the function uses llvmlite, or name the library that it uses. An IRError comes across as it was
     raised; any other failure of the function raises a ChildError, and a failure of ours InfrastructureError.
+    Pass `in_copy` if it leaves a large heap behind: ending a copy is quicker than collecting that.
     With `progress`, the function gets a `progress` too, and what it last told that arrives here about once a second.
     """
     if child.is_serving:
@@ -80,7 +82,7 @@ def call(
     request = wire.Request(
         function.__module__, function.__name__, encoded, bool(native), limits.seconds, library.path if library else ""
     )
-    request.reports = progress is not None
+    request.in_copy, request.reports = in_copy, progress is not None
     with _pool.lent(limits, library) as warm:
         reply = warm.ask(msgspec.json.encode(request), limits, progress)
     if isinstance(reply, ChildError):

@@ -24,6 +24,7 @@ class Request(msgspec.Struct):
     native: bool
     seconds: float
     library: str = ""  # what a native call uses, if not llvmlite
+    in_copy: bool = False  # as a native call always is
     reports: bool = False  # whether the function is to get a `progress`
 
 

@@ -112,3 +112,39 @@ def test_defined_bits_survive_beside_undefined_ones(computation, printed):
 def test_poison_and_uninitialised_memory_cannot_be_printed(computation):
     with pytest.raises(CannotRunError, match="prints an undefined value"):
         printed_by(program([computation]))
+
+
+def test_the_local_of_a_parameter_follows_each_store():
+    text = """
+    declare i32 @putchar(i32)
+    define void @count(i32 %first, i32 %last) {
+    entry:
+      %at = alloca i32
+      %end = alloca i32
+      %twice = alloca i32
+      store i32 %first, ptr %at
+      store i32 %last, ptr %end
+      store i32 %last, ptr %twice
+      %earlier = load i32, ptr %twice
+      store i32 %first, ptr %twice
+      %later = load i32, ptr %twice
+      call i32 @putchar(i32 %earlier)
+      call i32 @putchar(i32 %later)
+      br label %loop
+    loop:
+      %now = load i32, ptr %at
+      %next = add i32 %now, 1
+      store i32 %next, ptr %at
+      call i32 @putchar(i32 %now)
+      %limit = load i32, ptr %end
+      %goes_on = icmp ult i32 %now, %limit
+      br i1 %goes_on, label %loop, label %done
+    done:
+      ret void
+    }
+    define i32 @main() {
+      call void @count(i32 97, i32 99)
+      ret i32 0
+    }
+    """
+    assert printed_by(text) == "caabc"

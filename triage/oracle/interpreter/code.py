@@ -17,7 +17,7 @@ from splitter.ir.function import Function
 from splitter.ir.instructions import CALLS, Block, Instruction
 from splitter.ir.reading.attributes import attribute_argument
 from splitter.ir.types import FloatType, IntType, PointerType
-from splitter.ir.values import Constant, Global, Value
+from splitter.ir.values import Argument, Constant, Global, Integer, Value
 
 from .data import POISON, UNDEF, Datum, Registers
 from .halts import NotModelled
@@ -111,6 +111,8 @@ class Code:
         self.template: Registers = [POISON] * (1 + self.parameter_count)
         #: Allocas that are only loaded and stored whole. Their registers hold their contents.
         self.promoted: set[Value] = set() if self.is_coroutine else _scalar_allocas(function)
+        #: Instructions that need no step, since they share the slot of a value that they are equal to.
+        self.copies: set[Instruction] = set()
         #: Allocas that have a lifetime.start.
         self.marked: set[Value] = set()
         #: The constants that are addresses in thread-local variables, by their slots. They are those of thread 0.
@@ -121,6 +123,8 @@ class Code:
         self._positions: dict[Instruction, int] = {}
         self._starts: dict[Block, Segment] = {}
         self._assign_slots()
+        if not (self.is_coroutine or self.is_part or processor.is_pedantic):
+            self._share_slots()
         self.entry = self.start_of(function.blocks[0])
         self.byval = [
             (self.slots[argument], argument, function.module.parse_type(copied))
@@ -176,6 +180,36 @@ class Code:
                     slots[operand] = constants[key]
                 elif operand in promoted and not _uses_whole(instruction, operand):
                     promoted.discard(operand)
+
+    def _share_slots(self) -> None:
+        """Unoptimised code puts each parameter in a local, and steps to first members. That is a third of it."""
+        slots, promoted, entry = self.slots, self.promoted, self.function.blocks[0]
+        homes: dict[Value, Instruction] = {}
+        changed, readers = set(self.marked), []
+        for instruction in self.function.instructions():
+            opcode = instruction.opcode
+            if opcode == "getelementptr":
+                if _stays_in_place(instruction):
+                    readers.append(instruction)
+            elif opcode in ("load", "store") and (local := instruction.pointer) in promoted:
+                if instruction.form.flags:
+                    changed.add(local)
+                elif opcode == "load" and local in homes:
+                    readers.append(instruction)
+                elif opcode == "store" and instruction.block is entry and type(instruction.value) is Argument:
+                    if homes.setdefault(local, instruction) is not instruction:
+                        changed.add(local)
+                else:
+                    changed.add(local)
+        self.copies.update(store for local, store in homes.items() if local not in changed)
+        for reader in readers:
+            source = reader.pointer
+            if reader.opcode == "load":
+                if source in changed:
+                    continue
+                source = homes[source].value
+            slots[reader] = slots[source]
+            self.copies.add(reader)
 
     def slot(self, value: Value) -> int:
         if value not in self.slots:
@@ -234,6 +268,14 @@ class Code:
     def values(self, operands: list[Value]) -> Callable[[Registers], list[Datum]]:
         slots = [self.slot(operand) for operand in operands]
         return lambda registers: [registers[slot] for slot in slots]
+
+
+def _stays_in_place(step: Instruction) -> bool:
+    """Whether a getelementptr gives its base, which is no constant and comes before it in the text."""
+    base = step.pointer
+    is_earlier = type(base) is Argument or (isinstance(base, Instruction) and base.line < step.line)
+    is_zero = all(type(index) is Integer and not index.value for index in step.indices)
+    return is_earlier and is_zero and isinstance(step.type, PointerType)
 
 
 def _incoming(phi: Instruction, source: Block) -> Value:

@@ -35,10 +35,13 @@ def compile_segment(code: Code, segment: Segment, block: Block, position: int) -
     if block is code.function.blocks[0] and not position:
         steps += _on_entry(code)
         sources += [block.instructions[0]] * (len(steps) - len(sources))
-    leave = None
+    leave, copies = None, 0
     while leave is None:
         instruction = block.instructions[position]
         position += 1
+        if instruction in code.copies:
+            copies += 1
+            continue
         try:
             step, leave = _compile(code, instruction)
             own = [step, *_checks(code, instruction)]
@@ -50,7 +53,7 @@ def compile_segment(code: Code, segment: Segment, block: Block, position: int) -
             steps.append(step)
             sources.append(instruction)
     segment.steps, segment.leave, segment.sources = tuple(steps), leave, [*sources, instruction]
-    segment.cost = sum(_COSTS.get(source.opcode, 1) for source in set(segment.sources) if source)
+    segment.cost = copies + sum(_COSTS.get(source.opcode, 1) for source in set(segment.sources) if source)
 
 
 def _on_entry(code: Code) -> list[Step]:

@@ -1,6 +1,7 @@
 """Branches, returns and calls: the instructions that end a segment."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from operator import itemgetter
 
 from splitter.ir.function import Function
 from splitter.ir.instructions import Instruction
@@ -12,7 +13,7 @@ from .data import Datum, Registers, known
 from .halts import UndefinedBehaviour, UndefinedKind
 from .processor import Callee, Processor, wrong_convention
 from .promises import values
-from .snippets import described, gatherer
+from .snippets import described
 
 _BY_NUMBER = {"cc0": "", "cc8": "fastcc", "cc9": "coldcc", "cc10": "ghccc"}
 
@@ -74,6 +75,12 @@ def site_of(code: Code, call: Instruction) -> Site:
     return Site(code, call, code.result(call), normal, code.edge(call.block, unwind) if unwind else None)
 
 
+def _gatherer(slots: list[int]) -> Callable[[Registers], Sequence[Datum]]:
+    if len(slots) > 1:
+        return itemgetter(*slots)
+    return itemgetter(slice(slots[0], slots[0] + 1) if slots else slice(0))
+
+
 def call(code: Code, instruction: Instruction) -> Leave:
     processor, callee = code.processor, instruction.callee
     site, slots = site_of(code, instruction), [code.slot(argument) for argument in instruction.arguments]
@@ -86,7 +93,7 @@ def call(code: Code, instruction: Instruction) -> Leave:
     else:
         pointer = code.slot(callee)
     targets: dict[Datum, Callee] = {}
-    gather = gatherer(len(slots))(*slots)
+    gather = _gatherer(slots)
 
     def find(address: Datum) -> Callee:
         target = processor.callee_at(address)
@@ -96,7 +103,7 @@ def call(code: Code, instruction: Instruction) -> Leave:
     def leave(registers: Registers) -> Segment | None:
         processor.stack[-1].site = site
         target = direct or targets.get(registers[pointer]) or find(registers[pointer])
-        arguments = gather(registers)
+        arguments = [*gather(registers)]
         for position, check in checks:
             arguments[position] = check(arguments[position])
         return processor.tail_call(target, site, arguments) if is_tail else target(site, arguments)
@@ -110,7 +117,7 @@ def call(code: Code, instruction: Instruction) -> Leave:
 
 def _plain_call(code: Code, ref: str, site: Site, slots: list[int], in_general: Leave) -> Leave:
     """Goes straight into the function, once that has been compiled and has turned out to be plain."""
-    processor, gather, end = code.processor, gatherer(len(slots))(*slots), 1 + len(slots)
+    processor, gather, end = code.processor, _gatherer(slots), 1 + len(slots)
     if processor.is_pedantic or not processor.may_inline(code, ref):
         return in_general
     plain_functions = processor.plain_functions

@@ -7,6 +7,8 @@ from splitter.ir.types import ArrayType, StructType, Type, VectorType
 
 from .data import Datum, from_parts, members, ones, parts
 
+_AGGREGATES = (StructType, ArrayType)
+
 
 def byte_order(layout: DataLayout) -> Literal["big", "little"]:
     return "big" if layout.big_endian else "little"
@@ -41,7 +43,7 @@ def split_lanes(layout: DataLayout, vector: VectorType, value: Datum) -> Datum:
 def encode(layout: DataLayout, type_: Type, value: Datum) -> tuple[bytes, bytes]:
     """Padding is undefined."""
     size = layout.store_size(type_)
-    if isinstance(type_, StructType | ArrayType):
+    if isinstance(type_, _AGGREGATES):
         data, mask = bytearray(size), bytearray(b"\xff" * size)
         places = fields(layout, type_)
         for (offset, field), member in zip(places, members(value, len(places)), strict=True):
@@ -57,9 +59,11 @@ def encode(layout: DataLayout, type_: Type, value: Datum) -> tuple[bytes, bytes]
 
 
 def decode(layout: DataLayout, type_: Type, data: bytearray, mask: bytearray, start: int) -> Datum:
-    if isinstance(type_, StructType | ArrayType):
+    if isinstance(type_, _AGGREGATES):
         return tuple(decode(layout, field, data, mask, start + offset) for offset, field in fields(layout, type_))
     width, order = layout.bits(type_), byte_order(layout)
     end = start + (width + 7) // 8
-    value = from_parts(int.from_bytes(data[start:end], order), int.from_bytes(mask[start:end], order), ones(width))
+    value = int.from_bytes(data[start:end], order)
+    if width % 8 or mask.count(0, start, end) < end - start:
+        value = from_parts(value, int.from_bytes(mask[start:end], order), ones(width))
     return split_lanes(layout, type_, value) if isinstance(type_, VectorType) else value

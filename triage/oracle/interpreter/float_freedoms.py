@@ -2,14 +2,14 @@
 fast-math flags and a function's denormal mode allow."""
 
 from splitter.ir.instructions import Instruction
-from splitter.ir.types import FloatType, Type
+from splitter.ir.types import FloatType, Type, VectorType
 
 from . import floats
 from .code import Code
 from .data import POISON, Datum
 from .floats import FloatClass
 from .integers import Operation, spreading
-from .operations import scalar
+from .operations import lane_by_lane, scalar
 
 FAST_MATH = frozenset({"fast", "reassoc", "nnan", "ninf", "nsz", "arcp", "contract", "afn"})
 #: These only move or change the sign bit, so a NaN comes through as it is.
@@ -35,10 +35,35 @@ def with_freedoms(code: Code, instruction: Instruction, operation: Operation, so
         value = exact(*operands)
         return value if value & magnitude <= infinity else rules.some_nan(value, operands)
 
+    def minding_nan_of_two(left: int, right: int) -> Datum:
+        value = exact(left, right)
+        return value if value & magnitude <= infinity else rules.some_nan(value, (left, right))
+
     def minding_fusion(*operands: int) -> Datum:
         return minding_nan(*operands) if code.processor.freedoms.is_settled(_FUSION) else rules.apply(exact, operands)
 
+    if rules.name in floats.BASIC:
+        return spreading(minding_nan_of_two)
     return spreading(minding_fusion if rules.name == "fmuladd" else minding_nan)
+
+
+def whole_with_freedoms(code: Code, instruction: Instruction, operation: Operation, source: Type) -> Operation:
+    """The same for the instruction's own type. A vector's lanes are taken together where none meets a freedom."""
+    type_, name = instruction.type, instruction.intrinsic or instruction.opcode
+    by_lanes = lane_by_lane(with_freedoms(code, instruction, operation, source), type_)
+    if not isinstance(type_, VectorType) or _Rules(code, instruction, source, type_.element).is_always_free:
+        return by_lanes
+    if together := floats.on_all_lanes(name, source.text, type_.count):
+        return by_lanes._replace(exact=lambda left, right: together(left, right) or by_lanes.exact(left, right))
+    multiply, add = (floats.on_all_lanes(each, source.text, type_.count) for each in ("fmul", "fadd"))
+    if name != "fmuladd" or multiply is None or add is None:
+        return by_lanes
+
+    def multiply_and_add(left: Datum, right: Datum, addend: Datum) -> Datum:
+        product = code.processor.freedoms.is_settled(_FUSION) and multiply(left, right)
+        return (product and add(product, addend)) or by_lanes.exact(left, right, addend)
+
+    return by_lanes._replace(exact=multiply_and_add)
 
 
 class _Rules:

@@ -191,13 +191,14 @@ _ON_BITS: dict[str, Exact] = {
     "fabs": lambda sign, value: value & ~sign,
     "copysign": lambda sign, value, model: value & ~sign | model & sign,
 }
+BASIC = ("fadd", "fsub", "fmul", "fdiv")
 #: Instructions, and the intrinsics whose result is exactly specified.
 OPERATIONS = (*_ARITHMETIC, *_BY_TYPE, *_ON_BITS, "fmuladd")
 
 
 def _on_integers(name: str, type_name: str) -> Exact:
     form, compute = format_of(type_name), softfloat.OPERATIONS[name]
-    unpack, magnitude, endless = form.unpack, form.sign - 1, form.infinity
+    unpack, pack, magnitude, endless = form.unpack, form.pack, form.sign - 1, form.infinity
 
     def exact(*operands: int) -> int:
         try:
@@ -209,7 +210,7 @@ def _on_integers(name: str, type_name: str) -> Exact:
             else:
                 mantissa, power = compute(*map(unpack, operands))
                 if mantissa:
-                    return form.pack(mantissa, power)
+                    return pack(mantissa, power)
         except (ZeroDivisionError, ValueError):
             pass
         try:
@@ -217,7 +218,14 @@ def _on_integers(name: str, type_name: str) -> Exact:
         except ValueError:  # outside the function's domain
             return form.nan
 
-    return exact
+    def on_two(left: int, right: int) -> int:
+        if left & magnitude < endless and 0 < right & magnitude < endless:
+            mantissa, power = compute(unpack(left), unpack(right))
+            if mantissa:
+                return pack(mantissa, power)
+        return exact(left, right)
+
+    return on_two if name in BASIC else exact
 
 
 def _on_doubles(name: str, type_name: str) -> Exact:
@@ -246,9 +254,28 @@ def exactly(name: str, type_name: str) -> Exact:
     if name == "fmuladd":
         multiply, add = exactly("fmul", type_name), exactly("fadd", type_name)
         return lambda left, right, addend: add(multiply(left, right), addend)
-    if type_name in _STRUCTS and name in ("fadd", "fsub", "fmul", "fdiv"):
+    if type_name in _STRUCTS and name in BASIC:
         return _on_doubles(name, type_name)
     return _on_integers(name, type_name)
+
+
+@cache
+def on_all_lanes(name: str, type_name: str, count: int) -> Callable[[Datum, Datum], Datum] | None:
+    """A basic operation on whole vectors. It gives None unless all lanes are defined and their results are numbers."""
+    if name not in BASIC or type_name not in _STRUCTS:
+        return None
+    packer, compute = _STRUCTS[type_name], _ARITHMETIC[name]
+    numbers = struct.Struct(f"<{count}{packer.format[1]}")
+    bits = struct.Struct(f"<{count}{'HIQ'[packer.size // 4]}")
+
+    def exact(left: Datum, right: Datum) -> Datum:
+        try:
+            results = [*map(compute, numbers.unpack(bits.pack(*left)), numbers.unpack(bits.pack(*right)))]
+            return None if math.isnan(sum(results)) else bits.unpack(numbers.pack(*results))
+        except (struct.error, OverflowError):
+            return None
+
+    return exact
 
 
 def arithmetic(name: str, type_: Type) -> Operation:

@@ -11,7 +11,7 @@ from . import floats, integers, variadic, x86
 from .addresses import PAGE_BITS
 from .code import Code, Step
 from .data import POISON, Datum, known, members, ones, parts, signed
-from .float_freedoms import with_freedoms
+from .float_freedoms import whole_with_freedoms, with_freedoms
 from .halts import NotModelled, UndefinedBehaviour, UndefinedKind
 from .integers import spreading
 from .library import mathematics
@@ -83,8 +83,8 @@ def _on_integers(code: Code, call: Instruction) -> Step:
 
 def _on_floats(code: Code, call: Instruction) -> Step:
     lane = scalar(call.type)
-    operation = with_freedoms(code, call, floats.arithmetic(call.intrinsic, lane), lane)
-    return computing(code, call, lane_by_lane(operation, call.type), call.arguments)
+    operation = whole_with_freedoms(code, call, floats.arithmetic(call.intrinsic, lane), lane)
+    return computing(code, call, operation, call.arguments)
 
 
 def _mathematical(code: Code, call: Instruction) -> Step:

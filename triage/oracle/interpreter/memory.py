@@ -191,7 +191,8 @@ class Memory:
 
     def reach(self, address: Datum, size: int, verb: str = "reads", align: int = 1) -> tuple[Allocation, int]:
         """The object and the offset of an access, which must be allowed. `verb` is "reads" or "writes"."""
-        allocation = self.find(known(address, f"{verb} memory through"))
+        allocation = self.pages.get(address >> PAGE_BITS) if type(address) is int else None
+        allocation = allocation or self.find(known(address, f"{verb} memory through"))
         if allocation is None:
             raise self._stray(address, size, verb)
         offset = address - allocation.base

@@ -70,12 +70,5 @@ def function_of(formula: str, count: int) -> Callable[..., Any]:
     return function
 
 
-@functools.lru_cache(maxsize=256)
-def gatherer(count: int) -> Callable[..., Callable[[list[Any]], list[Any]]]:
-    """Given that many slots, it makes the function that lists their values. That is thrice as quick as a loop."""
-    listed = ", ".join(f"registers[{{{position}}}]" for position in range(count))
-    return function_of(f"lambda registers: [{listed}]", count)
-
-
 def operands_text(count: int) -> str:
     return ", ".join(f"{{{position}}}" for position in range(count))

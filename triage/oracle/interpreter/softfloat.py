@@ -35,7 +35,9 @@ class Format:
     def pack(self, mantissa: int, power: int) -> int:
         """Rounds to the nearest, and a tie to the even one."""
         sign, mantissa = (self.sign, -mantissa) if mantissa < 0 else (0, mantissa)
-        excess = max(mantissa.bit_length() - self.precision, self._least_power - power)
+        excess = mantissa.bit_length() - self.precision
+        if power + excess < self._least_power:
+            excess = self._least_power - power
         if excess > 0:
             mantissa = mantissa + (1 << excess - 1) - 1 + (mantissa >> excess & 1) >> excess
             if mantissa >> self.precision:
@@ -52,6 +54,11 @@ def add(left: Scaled, right: Scaled) -> Scaled:
     if left[1] < right[1]:
         left, right = right, left
     return (left[0] << left[1] - right[1]) + right[0], right[1]
+
+
+def subtract(left: Scaled, right: Scaled) -> Scaled:
+    gap = left[1] - right[1]
+    return ((left[0] << gap) - right[0], right[1]) if gap >= 0 else (left[0] - (right[0] << -gap), left[1])
 
 
 def multiply(left: Scaled, right: Scaled) -> Scaled:
@@ -89,7 +96,7 @@ def truncated(number: Scaled) -> int:
 #: Each raises ZeroDivisionError or ValueError outside its domain.
 OPERATIONS: dict[str, Callable[..., Scaled]] = {
     "fadd": add,
-    "fsub": lambda left, right: add(left, (-right[0], right[1])),
+    "fsub": subtract,
     "fmul": multiply,
     "fdiv": divide,
     "frem": _remainder,

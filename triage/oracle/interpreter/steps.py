@@ -15,7 +15,7 @@ from .addresses import PAGE_BITS
 from .code import SCRATCH, Code, Step
 from .data import POISON, Datum, Registers, known, members, ones, parts
 from .encoding import byte_order
-from .float_freedoms import FAST_MATH, with_freedoms
+from .float_freedoms import FAST_MATH, whole_with_freedoms, with_freedoms
 from .freedoms import UNDEFINED_BITS
 from .halts import NotModelled
 from .integers import Operation, spreading
@@ -82,7 +82,7 @@ def _arithmetic(code: Code, instruction: Instruction) -> Step:
         operation = operations.operation_for(layout, form.opcode, source, form.type, form.flags, form.predicate)
         return computing(code, instruction, operation, instruction.operands)
     lane = operations.operation_for(layout, form.opcode, scalar(source), scalar(form.type), form.flags, form.predicate)
-    operation = operations.lane_by_lane(with_freedoms(code, instruction, lane, scalar(source)), form.type)
+    operation = whole_with_freedoms(code, instruction, lane, scalar(source))
     return computing(code, instruction, operation, instruction.operands)
 
 

@@ -103,6 +103,8 @@ def _on_register(check: Check, slot: int) -> Step:
 
 def after_load(code: Code, load: Instruction) -> Step | None:
     words = loaded(code.function.module, load)
+    if not words:
+        return None
     held = _held(code, access_place(load), words)
     if not held and (code.is_coroutine or code.is_part or load.pointer not in code.promoted):
         held = [word for word in words if not word.startswith(("noundef", "dereferenceable"))]
