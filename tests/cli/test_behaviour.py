@@ -22,6 +22,7 @@ def test_a_change_fails_the_gate_can_be_bisected_and_is_decided_by_the_expected_
 
     gate = laptop.run("regressions", "opt-16", "opt-19")
     assert gate.returncode == 1 and "1 behaviour changed" in gate.stdout
+    assert "Say which is right" in gate.stdout
     assert [step(15, "1"), step(22, "1"), step(15, "1", "--group", "A"), step(18, "1")] == [0, 1, 1, 125]
     assert step(15, SOURCE, "--expect", EXPECTED) == 1
 

@@ -104,7 +104,10 @@ def admitted(report: Report, registry: Registry, limits: Limits = DEFAULT_LIMITS
     source = admission.admit(report.unit, report.first_line, registry, limits)
     notes = report.notes
     if source.emitted:
-        notes += (f"Compiled by clang {source.version} with {report.unit.flags}, and by each toolchain's own clang",)
+        notes += (
+            f"Each toolchain's own clang compiles it with {report.unit.flags}. "
+            f"The splitter and any toolchain without a clang get the IR of clang {source.version}.",
+        )
     text = emitted.for_judging(source.emitted)
     return _checked(replace(report, text=text, notes=notes, first_line=1, source=source), limits)
 

@@ -19,6 +19,8 @@ from .changes import Change, change, grown_frames
 from .costs import CostComparison
 from .timeline import Observation
 
+_UNDECIDED = "The two programs behave differently. Say which is right on the case's page, or with `run --expect`."
+
 
 class Difference(NamedTuple):
     change: Change
@@ -113,7 +115,10 @@ def compare(
         old, old_message = _read(base, *cells[: len(cells) // 2])
         new, new_message = _read(candidate, *cells[len(cells) // 2 :])
         message = new_message if new.outcome != Outcome.OK else "; ".join(filter(None, [old_message, new_message]))
-        differences.append(Difference(change(old, new), case_id, name, old, new, message or old_message))
+        kind = change(old, new)
+        if kind is Change.BEHAVIOUR_CHANGED:
+            message = _UNDECIDED
+        differences.append(Difference(kind, case_id, name, old, new, message or old_message))
 
     of_costs = costs.compare(base, candidate, cases)
     not_run = sum(each.change is Change.PENDING for each in differences)
