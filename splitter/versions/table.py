@@ -1,6 +1,17 @@
 """What differs between the versions: one row for each construct, applied from the top down.
 
-A new release is a new NEWEST_SPELLING, and a row for each thing that it reads newly or no longer.
+To add a release, raise NEWEST_SPELLING in `splitter.releases`, and add a row for each thing that it reads newly or no
+longer. Until then it gets the spelling of the newest that has rows. For the versions before 24:
+
+    promise(24, "some_attribute")                       is dropped
+    field(24, "someField")                              that field of debug info is dropped
+    new_intrinsics(24, "coro.something")                is refused; add it to `splitter.ir.intrinsics` too
+    refuse(before(24), "some_keyword")                  is refused
+    rewrite(before(24), "hint", r"pattern", function)   anything else: the function rewrites each match
+
+A rewrite sees the text without its comments and strings, and runs only if its hint is in the file. One that must know
+control flow calls `parsed.restructure`. Add each construct to a sample in `tests/splitter/versions`, which the tests
+give to every LLVM.
 """
 
 import re

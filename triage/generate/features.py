@@ -16,33 +16,33 @@ class Variant(StrEnum):
 
 
 class Feature(StrEnum):
-    BRANCHES = "branches"
-    LOOPS = "loops"
-    EXIT_PHIS = "exit-phis"
-    COMPUTED_GOTO = "computed-goto"
-    ESCAPES = "escapes"
-    ALIASES = "aliases"
-    HIDDEN_ADDRESSES = "hidden-addresses"
-    LIFETIMES = "lifetimes"
-    ALIGNMENTS = "alignments"
-    ARRAY_ALLOCAS = "array-allocas"
-    DYNAMIC_ALLOCAS = "dynamic-allocas"
-    BEFORE_BEGIN = "before-begin"
-    BYVAL = "byval"
-    SCALARS = "scalars"
+    BRANCHES = "branches"  # ifs, switches, breaks and early returns, with phis where they merge
+    LOOPS = "loops"  # counted, and some irreducible
+    EXIT_PHIS = "exit-phis"  # in destroy paths, landing pads and funclets
+    COMPUTED_GOTO = "computed-goto"  # through a select or a global table
+    ESCAPES = "escapes"  # addresses given to functions, or left in a global for the driver
+    ALIASES = "aliases"  # addresses through GEP, select and phi
+    HIDDEN_ADDRESSES = "hidden-addresses"  # inside integers, aggregates and other locals
+    LIFETIMES = "lifetimes"  # markers: nested, restarted, with a suspend in the gap, or never ended
+    ALIGNMENTS = "alignments"  # of locals, promises and byval arguments, up to 64
+    ARRAY_ALLOCAS = "array-allocas"  # with an element count
+    DYNAMIC_ALLOCAS = "dynamic-allocas"  # run-time sizes, allocas outside the entry block, and coro.alloca.*
+    BEFORE_BEGIN = "before-begin"  # statements before coro.begin
+    BYVAL = "byval"  # an argument that is used like any local
+    SCALARS = "scalars"  # from i1 to i128, and floats
     AGGREGATES = "aggregates"
-    VECTORS = "vectors"
-    INVOKES = "invokes"
-    CLEANUPS = "cleanups"
-    EARLY_DESTROY = "early-destroy"
-    NESTED = "nested"
+    VECTORS = "vectors"  # of up to 64 bytes
+    INVOKES = "invokes"  # calls that throw, and handlers that catch
+    CLEANUPS = "cleanups"  # destructors, run on every way out of a scope
+    EARLY_DESTROY = "early-destroy"  # the driver stops the coroutine on the way
+    NESTED = "nested"  # child coroutines, which may borrow a local
     FINAL_SUSPEND = "final-suspend"
-    PROMISE = "promise"
-    AWAITERS = "awaiters"
-    SYMMETRIC_TRANSFER = "symmetric-transfer"
-    UNWINDING = "unwinding"
-    SHARED_CLEANUP = "shared-cleanup"
-    AFTER_FREE = "after-free"
+    PROMISE = "promise"  # which the driver reads
+    AWAITERS = "awaiters"  # coro.await.suspend.void and .bool, and one that resumes the coroutine itself
+    SYMMETRIC_TRANSFER = "symmetric-transfer"  # to a child and back
+    UNWINDING = "unwinding"  # exceptions that leave the coroutine, with or without an unwinding coro.end
+    SHARED_CLEANUP = "shared-cleanup"  # reached both before and after coro.begin
+    AFTER_FREE = "after-free"  # values that are used after the frame is freed
 
 
 SWITCH_ONLY = frozenset(

@@ -48,7 +48,7 @@ class Stage(StrEnum):
 class Signature:
     """What stays the same when one fault shows up in another case or version."""
 
-    kind: str  # as docs/outcomes.md lists them
+    kind: str  # such as verifier, fatal-error, assertion, stack, exception, miscompile or unsplit
     text: str
 
     @property

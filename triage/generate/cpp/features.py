@@ -7,39 +7,39 @@ from triage.generate.dice import Dice
 
 
 class Feature(StrEnum):
-    TEMPORARIES = "temporaries"
-    CONDITIONALS = "conditionals"
-    ARGUMENTS = "arguments"
-    INITIALISERS = "initialisers"
-    NEW = "new"
-    BRANCHES = "branches"
-    LOOPS = "loops"
+    TEMPORARIES = "temporaries"  # suspends among them
+    CONDITIONALS = "conditionals"  # suspends in ?:, && and ||
+    ARGUMENTS = "arguments"  # suspends among by-value arguments
+    INITIALISERS = "initialisers"  # suspends in aggregates, arrays and initialiser lists
+    NEW = "new"  # suspends in new-expressions
+    BRANCHES = "branches"  # ifs, switches and early returns
+    LOOPS = "loops"  # with suspends in their heads too
     YIELDS = "yields"
-    ADDRESSES = "addresses"
-    EXCEPTIONS = "exceptions"
-    EARLY_DESTROY = "early-destroy"
-    INTERRUPTS = "interrupts"
-    RETHROW = "rethrow"
-    AWAITERS = "awaiters"
-    HAND_OVER = "hand-over"
-    SELF_DESTROY = "self-destroy"
-    SYMMETRIC_TRANSFER = "symmetric-transfer"
-    NESTED = "nested"
-    FAILED_START = "failed-start"
-    EAGER = "eager"
-    DETACHED = "detached"
-    PROMISE_OBJECTS = "promise-objects"
-    CONVERTED_RETURN = "converted-return"
-    REFERENCED_RETURN = "referenced-return"
-    PARAMETERS = "parameters"
-    TRIVIAL_ABI = "trivial-abi"
-    OVER_ALIGNED = "over-aligned"
-    ALLOCATOR = "allocator"
-    LAMBDAS = "lambdas"
-    TEMPLATES = "templates"
-    THREAD_LOCALS = "thread-locals"
-    ELIDABLE = "elidable"
-    INLINING = "inlining"
+    ADDRESSES = "addresses"  # kept across suspends
+    EXCEPTIONS = "exceptions"  # throwing expressions and awaiters, and handlers
+    EARLY_DESTROY = "early-destroy"  # one more run for each suspend, which is destroyed there
+    INTERRUPTS = "interrupts"  # one more run for each suspend, which throws there
+    RETHROW = "rethrow"  # from unhandled_exception
+    AWAITERS = "awaiters"  # those that decline, and operator co_await
+    HAND_OVER = "hand-over"  # await_suspend resumes the coroutine at once
+    SELF_DESTROY = "self-destroy"  # await_suspend destroys it
+    SYMMETRIC_TRANSFER = "symmetric-transfer"  # await_suspend returns a handle
+    NESTED = "nested"  # awaited coroutines
+    FAILED_START = "failed-start"  # the promise's constructor or get_return_object throws
+    EAGER = "eager"  # no initial suspend
+    DETACHED = "detached"  # no final suspend
+    PROMISE_OBJECTS = "promise-objects"  # a promise, and initial and final awaiters, that print
+    CONVERTED_RETURN = "converted-return"  # get_return_object gives a proxy
+    REFERENCED_RETURN = "referenced-return"  # get_return_object gives a reference
+    PARAMETERS = "parameters"  # by-value parameters, and member coroutines
+    TRIVIAL_ABI = "trivial-abi"  # objects and tasks in registers
+    OVER_ALIGNED = "over-aligned"  # to 64
+    ALLOCATOR = "allocator"  # the promise's own operator new, which paints freed frames
+    LAMBDAS = "lambdas"  # as coroutines, and suspends in captures
+    TEMPLATES = "templates"  # as coroutines
+    THREAD_LOCALS = "thread-locals"  # with resumes on other threads
+    ELIDABLE = "elidable"  # coro_await_elidable
+    INLINING = "inlining"  # callers that can be inlined
 
 
 # A feature on the left has nothing to work on without the one on the right. The standard does not promise that a
