@@ -41,7 +41,7 @@ def test_a_miscompile(store, passes_under_lit):
 def test_a_longer_pipelines_test_is_of_splitting_alone(name, store, passes_under_lit):
     case = store.run(name, passes="default<O2>")
     test = handover.lit_test(case).text
-    command = "clang++ -std=c++20 -O2 -c" if name.endswith(".cpp") else "default<O2>"
+    command = "clang++ -std=c++20 -O2 " if name.endswith(".cpp") else "default<O2>"
     assert command in handover.markdown_report(case).text and "default<O2>" not in test
     assert not passes_under_lit(test, "opt-22")
     assert passes_under_lit(test, "corosplit")

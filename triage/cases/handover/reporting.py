@@ -53,7 +53,9 @@ def _source(run: Run, *, is_reproducer: bool) -> markdown.ReportedSource | None:
         return None
     action = ("-c",) if is_of_clang_alone(run) else ("-S", "-emit-llvm", *NO_PASSES)
     command = shlex.join(["clang++", *compiling.arguments(unit, action)])
-    if run.is_wrong_at_source:
+    example = run.oracle.counterexample if run.oracle else None
+    shows_when_run = is_reproducer and example is not None and example.entry.startswith("@main(")
+    if run.is_wrong_at_source or shows_when_run:
         command, is_reproducer = shlex.join(["clang++", *compiling.arguments(unit, ())]) + " && ./a.out", True
     return markdown.ReportedSource(unit.files, command, run.compiled_by, is_reproducer)
 

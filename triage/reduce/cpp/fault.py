@@ -116,9 +116,14 @@ class Failure(KeptFault):
 class Miscompile(KeptFault):
     """The passes change what the front end's module does."""
 
+    #: Whether the two part where the source prints. If so they have to go on doing so, or no run by hand would show it.
+    is_printed: bool = False
+
     def is_shown_by(self, unit: Unit, *, may_change_behaviour: bool) -> bool:
         result = _run(self.subject, unit, with_oracle=True)
         if self.signature not in result.signatures or (self.is_run and not _starts_at_main(result)):
+            return False
+        if self.is_printed and not _parts_at_print(result):
             return False
         if self.witness is None:
             return not (self.is_run and may_change_behaviour) or _runs_soundly(result, self.subject)
@@ -174,7 +179,8 @@ def find_fault(subject: Subject, unit: Unit, wanted: Wanted) -> KeptFault:
     if signature in _run(unplaced, unit, with_oracle=True).signatures:
         subject = unplaced
     is_run = _starts_at_main(result) and _runs_soundly(result, subject)
-    return _with_few_steps(Miscompile(subject, unit, signature, is_run=is_run))
+    is_printed = is_run and _parts_at_print(result)
+    return _with_few_steps(Miscompile(subject, unit, signature, is_run=is_run, is_printed=is_printed))
 
 
 def _with_few_steps(fault: KeptFault) -> KeptFault:
@@ -278,3 +284,8 @@ def _runs_soundly(result: Judgement, subject: Subject) -> bool:
 def _starts_at_main(result: Judgement) -> bool:
     example = result.verdict.counterexample if result.verdict else None
     return example is not None and example.entry.startswith("@main(")
+
+
+def _parts_at_print(result: Judgement) -> bool:
+    example = result.verdict.counterexample if result.verdict else None
+    return example is not None and example.expected.startswith("prints ")
