@@ -194,16 +194,16 @@ def _copies_on_stack(trial: Trial, local: Allocation) -> tuple[Place, ...]:
     origin, code = local.origin, local.activation.code if local.activation else None
     if code is None or not isinstance(origin, Instruction):
         return ()
-    for piece in trial.output.module.definitions:
-        if piece.is_parsed and (trial.output.piece_of(piece.ref) or ("",))[0] == code.function.ref:
-            alike = _allocas_like(origin, piece)
+    for clone in trial.output.module.definitions:
+        if clone.is_parsed and (name := trial.output.clone_name(clone.ref)) and name.coroutine == code.function.ref:
+            alike = _allocas_like(origin, clone)
             # Splitting renumbers unnamed values, so one of those is known only if all of its type have stayed.
             if not origin.ref[1].isdigit():
                 alike = [alloca for alloca in alike if alloca.ref == origin.ref]
             elif len(alike) < len(_allocas_like(origin, code.function)):
                 alike = []
             if alike:
-                return (Place("after", alike[0].line, piece.ref, "the resumed part makes a new one on its stack"),)
+                return (Place("after", alike[0].line, clone.ref, "the resumed part makes a new one on its stack"),)
     return ()
 
 
@@ -317,7 +317,7 @@ def _counterpart(run: PairedRun, dead: Allocation) -> Allocation | None:
     code = dead.activation.code if dead.activation else None
     if code is None or dead.origin is None:
         return None
-    name = code.piece[0] if code.piece else code.function.ref
+    name = code.clone.coroutine if code.clone else code.function.ref
     owners = [each for each in run.trace.coroutines if each.name == name] or run.trace.coroutines
     candidates = [local for owner in owners for local in owner.locals if local.origin is not None]
     named = [local for local in candidates if local.origin and local.origin.ref == dead.origin.ref]

@@ -104,7 +104,7 @@ class Code:
         self.is_coroutine = processor.program.coroutines.get(function.ref) is function
         if not self.is_coroutine and has_coroutine_body(function):
             raise NotModelled(f"{function.ref}, which is neither split nor a whole coroutine")
-        self.piece = processor.program.piece_of(function.ref)
+        self.clone = processor.program.clone_name(function.ref)
         self.is_part = processor.program.origin_of(function) is not None
         self.parameter_count = len(function.header.arguments)
         self.slots: dict[Value, int] = {argument: 1 + n for n, argument in enumerate(function.header.arguments)}
@@ -131,7 +131,7 @@ class Code:
             for argument in function.header.arguments
             if (copied := attribute_argument(argument.attributes, "byval"))
         ]
-        is_plain = not (self.is_coroutine or self.piece or self.byval or "..." in function.header.type.text)
+        is_plain = not (self.is_coroutine or self.clone or self.byval or "..." in function.header.type.text)
         if is_plain and not processor.is_pedantic:
             processor.plain_functions[function.ref] = self
 

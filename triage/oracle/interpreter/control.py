@@ -155,7 +155,7 @@ def _fits(processor: Processor, call: Instruction, callee: Function) -> bool:
         return True
     if {used, stated} != {"", "fastcc"} or [argument.type for argument in call.arguments] != [PTR]:
         return False
-    if processor.program.piece_of(callee.ref):
+    if processor.program.clone_name(callee.ref):
         return stated == "fastcc" and type(call.callee) is not Global
     return type(call.callee) is not Global or not callee.is_declaration
 

@@ -14,14 +14,6 @@ def byte_order(layout: DataLayout) -> Literal["big", "little"]:
     return "big" if layout.big_endian else "little"
 
 
-def fields(layout: DataLayout, aggregate: StructType | ArrayType) -> list[tuple[int, Type]]:
-    """The offset and the type of each member."""
-    if isinstance(aggregate, StructType):
-        return list(zip(layout.offsets(aggregate), aggregate.fields, strict=True))
-    stride = layout.size(aggregate.element)
-    return [(index * stride, aggregate.element) for index in range(aggregate.count)]
-
-
 def join_lanes(layout: DataLayout, vector: VectorType, value: Datum) -> Datum:
     """A vector as one integer."""
     width, lanes = layout.bits(vector.element), members(value, vector.count)
@@ -45,7 +37,7 @@ def encode(layout: DataLayout, type_: Type, value: Datum) -> tuple[bytes, bytes]
     size = layout.store_size(type_)
     if isinstance(type_, _AGGREGATES):
         data, mask = bytearray(size), bytearray(b"\xff" * size)
-        places = fields(layout, type_)
+        places = list(layout.members(type_))
         for (offset, field), member in zip(places, members(value, len(places)), strict=True):
             member_data, member_mask = encode(layout, field, member)
             data[offset : offset + len(member_data)] = member_data
@@ -60,7 +52,7 @@ def encode(layout: DataLayout, type_: Type, value: Datum) -> tuple[bytes, bytes]
 
 def decode(layout: DataLayout, type_: Type, data: bytearray, mask: bytearray, start: int) -> Datum:
     if isinstance(type_, _AGGREGATES):
-        return tuple(decode(layout, field, data, mask, start + offset) for offset, field in fields(layout, type_))
+        return tuple(decode(layout, field, data, mask, start + offset) for offset, field in layout.members(type_))
     width, order = layout.bits(type_), byte_order(layout)
     end = start + (width + 7) // 8
     value = int.from_bytes(data[start:end], order)

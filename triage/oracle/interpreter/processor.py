@@ -279,7 +279,7 @@ class Processor:
         """The function and line of the innermost call in this module's own text, or in parts of these coroutines."""
         for activation in self.stack[:-_MOST_FRAMES_SEARCHED:-1]:
             code, call = activation.code, activation.site.call
-            is_wanted = code and (coroutines is None or code.piece or code.function.ref in coroutines)
+            is_wanted = code and (coroutines is None or code.clone or code.function.ref in coroutines)
             if code and call and is_wanted and code.function.module is self.program.module:
                 return code.function.ref, call.line
         return "", 0
@@ -302,11 +302,11 @@ class Processor:
             arguments = [*arguments, *[POISON] * count][:count]
         registers[1 : count + 1] = arguments
         self.push(code, registers)
-        if code.piece:
+        if code.clone:
             if site.convention is None and code.function.header.convention not in code.expected_conventions:
                 raise wrong_convention(code.function, "the one that its callers use")
             self.note_frame(arguments[0] if arguments else 0)
-            self.transfers.entering_piece(self.stack, site, *code.piece)
+            self.transfers.entering_clone(self.stack, site, *code.clone)
         for slot, argument, copied in code.byval:
             align = int(attribute_argument(argument.attributes, "align") or self.layout.alignment(copied))
             local = self.add_local(self.layout.size(copied), align, argument)

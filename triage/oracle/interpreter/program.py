@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from splitter.ir.function import Function
 from splitter.ir.header import Variable
@@ -18,11 +18,16 @@ from triage.outputs.names import coroutine_of, role_of
 from . import floats, operations
 from .addresses import MOST_BYTES, OUTSIDE_STRIDE, AddressSpace
 from .data import POISON, UNDEF, Datum, ones
-from .encoding import encode, fields
+from .encoding import encode
 from .halts import NotModelled
 
 LOCAL_LINKAGES = frozenset({"private", "internal"})
 _THREAD_SUFFIX = re.compile(r" of thread \d+$")
+
+
+class CloneName(NamedTuple):
+    coroutine: str
+    role: str
 
 
 class Program:
@@ -72,16 +77,17 @@ class Program:
                         found |= {call.allocator.ref: "malloc", call.deallocator.ref: "free"}
         return found
 
-    def piece_of(self, ref: str) -> tuple[str, str] | None:
+    def clone_name(self, ref: str) -> CloneName | None:
         """For `@f.resume`, if splitting made it: `@f` and "resume"."""
         role = "" if ref in self.original else role_of(bare(ref))
-        return (canonical(f'@"{coroutine_of(bare(ref))}"'), role) if role else None
+        return CloneName(canonical(f'@"{coroutine_of(bare(ref))}"'), role) if role else None
 
     def origin_of(self, function: Function) -> Function | None:
         """For a ramp or another part of a split coroutine, the coroutine as it was."""
         if function.module is self.original or function.ref in self.coroutines:
             return None
-        return self._unsplit.get((self.piece_of(function.ref) or (function.ref,))[0])
+        clone = self.clone_name(function.ref)
+        return self._unsplit.get(clone.coroutine if clone else function.ref)
 
     @cached_property
     def _unsplit(self) -> dict[str, Function]:
@@ -171,7 +177,7 @@ class Program:
         if isinstance(value, ByteString):
             data[:] = value.content
         elif isinstance(value, Aggregate) and isinstance(value.type, StructType | ArrayType):
-            for (offset, _), member in zip(fields(self.layout, value.type), value.members, strict=True):
+            for (offset, _), member in zip(self.layout.members(value.type), value.members, strict=True):
                 part = self.image(member)
                 data[offset : offset + len(part)] = part
         elif value.ref not in ("zeroinitializer", "undef", "poison"):

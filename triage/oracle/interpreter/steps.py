@@ -211,14 +211,14 @@ def _store(code: Code, store: Instruction) -> Step:
         return moving(target, source)
     processor, memory, type_ = code.processor, code.processor.memory, stored.type
     align, access = store.form.align or memory.layout.alignment(type_), _access(memory, type_)
-    piece = processor.program.piece_of(stored.ref) if type(stored) is Global else None
+    clone = processor.program.clone_name(stored.ref) if type(stored) is Global else None
 
     def slowly(address: Datum, value: Datum) -> None:
         memory.store(address, value, type_, align)
-        if piece and piece[1] == "resume":
+        if clone and clone.role == "resume":
             processor.note_frame(address)
 
-    if access is None or piece:
+    if access is None or clone:
         return calling(code, store, slowly, [place, stored])
     slots = (target, source)
     return step_of(access.store, SCRATCH, slots, pages=memory.pages, align=align, slowly=slowly, **access.for_store)

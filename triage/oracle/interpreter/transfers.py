@@ -33,13 +33,13 @@ class Transfers:
         activation.resumed |= {name}
         self.deepest = max(self.deepest, len(stack))
 
-    def entering_piece(self, stack: list[Activation], site: Site, name: str, role: str) -> None:
+    def entering_clone(self, stack: list[Activation], site: Site, name: str, role: str) -> None:
         """A function that splitting made is called, and is already on the stack."""
         caller, of_input = stack[-2], self._of_input
         if of_input is None or role != "resume":
             return
-        if caller.site is site and caller.code and caller.code.piece:
-            pair = (caller.code.piece[0], name)
+        if caller.site is site and caller.code and caller.code.clone:
+            pair = (caller.code.clone.coroutine, name)
             if pair in of_input.made and pair not in of_input.nested:
                 raise UndefinedBehaviour(
                     UndefinedKind.LOST_TAIL_CALL, f"transfers to {name} by a call that is not musttail"
