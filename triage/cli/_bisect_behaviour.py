@@ -30,7 +30,7 @@ class Known:
     def of_peers(cls, subject: "Subject") -> "Known":
         """The build under test has no say: it changes with each step."""
         peers = [peer for peer in subject.peers if peer.compiler and peer.path != subject.implementation.path]
-        return cls(tuple(_behaviour(replace(subject, implementation=peer)) for peer in peers))
+        return cls(tuple(replace(subject, implementation=peer).behaviour() for peer in peers))
 
     @property
     def has_news(self) -> bool:
@@ -38,14 +38,6 @@ class Known:
 
         groups = conclude(self.behaviours, self.expected, self.chosen).groups
         return len(groups) > 1 or any(group.blame for group in groups)
-
-
-def _behaviour(subject: "Subject") -> "Behaviour":
-    from triage.judging import study
-    from triage.oracle.behaviour.values import Behaviour
-
-    result = subject.front_end("")
-    return study(result.emitted, subject.limits) if result.emitted else Behaviour(doubt=result.message)
 
 
 def step(subject: "Subject", known: Known, letter: str) -> tuple[bool | None, str]:
@@ -58,7 +50,7 @@ def step(subject: "Subject", known: Known, letter: str) -> tuple[bool | None, st
     groups = conclude(known.behaviours, known.expected, known.chosen).groups
     if letter and letter not in (group.letter for group in groups):
         raise click.UsageError(f"the versions' programs have no behaviour {letter}")
-    found = _behaviour(subject)
+    found = subject.behaviour()
     if not found.label:
         return None, f"skipped: what its program does is not known: {found.doubt}"
 

@@ -6,6 +6,7 @@ from functools import cache
 
 from splitter.ir.errors import IRError
 from triage import oracle
+from triage.oracle.behaviour.values import Behaviour
 from triage.running import runner
 from triage.running.diagnostics import placing
 from triage.running.results import Outcome, Result
@@ -16,6 +17,7 @@ from triage.sandbox.limits import DEFAULT_LIMITS, Limits
 from triage.toolchains.implementations import Implementation
 
 from .folding import Judgement, judge
+from .studying import study
 
 _LARGE = 400_000  # characters
 
@@ -63,6 +65,11 @@ class Subject:
     def front_end(self, text: str) -> Result:
         """How far it gets before any pass. `original` is then the IR that it starts from."""
         return front_end.run(self._job(text), Result(Outcome.OK, original=text))
+
+    def behaviour(self) -> Behaviour:
+        """What the program of its source does, as the front end has emitted it."""
+        result = self.front_end("")
+        return study(result.emitted, self.limits) if result.emitted else Behaviour(doubt=result.message)
 
     def _job(self, text: str) -> runner.Job:
         return runner.Job(

@@ -259,8 +259,7 @@ def _errors(finished: Finished) -> frozenset[str]:
 
 
 def _behaviour(subject: Subject, unit: Unit) -> Behaviour:
-    result = replace(subject, source=Source(unit)).front_end("")
-    return study(result.emitted, subject.limits) if result.emitted else Behaviour(doubt=result.message)
+    return replace(subject, source=Source(unit)).behaviour()
 
 
 def _blame(own: Behaviour, others: list[Behaviour], expected: str | None, chosen: str = "") -> Signature | None:
