@@ -43,7 +43,7 @@ def measure(registry, tmp_path):
             source = tmp_path / "a.cpp"
         report = intake.read_file(source, intake.Options(flags=f"-std=c++20 {flags}"), registry=registry)
         toolchain = registry.get(on) if isinstance(on, str) else on
-        source = runner.Source(report.unit)
+        source = runner.CppSource(report.unit)
         result = runner.run(
             runner.Job("", report.passes, toolchain, source=source, generates_code=back_end, wants_costs=True)
         )

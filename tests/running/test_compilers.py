@@ -39,7 +39,9 @@ def job(registry):
     def job(text, flags, name, passes=""):
         unit = Unit("report.cpp", text, Flags(("-std=c++20", *flags.split())))
         toolchain = registry.get(name) if isinstance(name, str) else name
-        return runner.Job("", passes or unit.flags.pipeline, toolchain, source=runner.Source(unit), generates_code=True)
+        return runner.Job(
+            "", passes or unit.flags.pipeline, toolchain, source=runner.CppSource(unit), generates_code=True
+        )
 
     return job
 

@@ -18,7 +18,7 @@ from ._store import stored_case
 if TYPE_CHECKING:
     from triage.intake import Options
     from triage.judging import Subject
-    from triage.running.source import Source
+    from triage.running.source import CppSource
 
 GOOD, BAD, SKIP = 0, 1, 125
 
@@ -124,7 +124,7 @@ def _behaviour_step(subject: "Subject", known: Known, letter: str) -> tuple[int,
     return {True: BAD, False: GOOD, None: SKIP}[has_it], reason
 
 
-def _stored(case_id: int, options: "Options") -> tuple[str, str, "Source | None", Sought, Known | None]:
+def _stored(case_id: int, options: "Options") -> tuple[str, str, "CppSource | None", Sought, Known | None]:
     """A case's text, pipeline and source, and the faults that its newest failing toolchain shows."""
     if any(astuple(options)):
         raise click.UsageError("a stored case has its IR and its pipeline: --passes and the C++ options are for a file")
@@ -161,7 +161,7 @@ def _lack(subject: "Subject", sought: Sought) -> str:
     return ""
 
 
-def _on_borrowed_ir(subject: "Subject", source: "Source", text: str, sought: Sought) -> tuple["Subject", str]:
+def _on_borrowed_ir(subject: "Subject", source: "CppSource", text: str, sought: Sought) -> tuple["Subject", str]:
     """Without a clang of its own, it gets the IR that is known to show the fault."""
     from triage.clang.emitted import for_judging
 

@@ -6,12 +6,12 @@ from triage.clang import compiling
 from triage.clang.compiling import Rejection
 from triage.clang.unit import Unit
 from triage.running.diagnostics import outcomes
-from triage.running.source import Source
+from triage.running.source import CppSource
 from triage.sandbox.limits import Limits
 from triage.toolchains.registry import Registry
 
 
-def admit(unit: Unit, first_line: int, registry: Registry, limits: Limits) -> Source:
+def admit(unit: Unit, first_line: int, registry: Registry, limits: Limits) -> CppSource:
     """With the IR of the first clang that gives any. A crash is a case. `first_line` is the source's, in the report."""
     rejections = []
     has_failed = False
@@ -19,7 +19,7 @@ def admit(unit: Unit, first_line: int, registry: Registry, limits: Limits) -> So
         for compiler in registry.compilers():
             finished = workspace.emit(compiler, limits)
             if finished.succeeded:
-                return Source(unit, finished.stdout, compiler.identity, compiler.version)
+                return CppSource(unit, finished.stdout, compiler.identity, compiler.version)
             if rejection := compiling.rejection(unit, finished):
                 rejections.append(rejection)
                 continue
@@ -27,7 +27,7 @@ def admit(unit: Unit, first_line: int, registry: Registry, limits: Limits) -> So
             if outcomes.of_failed_process(finished, limits).outcome.is_limit:
                 break  # someone is waiting
     if has_failed:
-        return Source(unit)
+        return CppSource(unit)
     if not rejections:
         raise IRError(
             f"C++ needs a clang, and there is none: corotriage toolchains install --clang {SPLITTER_SPELLING}"

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from triage.clang.unit import Unit
-from triage.running.source import Source
+from triage.running.source import CppSource
 
 
 @dataclass(frozen=True)
@@ -25,4 +25,4 @@ class Report:
     notes: tuple[str, ...] = ()  # what was done to the file, in words
     unit: Unit | None = None
     first_line: int = 1  # the line of the file on which the IR, or the unit's source, starts
-    source: Source | None = None  # the unit with what a clang made of it, once it is `admitted`
+    source: CppSource | None = None  # the unit with what a clang made of it, once it is `admitted`

@@ -6,7 +6,7 @@ from triage.clang.unit import Unit
 from triage.oracle.behaviour.values import SUCCESS, Behaviour, Print
 from triage.oracle.verdicts import Verdict
 from triage.running.results import Outcome, Signature, Stage
-from triage.running.source import Source
+from triage.running.source import CppSource
 from triage.sandbox.limits import Limits
 from triage.toolchains.implementations import Implementation
 
@@ -18,7 +18,7 @@ from .subject import Subject
 
 def subject_of(unit: Unit, implementation: Implementation, limits: Limits) -> Subject:
     """All that `clang++ -c` does with the unit's flags. The implementation must have a clang."""
-    return Subject(implementation, unit.flags.pipeline, None, limits, (), Source(unit), generates_code=True)
+    return Subject(implementation, unit.flags.pipeline, None, limits, (), CppSource(unit), generates_code=True)
 
 
 def held_to(expected: str, judgement: Judgement, limits: Limits) -> Judgement:

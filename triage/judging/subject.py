@@ -49,7 +49,7 @@ class Subject:
     limits: Limits = DEFAULT_LIMITS
     #: Other toolchains, oldest first. For a miscompile, one that gets the case right is asked about each step.
     peers: tuple[Implementation, ...] = ()
-    source: runner.Source | None = None  # of C++, which a toolchain with a clang compiles in place of the text
+    source: runner.CppSource | None = None  # of C++, which a toolchain with a clang compiles in place of the text
     generates_code: bool = False
     places_miscompiles: bool = True  # before, in or after splitting, which takes more runs
 

@@ -8,7 +8,7 @@ from triage.toolchains.implementations import Implementation
 from . import pipelines
 from .implementations import Driver, driver_of
 from .implementations.clang import Clang
-from .source import Source
+from .source import CppSource
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Job:
     implementation: Implementation
     limits: Limits = DEFAULT_LIMITS
     reference: Implementation | None = None
-    source: Source | None = None  # `text` is then the IR for an implementation without a clang
+    source: CppSource | None = None  # `text` is then the IR for an implementation without a clang
     generates_code: bool = False
     wants_costs: bool = False
 

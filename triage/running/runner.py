@@ -16,10 +16,10 @@ from .diagnostics import outcomes, placing
 from .inspection import digest_of
 from .job import Job, needs_reference
 from .results import Outcome, Result
-from .source import Source
+from .source import CppSource
 from .stages import back_end, costs, front_end, leftovers, legibility, passes, preparation, reference
 
-__all__ = ["Job", "Source", "diagnose", "generate_code", "needs_reference", "run"]
+__all__ = ["CppSource", "Job", "diagnose", "generate_code", "needs_reference", "run"]
 
 
 class RunStage(NamedTuple):

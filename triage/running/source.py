@@ -6,7 +6,7 @@ from triage.clang.unit import Unit
 
 
 @dataclass(frozen=True)
-class Source:
+class CppSource:
     """The unit, and what one clang emitted for it when it came in. That is empty if none got as far."""
 
     unit: Unit

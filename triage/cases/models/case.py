@@ -8,7 +8,7 @@ from django.utils import timezone
 from triage.cases.history.timeline import Trend
 from triage.clang.flags import Flags
 from triage.clang.unit import Unit
-from triage.running.source import Source
+from triage.running.source import CppSource
 
 from .blob import Blob
 
@@ -74,9 +74,9 @@ class Case(models.Model):
         headers = {header.path: header.blob.text for header in self.headers.select_related("blob")}
         return Unit(self.source_path, self.source.text, self.clang_flags, headers, self.is_preprocessed)
 
-    def source_to_run(self) -> Source | None:
+    def source_to_run(self) -> CppSource | None:
         emitted = self.emitted.text if self.emitted else ""
-        return Source(self.unit, emitted, self.compiler_identity, self.compiler_version) if self.unit else None
+        return CppSource(self.unit, emitted, self.compiler_identity, self.compiler_version) if self.unit else None
 
 
 class Header(models.Model):

@@ -20,8 +20,8 @@ from triage.judging import Subject
 from triage.reduce import default_jobs
 from triage.reduce.search import Progress
 
-from .fault import KeptFault, Wanted, find_fault
-from .search import Search
+from .fault import KeptSourceFault, Wanted, find_fault
+from .search import SourceSearch
 
 __all__ = ["Wanted", "reduce"]
 
@@ -42,14 +42,14 @@ def reduce(
     if start != unit and not fault.is_shown_by(start, may_change_behaviour=False):
         start = unit
     with ThreadPoolExecutor(jobs, thread_name_prefix="reduce") as pool:
-        last = Search(fault, start, pool, jobs, report).run()
+        last = SourceSearch(fault, start, pool, jobs, report).run()
     assert last.unit
     result = _on_its_own(last.unit, fault)
     witness = fault.witness.implementation.name if fault.witness else ""
     return replace(last, unit=result, witness=witness, expected=fault.right_output(result))
 
 
-def _on_its_own(unit: Unit, fault: KeptFault) -> Unit:
+def _on_its_own(unit: Unit, fault: KeptSourceFault) -> Unit:
     """Without the headers and the macros of the command line, if it no longer needs them."""
     flags = unit.flags.without(f"{SEARCH.pattern}|-[DU].*")
     alone = with_stand_in(Unit(unit.path, unit.text, flags, {}, unit.is_preprocessed))

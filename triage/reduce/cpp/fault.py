@@ -21,7 +21,7 @@ from triage.reduce.fault import DoesNotFail, chosen_signature, few_steps, impati
 from triage.running.diagnostics import outcomes
 from triage.running.implementations.clang import TO_OBJECT
 from triage.running.results import Outcome, Signature, Stage
-from triage.running.source import Source
+from triage.running.source import CppSource
 from triage.sandbox import children
 from triage.sandbox.errors import ChildError
 from triage.sandbox.processes import Finished
@@ -42,7 +42,7 @@ class Wanted:
 
 
 @dataclass
-class KeptFault(ABC):
+class KeptSourceFault(ABC):
     subject: Subject
     original: Unit
     signature: Signature
@@ -65,7 +65,7 @@ class KeptFault(ABC):
 
 
 @dataclass
-class Failure(KeptFault):
+class Failure(KeptSourceFault):
     """A crash, a fatal error, invalid output or a limit."""
 
     known: frozenset[Signature] = frozenset()
@@ -113,7 +113,7 @@ class Failure(KeptFault):
 
 
 @dataclass
-class Miscompile(KeptFault):
+class Miscompile(KeptSourceFault):
     """The passes change what the front end's module does."""
 
     #: Whether the two part where the source prints. If so they have to go on doing so, or no run by hand would show it.
@@ -136,7 +136,7 @@ class Miscompile(KeptFault):
 
 
 @dataclass
-class OtherBehaviour(KeptFault):
+class OtherBehaviour(KeptSourceFault):
     """The front end's module does something else than the witness's, or what clang adds to it is undefined."""
 
     misuse: tuple[str, str] | None = None  # its kind and its author
@@ -158,7 +158,7 @@ class OtherBehaviour(KeptFault):
         return _behaviour(self.witness, unit).printed()
 
 
-def find_fault(subject: Subject, unit: Unit, wanted: Wanted) -> KeptFault:
+def find_fault(subject: Subject, unit: Unit, wanted: Wanted) -> KeptSourceFault:
     """Raises DoesNotFail."""
     name = subject.implementation.name
     if subject.implementation.compiler is None:
@@ -183,8 +183,8 @@ def find_fault(subject: Subject, unit: Unit, wanted: Wanted) -> KeptFault:
     return _with_few_steps(Miscompile(subject, unit, signature, is_run=is_run, is_printed=is_printed))
 
 
-def _with_few_steps(fault: KeptFault) -> KeptFault:
-    def within(steps: int) -> KeptFault:
+def _with_few_steps(fault: KeptSourceFault) -> KeptSourceFault:
+    def within(steps: int) -> KeptSourceFault:
         subject = with_steps(fault.subject, steps)
         return replace(fault, subject=subject, witness=fault.witness and replace(fault.witness, limits=subject.limits))
 
@@ -242,7 +242,7 @@ def _others(subject: Subject, name: str = "") -> Iterator[Subject]:
 
 
 def _run(subject: Subject, unit: Unit, *, with_oracle: bool) -> Judgement:
-    return replace(subject, source=Source(unit)).run("", with_oracle=with_oracle)
+    return replace(subject, source=CppSource(unit)).run("", with_oracle=with_oracle)
 
 
 def _compile(subject: Subject, unit: Unit, *action: str) -> Finished:
@@ -259,7 +259,7 @@ def _errors(finished: Finished) -> frozenset[str]:
 
 
 def _behaviour(subject: Subject, unit: Unit) -> Behaviour:
-    return replace(subject, source=Source(unit)).behaviour()
+    return replace(subject, source=CppSource(unit)).behaviour()
 
 
 def _blame(own: Behaviour, others: list[Behaviour], expected: str | None, chosen: str = "") -> Signature | None:

@@ -23,7 +23,7 @@ from triage.sandbox.errors import ChildError
 
 from . import layout, needs, steps
 from .edits import Edit, Splice, spliced
-from .fault import KeptFault
+from .fault import KeptSourceFault
 from .outline import Declaration, outline
 
 log = logging.getLogger(__name__)
@@ -40,9 +40,9 @@ WHOLESALE = ("includes", "bodies", "trimmings")
 HARMLESS = ("preprocessing", "isolating", "includes", "layout")
 
 
-class Search:
+class SourceSearch:
     def __init__(
-        self, fault: KeptFault, unit: Unit, pool: Executor, jobs: int, report: Callable[[Progress], None]
+        self, fault: KeptSourceFault, unit: Unit, pool: Executor, jobs: int, report: Callable[[Progress], None]
     ) -> None:
         self._fault = fault
         self._best = unit
