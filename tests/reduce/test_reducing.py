@@ -8,6 +8,7 @@ from splitter.versions import translate
 from tests.llvm import CORPUS, PIPELINE, assert_valid, opt
 from triage import intake, oracle
 from triage.reduce import DoesNotFail, Subject, reduce
+from triage.reduce.fault import find_fault
 from triage.running.results import Outcome
 
 DOMINANCE = "Instruction does not dominate all uses!"
@@ -78,6 +79,11 @@ def test_typed_pointers_and_numbered_globals_do_not_stand_in_the_way(on):
     )
     reduced = reduce(re.sub(r"\bptr\b", "i8*", text), on("opt-16")).text
     assert "i8*" not in reduced and reduced.count("define ") == 1
+
+
+def test_a_candidate_whose_main_never_ends_gets_few_steps(on):
+    fault = find_fault(on("opt-22"), corpus("lifetime-restarted-in-one-block.ll"), "")
+    assert fault.subject.limits.steps_for_main == 400_000
 
 
 def test_a_miscompile_stays_the_same_miscompile_and_a_regression(on, registry):

@@ -24,7 +24,7 @@ from .tasks import all_tasks
 from .worker import LocalWorker
 
 MOST_FAILURES = 3  # of ours on one row; after that a command stops waiting, and leaves the row to a server
-POLL_SECONDS = 0.05
+POLL_SECONDS, LONGEST_POLL_SECONDS = 0.05, 1.0  # asking the database takes time from those who work
 PROGRESS_SECONDS = 0.5
 
 # Told what is being done, how many rows of it are finished, and how many there are.
@@ -56,6 +56,7 @@ def work_on(worker: LocalWorker, due_rows: Callable[[], Iterable[Work]]) -> Iter
     ready: deque[Work] = deque()  # rows are dropped as they are done, and with them the texts that they have loaded
     errors: list[Exception] = []
     fetching, has_news, is_over = threading.Lock(), threading.Event(), threading.Event()
+    row_is_done = threading.Condition()
 
     def next_row() -> Work | None:
         with fetching:
@@ -64,13 +65,19 @@ def work_on(worker: LocalWorker, due_rows: Callable[[], Iterable[Work]]) -> Iter
             return ready.popleft() if ready else None
 
     def work() -> None:
+        pause = POLL_SECONDS
         try:
             while not is_over.is_set():
                 if row := next_row():
                     worker.attempt(row)
+                    pause = POLL_SECONDS
+                    with row_is_done:
+                        row_is_done.notify_all()
                 else:
                     has_news.set()
-                    is_over.wait(POLL_SECONDS)  # for another worker, or for the end of a back-off
+                    with row_is_done:
+                        row_is_done.wait(pause)  # or for another worker, or for the end of a back-off
+                    pause = min(2 * pause, LONGEST_POLL_SECONDS)
         except Exception as error:
             errors.append(error)
         finally:
@@ -87,6 +94,8 @@ def work_on(worker: LocalWorker, due_rows: Callable[[], Iterable[Work]]) -> Iter
         raise errors[0]
     finally:
         is_over.set()
+        with row_is_done:
+            row_is_done.notify_all()
 
 
 def finish(

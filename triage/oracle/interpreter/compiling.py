@@ -17,6 +17,7 @@ from .steps import STEPS
 
 #: In steps, so that a budget bounds the time whatever the code does. Others cost one.
 _COSTS = {"alloca": 6, "call": 5, "invoke": 5, "ret": 3}
+_CHECKED = frozenset({"load", "store", "atomicrmw", "cmpxchg", *CALLS})
 _EXITS = control.EXITS | unwinding.EXITS
 #: Intrinsics that are calls like any other: to the world outside, or to the end of the program.
 _AS_CALLS = ("coro.async.context.", "trap", "debugtrap", "ubsantrap")
@@ -44,7 +45,8 @@ def compile_segment(code: Code, segment: Segment, block: Block, position: int) -
             continue
         try:
             step, leave = _compile(code, instruction)
-            own = [step, *_checks(code, instruction)]
+            may_need_checks = instruction.opcode in _CHECKED or code.processor.is_pedantic
+            own = [step, *_checks(code, instruction)] if may_need_checks else [step]
         except NotModelled as gap:
             own, leave = [], _giving_up(gap.detail)
         except IRError as error:

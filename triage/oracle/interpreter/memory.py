@@ -12,7 +12,7 @@ from splitter.ir.values import Argument, Value
 
 from .addresses import MOST_BYTES, OUTSIDE_STRIDE, PAGE, PAGE_BITS, AddressSpace, Placement
 from .data import Datum, known
-from .encoding import decode, encode
+from .encoding import byte_order, decode, encode
 from .halts import NotModelled, UndefinedBehaviour, UndefinedKind
 
 if TYPE_CHECKING:
@@ -124,6 +124,9 @@ class Memory:
         self.layout = layout
         self.space = space
         self.pointer_size = layout.pointer_bits() // 8
+        self._order = byte_order(layout)
+        #: Of the types that models load all the time.
+        self._plain_sizes = {"i8": 1, "i32": 4, "i64": 8, "ptr": self.pointer_size}
         #: Compiled code holds on to this, so it stays the same object from run to run.
         self.pages: dict[int, Allocation] = {}
         self.reset(Placement.INPUT, None)
@@ -224,10 +227,13 @@ class Memory:
         return UndefinedBehaviour(UndefinedKind.WILD, f"{verb} at an address that belongs to nothing")
 
     def load(self, address: Datum, type_: Type = PTR, align: int = 1) -> Datum:
-        size = self.layout.store_size(type_)
+        plain_size = self._plain_sizes.get(type_.text)
+        size = plain_size or self.layout.store_size(type_)
         if not size:
             return decode(self.layout, type_, bytearray(), bytearray(), 0)
         allocation, offset = self.reach(address, size, "reads", align)
+        if plain_size and allocation.mask.count(0, offset, offset + size) == size:
+            return int.from_bytes(allocation.data[offset : offset + size], self._order)
         if allocation.has_blanks:
             self.fill_blanks(allocation, offset, size, type_)
         return decode(self.layout, type_, allocation.data, allocation.mask, offset)
