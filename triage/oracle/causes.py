@@ -170,7 +170,11 @@ def _from_experiments(trial: Trial, run: PairedRun) -> Iterator[Cause]:
     locals_ = sorted((local for each in _recent_coroutines(run) for local in each.locals), key=lambda one: one.starts)
     by_origin = {local.origin: local for local in locals_ if local.origin is not None}
     suspects = [(origin, places) for origin in by_origin if (places := _copies_on_stack(trial, by_origin[origin]))]
-    for origin, places in suspects[:_MOST_SUSPECTS]:
+    del suspects[_MOST_SUSPECTS:]
+    together = replace(run.conditions, forgotten=frozenset(origin for origin, _ in suspects))
+    if len(suspects) > 1 and run.is_long and trial.first_change(run, together) is None:
+        suspects = []
+    for origin, places in suspects:
         if matters(forgotten=frozenset({origin})):
             yield _left_behind(by_origin[origin], places)
     if not run.rests_on_undefined:  # no address makes a value undefined

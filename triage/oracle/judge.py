@@ -233,7 +233,8 @@ class _Tally:
         if coverage:
             suspends = f"{sum(each.suspends_reached for each in coverage)} of {sum(each.suspends for each in coverage)}"
             blocks = f"{sum(each.blocks_reached for each in coverage)} of {sum(each.blocks for each in coverage)}"
-            message += f", which reach {suspends} suspend points and {blocks} blocks"
+            reach = "reaches" if self.runs == 1 else "reach"
+            message += f", which {reach} {suspends} suspend points and {blocks} blocks"
         return Verdict("same", message + ".", runs=self.runs, coverage=coverage, reasons=reasons)
 
 

@@ -64,10 +64,17 @@ class PairedRun:
     #: The threads that had a turn on the output, in order.
     switches: tuple[int, ...] = ()
     output_steps: int = 0
+    #: Whether a false promise has made a value of the output poison.
+    has_broken_promise: bool = False
 
     @property
     def differs(self) -> bool:
         return self.halt is not None and not isinstance(self.halt, NotModelled)
+
+    @property
+    def is_long(self) -> bool:
+        """Whether experiments on it are worth making all at once, before they are made one by one."""
+        return self.trace.steps > _LONG_RUN
 
     @property
     def rests_on_undefined(self) -> bool:
@@ -90,6 +97,8 @@ class Trial:
         self.is_optimised = has_met_optimiser(after) if is_optimised is None else is_optimised
         # An optimiser fits an internal function to the calls that it sees. One that has run before has done so already.
         self._is_specialised = self.is_optimised and bool(is_optimised or not has_met_optimiser(before))
+        #: The last run in which all other answers from coro.alloc together have changed nothing.
+        self._unmoved: PairedRun | None = None
         self._split = split_coroutines(after)
         self._frames = functools.cache(lambda each: frame_facts(each, self.output, self.split_of(each.ref)))
         self._records = async_records(self.input, self.output)
@@ -164,6 +173,7 @@ class Trial:
             stale=replayer.stale,
             switches=switches,
             output_steps=self._output_machine.steps_taken,
+            has_broken_promise=self._output_machine.has_broken_promise,
         )
 
     @functools.cached_property
@@ -192,9 +202,10 @@ class Trial:
         is_unchanged = replayer.position > run.position or (steps < enough and isinstance(halt, OutOfSteps))
         return replayer.position, None if is_unchanged else halt
 
-    def _open_results(self, run: PairedRun, may_be_poison: bool) -> Iterator[str]:
+    def _open_results(self, run: PairedRun) -> Iterator[str]:
         """The freedoms of LLVM and of C that change the event at which the output differs, or the way there."""
         attempts = list(leeways(run.trace.freedoms, self.is_optimised))
+        may_be_poison = run.rests_on_undefined and run.has_broken_promise
         if self.is_optimised or isinstance(run.halt, BrokenPromise) or may_be_poison:
             attempts.append(PEDANTIC)
         for leeway in attempts:
@@ -214,8 +225,9 @@ class Trial:
         chosen, keys = run.conditions.other_elision, run.trace.elidable
         flips = [{key} for key in keys] + [set(keys)] * (len(keys) > 1)
         variants = [replace(run.conditions, other_elision=chosen ^ flip) for flip in flips[-_MOST_ELISION_TRIES:]]
-        if variants and run.trace.steps > _LONG_RUN and self.first_change(run, variants[-1]) is None:
-            return []  # all of them together change nothing
+        if variants and run.is_long and (run is self._unmoved or self.first_change(run, variants[-1]) is None):
+            self._unmoved = run
+            return []
         return variants
 
     def _with_matching_elision(self, run: PairedRun) -> PairedRun:
@@ -256,16 +268,14 @@ class Trial:
             return
         if self.is_optimised:
             yield from self._optimiser_freedoms(run)
-        # A false promise gives poison, which stays undefined whatever fresh memory holds.
-        with_junk = functools.cache(lambda junk: self._on_output(run, junk))
-        yield from self._open_results(run, run.rests_on_undefined and with_junk(_JUNK[0]).rests_on_undefined)
+        yield from self._open_results(run)
         for placement in (Placement.REVERSED, Placement.SHIFTED):
             if self.first_change(run, replace(conditions, placement=placement)) is not None:
                 yield "what the input does depends on the addresses of its objects"
         guessed = any(not self._frames(coroutine.code.function).is_certain for coroutine in trace.coroutines)
         if guessed and self.first_change(run, replace(conditions, frames=self._other_frames)) == run.position:
             yield "what the input does depends on coro.size or coro.align, whose values in the output are unclear"
-        if run.rests_on_undefined and not any(with_junk(junk).differs for junk in _JUNK):
+        if run.rests_on_undefined and not any(self._on_output(run, junk).differs for junk in _JUNK):
             yield "the output uses uninitialised memory, but no contents that were tried change what it does"
 
     def _rests_on_schedule(self, run: PairedRun) -> bool:

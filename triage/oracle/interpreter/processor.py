@@ -133,6 +133,8 @@ class Processor:
         #: The load on whose behalf the world is filling blanks, if it is one.
         self.loading: Instruction | None = None
         self.is_pedantic = conditions.leeway == PEDANTIC
+        #: Whether a false promise has made a value poison.
+        self.has_broken_promise = False
         self.freedoms = Freedoms(conditions.leeway)
         self.transfers = Transfers(conditions.input_transfers)
         #: Reasons why another behaviour would be just as right, or not the splitter's fault, in order.

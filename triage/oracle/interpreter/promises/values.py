@@ -16,6 +16,7 @@ from ..data import POISON, Datum, Registers, ones
 from ..halts import BrokenPromise, UndefinedBehaviour, UndefinedKind
 from ..memory import Memory
 from ..operations import scalar
+from ..processor import Processor
 from .added import Promise, access_place, added_by, callee_of
 from .words import loaded, numbers_in
 
@@ -42,7 +43,7 @@ def _conditions(words: Sequence[str], type_: Type) -> dict[str, Callable[[int], 
     return conditions
 
 
-def _checker(memory: Memory, words: Sequence[str], type_: Type, what: str) -> Check | None:
+def _checker(processor: Processor, words: Sequence[str], type_: Type, what: str) -> Check | None:
     """`what` says what the code does with the value, such as "loads"."""
     if not words or attribute_argument(words, "byval"):
         return None
@@ -68,9 +69,10 @@ def _checker(memory: Memory, words: Sequence[str], type_: Type, what: str) -> Ch
                     raise BrokenPromise(
                         UndefinedKind.PROMISE, f"{what} a value that is promised to be {promised}, and is not"
                     )
+                processor.has_broken_promise = True
                 return POISON
         if size := extent_unless_null if value else extent:
-            _require_extent(memory, value, max(size - slack, 1), what)
+            _require_extent(processor.memory, value, max(size - slack, 1), what)
         return value
 
     return check if conditions or is_binding else None
@@ -108,13 +110,13 @@ def after_load(code: Code, load: Instruction) -> Step | None:
     held = _held(code, access_place(load), words)
     if not held and (code.is_coroutine or code.is_part or load.pointer not in code.promoted):
         held = [word for word in words if not word.startswith(("noundef", "dereferenceable"))]
-    check = _checker(code.processor.memory, held, load.type, "loads")
+    check = _checker(code.processor, held, load.type, "loads")
     return check and _on_register(check, code.result(load))
 
 
 def after_call(code: Code, call: Instruction) -> Step | None:
     words = [*call.form.return_attributes, *loaded(code.function.module, call)]
-    check = _checker(code.processor.memory, _held(code, f"the result of {callee_of(call)}", words), call.type, "gets")
+    check = _checker(code.processor, _held(code, f"the result of {callee_of(call)}", words), call.type, "gets")
     return check and _on_register(check, code.result(call))
 
 
@@ -123,7 +125,7 @@ def on_arguments(code: Code, call: Instruction) -> list[tuple[int, Check]]:
     checks, callee = [], callee_of(call)
     for position, (argument, words) in enumerate(zip(call.arguments, call.form.argument_attributes, strict=True)):
         held = _held(code, f"argument {position} of {callee}", words)
-        if check := _checker(code.processor.memory, held, argument.type, "passes"):
+        if check := _checker(code.processor, held, argument.type, "passes"):
             checks.append((position, check))
     return checks
 
@@ -143,7 +145,7 @@ def on_parameters(code: Code) -> list[Step]:
     steps = []
     for position, parameter in enumerate(code.function.header.arguments):
         held = _added_to_header(code, parameter.attributes, position)
-        if check := _checker(code.processor.memory, held, parameter.type, "is given"):
+        if check := _checker(code.processor, held, parameter.type, "is given"):
             steps.append(_on_register(check, code.slot(parameter)))
     return steps
 
@@ -151,4 +153,4 @@ def on_parameters(code: Code) -> list[Step]:
 def on_result(code: Code) -> Check | None:
     header = code.function.header
     held = _added_to_header(code, header.return_attributes, None)
-    return _checker(code.processor.memory, held, header.return_type, "returns")
+    return _checker(code.processor, held, header.return_type, "returns")
