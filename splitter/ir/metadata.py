@@ -7,6 +7,9 @@ from .module import Module
 from .reading.cursor import without_comments
 from .strings import STRING
 
+#: What translation marks an alloca with where it imitates `!coro.outside.frame`.
+KEPT_ON_STACK = "!kept.on.stack"
+
 _PUNCTUATION = re.compile(STRING + r"|[(){},]|\w++:")
 
 

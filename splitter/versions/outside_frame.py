@@ -6,6 +6,7 @@ from splitter.cfg.graph import reachable, successor_graph
 from splitter.ir.building import Builder
 from splitter.ir.function import Function
 from splitter.ir.instructions import Instruction
+from splitter.ir.metadata import KEPT_ON_STACK
 from splitter.ir.types import I64, VOID
 from splitter.ir.values import Integer
 from splitter.versions.bodies import definitions
@@ -33,6 +34,7 @@ def keep_on_the_stack(source: Source) -> None:
 
     A marker on the alloca itself would make it dead until then. coro-split follows the pointer through the cell,
     but stack colouring does not, and by LangRef that is what decides: the alloca lives as long as its function.
+    It gets a mark of ours, which LLVM ignores, so that the oracle still knows that a suspend ends its contents.
     """
     description = "a lifetime marker that never runs keeps an alloca out of the frame"
     restructure(source, definitions(source.code, r"!coro\.outside\.frame"), _add_late_markers, description)
@@ -59,6 +61,7 @@ def _add_late_markers(function: Function) -> list[Instruction]:
     (rest,) = end.block.successors
     builder = Builder.near(function, end)
     for alloca in allocas:
+        alloca.attachments += f", {KEPT_ON_STACK} !{{}}"
         cell = builder.add(f"alloca {alloca.type}", name="%cell")
         builder.add(f"store volatile {alloca.type} %_, ptr %_", alloca, cell)
         hidden = builder.add(f"load volatile {alloca.type}, ptr %_", cell, name="%hidden")

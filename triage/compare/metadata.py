@@ -8,7 +8,7 @@ import hashlib
 import re
 from functools import cached_property
 
-from splitter.ir.metadata import members, node_text
+from splitter.ir.metadata import KEPT_ON_STACK, members, node_text
 from splitter.ir.module import Module
 from splitter.ir.strings import STRING
 
@@ -22,8 +22,8 @@ _ATTACHMENT = re.compile(rf'(![-\w.$\\]+)\s*(!\d+|!\w*[{{(](?:{STRING}|[^"])*?[}
 _PART = re.compile(rf"!{STRING}|!\d+|\s*,\s*|\{{\s*|\s*\}}|\s+")
 _FIRST_STRING = re.compile(r'!"[^"]{1,40}"')
 _MARKS = re.compile(f"(?:{MARK}!\\d+{MARK})+")
-#: A loop's node hangs on whichever branch closes it, and only the inliner reads its own history.
-_LEFT_OUT = ("!llvm.loop", "!inline_history")
+#: A loop's node hangs on whichever branch closes it, only the inliner reads its own history, and the last is ours.
+_LEFT_OUT = ("!llvm.loop", "!inline_history", KEPT_ON_STACK)
 _LOOP_PROMISE = re.compile(r'!"(llvm\.loop\.(?:mustprogress|parallel_accesses))"')
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from splitter import split
 from splitter.versions import translate
-from tests.llvm import PIPELINE, assert_valid, compiled, opt, run_natively
+from tests.llvm import CORPUS, PIPELINE, assert_valid, compiled, opt, run_natively
 from triage.oracle import check
 
 
@@ -161,3 +161,11 @@ def test_a_transfer_resumes_only_on_its_own_edge_and_in_its_funclet():
     translated = translate(text, 17).text
     assert_valid(translated, 17)
     assert 'call void @llvm.coro.resume(ptr %next) [ "funclet"(token %pad) ]' in translated
+
+
+def test_a_local_outside_the_frame_that_is_read_after_a_suspend_stays_the_inputs_fault():
+    command = ["clang++-22", "-std=c++20", "-O2", "-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-o", "-"]
+    source = CORPUS / "reports" / "return-proxy-destroyed-late.cpp"
+    text = translate(subprocess.run([*command, source], capture_output=True, text=True, check=True).stdout, 17).text
+    verdict = check(text, opt(text, "-passes=default<O1>", version=17).stdout)
+    assert (verdict.verdict, verdict.gap) == ("inconclusive", "undefined-input")

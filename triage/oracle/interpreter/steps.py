@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from splitter.ir.instructions import Instruction
+from splitter.ir.metadata import KEPT_ON_STACK
 from splitter.ir.types import FloatType, IntType, PointerType, Type, VectorType, member_type
 from splitter.ir.values import Global, Integer, Value
 
@@ -139,7 +140,8 @@ def _alloca(code: Code, alloca: Instruction) -> Step | None:
     size, align = processor.layout.size(held), alloca.form.align or processor.layout.preferred_alignment(held)
     count = code.slot(alloca.count) if alloca.count else None
     is_dormant = processor.is_strict and alloca in code.marked
-    stays_on_stack = code.is_coroutine and "!coro.outside.frame" in alloca.attachments
+    marks = ("!coro.outside.frame", KEPT_ON_STACK)
+    stays_on_stack = code.is_coroutine and any(mark in alloca.attachments for mark in marks)
 
     def step(registers: Registers) -> None:
         total = size if count is None else size * known(registers[count], "sizes an alloca by")
