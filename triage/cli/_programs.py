@@ -2,16 +2,14 @@
 
 from itertools import zip_longest
 from pathlib import Path
-from typing import Any
 
 import click
 
 from triage.report.printable import printable
 
 from ._exits import refusing
+from ._taken import Json
 from ._terminal import print_table
-
-Json = dict[str, Any]
 
 MOST_LINES, LINES_BEFORE, WIDEST = 12, 3, 48
 

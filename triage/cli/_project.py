@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -14,7 +14,7 @@ from triage.report.printable import printable
 from . import _machine
 from ._exits import refusing
 from ._files import blaming
-from ._taken import Taken
+from ._taken import Json, Taken
 
 if TYPE_CHECKING:
     from triage.cases.models import Implementation
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 
     from ._remote import Server
 
-Json = dict[str, Any]
 
 SENDERS = 4
 

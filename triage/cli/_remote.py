@@ -22,7 +22,7 @@ from triage.report.printable import printable
 
 from . import _machine
 from ._exits import Refused, Unfinished
-from ._taken import Taken
+from ._taken import Json, Taken
 from ._terminal import progress_bar
 
 if TYPE_CHECKING:
@@ -30,7 +30,6 @@ if TYPE_CHECKING:
 
     from ._project import Project
 
-Json = dict[str, Any]
 
 SHORTEST_PAUSE, LONGEST_PAUSE = 0.05, 2.0
 AWAY = (HTTPStatus.BAD_GATEWAY, HTTPStatus.SERVICE_UNAVAILABLE, HTTPStatus.GATEWAY_TIMEOUT)

@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -17,15 +17,13 @@ from ._files import intake_options, name_of
 from ._matrix import print_cases
 from ._programs import expect_option
 from ._store import say_what_is_disputed, say_what_is_missing, working
-from ._taken import Taken
+from ._taken import Json, Taken
 from ._terminal import progress_bar
 
 if TYPE_CHECKING:
     from triage.intake import Options
 
     from ._project import Project
-
-Json = dict[str, Any]
 
 
 @click.command()
