@@ -38,6 +38,10 @@ def test_a_page_is_accessible_fits_a_phone_and_needs_no_network(served, places, 
     loaded = []
     page.on("request", lambda request: loaded.append(request.url))
     page.goto(served.url + places[place], wait_until="networkidle")
+    # The API's page is drawn by a script, which may still be at work when the network has gone quiet.
+    expect(page.locator("h1")).to_be_attached()
+    if place == "API":
+        expect(page.get_by_text("List Implementations")).to_be_visible()
     assert_accessible(page)
     page.set_viewport_size(NARROW)
     assert page.evaluate("document.documentElement.scrollWidth") <= NARROW["width"]
