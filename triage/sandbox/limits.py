@@ -10,6 +10,8 @@ from splitter.size_limit import MEGABYTE as MEGABYTE
 from splitter.size_limit import in_megabytes as in_megabytes
 
 NO_LIMIT = -1
+#: Those that this process may run on.
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 ALLOCATION_FAILURE = re.compile(
     r"^(?:LLVM ERROR: out of memory|MemoryError\b|terminate called after .*bad_alloc)"

@@ -1,6 +1,5 @@
 """Every setting, read from the environment. docs/settings.md describes them. Importing this writes nothing."""
 
-import os
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -21,7 +20,7 @@ PACKAGE = Path(__file__).resolve().parent.parent
 # Work
 
 LIMITS = limits.from_environment()
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+CORES = limits.CORES
 JOBS: int = max(1, env.int("COROTRIAGE_JOBS", CORES))
 LEASE_SECONDS: float = env.float("COROTRIAGE_LEASE_SECONDS", 30)
 SWEEP_SECONDS = min(3, LEASE_SECONDS / 5)  # sweeps are most of what an idle server costs
