@@ -39,6 +39,12 @@ BINARY_OPERATIONS = frozenset(
     {"add", "sub", "mul", "udiv", "sdiv", "urem", "srem", "shl", "lshr", "ashr", "and", "or", "xor"}
     | {"fadd", "fsub", "fmul", "fdiv", "frem"}
 )
+#: Their result depends on their operands alone.
+COMPUTATIONS = BINARY_OPERATIONS.union(
+    CASTS,
+    {"getelementptr", "icmp", "fcmp", "fneg", "select", "extractvalue", "insertvalue"},
+    {"extractelement", "insertelement", "shufflevector"},
+)
 
 
 class Form:

@@ -4,23 +4,15 @@
 the source of C++.
 """
 
-import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 
 from triage.judging import Subject
 
 from .fault import DoesNotFail, find_fault, without_source
-from .search import Progress, Search
+from .search import ModuleSearch
+from .trials import Progress
 
 __all__ = ["DoesNotFail", "Progress", "Subject", "reduce"]
-
-# About half of all candidates hold, and those tried beside one that does are wasted.
-MOST_JOBS = 8
-
-
-def default_jobs() -> int:
-    return min(os.cpu_count() or 1, MOST_JOBS)
 
 
 def reduce(
@@ -35,8 +27,5 @@ def reduce(
 
     `report` is called after each candidate, in the caller's thread, and may raise to end the reduction.
     """
-    jobs = jobs or default_jobs()
     subject, text = without_source(subject, text)
-    fault = find_fault(subject, text, signature)
-    with ThreadPoolExecutor(jobs, thread_name_prefix="reduce") as pool:
-        return Search(fault, text, pool, jobs, report).run()
+    return ModuleSearch(find_fault(subject, text, signature), text, jobs, report).run()

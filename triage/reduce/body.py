@@ -12,21 +12,16 @@ from splitter.cfg.fold import decided_successor
 from splitter.cfg.graph import reachable, reachable_blocks, successor_graph
 from splitter.ir.building import Builder
 from splitter.ir.function import Function
-from splitter.ir.instructions import BINARY_OPERATIONS, CASTS, Block, Instruction
+from splitter.ir.instructions import COMPUTATIONS, Block, Instruction
 from splitter.ir.intrinsics import INTRINSICS
-from splitter.ir.types import TOKEN, VOID, FunctionType
+from splitter.ir.types import TOKEN, VOID
 from splitter.ir.values import Argument, Value
 
-from .declarations import opaque_function
+from .declarations import opaque_value
 from .flaws import flaws_of
 from .skeleton import Skeleton
 
-_PURE = (
-    BINARY_OPERATIONS
-    | CASTS
-    | {"alloca", "load", "getelementptr", "phi", "select", "icmp", "fcmp", "fneg", "freeze"}
-    | {"extractvalue", "insertvalue", "extractelement", "insertelement", "shufflevector"}
-)
+_PURE = COMPUTATIONS | {"alloca", "load", "phi", "freeze"}
 
 
 class Declined(Exception):
@@ -56,8 +51,8 @@ class Body:
 
     # Edits. The first two take effect at the next repair.
 
-    def remove(self, value: Instruction | Block) -> None:
-        self._removed.add(value)
+    def remove(self, *values: Instruction | Block) -> None:
+        self._removed.update(values)
 
     def replace(self, old: Value, new: Value) -> None:
         """An instruction that is replaced is also removed."""
@@ -123,8 +118,7 @@ class Body:
         if value.type is TOKEN:
             raise Declined(f"nothing can stand in for the token {value.ref}")
         if not self.is_free:
-            callee = opaque_function(self.function.module, FunctionType(value.type, ()))
-            return builder.call(value.type, callee, name=value.ref)
+            return opaque_value(builder, value)
         argument = Argument(value.type, self.function.fresh("%arg0"))
         self.function.header.arguments.append(argument)
         return argument

@@ -2,6 +2,7 @@
 
 import re
 
+from splitter.ir.building import Builder
 from splitter.ir.module import Module
 from splitter.ir.types import VOID, FunctionType
 from splitter.ir.values import Global, Value
@@ -20,6 +21,12 @@ def opaque_function(module: Module, type_: FunctionType, *, throws: bool = False
         verb, attribute = "get" if type_.result is not VOID else "use" if types else "work", "nounwind"
     suffixes = [re.sub(r"[^0-9A-Za-z]", "", each.text) for each in types]
     return declared(module, "@" + ".".join([verb, *suffixes]), type_, attribute)
+
+
+def opaque_value(builder: Builder, like: Value) -> Value:
+    """The result of such a function, with the type and the name of another value."""
+    callee = opaque_function(builder.function.module, FunctionType(like.type, ()))
+    return builder.call(like.type, callee, name=like.ref)
 
 
 def is_opaque(callee: Value) -> bool:

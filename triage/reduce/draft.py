@@ -38,6 +38,11 @@ class Draft:
             for function in self._definitions
         ]
 
+    def spell_out(self, name: str, meaning: str) -> None:
+        """Removes an alias or a named type, and puts what it stood for in its place."""
+        self.module.remove(name)
+        self.spellings[name] = meaning
+
     def finish(self, *, may_change_behaviour: bool) -> str:
         """Raises Declined if the edits have spoilt a function."""
         for edit in self.afterwards:

@@ -53,12 +53,10 @@ def without_source(subject: Subject, text: str) -> tuple[Subject, str]:
 
 def find_fault(subject: Subject, text: str, wanted: str) -> KeptFault:
     """The first fault that has `wanted` in its signature or its message. Raises DoesNotFail."""
-    started = time.perf_counter()
-    result = replace(subject, generates_code=True).run(text, with_oracle=True)
-    signature = chosen_signature(result, wanted.strip()) if result.signatures else None
+    subject, result = first_run(subject, text)
+    signature = chosen_signature(result, wanted)
     if signature is None:
         raise why_nothing_fails(subject.implementation.name, result, wanted)
-    subject = impatient(subject, time.perf_counter() - started, result.stage)
     if result.outcome is Outcome.MISCOMPILE:
 
         def is_enough(steps: int) -> bool:
@@ -90,14 +88,20 @@ def why_nothing_fails(name: str, result: Judgement, wanted: str) -> DoesNotFail:
     return DoesNotFail(f"it does not fail on {name}: {result.outcome}{detail}", result.outcome)
 
 
-def impatient(subject: Subject, seconds: float, stage: Stage | None) -> Subject:
-    """For the candidates of an original that took so long and failed at this stage."""
+def first_run(subject: Subject, text: str) -> tuple[Subject, Judgement]:
+    """The original's result, and the subject for candidates: with less patience, and a back end only if that fails."""
+    started = time.perf_counter()
+    result = replace(subject, generates_code=True).run(text, with_oracle=True)
+    seconds = time.perf_counter() - started
     limits = replace(subject.limits, seconds=min(subject.limits.seconds, max(LEAST_SECONDS, SLOWDOWN * seconds)))
-    return replace(subject, limits=limits, generates_code=stage is Stage.BACK_END)
+    return replace(subject, limits=limits, generates_code=result.stage is Stage.BACK_END), result
 
 
 def chosen_signature(result: Judgement, wanted: str) -> Signature | None:
     """People paste what opt printed or what a page shows, with or without the names that a signature leaves out."""
+    if not result.signatures:
+        return None
+    wanted = wanted.strip()
     said = {signature: [signature.key] for signature in result.signatures}
     said[result.signatures[0]].append(result.message)
     if result.outcome is Outcome.INVALID_OUTPUT:

@@ -8,7 +8,6 @@ layout     blanks and comments
 """
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from msgspec import structs
@@ -17,8 +16,7 @@ from triage.clang.flags import SEARCH
 from triage.clang.unit import Unit
 from triage.intake.other_targets import with_stand_in
 from triage.judging import Subject
-from triage.reduce import default_jobs
-from triage.reduce.search import Progress
+from triage.reduce.trials import Progress
 
 from .fault import KeptSourceFault, Wanted, find_fault
 from .search import SourceSearch
@@ -36,13 +34,11 @@ def reduce(
     report: Callable[[Progress], None] = lambda progress: None,
 ) -> Progress:
     """Like `triage.reduce.reduce`. `best` is the text that an earlier reduction of this unit had come to."""
-    jobs = jobs or default_jobs()
     fault = find_fault(subject, unit, wanted or Wanted())
     start = structs.replace(unit, text=best or unit.text)
     if start != unit and not fault.is_shown_by(start, may_change_behaviour=False):
         start = unit
-    with ThreadPoolExecutor(jobs, thread_name_prefix="reduce") as pool:
-        last = SourceSearch(fault, start, pool, jobs, report).run()
+    last = SourceSearch(fault, start, jobs, report).run()
     assert last.unit
     result = _on_its_own(last.unit, fault)
     witness = fault.witness.implementation.name if fault.witness else ""

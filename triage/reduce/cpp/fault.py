@@ -3,7 +3,6 @@
 A witness is another version that gets the original right. It has to get each step right too.
 """
 
-import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -17,7 +16,7 @@ from triage.judging import Judgement, Subject, study
 from triage.judging.behaviours import conclude, meets
 from triage.judging.wording import CHANGE_OF_BEHAVIOUR, in_words
 from triage.oracle.behaviour.values import UNDEFINED, Behaviour
-from triage.reduce.fault import DoesNotFail, chosen_signature, few_steps, impatient, why_nothing_fails, with_steps
+from triage.reduce.fault import DoesNotFail, chosen_signature, few_steps, first_run, why_nothing_fails, with_steps
 from triage.running.diagnostics import outcomes
 from triage.running.implementations.clang import TO_OBJECT
 from triage.running.results import Outcome, Signature, Stage
@@ -163,11 +162,8 @@ def find_fault(subject: Subject, unit: Unit, wanted: Wanted) -> KeptSourceFault:
     name = subject.implementation.name
     if subject.implementation.compiler is None:
         raise DoesNotFail(f"{name} has no clang, so only the IR can be reduced on it", Outcome.UNSUPPORTED)
-    started = time.perf_counter()
-    result = _run(replace(subject, generates_code=True), unit, with_oracle=True)
-    subject = impatient(subject, time.perf_counter() - started, result.stage)
-
-    signature = chosen_signature(result, wanted.signature.strip()) if result.signatures else None
+    subject, result = first_run(replace(subject, source=CppSource(unit)), "")
+    signature = chosen_signature(result, wanted.signature)
     if signature is None or wanted.against:
         if fault := _other_behaviour(subject, unit, wanted):
             return _with_few_steps(fault)

@@ -5,7 +5,8 @@ No edit invents a name, and none leaves a function without its last `return`.
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
+from typing import NamedTuple
 
 import tree_sitter_cpp
 from tree_sitter import Language, Node, Parser
@@ -250,19 +251,28 @@ def trimmings(tree: Tree) -> Iterator[Edit]:
             yield tree.edit(node, _from_list(node))
 
 
-STEPS: dict[str, Callable[[Tree], Iterator[Edit]]] = {
-    "includes": includes,
-    "bodies": bodies,
-    "statements of coroutines": lambda tree: _statements(tree, of_coroutines=True),
-    "names": names,
-    "statements": lambda tree: _statements(tree, of_coroutines=False),
-    "nesting": nesting,
-    "expressions": expressions,
-    "declarations": declarations,
-    "parameters": parameters,
-    "trimmings": trimmings,
-}
+class SourceStep(NamedTuple):
+    name: str  # shown while it runs
+    edits: Callable[[Tree], Iterator[Edit]]
+    mostly_holds: bool = False  # so all of its edits are first tried at once
+    is_safe: bool = False  # it takes away only what no run can reach
 
 
-def edits_of(text: str, step: str) -> list[Edit]:
-    return list(STEPS[step](Tree(text)))
+INCLUDES = SourceStep("includes", includes, mostly_holds=True, is_safe=True)
+BODIES = SourceStep("bodies", bodies, mostly_holds=True)
+STEPS = (
+    INCLUDES,
+    BODIES,
+    SourceStep("statements of coroutines", partial(_statements, of_coroutines=True)),
+    SourceStep("names", names),
+    SourceStep("statements", partial(_statements, of_coroutines=False)),
+    SourceStep("nesting", nesting),
+    SourceStep("expressions", expressions),
+    SourceStep("declarations", declarations),
+    SourceStep("parameters", parameters),
+    SourceStep("trimmings", trimmings, mostly_holds=True),
+)
+
+
+def edits_of(text: str, name: str) -> list[Edit]:
+    return [edit for step in STEPS if step.name == name for edit in step.edits(Tree(text))]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import takewhile
 
 from splitter.analysis.shape import DESTROYED, RESUMED, is_final
 from splitter.cfg import graph
@@ -10,6 +11,7 @@ from splitter.cfg.fold import decided_successor
 from splitter.cfg.graph import Graph, reachable, reversed_graph
 from splitter.ir.building import Builder
 from splitter.ir.instructions import Block, Instruction
+from splitter.ir.intrinsics import AWAIT_SUSPENDS
 from splitter.ir.types import I1
 from splitter.ir.values import FALSE, Value
 
@@ -143,18 +145,14 @@ def _remove_suspend(body: Body, suspend: Instruction) -> None:
         body.replace(suspend, DESTROYED if is_final(suspend) else RESUMED)
         save = suspend.save
         if isinstance(save, Instruction):
-            for awaiting in save.block.instructions[save.block.instructions.index(save) :]:
-                if awaiting is suspend:
-                    break
-                if awaiting.opcode == "call" and awaiting.intrinsic.startswith("coro.await.suspend"):
-                    body.remove(awaiting)
+            following = save.block.instructions[save.block.instructions.index(save) :]
+            between = takewhile(lambda each: each is not suspend, following)
+            body.remove(*(each for each in between if each.opcode == "call" and each.intrinsic in AWAIT_SUSPENDS))
     elif suspend.type == I1:  # a returned continuation is told whether to unwind
         body.replace(suspend, FALSE)
     else:
-        body.remove(suspend)
-        for operand in suspend.arguments:
-            if isinstance(operand, Instruction) and operand.intrinsic == "coro.async.resume":
-                body.remove(operand)
+        arguments = [each for each in suspend.arguments if isinstance(each, Instruction)]
+        body.remove(suspend, *(each for each in arguments if each.intrinsic == "coro.async.resume"))
 
 
 class _Route:

@@ -49,7 +49,7 @@ def aliases(draft: Draft) -> Iterator[Edit]:
     """An alias must stand for a definition, so it would keep a function from being declared."""
     for variable in _variables(draft):
         if variable.kind == "alias" and isinstance(variable.initializer, Global):
-            yield partial(_resolve, draft, variable.ref, variable.initializer.ref)
+            yield partial(draft.spell_out, variable.ref, variable.initializer.ref)
 
 
 def initializers(draft: Draft) -> Iterator[Edit]:
@@ -69,8 +69,7 @@ def _ordinary(draft: Draft) -> list[Function]:
 
 
 def _variables(draft: Draft) -> list[Variable]:
-    names = [name for name in draft.module.names("@") if draft.module.function(name) is None]
-    return [variable for name in names if (variable := draft.module.variable(name))]
+    return [variable for name in draft.module.names("@") if (variable := draft.module.variable(name))]
 
 
 def _declare(draft: Draft, function: Function) -> None:
@@ -82,8 +81,3 @@ def _declare(draft: Draft, function: Function) -> None:
 
 def _export(function: Function) -> None:
     function.source = _LOCAL.sub("define ", function.source, count=1)
-
-
-def _resolve(draft: Draft, alias: str, target: str) -> None:
-    draft.module.remove(alias)
-    draft.spellings[alias] = target

@@ -8,9 +8,9 @@ from splitter.ir.calls import Call
 from splitter.ir.instructions import PADS, Instruction
 from splitter.ir.types import PTR, TOKEN, VOID, FunctionType, IntType
 from splitter.ir.values import NONE, Constant, Global, Value
-from triage.reduce.declarations import declared, is_opaque, opaque_function
 
 from ..body import Body
+from ..declarations import declared, is_opaque, opaque_function, opaque_value
 from ..draft import Edit
 from ..flaws import last_call
 
@@ -38,7 +38,7 @@ def links(body: Body) -> Iterator[Edit]:
     for instruction in _expendable(body):
         if instruction in body.users:
             for source in dict.fromkeys(_sources(body, instruction)):
-                if source.type == instruction.type and _is_real(source):
+                if source.type == instruction.type and type(source) is not Constant:  # such as null or poison
                     yield partial(body.replace, instruction, source)
 
 
@@ -92,10 +92,6 @@ def _is_source(instruction: Instruction) -> bool:
     return instruction.opcode == "alloca" or (instruction.opcode == "call" and not instruction.arguments)
 
 
-def _is_real(value: Value) -> bool:
-    return type(value) is not Constant
-
-
 def _sources(body: Body, instruction: Instruction) -> list[Value]:
     if instruction.opcode == "call":
         return instruction.arguments
@@ -108,8 +104,7 @@ def _sources(body: Body, instruction: Instruction) -> list[Value]:
 
 def _detach(body: Body, instruction: Instruction) -> None:
     builder = Builder(body.function, instruction.location)
-    callee = opaque_function(body.function.module, FunctionType(instruction.type, ()))
-    body.replace(instruction, builder.call(instruction.type, callee, name=instruction.ref))
+    body.replace(instruction, opaque_value(builder, instruction))
     builder.insert_before(instruction)
 
 

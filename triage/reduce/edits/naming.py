@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from functools import partial
 
 from splitter.cfg.graph import reverse_postorder, successor_graph
-from splitter.ir.instructions import CALLS, Block, Instruction
+from splitter.ir.instructions import Block, Instruction
 from splitter.ir.names import bare
 from splitter.ir.types import I1, IntType, PointerType, Type
 from splitter.ir.values import Value
+from triage.outputs.symbols import demangle
 from triage.running.diagnostics.stacks import short_name
 
 from ..body import Body
@@ -86,14 +87,10 @@ def local_names(body: Body) -> Iterator[Edit]:
 
 
 def _function_name(symbol: str) -> str:
-    import pycxxfilt
-
     if "await_suspend_wrapper" in symbol:
         return "await_suspend_wrapper"
-    try:
-        name = short_name(pycxxfilt.demangle(symbol) or "").rpartition("::")[2]
-    except ValueError:
-        return "f"
+    readable = demangle(symbol)
+    name = short_name(readable).rpartition("::")[2] if readable != symbol else ""
     if name.startswith("~"):
         return "destructor"
     return name if name.isascii() and name.isidentifier() and name != "operator" else "f"
@@ -159,6 +156,6 @@ def _block_role(block: Block, landmarks: dict[Value, str]) -> str:
 
 
 def _value_role(instruction: Instruction) -> str:
-    if instruction.opcode in CALLS and instruction.intrinsic:
+    if instruction.intrinsic:
         return _BY_INTRINSIC.get(instruction.intrinsic) or instruction.intrinsic.removeprefix("coro.")
     return _BY_OPCODE.get(instruction.opcode, instruction.opcode)

@@ -17,7 +17,7 @@ from .control import remove_edge
 def dead_code(body: Body) -> Iterator[Edit]:
     function = body.function
     if unreached := [block for block in function.blocks if block not in body.reachable]:
-        yield partial(_remove_all, body, unreached)
+        yield partial(body.remove, *unreached)
     live = live_instructions(function, [])
     for instruction in function.instructions():
         if instruction not in live and instruction not in body.users:
@@ -83,21 +83,17 @@ def _settle(body: Body) -> None:
                 body.repair()
 
 
-def _remove_all(body: Body, blocks: list[Block]) -> None:
-    for block in blocks:
-        body.remove(block)
-
-
 def _equal_value(instruction: Instruction) -> Value | None:
-    match instruction.opcode, instruction.operands:
-        case "phi", _:
+    match instruction.opcode:
+        case "phi":
             return only_value(instruction, instruction.incoming_values)
-        case "select", [Integer() as condition, chosen, otherwise]:
-            return chosen if condition.value else otherwise
-        case "icmp", [Integer() as left, Integer() as right]:
-            return fold(instruction, [left, right])
-        case "bitcast" | "getelementptr", [base, *indices] if base.type == instruction.type and base is not instruction:
-            return base if all(index.ref == "0" for index in indices) else None
+        case "select" if isinstance(instruction.condition, Integer):
+            return instruction.if_true if instruction.condition.value else instruction.if_false
+        case "icmp" if isinstance(instruction.left, Integer) and isinstance(instruction.right, Integer):
+            return fold(instruction, [instruction.left, instruction.right])
+        case "bitcast" | "getelementptr" if all(index.ref == "0" for index in instruction.indices):
+            source = instruction.source
+            return source if source.type == instruction.type and source is not instruction else None
     return None
 
 

@@ -22,7 +22,7 @@ def typed_memory(body: Body) -> Iterator[Edit]:
         held = instruction.form.element_type
         if "%" not in held.text or instruction.type != PTR:
             continue
-        if instruction.opcode == "alloca" and not instruction.operands:
+        if instruction.opcode == "alloca" and instruction.count is None:
             size, alignment = layout.size(held), instruction.form.align or layout.preferred_alignment(held)
             plain = f"i{8 * size}" if size in (1, 2, 4, 8) else f"[{size} x i8]"
             yield partial(_rewrite, body, instruction, f"alloca {plain}, align {alignment}")
@@ -35,14 +35,9 @@ def short_types(draft: Draft) -> Iterator[Edit]:
     for name in draft.module.names("%"):
         literal = without_comments(draft.module.piece(name)).partition(" = type ")[2].strip()
         if "{" in literal and "%" not in literal and len(literal) <= LONGEST_LITERAL:
-            yield partial(_spell_out, draft, name, literal)
+            yield partial(draft.spell_out, name, literal)
 
 
 def _rewrite(body: Body, instruction: Instruction, text: str) -> None:
     plain = Builder(body.function).add(text, *([instruction.source] if instruction.operands else []))
     instruction.form, instruction.operands = plain.form, plain.operands
-
-
-def _spell_out(draft: Draft, name: str, literal: str) -> None:
-    draft.module.remove(name)
-    draft.spellings[name] = literal
