@@ -8,6 +8,7 @@ from splitter.versions import name_values, translate
 from tests.compare.modules import SPLIT, SWAPPED_SLOTS, changed_lines, edited
 from tests.llvm import CORPUS, PIPELINE, assert_valid, compiled, opt, opt_split
 from triage.compare import UnreadableSide, compare
+from triage.sandbox import children
 
 STORE_X = "  store i64 %x, ptr %x.spill.addr, align 8\n"
 STORE_Y = "  store i64 %y, ptr %y.spill.addr, align 8\n"
@@ -233,3 +234,10 @@ def test_both_faults_of_148035_show_against_the_splitter():
     }
     renamed = compare(broken, broken.replace("%v", "%value"))
     assert renamed.same and "is invalid on both sides" in renamed.remarks[0]
+
+
+def test_a_large_comparison_comes_out_the_same_in_a_child_that_shares_it_out():
+    text = name_values((CORPUS / "reports" / "async_exceptions_large.llvm22.ll").read_text())
+    sides = opt(text, "-disable-verify", f"-passes={PIPELINE}").stdout, splitter.split(text)
+    whole = compare(*sides)
+    assert len(whole.diffs) > 4 and children.call(compare, *sides) == whole

@@ -41,6 +41,14 @@ def test_a_child_is_used_again(inside):
     assert call(inside.process_id) == call(inside.process_id) != os.getpid()
 
 
+def test_shares_are_worked_on_in_copies_and_a_failure_there_is_the_calls(inside):
+    found = call(inside.divide_in_shares, [1, 2])
+    assert [quotient for quotient, _ in found] == [1, 0.5]
+    assert len({call(inside.process_id), *(process for _, process in found)}) == 3
+    with pytest.raises(ChildCrash, match="ZeroDivisionError"):
+        call(inside.divide_in_shares, [1, 0])
+
+
 def test_what_a_function_prints_does_not_get_into_its_answer(inside):
     assert call(inside.chatter) == "answer"
 

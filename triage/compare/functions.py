@@ -1,7 +1,8 @@
 """The diff of one function: both sides in canonical form, the second under the first's names."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Mapping
+from typing import NamedTuple
 
 from splitter.ir.names import bare
 from triage.outputs.names import coroutine_of
@@ -16,8 +17,14 @@ from .metadata import MARK, with_identities
 from .results import Diff, Line
 from .spelling import HOLE
 
-SlotNames = Mapping[tuple[str | int, ...], str]
+SlotNames = Mapping[tuple[str, int], str]
 """By the coroutine's name and the field's number."""
+
+
+class ComparedFunction(NamedTuple):
+    ref: str
+    diff: Diff | None  # None if the two are the same
+    defects: list[list[str]]  # why each side is invalid
 
 
 class FunctionPair:
@@ -28,7 +35,7 @@ class FunctionPair:
         self.sides = first, second
         self._value_votes: Counter[tuple[Named, Named]] = Counter()
         #: For each coroutine, how often two fields stand in the same place.
-        self.slot_votes: dict[str, Counter[tuple[int, int]]] = {}
+        self.slot_votes: dict[str, Counter[tuple[int, int]]] = defaultdict(Counter)
         if first and second:
             self._vote(first, second)
 
@@ -54,16 +61,13 @@ class FunctionPair:
 
     def _vote_for_operands(self, ours: Named, theirs: Named) -> None:
         while is_slot(ours) and is_slot(theirs):
-            if ours.detail[0] == theirs.detail[0]:
-                self.slot_votes.setdefault(str(ours.detail[0]), Counter())[
-                    int(ours.detail[1]), int(theirs.detail[1])
-                ] += 1
+            if ours.slot.coroutine == theirs.slot.coroutine:
+                self.slot_votes[ours.slot.coroutine][ours.slot.field, theirs.slot.field] += 1
             ours, theirs = ours.operands[0], theirs.operands[0]
         if type(ours) is type(theirs) and not (isinstance(ours, Literal) or is_slot(ours) or is_slot(theirs)):
             self._value_votes[ours, theirs] += 1
 
-    def diff(self, first_slots: SlotNames, second_slots: SlotNames) -> Diff | None:
-        """None if the two are the same."""
+    def compared(self, first_slots: SlotNames, second_slots: SlotNames) -> ComparedFunction:
         first, second = self.sides
         names = _Names()
         left = _numbered(_lines(first, names, first_slots)) if first else []
@@ -71,9 +75,9 @@ class FunctionPair:
             names[theirs] = names[ours]
         right = _numbered(_lines(second, names, second_slots)) if second else []
         stretches = diff_lines([line.text for line in left], [line.text for line in right])
-        if all(stretch.same for stretch in stretches):
-            return None
-        return Diff(bare(self.ref), demangle(bare(self.ref)), left, right, stretches)
+        is_same = all(stretch.same for stretch in stretches)
+        diff = None if is_same else Diff(bare(self.ref), demangle(bare(self.ref)), left, right, stretches)
+        return ComparedFunction(self.ref, diff, [side.defects if side else [] for side in self.sides])
 
 
 def _arguments(function: CanonicalFunction) -> list[Named]:
@@ -92,8 +96,8 @@ def _shape(statement: Statement, function: CanonicalFunction) -> int:
         if isinstance(operand, Literal):
             parts.append(operand.name)
         elif is_slot(operand):
-            name, field, offset = operand.detail
-            slot = function.side.coroutines[str(name)].layout.slots[int(field)]
+            name, field, offset = operand.slot
+            slot = function.side.coroutines[name].layout.slots[field]
             parts.append(offset if name in function.side.by_offset else slot.type)
     return hash(tuple(parts))
 
@@ -152,8 +156,9 @@ def _lines(function: CanonicalFunction, names: _Names, slots: SlotNames) -> Iter
     def spelt(operand: Named) -> str:
         subscripts = ""
         while is_slot(operand):
-            owner = "" if operand.detail[0] == coroutine else f"{operand.detail[0]}: "
-            subscripts = f"[{owner}{slots[operand.detail[:2]]}]{subscripts}"
+            name, field, _ = operand.slot
+            owner = "" if name == coroutine else f"{name}: "
+            subscripts = f"[{owner}{slots[name, field]}]{subscripts}"
             operand = operand.operands[0]
         return names[operand] + subscripts
 

@@ -44,13 +44,13 @@ def _match(
     first: Sequence[Hashable], second: Sequence[Hashable], gap: tuple[range, range], is_thorough: bool
 ) -> Iterator[tuple[int, int]]:
     """Patience diff goes by lines that are unique, and so never pairs by chance. difflib then finds the rest."""
-    left, right = [first[index] for index in gap[0]], [second[index] for index in gap[1]]
-    if not is_thorough:
-        blocks = PatienceSequenceMatcher(None, left, right).get_matching_blocks()
-    elif len(left) * len(right) <= LARGEST_SEARCHED:
+    left, right = first[gap[0].start : gap[0].stop], second[gap[1].start : gap[1].stop]
+    if set(left).isdisjoint(right) or (is_thorough and len(left) * len(right) > LARGEST_SEARCHED):
+        return
+    if is_thorough:
         blocks = SequenceMatcher(None, left, right, autojunk=False).get_matching_blocks()
     else:
-        blocks = []
+        blocks = PatienceSequenceMatcher(None, left, right).get_matching_blocks()
     for left_start, right_start, count in blocks:
         yield from zip(gap[0][left_start : left_start + count], gap[1][right_start : right_start + count], strict=True)
 

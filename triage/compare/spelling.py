@@ -7,6 +7,7 @@ in, attribute groups are opened and sorted, and metadata stands for what it hold
 import re
 import struct
 from collections.abc import Iterable
+from functools import lru_cache
 
 from splitter.ir.calls import Call
 from splitter.ir.function import Function
@@ -207,7 +208,7 @@ class Spelling:
 
     def _expression(self, value: Expression) -> str:
         operands = [self.constant(operand) for operand in value.operands]
-        is_cast_in_name_only = value.opcode == "bitcast" and value.operands[0].type == value.type
+        is_cast_in_name_only = value.opcode == "bitcast" and value.source.type == value.type
         if is_cast_in_name_only or (value.opcode == "getelementptr" and set(operands[1:]) <= _ZEROS):
             return operands[0]
         typed = [f"{operand.type} {text}" for operand, text in zip(value.operands, operands, strict=True)]
@@ -218,6 +219,7 @@ class Spelling:
         return f"{_words(value.opcode, *value.flags)} ({', '.join(typed)}{result})"
 
 
+@lru_cache(maxsize=4096)
 def _attribute(attribute: str) -> str:
     attribute = tidy(attribute)
     if attribute.startswith(("align(", "align=")):
@@ -252,8 +254,5 @@ def _float(literal: str) -> str:
 def _string(content: bytes) -> str:
     if not content.strip(b"\0"):
         return "zeroinitializer"
-    return (
-        'c"'
-        + "".join([chr(each) if 32 <= each < 127 and each not in b'"\\' else f"\\{each:02X}" for each in content])
-        + '"'
-    )
+    spelt = [chr(each) if 32 <= each < 127 and each not in b'"\\' else f"\\{each:02X}" for each in content]
+    return f'c"{"".join(spelt)}"'

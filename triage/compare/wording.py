@@ -1,13 +1,13 @@
 """A comparison in words."""
 
-from collections.abc import Collection, Iterator, Set
+from collections.abc import Iterator, Set
 
 from splitter.ir.names import bare
 from splitter.releases import SPLITTER_SPELLING
 from triage.outputs.symbols import demangle
 from triage.sentences import counted
 
-from .functions import FunctionPair
+from .functions import ComparedFunction
 from .results import CoroutinePair, Diff
 from .sides import Side
 from .slots import on_each_side
@@ -43,10 +43,11 @@ def differences(coroutine: CoroutinePair, changed: Set[str], first: Side, second
 
 
 def summary(
-    coroutines: list[CoroutinePair], diffs: Collection[FunctionPair], outside: Diff | None, labels: Labels
+    coroutines: list[CoroutinePair], functions: list[ComparedFunction], outside: Diff | None, labels: Labels
 ) -> str:
     """One sentence: how much differs, and the difference that tells the most."""
     both = " and ".join(labels)
+    diffs = [function for function in functions if function.diff]
     differing = [coroutine for coroutine in coroutines if coroutine.differences]
     if not (diffs or differing or outside):
         is_reordered = any(pair.is_moved for coroutine in coroutines for pair in coroutine.slots)
@@ -56,18 +57,17 @@ def summary(
     if not diffs and differing:
         places.append(counted(len(differing), "frame"))
     extent = " and ".join([*[f"in {place}" for place in places], *(["outside functions"] if outside else [])])
-    for pair in diffs:
-        defects = [side.defects if side else [] for side in pair.sides]
-        for ours, theirs, label in ((defects[0], defects[1], labels[0]), (defects[1], defects[0], labels[1])):
+    for ref, _, (a, b) in diffs:
+        for ours, theirs, label in ((a, b, labels[0]), (b, a, labels[1])):
             if own := [defect for defect in ours if defect not in theirs]:
-                return f"{both} differ {extent}: {label}'s {_short(bare(pair.ref))} is invalid, as {own[0]}."
+                return f"{both} differ {extent}: {label}'s {_short(bare(ref))} is invalid, as {own[0]}."
     if differing:
         return f"{both} differ {extent}: in {_short(differing[0].name)}, {differing[0].differences[0]}."
-    named = [_short(bare(pair.ref)) for pair in list(diffs)[:2]]
+    named = [_short(bare(function.ref)) for function in diffs[:2]]
     return f"{both} differ {extent}{': ' if named else ''}{', '.join(named)}{' and more' if len(diffs) > 2 else ''}."
 
 
-def remarks(first: Side, second: Side, pairs: list[FunctionPair]) -> Iterator[str]:
+def remarks(first: Side, second: Side, functions: list[ComparedFunction]) -> Iterator[str]:
     if first.spelling.version < SPLITTER_SPELLING:
         yield f"Promises that LLVM {first.spelling.version} cannot spell are not compared; the raw diff has them."
     for side in (first, second):
@@ -75,10 +75,9 @@ def remarks(first: Side, second: Side, pairs: list[FunctionPair]) -> Iterator[st
             yield f"Only {side.label}'s clones are fastcc, as they were before LLVM 23. That is not compared."
     if any(" !dbg !" in side.text for side in (first, second)):
         yield "Debug info is not compared; the raw diff has it."
-    for pair in pairs:
-        a, b = pair.sides
-        if a and b and (shared := [defect for defect in a.defects if defect in b.defects]):
-            yield f"{_short(bare(pair.ref))} is invalid on both sides: {shared[0]}."
+    for ref, _, (a, b) in functions:
+        if shared := [defect for defect in a if defect in b]:
+            yield f"{_short(bare(ref))} is invalid on both sides: {shared[0]}."
 
 
 def _short(name: str) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -31,16 +32,16 @@ class Indices(NamedTuple):
     is_ever_done: bool
 
 
+@dataclass(eq=False, repr=False)
 class SplitCoroutine:
     """`functions` are by what each adds to the coroutine's name, and the ramp adds nothing."""
 
-    def __init__(self, module: Module, name: str, type_users: Callable[[], Mapping[str, list[Function]]]) -> None:
-        self.module = module
-        self.name = name
-        self.functions: dict[str, Function] = {}
-        self.type_name = ""  # of its frame; empty from LLVM 23 on, and after optimisation
-        self.original: Function | None = None  # before splitting
-        self._type_users = type_users
+    module: Module
+    name: str
+    functions: dict[str, Function]
+    type_name: str  # of its frame; empty from LLVM 23 on, and after optimisation
+    original: Function | None  # before splitting
+    _type_users: Callable[[], Mapping[str, list[Function]]]
 
     @property
     def clones(self) -> dict[str, Function]:
@@ -162,10 +163,8 @@ def split_coroutines(module: Module, given: Module | None = None) -> dict[str, S
         if ramp == name and not (name in types and types[name] in function.source):
             continue
         if ramp not in coroutines:
-            coroutines[ramp] = SplitCoroutine(module, ramp, type_users)
-            coroutines[ramp].original = originals.get(ramp)
-            coroutines[ramp].type_name = types.get(ramp, "")
-            coroutines[ramp].functions = {"": functions[ramp]} if ramp in functions else {}
+            own = {"": functions[ramp]} if ramp in functions else {}
+            coroutines[ramp] = SplitCoroutine(module, ramp, own, types.get(ramp, ""), originals.get(ramp), type_users)
         coroutines[ramp].functions[name.removeprefix(ramp)] = function
     return coroutines
 

@@ -8,8 +8,9 @@ import os
 import signal
 import socket
 import traceback
+from collections.abc import Callable, Sequence
 from io import BufferedIOBase
-from typing import NoReturn
+from typing import NoReturn, TypeVar
 
 import msgspec
 
@@ -17,22 +18,28 @@ from splitter.ir.errors import IRError
 
 from . import wire
 
+Share = TypeVar("Share")
+T = TypeVar("T")
+
 GRACE_SECONDS = 10
 OBJECTS_BETWEEN_COLLECTIONS = 1_000_000  # in a copy, whose end frees all at once
 COULD_NOT_START = 127  # as a shell says it
 
 is_serving = False
+_seconds = 0.0  # that the current call may take
 
 
 def serve() -> None:
     """Standard input is a socket to the parent; standard output and error are a file that the parent can read."""
-    global is_serving
+    global is_serving, _seconds
     is_serving = True
     stream = socket.socket(fileno=0).makefile("rwb")
     try:
         wire.send(stream, b"")  # ready
         while True:
-            _answer(stream, msgspec.json.decode(wire.receive(stream), type=wire.Request))
+            request = msgspec.json.decode(wire.receive(stream), type=wire.Request)
+            _seconds = request.seconds
+            _answer(stream, request)
     except EOFError:
         os._exit(0)
 
@@ -40,6 +47,49 @@ def serve() -> None:
 def printed_so_far() -> str:
     """What the current call has written to standard error, native code included."""
     return os.pread(2, os.fstat(2).st_size, 0).decode(errors="replace").replace("\0", "\ufffd")
+
+
+def map_in_copies(function: Callable[[Share], T], shares: Sequence[Share], result: type[T]) -> list[T]:
+    """In a child, all shares are worked on at once. One whose copy fails is done again here, to fail in the open."""
+    if not is_serving or len(shares) < 2:
+        return list(map(function, shares))
+
+    def encoded(share: Share) -> bytes:
+        return msgspec.json.encode(function(share))
+
+    copies = [_Copy(functools.partial(encoded, share)) for share in shares]
+    endings = [copy.wait() for copy in copies]
+    return [
+        function(share) if status else msgspec.json.decode(answer, type=result)
+        for share, (status, answer) in zip(shares, endings, strict=True)
+    ]
+
+
+class _Copy:
+    """A copy of this process that does one piece of work."""
+
+    def __init__(self, work: Callable[[], bytes]) -> None:
+        self._reading, writing = os.pipe()
+        self._pid = os.fork()
+        if self._pid == 0:
+            try:
+                # In case no one is left to enforce the limit, or to read. This timer counts processor time.
+                signal.setitimer(signal.ITIMER_PROF, _seconds + GRACE_SECONDS)
+                os.close(self._reading)
+                gc.freeze()
+                gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+                with open(writing, "wb") as pipe:
+                    pipe.write(work())
+                os._exit(0)
+            finally:
+                os._exit(1)
+        os.close(writing)
+
+    def wait(self) -> tuple[int, bytes]:
+        """Its exit status, and what the work gave."""
+        with open(self._reading, "rb") as pipe:
+            answer = pipe.read()
+        return os.waitstatus_to_exitcode(os.waitpid(self._pid, 0)[1]), answer
 
 
 def _answer(stream: BufferedIOBase, request: wire.Request) -> None:
@@ -54,23 +104,7 @@ def _answer(stream: BufferedIOBase, request: wire.Request) -> None:
         wire.annotations(getattr(importlib.import_module(request.module), request.function))
     except (ImportError, OSError, MemoryError) as error:
         _give_up(error)
-    reading, writing = os.pipe()
-    copy = os.fork()
-    if copy == 0:
-        try:
-            # In case no one is left to enforce the limit. This timer counts processor time.
-            signal.setitimer(signal.ITIMER_PROF, request.seconds + GRACE_SECONDS)
-            gc.freeze()
-            gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
-            with open(writing, "wb") as pipe:
-                pipe.write(_reply(request))
-            os._exit(0)
-        finally:
-            os._exit(1)
-    os.close(writing)
-    with open(reading, "rb") as pipe:
-        reply = pipe.read()
-    status = os.waitstatus_to_exitcode(os.waitpid(copy, 0)[1])
+    status, reply = _Copy(lambda: _reply(request)).wait()
     wire.send(stream, reply if reply and not status else msgspec.json.encode(wire.Died(status)))
 
 

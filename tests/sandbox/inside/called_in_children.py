@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from splitter.ir.errors import UnsupportedError
+from triage.sandbox import child
 
 remembered = []
 
@@ -74,3 +75,7 @@ def connect(port: int) -> None:
 
 def load(module: str) -> None:
     __import__(module)
+
+
+def divide_in_shares(divisors: list[int]) -> list[tuple[float, int]]:
+    return child.map_in_copies(lambda divisor: (1 / divisor, os.getpid()), divisors, tuple[float, int])

@@ -61,9 +61,9 @@ class CanonicalFunction:
         (address,) = load.operands
         if not is_slot(address):
             return None
-        coroutine = self.side.coroutines[str(address.detail[0])]
+        coroutine = self.side.coroutines[address.slot.coroutine]
         indices = coroutine.indices
-        if address.detail[1] != coroutine.layout.index_field or not indices.are_all_constant:
+        if address.slot.field != coroutine.layout.index_field or not indices.are_all_constant:
             return None
         is_resume = self.function is coroutine.functions.get(".resume")
         return indices.resumable if is_resume else indices.resumable | indices.final

@@ -6,7 +6,7 @@ them. A load stands as late in its block as it may, and a formula as late as it 
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from splitter.cfg.dominators import Dominators
 from splitter.ir.types import I1, VOID
@@ -19,7 +19,8 @@ from .terms import Formula, Phi, Role, Step, Term, is_slot
 Named = Term | Node
 
 
-class Statement(NamedTuple):
+@dataclass(slots=True)
+class Statement:
     """A line whose values have no names yet. A block's label has the block as its result and no template."""
 
     result: Named | None

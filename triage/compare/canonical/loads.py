@@ -16,7 +16,7 @@ def is_unaffected(read: Step, effect: Step) -> bool:
 
 
 def _place(address: Term) -> tuple[Term, int]:
-    return (address.operands[0], int(address.detail[2])) if is_slot(address) else (address, 0)
+    return (address.operands[0], address.slot.offset) if is_slot(address) else (address, 0)
 
 
 def merge_repeated_loads(graph: Graph) -> bool:

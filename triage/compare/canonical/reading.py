@@ -6,23 +6,18 @@ from splitter.cfg.dominance_violations import DominanceViolation
 from splitter.cfg.graph import reverse_postorder, successor_graph
 from splitter.ir.errors import IRError
 from splitter.ir.function import Function
-from splitter.ir.instructions import BINARY_OPERATIONS, CASTS, Block, Instruction
+from splitter.ir.instructions import COMPUTATIONS, Block, Instruction
 from splitter.ir.reading.attributes import attribute_argument
-from splitter.ir.types import I32, VOID, StructType, Type
+from splitter.ir.types import I32, VOID, StructType
 from splitter.ir.values import Aggregate, Global, Integer, Value
 
 from ..sides import Side
 from ..spelling import HOLE, LITERAL_CONSTANTS_SINCE
 from .graph import Edge, Graph, Node
-from .terms import DEEPEST_FORMULA, Phi, Role, Step, Term, Terms, is_slot, number_of
+from .terms import DEEPEST_FORMULA, Phi, Role, SlotPlace, Step, Term, Terms, is_slot, number_of
 
 DIVISIONS = frozenset({"udiv", "sdiv", "urem", "srem"})
-PURE = (
-    (BINARY_OPERATIONS - DIVISIONS)
-    | CASTS
-    | {"getelementptr", "icmp", "fcmp", "fneg", "select", "extractvalue", "insertvalue"}
-    | {"extractelement", "insertelement", "shufflevector"}
-)
+PURE = COMPUTATIONS - DIVISIONS
 INVOKE_EDGES = f" to label {HOLE} unwind label {HOLE}"
 
 
@@ -40,7 +35,6 @@ class _Reader:
         coroutines = side.frames.get(function, ())
         self.frame_types = {each.type_name: each for each in coroutines}
         self.frames = {ref: each for each in coroutines for ref in each.addresses[function].frames}
-        self.sizes: dict[str, int] = {}
         self.phis: dict[Instruction, Term] = {}
         self.terms = Terms()
         self.known: dict[Value, Term] = {}
@@ -138,17 +132,10 @@ class _Reader:
             role = Role.EFFECT
         step = Step(_like(instruction), instruction.opcode, template, operands, role)
         if step.opcode in ("load", "store") and not instruction.form.flags and instruction not in self.stray_users:
-            accessed = step.type if step.opcode == "load" else operands[0].type
-            step.size = self._size_of(accessed)
+            accessed = step.type if step.opcode == "load" else instruction.value.type
+            with suppress(IRError):  # it has no fixed size
+                step.size = self.layout.store_size(accessed)
         return step
-
-    def _size_of(self, type_: Type) -> int:
-        """0 if it has no fixed size."""
-        if type_.text not in self.sizes:
-            self.sizes[type_.text] = 0
-            with suppress(IRError):
-                self.sizes[type_.text] = self.layout.store_size(type_)
-        return self.sizes[type_.text]
 
     def _mark_definition(self, instruction: Instruction, node: Node) -> None:
         if stand_in := self.stand_ins.get(instruction):
@@ -173,7 +160,7 @@ class _Reader:
             return None
         slot = base
         if found.offset or not (coroutine.has_header or coroutine.name in self.side.by_offset):
-            slot = self.terms.formula(step, "slot", "", (base,), (coroutine.name, found.field, found.offset))
+            slot = self.terms.formula(step, "slot", "", (base,), SlotPlace(coroutine.name, found.field, found.offset))
         if not rest:
             return slot
         indices = [self.terms.integer(I32, 0), *rest]
@@ -190,8 +177,8 @@ class _Reader:
                 (each for each in self.function.header.arguments if self.known[each] is address.operands[0]), None
             )
             size = int(attribute_argument(frame.attributes, "dereferenceable") or 0) if frame else 0
-            size -= int(address.detail[2])
-            align = self.side.coroutines[str(address.detail[0])].layout.guaranteed_alignment(int(address.detail[2]))
+            size -= address.slot.offset
+            align = self.side.coroutines[address.slot.coroutine].layout.guaranteed_alignment(address.slot.offset)
         elif isinstance(pointer, Instruction) and pointer.opcode == "alloca" and pointer.count is None:
             size, align = self.layout.size(pointer.form.element_type), pointer.form.align
         elif variable and "extern_weak" not in variable.linkage and variable.kind in ("global", "constant"):
@@ -270,7 +257,7 @@ def _role(instruction: Instruction) -> Role:
     if opcode == "alloca":
         is_fixed = isinstance(instruction.count, Integer | None) and "inalloca" not in flags
         return Role.STACK if is_fixed else Role.READ
-    if opcode in PURE or opcode in DIVISIONS or opcode == "freeze" or (opcode == "load" and not flags):
+    if opcode in COMPUTATIONS or opcode == "freeze" or (opcode == "load" and not flags):
         return Role.READ
     return Role.EFFECT
 

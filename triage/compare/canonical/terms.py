@@ -6,7 +6,7 @@ import operator
 import re
 from collections.abc import Callable, Mapping, Sequence
 from enum import Enum, auto
-from typing import TypeGuard
+from typing import NamedTuple, TypeGuard, cast
 
 from splitter.ir.types import I1, I64, IntType, Type
 from splitter.ir.values import Integer
@@ -42,17 +42,27 @@ class Phi(Term):
     __slots__ = ()
 
 
+class SlotPlace(NamedTuple):
+    coroutine: str
+    field: int
+    offset: int
+
+
 class Formula(Term):
     """A computation that cannot trap and reads no memory, so that it makes no difference where it stands.
 
-    The address of a frame slot has the opcode `slot`, and the frame as its operand. Its `detail` is the coroutine's
-    name, the field's number and its offset. A first slot that cannot move is written as the frame itself.
+    The address of a frame slot has the opcode `slot`, and the frame as its operand. A first slot that cannot move is
+    written as the frame itself.
     """
 
     __slots__ = ("depth", "detail", "opcode", "operands", "template")
     opcode: str
     template: str
     detail: tuple[str | int, ...]
+
+    @property
+    def slot(self) -> SlotPlace:
+        return cast(SlotPlace, self.detail)
 
 
 class Role(Enum):

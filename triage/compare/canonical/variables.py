@@ -4,6 +4,8 @@ import re
 from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Set
 
+from splitter.cfg.graph import reachable
+
 from .graph import Graph, Node
 from .terms import Phi, Role, Step, Term
 
@@ -133,40 +135,29 @@ def replace(graph: Graph, replaced: dict[Term, Term]) -> None:
     rewrite_operands(graph, lambda term, _: known.get(term) or substitute(term, known, replaced))
 
 
-def remove_dead_code(graph: Graph) -> bool:
+def remove_dead_code(graph: Graph) -> None:
     """Removes the loads, allocas and phis that no effect depends on. An alloca that is only marked goes too."""
     implied: dict[Term, list[Term]] = defaultdict(list)  # what a phi is assigned, and what marks an alloca
-    waiting: list[Term] = []
+    needed: list[Term] = []
     for node in graph.nodes:
         for step in node.placed():
             if _only_marks(step):
                 implied[step.operands[-1]].append(step)
             elif step.role is Role.EFFECT:
-                waiting.append(step)
+                needed.append(step)
         if node.subject:
-            waiting.append(node.subject)
+            needed.append(node.subject)
         for edge in node.edges:
             for phi, value in edge.moves.items():
                 implied[phi].append(value)
 
-    live = set(waiting)
-    while waiting:
-        term = waiting.pop()
-        for operand in [*term.operands, *implied[term]] if term in implied else term.operands:
-            if operand not in live:
-                live.add(operand)
-                waiting.append(operand)
-
-    changed = False
+    live = reachable(lambda term: [*term.operands, *implied[term]] if term in implied else term.operands, needed)
     for node in graph.nodes:
         if not live.issuperset(node.steps):
             node.steps = [step for step in node.steps if step in live]
-            changed = True
         for edge in node.edges:
             if not live.issuperset(edge.moves):
                 edge.moves = {phi: value for phi, value in edge.moves.items() if phi in live}
-                changed = True
-    return changed
 
 
 def _only_marks(step: Step) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 from splitter.cfg.dominance_violations import DominanceViolation, dominance_violations
@@ -139,11 +140,8 @@ def _of_stray_use(
     for block in begins:
         sketch.add_way_to(block)
 
-    sources = [None, *path]
-    hops = [
-        Hop(block.ref, block.line, source is not None and source.terminator.unwind_destination is block)
-        for source, block in zip(sources, path, strict=False)
-    ]
+    unwound_to = {block for above, block in pairwise(path) if above.terminator.unwind_destination is block}
+    hops = [Hop(block.ref, block.line, block in unwound_to) for block in path]
     sentence = _why_stray(stray, _way_of(stray, path))
     if _has_no_frame(stray, path, begins):
         sentence += " That path never reaches coro.begin, so there is no frame on it."
@@ -172,12 +170,9 @@ def _why_stray(stray: DominanceViolation, way: str) -> str:
         return f"{value} is used in {home} before it is defined there."
     if way == "invoke":
         return f"{value} is the result of the invoke in {home}, but {use.block.ref} is also reached when that unwinds."
-    taken = (
-        f"the phi in {use.block.ref} takes it from {needed_in.ref}"
-        if use.opcode == "phi"
-        else f"used in {needed_in.ref}"
-    )
-    return f"{value} is defined in {home} and {taken}, which can be reached from the entry without passing {home}."
+    taken = f"the phi in {use.block.ref} takes it from" if use.opcode == "phi" else "used in"
+    bypass = f"which can be reached from the entry without passing {home}"
+    return f"{value} is defined in {home} and {taken} {needed_in.ref}, {bypass}."
 
 
 # Funclets

@@ -6,10 +6,11 @@ own in each, so it passes between the boxes and never through one.
 
 from collections import defaultdict
 from collections.abc import Sequence
-from graphlib import TopologicalSorter
 from itertools import pairwise
 from statistics import fmean
 from typing import NamedTuple
+
+from splitter.cfg.graph import reverse_postorder
 
 Point = tuple[float, float]
 Edge = tuple[int, int]
@@ -30,9 +31,13 @@ class Layout(NamedTuple):
 
 def lay_out(sizes: Sequence[Point], edges: Sequence[Edge]) -> Layout:
     """Nodes are numbered as `sizes` has them, and a cycle is entered at its first."""
-    turned = _closing_cycles(len(sizes), edges)
+    successors = {node: [target for source, target in edges if source == node] for node in range(len(sizes))}
+    order = reverse_postorder(successors, successors)
+    turned = {(source, target) for source, target in edges if order.index(target) < order.index(source)}
     downward = [edge[::-1] if edge in turned else edge for edge in edges]
-    row_of = _rows(len(sizes), downward)
+    row_of = [0] * len(sizes)
+    for node in order:
+        row_of[node] = max((row_of[upper] + 1 for upper, lower in downward if lower == node), default=0)
     boxes, chains = list(sizes), []
     for upper, lower in downward:
         passed = range(row_of[upper] + 1, row_of[lower])
@@ -65,28 +70,6 @@ def lay_out(sizes: Sequence[Point], edges: Sequence[Edge]) -> Layout:
         routes.append(route[::-1] if edge in turned else route)
     width = max((x + box[0] / 2 for x, box in zip(xs, boxes, strict=True)), default=0)
     return Layout(width, max(bottom - ROW_GAP, 0), list(zip(xs, ys, strict=True))[: len(sizes)], routes)
-
-
-def _closing_cycles(count: int, edges: Sequence[Edge]) -> set[Edge]:
-    """The back edges of a walk in depth."""
-    closing: set[Edge] = set()
-    seen = set()
-    for root in range(count):
-        path = [] if root in seen else [root]
-        while path:
-            seen.add(node := path[-1])
-            closing.update(edge for edge in edges if edge[0] == node and edge[1] in path)
-            onward = next((target for source, target in edges if source == node and target not in seen), None)
-            path = path[:-1] if onward is None else [*path, onward]
-    return closing
-
-
-def _rows(count: int, edges: Sequence[Edge]) -> list[int]:
-    above = {node: [upper for upper, lower in edges if lower == node] for node in range(count)}
-    rows = [0] * count
-    for node in TopologicalSorter(above).static_order():
-        rows[node] = max((rows[upper] + 1 for upper in above[node]), default=0)
-    return rows
 
 
 def _columns(rows: list[list[int]], widths: list[float], links: list[Edge]) -> list[float]:
