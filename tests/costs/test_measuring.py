@@ -119,6 +119,25 @@ def test_an_elided_frame_is_part_of_its_callers_and_its_loss_is_named(measure):
     assert ChangeKind.LOST_TAIL_CALL not in {kind for kind, _ in found}
 
 
+TWO_CALLS = """#include "task.h"
+void tick() noexcept;
+void keep(Task &) noexcept;
+Task small() { tick(); co_await std::suspend_always{}; tick(); }
+void twice() {
+  { Task a = small(); a.handle.resume(); if (KEPT > 1) keep(a); }
+  { Task b = small(); b.handle.resume(); if (KEPT > 0) keep(b); }
+}
+"""
+
+
+@pytest.mark.parametrize("version", [16, 22], ids=["without remarks", "with remarks"])
+def test_one_of_two_calls_in_a_function_loses_its_elision(measure, version):
+    one, neither = (measure(TWO_CALLS, f"-O2 -DKEPT={kept}", f"opt-{version}")["small()"] for kept in (1, 2))
+    assert [(calls.elided, calls.allocations) for calls in one.calls] == [(1, 1)]
+    (lost,) = changes([one], [neither])
+    assert lost.cause == "1 of the 2 calls in `twice()` now takes 24 bytes from the heap"
+
+
 def test_a_slot_that_is_no_longer_shared_is_the_cause(measure):
     shared, apart = (measure(SCOPES, level)["scopes(Text, int)"] for level in ("-O2", "-O0"))
     grew = next(change for change in changes([shared], [apart]) if change.kind is ChangeKind.FRAME_GREW)

@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from triage.sentences import counted
+
 from .changes import ChangeKind, CostChange
 
 #: Bytes, or a share of the frame.
@@ -27,11 +29,11 @@ class Budgets:
         if lost := of_kind[ChangeKind.LOST_TAIL_CALL]:
             found[f"Coroutines that lose a tail call: {len(lost):,}."] = lost
         if grown := list(filter(self._grows_too_much, of_kind[ChangeKind.FRAME_GREW])):
-            limit = self.frame_growth if self.frame_growth.endswith("%") else f"{self.frame_growth} bytes"
+            limit = self.frame_growth if self.frame_growth.endswith("%") else counted(int(self.frame_growth), "byte")
             found[f"Frames that grow by more than {limit}: {len(grown):,}."] = grown
         calls = sum(change.before - change.after for change in of_kind[ChangeKind.LOST_ELISION])
         if self.lost_elisions is not None and calls > self.lost_elisions:
-            objection = f"Calls that lose their elision: {calls:,}, where {self.lost_elisions:,} may."
+            objection = f"Calls that lose their elision: {calls:,}, with a budget of {self.lost_elisions:,}."
             found[objection] = of_kind[ChangeKind.LOST_ELISION]
         return found
 

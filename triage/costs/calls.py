@@ -33,11 +33,11 @@ def calls_of(coroutines: Collection[str], sources: Sources, output: Module, log:
         elisions = Counter()
         for (coroutine, caller), count in log.elisions.items():
             elisions[coroutine_of(coroutine), coroutine_of(caller)] += count
-    else:  # without remarks, a frame that has been optimised away leaves no other trace than this
+    else:  # without remarks, a frame that has been optimised away leaves no other trace than a missing allocation
         compiled = {bare(function.ref) for function in output.definitions}
         for pair, places in sites.items():
-            if pair[1] in compiled and not allocations[pair]:
-                elisions[pair] = len(places)
+            if pair[1] in compiled:
+                elisions[pair] = max(elisions[pair], len(places) - allocations[pair])
 
     found = defaultdict(list)
     for pair in dict.fromkeys([*sites, *elisions, *allocations]):

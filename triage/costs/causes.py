@@ -29,9 +29,9 @@ def of_frame(old: Cost, new: Cost) -> str:
             found.append((has[what] - had[what], f"{name} takes {after:,} bytes instead of {before:,}"))
         elif size > owned[what]:
             found.append((size - owned[what], f"{name} {'no longer' if grew else 'now'} shares its bytes with others"))
-    if small.is_whole and large.is_whole and (not found or large.padding - small.padding > max(found)[0]):
-        more = large.padding - small.padding
-        found += [(more, f"padding takes {new.padding:,} bytes instead of {old.padding:,}")] * (more > 0)
+    more = large.padding - small.padding
+    if small.is_whole and large.is_whole and more > max([size for size, _ in found], default=0):
+        found.append((more, f"padding takes {new.padding:,} bytes instead of {old.padding:,}"))
 
     sentences = [sentence for _, sentence in sorted(found, key=lambda each: -each[0])]
     rest = len(sentences) - MOST_NAMED
@@ -62,8 +62,7 @@ Identity = tuple[str, int]
 
 def _identity(member: Member) -> Identity:
     """Versions call a temporary's type by different names, or by none."""
-    is_temporary = member.what.startswith("a temporary")
-    return "a temporary" if is_temporary else member.what, member.place.line
+    return "" if member.is_temporary else member.what, member.place.line
 
 
 def _sizes(cost: Cost, *, owners_only: bool = False) -> Counter[Identity]:

@@ -27,7 +27,17 @@ class ChangeKind(StrEnum):
 
     @property
     def is_worse(self) -> bool:
-        return self.startswith("lost-") or self.endswith("-grew")
+        return self in _OPPOSITES
+
+
+#: Each change for the worse, with that for the better.
+_OPPOSITES = {
+    ChangeKind.LOST_TAIL_CALL: ChangeKind.GAINED_TAIL_CALL,
+    ChangeKind.FRAME_GREW: ChangeKind.FRAME_SHRANK,
+    ChangeKind.LOST_ELISION: ChangeKind.GAINED_ELISION,
+    ChangeKind.STACK_GREW: ChangeKind.STACK_SHRANK,
+    ChangeKind.LOST_DEBUG_INFO: ChangeKind.GAINED_DEBUG_INFO,
+}
 
 
 class CostChange(NamedTuple):
@@ -76,19 +86,15 @@ def _paired(base: Sequence[Cost], candidate: Sequence[Cost]) -> Iterator[tuple[C
         base, candidate = ([cost for cost in costs if likeness(cost) not in pairs] for costs in (base, candidate))
 
 
-def _change(
-    kinds: tuple[ChangeKind, ChangeKind], is_worse: bool, cost: Cost, counts: tuple[int, int], size: int, cause: str
-) -> CostChange:
-    return CostChange(kinds[not is_worse], cost.key, cost.name, cost.place, *counts, size, cause)
+def _change(kind: ChangeKind, is_worse: bool, cost: Cost, counts: tuple[int, int], size: int, cause: str) -> CostChange:
+    return CostChange(kind if is_worse else _OPPOSITES[kind], cost.key, cost.name, cost.place, *counts, size, cause)
 
 
 def _frame(old: Cost, new: Cost) -> Iterator[CostChange]:
     before, after = sizes = old.frame_size, new.frame_size
     if before != after:
         cause = "; ".join(filter(None, [f"{before:,} to {after:,} bytes", causes.of_frame(old, new)]))
-        yield _change(
-            (ChangeKind.FRAME_GREW, ChangeKind.FRAME_SHRANK), after > before, new, sizes, abs(after - before), cause
-        )
+        yield _change(ChangeKind.FRAME_GREW, after > before, new, sizes, abs(after - before), cause)
 
 
 def _stack(old: Cost, new: Cost) -> Iterator[CostChange]:
@@ -96,8 +102,7 @@ def _stack(old: Cost, new: Cost) -> Iterator[CostChange]:
     if before is not None and after is not None and before != after:
         cause = f"its resume function takes {after:,} bytes of stack instead of {before:,}"
         cause = "; ".join(filter(None, [cause, causes.of_stack(old, new)]))
-        kinds = ChangeKind.STACK_GREW, ChangeKind.STACK_SHRANK
-        yield _change(kinds, after > before, new, (before, after), abs(after - before), cause)
+        yield _change(ChangeKind.STACK_GREW, after > before, new, (before, after), abs(after - before), cause)
 
 
 def _tail_calls(old: Cost, new: Cost) -> Iterator[CostChange]:
@@ -106,20 +111,15 @@ def _tail_calls(old: Cost, new: Cost) -> Iterator[CostChange]:
         return
     counts = old.transfers.tail_calls, new.transfers.tail_calls
     fewer, more = sorted((old.transfers, new.transfers), key=lambda transfers: transfers.tail_calls)
-    if turned := max(min(more.tail_calls - fewer.tail_calls, fewer.plain_calls - more.plain_calls), 0):
-        is_lost = counts[1] < counts[0]
-        which = (
-            "its symmetric transfer is"
-            if more.tail_calls == 1
-            else f"{turned} of its {more.tail_calls} symmetric transfers"
-        )
-        which += "" if more.tail_calls == 1 else " is" if turned == 1 else " are"
-        what = (
-            "no longer a guaranteed tail call, so a long chain can overflow the stack" if is_lost else "now a tail call"
-        )
-        yield _change(
-            (ChangeKind.LOST_TAIL_CALL, ChangeKind.GAINED_TAIL_CALL), is_lost, new, counts, 0, f"{which} {what}"
-        )
+    turned = min(more.tail_calls - fewer.tail_calls, fewer.plain_calls - more.plain_calls)
+    if turned <= 0:
+        return
+    is_lost = counts[1] < counts[0]
+    total = more.tail_calls
+    which = "its symmetric transfer" if total == 1 else f"{turned} of its {total} symmetric transfers"
+    verb, noun = ("is", "a guaranteed tail call") if turned == 1 else ("are", "guaranteed tail calls")
+    what = f"no longer {noun}, so a long chain can overflow the stack" if is_lost else f"now {noun}"
+    yield _change(ChangeKind.LOST_TAIL_CALL, is_lost, new, counts, 0, f"{which} {verb} {what}")
 
 
 def _telling(old: Cost, new: Cost) -> Iterator[tuple[Calls, Calls]]:
@@ -145,11 +145,13 @@ def _elisions(old: Cost, new: Cost) -> Iterator[CostChange]:
     for before, after in _telling(old, new):
         caller, lost = before.caller, before.elided - after.elided
         known = after if after.place else before
-        calls = "the call" if max(before.elided, after.elided, len(known.sites)) == 1 else f"{abs(lost)} of the calls"
-        verb = ("now" if lost > 0 else "no longer") + (" takes" if abs(lost) == 1 else " take")
-        cause = f"{calls} in {quoted(caller)} {verb} {(new if lost > 0 else old).frame_size:,} bytes from the heap"
-        kinds = ChangeKind.LOST_ELISION, ChangeKind.GAINED_ELISION
-        found = _change(kinds, lost > 0, new, (before.elided, after.elided), abs(lost) * new.frame_size, cause)
+        total = max(len(known.sites), before.elided, after.elided)
+        calls = "the call" if total == 1 else f"{abs(lost)} of the {total} calls"
+        when, size = ("now", new.frame_size) if lost > 0 else ("no longer", old.frame_size)
+        amount = f"takes {size:,} bytes" if abs(lost) == 1 else f"take {size:,} bytes each"
+        cause = f"{calls} in {quoted(caller)} {when} {amount} from the heap"
+        counts = before.elided, after.elided
+        found = _change(ChangeKind.LOST_ELISION, lost > 0, new, counts, abs(lost) * new.frame_size, cause)
         yield found._replace(caller=caller, place=known.sites[0] if len(known.sites) == 1 else known.place or new.place)
 
 
@@ -163,4 +165,4 @@ def _debug_info(old: Cost, new: Cost) -> Iterator[CostChange]:
         if missing:
             when = "no longer" if is_lost else "now"
             cause = f"the debug info of its resume function {when} has {causes.listed(missing)}"
-            yield _change((ChangeKind.LOST_DEBUG_INFO, ChangeKind.GAINED_DEBUG_INFO), is_lost, new, counts, 0, cause)
+            yield _change(ChangeKind.LOST_DEBUG_INFO, is_lost, new, counts, 0, cause)

@@ -50,4 +50,4 @@ def _member(held: Held, before: PrintedFunction, terms: SourceTerms, elided: Map
         why = f"nothing marks its lifetime, and it is used after {spanned}"
     else:
         why = "its address is taken, and the compiler cannot tell that it is dead at every suspend"
-    return Member(term.what, held.size, term.variable, term.place, why, place)
+    return Member(term.what, held.size, term.variable, term.place, why, place, term.is_temporary)

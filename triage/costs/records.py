@@ -43,6 +43,7 @@ class Member(msgspec.Struct, frozen=True, omit_defaults=True):
     place: Place = Place()
     why: str = ""  # followed by the place of `suspend`, if there is one
     suspend: Place = Place()
+    is_temporary: bool = False
 
 
 class Slot(msgspec.Struct, frozen=True):

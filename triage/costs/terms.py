@@ -56,6 +56,8 @@ class SourceTerm(NamedTuple):
     what: str
     place: Place = Place()
     variable: str = ""
+    is_temporary: bool = False
+    base: str = ""  # what it is read from or points into, if that is all that can be said of it
 
 
 class Sources:
@@ -112,11 +114,8 @@ class SourceTerms:
         if definition.startswith("alloca"):
             name = bare(ref).partition(".")[0]
             is_variable = name.isidentifier() and not _TEMPORARY.fullmatch(bare(ref)) and not name.startswith("__")
-            return SourceTerm(
-                f"`{name}` of an inlined function"
-                if is_variable
-                else f"{_temporary(definition)} of an inlined function"
-            )
+            what = f"`{name}`" if is_variable else _temporary(definition)
+            return SourceTerm(f"{what} of an inlined function", is_temporary=not is_variable)
         if callee := _CALLEE.search(definition):
             return _result_of(callee[1], Place())
         if (pointer := _POINTER.match(definition)) and (original := self._original(pointer[1])):
@@ -141,13 +140,12 @@ class SourceTerms:
         name, definition = bare(ref), self._body.definition(ref)
         stem = name.rstrip("0123456789")
         if stem in MADE_UP:
-            return SourceTerm(
-                MADE_UP[stem], self._place_of(ref) if stem.startswith(("__range", "__begin", "__end")) else Place()
-            )
+            is_of_a_loop = stem in ("__range", "__begin", "__end")
+            return SourceTerm(MADE_UP[stem], self._place_of(ref) if is_of_a_loop else Place())
         if stem in ("this", "this.addr"):
             return SourceTerm("`this`")
         if _TEMPORARY.fullmatch(name) or (name.isdigit() and definition.startswith("alloca")):
-            return SourceTerm(_temporary(definition), self._place_of(ref))
+            return SourceTerm(_temporary(definition), self._place_of(ref), is_temporary=True)
         if not definition or definition.startswith("alloca"):
             return self._variable(ref)
 
@@ -172,9 +170,9 @@ class SourceTerms:
         term = self._of_original(pointer)
         if definition.startswith("load") and self._body.definition(pointer).startswith("alloca"):
             return term
-        inner = re.sub(r"^(?:an address in|a value read from) ", "", term.what)
+        base = term.base or term.what
         relation = "a value read from" if definition.startswith("load") else "an address in"
-        return SourceTerm(f"{relation} {inner}", term.place)
+        return SourceTerm(f"{relation} {base}", term.place, base=base)
 
     def _variable(self, ref: str) -> SourceTerm:
         name = _unescaped(_OF_PARAMETER.sub("", bare(ref)))
