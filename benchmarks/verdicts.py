@@ -11,6 +11,7 @@ from pathlib import Path
 from benchmarks import inputs
 from benchmarks.measuring import PASSES, Figure, time_call, time_command
 from triage import intake
+from triage.intake import syntax
 from triage.running import runner
 from triage.running.pipelines import STANDARD_PIPELINE
 from triage.toolchains.implementations import Implementation
@@ -40,7 +41,7 @@ def _one_input(name: str, path: Path, registry: Registry) -> Iterator[Figure]:
     text = intake.read(data, path.name, registry=registry).text
 
     def take_in() -> None:
-        intake.check_syntax(intake.read(data, path.name, registry=registry).text, registry)
+        syntax.check(intake.read(data, path.name, registry=registry).text, registry)
 
     yield Figure("intake, with the syntax check", "Python", name, time_call(take_in, rounds), "opt-22 parses", parse)
     by_hand = time_call(partial(_by_hand, opt, path), rounds)

@@ -5,6 +5,7 @@ import pytest
 from splitter.ir.errors import IRError
 from tests.llvm import CORPUS, PIPELINE, assert_valid, opt
 from triage import intake
+from triage.intake import syntax
 from triage.sandbox.limits import Limits
 
 CLEAN = (CORPUS / "cases/dynamic-alloca-between-suspends.ll").read_text()
@@ -90,7 +91,7 @@ def test_nesting_is_limited_outside_strings_and_comments(read):
 def test_a_syntax_error_has_the_line_of_the_file(read, registry):
     report = read("See:\n\n```\ndefine void @f() {\n  rett void\n}\n```\n")
     with pytest.raises(IRError) as raised:
-        intake.check_syntax(report.text, registry, first_line=report.first_line)
+        syntax.check(report.text, registry, first_line=report.first_line)
     assert raised.value.diagnostic("issue.md") == "issue.md:5:3: error: expected instruction opcode"
 
 
@@ -103,11 +104,11 @@ def test_a_syntax_error_has_the_line_of_the_file(read, registry):
     ],
 )
 def test_what_some_llvm_parses_is_no_syntax_error(registry, text):
-    assert intake.check_syntax(text, registry) is None
+    assert syntax.check(text, registry) is None
 
 
 def test_many_texts_are_looked_at_in_one_go():
-    assert intake.surely_parse([CLEAN, "@g = nonsense", CLEAN]) == [True, False, True]
+    assert syntax.surely_parse([CLEAN, "@g = nonsense", CLEAN]) == [True, False, True]
 
 
 def test_spaces_at_the_end_of_a_line_stay_in_a_string(read):

@@ -95,3 +95,11 @@ def test_a_file_without_coroutines_costs_one_preprocessing(registry, tmp_path, m
     monkeypatch.setattr(compiling, "run", lambda *given: actions.append(given[2][0]) or run(*given))
     assert screened("src/plain.cpp") is None and screened("src/grows.cpp") and screened("src/a.cpp")
     assert actions == ["-E", "-E"]
+
+
+def test_a_preprocessed_file_is_not_preprocessed_again(tmp_path, registry):
+    (tmp_path / "a.ii").write_text("int unix = 1;\n")
+    path = tmp_path / "compile_commands.json"
+    path.write_text(json.dumps([{"directory": ".", "file": "a.ii", "command": "c++ -std=gnu++20 -c a.ii"}]))
+    unit = units.report_of(database.read(path, LIMITS), "a.ii", Options(), registry, LIMITS).unit
+    assert compiling.run(unit, registry.compiler(), ("-fsyntax-only",), LIMITS).succeeded

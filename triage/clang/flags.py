@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections.abc import Callable
 
 import msgspec
 
@@ -43,6 +44,21 @@ class Flags(msgspec.Struct, frozen=True):
 
     def without(self, pattern: str | re.Pattern[str]) -> "Flags":
         return Flags(tuple(word for flag in self.each if not re.fullmatch(pattern, flag[0]) for word in flag))
+
+    @property
+    def paths(self) -> list[tuple[str, str]]:
+        """Of each flag in SEARCH, such as `("-I", "include")`."""
+        return [(found[1], found[2]) for flag in self.each if (found := SEARCH.fullmatch(flag[0]))]
+
+    def with_paths(self, moved: Callable[[str, str], str]) -> "Flags":
+        """`moved` is given each of those, and returns the new path. A flag that it gives none goes."""
+        words: list[str] = []
+        for flag in self.each:
+            if not (found := SEARCH.fullmatch(flag[0])):
+                words += flag
+            elif path := moved(found[1], found[2]):
+                words.append(found[1] + path)
+        return Flags(tuple(words))
 
     @property
     def level(self) -> str:

@@ -9,7 +9,7 @@ import msgspec
 
 from splitter.ir.errors import IRError
 
-from .flags import SEARCH, Flags
+from .flags import Flags
 
 LONGEST_PATH = 1024
 MOST_HEADERS = 20_000
@@ -49,8 +49,7 @@ class Unit(msgspec.Struct, frozen=True):
     @property
     def folders(self) -> list[str]:
         """Those that the flags search. One may be empty, and still lead somewhere with `..`."""
-        searched = (SEARCH.fullmatch(flag[0]) for flag in self.flags.each)
-        return [found[2] for found in searched if found and found[1] != "-include" and _is_plain(found[2])]
+        return [path for kind, path in self.flags.paths if kind != "-include" and _is_plain(path)]
 
     @property
     def files(self) -> dict[str, str]:

@@ -4,7 +4,6 @@ Commands that only read IR text start often, so what needs a child process is im
 """
 
 import sys
-from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,7 +16,7 @@ from triage.toolchains.registry import Registry
 
 from . import parcels, texts
 from .cpp import typed_flags, varied
-from .disk import Disk
+from .disk import Disk, read_bytes
 from .names import ENDINGS, companions, ends_in, is_header, name_of, stem_of
 from .neighbours import Neighbours, Uploaded
 from .nesting import check_nesting
@@ -31,7 +30,6 @@ __all__ = [
     "Report",
     "Uploaded",
     "admitted",
-    "check_syntax",
     "checked_pipeline",
     "companions",
     "ends_in",
@@ -83,11 +81,8 @@ def read_file(
     start: Path = Path(),
 ) -> Report:
     """`read`, for a file or for `-`, the standard input. C++ takes its own headers along; -I counts from `start`."""
-    try:
-        with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as file:
-            data = read_limited(file, limits.file_size)
-    except OSError as error:
-        raise IRError(f"the file cannot be read: {error.strerror}") from error
+    most = limits.file_size
+    data = read_limited(sys.stdin.buffer, most) if str(path) == "-" else read_bytes(path, most)
     neighbours = Disk(path, start, registry, limits)
     return read(data, name_of(path), options, registry=registry, limits=limits, neighbours=neighbours)
 
@@ -95,7 +90,9 @@ def read_file(
 def admitted(report: Report, registry: Registry, limits: Limits = DEFAULT_LIMITS) -> Report:
     """The report with its IR. Raises IRError if no LLVM here parses that, or if every clang rejects the C++."""
     if report.unit is None:
-        check_syntax(report.text, registry, limits, report.first_line)
+        from . import syntax
+
+        syntax.check(report.text, registry, limits, report.first_line)
         return report
     from triage.clang import emitted
 
@@ -112,18 +109,7 @@ def admitted(report: Report, registry: Registry, limits: Limits = DEFAULT_LIMITS
     return _checked(replace(report, text=text, notes=notes, first_line=1, source=source), limits)
 
 
-def check_syntax(text: str, registry: Registry, limits: Limits = DEFAULT_LIMITS, first_line: int = 1) -> None:
-    """Raises IRError if no LLVM here can parse the text. `first_line` is the report's.
-
-    IR that parses but is not valid passes: each run then says what its verifier has against it.
-    """
-    from . import syntax
-
-    syntax.check(text, registry, limits, first_line)
-
-
 def surely_parse(texts: list[str], limits: Limits = DEFAULT_LIMITS) -> list[bool]:
-    """A quick first look at many small texts: only those that get False need `check_syntax`."""
     from . import syntax
 
     return syntax.surely_parse(texts, limits)

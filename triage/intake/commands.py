@@ -57,7 +57,7 @@ def reported(words: Sequence[str], place: str, line: int = 0) -> Reported:
     elsewhere = re.compile(rf"{SEARCH.pattern}|-stdlib=.*|-m(?:arch|cpu|tune)=native")
     flags = sifted.flags.without(elsewhere).without(THIS_MACHINE)  # by that name, a clang may not find its own headers
 
-    notes = [f"Taken from {place}: {flags or 'no flags'}" if flags.words else f"There are no flags in {place}."]
+    notes = [f"Taken from {place}: {flags}" if flags.words else f"There are no flags in {place}."]
     if left := [*sifted.refused, *sifted.flags.only(elsewhere).words]:
         notes.append(f"Not taken from it: {' '.join(left)[:300]}")
     return Reported(flags, tuple(notes))

@@ -14,7 +14,7 @@ from pathlib import Path
 from splitter import input
 from splitter.ir.errors import IRError
 from splitter.size_limit import in_megabytes, read_limited
-from triage.clang.flags import SEARCH, Flags
+from triage.clang.flags import Flags
 from triage.clang.unit import Unit, source_text
 from triage.sandbox.limits import Limits
 from triage.toolchains.registry import Registry
@@ -41,14 +41,14 @@ class Disk:
     def file(self, name: str) -> bytes | None:
         for path in (self.source.parent / name, self.source.parent / f"{name}.txt"):
             if os.path.isfile(path):
-                return _read(str(path), self.limits.file_size)
+                return read_bytes(path, self.limits.file_size, path.name)
         return None
 
     def completed(self, unit: Unit) -> Unit:
         source = os.path.abspath(self.source)
-        flags = Flags(tuple(word for flag in unit.flags.each for word in (self._absolute(flag[0]), *flag[1:])))
+        flags = unit.flags.with_paths(self._absolute)
         search = HeaderSearch(flags, self.limits)
-        forced = [Include(path, is_quoted=True) for kind, path in _paths(flags) if kind == "-include"]
+        forced = [Include(path, is_quoted=True) for kind, path in flags.paths if kind == "-include"]
         defined = includes("\n".join(f"#define {word}" for word in flags.words if word.startswith("-D")))
         search.follow(source, [*forced, *defined, *includes(unit.text)])
         if search.met_a_macro:
@@ -63,23 +63,20 @@ class Disk:
         def inside(path: str) -> str:
             return os.path.normpath(os.path.join(top, os.path.relpath(path, root)))
 
-        words: list[str] = []
-        for flag in flags.each:
-            found = SEARCH.fullmatch(flag[0])
-            if found and (found[2] in used or found[2] in search.texts):
-                words.append(found[1] + inside(found[2]))
-            elif not found or found[1] == "-include" or is_system(found[2]):
-                words += flag
+        def moved(kind: str, path: str) -> str:
+            if path in used or path in search.texts:
+                return inside(path)
+            return path if kind == "-include" or is_system(path) else ""
+
         headers = {inside(path): search.made_relative(path, text) for path, text in search.texts.items()}
         path = inside(os.path.join(os.path.dirname(source), unit.path))
-        return Unit(path, search.made_relative(source, unit.text), Flags(tuple(words)), headers)
+        return Unit(
+            path, search.made_relative(source, unit.text), flags.with_paths(moved), headers, unit.is_preprocessed
+        )
 
-    def _absolute(self, word: str) -> str:
-        found = SEARCH.fullmatch(word)
-        if not found:
-            return word
-        path = os.path.abspath(self.start / os.path.expanduser(found[2]))
-        return word if found[1] == "-include" and not os.path.isfile(path) else found[1] + path
+    def _absolute(self, kind: str, given: str) -> str:
+        path = os.path.abspath(self.start / os.path.expanduser(given))
+        return given if kind == "-include" and not os.path.isfile(path) else path
 
     def _entered(self, unit: Unit, flags: Flags, search: "HeaderSearch") -> list[str]:
         """Only a preprocessor can tell which file a macro names."""
@@ -102,7 +99,7 @@ class HeaderSearch:
     """Follows #include lines as clang would, outside the system's folders."""
 
     def __init__(self, flags: Flags, limits: Limits) -> None:
-        own = [(kind, path) for kind, path in _paths(flags) if kind in ORDER and not is_system(path)]
+        own = [(kind, path) for kind, path in flags.paths if kind in ORDER and not is_system(path)]
         self.folders = sorted(own, key=lambda each: ORDER.index(each[0]))
         self.used: set[str] = set()
         self.texts: dict[str, str] = {}
@@ -163,10 +160,6 @@ class HeaderSearch:
         return wanted
 
 
-def _paths(flags: Flags) -> list[tuple[str, str]]:
-    return [(found[1], found[2]) for flag in flags.each if (found := SEARCH.fullmatch(flag[0]))]
-
-
 def _may_travel(path: str, named_folder: str) -> bool:
     if not os.path.isfile(path) or is_system(path):
         return False
@@ -180,15 +173,16 @@ def _may_travel(path: str, named_folder: str) -> bool:
 def _header(path: str, _changed: int, size: int) -> tuple[str, list[Include]]:
     """The files of one project share most of their headers."""
     try:
-        text = source_text(input.decode(_read(path, size)).text)
+        text = source_text(input.decode(read_bytes(path, size)).text)
     except IRError as error:
         raise IRError(f"{path}: {error}") from None
     return text, includes(text)
 
 
-def _read(path: str, most: int) -> bytes:
+def read_bytes(path: str | Path, most: int, called: str = "the file") -> bytes:
+    """Raises IRError."""
     try:
         with open(path, "rb") as file:
             return read_limited(file, most)
     except OSError as error:
-        raise IRError(f"{os.path.basename(path)} cannot be read: {error.strerror}") from error
+        raise IRError(f"{called} cannot be read: {error.strerror}") from error

@@ -6,6 +6,7 @@ from itertools import islice, pairwise, takewhile
 from typing import NamedTuple
 
 from splitter.input import Content
+from splitter.input.content import listed
 
 from . import commands, run_lines
 from .commands import Reported
@@ -52,7 +53,8 @@ def _command(mentions: list[Mention]) -> Reported | None:
         return bare
     taken = commands.reported(commands.driver_flags(call), f"the command on line {mention.line}", mention.line)
     if others := sorted({other.line for other, words in found if words[1:] != call[1:]} - {mention.line}):
-        return taken._replace(notes=(*taken.notes, f"Left: the commands on lines {str(others[:8])[1:-1]}."))
+        which = "command on line" if len(others) == 1 else "commands on lines"
+        return taken._replace(notes=(*taken.notes, f"Left: the {which} {listed(others[:8])}."))
     return taken
 
 

@@ -61,15 +61,8 @@ class Uploaded:
         return self.files.get(name, self.files.get(f"{name}.txt"))
 
     def completed(self, unit: Unit) -> Unit:
-        words: list[str] = []
-        forced = []
-        for flag in unit.flags.each:
-            search = SEARCH.fullmatch(flag[0])
-            if search and search[1] == "-include":
-                forced.append(Include(search[2], is_quoted=True))
-            if not search or search[1] == "-include" or is_system(search[2]):
-                words += flag
-
+        words = unit.flags.with_paths(lambda kind, path: path if kind == "-include" or is_system(path) else "").words
+        forced = [Include(path, is_quoted=True) for kind, path in unit.flags.paths if kind == "-include"]
         texts, uses = self._included([(unit.path, each) for each in (*forced, *includes(unit.text))], unit.path)
         paths: dict[str, str] = {}
         for _, include in sorted(uses, key=lambda use: len(_inside(use[1].spelling))):

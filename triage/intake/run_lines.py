@@ -137,8 +137,8 @@ def _flags(words: list[str]) -> dict[str, str]:
             continue
         if name in TAKEN:
             flags[TAKEN[name]] = value if equals else following
-        elif level := LEVEL.fullmatch(name):
-            flags["passes"] = f"default<O{level[1]}>"
+        elif LEVEL.fullmatch(name):
+            flags["passes"] = checked_pipeline(name)
         else:
             flags[word] = ""
     return flags

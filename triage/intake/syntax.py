@@ -7,11 +7,15 @@ from triage.running.implementations import llvmlite
 from triage.running.implementations.opt import Opt
 from triage.sandbox import children
 from triage.sandbox.errors import ChildError
-from triage.sandbox.limits import Limits
+from triage.sandbox.limits import DEFAULT_LIMITS, Limits
 from triage.toolchains.registry import Registry
 
 
-def check(text: str, registry: Registry, limits: Limits, first_line: int) -> None:
+def check(text: str, registry: Registry, limits: Limits = DEFAULT_LIMITS, first_line: int = 1) -> None:
+    """Raises IRError if no LLVM here can parse the text. `first_line` is the report's.
+
+    IR that parses but is not valid passes: each run then says what its verifier has against it.
+    """
     try:
         error = _parse_error(llvmlite.examine(children.call(_respelt, text, limits=limits), limits).syntax_error)
     except IRError as untranslatable:
@@ -40,7 +44,8 @@ def _parse_error(stderr: str) -> IRError | None:
     return found and IRError(outcomes.one_line(found[3]), int(found[1]), int(found[2]))
 
 
-def surely_parse(texts: list[str], limits: Limits) -> list[bool]:
+def surely_parse(texts: list[str], limits: Limits = DEFAULT_LIMITS) -> list[bool]:
+    """A quick first look at many small texts: only those that get False need `check`."""
     try:
         return children.call(_parse_each, texts, limits=limits, native=True)
     except ChildError:

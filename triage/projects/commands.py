@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 
 from splitter import input
 from splitter.ir.errors import IRError
-from splitter.size_limit import read_limited
 from triage.clang import allowed, other_drivers
 from triage.clang.flags import Flags
 from triage.intake.choices import DEFAULT_STANDARD, WITH_COROUTINES
 from triage.intake.commands import THIS_MACHINE, Reported, driver_flags
+from triage.intake.disk import read_bytes
 
 from .database import Entry
 
@@ -59,15 +59,8 @@ def _expanded(words: Sequence[str], directory: str, depth: int = 0) -> Iterator[
         elif depth == DEEPEST_RESPONSE_FILE:
             raise IRError(f"its response file {word[1:]} includes itself")
         elif not word.endswith(".modmap"):
-            yield from _expanded(_words_in(path), directory, depth + 1)
-
-
-def _words_in(response_file: str) -> list[str]:
-    try:
-        with open(response_file, "rb") as file:
-            return allowed.split(input.decode(read_limited(file, 4 * allowed.MOST_CHARACTERS)).text)
-    except OSError as error:
-        raise IRError(f"its response file {response_file} cannot be read: {error.strerror}") from error
+            data = read_bytes(path, 4 * allowed.MOST_CHARACTERS, f"its response file {path}")
+            yield from _expanded(allowed.split(input.decode(data).text), directory, depth + 1)
 
 
 def _cl_search(words: Sequence[str]) -> Iterator[str]:

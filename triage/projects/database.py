@@ -9,7 +9,7 @@ import msgspec
 
 from splitter import input
 from splitter.ir.errors import IRError
-from splitter.size_limit import read_limited
+from triage.intake.disk import read_bytes
 from triage.intake.names import CPP_ENDINGS
 from triage.sandbox.limits import Limits
 
@@ -43,12 +43,9 @@ class Database:
 
 def read(path: Path, limits: Limits) -> Database:
     """Raises IRError."""
+    text = input.decode(read_bytes(path, limits.file_size)).text
     try:
-        with path.open("rb") as file:
-            text = input.decode(read_limited(file, limits.file_size)).text
         listed = msgspec.json.decode(text, type=list[Entry])
-    except OSError as error:
-        raise IRError(f"the file cannot be read: {error.strerror}") from error
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise IRError(f"this is no compile_commands.json, a list of commands: {error}") from None
 

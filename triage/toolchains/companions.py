@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from .launching import is_library
+from .implementations import is_library
 
 
 def beside(opt: str, name: str) -> str:

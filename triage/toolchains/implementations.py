@@ -3,6 +3,8 @@
 import functools
 import hashlib
 import importlib.util
+import os
+import re
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
@@ -10,6 +12,7 @@ from pathlib import Path
 from splitter.releases import NEWEST_SPELLING, SPLITTER_SPELLING
 
 LLVMLITE_VERSION = "22.1.0"  # of the LLVM in the llvmlite that pyproject.toml pins; a test holds the two together
+_LIBRARY = re.compile(r"libLLVM(?:[-.]\d[^/]*)?\.(?:so|dylib)\b[^/]*")
 
 
 class Kind(StrEnum):
@@ -99,6 +102,10 @@ def major_of(version: str) -> int:
     return int(version.partition(".")[0] or 0)
 
 
+def is_library(path: str) -> bool:
+    return _LIBRARY.fullmatch(os.path.basename(path)) is not None
+
+
 def our_splitter() -> Implementation:
     """It has no version and no builds: it is part of the code that judges."""
     return Implementation("splitter", Kind.SPLITTER, Origin.BUILT_IN, "", "")
@@ -107,13 +114,7 @@ def our_splitter() -> Implementation:
 @functools.cache
 def llvmlite() -> Implementation:
     """Known by the file that states its version and revision: loading it would take long."""
-    version_file = _folder_of("llvmlite") / "_version.py"
-    identity = hashlib.sha256(version_file.read_bytes()).hexdigest()
+    package = importlib.util.find_spec("llvmlite")
+    assert package and package.origin, "llvmlite is not installed"
+    identity = hashlib.sha256(Path(package.origin).with_name("_version.py").read_bytes()).hexdigest()
     return Implementation("llvmlite", Kind.LLVMLITE, Origin.BUILT_IN, LLVMLITE_VERSION, identity)
-
-
-def _folder_of(package: str) -> Path:
-    spec = importlib.util.find_spec(package)
-    if spec is None or spec.origin is None:
-        raise ModuleNotFoundError(f"{package} is not installed", name=package)
-    return Path(spec.origin).parent

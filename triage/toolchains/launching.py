@@ -1,7 +1,6 @@
 """Starts a toolchain's opt in the sandbox: the program itself, or `libopt` over its libLLVM."""
 
 import os
-import re
 import shutil
 import signal
 import sys
@@ -18,14 +17,9 @@ from triage.sandbox.limits import DEFAULT_LIMITS, Limits
 from triage.sandbox.processes import Finished, Grants
 
 from . import libopt
-from .implementations import Implementation
+from .implementations import Implementation, is_library
 
-LIBRARY = re.compile(r"libLLVM(?:[-.]\d[^/]*)?\.(?:so|dylib)\b[^/]*")
 LIBOPT = os.path.realpath(libopt.__file__)
-
-
-def is_library(path: str) -> bool:
-    return LIBRARY.fullmatch(os.path.basename(path)) is not None
 
 
 def program(path: str) -> list[str]:

@@ -19,7 +19,8 @@ import platformdirs
 from splitter.releases import NEWEST_SPELLING, OLDEST, SPLITTER_SPELLING
 from triage.sandbox.errors import ToolchainError
 
-from .implementations import Compiler, Implementation, Kind, Origin, llvmlite, major_of, our_splitter
+from .companions import beside
+from .implementations import Compiler, Implementation, Kind, Origin, is_library, llvmlite, major_of, our_splitter
 
 if TYPE_CHECKING:
     from .binaries import Binary, Catalogue
@@ -125,8 +126,6 @@ class Registry:
 
     def _completed(self, toolchains: list[Implementation]) -> list[Implementation]:
         """With the clang and llc beside each. A release also takes any other clang of its version."""
-        from .companions import beside
-
         programs = [(beside(opt.path, "clang"), beside(opt.path, "llc")) for opt in toolchains]
         binaries = self._catalogue.describe(path for pair in programs for path in pair if path)
         released = self._released_compilers()
@@ -233,8 +232,6 @@ def _opt_in(path: Path) -> Path:
 
 def _library_in(prefix: Path) -> Path | None:
     """The largest, since Rust puts a linker script of nearly the same name beside it."""
-    from .launching import is_library
-
     files = [file for folder in LIBRARY_FOLDERS for file in (prefix / folder).glob("libLLVM*") if file.is_file()]
     return max(
         (file for file in sorted(files) if is_library(file.name)), key=lambda file: file.stat().st_size, default=None

@@ -12,6 +12,7 @@ from triage.running.inspection import coroutines_of
 from triage.running.results import Outcome, Result, Signature, Stage
 from triage.sandbox.processes import Finished, describe_status
 from triage.toolchains import launching
+from triage.toolchains.implementations import is_library
 
 from .driver import Driver
 
@@ -29,7 +30,7 @@ class Opt(Driver):
 
     def spelt_out(self, text: str, passes: str) -> str | None:
         """The passes that presets stand for on this module's target. None if it cannot say, as a library cannot."""
-        if launching.is_library(self.implementation.path):
+        if is_library(self.implementation.path):
             return None
         return self.invoke(text, "-disable-output", "-print-pipeline-passes", f"-passes={passes}").stdout.strip()
 
