@@ -1,6 +1,9 @@
+from importlib import import_module
+from itertools import product
+
 import pytest
 
-from triage.cases.history.timeline import Observation, Trend, ranges, timeline
+from triage.cases.history.timeline import Observation, Trend, ranges, timeline, with_programs
 
 SEEN = {
     ".": Observation("ok", "same"),
@@ -12,6 +15,10 @@ SEEN = {
     "p": Observation("pending"),
     "w": Observation("ok", "pending"),
 }
+
+
+def seen_from_15(letters):
+    return [(15 + offset, SEEN[letter]) for offset, letter in enumerate(letters)]
 
 
 @pytest.mark.parametrize(
@@ -40,7 +47,7 @@ SEEN = {
     ],
 )
 def test_timeline_in_plain_words(from_15, trend, sentence):
-    found = timeline([(15 + offset, SEEN[letter]) for offset, letter in enumerate(from_15)])
+    found = timeline(seen_from_15(from_15))
     assert (found.trend, found.sentence) == (trend, sentence)
 
 
@@ -51,3 +58,18 @@ def test_a_version_that_is_not_installed_is_a_gap():
 def test_ranges():
     assert ranges([22, 15, 16, 17, 19, 19]) == "15\N{EN DASH}17, 19 and 22"
     assert ranges([]) == ""
+
+
+def test_events_have_ids_and_a_version_only_where_it_is_known():
+    assert dict(timeline(seen_from_15(".I-.")).events).keys() == {"regressed", "regressed@16", "fixed"}
+    assert dict(timeline(seen_from_15("II")).events) == {}
+
+
+def test_the_migration_reads_the_same_events_out_of_every_stored_sentence():
+    events_in = import_module("triage.cases.migrations.0015_events").events_in
+    differing = [(17, Observation("ok", group="A")), (19, Observation("ok", group="B"))]
+    seen = [each for _, each in differing]
+    for letters in product(".I-", repeat=5):
+        plain = timeline(seen_from_15(letters))
+        for story in (plain, with_programs(plain, differing, seen, None), with_programs(plain, [], [], 7)):
+            assert events_in(story.sentence) == dict(story.events)

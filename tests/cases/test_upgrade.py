@@ -61,6 +61,7 @@ def test_a_released_archive_opens_whole(imported):
         assert list(model.objects.order_by("id").values(*columns)) == then
     assert Bucket.objects.get(status="reported").notes.get().text == "Seen since 19.\nCaf\u00e9 \U0001f41b"
     assert all(len(blob.text.encode()) == blob.size for blob in Blob.objects.all())
+    assert Case.objects.get(pk=1, events__has_key="regressed").timeline.startswith("regressed")
     assert Account.objects.get().check_password("a password for tests")
 
 

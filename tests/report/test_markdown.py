@@ -10,7 +10,7 @@ HOSTILE = "@someone #12 GH-3 [a](http://b.c) <img src=x> **b** _i_ `` ``` www.d.
 
 def report(**facts):
     plain = {"version": "LLVM 22.1.8", "outcome": Outcome.CRASH, "message": "SIGSEGV", "ir": "ir", "passes": "a,b(c)"}
-    return markdown.render(markdown.IssueReport(**{**plain, **facts}))
+    return markdown.render(markdown.IssueReport(**{**plain, **facts})).text
 
 
 def test_has_the_fault_the_versions_the_command_and_the_ir():
@@ -40,6 +40,14 @@ def test_users_text_stays_text():
     prose = "".join(child.content for child in inline if child.type == "text")
     assert not any(mark in prose for mark in ["@", "#", "GH-", "www.", ":tada:", "$", "<", "\x1b"])
     assert f"{HOSTILE}\n" in [token.content for token in hostile if token.info == "llvm"]
+
+
+def test_only_a_report_that_leaves_its_input_out_says_so():
+    def issue(ir):
+        return markdown.render(markdown.IssueReport("LLVM 22.1.8", Outcome.CRASH, "SIGSEGV", ir, "a"))
+
+    assert issue('@s = constant [24 x i8] c"is too long for an issue"').is_whole
+    assert not issue("a line of IR\n" * 7000).is_whole
 
 
 def test_ir_that_an_issue_cannot_hold_is_left_out():

@@ -182,7 +182,7 @@ def test_a_timeline_is_not_final_while_older_versions_wait(store, read):
 
 def test_versions_that_cannot_take_a_case_for_one_reason_share_a_row(store, read):
     page = read(store.run(REPORT, on=["opt-15", "opt-16"]).get_absolute_url())
-    assert page.count("cannot express") == page.count("each cannot express asynchronous exception handling") == 1
+    assert page.count("cannot express") == page.count("their LLVM cannot express asynchronous exception handling") == 1
 
 
 def test_a_runs_page_loads_anew_when_there_is_news(store, client):

@@ -6,7 +6,9 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from tests.cases.test_timeline import seen_from_15
 from triage.cases.history import regressions, toolchains
+from triage.cases.history.timeline import timeline, with_programs
 from triage.cases.models import Bucket, Case, Fault
 from triage.web.views import matrix
 
@@ -42,16 +44,21 @@ def test_the_matrix_is_searched_and_filtered(cases, client):
 
 
 def test_a_mended_regression_is_found_and_a_version_is_no_cases_number(store, client):
-    timelines = ["regressed in 16, fixed in 20", "broken only in 19", "regressed in 20, fixed in 22", "fixed in 18"]
     empty = store.add(HEALTHY, on=[]).input
-    for number, timeline in enumerate(timelines, 17):
-        Case.objects.create(pk=number + 900, digest=number, name="x", input=empty, timeline=timeline, trend="fixed")
+    for number, from_15 in enumerate([".IIII...", "....I...", ".....II.", "III....."], 17):
+        story = timeline(seen_from_15(from_15))
+        if number == 19:
+            story = with_programs(story, [], [], fault_line=7)
+        facts = {"trend": story.trend, "timeline": story.sentence, "events": dict(story.events)}
+        Case.objects.create(pk=number + 900, digest=number, name="x", input=empty, **facts)
 
     def found(**query):
         return {case["id"] - 900 for case in client.get("/api/cases", query).json()["items"]}
 
     assert found(status="regressed") == {17, 18, 19}
     assert found(q="Fixed in 20") == {17, 18}
+    assert found(q="regressed in 19") == found(q="broken only in 19") == {18}
+    assert found(status="input-fault") == {19}  # though it also fails
     assert (found(q="fixed 920"), found(q="920"), found(q="fixed #920")) == (set(), {20}, {20})
 
 

@@ -26,7 +26,11 @@ def runs(**outcomes):
     ],
 )
 def test_a_range_holds_only_versions_that_are_there(given, said):
-    assert verdict.names(given) == said
+    def row(name):
+        kind = "splitter" if name == "splitter" else "opt"
+        return Implementation(name=name, kind=kind, version=name.partition("-")[2] or "21")
+
+    assert verdict.names(map(row, given)) == said
 
 
 def test_failures_come_first_and_gaps_are_left_out():
@@ -67,7 +71,8 @@ def test_one_versions_reason_is_not_given_for_another():
     given = runs(opt_17="unreadable", opt_18="unreadable", opt_22="ok same")
     given[0].message, given[1].message = "LLVM 17 does not know @llvm.coro.a", "LLVM 18 does not know @llvm.coro.a"
     assert (
-        verdict.verdict(given, True).caveat == "Nothing is known of opt-17 and opt-18: each does not know @llvm.coro.a"
+        verdict.verdict(given, True).caveat
+        == "Nothing is known of opt-17 and opt-18: their LLVM does not know @llvm.coro.a"
     )
     given[0].message = "unknown pass name"
     assert verdict.verdict(given, True).caveat == "Nothing is known of opt-17 and opt-18. Each one's reason is below."

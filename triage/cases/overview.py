@@ -73,6 +73,13 @@ def rows(
     return table
 
 
+def row_of(case: Case) -> CaseRow:
+    """It reads the case's timeline anew after the runs, so that this is never the older of the two."""
+    (row,) = rows([case])
+    case.refresh_from_db(fields=["trend", "timeline", "events"])
+    return row
+
+
 def obstacles(runs: Iterable[Run]) -> dict[int, str]:
     """By run id, in words: why a run or its oracle check is stuck. None of it is about the case."""
     stuck = [run for run in runs if run.awaits_news]
@@ -153,9 +160,7 @@ def _turn_as_json(turn: builds.Turn) -> dict[str, Any]:
 
 
 def case_as_json(case: Case) -> dict[str, Any]:
-    table = rows([case])
-    case.refresh_from_db(fields=["timeline"])  # after the runs, so that a case that is done has its last word
-    return as_json(table)[0]
+    return as_json([row_of(case)])[0]
 
 
 def cases_as_json(case_ids: Sequence[int], only: Collection[Implementation], *, oracle: bool) -> list[dict[str, Any]]:

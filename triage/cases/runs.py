@@ -11,7 +11,7 @@ from triage.toolchains.implementations import TOOLCHAIN_KIND, Origin
 
 from . import executions
 from .history import code
-from .history.timeline import Observation, timeline, with_programs
+from .history.timeline import OBSERVED, Observation, timeline, with_programs
 from .models import Case, Implementation, Inspection, OracleCheck, Priority, Run, Sighting
 from .storage import deletion
 from .storage.chunks import chunks
@@ -104,7 +104,7 @@ def lock_cases(cases: QuerySet[Case]) -> dict[int, bool]:
 
 
 def summarize(case_ids: Sequence[int]) -> None:
-    """Brings `failing`, `trend` and `timeline` up to date. The cases must be locked."""
+    """Brings `failing`, `trend`, `timeline` and `events` up to date. The cases must be locked."""
     for ids in chunks(case_ids):
         _summarize(ids, _versions())
 
@@ -112,13 +112,10 @@ def summarize(case_ids: Sequence[int]) -> None:
 def _summarize(case_ids: Sequence[int], versions: list[Implementation]) -> None:
     seen: dict[int, dict[int, Observation]] = {case_id: {} for case_id in case_ids}
     finished = Run.objects.filter(case__in=case_ids, implementation__newest=None).exclude(outcome=Outcome.PENDING)
-    columns = ("outcome", "verdict", "stage", "behaviour", "group", "native", "generated_code")
     fault_lines = {}
-    for case_id, row, fault_line, *cells in finished.values_list(
-        "case", "implementation", "case__review__fault_line", *columns
-    ):
-        seen[case_id][row] = Observation(**dict(zip(columns, cells, strict=True)))
-        fault_lines[case_id] = fault_line
+    for run in finished.values("case", "implementation", "case__review__fault_line", *OBSERVED):
+        seen[run["case"]][run["implementation"]] = Observation(**{name: run[name] for name in OBSERVED})
+        fault_lines[run["case"]] = run["case__review__fault_line"]
     left_out = _beside_the_point(finished.filter(implementation__in=versions))
 
     alike = defaultdict(list)
@@ -128,7 +125,9 @@ def _summarize(case_ids: Sequence[int], versions: list[Implementation]) -> None:
         story = with_programs(timeline(by_version), by_version, observations.values(), fault_lines.get(case_id))
         alike[any(each.fails for each in observations.values()), story].append(case_id)
     for (failing, story), ids in alike.items():
-        Case.objects.filter(pk__in=ids).update(failing=failing, trend=story.trend, timeline=story.sentence)
+        Case.objects.filter(pk__in=ids).update(
+            failing=failing, trend=story.trend, timeline=story.sentence, events=dict(story.events)
+        )
 
 
 def _beside_the_point(finished: QuerySet[Run]) -> defaultdict[int, set[int]]:

@@ -9,6 +9,7 @@ import shlex
 import textwrap
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from triage.oracle.verdicts import Counterexample
 from triage.running import pipelines
@@ -20,7 +21,6 @@ from .printable import printable
 LONGEST_ISSUE = 65_000  # GitHub takes 65,536 characters
 LONGEST_MESSAGES = 4_000
 LONGEST_GIST = 100
-TOO_LONG = "is too long for an issue"
 
 _WHAT_HAPPENS = {
     Outcome.INVALID_OUTPUT: "produces an invalid module",
@@ -90,14 +90,30 @@ class IssueReport:
         return self.source is not None and self.source.is_reproducer
 
 
-def render(report: IssueReport) -> str:
-    """The first line is the issue's title."""
+class Issue(NamedTuple):
+    text: str  # the first line is its title
+    is_whole: bool  # or else the input is left out, to be attached
+
+
+class _Code(NamedTuple):
+    blocks: list[str]
+    is_whole: bool = True
+
+
+def render(report: IssueReport) -> Issue:
     before = [*_fault(report), *_versions(report), "## To reproduce"]
     after = list(_explanation(report))
-    room = LONGEST_ISSUE - sum(len(block) + 2 for block in [*before, *after])
-    module = [] if report.is_of_clang else _module(report, room)
-    source = _source(report.source, room - sum(len(block) + 2 for block in module)) if report.source else []
-    return "\n\n".join([*before, *module, *source, *after]) + "\n"
+    room = LONGEST_ISSUE - _length([*before, *after])
+    module = _Code([]) if report.is_of_clang else _module(report, room)
+    source = (
+        _source(report.source, room - sum(len(block) + 2 for block in module.blocks)) if report.source else _Code([])
+    )
+    text = "\n\n".join([*before, *module.blocks, *source.blocks, *after]) + "\n"
+    return Issue(text, module.is_whole and source.is_whole)
+
+
+def _length(blocks: Iterable[str]) -> int:
+    return sum(len(block) + 2 for block in blocks)
 
 
 def _program(report: IssueReport) -> str:
@@ -131,7 +147,7 @@ def _versions(report: IssueReport) -> Iterator[str]:
             yield "Each version was given the same module in its own spelling."
 
 
-def _module(report: IssueReport, room: int) -> list[str]:
+def _module(report: IssueReport, room: int) -> _Code:
     command = shlex.join(["opt", "-S", f"-passes={report.passes}", "input.ll"])
     if report.stage is Stage.BACK_END:
         command += f" | llc -O{pipelines.back_end_level(report.passes)}"
@@ -139,7 +155,7 @@ def _module(report: IssueReport, room: int) -> list[str]:
     return _within(room, head, [_fenced(report.ir, "llvm")], "The IR", len(report.ir.splitlines()))
 
 
-def _source(source: ReportedSource, room: int) -> list[str]:
+def _source(source: ReportedSource, room: int) -> _Code:
     head = (
         [] if source.is_reproducer else [f"The module comes from this C++, compiled by clang {words(source.version)}:"]
     )
@@ -148,10 +164,10 @@ def _source(source: ReportedSource, room: int) -> list[str]:
     return _within(room, [*head, _fenced(source.command, "sh")], files, "The source", lines)
 
 
-def _within(room: int, head: list[str], code: list[str], what: str, lines: int) -> list[str]:
-    if sum(len(block) + 2 for block in [*head, *code]) > room:
-        return [*head, f"{what} {TOO_LONG} ({lines:,} lines), and is to be attached."]
-    return [*head, *code]
+def _within(room: int, head: list[str], code: list[str], what: str, lines: int) -> _Code:
+    if _length([*head, *code]) > room:
+        return _Code([*head, f"{what} is too long for an issue ({lines:,} lines), and is to be attached."], False)
+    return _Code([*head, *code])
 
 
 def _explanation(report: IssueReport) -> Iterator[str]:

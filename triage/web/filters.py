@@ -7,29 +7,22 @@ import django_filters
 from django.db.models import Q, QuerySet
 
 from triage.cases import buckets
-from triage.cases.history.timeline import FAILURES, Trend
+from triage.cases.history.timeline import FAILURES, Event, Trend
 from triage.cases.models import Case, Implementation, ProjectFile, Run
 from triage.running.results import Outcome
 
 ANY_FAILURE = "failure"
-ONE_VERSION = "broken only in "  # a timeline's words for "regressed in 16, fixed in 17"
-TERM = re.compile(r"(?P<turn>regressed|fixed|broken)\s+(?:only\s+)?in\s+(?P<version>\d{1,3})\b|\S+")
+TERM = re.compile(r"(?P<event>regressed|fixed|broken)\s+(?:only\s+)?in\s+(?P<version>\d{1,3})\b|\S+")
 MOST_TERMS = 10
 STATUSES = {
     "failing": ("Fails somewhere", Q(failing=True)),
-    "regressed": ("Regressed", Q(timeline__contains="regressed") | Q(timeline__startswith=ONE_VERSION)),
+    "regressed": ("Regressed", Q(events__has_key=Event.REGRESSED)),
     "always-broken": ("Always broken", Q(trend=Trend.ALWAYS_BROKEN)),
     "fixed": ("Fixed", Q(trend=Trend.FIXED)),
-    "changed": ("Behaviour changes", Q(trend=Trend.CHANGED)),
-    "input-fault": ("The program is wrong", Q(trend=Trend.INPUT_FAULT)),
+    "changed": ("Behaviour changes", Q(events__has_key=Event.CHANGED)),
+    "input-fault": ("The program is wrong", Q(events__has_key=Event.INPUT_FAULT)),
     "passing": ("No failure", Q(failing=False) & ~Q(trend__in=[Trend.CHANGED, Trend.INPUT_FAULT])),
 }
-
-
-def _turns(turn: str, version: int) -> Q:
-    """The cases whose timeline says "fixed in 20", in these words or in others."""
-    only = version - 1 if turn == "fixed" else version
-    return Q(timeline__regex=rf"{turn} in {version}(\D|$)") | Q(timeline=f"{ONE_VERSION}{only}")
 
 
 class CaseFilter(django_filters.FilterSet):  # type: ignore[misc]
@@ -49,8 +42,8 @@ class CaseFilter(django_filters.FilterSet):  # type: ignore[misc]
         """Every term must stand in the name, the timeline or a fault. A number alone, or after #, is a case's too."""
         terms = list(TERM.finditer(text.lower()))[:MOST_TERMS]
         for term in terms:
-            if term["turn"]:
-                cases = cases.filter(_turns(term["turn"], int(term["version"])))
+            if term["event"]:
+                cases = cases.filter(events__has_key=Event(term["event"]).at(int(term["version"])))
                 continue
             word = term[0]
             faults = buckets.live_faults().filter(

@@ -56,7 +56,7 @@ class Shown:
         return [
             Column(
                 group,
-                verdict.names(run.implementation.name for run in members),
+                verdict.names(run.implementation for run in members),
                 _marked(lines[start : start + MOST_LINES], windows, start + 1),
                 len(lines[start + MOST_LINES :]),
                 group.behaviour.printed(errors=True),

@@ -6,11 +6,11 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from triage.cases.models import Fault, Run
+from triage.cases.history.timeline import Event
+from triage.cases.models import Fault, Implementation, Run
 from triage.cases.programs import Programs
 from triage.running.results import Outcome, Stage
 from triage.sentences import joined
-from triage.toolchains.implementations import OUR_KIND
 
 # As said of one implementation and of several. The most telling outcome comes first.
 PREDICATES: dict[str, tuple[str, str]] = {
@@ -51,7 +51,7 @@ class Group:
 
     @property
     def names(self) -> str:
-        return names(run.implementation.name for run in self.runs)
+        return names(run.implementation for run in self.runs)
 
 
 def groups(runs: Iterable[Run], faults: Mapping[int, Sequence[Fault]], obstacles: Mapping[int, str]) -> list[Group]:
@@ -74,7 +74,7 @@ def groups(runs: Iterable[Run], faults: Mapping[int, Sequence[Fault]], obstacles
 
 def _reason_of_several(run: Run) -> str:
     """Versions that cannot take a case for one reason each put their own number in it. This leaves it out."""
-    return re.sub(rf"\bLLVM {run.implementation.major}(?= )", "each", run.message)
+    return re.sub(rf"\bLLVM {run.implementation.major}(?= )", "their LLVM", run.message)
 
 
 def _shared_message(members: Sequence[Run], speaker: Run) -> str:
@@ -105,23 +105,25 @@ def suggested_pair(groups: list[Group]) -> list[str]:
 def of_programs(programs: Programs, done: bool) -> Headline | None:
     """What has to be said before any outcome: that the program itself is wrong, or that the versions disagree."""
     runs = list(programs.runs)
-    failures = _who_does_what([run for run in runs if run.is_failure]) if any(run.is_failure for run in runs) else ""
+    failing = [run for run in runs if run.is_failure]
+    besides = f" Besides, {_who_does_what(failing)}" if failing else ""
     if (fault := programs.input_fault) and fault.at:
         sentence = f"Your program is wrong, at {fault.at}: {fault.remarks[0].note}."
-        return Headline("warn", sentence, " ".join(filter(None, [fault.cause, failures and f"Besides, {failures}"])))
+        return Headline("warn", sentence, (fault.cause + besides).strip())
     if not programs.is_changed:
         return None
-    change = programs.case.timeline.partition(";")[0] if "behaviour" in programs.case.timeline else "behaviour differs"
-    groups = [names(run.implementation.name for run in members) for _, members in programs.groups]
+    change = programs.case.events.get(Event.CHANGED, "behaviour differs")
+    groups = [names(run.implementation for run in members) for _, members in programs.groups]
     sentence = f"{change.capitalize() if done else f'So far: {change}'}."
     advice = "Nothing says which is right: choose below, or give the expected output."
     detail = f"The program does one thing with {', and another with '.join(groups)}. {advice}"
-    return Headline("bad" if failures else "warn", sentence, f"{detail} Besides, {failures}" if failures else detail)
+    return Headline("bad" if failing else "warn", sentence, detail + besides)
 
 
 def verdict(runs: Sequence[Run], done: bool) -> Headline:
     if any(run.is_failure for run in runs):
-        return Headline("bad", _who_does_what(runs))
+        # A toolchain's name is spelt as it is, even at the start of a sentence.
+        return Headline("bad", re.sub("^the ", "The ", _who_does_what(runs)))
     valid = [run for run in runs if run.outcome == Outcome.OK]
     if not done or not runs:
         return Headline("quiet", "No fault so far." if valid else "Waiting for the first result.")
@@ -137,12 +139,12 @@ def verdict(runs: Sequence[Run], done: bool) -> Headline:
         return Headline("warn", "No verdict on LLVM: no opt here can take this case.", _why_not(gaps))
     splitter = next((run for run in valid if run.implementation.traits.is_ours), None)
     if splitter and splitter.message and not splitter.details.explanations:
-        sentence = f"Nothing was split: {_who_does_what(runs, capital=False)}"
+        sentence = f"Nothing was split: {_who_does_what(runs)}"
         return Headline("warn", sentence, f"The splitter {splitter.message}.")
 
-    sentence = f"No fault found: {_who_does_what(runs, capital=False)}"
+    sentence = f"No fault found: {_who_does_what(runs)}"
     caveats = [_why_not(gaps)] if gaps else []
-    if unchecked := [run.implementation.name for run in runs if run.is_unconfirmed]:
+    if unchecked := [run.implementation for run in runs if run.is_unconfirmed]:
         whose = "" if len(unchecked) == len(valid) else f" on {names(unchecked)}"
         caveats.append(f"The oracle has not confirmed its behaviour{whose}: a miscompile is possible.")
     if caveats:
@@ -151,32 +153,29 @@ def verdict(runs: Sequence[Run], done: bool) -> Headline:
 
 
 def _why_not(gaps: Sequence[Run]) -> str:
-    who = names(run.implementation.name for run in gaps)
+    who = names(run.implementation for run in gaps)
     if len({_reason_of_several(run) for run in gaps}) > 1:
         return f"Nothing is known of {who}. Each one's reason is below."
     return f"Nothing is known of {who}: {_shared_message(gaps, gaps[-1])}"
 
 
-def _who_does_what(runs: Sequence[Run], capital: bool = True) -> str:
+def _who_does_what(runs: Sequence[Run]) -> str:
     clauses = []
     for outcome, (one, several) in PREDICATES.items():
-        if who := [run.implementation.name for run in runs if run.outcome == outcome]:
+        if who := [run.implementation for run in runs if run.outcome == outcome]:
             clauses.append(f"{names(who)} {one if len(who) == 1 else several}")
-    sentence = "; ".join(clauses) + "."
-    # A toolchain's name is spelt as it is, even at the start of a sentence.
-    return sentence.replace("the", "The", 1) if capital and sentence.startswith("the splitter") else sentence
+    return "; ".join(clauses) + "."
 
 
-def names(implementations: Iterable[str]) -> str:
+def names(implementations: Iterable[Implementation]) -> str:
     """Reads like "the splitter, opt-15 to opt-18 and opt-22"."""
 
-    def stretch(numbered: tuple[int, str]) -> Hashable:
-        position, name = numbered
-        release = re.fullmatch(r"opt-(\d+)", name)
-        return int(release[1]) - position if release else name
+    def stretch(numbered: tuple[int, Implementation]) -> Hashable:
+        position, row = numbered
+        return row.major - position if row.is_release else row.name
 
     parts = []
     for _, members in groupby(enumerate(implementations), stretch):
-        spelt = ["the splitter" if name == OUR_KIND else name for _, name in members]
+        spelt = ["the splitter" if row.traits.is_ours else row.name for _, row in members]
         parts += spelt if len(spelt) < 3 else [f"{spelt[0]} to {spelt[-1]}"]
     return joined(parts)

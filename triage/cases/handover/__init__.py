@@ -84,10 +84,10 @@ def _test_for_clang(run: Run) -> str:
 def markdown_report(case: Case, wanted: Wanted = DEFAULT) -> Document:
     """Raises NothingToReport."""
     choice = choose(case, wanted, prefers_source=True)
-    text, remarks = markdown.render(report_of(choice)), choice.remarks
-    if markdown.TOO_LONG in text:
+    issue, remarks = markdown.render(report_of(choice)), choice.remarks
+    if not issue.is_whole:
         remarks += ("The input is too long for an issue. Reduce the case, or attach the input of this run.",)
-    return Document(_file_name(case, ".md"), text, remarks, choice)
+    return Document(_file_name(case, ".md"), issue.text, remarks, choice)
 
 
 def _file_name(case: Case, suffix: str) -> str:

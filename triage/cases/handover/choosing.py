@@ -45,7 +45,7 @@ def failing_runs(runs: Iterable[Run]) -> list[Run]:
 
 
 def choose(case: Case, wanted: Wanted, *, prefers_source: bool = False) -> Choice:
-    (row,) = overview.rows([case])
+    row = overview.row_of(case)
     name = wanted.implementation
     failing = [run for run in failing_runs(row.runs.values()) if name in ("", run.implementation.name)]
     if not failing:
@@ -70,7 +70,7 @@ def choose(case: Case, wanted: Wanted, *, prefers_source: bool = False) -> Choic
 
     remarks: tuple[str, ...] = ()
     if stand_in:
-        run, (row,) = stand_in, overview.rows([stand_in.case])
+        run, row = stand_in, overview.row_of(stand_in.case)
         remarks += (f"Made from case {run.case_id}, a reduction of case {case.pk}.",)
         if is_half_way(run.case):
             remarks += ("That reduction was cancelled half-way. Continue it to get a smaller case.",)

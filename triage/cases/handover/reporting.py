@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from splitter.ir.errors import IRError
-from triage.cases.history.timeline import ranges
+from triage.cases.history.timeline import Event, ranges
 from triage.cases.models import Case, Inspection, OracleCheck, Review, Run
 from triage.clang import compiling
 from triage.clang.flags import NO_PASSES
@@ -91,7 +91,7 @@ def _versions(runs: Sequence[Run]) -> Iterator[markdown.Seen]:
 
 
 def _result(run: Run) -> str:
-    if run.outcome == Outcome.OK and run.group and run.case.timeline.startswith("behaviour"):
+    if run.outcome == Outcome.OK and run.group and Event.CHANGED in run.case.events:
         return f"valid output, with behaviour {run.group} of several"
     if run.outcome == Outcome.OK:
         return "right" if run.verdict == OracleCheck.Verdict.SAME else "valid output, whose behaviour is unconfirmed"

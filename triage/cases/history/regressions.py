@@ -17,7 +17,7 @@ from triage.running.results import LEFT_UNSPLIT, Outcome
 from . import costs
 from .changes import Change, change, grown_frames
 from .costs import CostComparison
-from .timeline import Observation
+from .timeline import OBSERVED, Observation
 
 _UNDECIDED = "The two programs behave differently. Say which is right on the case's page, or with `run --expect`."
 
@@ -163,19 +163,7 @@ def _with_outputs_compared(
     ]
 
 
-#: The columns of a run that an Observation takes as they are, and the others that are read.
-_OBSERVED = (
-    "outcome",
-    "verdict",
-    "output_hash",
-    "is_borrowed",
-    "stage",
-    "behaviour",
-    "group",
-    "native",
-    "generated_code",
-)
-_READ = (*_OBSERVED, "message", "reason", "judged_by", "input", "compiled_by", "emitted")
+_READ = (*OBSERVED, "is_borrowed", "message", "reason", "judged_by", "input", "compiled_by", "emitted")
 
 
 def _columns(side: str) -> list[str]:
@@ -188,7 +176,7 @@ def _read(side: Implementation, *cells: Any) -> tuple[Observation, str]:
     if run["outcome"] is None:
         return Observation(Outcome.PENDING, is_lost=not side.active), "" if side.active else f"{side} never ran it"
     seen = Observation(
-        **{name: run[name] for name in (*_OBSERVED, "frame_sizes", "is_unsplit")},
+        **{name: run[name] for name in (*OBSERVED, "is_borrowed", "frame_sizes", "is_unsplit")},
         major=side.major,
         is_outdated=run["outcome"] != Outcome.PENDING and run["judged_by"] not in code.current(),
         was_given=bool(run["input"] or (run["compiled_by"] and not run["is_borrowed"])),

@@ -64,6 +64,10 @@ class Observation(NamedTuple):
         return self.outcome == Outcome.OK and (failure.outcome != Outcome.MISCOMPILE or self.verdict == "same")
 
 
+#: The columns of a run that an Observation takes as they are.
+OBSERVED = ("outcome", "verdict", "output_hash", "stage", "behaviour", "group", "native", "generated_code")
+
+
 class Trend(StrEnum):
     NONE = "none"  # no version fails
     ALWAYS_BROKEN = "always-broken"
@@ -73,10 +77,25 @@ class Trend(StrEnum):
     INPUT_FAULT = "input-fault"  # no version fails, and the report's own program has undefined behaviour
 
 
+class Event(StrEnum):
+    """What a timeline can tell of. Code asks for these ids, so its words are free to change."""
+
+    REGRESSED = "regressed"  # even if it has been fixed since
+    FIXED = "fixed"
+    BROKEN = "broken"  # in one version and no other
+    CHANGED = "changed"
+    INPUT_FAULT = "input-fault"
+
+    def at(self, version: int) -> str:
+        """The id that it also has if it is known to have come with this very version."""
+        return f"{self}@{version}"
+
+
 @dataclass(frozen=True)
 class Timeline:
     trend: Trend
     sentence: str
+    events: tuple[tuple[str, str], ...] = ()  # the id of each, and its words
 
 
 class _Stretch(NamedTuple):
@@ -95,19 +114,25 @@ def timeline(observations: Sequence[tuple[int, Observation]]) -> Timeline:
 
     if len(stretches) == 1:
         versions = stretches[0].versions
-        sentence = f"always broken ({ranges(versions)})" if len(versions) > 1 else f"broken in {versions[0]}"
-        return Timeline(Trend.ALWAYS_BROKEN, sentence)
+        if len(versions) > 1:
+            return Timeline(Trend.ALWAYS_BROKEN, f"always broken ({ranges(versions)})")
+        sentence = f"broken in {versions[0]}"
+        return Timeline(Trend.ALWAYS_BROKEN, sentence, ((Event.BROKEN.at(versions[0]), sentence),))
 
-    trend = Trend.REGRESSED if stretches[-1].broken else Trend.FIXED
+    turns, events = [], {}
+    for earlier, later in pairwise(stretches):
+        event, last, first = Event.REGRESSED if later.broken else Event.FIXED, earlier.versions[-1], later.versions[0]
+        turns.append(f"{event} {_when(last, first)}")
+        events[event.value] = turns[-1]
+        if first == last + 1:
+            events[event.at(first)] = turns[-1]
+
+    trend, sentence = Trend.REGRESSED if stretches[-1].broken else Trend.FIXED, ", ".join(turns)
     if len(stretches) == 3 and trend is Trend.FIXED:
         before, broken, after = (stretch.versions for stretch in stretches)
         if before[-1] + 1 == broken[0] == after[0] - 1:
-            return Timeline(trend, f"broken only in {broken[0]}")
-
-    turns = []
-    for earlier, later in pairwise(stretches):
-        turns.append(f"{'regressed' if later.broken else 'fixed'} {_when(earlier.versions[-1], later.versions[0])}")
-    return Timeline(trend, ", ".join(turns))
+            sentence = events[Event.BROKEN.at(broken[0])] = f"broken only in {broken[0]}"
+    return Timeline(trend, sentence, tuple(events.items()))
 
 
 def _when(last: int, first: int) -> str:
@@ -121,12 +146,17 @@ def with_programs(
     groups = [(version, each.group) for version, each in by_version if each.group and not each.fails]
     turns = [_when(last, first) for (last, earlier), (first, later) in pairwise(groups) if earlier != later]
     if fault_line is not None:
-        news = Timeline(Trend.INPUT_FAULT, f"the program is wrong, at line {fault_line}")
+        trend, event, words = Trend.INPUT_FAULT, Event.INPUT_FAULT, f"the program is wrong, at line {fault_line}"
     elif len({each.group for each in seen if each.group and not each.fails}) > 1:
-        news = Timeline(Trend.CHANGED, f"behaviour changes {' and '.join(turns)}" if turns else "behaviour differs")
+        trend, event = Trend.CHANGED, Event.CHANGED
+        words = f"behaviour changes {' and '.join(turns)}" if turns else "behaviour differs"
     else:
         return story
-    return news if story.trend is Trend.NONE else Timeline(story.trend, f"{news.sentence}; {story.sentence}")
+
+    events = ((event, words), *story.events)
+    if story.trend is Trend.NONE:
+        return Timeline(trend, words, events)
+    return Timeline(story.trend, f"{words}; {story.sentence}", events)
 
 
 def evidence(observations: Sequence[tuple[int, Observation]]) -> list[tuple[int, bool]]:

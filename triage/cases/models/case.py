@@ -47,6 +47,7 @@ class Case(models.Model):
     failing = models.BooleanField(default=False)  # on any implementation
     trend = models.CharField(max_length=16, default=Trend.NONE)
     timeline = models.TextField(blank=True)  # "regressed in 19"; empty unless some release fails
+    events = models.JSONField(default=dict, blank=True)  # of the timeline: the words of each, by its id
 
     class Meta:
         indexes = [models.Index(fields=["trend"]), models.Index(fields=["failing"]), models.Index(fields=NEWEST_FIRST)]

@@ -5,7 +5,7 @@ from functools import cached_property
 from django.db import models
 
 from triage.cases.history import code
-from triage.cases.history.timeline import Observation
+from triage.cases.history.timeline import OBSERVED, Observation
 from triage.running.results import Outcome, Result, Stage, decode
 
 from .blob import Blob
@@ -96,15 +96,8 @@ class Run(Work):
 
     @property
     def observation(self) -> Observation:
-        major = self.implementation.major
-        seen = Observation(self.outcome, self.verdict, self.output_hash, self.frame_sizes, major, self.is_outdated)
-        return seen._replace(
-            stage=self.stage,
-            behaviour=self.behaviour,
-            group=self.group,
-            native=self.native,
-            generated_code=self.generated_code,
-        )
+        columns = {name: getattr(self, name) for name in (*OBSERVED, "frame_sizes")}
+        return Observation(**columns, major=self.implementation.major, is_outdated=self.is_outdated)
 
     @property
     def is_unconfirmed(self) -> bool:

@@ -42,7 +42,7 @@ def bucket_list(request: HttpRequest) -> HttpResponse:
     ids = sorted(chosen.values_list("pk", flat=True), key=lambda pk: (-counts.get(pk, 0), -pk))
     page = Paginator(ids, BUCKETS_PER_PAGE).get_page(request.GET.get("page"))
     shown, affected = Bucket.objects.in_bulk(list(page)), buckets.affected(list(page))
-    rows = [(shown[pk], counts.get(pk, 0), verdict.names(map(str, affected[pk]))) for pk in page if pk in shown]
+    rows = [(shown[pk], counts.get(pk, 0), verdict.names(affected[pk])) for pk in page if pk in shown]
     context = {"page": page, "rows": rows, "search": search, "statuses": Bucket.Status.choices}
     return render(request, "buckets/list.html", context)
 
@@ -77,7 +77,7 @@ def _page(request: HttpRequest, bucket: Bucket, error: ValidationError | None = 
         "typed": typed,
         "ticked": request.POST.getlist("fault"),
         "statuses": Bucket.Status.choices,
-        "affected": verdict.names(map(str, buckets.affected([bucket.pk])[bucket.pk])),
+        "affected": verdict.names(buckets.affected([bucket.pk])[bucket.pk]),
         "signatures": bucket.signatures.order_by("id")[:SIGNATURES_SHOWN],
         "is_mixed": len({fault.signature_id for fault in page}) > 1,
         "notes": [

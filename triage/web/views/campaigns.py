@@ -95,7 +95,7 @@ def campaign_page(request: HttpRequest, pk: int) -> HttpResponse:
     coverage = lifecycle.coverage(campaign)
     context = {
         "campaign": campaign,
-        "implementations": verdict.names(map(str, campaign.columns)),
+        "implementations": verdict.names(campaign.columns),
         "variants": [VARIANT_LABELS[variant] for variant in campaign.variants],
         "findings": found,
         "signatures": len({each.discovery.signature for each in found}),

@@ -24,8 +24,7 @@ FINDINGS_SHOWN = 100
 @require_safe
 def case_page(request: HttpRequest, pk: int) -> HttpResponse:
     case = get_object_or_404(Case, pk=pk)
-    (row,) = overview.rows([case])
-    case.refresh_from_db(fields=["timeline"])  # after the runs, so that it is never the older of the two
+    row = overview.row_of(case)
     case_runs = list(row.runs.values())
     obstacles = overview.obstacles(case_runs)
     inspection = Inspection.objects.filter(case=case).first()
@@ -54,7 +53,7 @@ def case_page(request: HttpRequest, pk: int) -> HttpResponse:
         "programs": row.programs,
         "shown": Shown(row.programs),
         "turns": builds.turns([case.pk])[case.pk][::-1],
-        "outdated": verdict.names(run.implementation.name for run in case_runs if run.is_outdated),
+        "outdated": verdict.names(run.implementation for run in case_runs if run.is_outdated),
         "finished": sum(run.done for run in case_runs),
         "obstacles": sorted(set(obstacles.values())),
         "groups": [
