@@ -1,5 +1,5 @@
 from tests.llvm import CORPUS
-from triage.cases import buckets, submission
+from triage.cases import buckets
 from triage.cases.models import Blob, Bucket, Case, Edit, OracleCheck, Run, Signature
 from triage.cases.storage.deletion import delete_case
 
@@ -21,7 +21,7 @@ def test_what_another_case_shares_stays(store):
 
 def test_children_and_peoples_notes_stay(store):
     case = store.run(MISCOMPILED, on=["opt-22"])
-    child = submission.submit_derived("small.ll", "@g = global i32 0\n", case.passes, Case.Origin.REDUCED, case).case
+    child = store.add_reduced(case, "small.ll", "@g = global i32 0\n")
     buckets.add_note(Bucket.objects.get(), "Bisected.")
     delete_case(case)
     assert Case.objects.get() == child and Case.objects.get().parent is None

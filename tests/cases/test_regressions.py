@@ -3,7 +3,7 @@ import pytest
 from triage.cases import overview
 from triage.cases.comparing import comparisons
 from triage.cases.comparing.likeness import Likeness
-from triage.cases.history import regressions, toolchains
+from triage.cases.history import progress, regressions, toolchains
 from triage.cases.history.changes import Change
 from triage.cases.models import Case, Run
 
@@ -31,7 +31,8 @@ def test_two_toolchains_over_all_cases(store, django_assert_num_queries):
 
     everything = regressions.compare(base, candidate, unchanged=True)
     assert everything.counts == comparison.counts and everything.of(Change.UNCHANGED)[0].case_id == same.pk
-    assert overview.outcomes_by_implementation()[candidate] == {"ok": 2, "miscompile": 1, "invalid-output": 1}
+    outcomes = {tally.implementation: tally.outcomes for tally in progress.of_columns()}
+    assert outcomes[candidate] == {"ok": 2, "miscompile": 1, "invalid-output": 1}
 
 
 def test_a_pipeline_of_one_version_against_itself_shows_no_change(store):

@@ -63,7 +63,8 @@ def test_from_ci_only_what_has_changed_is_sent(served, tmp_path, monkeypatch):
     first = command("run", sample.write(tmp_path / "one/app", files), "--json")
     assert first.exit_code == 0 and list(ids(first)) == ["src/grows.cpp"] and sum(map(bool, calls)) == 1
     calls.clear()
-    assert ids(command("run", sample.write(tmp_path / "two/app", files), "--json")) == ids(first) and len(calls) == 1
+    assert ids(command("run", sample.write(tmp_path / "two/app", files), "--json")) == ids(first)
+    assert calls == [None, None]  # the status, and the opening of the project
     assert served.get("/api/cases?project=from-ci")["count"] == 1
 
     gated = command("regressions", "opt-19", "opt-22", "--max-frame-growth", "0")

@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 from tests.llvm import CORPUS
 from triage.cases import handover, submission
-from triage.cases.models import Case, Priority, Reduction
+from triage.cases.models import Priority, Reduction
 from triage.cli import main
 
 INVALID = "funclet-cleanup-shared-across-begin.ll"
@@ -50,7 +50,7 @@ def test_a_longer_pipelines_test_is_of_splitting_alone(name, store, passes_under
 def test_the_reduction_stands_in_for_its_parent(store):
     parent = store.run("async_exceptions.llvm19.ll")
     text = (CORPUS / "cases" / INVALID).read_text()
-    submission.submit_derived("small.ll", text, parent.passes, Case.Origin.REDUCED, parent, Priority.REQUESTED)
+    store.add_reduced(parent, "small.ll", text, priority=Priority.REQUESTED)
     store.work()
     for document in (handover.markdown_report(parent), handover.lit_test(parent)):
         assert "@allocate_or_throw" in document.text
@@ -60,7 +60,7 @@ def test_the_reduction_stands_in_for_its_parent(store):
 def test_a_reduction_that_shows_another_fault_does_not_stand_in(store):
     parent = store.run("funclet-coro-end-with-unwind-dest.ll")
     text = (CORPUS / "cases" / INVALID).read_text()
-    child = submission.submit_derived("small.ll", text, parent.passes, Case.Origin.REDUCED, parent).case
+    child = store.add_reduced(parent, "small.ll", text)
     store.work()
     assert {case.runs.get(implementation__name="opt-22").outcome for case in (parent, child)} == {"invalid-output"}
     report = handover.markdown_report(parent)

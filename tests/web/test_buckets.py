@@ -69,3 +69,10 @@ def test_the_api_makes_the_same_changes_and_names_who_did(client, bucket):
     assert call("get", here).json()["id"] == call("get", "buckets?q=new").json()["items"][0]["id"] == target.pk
     assert call("post", f"{here}/unmerge").json()["id"] == bucket.pk
     assert call("delete", note).status_code == 204 and not Note.objects.exists()
+
+
+def test_a_search_follows_merges_with_no_query_for_each(bucket, django_assert_max_num_queries):
+    middle = Bucket.objects.create(title="Middle", merged_into=bucket)
+    Bucket.objects.bulk_create(Bucket(title="Sought", merged_into=middle) for _ in range(20))
+    with django_assert_max_num_queries(4):
+        assert list(buckets.matching("sought")) == [bucket]

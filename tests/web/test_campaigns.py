@@ -1,4 +1,6 @@
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from triage.cases.campaigns import discoveries, lifecycle
 from triage.cases.campaigns.trials import DatedFailure
@@ -42,3 +44,19 @@ def test_a_signature_stays_text(store, client, markup):
         discoveries.keep_if_new(campaign, generate(0), DatedFailure(opt, signature, True, None))
     page = client.get(campaign.get_absolute_url()).text
     assert "&lt;script&gt;" in page and "<script>alert" not in page
+
+
+def test_the_list_of_campaigns_takes_no_query_for_each(store, client):
+    opt = toolchains.named("opt-22")
+
+    def queries_with_one_more(seed):
+        with lifecycle.locked(lifecycle.start([opt]).pk) as campaign:
+            discoveries.keep_if_new(campaign, generate(seed), DatedFailure(opt, Signature("a", str(seed)), True, None))
+        with CaptureQueriesContext(connection) as queries:
+            listed = client.get("/api/campaigns").json()["items"]
+        assert [[find["signature"] for find in each["finds"]] for each in listed[::-1]] == [
+            [f"a: {number}"] for number in range(seed + 1)
+        ]
+        return len(queries)
+
+    assert queries_with_one_more(0) == queries_with_one_more(1)

@@ -1,7 +1,7 @@
 import re
 import subprocess
 
-from triage.cases import overview, samples, submission
+from triage.cases import overview, samples
 from triage.cases.models import Case, Implementation, OracleCheck, Run, State, Worker
 from triage.sandbox import processes
 from triage.web.templatetags.pages import copyable
@@ -213,5 +213,5 @@ def test_deleting_names_every_case_that_keeps_some_of_the_code(store, read):
     case = parent = store.add(HEALTHY, on=[])
     for name in ("child.ll", "grandchild.ll"):
         text = f"declare void @{name}()\n"
-        parent = submission.submit_derived(name, text, case.passes, Case.Origin.REDUCED, parent).case
+        parent = store.add_reduced(parent, name, text)
     assert "grandchild.ll" in read(f"/cases/{case.pk}/delete/")

@@ -27,6 +27,8 @@ def test_what_cannot_be_used_is_refused_and_changes_nothing(store, client):
 
     address = f"/api/cases/{upload(client, '/api/cases', expect='A').json()['id']}/expected"
     assert client.post(address, {"behaviour": "unknown"}).status_code == 400
+    too_long.seek(0)
+    assert client.post(address.removeprefix("/api") + "/", {"expect": too_long}).status_code == 413
     assert Review.objects.get().expected == "A"
     assert client.post(address).json()["expected"] is None
 

@@ -39,13 +39,13 @@ def test_the_end_of_a_text_is_read_without_unpacking_its_start():
 
 def test_a_window_knows_its_neighbours():
     blob = Blob.of("ret void\n" * 1000)
-    window = listing.window(blob, listing.around(900), "llvm", {})
+    window = listing.window(blob, listing.around(900), "llvm")
     assert (window.lines[0].number, window.lines[-1].number) == (840, 1000)
     assert window.above == range(640, 840)
     assert not window.below
 
 
 def test_a_long_line_is_cut_and_says_by_how_much():
-    (line,) = listing.window(Blob.of("x" * 10_000), listing.around(1), "llvm", {}).lines
+    (line,) = listing.window(Blob.of("x" * 10_000), listing.around(1), "llvm").lines
     assert len(line.html) + line.left_out == 10_000
     assert line.left_out == 10_000 - listing.LONGEST_SHOWN

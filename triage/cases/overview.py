@@ -1,12 +1,11 @@
 """Reads the store for pages and commands. Each function makes a fixed number of queries."""
 
-from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from django.db.models import Count, F
+from django.db.models import F
 
 from . import executions
 from .executions import NativeRuns
@@ -167,12 +166,3 @@ def cases_as_json(case_ids: Sequence[int], only: Collection[Implementation], *, 
     """Any number of cases, with a few queries for each few hundred."""
     pages = (list(Case.objects.filter(pk__in=ids)) for ids in chunks(case_ids))
     return [case for page in pages for case in as_json(rows(page, only, oracle=oracle))]
-
-
-def outcomes_by_implementation() -> dict[Implementation, Counter[str]]:
-    """How many cases have each outcome, in column order: the chart of failures by version."""
-    counts: defaultdict[int, Counter[str]] = defaultdict(Counter)
-    runs = Run.objects.filter(implementation__in=Implementation.objects.all())
-    for row, outcome, count in runs.values_list("implementation", "outcome").annotate(count=Count("*")):
-        counts[row][outcome] = count
-    return {row: counts[row.pk] for row in toolchains.columns(removed=True) if row.active or counts[row.pk]}

@@ -5,28 +5,28 @@ from collections.abc import Collection, Iterable, Sequence
 from itertools import count
 
 from django.conf import settings
+from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
 from splitter.ir.errors import IRError
 from triage import intake
-from triage.projects import database, units
+from triage.projects import units
 
-from . import runs, submission
+from . import submission
 from .history import toolchains
 from .models import Bucket, Case, Implementation, Priority, Project, ProjectFile, Reduction
 from .storage import deletion
 from .storage.chunks import chunks
 from .storage.storable import storable
 from .submission import Draft
-from .work.foreground import Progress
 
 NAME = re.compile(r"[\w.+][\w.+ /-]{0,99}")
 
 
 class ProjectError(Exception):
-    """The message is meant for the user."""
+    """There is no such project. The message is meant for the user."""
 
 
 def named(name: str) -> Project:
@@ -46,10 +46,13 @@ def with_counts() -> QuerySet[Project]:
 
 
 def opened(name: str, location: str, folder: str) -> Project:
-    """The project that is about to be read. Without a name it is the one at this location, or a new one."""
+    """The project that is about to be read. Without a name it is the one at this location, or a new one.
+
+    Raises ValidationError.
+    """
     location = storable(location)
     if name and not NAME.fullmatch(name):
-        raise ProjectError("A project's name has at most 100 letters, digits, spaces and characters of . + / _ -")
+        raise ValidationError("A project's name has at most 100 letters, digits, spaces and characters of . + / _ -")
     if name:
         project, _ = Project.objects.get_or_create(name=name, defaults={"location": location})
     elif found := Project.objects.filter(location=location).first():
@@ -132,36 +135,3 @@ def _release(case_ids: Sequence[int | None], *, keep_worked_on: bool) -> int:
         loose = Case.objects.filter(pk__in=ids, origin=Case.Origin.PROJECT, project_files=None)
         deleted += deletion.delete_cases(loose.exclude(pk__in=loose.filter(worked_on)) if keep_worked_on else loose)
     return deleted
-
-
-def read(
-    project: Project,
-    commands: database.Database,
-    options: intake.Options,
-    implementations: Collection[Implementation],
-    *,
-    oracle: bool,
-    progress: Progress,
-) -> tuple[dict[str, int], dict[str, IRError]]:
-    """The id of each file's case, with its runs scheduled, and what is wrong with each unusable file."""
-    known = {file.name: (file.fingerprint, file.case_id) for file in project.files.all()}
-    stored: dict[str, int] = {}
-    unusable: dict[str, IRError] = {}
-
-    def take(name: str) -> None:
-        fingerprint, case_id = known.get(storable(name), ("", None))
-        try:
-            report = units.report_of(commands, name, options, toolchains.registry(), settings.LIMITS)
-            if (now := units.fingerprint(report)) != fingerprint:
-                case_id = record(project, name, now, draft_of(name, report), implementations, oracle=oracle).case_id
-        except IRError as error:
-            unusable[name] = IRError(error.message, error.line, error.column)  # its traceback would keep the unit
-            case_id = record(project, name, "", error).case_id
-        if case_id:
-            stored[name] = case_id
-
-    for finished in units.each_in_parallel(take, list(commands.entries), settings.JOBS):
-        progress("Reading", finished, len(commands.entries))
-    keep_only(project, commands.entries)
-    runs.schedule(sorted(set(stored.values())), implementations, Priority.BATCH, oracle=oracle)
-    return stored, unusable

@@ -98,18 +98,12 @@ def _durably() -> Iterator[None]:
             cursor.execute("PRAGMA synchronous = NORMAL")
 
 
-def submit_derived(
-    name: str, text: str, passes: str, origin: Case.Origin, parent: Case | None = None, priority: int = Priority.VERDICT
-) -> Submitted:
-    """Stores IR that we made ourselves, and has it run everywhere."""
-    return store([Draft.of(name, intake.Report(text, passes))], origin=origin, parent=parent, priority=priority)[0]
-
-
 def submit_captured(run: Run) -> Submitted:
     """Makes a case of the module that this run's coro-split was given. The run must have captured one."""
     assert run.captured is not None
     name = f"{intake.stem_of(run.case.name)}.{run.implementation.name}.before-split.ll"
-    return submit_derived(name, run.captured.text, run.details.captured_passes, Case.Origin.CAPTURED, run.case)
+    draft = Draft.of(name, intake.Report(run.captured.text, run.details.captured_passes))
+    return store([draft], origin=Case.Origin.CAPTURED, parent=run.case)[0]
 
 
 def store(

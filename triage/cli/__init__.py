@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from ._exits import Unfinished
+from ._exits import Refused, Unfinished
 
 
 class Subcommands(click.Group):
@@ -30,6 +30,10 @@ class Subcommands(click.Group):
         except (click.ClickException, click.Abort, click.exceptions.Exit, BrokenPipeError, EOFError):
             raise
         except Exception as error:
+            from django.core.exceptions import ValidationError
+
+            if isinstance(error, ValidationError):  # how the store says no, in words for the user
+                raise Refused(" ".join(error.messages)) from error
             sys.excepthook(type(error), error, error.__traceback__)
             raise Unfinished("that was a failure of corotriage, not a verdict") from error
 

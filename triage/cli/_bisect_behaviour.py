@@ -5,17 +5,19 @@ from typing import TYPE_CHECKING
 
 import click
 
+from triage.judging import Subject
+from triage.judging.behaviours import conclude, meets
+from triage.oracle.behaviour.values import Behaviour
+
 if TYPE_CHECKING:
     from triage.cases.models import Case
-    from triage.judging import Subject
-    from triage.oracle.behaviour.values import Behaviour
 
 
 @dataclass(frozen=True)
 class Known:
     """What the releases' programs do, oldest first, and what someone has said is right."""
 
-    behaviours: "tuple[Behaviour, ...]" = ()
+    behaviours: tuple[Behaviour, ...] = ()
     expected: str | None = None
     chosen: str = ""
 
@@ -27,26 +29,24 @@ class Known:
         return cls(tuple(review.behaviours.values()), review.expected, review.chosen) if review else cls()
 
     @classmethod
-    def of_peers(cls, subject: "Subject") -> "Known":
+    def of_peers(cls, subject: Subject) -> "Known":
         """The build under test has no say: it changes with each step."""
         peers = [peer for peer in subject.peers if peer.compiler and peer.path != subject.implementation.path]
         return cls(tuple(replace(subject, implementation=peer).behaviour() for peer in peers))
 
     @property
     def has_news(self) -> bool:
-        from triage.judging.behaviours import conclude
-
         groups = conclude(self.behaviours, self.expected, self.chosen).groups
         return len(groups) > 1 or any(group.blame for group in groups)
 
 
-def step(subject: "Subject", known: Known, letter: str) -> tuple[bool | None, str]:
+def step(subject: Subject, known: Known, letter: str) -> tuple[bool | None, str]:
     """Whether the build has the behaviour that is sought, or None if it cannot be told; and why.
 
     That is the group with this letter, or else any that is wrong, or else any but the oldest.
     """
-    from triage.judging.behaviours import conclude, meets
-
+    if not subject.implementation.compiler:
+        return None, f"skipped: front ends are compared, and there is no clang beside {subject.implementation.path}"
     groups = conclude(known.behaviours, known.expected, known.chosen).groups
     if letter and letter not in (group.letter for group in groups):
         raise click.UsageError(f"the versions' programs have no behaviour {letter}")
@@ -58,12 +58,8 @@ def step(subject: "Subject", known: Known, letter: str) -> tuple[bool | None, st
     is_new = all(group.behaviour.label != found.label for group in groups)
     if own and own.blame and not letter and (not is_new or known.expected is not None):
         return True, f"has the fault: {own.blame.message}"
-    if (
-        own
-        and not (letter or own.blame or found.misuse)
-        and known.expected is not None
-        and meets(found, known.expected)
-    ):
+    is_as_expected = known.expected is not None and not found.misuse and meets(found, known.expected)
+    if own and is_as_expected and not (letter or own.blame):
         return False, "does not have the fault"
     if own is None or is_new:
         return None, f"skipped: its program behaves like no other version's: it {own.parting if own else found.ending}"

@@ -25,14 +25,3 @@ def refusing(*errors: type[Exception]) -> Iterator[None]:
         yield
     except errors as error:
         raise Refused(str(error)) from error
-
-
-@contextmanager
-def validating() -> Iterator[None]:
-    """The same for Django's ValidationError, which prints as a list."""
-    from django.core.exceptions import ValidationError
-
-    try:
-        yield
-    except ValidationError as error:
-        raise Refused(" ".join(error.messages)) from error

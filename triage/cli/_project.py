@@ -1,20 +1,21 @@
 """`corotriage run compile_commands.json`, here or on a server."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from splitter.ir.errors import IRError
-from triage.intake import Options, parcels
+from triage.cases.storage.storable import storable
+from triage.intake import Options, Report, parcels
 from triage.projects import database, units
 from triage.report.printable import printable
 
 from . import _machine
-from ._exits import refusing
 from ._files import blaming
-from ._taken import Json, Taken
+from ._taken import Taken
 
 if TYPE_CHECKING:
     from triage.cases.models import Implementation
@@ -30,58 +31,78 @@ class Project:
     """A compile_commands.json, and the name that the user gave it, if any."""
 
     def __init__(self, path: Path, name: str) -> None:
+        self.registry, self.limits = _machine.registry(), _machine.limits()
         with blaming(path):
-            self.commands = database.read(path, _machine.limits())
+            self.commands = database.read(path, self.limits)
         self.name = name
 
     def store(
         self, options: Options, chosen: Sequence["Implementation"], *, oracle: bool, progress: "Progress"
     ) -> Taken:
-        from triage.cases import projects
+        from django.conf import settings
 
-        with refusing(projects.ProjectError):
-            project = projects.opened(self.name, self.commands.location, self.commands.name)
-        stored, unusable = projects.read(project, self.commands, options, chosen, oracle=oracle, progress=progress)
+        from triage.cases import projects, runs
+        from triage.cases.models import Priority
+
+        project = projects.opened(self.name, self.commands.location, self.commands.name)
         self.name = project.name
-        return self._taken(stored, unusable)
+
+        def keep(name: str, fingerprint: str, found: Report | IRError) -> int | None:
+            draft = projects.draft_of(name, found) if isinstance(found, Report) else found
+            return projects.record(project, name, fingerprint, draft, chosen, oracle=oracle).case_id
+
+        known = {file.name: (file.fingerprint, file.case_id) for file in project.files.all()}
+        taken = self._read(options, known, keep, settings.JOBS, partial(progress, "Reading"))
+        projects.keep_only(project, self.commands.entries)
+        runs.schedule(sorted(taken.case_ids), chosen, Priority.BATCH, oracle=oracle)
+        return taken
 
     def send(self, server: "Server", options: Options, progress: "Progress") -> Taken:
-        """The same on a server, which is sent only what has changed."""
-        from triage.cases.storage.storable import storable
-
-        registry, limits = _machine.registry(), _machine.limits()
+        """The same on a server."""
         names = list(self.commands.entries)
         opening = {"name": self.name, "location": self.commands.location, "folder": self.commands.name, "files": names}
         project = server.call("POST", "projects", json=storable(opening))
-        known = {file["name"]: file for file in project["files"]}
+        self.name = project["name"]
+
+        def keep(name: str, fingerprint: str, found: Report | IRError) -> int | None:
+            form, files = {"name": name, "fingerprint": fingerprint}, None
+            if isinstance(found, IRError):
+                form["error"] = str(found)
+            elif screened := units.screened(found, self.registry, self.limits):
+                form["passes"], files = screened.passes, {"unit": ("unit", parcels.pack(screened))}
+            file = server.call("POST", f"projects/{project['id']}/files", data=storable(form), files=files)
+            case_id: int | None = file["case"]
+            return case_id
+
+        known = {file["name"]: (file["fingerprint"], file["case"]) for file in project["files"]}
+        return self._read(options, known, keep, SENDERS, partial(progress, "Sending"))
+
+    def _read(
+        self,
+        options: Options,
+        known: Mapping[str, tuple[str, int | None]],
+        keep: Callable[[str, str, Report | IRError], int | None],
+        threads: int,
+        progress: Callable[[int, int], None],
+    ) -> Taken:
+        """`known` has each file's fingerprint and case as they were. `keep` gets only what has changed since."""
         stored, unusable = {}, {}
 
-        def put(name: str, fields: dict[str, str], parcel: bytes | None = None) -> Json:
-            files = {"unit": ("unit", parcel)} if parcel else None
-            form = storable({"name": name, **fields})
-            return server.call("POST", f"projects/{project['id']}/files", data=form, files=files)
-
         def take(name: str) -> None:
-            file = known.get(storable(name), {"fingerprint": ""})
+            fingerprint, case_id = known.get(storable(name), ("", None))
             try:
-                report = units.report_of(self.commands, name, options, registry, limits)
-                if (fingerprint := units.fingerprint(report)) != file["fingerprint"]:
-                    screened = units.screened(report, registry, limits)
-                    fields = {"fingerprint": fingerprint, "passes": screened.passes if screened else ""}
-                    file = put(name, fields, parcels.pack(screened) if screened else None)
+                report = units.report_of(self.commands, name, options, self.registry, self.limits)
+                if (now := units.fingerprint(report)) != fingerprint:
+                    case_id = keep(name, now, report)
             except IRError as error:
-                unusable[name] = IRError(error.message, error.line)
-                file = put(name, {"error": str(unusable[name])})
-            if file["case"]:
-                stored[name] = file["case"]
+                unusable[name] = IRError(error.message, error.line, error.column)  # its traceback would keep the unit
+                case_id = keep(name, "", error)
+            if case_id:
+                stored[name] = case_id
 
-        for finished in units.each_in_parallel(take, names, SENDERS):
-            progress("Sending", finished, len(names))
-        self.name = project["name"]
-        return self._taken(stored, unusable)
-
-    def _taken(self, stored: dict[str, int], unusable: dict[str, IRError]) -> Taken:
         sources = {name: Path(entry.source) for name, entry in self.commands.entries.items()}
+        for finished in units.each_in_parallel(take, list(sources), threads):
+            progress(finished, len(sources))
         return Taken(
             [(name, path, stored[name]) for name, path in sources.items() if name in stored],
             [(path, unusable[name]) for name, path in sources.items() if name in unusable],

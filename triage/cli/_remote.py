@@ -17,6 +17,7 @@ import httpx
 from splitter.input import is_bitcode
 from splitter.ir.errors import IRError
 from triage import intake
+from triage.cases.storage.storable import storable
 from triage.intake import Options, parcels
 from triage.report.printable import printable
 
@@ -65,12 +66,6 @@ def run_there(
     return taken.as_json(cases)
 
 
-@contextmanager
-def connected(url: str, wait: float) -> Iterator["Server"]:
-    with _client(url) as client:
-        yield Server(client, wait)
-
-
 def _send_files(
     server: "Server", files: list[Path], options: Options, expected: str | None, *, again: bool, progress: "Progress"
 ) -> Taken:
@@ -107,7 +102,8 @@ def _narrowed(case: Json, names: Sequence[str], *, oracle: bool) -> Json:
     return {**case, "results": results, "done": has_run and (case["done"] or is_checked or not oracle)}
 
 
-def _client(url: str) -> httpx.Client:
+@contextmanager
+def connected(url: str, wait: float) -> Iterator["Server"]:
     """It follows no redirect, so the token goes nowhere else. Certificates are checked against the system's."""
     if not url.startswith(("http://", "https://")):
         raise click.UsageError(f"--server takes an address that starts with https:// or http://, not {url!r}")
@@ -115,7 +111,7 @@ def _client(url: str) -> httpx.Client:
     if not (token.isascii() and token.isprintable()):
         raise Refused("COROTRIAGE_TOKEN holds something else than a token")
     try:
-        return httpx.Client(
+        client = httpx.Client(
             base_url=url.rstrip("/") + "/api/",
             headers={"Authorization": f"Bearer {token}"} if token else {},
             verify=ssl.create_default_context(),
@@ -123,6 +119,8 @@ def _client(url: str) -> httpx.Client:
         )
     except httpx.InvalidURL as error:
         raise click.UsageError(f"--server: {error}") from error
+    with client:
+        yield Server(client, wait)
 
 
 class Server:
@@ -134,16 +132,13 @@ class Server:
         self._pause = SHORTEST_PAUSE
 
     def check_names(self, names: Sequence[str]) -> None:
-        known = [each["name"] for each in self._json(self._ask("GET", "status"))["implementations"]]
-        self._note_progress()
+        known = [each["name"] for each in self.call("GET", "status")["implementations"]]
         for name in names:
             if name not in known:
                 raise Refused(printable(f"The server has no implementation {name!r}. It has: {', '.join(known)}."))
 
     def upload(self, file: Path, options: Options, expected: str | None, *, again: bool) -> Json:
         """Raises IRError. Sending twice is harmless, since the same content is one case."""
-        from triage.cases.storage.storable import storable
-
         name = intake.name_of(file)
         try:
             with nullcontext(sys.stdin.buffer) if str(file) == "-" else file.open("rb") as source:
@@ -157,7 +152,7 @@ class Server:
             raise IRError(f"the file cannot be read: {error.strerror}") from error
         case = self._accepted(answer)
         if again and answer.status_code != HTTPStatus.CREATED:
-            return self._json(self._ask("POST", f"cases/{case['id']}/again"))
+            return self.call("POST", f"cases/{case['id']}/again")
         return case
 
     def call(self, method: str, path: str, **body: Any) -> Json:

@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ._exits import Refused, validating
+from triage.cases.storage.storable import storable
+
+from ._exits import Refused
 from ._store import open_store
 from ._terminal import print_table
 
@@ -47,8 +49,7 @@ def add(name: str, read_only: bool, no_password: bool) -> None:
 
     account = Account(username=name, role=Account.Role.READER if read_only else Account.Role.MEMBER)
     account.set_unusable_password()
-    with validating():
-        account.full_clean()
+    account.full_clean()
     if not no_password:
         _ask_for_password(account)
     account.save()
@@ -98,11 +99,7 @@ def remove(name: str) -> None:
 @click.argument("label")
 def token(name: str, label: str) -> None:
     """Print a new API token for an account. LABEL says what it is for. It cannot be shown again."""
-    account = _named(name)
-    from triage.cases.storage.storable import storable
-
-    with validating():
-        click.echo(account.issue_token(storable(label)))
+    click.echo(_named(name).issue_token(storable(label)))
 
 
 @command.command()
@@ -121,7 +118,6 @@ def revoke(number: int) -> None:
 def _named(name: str) -> "Account":
     open_store(pages=True)
     from triage.accounts.models import Account
-    from triage.cases.storage.storable import storable
 
     account = Account.objects.filter(username=Account.normalize_username(storable(name))).first()
     if account is None:
@@ -137,8 +133,7 @@ def _ask_for_password(account: "Account") -> None:
         chosen = click.prompt("Password", hide_input=True, confirmation_prompt=True, err=True)
     else:
         chosen = sys.stdin.readline().rstrip("\r\n")
-    with validating():
-        validate_password(chosen, account)
+    validate_password(chosen, account)
     account.set_password(chosen)
 
 

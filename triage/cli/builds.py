@@ -32,7 +32,7 @@ def list_(name: str) -> None:
 
     rows = []
     for point in progress.over_builds(toolchain):
-        build = point.build
+        build = point.implementation
         day = f"{build.first_seen:%Y-%m-%d %H:%M}" if build.first_seen else ""
         counts = [str(point.judged), str(point.failing)]
         rows.append([build.label, day, build.version, build.revision, *counts, "pinned" * build.pinned])

@@ -9,6 +9,7 @@ import click
 
 from triage.report.printable import printable
 
+from . import _machine
 from ._files import FILE, blaming, name_of, read_both
 from ._terminal import status_line
 
@@ -32,13 +33,12 @@ def command(as_json: bool, optimised: bool | None, before: Path, after: Path) ->
     Both are interpreted; nothing is run natively. Exits 0 for same, 1 for different and 3 for inconclusive.
     """
     from triage.oracle.judge import compare
-    from triage.sandbox import limits
 
-    paths = (before, after)
+    paths, steps = (before, after), _machine.limits().oracle_steps
     original, output = modules = list(map(_module, paths, read_both(*paths)))
     try:
         with status_line("Interpreting") as progress:
-            verdict = compare(original, output, optimised, limits.from_environment().oracle_steps, progress)
+            verdict = compare(original, output, optimised, steps, progress)
     except Exception:
         from splitter.cfg.verify import require_valid
 

@@ -9,7 +9,7 @@ import click
 
 from triage.report.printable import printable
 
-from ._exits import INTERRUPTED, UNFINISHED, Refused, validating
+from ._exits import INTERRUPTED, UNFINISHED, Refused
 from ._store import say_what_is_missing, working
 from ._terminal import print_table, progress_bar
 
@@ -100,8 +100,7 @@ def _start(names: Sequence[str], variants: Sequence[str], **bounds: Any) -> "Cam
     chosen = [toolchains.runnable(name) for name in names] or lifecycle.default_implementations(
         for_cpp="cpp" in variants
     )
-    with validating():
-        return lifecycle.start(chosen, variants, **bounds)
+    return lifecycle.start(chosen, variants, **bounds)
 
 
 def _follow(worker: "LocalWorker", campaign: "Campaign") -> int:
@@ -143,7 +142,7 @@ def _print(campaign: dict[str, Any], pace: str) -> None:
     )
     rows = [
         [
-            str(find["reduced_case"] or find["case"]),
+            str(find["reduced_case"] or find["case"] or "deleted"),
             find["implementation"],
             find["timeline"] if find["done"] else "pending",
             f"{find['programs']:,}",

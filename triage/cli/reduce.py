@@ -4,15 +4,20 @@ import os
 import shlex
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from triage.report.printable import printable
+from triage.running.pipelines import back_end_level
+from triage.running.results import Outcome, Stage
+from triage.sandbox.errors import InfrastructureError, ToolchainError
+from triage.sentences import counted
 
 from . import _machine
 from ._exits import INTERRUPTED
 from ._files import FILE, UnusableFile, blaming, intake_options, name_of, read_report
+from ._programs import expect_option
 from ._terminal import status_line
 
 if TYPE_CHECKING:
@@ -30,7 +35,7 @@ LINE_CONTINUATION = "\\ "  # it would make the next line a comment too
 @click.option("--impl", "name", default="", metavar="NAME", help="What it fails on. Default: the newest opt.")
 @click.option("--signature", default="", metavar="TEXT", help="Keep the fault that has this text. Default: the first.")
 @click.option("--as", "language", type=click.Choice(["cpp", "ir"]), help="What to shrink of C++. Default: as -o ends.")
-@click.option("--expect", type=click.File("rb"), help="For C++: a file with what the program should print.")
+@expect_option
 @click.option("--against", default="", metavar="NAME", help="For C++: keep a behaviour that differs from this one's.")
 @click.option("-o", "--output", default="-", type=click.Path(dir_okay=False, writable=True, readable=False))
 @click.option(
@@ -42,7 +47,7 @@ def command(
     name: str,
     signature: str,
     language: str | None,
-    expect: BinaryIO | None,
+    expected: str | None,
     against: str,
     output: str,
     jobs: int | None,
@@ -58,23 +63,20 @@ def command(
 
     children.warm_up()
 
-    from triage.intake import admitted, expected
+    from triage.intake import admitted
     from triage.judging.wording import in_words
     from triage.reduce import DoesNotFail, Subject, cpp
-    from triage.running.results import Outcome
-    from triage.sandbox.errors import InfrastructureError, ToolchainError
 
     _check_output(file, output)
-    language = language or ("cpp" if expect or against else _language_of(output))
+    is_about_behaviour = expected is not None or bool(against)
+    language = language or ("cpp" if is_about_behaviour else _language_of(output))
     case = read_report(file, options, with_ir=language != "cpp")
     if language == "cpp" and case.unit is None:
         raise click.UsageError(f"{name_of(file)} is IR, so it cannot be reduced as C++.")
-    if language == "ir" and (expect or against):
+    if language == "ir" and is_about_behaviour:
         raise click.UsageError("--expect and --against are about the C++, so they do not go with --as ir.")
-    with blaming(Path(expect.name) if expect else file):
-        wanted = cpp.Wanted(
-            signature, expected.read(expect.read(expected.LONGEST + 1)) if expect else None, against=against
-        )
+    wanted = cpp.Wanted(signature, expected, against=against)
+
     registry = _machine.registry()
     started = time.perf_counter()
     best: Progress | None = None
@@ -110,9 +112,8 @@ def command(
     original = "".join(case.unit.files.values()) if case.unit and best.unit else case.text
     before, seconds = original.count("\n"), time.perf_counter() - started
     click.echo(f"{implementation.name}: {printable(in_words(best.signature.key))}", err=True)
-    click.echo(
-        f"{before:,} lines became {best.lines:,}, after {best.trials:,} candidates and {seconds:.1f} s.", err=True
-    )
+    result = f"{before:,} lines became {best.lines:,}" if best.lines < before else "The result is no shorter"
+    click.echo(f"{result}, after {counted(best.trials, 'candidate')} and {seconds:.1f} s.", err=True)
 
 
 def _reduce(case: "Report", subject: "Subject", wanted: "Wanted", language: str, **how: Any) -> "Progress":
@@ -151,8 +152,6 @@ def _check_output(file: Path, output: str) -> None:
 def _heading(passes: str, implementation: "Implementation", best: "Progress") -> str:
     """With a RUN line, the other commands take the result under the same pipeline."""
     from triage.judging.wording import in_words
-    from triage.running.pipelines import back_end_level
-    from triage.running.results import Stage
 
     tool = "corosplit" if implementation.traits.is_ours else "opt"
     fault = printable(f"On {implementation.name}: {in_words(best.signature.key)}")

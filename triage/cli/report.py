@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from splitter.releases import OLDEST
+from triage.report.printable import printable
 
 from ._exits import Unfinished, refusing
 from ._store import stored_case
@@ -31,7 +32,7 @@ def command(case_id: int, form: str, output: Path | None, **wanted: Any) -> None
     try:
         document = (handover.lit_test if form == "lit" else handover.markdown_report)(case, handover.Wanted(**wanted))
     except handover.NothingToReport as error:
-        raise click.ClickException(str(error)) from error
+        raise click.ClickException(printable(str(error))) from error
     except InfrastructureError as error:
         raise Unfinished(str(error)) from error
 
@@ -41,4 +42,4 @@ def command(case_id: int, form: str, output: Path | None, **wanted: Any) -> None
     else:
         click.echo(document.text.encode(), nl=False)
     for remark in document.remarks:
-        click.echo(remark, err=True)
+        click.echo(printable(remark), err=True)

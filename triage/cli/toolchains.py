@@ -26,21 +26,20 @@ def command() -> None:
 def list_() -> None:
     """Show every implementation, and how many cases it has run."""
     open_store()
-    from triage.cases import overview
-    from triage.cases.history import toolchains
+    from triage.cases.history import progress, toolchains
 
     capabilities = toolchains.announce()
     here = {each.name: each for each in capabilities.registry.implementations()}
     rows = []
-    for column, outcomes in overview.outcomes_by_implementation().items():
+    for tally in progress.of_columns():
+        column = tally.implementation
         if not column.active:
             where = "removed"
         elif column.pk in capabilities.implementations:
             where = f"{here[column.name].origin}  {here[column.name].path}"
         else:
             where = f"{'another build, ' if column.name in here else ''}on {column.host}"
-        waiting = outcomes["pending"]
-        rows.append([column.name, column.version, str(outcomes.total() - waiting), str(waiting), where])
+        rows.append([column.name, column.version, str(tally.judged + tally.gaps), str(tally.pending), where])
     print_table(["NAME", "LLVM", "RUN", "WAITING", "WHERE"], rows)
 
 

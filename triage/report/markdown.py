@@ -105,9 +105,7 @@ def render(report: IssueReport) -> Issue:
     after = list(_explanation(report))
     room = LONGEST_ISSUE - _length([*before, *after])
     module = _Code([]) if report.is_of_clang else _module(report, room)
-    source = (
-        _source(report.source, room - sum(len(block) + 2 for block in module.blocks)) if report.source else _Code([])
-    )
+    source = _source(report.source, room - _length(module.blocks)) if report.source else _Code([])
     text = "\n\n".join([*before, *module.blocks, *source.blocks, *after]) + "\n"
     return Issue(text, module.is_whole and source.is_whole)
 

@@ -5,7 +5,6 @@ or finds no room, and a client that is still sending then sees a broken connecti
 """
 
 from contextlib import suppress
-from http import HTTPStatus
 from typing import Any
 
 from django.conf import settings
@@ -13,7 +12,7 @@ from waitress.buffers import OverflowableBuffer
 from waitress.parser import HTTPRequestParser
 from waitress.utilities import Error
 
-from triage.web.errors import Refusal, outage, too_large_message
+from triage.web.errors import Refusal, outage, too_large
 
 
 class Refused(Error):
@@ -57,7 +56,7 @@ class Parser(HTTPRequestParser):
         if self._spool is None:
             return consumed
         if max(self.content_length, self.body_bytes_received) > settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
-            self._spool.refusal = Refusal(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, "too-large", too_large_message())
+            self._spool.refusal = too_large()
             if self.expect_continue:  # the client is waiting to hear whether to send it
                 self.expect_continue, self.completed = False, True
         if self.completed and self._spool.refusal:

@@ -21,7 +21,7 @@ from django.urls import reverse
 from django.utils.cache import patch_vary_headers
 
 from triage.accounts.models import Account, owner_of
-from triage.web.errors import Refusal, is_api, outage, too_large_message, wrong_method
+from triage.web.errors import REFUSALS, Refusal, is_api, outage, refused, too_large, wrong_method
 from triage.web.live import is_fragment
 
 READING_METHODS = ("GET", "HEAD")
@@ -69,9 +69,9 @@ def oversize(request: HttpRequest) -> Refusal | None:
     length = request.headers.get("Content-Length", "")
     size = int(length) if length.isdecimal() else 0
     if size > LARGEST_LOGIN and request.path_info in OPEN_PATHS:
-        return Refusal(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, "too-large", "This is too long for a name and a password.")
+        return too_large("This is too long for a name and a password.")
     if size > settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
-        return Refusal(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, "too-large", too_large_message())
+        return too_large()
     return None
 
 
@@ -149,7 +149,7 @@ class AccessMiddleware:
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if isinstance(error, OperationalError | InterfaceError) or getattr(error, "errno", None) in DISK_FULL:
             return outage(error).answer(request)
-        return None
+        return refused(request, error) if isinstance(error, REFUSALS) else None
 
 
 def _turn_away(request: HttpRequest, refusal: Refusal) -> HttpResponse:

@@ -88,10 +88,9 @@ class Section:
 
     @classmethod
     def of_diff(cls, diff: Diff, symbols: Mapping[str, str]) -> "Section":
-        key = "f" + hashlib.sha256(diff.name.encode()).hexdigest()[:8]
         sides = diff.a, diff.b
         return cls(
-            key,
+            "f" + key_of(diff.name),
             diff.name,
             diff.readable,
             diff.stretches,
@@ -189,6 +188,11 @@ class Section:
             shortened = readable if len(readable) <= LONGEST_COMMENT else f"{readable[:LONGEST_COMMENT]}…"
             parts.append(f'<span class="t-comment demangled">  ; {escape(shortened)}</span>')
         return SafeString("".join(parts))
+
+
+def key_of(name: str) -> str:
+    """Stands for a symbol in an address or an id."""
+    return hashlib.sha256(name.encode()).hexdigest()[:8]
 
 
 def _clipped(first: str, second: str) -> tuple[str, str]:

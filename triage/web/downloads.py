@@ -4,12 +4,12 @@ import re
 from collections.abc import Callable, Iterable
 from http import HTTPStatus
 
-from django.http import StreamingHttpResponse
+from django.http import Http404, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
 from triage import intake
 from triage.cases import handover
-from triage.cases.models import Blob, Case
+from triage.cases.models import Blob, Case, Reduction
 from triage.cases.work import on_demand
 from triage.web.errors import Refusal, failures_of_ours
 
@@ -28,6 +28,12 @@ def _attachment(content: Iterable[bytes], size: int, name: str) -> StreamingHttp
 
 def blob_attachment(blob: Blob, name: str) -> StreamingHttpResponse:
     return _attachment(blob.pieces(), blob.size, name)
+
+
+def of_reduction(reduction: Reduction) -> StreamingHttpResponse:
+    if reduction.is_result_deleted:
+        raise Http404
+    return blob_attachment(reduction.latest, file_name(reduction.case, f".reduced{reduction.suffix}"))
 
 
 def document(make: Maker, case: Case, wanted: handover.Wanted) -> handover.Document:

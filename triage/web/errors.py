@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from http import HTTPStatus
 
 from django.conf import settings
-from django.core.exceptions import TooManyFilesSent
+from django.core.exceptions import TooManyFilesSent, ValidationError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 
+from triage.cases.projects import ProjectError
 from triage.sandbox.errors import InfrastructureError, ToolchainError
 from triage.sandbox.limits import in_megabytes
 from triage.web.live import is_fragment
@@ -47,6 +48,29 @@ class Refusal(Exception):
         return render(request, "error.html", {"refusal": self}, status=self.status)
 
 
+def invalid(message: str) -> Refusal:
+    return Refusal(HTTPStatus.BAD_REQUEST, "invalid-request", message)
+
+
+def missing(message: str) -> Refusal:
+    return Refusal(HTTPStatus.NOT_FOUND, "not-found", message)
+
+
+def too_large(message: str = "") -> Refusal:
+    return Refusal(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, "too-large", message or too_large_message())
+
+
+#: A view, of a page or of the API, need not catch these: `refused` answers for it.
+REFUSALS = (Refusal, ValidationError, ToolchainError, ProjectError)
+
+
+def refused(request: HttpRequest, error: object) -> HttpResponse:
+    if isinstance(error, Refusal):
+        return error.page(request)
+    refusal = invalid(error.messages[0]) if isinstance(error, ValidationError) else missing(str(error))
+    return refusal.page(request)
+
+
 def is_api(request: HttpRequest) -> bool:
     return request.path_info.startswith("/api/")
 
@@ -80,10 +104,10 @@ def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
     if isinstance(exception, TooManyFilesSent):
         most = settings.DATA_UPLOAD_MAX_NUMBER_FILES
         message = f"One upload holds at most {most} files. Send them in parts, or use `corotriage run FOLDER`."
-    return Refusal(HTTPStatus.BAD_REQUEST, "invalid-request", message).answer(request)
+    return invalid(message).answer(request)
 
 
-def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
+def forbidden(request: HttpRequest, exception: object) -> HttpResponse:
     return Refusal(HTTPStatus.FORBIDDEN, "forbidden", str(exception) or "You may not do this.").page(request)
 
 
@@ -93,7 +117,7 @@ def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
 
 
 def not_found(request: HttpRequest, exception: object) -> HttpResponse:
-    return Refusal(HTTPStatus.NOT_FOUND, "not-found", "There is nothing here. It may have been deleted.").page(request)
+    return missing("There is nothing here. It may have been deleted.").page(request)
 
 
 def wrong_method(request: HttpRequest, allowed: str) -> HttpResponse:

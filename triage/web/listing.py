@@ -3,7 +3,7 @@
 The text is unpacked a piece at a time and only around the window, so any line of a 95 MB module opens quickly.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from typing import NamedTuple
 from django.urls import reverse
 from django.utils.safestring import SafeString
 
-from triage.cases.models import Blob
+from triage.cases.models import Blob, Case
 from triage.web.highlighting import highlight
 
 WINDOW = 200  # lines
@@ -22,6 +22,7 @@ LONGEST_SHOWN = 4000  # bytes of one line
 class Remark(NamedTuple):
     """Something to say below a line."""
 
+    line: int
     text: str
     tone: str = "bad"
 
@@ -47,6 +48,14 @@ def line_url(name: str, pk: int, line: int) -> str:
 def at_line(page: str, line: int) -> str:
     """The address of one line in a listing. The query picks the window, and the fragment scrolls to the line."""
     return f"{page}?line={line}#L{line}" if line else page
+
+
+def source_pages(case: Case) -> dict[str, str]:
+    """The listing of each of its files, by path. Preprocessed source has none of the files that its lines are of."""
+    if case.is_preprocessed:
+        return {}
+    pages = {path: reverse("case-header", args=[case.pk, pk]) for path, pk in case.headers.values_list("path", "pk")}
+    return {**pages, case.source_path: reverse("case-source", args=[case.pk])}
 
 
 def _stretches(blob: Blob, first: int) -> Iterator[tuple[int, bytes]]:
@@ -91,13 +100,14 @@ def around(line: int) -> range:
     return range(first, first + WINDOW)
 
 
-def window(blob: Blob, numbers: range, language: str, remarks: Mapping[int, Sequence[Remark]]) -> Window:
+def window(blob: Blob, numbers: range, language: str, remarks: Sequence[Remark] = ()) -> Window:
+    in_sight = [remark for remark in remarks if remark.line in numbers]
     lines = [
         Line(
             number,
             highlight(raw[:LONGEST_SHOWN].decode(errors="replace"), language),
             max(len(raw) - LONGEST_SHOWN, 0),
-            remarks.get(number, ()),
+            [remark for remark in in_sight if remark.line == number],
         )
         for number, raw in zip(numbers, raw_lines(blob, numbers), strict=False)
     ]

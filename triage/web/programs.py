@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from django.urls import reverse
 
-from triage.cases.models import Blob, Case, Run
+from triage.cases.models import Case, Run
 from triage.cases.programs import Programs
 from triage.judging.behaviours import Group
 from triage.oracle.behaviour.values import Remark, SourceLine
@@ -88,21 +88,11 @@ def excerpts(case: Case, remarks: tuple[Remark, ...]) -> list[Excerpt]:
 
 
 def excerpt(case: Case, at: SourceLine, note: str) -> Excerpt:
-    blob, page = _file_of(case, at)
-    if blob is None or at.line > blob.lines:
+    page = listing.source_pages(case).get(at.file) if at.file else reverse("case-input", args=[case.pk])
+    if page is None:
         return Excerpt(at, note)
-    return Excerpt(
-        at, note, listing.code_on(blob, at.line), listing.at_line(page, at.line), "cpp" if at.file else "llvm"
-    )
-
-
-def _file_of(case: Case, at: SourceLine) -> tuple[Blob | None, str]:
-    """The lines of preprocessed source are those of the files that it was made from."""
-    if not at.file:
-        return case.input, reverse("case-input", args=[case.pk])
-    if case.is_preprocessed:
-        return None, ""
-    if at.file == case.source_path:
-        return case.source, reverse("case-source", args=[case.pk])
-    header = case.headers.filter(path=at.file).first()
-    return (header.blob, reverse("case-header", args=[case.pk, header.pk])) if header else (None, "")
+    blob = case.file(at.file) if at.file else case.input
+    if at.line > blob.lines:
+        return Excerpt(at, note)
+    language = "cpp" if at.file else "llvm"
+    return Excerpt(at, note, listing.code_on(blob, at.line), listing.at_line(page, at.line), language)

@@ -4,14 +4,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from django.urls import reverse
-
-from triage.cases.models import Case, Run
+from triage.cases.models import Run
 from triage.compare import bytemap
 from triage.costs.records import Calls, Cost, Member, Place
 from triage.web.frame_pairs import MAP_WIDTH, MOST_SLOTS, NARROWEST, Patch
 
-from .listing import at_line
+from .listing import at_line, source_pages
 
 
 class Link(NamedTuple):
@@ -38,24 +36,6 @@ class CallRow(NamedTuple):
     fate: str
 
 
-class Links:
-    def __init__(self, case: Case) -> None:
-        self._case = case
-
-    def to(self, place: Place, beside: Place = Place()) -> Link | None:  # noqa: B008
-        if not place:
-            return None
-        text = f"line {place.line}" if place.path == beside.path else str(place)
-        page = self._pages.get(place.path)
-        return Link(text, at_line(page, place.line) if page else "")
-
-    @cached_property
-    def _pages(self) -> dict[str, str]:
-        source = reverse("case-source", args=[self._case.pk])
-        headers = {path: f"{source}{pk}/" for path, pk in self._case.headers.values_list("path", "pk")}
-        return {**headers, self._case.source_path: source}
-
-
 @dataclass(frozen=True)
 class SourceFrame:
     cost: Cost
@@ -63,12 +43,20 @@ class SourceFrame:
     files: int
 
     @cached_property
-    def _links(self) -> Links:
-        return Links(self.run.case)
+    def _pages(self) -> dict[str, str]:
+        return source_pages(self.run.case)
+
+    def _link(self, place: Place, beside: str = "") -> Link | None:
+        """`beside` is the path of a file that need not be named."""
+        if not place:
+            return None
+        page = self._pages.get(place.path)
+        text = f"line {place.line}" if place.path == beside else str(place)
+        return Link(text, at_line(page, place.line) if page else "")
 
     @property
     def place(self) -> Link | None:
-        return self._links.to(self.cost.place)
+        return self._link(self.cost.place)
 
     @cached_property
     def _stretches(self) -> list[bytemap.Extent]:
@@ -83,7 +71,7 @@ class SourceFrame:
                 rows.append(MemberRow(None, offset, size))
                 continue
             for position, member in enumerate(self.cost.slots[number].members):
-                place, suspend = (self._links.to(each, self.cost.place) for each in (member.place, member.suspend))
+                place, suspend = (self._link(each, self.cost.place.path) for each in (member.place, member.suspend))
                 rows.append(MemberRow(None if position else number + 1, offset, member.size, member, place, suspend))
         return rows
 
@@ -106,7 +94,7 @@ class SourceFrame:
     @cached_property
     def calls(self) -> list[CallRow]:
         return [
-            CallRow(calls.caller, list(filter(None, map(self._links.to, calls.sites or [calls.place]))), _fate(calls))
+            CallRow(calls.caller, list(filter(None, map(self._link, calls.sites or [calls.place]))), _fate(calls))
             for calls in self.cost.calls
         ]
 

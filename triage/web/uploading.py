@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from http import HTTPStatus
-from typing import Any
+from typing import Any, TypeAlias
 
 from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
@@ -11,10 +11,12 @@ from django.http import HttpRequest, QueryDict
 
 from splitter.ir.errors import IRError
 from triage import intake
-from triage.cases import submission
+from triage.cases import reviews, submission
 from triage.cases.work import on_demand
-from triage.intake import expected
-from triage.web.errors import Refusal, failures_of_ours, too_large_message
+from triage.intake.expected import read as read_expected
+from triage.web.errors import Refusal, failures_of_ours, too_large
+
+File: TypeAlias = "UploadedFile[Any]"
 
 
 def options_in(form: QueryDict) -> intake.Options:
@@ -28,20 +30,27 @@ def expected_in(request: HttpRequest) -> str | None:
     if file is None and not text.strip():
         return None
     try:
-        return expected.read(_content(file) if file else text.encode())
+        return read_expected(_content(file) if file else text.encode())
     except IRError as error:
-        raise Refusal(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, "too-large", f"expect: {error.message}") from None
+        raise too_large(f"expect: {error.message}") from None
 
 
 def accept(
-    name: str, file: "UploadedFile[Any]", options: intake.Options, others: Sequence["UploadedFile[Any]"] = ()
+    name: str, file: File, options: intake.Options, expected: str | None, others: Sequence[File]
 ) -> submission.Submitted:
     """`others` came with it, and may be its headers or its crash script. Raises Refusal."""
-    if (file.size or 0) > settings.LIMITS.file_size:
-        raise Refusal(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, "too-large", too_large_message())
+    check_size(file)
     with refusing():
         neighbours = intake.Uploaded(_contents([other for other in others if other is not file]))
-        return submission.submit(name, _content(file), options, neighbours)
+        submitted = submission.submit(name, _content(file), options, neighbours)
+    if expected is not None:
+        reviews.decide(submitted.case, expected=expected)
+    return submitted
+
+
+def check_size(file: File) -> None:
+    if (file.size or 0) > settings.LIMITS.file_size:
+        raise too_large()
 
 
 @contextmanager
@@ -56,7 +65,7 @@ def refusing() -> Iterator[None]:
         ) from None
 
 
-def _contents(files: Sequence["UploadedFile[Any]"]) -> dict[str, bytes]:
+def _contents(files: Sequence[File]) -> dict[str, bytes]:
     contents: dict[str, bytes] = {}
     for file in files:
         name = file.name or ""
@@ -67,7 +76,7 @@ def _contents(files: Sequence["UploadedFile[Any]"]) -> dict[str, bytes]:
     return contents
 
 
-def _content(file: "UploadedFile[Any]") -> bytes:
+def _content(file: File) -> bytes:
     file.seek(0)
     content: bytes = file.read()
     return content

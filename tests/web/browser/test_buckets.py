@@ -33,6 +33,7 @@ def test_two_tabs_keep_each_others_changes_and_any_button_saves_all(page, bucket
     expect(page.get_by_role("region", name="History")).to_contain_text("Set the link to “http://tracker/issues/5”")
     expect(page.locator(".note")).to_have_text(["From the first tab.", "From the second."])
 
+    expect(page.get_by_text("Edit or delete")).to_have_count(2)
     for summary in page.get_by_text("Edit or delete").all():
         summary.click()
     assert_accessible(page)

@@ -56,6 +56,7 @@ def test_folds_open_and_the_other_views_are_one_key_away(page, report):
     page.wait_for_load_state()
     page.keyboard.press("r")
     expect(page.get_by_role("heading", name="Raw diff")).to_be_visible()
+    page.wait_for_load_state()
     page.set_viewport_size({"width": 380, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") <= 380
 

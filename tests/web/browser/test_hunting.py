@@ -16,6 +16,7 @@ def test_a_campaign_is_started_stopped_resumed_and_shows_its_find(served, page, 
     page.get_by_role("button", name="Resume").click()
     expect(campaign).to_contain_text("Running")
     page.get_by_role("button", name="Stop").click()
+    expect(campaign).to_contain_text("Stopped")
 
     page.get_by_role("link", name="Hunt").click()
     expect(page.get_by_role("link", name="Campaign ")).to_have_count(1)

@@ -3,6 +3,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from triage.cases.models import Blob, Case, Implementation, Run
+
 NARROW = {"width": 375, "height": 700}
 
 
@@ -96,6 +98,21 @@ def test_the_api_page_follows_the_systems_theme(served, page):
     expect(sheet).to_have_css("background-color", page.evaluate("getComputedStyle(document.body).backgroundColor"))
     page.emulate_media(color_scheme="light")
     expect(page.locator("html")).not_to_have_class("dark-mode")
+
+
+def test_the_matrix_of_eleven_implementations_needs_no_scrolling_in_a_small_window(live_server, page):
+    blob = Blob.of("")
+    Blob.store([blob])
+    story = "regressed after 16, by 19, fixed after 19, by 22"
+    case = Case.objects.create(name="destroy-after-unwinding-coro-end.ll", input=blob, timeline=story)
+    for name in ["splitter", *(f"opt-{version}" for version in range(15, 24)), "llvmlite"]:
+        row = Implementation.objects.create(name=name, kind=name.partition("-")[0])
+        Run.objects.create(case=case, implementation=row, outcome="miscompile")
+
+    page.goto(live_server.url)
+    for width in (1000, 1280, 1440):
+        page.set_viewport_size({"width": width, "height": 700})
+        assert page.locator("#matrix-scroll").evaluate("table => table.scrollWidth <= table.clientWidth"), width
 
 
 def test_the_reasons_beside_two_frames_need_no_scrolling_on_a_laptop(served, places, page):

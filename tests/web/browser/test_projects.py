@@ -12,6 +12,7 @@ def test_from_a_projects_frames_to_the_source_the_comparison_and_deletion(served
 
     page.goto(served.url)
     page.get_by_role("link", name="Projects").click()
+    expect(page.get_by_role("link", name="shop")).to_be_visible()
     assert_accessible(page)
     page.get_by_role("link", name="shop").click()
     largest = page.locator("section.panel").first

@@ -43,6 +43,8 @@ def test_a_note_outlasts_the_login_and_a_reload_makes_no_second_token(machine, p
         page.get_by_label("Name").fill("member")
         page.get_by_label("Password").fill(PASSWORD)
         page.keyboard.press("Enter")
+        expect(page.get_by_label("New note")).to_be_visible()
+        page.wait_for_load_state()  # a script keeps what is typed
 
     page.goto(f"{url}/buckets/1/")
     log_in()

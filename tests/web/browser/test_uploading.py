@@ -19,6 +19,7 @@ def module(name):
 
 
 def drop(page, name, text):
+    page.wait_for_load_state()
     page.dispatch_event("h1", "drop", {"dataTransfer": page.evaluate_handle(TRANSFER, [name, text])})
 
 
@@ -72,6 +73,8 @@ def test_a_file_that_is_dropped_while_another_is_read_waits_its_turn(served, pag
     drop(page, "first.ll", module("first"))
     expect(page.locator("#upload-progress")).to_be_visible()
     drop(page, "second.ll", module("second"))
+    while not held:
+        page.wait_for_timeout(20)
     held[0].continue_()
     expect(page.locator("#upload-receipts .good")).to_contain_text(["first.ll is now", "second.ll is now"])
 
@@ -97,6 +100,7 @@ def test_one_upload_leaves_nothing_behind_for_the_next(served, page, tmp_path, a
     expect(page.get_by_title("The pipeline", exact=True)).to_have_text("default<O2>")
     assert served.get("/api/cases?q=two.ll")["count"] == 1
 
+    page.wait_for_load_state()  # the keys are a script's
     page.keyboard.press("c")
     page.get_by_label("Pipeline").fill("default<O3>")
     page.keyboard.press("Escape")

@@ -39,7 +39,12 @@ def described_by(text: str) -> QuerySet[Bucket]:
     number = text.removeprefix("#")
     linked = Q(upstream_url__regex=rf"\D{number}(\D|$)") if number.isdecimal() else Q(upstream_url__icontains=text)
     said = Q(title__icontains=text) | linked
-    heirs = [merged.heir.pk for merged in Bucket.with_merged.filter(said).exclude(merged_into=None)]
+    heirs: list[int] = []
+    merged = Bucket.with_merged.exclude(merged_into=None).values_list("merged_into", flat=True)
+    generation = list(merged.filter(said).distinct())
+    while generation:
+        heirs += generation
+        generation = list(merged.filter(pk__in=generation).distinct())
     return Bucket.objects.filter(said | Q(pk__in=heirs))
 
 

@@ -110,12 +110,14 @@ def add_note(bucket: Bucket, text: str, author: str = "") -> Note:
     return bucket.notes.create(text=_checked_note(text), author=storable(author))
 
 
+@transaction.atomic
 def rewrite_note(note: Note, text: str, author: str = "") -> None:
     _record_on(note, Edit.Kind.NOTE_EDITED, author)
     note.text, note.edited_at = _checked_note(text), timezone.now()
     note.save()
 
 
+@transaction.atomic
 def delete_note(note: Note, author: str = "") -> None:
     """The history does not keep its text, which may be why it had to go."""
     _record_on(note, Edit.Kind.NOTE_DELETED, author)

@@ -56,24 +56,25 @@ class DiscoveryStatus:
         return self.bucket.title if self.bucket else wording.title(self.discovery.signature)
 
 
-def statuses(campaign: Campaign) -> list[DiscoveryStatus]:
-    """In the order in which their signatures were found."""
-    found = list(campaign.discoveries.select_related("case", "remnant", "implementation", "reduction__result"))
+def statuses(*campaigns: Campaign) -> list[DiscoveryStatus]:
+    """In the order in which their signatures were found. The number of queries is fixed."""
+    hits = {campaign.pk: campaign.hits for campaign in campaigns}
+    related = ("case", "remnant", "implementation", "reduction__result")
+    found = list(Discovery.objects.filter(campaign__in=campaigns).select_related(*related))
     shown = {each: (each.reduction and each.reduction.result) or each.case or each.remnant for each in found}
     cases = [case for case in (*(discovery.case for discovery in found), *shown.values()) if case]
     unfinished = {row.case for row in overview.rows(cases) if not row.done}
     faults = Fault.objects.filter(case__in=cases).select_related("signature", "bucket")
     buckets = {(fault.case_id, fault.signature.key): fault.bucket for fault in faults}
-
-    order = list(dict.fromkeys(discovery.signature for discovery in found))
+    firsts = {(each.campaign_id, each.signature): each.pk for each in reversed(found)}
     return [
         DiscoveryStatus(
             discovery,
             shown[discovery],
             buckets.get((discovery.case_id or discovery.remnant_id or 0, discovery.signature)),
-            campaign.hits[discovery.signature],
+            hits[discovery.campaign_id].get(discovery.signature, 1),  # it may be newer than the campaign's counts
             done=(not discovery.reduction or discovery.reduction.done)
             and not unfinished & {discovery.case, shown[discovery]},
         )
-        for discovery in sorted(found, key=lambda discovery: order.index(discovery.signature))
+        for discovery in sorted(found, key=lambda each: firsts[each.campaign_id, each.signature])
     ]

@@ -8,6 +8,15 @@ from . import discoveries, lifecycle
 
 
 def describe(campaign: Campaign) -> dict[str, Any]:
+    return describe_all([campaign])[0]
+
+
+def describe_all(campaigns: list[Campaign]) -> list[dict[str, Any]]:
+    found = discoveries.statuses(*campaigns)
+    return [_described(campaign, found) for campaign in campaigns]
+
+
+def _described(campaign: Campaign, found: list[discoveries.DiscoveryStatus]) -> dict[str, Any]:
     return {
         "id": campaign.pk,
         "url": campaign.get_absolute_url(),
@@ -30,6 +39,7 @@ def describe(campaign: Campaign) -> dict[str, Any]:
                 "timeline": each.case.timeline if each.case else "",
                 "done": each.done,
             }
-            for each in discoveries.statuses(campaign)
+            for each in found
+            if each.discovery.campaign_id == campaign.pk
         ],
     }

@@ -11,6 +11,7 @@ import msgspec
 from django.db.models import QuerySet
 
 from triage.cases.models import Blob, Case, Implementation, Run
+from triage.cases.storage.chunks import chunks
 from triage.costs import records
 from triage.costs.changes import CostChange, changes
 from triage.running.results import Outcome
@@ -101,7 +102,6 @@ def records_of(ranked: Sequence[Ranked]) -> list[tuple[Ranked, Run, records.Cost
 
 def _texts(digests: Sequence[str]) -> Iterator[str]:
     """One that has been deleted meanwhile has no coroutines."""
-    for start in range(0, len(digests), AT_A_TIME):
-        some = digests[start : start + AT_A_TIME]
+    for some in chunks(digests, AT_A_TIME):
         blobs = Blob.objects.in_bulk(some)
         yield from (blobs[digest].text if digest in blobs else "[]" for digest in some)

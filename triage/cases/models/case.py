@@ -75,6 +75,10 @@ class Case(models.Model):
         headers = {header.path: header.blob.text for header in self.headers.select_related("blob")}
         return Unit(self.source_path, self.source.text, self.clang_flags, headers, self.is_preprocessed)
 
+    def file(self, path: str) -> Blob:
+        """Its source, or one of its headers."""
+        return self.source if self.source and path == self.source_path else self.headers.get(path=path).blob
+
     def source_to_run(self) -> CppSource | None:
         emitted = self.emitted.text if self.emitted else ""
         return CppSource(self.unit, emitted, self.compiler_identity, self.compiler_version) if self.unit else None

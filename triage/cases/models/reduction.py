@@ -45,6 +45,10 @@ class Reduction(Work):
         return self.case.source if self.is_of_source and self.case.source else self.case.input
 
     @property
+    def latest(self) -> Blob:
+        return self.best or self.original
+
+    @property
     def suffix(self) -> str:
         return ".cpp" if self.is_of_source else ".ll"
 

@@ -1,13 +1,8 @@
 """Buckets, and all that their page can do. The number of a merged bucket stands for the one that took it in."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import datetime
-from http import HTTPStatus
 from typing import Any
 
-from django.core.exceptions import PermissionDenied, ValidationError
-from django.db import transaction
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema, Status
@@ -16,7 +11,6 @@ from triage.cases import buckets, overview
 from triage.cases.models import Bucket, Edit, Note
 from triage.web.api.cases import CaseSummary
 from triage.web.api.shapes import ERRORS, Page, Paging
-from triage.web.errors import Refusal
 
 router = Router(tags=["Buckets"])
 
@@ -105,31 +99,27 @@ def list_cases_in_bucket(request: HttpRequest, bucket_id: int, paging: Query[Pag
 @router.patch("/buckets/{int:bucket_id}", response=DETAIL)
 def describe_bucket(request: HttpRequest, bucket_id: int, description: Description) -> dict[str, Any]:
     bucket = _bucket(bucket_id)
-    with _changing(request) as author:
-        buckets.describe(bucket, description.model_dump(exclude_unset=True), author)
+    buckets.describe(bucket, description.model_dump(exclude_unset=True), request.user.get_username())
     return _detail(bucket)
 
 
 @router.post("/buckets/{int:bucket_id}/notes", response={201: NoteSummary, **ERRORS})
 def add_note(request: HttpRequest, bucket_id: int, words: Words) -> Status[Note]:
-    with _changing(request) as author:
-        return Status(201, buckets.add_note(_bucket(bucket_id), words.text, author))
+    return Status(201, buckets.add_note(_bucket(bucket_id), words.text, request.user.get_username()))
 
 
 @router.patch("/notes/{int:note_id}", response={200: NoteSummary, **ERRORS})
 def edit_note(request: HttpRequest, note_id: int, words: Words) -> Note:
     """Only its author may."""
     note = get_object_or_404(Note, pk=note_id)
-    with _changing(request) as author:
-        buckets.rewrite_note(note, words.text, author)
+    buckets.rewrite_note(note, words.text, request.user.get_username())
     return note
 
 
 @router.delete("/notes/{int:note_id}", response={204: None, **ERRORS})
 def delete_note(request: HttpRequest, note_id: int) -> Status[None]:
     """Only its author may."""
-    with _changing(request) as author:
-        buckets.delete_note(get_object_or_404(Note, pk=note_id), author)
+    buckets.delete_note(get_object_or_404(Note, pk=note_id), request.user.get_username())
     return Status(204, None)
 
 
@@ -137,8 +127,7 @@ def delete_note(request: HttpRequest, note_id: int) -> Status[None]:
 def merge_bucket(request: HttpRequest, bucket_id: int, merge: Merge) -> dict[str, Any]:
     """Gives the bucket that took it in."""
     target = _bucket(merge.into)
-    with _changing(request) as author:
-        buckets.merge(_bucket(bucket_id), target, author)
+    buckets.merge(_bucket(bucket_id), target, request.user.get_username())
     return _detail(target)
 
 
@@ -146,8 +135,7 @@ def merge_bucket(request: HttpRequest, bucket_id: int, merge: Merge) -> dict[str
 def unmerge_bucket(request: HttpRequest, bucket_id: int) -> dict[str, Any]:
     """Takes the number of the bucket that was merged into another."""
     bucket = get_object_or_404(Bucket.with_merged, pk=bucket_id)
-    with _changing(request) as author:
-        buckets.unmerge(bucket, author)
+    buckets.unmerge(bucket, request.user.get_username())
     return _detail(bucket)
 
 
@@ -156,20 +144,7 @@ def split_bucket(request: HttpRequest, bucket_id: int, split: Split) -> dict[str
     """Gives the new bucket."""
     bucket, chosen = _bucket(bucket_id), set(split.cases)
     fault_ids = [pk for pk, case_id in bucket.faults.values_list("pk", "case") if case_id in chosen]
-    with _changing(request) as author:
-        return _detail(buckets.split(bucket, fault_ids, split.title, author))
-
-
-@contextmanager
-def _changing(request: HttpRequest) -> Iterator[str]:
-    """Gives the name for the history."""
-    try:
-        with transaction.atomic():
-            yield request.user.get_username()
-    except ValidationError as error:
-        raise Refusal(HTTPStatus.BAD_REQUEST, "invalid-request", error.messages[0]) from None
-    except PermissionDenied as error:
-        raise Refusal(HTTPStatus.FORBIDDEN, "forbidden", str(error)) from None
+    return _detail(buckets.split(bucket, fault_ids, split.title, request.user.get_username()))
 
 
 def _bucket(bucket_id: int) -> Bucket:

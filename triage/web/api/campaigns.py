@@ -1,9 +1,7 @@
 """Campaigns: start, follow, stop and resume."""
 
-from http import HTTPStatus
 from typing import Any, Literal
 
-from django.core.exceptions import ValidationError
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema
@@ -13,7 +11,6 @@ from triage.cases.history import toolchains
 from triage.cases.models import Campaign
 from triage.cases.models.campaign import CPP
 from triage.web.api.shapes import ERRORS, Page, Paging
-from triage.web.errors import Refusal
 
 router = Router(tags=["Campaigns"])
 
@@ -66,17 +63,14 @@ class CampaignSummary(Schema):
 def start_campaign(request: HttpRequest, wanted: NewCampaign) -> dict[str, Any]:
     chosen = [toolchains.named(name) for name in wanted.implementations]
     chosen = chosen or lifecycle.default_implementations(for_cpp=CPP in wanted.programs)
-    try:
-        campaign = lifecycle.start(chosen, wanted.programs, **wanted.dict(exclude={"programs", "implementations"}))
-    except ValidationError as refusal:
-        raise Refusal(HTTPStatus.BAD_REQUEST, "invalid-request", refusal.messages[0]) from None
-    return summary.describe(campaign)
+    bounds = wanted.model_dump(exclude={"programs", "implementations"})
+    return summary.describe(lifecycle.start(chosen, wanted.programs, **bounds))
 
 
 @router.get("/campaigns", response={200: Page[CampaignSummary], **ERRORS})
 def list_campaigns(request: HttpRequest, paging: Query[Paging]) -> dict[str, Any]:
     """Newest first."""
-    return paging.cut(Campaign.objects.order_by("-id"), lambda shown: list(map(summary.describe, shown)))
+    return paging.cut(Campaign.objects.order_by("-id"), summary.describe_all)
 
 
 @router.get("/campaigns/{int:campaign_id}", response={200: CampaignSummary, **ERRORS})

@@ -16,7 +16,7 @@ from triage.cases.submission import Submitted
 from triage.running.results import Outcome, Stage
 from triage.web import downloads, uploading
 from triage.web.api.shapes import ERRORS, TEXT, Error, Page, Paging
-from triage.web.errors import Refusal
+from triage.web.errors import invalid
 from triage.web.filters import STATUSES, CaseFilter
 
 router = Router(tags=["Cases"])
@@ -155,12 +155,9 @@ def upload_case(
     text, is what the program should print.
     """
     if len(request.FILES.getlist("file")) > 1:
-        raise Refusal(HTTPStatus.BAD_REQUEST, "invalid-request", "file: Send one file in each request.")
-    expected = uploading.expected_in(request)
-    submitted = uploading.accept(file.name or "", file, intake.Options(**options.model_dump()), attachment or ())
-    if expected is not None:
-        reviews.decide(submitted.case, expected=expected)
-    return stored(submitted)
+        raise invalid("file: Send one file in each request.")
+    chosen, expected = intake.Options(**options.model_dump()), uploading.expected_in(request)
+    return stored(uploading.accept(file.name or "", file, chosen, expected, attachment or ()))
 
 
 @router.post("/cases/{int:case_id}/expected", response={200: CaseSummary, 413: Error, **ERRORS})
@@ -169,9 +166,9 @@ def decide_case(request: HttpRequest, case_id: int, behaviour: Form[str] = "") -
     should print. With neither, what was said before is withdrawn. Ask for the case until it is `done` again."""
     case, expected = get_object_or_404(Case, pk=case_id), uploading.expected_in(request)
     if behaviour and expected is not None:
-        raise Refusal(HTTPStatus.BAD_REQUEST, "invalid-request", "behaviour: Send this or expect, not both.")
+        raise invalid("behaviour: Send this or expect, not both.")
     if behaviour and not reviews.is_known(case, behaviour):
-        raise Refusal(HTTPStatus.BAD_REQUEST, "invalid-request", "behaviour: No well-defined group has this label.")
+        raise invalid("behaviour: No well-defined group has this label.")
     reviews.decide(case, expected=expected, chosen=behaviour)
     return overview.case_as_json(case)
 
@@ -189,7 +186,7 @@ def list_cases(request: HttpRequest, search: Query[Search]) -> dict[str, Any]:
     """The newest comes first."""
     chosen = CaseFilter(request.GET, Case.objects.order_by("-id"))
     for name, problems in chosen.errors.items():
-        raise Refusal(HTTPStatus.BAD_REQUEST, "invalid-request", f"{name}: {problems[0]}")
+        raise invalid(f"{name}: {problems[0]}")
     return search.cut(chosen.qs, lambda cases: overview.as_json(overview.rows(cases)))
 
 

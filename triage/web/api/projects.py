@@ -4,7 +4,6 @@ from datetime import datetime
 from http import HTTPStatus
 from typing import Any
 
-from django.conf import settings
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 from ninja import Field, File, Form, Query, Router, Schema, Status, UploadedFile
@@ -18,7 +17,6 @@ from triage.costs.records import Cost
 from triage.intake import parcels
 from triage.web import uploading
 from triage.web.api.shapes import ERRORS, Error, Page, Paging
-from triage.web.errors import Refusal, too_large_message
 
 router = Router(tags=["Projects"])
 
@@ -104,10 +102,7 @@ def list_projects(request: HttpRequest, paging: Query[Paging]) -> dict[str, Any]
 @router.post("/projects", response={200: ProjectWithFiles, **ERRORS})
 def open_project(request: HttpRequest, opening: Opening) -> Project:
     """Finds or makes the project, and says what it has of each file."""
-    try:
-        project = projects.opened(opening.name, opening.location, opening.folder)
-    except projects.ProjectError as error:
-        raise Refusal(HTTPStatus.BAD_REQUEST, "invalid-request", str(error)) from None
+    project = projects.opened(opening.name, opening.location, opening.folder)
     projects.keep_only(project, opening.files)
     return project
 
@@ -128,8 +123,7 @@ def send_project_file(
     if unit is None:
         error = IRError(sending.error[:1000]) if sending.error else None
         return projects.record(project, sending.name, sending.fingerprint, error)
-    if (unit.size or 0) > settings.LIMITS.file_size:
-        raise Refusal(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, "too-large", too_large_message())
+    uploading.check_size(unit)
     with uploading.refusing():
         report = parcels.unpack(unit.read(), intake.checked_pipeline(sending.passes))
         if report.unit and report.passes != report.unit.flags.pipeline:

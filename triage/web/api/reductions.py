@@ -11,10 +11,10 @@ from ninja import Field, Query, Router, Schema
 
 from triage.cases import reductions
 from triage.cases.models import Case, Reduction
+from triage.web import downloads
 from triage.web.api.runs import run_of
 from triage.web.api.shapes import ERRORS, TEXT, Error, Page, Paging
 from triage.web.errors import Refusal
-from triage.web.views.reductions import download
 
 router = Router(tags=["Reductions"])
 
@@ -70,7 +70,7 @@ def get_reduction(request: HttpRequest, reduction_id: int) -> Reduction:
 @router.get("/reductions/{int:reduction_id}/best", response=ERRORS, openapi_extra=TEXT)
 def get_best(request: HttpRequest, reduction_id: int) -> HttpResponseBase:
     """The smallest module or source so far that shows the fault."""
-    return download(get_object_or_404(Reduction.objects.select_related("case", "best"), pk=reduction_id))
+    return downloads.of_reduction(get_object_or_404(Reduction.objects.select_related("case", "best"), pk=reduction_id))
 
 
 @router.post("/reductions/{int:reduction_id}/cancel", response={200: ReductionSummary, **ERRORS})

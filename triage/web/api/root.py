@@ -4,14 +4,13 @@ from http import HTTPStatus
 from importlib.metadata import version
 from typing import Any
 
+from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
 from ninja import NinjaAPI, Swagger
 from ninja.errors import HttpError, ValidationError
 from ninja.openapi.schema import OpenAPISchema
 from ninja.operation import Operation
 
-from triage.cases.projects import ProjectError
-from triage.sandbox.errors import ToolchainError
 from triage.web import errors
 from triage.web.api import buckets, campaigns, cases, comparisons, exports, projects, reductions, runs, status, tracking
 from triage.web.errors import Refusal
@@ -46,17 +45,15 @@ for subject in (buckets, campaigns, cases, comparisons, exports, projects, reduc
     api.add_router("", subject.router)
 
 api.add_exception_handler(Http404, errors.not_found)
-
-
-@api.exception_handler(Refusal)
-def refused(request: HttpRequest, refusal: Refusal) -> HttpResponse:
-    return refusal.answer(request)
+api.add_exception_handler(PermissionDenied, errors.forbidden)
+for refusal in errors.REFUSALS:
+    api.add_exception_handler(refusal, errors.refused)
 
 
 @api.exception_handler(ValidationError)
 def invalid(request: HttpRequest, error: ValidationError) -> HttpResponse:
     message = "; ".join(f"{problem['loc'][-1]}: {problem['msg']}" for problem in error.errors)
-    return Refusal(HTTPStatus.BAD_REQUEST, "invalid-request", message).answer(request)
+    return errors.invalid(message).answer(request)
 
 
 @api.exception_handler(HttpError)
@@ -64,9 +61,3 @@ def unreadable(request: HttpRequest, error: HttpError) -> HttpResponse:
     cause = HTTPStatus(error.status_code)
     code = "invalid-request" if cause is HTTPStatus.BAD_REQUEST else cause.name.lower().replace("_", "-")
     return Refusal(cause, code, str(error)).answer(request)
-
-
-@api.exception_handler(ProjectError)
-@api.exception_handler(ToolchainError)
-def unknown_name(request: HttpRequest, error: Exception) -> HttpResponse:
-    return Refusal(HTTPStatus.NOT_FOUND, "not-found", str(error)).answer(request)

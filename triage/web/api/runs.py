@@ -1,6 +1,5 @@
 """One case on one implementation: its evidence and its modules."""
 
-from http import HTTPStatus
 from typing import Any, Literal
 
 from django.http import HttpRequest
@@ -18,7 +17,7 @@ from triage.running.results import SourceRemark, StackFrame, VerifierFailure
 from triage.web import downloads
 from triage.web.api.cases import STORED, Result, stored
 from triage.web.api.shapes import ERRORS, TEXT
-from triage.web.errors import Refusal
+from triage.web.errors import missing
 from triage.web.evidence import faults_by_run
 
 router = Router(tags=["Runs"])
@@ -86,7 +85,7 @@ def open_captured(request: HttpRequest, case_id: int, implementation: str) -> St
     """Makes a case of the module as it stood just before coro-split."""
     run = run_of(case_id, implementation)
     if run.captured_id is None:
-        raise Refusal(HTTPStatus.NOT_FOUND, "not-found", "This run has no captured module.")
+        raise missing("This run has no captured module.")
     return stored(submission.submit_captured(run))
 
 
@@ -97,5 +96,5 @@ def get_module(
     """What the implementation got, what it gave (even if that is invalid), or what its coro-split got."""
     blob = getattr(run_of(case_id, implementation), module)
     if blob is None:
-        raise Refusal(HTTPStatus.NOT_FOUND, "not-found", f"This run has no {module} module.")
+        raise missing(f"This run has no {module} module.")
     return downloads.blob_attachment(blob, f"{module}.ll")

@@ -6,7 +6,7 @@ from typing import Any
 from django.http import HttpRequest
 from ninja import Field, Query, Router, Schema
 
-from triage.cases import overview, projects
+from triage.cases import projects
 from triage.cases.history import costs, gate, progress, regressions, toolchains
 from triage.cases.history.changes import Change
 from triage.costs.budgets import GROWTH, Budgets
@@ -20,18 +20,18 @@ PATIENCE = 10.0  # seconds for comparing outputs in one request
 
 
 class ImplementationSummary(Schema):
-    name: str
-    version: str
-    active: bool = Field(description="A removed one keeps its results.")
+    name: str = Field(alias="implementation.name")
+    version: str = Field(alias="implementation.version")
+    active: bool = Field(alias="implementation.active", description="A removed one keeps its results.")
     outcomes: dict[Outcome, int] = Field(description="How many cases have each.")
 
 
 class Build(Schema):
-    name: str = Field(examples=["trunk@7"])
-    first_seen: datetime | None
-    version: str
-    revision: str
-    pinned: bool
+    name: str = Field(alias="implementation.label", examples=["trunk@7"])
+    first_seen: datetime | None = Field(alias="implementation.first_seen")
+    version: str = Field(alias="implementation.version")
+    revision: str = Field(alias="implementation.revision")
+    pinned: bool = Field(alias="implementation.pinned")
     outcomes: dict[Outcome, int]
     frame_bytes: int | None = Field(description="Summed over the cases that have frames on every build.")
 
@@ -47,10 +47,10 @@ class Pair(Paging):
 
 class Difference(Schema):
     change: Change
-    case: int
-    name: str
-    base: Outcome
-    candidate: Outcome
+    case: int = Field(alias="case_id")
+    name: str = Field(alias="case_name")
+    base: Outcome = Field(alias="base.outcome")
+    candidate: Outcome = Field(alias="candidate.outcome")
     message: str
 
 
@@ -83,26 +83,13 @@ class Differences(Page[Difference]):
 
 @router.get("/implementations", response={200: Page[ImplementationSummary], **ERRORS})
 def list_implementations(request: HttpRequest, paging: Query[Paging]) -> dict[str, Any]:
-    found = [
-        {"name": row.name, "version": row.version, "active": row.active, "outcomes": outcomes}
-        for row, outcomes in overview.outcomes_by_implementation().items()
-    ]
-    return paging.cut(found)
+    return paging.cut(progress.of_columns())
 
 
 @router.get("/implementations/{name}/builds", response={200: Page[Build], **ERRORS})
 def list_builds(request: HttpRequest, name: str, paging: Query[Paging]) -> dict[str, Any]:
     """The newest comes first."""
-    found = [
-        {
-            **{fact: getattr(point.build, fact) for fact in ("first_seen", "version", "revision", "pinned")},
-            "name": point.build.label,
-            "outcomes": point.outcomes,
-            "frame_bytes": point.frame_bytes,
-        }
-        for point in reversed(progress.over_builds(toolchains.named(name)))
-    ]
-    return paging.cut(found)
+    return paging.cut(progress.over_builds(toolchains.named(name))[::-1])
 
 
 @router.get("/regressions", response={200: Differences, **ERRORS})
@@ -116,7 +103,7 @@ def compare_toolchains(request: HttpRequest, pair: Query[Pair]) -> dict[str, Any
     differences = comparison.of(pair.change) if pair.change else comparison.differences
     verdict = gate.gate(comparison, Budgets(pair.max_frame_growth, pair.max_lost_elisions))
     return {
-        **pair.cut(differences, _differences),
+        **pair.cut(differences),
         "counts": {kind: comparison.counts[kind] for kind in Change},
         "costs": pair.cut(comparison.costs.found, lambda page: [_cost_change(each, verdict) for each in page]),
         "uncompared": comparison.uncompared,
@@ -136,17 +123,3 @@ def _cost_change(found: costs.Found, verdict: gate.Gate) -> dict[str, Any]:
         "files": found.files,
         "fails": change in verdict.offending,
     }
-
-
-def _differences(page: list[regressions.Difference]) -> list[dict[str, Any]]:
-    return [
-        {
-            "change": each.change,
-            "case": each.case_id,
-            "name": each.case_name,
-            "base": each.base.outcome,
-            "candidate": each.candidate.outcome,
-            "message": each.message,
-        }
-        for each in page
-    ]

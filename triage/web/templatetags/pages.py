@@ -22,6 +22,7 @@ from triage.web import errors, highlighting, listing, verdict
 
 register = template.Library()
 register.filter("highlight", highlighting.highlight)
+register.filter("at_line", listing.at_line)
 register.simple_tag(listing.line_url)
 register.simple_tag(errors.too_large_message)
 

@@ -1,5 +1,6 @@
 """Campaigns: the list with the form that starts one, and the page that follows it."""
 
+from collections.abc import Callable
 from http import HTTPStatus
 from typing import Any
 
@@ -31,7 +32,7 @@ VARIANT_LABELS = IR_LABELS | {CPP: "C++"}
 
 
 class NewCampaign(forms.Form):
-    """It only reads the fields. What makes a campaign possible, `campaigns.start` says."""
+    """It only reads the fields. What makes a campaign possible, `lifecycle.start` says."""
 
     implementations = forms.MultipleChoiceField(required=False, widget=forms.CheckboxSelectMultiple)
     variants = forms.MultipleChoiceField(
@@ -109,22 +110,15 @@ def campaign_page(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 @require_POST
-def stop(request: HttpRequest, pk: int) -> HttpResponse:
+def steer(request: HttpRequest, pk: int, action: Callable[[Campaign], None]) -> HttpResponse:
     campaign = get_object_or_404(Campaign, pk=pk)
-    lifecycle.stop(campaign)
-    return redirect(campaign)
-
-
-@require_POST
-def resume(request: HttpRequest, pk: int) -> HttpResponse:
-    campaign = get_object_or_404(Campaign, pk=pk)
-    lifecycle.resume(campaign)
+    action(campaign)
     return redirect(campaign)
 
 
 urlpatterns = [
     path("hunt/", campaign_list, name="campaigns"),
     path("hunt/<int:pk>/", campaign_page, name="campaign"),
-    path("hunt/<int:pk>/stop/", stop, name="campaign-stop"),
-    path("hunt/<int:pk>/resume/", resume, name="campaign-resume"),
+    path("hunt/<int:pk>/stop/", steer, {"action": lifecycle.stop}, name="campaign-stop"),
+    path("hunt/<int:pk>/resume/", steer, {"action": lifecycle.resume}, name="campaign-resume"),
 ]

@@ -69,6 +69,7 @@ def case_page(request: HttpRequest, pk: int) -> HttpResponse:
         "captured": next((run for run in [g.speaker for g in groups] + case_runs if run.captured_id), None),
         "splitter": next((run for run in case_runs if run.implementation.traits.is_ours), None),
         "awaits_versions": any(run.awaits_news for run in case_runs if run.implementation.is_release),
+        "reductions": case.reductions.select_related("implementation"),
         "can_report": handover.can_report(case_runs),
         "pair": verdict.suggested_pair(groups),
     }

@@ -1,6 +1,5 @@
 """The comparison of two outputs of a case: the sentence, the frames, the canonical diff and the raw one."""
 
-import hashlib
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -25,7 +24,7 @@ from triage.compare import Comparison
 from triage.compare.rows import CONTEXT
 from triage.sandbox.errors import ChildError, InfrastructureError, ToolchainError
 from triage.web import verdict
-from triage.web.diffs import WINDOW, Layout, Section, Window
+from triage.web.diffs import WINDOW, Layout, Section, Window, key_of
 from triage.web.frame_pairs import FramePair, splitter_decisions
 from triage.web.live import is_fragment
 
@@ -149,13 +148,9 @@ def compare_page(request: HttpRequest, asked: Asked) -> HttpResponse:
 
     context = asked.context()
     if not (asked.a and asked.b):
-        is_named_wrongly = not {request.GET.get(side, "") for side in "ab"} <= {
-            "",
-            *(run.implementation.name for run in asked.runs),
-        }
-        return render(
-            request, "compare/page.html", context, status=HTTPStatus.NOT_FOUND if is_named_wrongly else HTTPStatus.OK
-        )
+        known = {"", *(run.implementation.name for run in asked.runs)}
+        status = HTTPStatus.OK if all(request.GET.get(side, "") in known for side in "ab") else HTTPStatus.NOT_FOUND
+        return render(request, "compare/page.html", context, status=status)
 
     question = comparisons.raw_diff(*asked.sides) if asked.is_raw else comparisons.comparison(*asked.sides)
     sizes = Blob.objects.filter(pk__in=[run.output_id for run in asked.sides]).values_list("size", flat=True)
@@ -177,15 +172,11 @@ def _about_coroutines(asked: Asked, comparison: Comparison) -> dict[str, Any]:
     return {
         "comparison": comparison,
         "coroutines": [
-            (each, _key(each.name), FramePair(each, decisions) if each in opened else None) for each in listed
+            (each, key_of(each.name), FramePair(each, decisions) if each in opened else None) for each in listed
         ],
         "coroutines_shown": max(COROUTINES_UNFOLDED, sum(not each.is_identical for each in listed)),
         "coroutines_left_out": len(coroutines) - len(listed),
     }
-
-
-def _key(name: str) -> str:
-    return "c" + hashlib.sha256(name.encode()).hexdigest()[:8]
 
 
 def _about_code(request: HttpRequest, asked: Asked, sections: list[Section]) -> dict[str, Any]:
@@ -235,7 +226,7 @@ def compare_rows(request: HttpRequest, asked: Asked) -> HttpResponse:
 @_with_failures_shown
 def compare_frames(request: HttpRequest, asked: Asked) -> HttpResponse:
     coroutines = comparisons.comparison(*asked.sides).answer().coroutines
-    coroutine = next((each for each in coroutines if _key(each.name) == request.GET.get("of")), None)
+    coroutine = next((each for each in coroutines if key_of(each.name) == request.GET.get("of")), None)
     if coroutine is None:
         raise Http404
     frames = FramePair(coroutine, splitter_decisions(asked.runs))

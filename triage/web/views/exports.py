@@ -12,7 +12,6 @@ from triage.cases import handover
 from triage.cases.models import Case
 from triage.judging import wording
 from triage.web import downloads
-from triage.web.errors import Refusal
 
 LONGEST_SHOWN = 100_000  # characters; a tracker takes less than this
 
@@ -30,10 +29,7 @@ def export(request: HttpRequest, pk: int, title: str, make: downloads.Maker) -> 
     options = Options(request.GET)
     options.is_valid()  # a field that is not has its default
     wanted = handover.Wanted(**options.cleaned_data)
-    try:
-        document = downloads.document(make, case, wanted)
-    except Refusal as refusal:
-        return refusal.page(request)
+    document = downloads.document(make, case, wanted)
     if "download" in request.GET:
         return downloads.document_attachment(document)
     context = {

@@ -1,7 +1,7 @@
 """The texts of a case and of its runs: highlighted, searchable, with a link to every line, and as downloads."""
 
-from collections import defaultdict
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from django import forms
 from django.http import Http404, HttpRequest
@@ -22,7 +22,7 @@ class Text:
     blob: Blob | None
     file_name: str
     language: str = "llvm"
-    remarks: dict[int, list[Remark]] = field(default_factory=dict)
+    remarks: Sequence[Remark] = ()
 
 
 class Position(forms.Form):
@@ -36,11 +36,11 @@ class Position(forms.Form):
 @require_safe
 def case_input(request: HttpRequest, pk: int) -> HttpResponseBase:
     case = get_object_or_404(Case, pk=pk)
-    remarks = defaultdict(list)
-    for findings in Inspection.objects.filter(case=case).values_list("findings", flat=True):
-        for finding in findings:
-            tone = "bad" if finding["severity"] == "error" else "warn"
-            remarks[finding["line"]].append(Remark(f"{finding['severity']}: {finding['message']}", tone))
+    inspection = Inspection.objects.filter(case=case).first() or Inspection()
+    remarks = [
+        Remark(each.line, f"{each.severity}: {each.message}", "bad" if each.severity == "error" else "warn")
+        for each in inspection.broken_rules
+    ]
     return _show(request, case, None, Text("Input", case.input, downloads.file_name(case, ".ll"), remarks=remarks))
 
 
@@ -48,7 +48,7 @@ def case_input(request: HttpRequest, pk: int) -> HttpResponseBase:
 def case_source(request: HttpRequest, pk: int) -> HttpResponseBase:
     case = get_object_or_404(Case, pk=pk)
     name = downloads.file_name(case, ".ii" if case.is_preprocessed else ".cpp")
-    remarks = {} if case.is_preprocessed else _on_own_fault(case, case.source_path)
+    remarks = [] if case.is_preprocessed else _on_own_fault(case, case.source_path)
     return _show(request, case, None, Text("C++ source", case.source, name, "cpp", remarks))
 
 
@@ -59,16 +59,14 @@ def case_header(request: HttpRequest, pk: int, header_id: int) -> HttpResponseBa
     return _show(request, header.case, None, Text(header.path, header.blob, name, "cpp", remarks))
 
 
-def _on_own_fault(case: Case, file: str) -> dict[int, list[Remark]]:
+def _on_own_fault(case: Case, file: str) -> list[Remark]:
     review = Review.objects.filter(case=case).first()
     fault = review.conclusion.input_fault if review else None
-    remarks = defaultdict(list)
-    for position, each in enumerate(fault.remarks if fault else ()):
-        if each.at.file == file:
-            remarks[each.at.line].append(
-                Remark(f"note: {each.note}", "warn") if position else Remark(f"error: {each.note}")
-            )
-    return remarks
+    return [
+        Remark(each.at.line, f"note: {each.note}", "warn") if position else Remark(each.at.line, f"error: {each.note}")
+        for position, each in enumerate(fault.remarks if fault else ())
+        if each.at.file == file
+    ]
 
 
 @require_safe
@@ -81,9 +79,7 @@ def run_input(request: HttpRequest, pk: int) -> HttpResponseBase:
 @require_safe
 def run_output(request: HttpRequest, pk: int) -> HttpResponseBase:
     run = _run(pk)
-    remarks = defaultdict(list)
-    for failure in run.details.failures:
-        remarks[failure.line].append(Remark(f"verifier: {failure.message}"))
+    remarks = [Remark(failure.line, f"verifier: {failure.message}") for failure in run.details.failures]
     text = Text(f"Output of {run.implementation}", run.output, _name(run, ".ll"), remarks=remarks)
     return _show(request, run.case, run, text)
 
@@ -141,7 +137,7 @@ def _show(request: HttpRequest, case: Case, run: Run | None, text: Text) -> Http
         "chosen": line,
         "sought": sought,
         "missing": missing,
-        "remarked": sorted(filter(None, text.remarks))[:12],
+        "remarked": sorted({remark.line for remark in text.remarks if remark.line})[:12],
         "window": listing.window(text.blob, listing.around(line), text.language, text.remarks),
     }
     return render(request, "listing/page.html", context)

@@ -2,7 +2,7 @@
 
 from django.contrib import messages
 from django.core.exceptions import ValidationError
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from triage.cases import overview, reductions
 from triage.cases.history import toolchains
-from triage.cases.models import Blob, Reduction, Run, State
+from triage.cases.models import Reduction, Run, State
 from triage.web import downloads, listing, live
 
 
@@ -31,7 +31,7 @@ def reduction_page(request: HttpRequest, pk: int) -> HttpResponseBase:
     # In one query with its best, which the worker deletes as soon as it has a better one.
     reduction = get_object_or_404(Reduction.objects.select_related("case", "implementation", "result", "best"), pk=pk)
     if "download" in request.GET:
-        return download(reduction)
+        return downloads.of_reduction(reduction)
 
     rows = overview.rows([reduction.result] if reduction.result else [])
     is_stranded = reduction.state == State.WAITING and not toolchains.takers().get(reduction.implementation_id)
@@ -39,7 +39,6 @@ def reduction_page(request: HttpRequest, pk: int) -> HttpResponseBase:
     if unchanged := live.if_unchanged(request, state):
         return unchanged
 
-    best = best_of(reduction)
     context = {
         "case": reduction.case,
         "reduction": reduction,
@@ -47,7 +46,7 @@ def reduction_page(request: HttpRequest, pk: int) -> HttpResponseBase:
         "state": state,
         "is_live": not reduction.done or not all(row.done for row in rows),
         "is_stranded": is_stranded,
-        "window": listing.window(best, listing.around(0), "cpp" if reduction.is_of_source else "llvm", {}),
+        "window": listing.window(reduction.latest, listing.around(0), "cpp" if reduction.is_of_source else "llvm"),
     }
     return render(request, "reductions/update.html" if live.is_fragment(request) else "reductions/page.html", context)
 
@@ -64,18 +63,6 @@ def go_on(request: HttpRequest, pk: int) -> HttpResponse:
     reduction = get_object_or_404(Reduction, pk=pk)
     case, implementation = reduction.case, reduction.implementation
     return redirect(reductions.start(case, implementation, reduction.signature, is_of_source=reduction.is_of_source))
-
-
-def best_of(reduction: Reduction) -> Blob:
-    return reduction.best or reduction.original
-
-
-def download(reduction: Reduction) -> HttpResponseBase:
-    if reduction.is_result_deleted:
-        raise Http404
-    return downloads.blob_attachment(
-        best_of(reduction), downloads.file_name(reduction.case, f".reduced{reduction.suffix}")
-    )
 
 
 urlpatterns = [

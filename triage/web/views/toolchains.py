@@ -2,7 +2,6 @@
 
 import shlex
 from collections import Counter
-from http import HTTPStatus
 
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
@@ -10,23 +9,21 @@ from django.shortcuts import redirect, render
 from django.urls import path
 from django.views.decorators.http import require_POST, require_safe
 
-from triage.cases import overview, projects
+from triage.cases import projects
 from triage.cases.comparing.likeness import PAGE_PATIENCE
 from triage.cases.history import builds, progress, regressions, toolchains
 from triage.cases.history.changes import Change
 from triage.cases.history.timeline import FAILURES
 from triage.cases.models import Implementation, Project
 from triage.costs.changes import ChangeKind
-from triage.sandbox.errors import ToolchainError
 from triage.web import chart
-from triage.web.errors import Refusal
 
 DIFFERENCES_PER_PAGE = 50
 
 
 @require_safe
 def toolchain_list(request: HttpRequest) -> HttpResponse:
-    bars = chart.bars(overview.outcomes_by_implementation())
+    bars = chart.bars(progress.of_columns())
     columns = [bar.implementation for bar in bars]
     shown = {segment.outcome for bar in bars for segment in bar.segments}
     base, candidate = _suggested_pair(columns)
@@ -57,14 +54,9 @@ def toolchains_compared(request: HttpRequest) -> HttpResponse:
     columns = toolchains.columns(removed=True)
     base, candidate = _suggested_pair(columns)
     base, candidate = request.GET.get("base", base), request.GET.get("candidate", candidate)
-    try:
-        project = projects.named(name) if (name := request.GET.get("project")) else None
-        comparison = regressions.compare(
-            toolchains.named(base), toolchains.named(candidate), project, patience=2 * PAGE_PATIENCE
-        )
-    except (ToolchainError, projects.ProjectError) as error:
-        return Refusal(HTTPStatus.NOT_FOUND, "not-found", str(error)).page(request)
-
+    project = projects.named(name) if (name := request.GET.get("project")) else None
+    sides = toolchains.named(base), toolchains.named(candidate)
+    comparison = regressions.compare(*sides, project, patience=2 * PAGE_PATIENCE)
     base, candidate = comparison.base.name, comparison.candidate.name
     kind = next((kind for kind in Change if kind == request.GET.get("change")), None)
     differences = comparison.of(kind) if kind else comparison.listed
@@ -104,10 +96,7 @@ def toolchains_compared(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 def pin(request: HttpRequest) -> HttpResponse:
-    try:
-        build = toolchains.named(request.POST.get("build", ""))
-    except ToolchainError as error:
-        return Refusal(HTTPStatus.NOT_FOUND, "not-found", str(error)).page(request)
+    build = toolchains.named(request.POST.get("build", ""))
     Implementation.builds.filter(pk=build.pk).update(pinned="pin" in request.POST)
     return redirect("toolchains")
 

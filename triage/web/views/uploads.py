@@ -10,7 +10,6 @@ from django.urls import path
 from django.views.decorators.http import require_http_methods
 
 from triage import intake
-from triage.cases import reviews
 from triage.cases.submission import Submitted
 from triage.web.errors import Refusal
 from triage.web.live import is_fragment
@@ -57,10 +56,7 @@ def _take(request: HttpRequest) -> list[Receipt]:
         if name in companions:
             continue
         try:
-            expected = expected_in(request)
-            submitted = accept(name, file, options, files)
-            if expected is not None:
-                reviews.decide(submitted.case, expected=expected)
+            submitted = accept(name, file, options, expected_in(request), files)
             receipts.append(Receipt(name, submitted, is_pasted=file is pasted))
         except Refusal as refusal:
             receipts.append(Receipt(name, refusal=refusal, is_pasted=file is pasted))

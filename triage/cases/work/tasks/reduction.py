@@ -33,7 +33,7 @@ def perform(reduction: Reduction, capabilities: Capabilities) -> None:
     implementation = capabilities.implementations[reduction.implementation_id]
     peers = tuple(capabilities.registry.toolchains())
     subject = Subject(implementation, reduction.case.passes, capabilities.reference, capabilities.limits, peers)
-    text = (reduction.best or reduction.original).text
+    text = reduction.latest.text
     unit = reduction.case.unit if reduction.is_of_source else None
     review = Review.objects.filter(case=reduction.case).first() or Review()
     # A campaign fills the other cores itself.
