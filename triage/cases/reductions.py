@@ -14,7 +14,7 @@ from triage.clang.unit import Unit
 from triage.judging import wording
 from triage.running.results import Stage
 
-from . import submission
+from . import runs, submission
 from .models import Blob, Case, Implementation, Priority, Reduction, Run
 from .storage import deletion
 from .work import doorbell, queue
@@ -60,7 +60,7 @@ def start(
     original = case.source_id if is_of_source else case.input_id
     lines = own_ir.lines if own_ir else Blob.objects.values_list("lines", flat=True).get(pk=original)
     with transaction.atomic():
-        Case.objects.select_for_update(no_key=True).filter(pk=case.pk).first()  # so that two clicks make one row
+        runs.lock_case(case.pk)  # so that two clicks make one row
         reduction, is_new = Reduction.objects.get_or_create(
             case=case,
             implementation=implementation,

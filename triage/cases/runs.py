@@ -103,6 +103,11 @@ def lock_cases(cases: QuerySet[Case]) -> dict[int, bool]:
     return dict(cases.select_for_update(no_key=True).order_by("id").values_list("id", "failing"))
 
 
+def lock_case(case_id: int) -> bool:
+    """The same for one. Says whether it fails so far."""
+    return lock_cases(Case.objects.filter(pk=case_id)).get(case_id, False)
+
+
 def summarize(case_ids: Sequence[int]) -> None:
     """Brings `failing`, `trend`, `timeline` and `events` up to date. The cases must be locked."""
     for ids in chunks(case_ids):

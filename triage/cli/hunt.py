@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -67,13 +66,18 @@ def command(
 
     with working() as worker:
         from triage.cases.campaigns import lifecycle, summary
+        from triage.cases.history import toolchains
+        from triage.cases.models import Campaign
 
         if campaign_id := resume or stop:
-            campaign = _stored(campaign_id)
+            campaign = Campaign.objects.filter(pk=campaign_id).first()
+            if campaign is None:
+                raise Refused(f"There is no campaign {campaign_id}.")
             (lifecycle.resume if resume else lifecycle.stop)(campaign)
         else:
             variants = [name for name, is_asked in asked.items() if is_asked]
-            campaign = _start(names, variants, minutes=minutes, until_stopped=until_stopped, **seeds)
+            chosen = list(map(toolchains.runnable, names)) or lifecycle.default_implementations(for_cpp=is_cpp)
+            campaign = lifecycle.start(chosen, variants, minutes=minutes, until_stopped=until_stopped, **seeds)
         status = 0 if stop or no_wait else _follow(worker, campaign)
         described = summary.describe(campaign)
 
@@ -82,25 +86,6 @@ def command(
     else:
         _print(described, campaign.pace)
     raise SystemExit(status)
-
-
-def _stored(campaign_id: int) -> "Campaign":
-    from triage.cases.models import Campaign
-
-    campaign = Campaign.objects.filter(pk=campaign_id).first()
-    if campaign is None:
-        raise Refused(f"There is no campaign {campaign_id}.")
-    return campaign
-
-
-def _start(names: Sequence[str], variants: Sequence[str], **bounds: Any) -> "Campaign":
-    from triage.cases.campaigns import lifecycle
-    from triage.cases.history import toolchains
-
-    chosen = [toolchains.runnable(name) for name in names] or lifecycle.default_implementations(
-        for_cpp="cpp" in variants
-    )
-    return lifecycle.start(chosen, variants, **bounds)
 
 
 def _follow(worker: "LocalWorker", campaign: "Campaign") -> int:

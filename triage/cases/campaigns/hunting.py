@@ -8,7 +8,7 @@ from django.db.models import Q
 from triage.cases.models import Campaign
 from triage.cases.work import queue
 from triage.cases.work.foreground import MOST_FAILURES, PROGRESS_SECONDS, work_on
-from triage.cases.work.tasks import all_tasks
+from triage.cases.work.tasks import TASKS
 from triage.cases.work.worker import LocalWorker
 
 from . import discoveries, lifecycle
@@ -36,4 +36,4 @@ def follow(worker: LocalWorker, campaign: Campaign) -> Iterator[list[discoveries
 
 def _has_work(worker: LocalWorker) -> bool:
     unfinished = queue.UNFINISHED & Q(failed_attempts__lt=MOST_FAILURES)
-    return any(task.doable(worker.capabilities).filter(unfinished).exists() for task in all_tasks().values())
+    return any(task.doable(worker.capabilities).filter(unfinished).exists() for task in TASKS.values())

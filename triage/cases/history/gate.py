@@ -1,4 +1,4 @@
-"""Whether a comparison lets the candidate through: the one answer of the command, the page and the API."""
+"""Whether a comparison lets the candidate through: the one answer of the command and the API."""
 
 from dataclasses import dataclass
 from enum import StrEnum

@@ -20,7 +20,7 @@ from triage.cases.models import Execution, Implementation, Inspection, OracleChe
 from triage.cases.storage.chunks import chunks
 
 from . import queue
-from .tasks import all_tasks
+from .tasks import TASKS
 from .worker import LocalWorker
 
 MOST_FAILURES = 3  # of ours on one row; after that a command stops waiting, and leaves the row to a server
@@ -113,9 +113,8 @@ def finish(
         return Run.objects.filter(case__in=ids, implementation__in=implementations)
 
     def takeable_runs(ids: Sequence[int]) -> QuerySet[Run]:
-        takeable = {
-            row for row, workers in toolchains.takers().items() if workers
-        } | worker.capabilities.implementations.keys()
+        elsewhere = [row for row, workers in toolchains.takers().items() if workers]
+        takeable = {*elsewhere, *worker.capabilities.implementations}
         return their_runs(ids).filter(implementation__in=takeable).prefetch_related("case", "implementation")
 
     def checks(ids: Sequence[int]) -> QuerySet[OracleCheck]:
@@ -123,7 +122,7 @@ def finish(
 
     def executions(ids: Sequence[int]) -> QuerySet[Execution]:
         ours = Q(run=None) | Q(run__implementation__in=implementations)
-        return all_tasks()[Execution].doable(worker.capabilities).filter(ours, case__in=ids)
+        return TASKS[Execution].doable(worker.capabilities).filter(ours, case__in=ids)
 
     def reviews(ids: Sequence[int]) -> QuerySet[Review]:
         return Review.objects.filter(case__in=ids)

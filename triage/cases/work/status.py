@@ -13,12 +13,9 @@ from triage.cases.models import Incident, Run, State, Worker
 
 from . import doorbell, presence
 from .queue import UNFINISHED
-from .tasks import all_tasks
+from .tasks import TASKS
 
 MOST_FAILURES = 10
-
-# By model. One that is not here goes by its own name.
-KINDS = {"run": "runs", "oraclecheck": "oracle checks", "inspection": "rule checks", "slice": "campaign slices"}
 
 
 @dataclass(frozen=True)
@@ -83,8 +80,8 @@ def current() -> Status:
     incidents = _incidents()
     queue, failures = [], []
     held: Counter[object] = Counter()
-    for model in sorted(all_tasks(), key=lambda model: model is not Run):
-        kind = KINDS.get(model.__name__.lower(), str(model._meta.verbose_name_plural))
+    for model in sorted(TASKS, key=lambda model: model is not Run):
+        kind = TASKS[model].name
         unfinished = model._base_manager.filter(UNFINISHED).order_by()
         counts = unfinished.aggregate(
             waiting=Count("pk", filter=~_in_hand()),

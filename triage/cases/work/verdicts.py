@@ -7,7 +7,6 @@ from typing import Any
 
 import msgspec
 from django.conf import settings
-from django.db import transaction
 
 from triage.cases import buckets, reviews, runs
 from triage.cases.history import code
@@ -79,16 +78,15 @@ def ask(pairs: Sequence[OraclePair], priority: int, worked_out: dict[str, Any] |
 
 def spread(check: OracleCheck) -> None:
     """Tells the runs that asked. Call it in the transaction that stores the answer."""
-    with transaction.atomic():
-        failing = runs.lock_cases(Case.objects.filter(pk__in=check.runs.values("case")))
-        check.runs.update(verdict=check.verdict, reason=check.reason)
-        if check.verdict == OracleCheck.Verdict.DIFFERENT:
-            for run in check.runs.select_related("implementation"):
-                blame(run, check)
-                failing[run.case_id] = True
-        for run in check.runs.select_related("implementation") if check.behaviour else ():
-            reviews.note(check, run)
-        runs.summarize([case_id for case_id, fails in failing.items() if fails])
+    failing = runs.lock_cases(Case.objects.filter(pk__in=check.runs.values("case")))
+    check.runs.update(verdict=check.verdict, reason=check.reason)
+    if check.verdict == OracleCheck.Verdict.DIFFERENT:
+        for run in check.runs.select_related("implementation"):
+            blame(run, check)
+            failing[run.case_id] = True
+    for run in check.runs.select_related("implementation") if check.behaviour else ():
+        reviews.note(check, run)
+    runs.summarize([case_id for case_id, fails in failing.items() if fails])
 
 
 def blame(run: Run, check: OracleCheck, *, is_placed: bool = False) -> None:

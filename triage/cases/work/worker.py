@@ -18,7 +18,7 @@ from triage.sandbox.errors import InfrastructureError
 
 from . import connections, doorbell, queue
 from .presence import Presence, bury_the_dead
-from .tasks import all_tasks
+from .tasks import TASKS
 
 LANE_WIDTH = 100  # priorities
 LANES = 4
@@ -42,7 +42,7 @@ class LocalWorker:
         """Hands back what is being worked on. That is no failure, and whatever the threads still find is dropped."""
         self.stopping.set()
         with self._sweeping, self._claiming, suppress(DatabaseError):
-            for model in all_tasks():
+            for model in TASKS:
                 queue.requeue(model._base_manager.filter(state=State.RUNNING, worker=self.presence.id))
             self.presence.close()
 
@@ -71,7 +71,7 @@ class LocalWorker:
         bury_the_dead(self.presence.id)
         self.capabilities = toolchains.announce(self.presence.id)
         has_work = False
-        for model, task in all_tasks().items():
+        for model, task in TASKS.items():
             if model._base_manager.filter(queue.UNFINISHED).exists():
                 self._take_back(model._base_manager.filter(state=State.RUNNING))
                 has_work = has_work or queue.due(task.doable(self.capabilities)).exists()
@@ -99,7 +99,7 @@ class LocalWorker:
     def most_urgent(self, below: int = LANES * LANE_WIDTH) -> Work | None:
         """Of the rows that are due and that this worker can do, whichever their table. It is not claimed."""
         best: Work | None = None
-        for task in all_tasks().values():
+        for task in TASKS.values():
             if found := queue.due(task.doable(self.capabilities).filter(priority__lt=below)).first():
                 best, below = found, found.priority
         return best
@@ -119,7 +119,7 @@ class LocalWorker:
     def _perform(self, work: Work) -> None:
         lease = work.lease
         try:
-            all_tasks()[type(work)].perform(work, self.capabilities)
+            TASKS[type(work)].perform(work, self.capabilities)
         except queue.LeaseLost:
             pass
         except Exception as error:

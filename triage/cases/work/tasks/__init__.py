@@ -1,47 +1,32 @@
-"""The kinds of work. Each module here says how one `Work` model's rows are done, and is found by being here."""
+"""The kinds of work. Each module here says how one `Work` model's rows are done.
 
-import importlib
-import pkgutil
+Its `perform` does a claimed row, and ends with `queue.finish` or `queue.release`. Whatever it raises is a failure of
+ours, and is retried. Keep the module quick to import: every command that runs a case loads it.
+"""
+
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cache
-from typing import Any, TypeVar
+from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
 
 from triage.cases.history.toolchains import Capabilities
-from triage.cases.models import Work
+from triage.cases.models import Execution, Inspection, OracleCheck, Reduction, Review, Run, Slice, Work
 
-W = TypeVar("W", bound=Work)
+from . import campaign, execution, inspection, oracle, reduction, review, run
 
 
-@dataclass(frozen=True)
-class Task:
+class Task(NamedTuple):
+    name: str  # of its rows, for people
     perform: Callable[[Any, Capabilities], None]
-    doable: Callable[[Capabilities], QuerySet[Any]]
+    doable: Callable[[Capabilities], QuerySet[Any]]  # the rows that a worker has the toolchains for
 
 
-_tasks: dict[type[Work], Task] = {}
-
-
-def performs(
-    model: type[W], doable: Callable[[Capabilities], QuerySet[W]] | None = None
-) -> Callable[[Callable[[W, Capabilities], None]], Callable[[W, Capabilities], None]]:
-    """Marks the function that does a claimed row. `doable` gives the rows that a worker has the toolchains for.
-
-    The function ends with `queue.finish` or `queue.release`. Whatever it raises is a failure of ours, and is retried.
-    Keep the module quick to import: every command that runs a case loads it.
-    """
-
-    def register(perform: Callable[[W, Capabilities], None]) -> Callable[[W, Capabilities], None]:
-        _tasks[model] = Task(perform, doable or (lambda capabilities: model._default_manager.all()))
-        return perform
-
-    return register
-
-
-@cache
-def all_tasks() -> dict[type[Work], Task]:
-    for module in pkgutil.iter_modules(__path__):
-        importlib.import_module(f"{__name__}.{module.name}")
-    return _tasks
+TASKS: dict[type[Work], Task] = {
+    Slice: Task("campaign slices", campaign.perform, campaign.doable),
+    Execution: Task("executions", execution.perform, execution.doable),
+    Inspection: Task("rule checks", inspection.perform, lambda _: Inspection.objects.all()),
+    OracleCheck: Task("oracle checks", oracle.perform, lambda _: OracleCheck.objects.all()),
+    Reduction: Task("reductions", reduction.perform, reduction.doable),
+    Review: Task("reviews", review.perform, lambda _: Review.objects.all()),
+    Run: Task("runs", run.perform, run.doable),
+}

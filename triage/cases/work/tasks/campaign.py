@@ -11,18 +11,15 @@ from triage.cases.storage.storable import storable
 from triage.cases.work import queue
 from triage.sandbox.errors import InfrastructureError
 
-from . import performs
-
 if TYPE_CHECKING:
     from triage.cases.campaigns.trials import SeedResult
 
 
-def _doable(capabilities: Capabilities) -> QuerySet[Slice]:
+def doable(capabilities: Capabilities) -> QuerySet[Slice]:
     lacking = Implementation.objects.exclude(pk__in=capabilities.implementations)
     return Slice.objects.exclude(campaign__implementations__in=lacking)
 
 
-@performs(Slice, _doable)
 def perform(claimed: Slice, capabilities: Capabilities) -> None:
     from triage.cases.campaigns import discoveries, lifecycle
     from triage.cases.campaigns.trials import Hunter

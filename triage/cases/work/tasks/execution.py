@@ -9,14 +9,12 @@ from django.db.models import Q, QuerySet
 
 from triage.cases import reviews, runs
 from triage.cases.history.toolchains import Capabilities
-from triage.cases.models import Case, Execution, OracleCheck, Run, State
+from triage.cases.models import Execution, OracleCheck, Run, State
 from triage.cases.work import queue
 from triage.clang import emitted
 from triage.running import runner
 from triage.running.results import Outcome
 from triage.sandbox.errors import InfrastructureError
-
-from . import performs
 
 if TYPE_CHECKING:
     from triage.native.values import NativeTrial
@@ -30,7 +28,6 @@ def doable(capabilities: Capabilities) -> QuerySet[Execution]:
     return Execution.objects.filter(Q(run=None) | is_ready).exclude(run__verdict=OracleCheck.Verdict.PENDING)
 
 
-@performs(Execution, doable)
 def perform(execution: Execution, capabilities: Capabilities) -> None:
     from triage.native import executing
 
@@ -42,7 +39,7 @@ def perform(execution: Execution, capabilities: Capabilities) -> None:
     elif case.unit:
         compiler, trial = executing.execute_with_gcc(case.unit, case.input.text, capabilities.limits)
     with transaction.atomic():
-        runs.lock_cases(Case.objects.filter(pk=case.pk))
+        runs.lock_case(case.pk)
         queue.finish(execution, result=msgspec.to_builtins(trial), compiler=compiler)
         if trial and execution.run:
             reviews.request([case.pk], execution.priority + 1)

@@ -7,10 +7,7 @@ from triage.cases.work import queue
 from triage.sandbox import children
 from triage.sandbox.errors import ChildError
 
-from . import performs
 
-
-@performs(Inspection)
 def perform(inspection: Inspection, capabilities: Capabilities) -> None:
     from splitter.rules import check
 

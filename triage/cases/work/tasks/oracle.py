@@ -7,10 +7,7 @@ from triage.cases.models import OracleCheck
 from triage.cases.storage.storable import storable
 from triage.cases.work import queue, verdicts
 
-from . import performs
 
-
-@performs(OracleCheck)
 def perform(check: OracleCheck, capabilities: Capabilities) -> None:
     def show(progress: str) -> None:
         OracleCheck.objects.filter(pk=check.pk, lease=check.lease).update(progress=storable(progress))

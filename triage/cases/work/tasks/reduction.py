@@ -13,8 +13,6 @@ from triage.cases.models import Blob, Priority, Reduction, Review
 from triage.cases.storage import deletion
 from triage.cases.work import connections, queue
 
-from . import performs
-
 if TYPE_CHECKING:
     from triage.reduce import Progress
 
@@ -22,11 +20,10 @@ if TYPE_CHECKING:
 SECONDS_BETWEEN_SAVES = 0.5
 
 
-def _doable(capabilities: Capabilities) -> QuerySet[Reduction]:
+def doable(capabilities: Capabilities) -> QuerySet[Reduction]:
     return Reduction.objects.filter(implementation__in=capabilities.implementations).select_related("case")
 
 
-@performs(Reduction, _doable)
 def perform(reduction: Reduction, capabilities: Capabilities) -> None:
     from triage.reduce import DoesNotFail, Subject, cpp, reduce
 

@@ -8,19 +8,16 @@ from django.db import transaction
 from triage.cases import buckets, runs
 from triage.cases.history import code
 from triage.cases.history.toolchains import Capabilities
-from triage.cases.models import Case, Review, Run
+from triage.cases.models import Review, Run
 from triage.cases.work import native_verdicts, queue
 from triage.running.results import Outcome, Stage
 from triage.sandbox.limits import Limits
-
-from . import performs
 
 if TYPE_CHECKING:
     from triage.judging.behaviours import Group
     from triage.oracle.behaviour.values import Behaviour
 
 
-@performs(Review)
 def perform(review: Review, capabilities: Capabilities) -> None:
     checked = review.case.runs.exclude(oracle=None).select_related("implementation", "oracle")
     ordered = sorted(checked, key=lambda run: run.implementation.recency)
@@ -41,7 +38,7 @@ def perform(review: Review, capabilities: Capabilities) -> None:
     fault = conclusion.input_fault
 
     with transaction.atomic():
-        runs.lock_cases(Case.objects.filter(pk=review.case_id))
+        runs.lock_case(review.case_id)
         queue.finish(review, fault_line=fault.at.line if fault and fault.at else None, **studied)
         native_verdicts.take_back(review.case)
         for run in review.case.runs.filter(pk__in=[run.pk for run in labels]).select_related("implementation"):

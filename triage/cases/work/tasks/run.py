@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from triage.cases import buckets, executions, reviews, runs
 from triage.cases.history.toolchains import Capabilities, fingerprint_of, judged_by, reuse_key
-from triage.cases.models import Blob, Case, OracleCheck, OraclePair, Priority, Run
+from triage.cases.models import Blob, OracleCheck, OraclePair, Priority, Run
 from triage.cases.storage import deletion
 from triage.cases.storage.storable import storable
 from triage.cases.work import doorbell, queue, verdicts
@@ -21,16 +21,13 @@ from triage.running.stages import back_end
 from triage.sandbox.errors import InfrastructureError
 from triage.toolchains.implementations import Implementation
 
-from . import performs
-
 MODULES = ("emitted", "input", "captured", "output", "costs")
 
 
-def _doable(capabilities: Capabilities) -> QuerySet[Run]:
+def doable(capabilities: Capabilities) -> QuerySet[Run]:
     return Run.objects.filter(implementation__in=capabilities.implementations).select_related("case", "implementation")
 
 
-@performs(Run, _doable)
 def perform(run: Run, capabilities: Capabilities) -> None:
     implementation = capabilities.implementations.get(run.implementation_id)
     if implementation is None or fingerprint_of(implementation) != run.implementation.fingerprint:
@@ -86,7 +83,7 @@ def _follow_up(run: Run, job: runner.Job, capabilities: Capabilities) -> None:
         replaced = run.evidence_id, run.costs_id
         with transaction.atomic():
             Blob.store([evidence, costs])
-            is_failing = any(runs.lock_cases(Case.objects.filter(pk=run.case_id)).values())
+            is_failing = runs.lock_case(run.case_id)
             queue.finish(
                 run,
                 evidence_id=evidence.digest,
@@ -101,13 +98,13 @@ def _follow_up(run: Run, job: runner.Job, capabilities: Capabilities) -> None:
 
 def _holds_up_others(run: Run, capabilities: Capabilities) -> bool:
     """Whether a run that is at least as urgent waits for this one's slot."""
-    return queue.due(_doable(capabilities)).filter(priority__lte=run.priority).exists()
+    return queue.due(doable(capabilities)).filter(priority__lte=run.priority).exists()
 
 
 def _show_outcome(run: Run, result: Result) -> None:
     """The run is not done: it waits again, for its evidence."""
     with transaction.atomic():
-        runs.lock_cases(Case.objects.filter(pk=run.case_id))
+        runs.lock_case(run.case_id)
         queue.release(run, outcome=result.outcome, message=result.message, priority=Priority.EVIDENCE)
         runs.summarize([run.case_id])
         doorbell.ring()
@@ -137,7 +134,7 @@ def _save(
     with transaction.atomic(), leftovers:
         Blob.store(blobs.values())
         check = verdicts.ask(question, runs.follow_up(run.priority), answer) if question else None
-        was_failing = any(runs.lock_cases(Case.objects.filter(pk=run.case_id)).values())
+        was_failing = runs.lock_case(run.case_id)
         (queue.release if goes_on else queue.finish)(
             run,
             outcome=result.outcome,
