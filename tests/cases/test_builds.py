@@ -9,7 +9,7 @@ from splitter.releases import NEWEST_SPELLING
 from triage.cases import buckets, overview
 from triage.cases.history import builds, progress, regressions, toolchains
 from triage.cases.history.changes import Change
-from triage.cases.models import Blob, Bucket, Implementation, Run
+from triage.cases.models import Blob, Bucket, Execution, Implementation, OracleCheck, Run
 from triage.cli import main
 from triage.sandbox.errors import ToolchainError
 
@@ -174,3 +174,18 @@ def test_a_night_that_prints_what_we_cannot_read_counts_for_nothing(store, scrip
         page = client.get(url).text
         assert f"cannot read what {NEWEST_SPELLING + 1} printed: `novel &lt;b&gt;" in page
         assert "novel <b>" not in page
+
+
+def test_nothing_waits_for_a_build_that_is_gone(store, opt_copy):
+    """The oracle answers after the rebuild, about C++, whose miscompile would next be placed."""
+    opt_copy("trunk", 19)
+    store.worker.sweep()
+    run = store.add(BREAKS_IN_19, on=["trunk"]).runs.get()
+    store.worker.attempt(run)
+    Run.objects.update(compiled_by="19.1.7")
+    Execution.objects.create(case=run.case, run=run)
+
+    builds.supersede(toolchains.named("trunk"))
+    store.worker.attempt(OracleCheck.objects.get())
+    run.refresh_from_db()
+    assert (run.outcome, run.done, run.execution.done) == ("miscompile", True, True)

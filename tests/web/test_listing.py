@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from triage.cases.models import Blob
+from triage.cases.models import Blob, Case
 from triage.web import listing
 
 
@@ -49,3 +49,8 @@ def test_a_long_line_is_cut_and_says_by_how_much():
     (line,) = listing.window(Blob.of("x" * 10_000), listing.around(1), "llvm").lines
     assert len(line.html) + line.left_out == 10_000
     assert line.left_out == 10_000 - listing.LONGEST_SHOWN
+
+
+def test_the_lines_of_preprocessed_source_lead_to_no_listing(db):
+    assert listing.source_pages(Case(pk=1, source_path="a.cpp")) == {"a.cpp": "/cases/1/source/"}
+    assert listing.source_pages(Case(pk=1, source_path="a.cpp", is_preprocessed=True)) == {}

@@ -1,3 +1,6 @@
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
 from triage.cases import reductions
 from triage.cases.history import toolchains
 from triage.cases.models import Reduction
@@ -49,3 +52,14 @@ def test_a_signature_stays_text(store, client, markup):
     for address in (reduction.get_absolute_url(), case.get_absolute_url()):
         page = client.get(address).content.decode()
         assert "&lt;script&gt;" in page and "<script>alert" not in page
+
+
+def test_one_that_took_no_line_out_says_so_and_its_cases_page_loads_no_text_for_it(store, read):
+    case = store.add(FAILING, on=[])
+    reduction = reductions.start(case, toolchains.named("opt-22"), "verifier: broken")
+    Reduction.objects.update(state="done", ending="finished")
+    assert f"The result is no shorter: {reduction.lines} lines." in read(reduction.get_absolute_url())
+
+    with CaptureQueriesContext(connection) as queries:
+        assert "broken on opt-22: finished" in read(case.get_absolute_url())
+    assert not [query for query in queries if "cases_blob" in query["sql"]]

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from triage.report.printable import printable
+from triage.sentences import counted
 
 from ._exits import INTERRUPTED, UNFINISHED, Refused
 from ._store import say_what_is_missing, working
@@ -120,7 +121,7 @@ def _follow(worker: "LocalWorker", campaign: "Campaign") -> int:
 def _print(campaign: dict[str, Any], pace: str) -> None:
     covered = sum(bool(counts["tried"]) for counts in campaign["features"].values())
     click.secho(
-        f"Campaign {campaign['id']}, {campaign['status']}: {campaign['tried']:,} programs at {pace}, "
+        f"Campaign {campaign['id']}, {campaign['status']}: {counted(campaign['tried'], 'program')} at {pace}, "
         f"{campaign['failed']:,} failed, {campaign['undecided']:,} undecided, "
         f"{covered} of {len(campaign['features'])} features covered",
         bold=True,

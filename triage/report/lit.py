@@ -43,7 +43,7 @@ class Reproducer:
     ir: str  # as the failing version spells it
     passes: str
     outcome: Outcome
-    description: str
+    description: str = ""
     right: tuple[str, ...] = ()  # outputs of other versions that are right, newest first
     splitter_is_right: bool = False  # and the passes are all the splitter's
     wrong: str = ""  # the failing version's output, if it has one

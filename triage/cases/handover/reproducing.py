@@ -15,7 +15,7 @@ from triage.running.results import LEFT_UNSPLIT, Outcome, Stage
 from triage.sandbox.errors import ToolchainError
 from triage.toolchains.implementations import our_splitter
 
-from .choosing import input_of, passes_of, places_of, version_of
+from .choosing import input_of, passes_of, places_of
 
 
 def reproducer_of(run: Run, runs: Sequence[Run]) -> lit.Reproducer:
@@ -29,7 +29,6 @@ def _reproducer(run: Run, ir: str, passes: str) -> lit.Reproducer:
         ir=ir,
         passes=passes,
         outcome=Outcome(run.outcome),
-        description=f"{version_of(run)}: {run.message}",
         suspects=tuple(suspects),
         generates_code=run.stage == Stage.BACK_END,
         needs_assertions=run.implementation.traits.has_assertions,

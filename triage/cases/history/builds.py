@@ -17,7 +17,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from triage.cases import runs
-from triage.cases.models import Case, Implementation, Run
+from triage.cases.models import Case, Execution, Implementation, Run
 from triage.cases.storage import deletion
 from triage.cases.work import queue
 from triage.running.results import Stage
@@ -74,6 +74,7 @@ def supersede(toolchain: Implementation) -> None:
         old.pk, old.name, old.newest, old.active = None, toolchain.label, toolchain, False
         old.save(force_insert=True)
         queue.cancel(judged)
+        queue.cancel(Execution.objects.filter(run__in=judged))
         judged.update(implementation=old)
         runs.summarize(list(failing))
         toolchain.number += 1

@@ -93,5 +93,6 @@ def blame(run: Run, check: OracleCheck, *, is_placed: bool = False) -> None:
     """Makes the run a miscompile, if the oracle has found a difference. One of C++ then waits again, to be placed."""
     if check.verdict == OracleCheck.Verdict.DIFFERENT:
         buckets.convict(run, check.signature, check.message, check.pair.stage)
-        if run.compiled_by and run.implementation.traits.is_toolchain and not (is_placed or check.pairs.count() > 1):
+        can_be_placed = run.compiled_by and run.implementation.traits.is_toolchain and run.implementation.active
+        if can_be_placed and not (is_placed or check.pairs.count() > 1):
             queue.requeue(Run.objects.filter(pk=run.pk), priority=max(run.priority, Priority.EVIDENCE))
