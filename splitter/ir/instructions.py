@@ -219,6 +219,16 @@ class Instruction(Value):
         return next(iter(self.bundle("funclet") or ()), None) if self.form.bundles else None
 
     @property
+    def first_input(self) -> Value:
+        """What an operation works on, whatever its opcode. Of a call, the first argument."""
+        return self.operands[1 if self.opcode in CALLS else 0]
+
+    @property
+    def pad_arguments(self) -> list[Value]:
+        """Of a catchpad or a cleanuppad. A catchpad's first is the type that it catches."""
+        return self.operands[1:]
+
+    @property
     def indices(self) -> list[Value]:
         """Of a getelementptr."""
         return self.operands[1:]

@@ -55,16 +55,17 @@ def test_a_hang_counts_only_beside_a_quick_reference(seconds, verdict):
 
 
 @pytest.mark.parametrize(
-    ("freedoms", "allowed", "wrong"),
+    ("tolerances", "allowed", "wrong"),
     [
         (Tolerances(order=True), "b 2\na 1\n", "a 1\nb 3\n"),
         (Tolerances(numbers="it reads a clock"), "a 1.5\nb 0\n", "a 1\nc 2\n"),
         (Tolerances(allocations=True), "b 2\n", CRASH),
     ],
 )
-def test_what_a_right_compiler_may_change_is_not_blamed(freedoms, allowed, wrong):
+def test_what_a_right_compiler_may_change_is_not_blamed(tolerances, allowed, wrong):
     verdicts = [
-        compare(NativeTrial(program(each), program("a 1\nb 2\n"), freedoms=freedoms), None) for each in (allowed, wrong)
+        compare(NativeTrial(program(each), program("a 1\nb 2\n"), tolerances=tolerances), None)
+        for each in (allowed, wrong)
     ]
     assert [each.verdict for each in verdicts] == ["inconclusive", "different"]
 
@@ -92,5 +93,5 @@ def test_another_version_shows_that_what_is_expected_can_be_had(runs):
 
 
 def test_an_expected_order_holds_for_threads_that_never_vary():
-    trial = NativeTrial(program("b\na\n"), program("a\nb\n"), freedoms=Tolerances(order=True))
+    trial = NativeTrial(program("b\na\n"), program("a\nb\n"), tolerances=Tolerances(order=True))
     assert compare(trial, "a\nb\n").verdict == "different"

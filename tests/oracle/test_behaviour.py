@@ -7,6 +7,7 @@ import pytest
 
 from tests.llvm import CORPUS, compiled, opt_split
 from triage import oracle
+from triage.judging.behaviours import conclude
 from triage.oracle.behaviour.source import source_lines
 from triage.oracle.behaviour.values import FAILED_ASSERTION, SUCCESS, SourceLine
 
@@ -50,6 +51,33 @@ def test_without_lifetime_markers_a_local_dies_where_its_function_returns():
     misuse = oracle.study(emitted("local-of-the-caller.cpp", "-O0")).misuse
     assert [remark.at.line for remark in misuse.remarks] == [5, 9, 10]
     assert not misuse.is_version_bound
+
+
+@pytest.mark.parametrize(
+    ("value", "doubt"),
+    [
+        ("std::thread::hardware_concurrency()", "depends on the clock or the number of processors"),
+        ("time(0)", "depends on the clock or the number of processors"),
+        ("(now() - start) / 1ms", "depends on the clock or the number of processors"),
+        ("argc / (argc - 1.0) * 0", "prints a NaN"),
+        ("now() > start", ""),
+    ],
+)
+def test_an_expected_output_is_not_held_against_what_the_machine_decides(value, doubt):
+    source = f"""
+        #include <cstdio>
+        #include <ctime>
+        #include <thread>
+        using namespace std::chrono_literals;
+        int main(int argc, char **) {{
+          auto now = std::chrono::steady_clock::now;
+          auto start = now();
+          printf("%f", double({value}));
+        }}"""
+    behaviour = oracle.study(emitted(source))
+    (group,) = conclude([behaviour], expected="something else").groups
+    assert doubt in behaviour.doubt
+    assert (group.blame is None) == bool(doubt)
 
 
 def test_the_check_and_the_study_give_one_label():

@@ -1,3 +1,5 @@
+import textwrap
+
 import pytest
 
 import splitter
@@ -153,6 +155,20 @@ def test_a_main_vouches_for_an_unreached_suspend_only_with_values_of_its_own():
         main = f"define i32 @main() {{\n  %n = {value}\n  %h = call ptr @f(i32 %n)\n  ret i32 0\n}}"
         text = coroutine(HARD_GUARD, "call void @show(i32 %n)", rest=main)
         assert check(text, opt_split(text)).verdict == verdict
+
+
+def test_a_main_that_copies_made_up_bytes_does_not_vouch():
+    main = """
+        @setting = external global i32
+        define i32 @main() {
+          %copy = alloca i32
+          call void @llvm.memcpy.p0.p0.i64(ptr %copy, ptr @setting, i64 4, i1 false)
+          %n = load i32, ptr %copy
+          %h = call ptr @f(i32 %n)
+          ret i32 0
+        }"""
+    text = coroutine(HARD_GUARD, "call void @show(i32 %n)", rest=textwrap.dedent(main))
+    assert check(text, opt_split(text)).gap is Gap.SUSPEND_NOT_REACHED
 
 
 def test_a_suspend_that_no_value_was_found_for_is_not_the_same():

@@ -38,6 +38,11 @@ def test_what_an_unknown_function_would_print_is_not_made_up():
         printed_by("declare void @show()\ndefine i32 @main() {\n  call void @show()\n  ret i32 0\n}")
 
 
+def test_what_a_pure_unknown_function_gives_is_not_made_up():
+    with pytest.raises(CannotRunError, match="@ask"):
+        printed_by("declare i32 @ask() memory(none)\ndefine i32 @main() {\n  %v = call i32 @ask()\n  ret i32 %v\n}")
+
+
 @pytest.mark.parametrize(
     ("destroyed", "kinds"),
     [

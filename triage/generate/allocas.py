@@ -118,5 +118,5 @@ STATEMENTS = (
     Statement(show_misalignment, 3, Feature.ALIGNMENTS, lambda body: body.visible(Local)),
     Statement(scratch, 1, Feature.DYNAMIC_ALLOCAS, lambda body: body.handle),
     Statement(declare_late, 1, Feature.DYNAMIC_ALLOCAS, lambda body: body.handle and not body.in_loop),
-    Statement(declare_coro_alloca, 3, Feature.DYNAMIC_ALLOCAS, lambda body: body.has_coro_alloca),
+    Statement(declare_coro_alloca, 3, Feature.DYNAMIC_ALLOCAS, lambda body: body.handle and body.has_coro_alloca),
 )

@@ -13,7 +13,7 @@ from typing import NamedTuple, Protocol, TypeVar
 from triage.generate.dice import Dice
 from triage.generate.features import Feature
 from triage.generate.function import Block, Function, Phi
-from triage.generate.values import I32, NOBODY, POINTER, VALUE_TYPES, Address, Child, Item, Local, Value, Wrapping
+from triage.generate.values import I32, NOBODY, POINTER, VALUE_TYPES, Address, Item, Local, Owner, Value, Wrapping
 
 T = TypeVar("T", bound=Item)
 
@@ -141,7 +141,7 @@ class Body:
                 action()
             with self.aside():
                 self.pop_cleanup()
-        dead = {item.name for item in inner if isinstance(item, Local | Child)}
+        dead = {item.name for item in inner if isinstance(item, Owner)}
         self.items = [item for item in self.items if not item.owners & dead]
 
     @contextmanager

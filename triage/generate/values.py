@@ -97,17 +97,23 @@ class Value:
 
 
 @dataclass(eq=False)
-class Local:
-    """An alloca, a promise or a byval argument. Its bytes are all initialised while it is in scope."""
+class Owner:
+    """An object, which has a life of its own."""
 
     name: str
-    layout: Layout
-    align: int
-    has_markers: bool = False
 
     @property
     def owners(self) -> frozenset[str]:
         return frozenset({self.name})
+
+
+@dataclass(eq=False)
+class Local(Owner):
+    """An alloca, a promise or a byval argument. Its bytes are all initialised while it is in scope."""
+
+    layout: Layout
+    align: int
+    has_markers: bool = False
 
 
 @dataclass(eq=False)
@@ -128,15 +134,8 @@ class Holder:
     owners: frozenset[str]
 
 
-@dataclass(eq=False)
-class Child:
+class Child(Owner):
     """The handle of a suspended coroutine that has an i32 promise and a final suspend."""
-
-    name: str
-
-    @property
-    def owners(self) -> frozenset[str]:
-        return frozenset({self.name})
 
 
 Item = Value | Local | Address | Holder | Child

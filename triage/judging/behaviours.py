@@ -115,7 +115,7 @@ def against_expected(behaviour: Behaviour, expected: str) -> str:
         return "prints something else than expected, beyond the part of its output that is kept"
     wanted = quotation(theirs[number]) if any(theirs[number:]) else "nothing more"
     if not any(ours[number:]):
-        return f"{_ending(behaviour)}, where {wanted} is expected"
+        return f"{Parting(behaviour.ending, behaviour.ended_at)}, where {wanted} is expected"
     blank = next((count for count, line in enumerate(printed.split("\n")) if line.strip()), 0)
     start = sum(len(line) + 1 for line in printed.split("\n")[: blank + number])
     column = _agreement(ours[number], theirs[number]) if number < len(theirs) else 0
@@ -133,17 +133,13 @@ def parting(one: Behaviour, other: Behaviour) -> Parting:
             return _printing(one, offset, errors=errors)
         if ours != theirs:
             break
-    return _ending(one)
+    return Parting(one.ending, one.ended_at)
 
 
 def _agreement(ours: Sequence[str], theirs: Sequence[str]) -> int:
     """How many characters, or lines, the two start with alike."""
     differences = (number for number, pair in enumerate(zip(ours, theirs, strict=False)) if pair[0] != pair[1])
     return next(differences, min(len(ours), len(theirs)))
-
-
-def _ending(behaviour: Behaviour) -> Parting:
-    return Parting(behaviour.ending, behaviour.ended_at)
 
 
 def _printing(behaviour: Behaviour, offset: int, *, errors: bool) -> Parting:

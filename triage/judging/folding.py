@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Literal
 
-from triage.oracle.verdicts import Verdict, Word
+from triage.oracle.verdicts import Answer, Verdict
 from triage.running.results import Outcome, Result, Signature, Stage
 
 
@@ -27,7 +27,7 @@ class Judgement:
     generated_code: bool = False  # whether the back end has taken the output
 
     @property
-    def oracle(self) -> Word | Literal[""]:
+    def oracle(self) -> Answer | Literal[""]:
         return self.verdict.verdict if self.verdict else ""
 
     @property
@@ -84,5 +84,7 @@ def _with_suspicion(whole: Verdict, splitting: list[Verdict]) -> Verdict:
     """A difference that the whole neither confirms nor refutes is no verdict, but someone should have a look."""
     for verdict in splitting:
         if verdict.verdict == "different":
-            return replace(whole, message=f"{whole.message}; splitting alone does differ: {verdict.message}")
+            return replace(
+                whole, message=f"{whole.message.rstrip('.')}; splitting alone does differ: {verdict.message}"
+            )
     return whole

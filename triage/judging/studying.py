@@ -5,8 +5,7 @@ from triage import oracle
 from triage.clang.emitted import without_use_lists
 from triage.oracle.behaviour.source import source_lines
 from triage.oracle.behaviour.values import Behaviour, SourceLine
-from triage.oracle.counterexamples import CALLED_FROM
-from triage.oracle.verdicts import Counterexample
+from triage.oracle.verdicts import CALLED_FROM, Counterexample
 from triage.running.results import SourceRemark
 from triage.sandbox import children
 from triage.sandbox.errors import ChildError

@@ -34,7 +34,7 @@ MOST_LOG = 4000  # characters
 class NotBuilt(Exception):
     def __init__(self, reason: str, log: str = "") -> None:
         super().__init__(reason)
-        self.reason, self.log = reason, log
+        self.log = log
 
 
 def gcc() -> str:

@@ -90,15 +90,14 @@ def compare(trial: NativeTrial, expected: str | None, others: Iterable[NativePro
         "different",
         departures[0],
         f"native/{kinds[program.samples[0].kind]}",
-        is_in_the_ir=is_reference_wrong and (not trial.freedoms.allocations or program.samples == reference.samples),
+        is_in_the_ir=is_reference_wrong and (not trial.tolerances.allocations or program.samples == reference.samples),
         is_in_back_end=norm.is_met_by(trial.plainly_generated),
     )
 
 
 def _always_prints(program: NativeProgram, expected: str) -> bool:
-    return program.is_stable and (program.samples[0].lines, program.samples[0].kind) == (
-        lines_of(kept(expected)),
-        "exit",
+    return (
+        program.is_stable and program.samples[0].kind == "exit" and program.samples[0].lines == lines_of(kept(expected))
     )
 
 
@@ -137,7 +136,7 @@ def _doubt(trial: NativeTrial, norm: Norm) -> str:
     for sample in reference.samples:
         if sample.kind in ("limit", "refused") or (sample.kind == "signal" and not norm.is_expected):
             return f"the reference {sample.ending}, so the fault may be the program's"
-    if trial.freedoms.optimisation and not norm.is_expected:
+    if trial.tolerances.optimisation and not norm.is_expected:
         return "it asks the optimiser whether a value is constant or how large an object is, and acts on the answer"
     if any(sample.kind == "limit" for sample in program.samples) and not (
         reference.samples and reference.seconds * HANGING < program.seconds
@@ -149,18 +148,18 @@ def _doubt(trial: NativeTrial, norm: Norm) -> str:
         return ""
     if not reference.has_stable_length and reference.samples and norm.is_expected:
         return "what the reference prints varies from run to run"
-    return next(filter(None, (_freedom(sample, norm, trial.freedoms) for sample in program.samples)), "")
+    return next(filter(None, (_tolerated(sample, norm, trial.tolerances) for sample in program.samples)), "")
 
 
-def _freedom(sample: Sample, norm: Norm, freedoms: Tolerances) -> str:
-    if freedoms.allocations and not norm.is_expected:
+def _tolerated(sample: Sample, norm: Norm, tolerances: Tolerances) -> str:
+    if tolerances.allocations and not norm.is_expected:
         return "its own operator new can see the sizes of frames, and which allocations a compiler leaves out"
     if norm.ending not in ("", sample.ending):
         return ""
-    if freedoms.order and len(sample.lines) == len(norm.lines) and {*norm.lines} - {None} <= {*sample.lines}:
+    if tolerances.order and len(sample.lines) == len(norm.lines) and {*norm.lines} - {None} <= {*sample.lines}:
         return "only the order of its lines differs, and it has threads"
-    if freedoms.numbers and not norm.is_expected:
+    if tolerances.numbers and not norm.is_expected:
         blanked = Norm([line and NUMBER.sub("0", line) for line in norm.lines], norm.is_complete, "", False)
         if not blanked.departure(Sample(NUMBER.sub("0", sample.output), sample.ending)):
-            return f"only numbers differ, and {freedoms.numbers}"
+            return f"only numbers differ, and {tolerances.numbers}"
     return ""

@@ -4,6 +4,7 @@ import platform
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from splitter.ir.errors import IRError
 from triage.clang.flags import Flags
@@ -20,7 +21,7 @@ from .comparing import compare
 from .observing import Executable, observe
 from .values import NativeProgram, NativeTrial, Tolerances
 
-MAIN = re.compile(r"^define [^@\n]*@main\(", re.MULTILINE)
+DEFINES_MAIN = re.compile(r"^define [^@\n]*@main\(", re.MULTILINE)
 TRIPLE = re.compile(r'^target triple = "([^"\n]*)"', re.MULTILINE)
 THREADS = re.compile(r"^declare .*@(?:pthread_create|thrd_create|_ZNSt6thread15_M_start_thread)", re.MULTILINE)
 CLOCKS = re.compile(r"^declare .*@(?:\w+_clock3nowEv|clock_gettime|gettimeofday|clock|time|getrusage)\(", re.MULTILINE)
@@ -39,7 +40,7 @@ class BuiltProgram:
             self._executable = build()
             self.program = observe(self._executable, limits)
         except NotBuilt as error:
-            self.program = NativeProgram(obstacle=error.reason, log=error.log)
+            self.program = NativeProgram(obstacle=str(error), log=error.log)
 
     def run_more(self) -> NativeProgram:
         return observe(self._executable, self._limits, self.program) if self.program.samples else self.program
@@ -50,7 +51,7 @@ def obstacle_in(module: str) -> str:
     triple = TRIPLE.search(module)
     if triple and not re.fullmatch(rf"{platform.machine()}-(?:\w+-)?linux(?:-gnu)?|", triple[1]):
         return f"it is for another machine, {triple[1][:100]}"
-    return "" if MAIN.search(module) else "it has no main"
+    return "" if DEFINES_MAIN.search(module) else "it has no main"
 
 
 def execute(job: Job, original: str, output: str, clangs: Sequence[Compiler], *, is_known_wrong: bool) -> NativeTrial:
@@ -70,26 +71,27 @@ def execute(job: Job, original: str, output: str, clangs: Sequence[Compiler], *,
                 return builder.from_source(job.source.unit, toolchain.compiler)
             return builder.from_module(output, toolchain, pipelines.back_end_level(job.passes))
 
-        def build_reference(module: str = original) -> Executable:
+        def build_reference(module: str) -> Executable:
             try:
                 split = children.call(_split, module, toolchain.spelling, limits=limits)
             except (IRError, ChildError) as error:
                 raise NotBuilt(f"the splitter does not split it: {str(error)[:200]}") from error
             return builder.from_module(split, toolchain, "0", instrument=True)
 
+        def run_reference(module: str) -> BuiltProgram:
+            return BuiltProgram(partial(build_reference, module), limits)
+
         ours = BuiltProgram(build, limits)
         if not ours.program.samples:
             return NativeTrial(ours.program)
-        reference = BuiltProgram(build_reference, limits)
-        trial = NativeTrial(ours.program, reference.program, freedoms=_freedoms(original))
+        reference = run_reference(original)
+        trial = NativeTrial(ours.program, reference.program, tolerances=_tolerances(original))
         is_as_its_reference = ours.program.is_stable and ours.program.samples == reference.program.samples
         if is_known_wrong or is_as_its_reference or compare(trial, None).verdict == "same":
             return trial
         trial = replace(trial, program=ours.run_more(), reference=reference.run_more())
-        if _heeds_the_optimiser(
-            original, trial.reference, lambda text: BuiltProgram(lambda: build_reference(text), limits)
-        ):
-            trial = replace(trial, freedoms=replace(trial.freedoms, optimisation=True))
+        if _heeds_the_optimiser(original, trial.reference, run_reference):
+            trial = replace(trial, tolerances=replace(trial.tolerances, optimisation=True))
         if pipelines.back_end_level(job.passes) == "0":
             return trial
         plain = BuiltProgram(lambda: builder.from_module(output, toolchain, "0"), limits)
@@ -120,7 +122,7 @@ def _heeds_the_optimiser(module: str, reference: NativeProgram, run: Callable[[s
     return count > 0 and compare(NativeTrial(run(affirmed).program, reference), None).verdict != "same"
 
 
-def _freedoms(module: str) -> Tolerances:
+def _tolerances(module: str) -> Tolerances:
     numbers = "it reads a clock" if CLOCKS.search(module) else ""
     if LOOSE_ARITHMETIC.search(module) or "@llvm.fmuladd" in module:
         numbers = "its flags allow other rounding"

@@ -90,13 +90,13 @@ class NativeTrial:
     program: NativeProgram
     reference: NativeProgram = NativeProgram()  # the same IR, split by our splitter and not optimised
     plainly_generated: NativeProgram = NativeProgram()  # the version's output, with a back end that does not optimise
-    freedoms: Tolerances = Tolerances()
+    tolerances: Tolerances = Tolerances()
 
     @property
     def of_the_ir(self) -> Behaviour:
         """What the program and its reference both do, if nothing but the front end has a part in it."""
         reference = self.reference
-        is_plain = reference.is_stable and self.freedoms == Tolerances() and self.program.is_stable
+        is_plain = reference.is_stable and self.tolerances == Tolerances() and self.program.is_stable
         if not is_plain or self.program.behaviour.label != reference.behaviour.label:
             return Behaviour()
         has_ended_itself = reference.samples[0].kind == "exit" or reference.ending == FAILED_ASSERTION

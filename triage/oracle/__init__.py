@@ -11,18 +11,21 @@ world/               unknown functions and the caller's objects: recorded on the
 interpreter/         IR, memory, the coroutine intrinsics and the runtime libraries
 """
 
-from .behaviour.studying import study
-from .judge import check
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from .signatures import title_of
-from .single_module import CannotRunError, printed_by, undefined_behaviour
-from .verdicts import Counterexample, Coverage, Gap, Place, Verdict
+from .verdicts import Counterexample, Gap, Verdict
+
+if TYPE_CHECKING:
+    from .behaviour.studying import study
+    from .judge import check
+    from .single_module import CannotRunError, printed_by, undefined_behaviour
 
 __all__ = [
     "CannotRunError",
     "Counterexample",
-    "Coverage",
     "Gap",
-    "Place",
     "Verdict",
     "check",
     "printed_by",
@@ -30,3 +33,11 @@ __all__ = [
     "title_of",
     "undefined_behaviour",
 ]
+
+
+def __getattr__(name: str) -> object:
+    """Pages and most commands only show verdicts, and so need not wait for the interpreter to load."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    home = {"check": ".judge", "study": ".behaviour.studying"}.get(name, ".single_module")
+    return getattr(import_module(home, __name__), name)

@@ -13,18 +13,19 @@ from typing import Any
 from splitter.ir.function import Function
 from splitter.ir.instructions import CALLS, TERMINATORS, Instruction
 from splitter.ir.values import Argument, Value
+from triage.sentences import capitalised
 
 from .frames import frame_type_size
 from .interpreter.addresses import Placement
 from .interpreter.coroutines.async_ import AsyncCoroutine
-from .interpreter.coroutines.instance import DESTROY_AFTER_UNWINDING, Coroutine
-from .interpreter.halts import Deadlock, OutOfSteps, UndefinedBehaviour, UndefinedKind
+from .interpreter.coroutines.instance import Coroutine, Happening
+from .interpreter.halts import Deadlock, OutOfSteps, UndefinedKind
 from .interpreter.memory import Allocation, Storage
 from .interpreter.scheduling import LAZY
 from .signatures import undefined_behaviour_signature
 from .trial import PairedRun, Trial
 from .verdicts import Place, Side
-from .world.replaying import Aspect, Divergence
+from .world.replaying import Aspect
 
 _MOST_SUSPECTS = 12
 
@@ -66,14 +67,12 @@ _OTHER_FAULTS = {
 
 def cause_of(trial: Trial, run: PairedRun) -> Cause:
     """The more telling explanations come first. Some are experiments on the input, so they are tried one by one."""
-    fault = run.halt.fault if isinstance(run.halt, Divergence) else run.halt
-    fault = fault if isinstance(fault, UndefinedBehaviour) else None
     explanations = chain(
         _from_plan(trial, run),
-        _from_fault(trial, run, fault) if fault else (),
+        _from_fault(trial, run),
         _from_history(trial, run),
         _from_experiments(trial, run),
-        _from_symptoms(run, fault),
+        _from_symptoms(run),
     )
     return next(explanations)
 
@@ -105,41 +104,39 @@ def _agrees_when_lazy(trial: Trial, run: PairedRun) -> bool:
     return lazy.halt is None and lazy.trace.trouble is None
 
 
-def _from_fault(trial: Trial, run: PairedRun, fault: UndefinedBehaviour) -> Iterator[Cause]:
+def _from_fault(trial: Trial, run: PairedRun) -> Iterator[Cause]:
+    if (fault := run.fault) is None:
+        return
     allocation = fault.allocation
     if fault.kind in _OTHER_FAULTS:
         yield Cause(*_OTHER_FAULTS[fault.kind])
     if allocation and fault.kind is UndefinedKind.DEAD_STACK:
         local = _counterpart(run, allocation)
         yield _left_behind(local, _place_of(allocation, "after", "it stays on this function's stack"))
-    if (
-        allocation
-        and fault.kind is UndefinedKind.MISALIGNED
-        and allocation.storage is Storage.STACK
-        and not allocation.is_frame
-    ):
+    is_misaligned = fault.kind is UndefinedKind.MISALIGNED
+    if is_misaligned and allocation and allocation.storage is Storage.STACK and not allocation.is_frame:
         yield Cause(
             "local-misaligned",
-            f"{_capitalised(str(allocation))} is less aligned than an access that splitting has added claims.",
+            f"{capitalised(str(allocation))} is less aligned than an access that splitting has added claims.",
             _place_of(allocation, "after", "the local is made"),
         )
     if fault.kind is UndefinedKind.OVERRUN:
         yield from _outgrown_contexts(trial, run)
     if allocation and fault.kind in _FRAME_FAULTS and _is_frame(trial, allocation):
-        if fault.kind is UndefinedKind.MISALIGNED and _is_byval_misaligned(trial, run):
+        if is_misaligned and _is_byval_misaligned(trial, run):
             yield _MISALIGNED_BYVAL
         yield Cause(*_FRAME_FAULTS[fault.kind], _life_of(allocation))
 
 
 def _from_history(trial: Trial, run: PairedRun) -> Iterator[Cause]:
-    if any(step == DESTROY_AFTER_UNWINDING for step, _ in _recent_history(run)):
+    if any(happening is Happening.DESTROY_AFTER_UNWINDING for happening, _ in _recent_history(run)):
         yield Cause(
             "destroy-after-unwind",
             "After an exception has left through coro.end the coroutine is at its final suspend, but the output "
             "destroys it as if it were at another, so its cleanups run a second time or not at all.",
         )
     yield from _outgrown_contexts(trial, run)
-    if isinstance(run.halt, Divergence) and (leaked := run.halt.leaked):
+    if run.divergence and (leaked := run.divergence.leaked):
         signature, what = (
             ("frame-leaked", "the frame") if _is_frame(trial, leaked) else ("heap-object-leaked", "a heap object")
         )
@@ -160,7 +157,7 @@ def _from_experiments(trial: Trial, run: PairedRun) -> Iterator[Cause]:
     """Breaks the input in one way at a time. If that changes the very event that differs, it is the likely cause."""
 
     def matters(**changes: Any) -> bool:
-        return trial.first_change(run, replace(run.conditions, **changes)) == run.position
+        return trial.first_change(run, **changes) == run.position
 
     if run.switches and matters(confuses_threads=True):
         yield Cause(
@@ -171,8 +168,8 @@ def _from_experiments(trial: Trial, run: PairedRun) -> Iterator[Cause]:
     by_origin = {local.origin: local for local in locals_ if local.origin is not None}
     suspects = [(origin, places) for origin in by_origin if (places := _copies_on_stack(trial, by_origin[origin]))]
     del suspects[_MOST_SUSPECTS:]
-    together = replace(run.conditions, forgotten=frozenset(origin for origin, _ in suspects))
-    if len(suspects) > 1 and run.is_long and trial.first_change(run, together) is None:
+    together = frozenset(origin for origin, _ in suspects)
+    if len(suspects) > 1 and run.is_long and trial.first_change(run, forgotten=together) is None:
         suspects = []
     for origin, places in suspects:
         if matters(forgotten=frozenset({origin})):
@@ -184,10 +181,10 @@ def _from_experiments(trial: Trial, run: PairedRun) -> Iterator[Cause]:
             yield Cause(*_FRAME_FAULTS[UndefinedKind.MISALIGNED])
     for local in locals_:
         if isinstance(local.origin, Argument) and local.data != local.as_passed:
-            if trial.first_change(run, replace(run.conditions, forgotten=frozenset({local.origin}))) is not None:
+            if trial.first_change(run, forgotten=frozenset({local.origin})) is not None:
                 yield Cause(
                     "byval-write-lost",
-                    f"{_capitalised(str(local))} is written, but its copy in the frame misses the write.",
+                    f"{capitalised(str(local))} is written, but its copy in the frame misses the write.",
                     _place_of(local, "before", "it is a parameter of this function"),
                 )
             break
@@ -195,7 +192,7 @@ def _from_experiments(trial: Trial, run: PairedRun) -> Iterator[Cause]:
 
 def _copies_on_stack(trial: Trial, local: Allocation) -> tuple[Place, ...]:
     """Where a resumed part has an alloca of its own for the local, and so starts without its contents."""
-    origin, code = local.origin, local.activation.code if local.activation else None
+    origin, code = local.origin, local.maker
     if code is None or not isinstance(origin, Instruction):
         return ()
     for clone in trial.output.module.definitions:
@@ -216,8 +213,8 @@ def _allocas_like(model: Instruction, function: Function) -> list[Instruction]:
     return [alloca for alloca in allocas if alloca.form.element_type == model.form.element_type]
 
 
-def _from_symptoms(run: PairedRun, fault: UndefinedBehaviour | None) -> Iterator[Cause]:
-    halt = run.halt
+def _from_symptoms(run: PairedRun) -> Iterator[Cause]:
+    halt, fault = run.halt, run.fault
     if fault and fault.kind is not UndefinedKind.UNDEFINED:
         yield Cause(
             undefined_behaviour_signature(fault.kind), f"The output has undefined behaviour: it {fault.detail}."
@@ -230,7 +227,7 @@ def _from_symptoms(run: PairedRun, fault: UndefinedBehaviour | None) -> Iterator
                 "among addresses of locals, and its result may not have followed the right one into the frame.",
                 (Place("before", choice.line, coroutine.name, "the address is chosen"),),
             )
-    if (fault and fault.kind is UndefinedKind.UNDEFINED) or (isinstance(halt, Divergence) and halt.is_undefined):
+    if (fault and fault.kind is UndefinedKind.UNDEFINED) or run.rests_on_undefined:
         yield Cause(
             "value-lost",
             "A value that the input has is undefined in the output: it was never stored where it is read from.",
@@ -239,7 +236,7 @@ def _from_symptoms(run: PairedRun, fault: UndefinedBehaviour | None) -> Iterator
         yield Cause("no-end", "The output goes round in a loop that the input leaves.")
     if isinstance(halt, Deadlock):
         yield Cause("no-end", "The output's threads wait for each other, where the input's go on.")
-    if isinstance(halt, Divergence) and halt.aspect is Aspect.OTHER_EVENT:
+    if run.divergence and run.divergence.aspect is Aspect.OTHER_EVENT:
         yield Cause("other-path", "The output takes another path than the input.")
     yield Cause(
         "value-wrong",
@@ -255,8 +252,8 @@ _MISALIGNED_BYVAL = Cause(
 
 def _is_byval_misaligned(trial: Trial, run: PairedRun) -> bool:
     """Whether a byval argument asks for more than its type does, which is the known way to such a slot."""
-    if isinstance(run.halt, Divergence) and run.halt.sight and run.halt.sight.allocation:
-        return isinstance(run.halt.sight.allocation.origin, Argument)
+    if run.divergence and (sight := run.divergence.sight) and sight.allocation:
+        return isinstance(sight.allocation.origin, Argument)
     return any(
         isinstance(local.origin, Argument) and local.align > trial.input.layout.alignment(copied)
         for coroutine in _recent_coroutines(run)
@@ -266,12 +263,10 @@ def _is_byval_misaligned(trial: Trial, run: PairedRun) -> bool:
     )
 
 
-def _recent_history(run: PairedRun) -> list[tuple[str, str]]:
+def _recent_history(run: PairedRun) -> list[tuple[Happening, str]]:
     """What was done to coroutines from the last step before the last event that agreed, up to the one that does not."""
-    events = run.trace.events
-    start = events[run.position - 1].moment if run.position else 0
-    end = events[run.position].moment if run.position < len(events) else None
-    return run.trace.history[max(start - 1, 0) : end]
+    start = run.trace.events[run.position - 1].moment if run.position else 0
+    return run.trace.history[max(start - 1, 0) : run.event.moment if run.event else None]
 
 
 def _recent_coroutines(run: PairedRun) -> list[Coroutine]:
@@ -280,13 +275,13 @@ def _recent_coroutines(run: PairedRun) -> list[Coroutine]:
 
 
 def _is_frame(trial: Trial, allocation: Allocation) -> bool:
-    maker = allocation.activation.code if allocation.activation and allocation.storage is Storage.HEAP else None
+    maker = allocation.maker if allocation.storage is Storage.HEAP else None
     is_retcon = bool(maker and trial.input.retcon_allocators and maker.function.ref in trial.input.coroutines)
     return allocation.is_frame or bool(allocation.guests) or is_retcon
 
 
 def _place_of(allocation: Allocation, side: Side, note: str) -> tuple[Place, ...]:
-    code = allocation.activation.code if allocation.activation else None
+    code = allocation.maker
     if code is None or allocation.origin is None:
         return ()
     line = allocation.origin.line if isinstance(allocation.origin, Instruction) else code.function.line
@@ -300,25 +295,21 @@ def _life_of(allocation: Allocation) -> tuple[Place, ...]:
     return places
 
 
-def _capitalised(text: str) -> str:
-    return text[:1].upper() + text[1:]
-
-
 def _left_behind(local: Allocation | None, places: tuple[Place, ...]) -> Cause:
     sentence = (
-        f"{_capitalised(str(local or 'a local'))} is not in the frame, but on the stack of a call that has returned."
+        f"{capitalised(str(local or 'a local'))} is not in the frame, but on the stack of a call that has returned."
     )
-    if local is None or local.origin is None or local.activation is None or local.activation.code is None:
+    if local is None or local.origin is None or local.maker is None:
         return Cause("left-on-stack", sentence, places)
-    signature, why = _why_left_behind(local, local.origin, local.activation.code.function)
+    signature, why = _why_left_behind(local, local.origin, local.maker.function)
     return Cause(signature, sentence + why, _place_of(local, "before", "the local is made") + places)
 
 
 def _counterpart(run: PairedRun, dead: Allocation) -> Allocation | None:
     """The input's local for one of the output's: the one that the world was looking at, or the one of that name."""
-    if isinstance(run.halt, Divergence) and run.halt.sight:
-        return run.halt.sight.allocation
-    code = dead.activation.code if dead.activation else None
+    if run.divergence and run.divergence.sight:
+        return run.divergence.sight.allocation
+    code = dead.maker
     if code is None or dead.origin is None:
         return None
     name = code.clone.coroutine if code.clone else code.function.ref
@@ -360,7 +351,8 @@ def _early_uses(function: Function) -> Iterator[tuple[Instruction, set[Value]]]:
             if instruction.intrinsic == "coro.begin":
                 break
             passed = [] if opcode in ("load", "debug") or instruction.intrinsic else instruction.operands
-            allocas = set().union(*[derived.get(each, ()) for each in (passed[:1] if opcode == "store" else passed)])
+            passed = [instruction.value] if opcode == "store" else passed
+            allocas = set().union(*[derived.get(each, ()) for each in passed])
             if opcode == "alloca" or (allocas and opcode not in CALLS):
                 derived[instruction] = allocas or {instruction}
             if allocas and opcode != "getelementptr":

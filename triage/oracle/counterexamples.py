@@ -1,17 +1,15 @@
 """A run that differs, told so that a person can follow it."""
 
+from triage.sentences import capitalised, counted
+
 from .causes import cause_of
-from .driving import MAIN
-from .interpreter.coroutines.instance import DESTROY_AFTER_UNWINDING
+from .interpreter.coroutines.instance import Happening
 from .interpreter.halts import OutOfSteps
 from .signatures import title_of
 from .trial import PairedRun, Trial
-from .verdicts import Counterexample, Place, Verdict
+from .verdicts import CALLED_FROM, Counterexample, Place, Verdict
 from .world.describing import describe
-from .world.recording import HAND_OVER, THROW
 from .world.replaying import Aspect, Divergence
-
-CALLED_FROM = "called from here"
 
 _MOST_STEPS = 16
 _MOST_AGREED = 5
@@ -19,8 +17,7 @@ _MOST_AGREED = 5
 
 def different(trial: Trial, run: PairedRun) -> Verdict:
     assert run.halt is not None
-    events, halt = run.trace.events, run.halt
-    event = events[run.position] if run.position < len(events) else None
+    events, event, halt = run.trace.events, run.event, run.halt
     expected, actual = describe(event, trial.space) if event else "goes on", actual_behaviour(trial, run)
     cause = cause_of(trial, run)
     places = [Place("before", event.line, event.function, f"the input {expected}")] if event else []
@@ -39,8 +36,7 @@ def different(trial: Trial, run: PairedRun) -> Verdict:
         cause=cause.sentence,
         places=tuple(place for place in places if place.line),
     )
-    title = title_of(cause.signature)
-    message = f"{title[0].upper()}{title[1:]}. Where the input {expected}, the output {actual}."
+    message = f"{capitalised(title_of(cause.signature))}. Where the input {expected}, the output {actual}."
     return Verdict("different", message, cause.signature, counterexample)
 
 
@@ -66,9 +62,10 @@ def _steps(run: PairedRun, moment: int) -> tuple[str, ...]:
     history, driven = run.trace.history[:moment], run.plan.function.ref
     is_alone = len({coroutine.name for coroutine in run.trace.coroutines}) <= 1
     steps = []
-    for step, name in history[-_MOST_STEPS:]:
-        word = "destroy" if step == DESTROY_AFTER_UNWINDING else step
-        is_implied = step not in (THROW, HAND_OVER) and (is_alone or (name == driven and driven != MAIN))
+    for happening, name in history[-_MOST_STEPS:]:
+        word = str(Happening.DESTROY if happening is Happening.DESTROY_AFTER_UNWINDING else happening)
+        names_callee = happening in (Happening.THROW, Happening.HAND_OVER)
+        is_implied = not names_callee and (is_alone or (name == driven and not run.plan.runs_main))
         steps.append(word if is_implied else f"{word} {name}")
     skipped = len(history) - len(steps)
-    return (*([f"{skipped:,} earlier steps"] if skipped else []), *steps)
+    return (counted(skipped, "earlier step"), *steps) if skipped else tuple(steps)

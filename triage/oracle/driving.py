@@ -7,10 +7,9 @@ does the same again, through what a real caller would have: the handle, or the c
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from splitter.ir.errors import IRError
-from splitter.ir.function import Function
 from splitter.ir.instructions import Instruction
 from splitter.ir.names import suffixed
 from splitter.ir.reading.attributes import attribute_argument
@@ -20,9 +19,9 @@ from splitter.ir.values import Argument
 from .interpreter.addresses import OUTSIDE_STRIDE
 from .interpreter.coroutines import async_
 from .interpreter.coroutines.handles import DESTROY, RESUME, function_in, is_done
-from .interpreter.coroutines.instance import Coroutine
+from .interpreter.coroutines.instance import Coroutine, Happening
 from .interpreter.coroutines.retcon import RetconCoroutine
-from .interpreter.coroutines.switch import SwitchCoroutine, is_final
+from .interpreter.coroutines.switch import SwitchCoroutine, is_final, may_be_destroyed_early
 from .interpreter.data import Datum
 from .interpreter.encoding import encode
 from .interpreter.halts import Exit, Halt, NotModelled, UndefinedBehaviour
@@ -31,46 +30,29 @@ from .interpreter.library.process import exit_normally, run_constructors
 from .interpreter.machine import Machine
 from .interpreter.memory import State
 from .interpreter.processor import Conditions
+from .interpreter.program import MAIN
 from .interpreter.threads import Thrown
 from .steering import WatchingMachine
 from .world.constraints import NOT_NULL, Constraints
 from .world.describing import describe_value
 from .world.effects import has_any
-from .world.outside import Choice, Outside
-from .world.recording import HAND_OVER, THROW, Recorder
+from .world.outside import Outside
+from .world.recording import Recorder
 from .world.replaying import PastTheTrace, Replayer
 from .world.surroundings import Surroundings
-from .world.trace import Action, Event, HandOver, Sight, ThrowPoint, Trace
+from .world.trace import Action, Event, Plan, Sight, Trace
 
-MAIN = "@main"
-
-
-@dataclass(frozen=True)
-class Plan:
-    """The coroutine is resumed until it ends, but destroyed once it has been resumed `resumes` times."""
-
-    function: Function
-    seed: int = 0
-    is_bold: bool = False
-    resumes: int = 0
-    throw_at: ThrowPoint | None = None
-    #: Integers that are worth trying.
-    hints: tuple[int, ...] = ()
-    choices: tuple[Choice, ...] = ()
-    hand_over: HandOver | None = None
-    #: Whether the world writes public globals, and whether it resumes on another thread than the last.
-    changes_globals: bool = False
-    changes_threads: bool = False
+_CONTINUING = (Happening.RESUME, Happening.DESTROY, Happening.DESTROY_AFTER_UNWINDING)
 
 
 def record(machine: WatchingMachine, plan: Plan, conditions: Conditions, is_optimised: bool = False) -> Trace:
     """`is_optimised` leaves out of the trace what an optimiser need not keep."""
     outside = Outside(machine.program.space, plan.seed, plan.is_bold, plan.hints, plan.choices)
-    trace = Trace(outside, plan.changes_threads, is_optimised)
-    recorder = Recorder(machine, trace, plan.throw_at, plan.hand_over, plan.changes_globals)
+    trace = Trace(plan, outside, is_optimised)
+    recorder = Recorder(machine, trace)
     machine.reset(recorder, conditions)
-    machine.trace = None if plan.function.ref == MAIN else trace
-    driver = _Driver(machine, recorder, plan)
+    machine.trace = None if plan.runs_main else trace
+    driver = _Driver(recorder)
     try:
         _to_the_end(recorder, driver.drive)
     except UndefinedBehaviour as fault:
@@ -81,20 +63,18 @@ def record(machine: WatchingMachine, plan: Plan, conditions: Conditions, is_opti
         machine.transfers.deepest = 0  # it might have gone deeper later
     machine.trace = None
     trace.steps = machine.steps_taken
-    trace.reached = list(machine.reached)[: driver.reached if isinstance(trace.trouble, UndefinedBehaviour) else None]
     trace.doubts, trace.transfers = list(machine.doubts), machine.transfers
     trace.freedoms, trace.switches = machine.freedoms.met, tuple(machine.scheduler.switches)
     started = machine.coroutines
     trace.history, trace.coroutines = started.history, started.started
-    history = started.history[: driver.moment if isinstance(trace.trouble, UndefinedBehaviour) else None]
-    trace.continued = {name for step, name in history if step not in ("start", THROW, HAND_OVER)}
+    reached, moment = (driver.reached, driver.moment) if isinstance(trace.trouble, UndefinedBehaviour) else (None, None)
+    trace.reached = list(machine.reached)[:reached]
+    trace.continued = {name for happening, name in started.history[:moment] if happening in _CONTINUING}
     trace.elidable, trace.destroyed_at = list(started.elidable), started.destroyed_at
     return trace
 
 
-def replay(
-    machine: Machine, trace: Trace, plan: Plan, conditions: Conditions, forgiven: int = 0
-) -> tuple[Replayer, Halt | None]:
+def replay(machine: Machine, trace: Trace, conditions: Conditions, forgiven: int = 0) -> tuple[Replayer, Halt | None]:
     """Also returns what stopped the run, unless all of it agreed with the trace."""
     replayer = Replayer(machine, trace, forgiven)
     machine.reset(replayer, conditions)
@@ -106,10 +86,10 @@ def replay(
         for action in trace.actions:
             through = replayer.addresses[action.target] if isinstance(action.target, Sight) else handle
             result = _perform(machine, replayer, action, through)
-            if plan.function.ref == MAIN:
+            if trace.plan.runs_main:
                 _end_main(machine, result)
             if action.promise_offset is not None:
-                handle = handle or _find_handle(machine, plan.function.ref)
+                handle = handle or _find_handle(machine, trace.plan.function.ref)
                 _inspect(machine, replayer, handle, action.promise_offset)
 
     try:
@@ -185,10 +165,10 @@ def _find_handle(machine: Machine, name: str) -> int:
 
 
 class _Driver:
-    def __init__(self, machine: Machine, recorder: Recorder, plan: Plan) -> None:
-        self.machine = machine
+    def __init__(self, recorder: Recorder) -> None:
+        self.machine = recorder.machine
         self.recorder = recorder
-        self.plan = plan
+        self.plan = recorder.trace.plan
         self.trace = recorder.trace
         self.outside = recorder.outside
         #: How many blocks had been reached, and events and actions recorded, when the last action was complete.
@@ -205,7 +185,7 @@ class _Driver:
         self.trace.entry = f"{function.ref}()"
         run_constructors(machine)
         self.recorder.close(Event("start"), [])
-        if function.ref == MAIN:
+        if self.plan.runs_main:
             space = machine.program.space
             argv = space.known_address(ARGUMENTS) or space.add_symbol(ARGUMENTS, OUTSIDE_STRIDE)
             arguments = [1, argv, self.outside.new_object()]
@@ -247,12 +227,8 @@ class _Driver:
         return result
 
     def _mark_complete(self) -> None:
-        self.moment = len(self.machine.coroutines.history)
-        self.reached, self._events, self._actions = (
-            len(self.machine.reached),
-            len(self.trace.events),
-            len(self.trace.actions),
-        )
+        self.moment, self.reached = len(self.machine.coroutines.history), len(self.machine.reached)
+        self._events, self._actions = len(self.trace.events), len(self.trace.actions)
 
     def _settle(self, coroutine: Coroutine) -> None:
         if isinstance(coroutine, SwitchCoroutine) and coroutine.point and coroutine.host.state is State.LIVE:
@@ -265,7 +241,7 @@ class _Driver:
         if isinstance(coroutine, SwitchCoroutine):
             if is_final(point):
                 return Action(DESTROY, [], VOID)
-            if "coro_only_destroy_when_complete" in self.plan.function.attributes:
+            if not may_be_destroyed_early(self.plan.function):
                 return None if is_last else Action(RESUME, [], VOID)
             self.trace.stops.append(point)
             return Action(DESTROY if is_last else RESUME, [], VOID)
@@ -275,7 +251,7 @@ class _Driver:
         if isinstance(coroutine, RetconCoroutine):
             self.trace.stops.append(point)
             # By convention, the first flag tells the coroutine to stop.
-            parameters = coroutine.prototype.arguments[1:]
+            _, *parameters = coroutine.prototype.arguments
             flag = next((parameter for parameter in parameters if parameter.type == I1), None)
             sent = [int(is_last) if parameter is flag else self._argument(parameter) for parameter in parameters]
             return Action(continuation, [coroutine.key, *sent], coroutine.prototype.return_type)

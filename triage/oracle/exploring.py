@@ -6,19 +6,23 @@ from dataclasses import replace
 
 from splitter.ir.function import Function
 from splitter.ir.instructions import Block, Instruction
-from splitter.ir.values import Integer
 
-from .driving import Plan
 from .interpreter.coroutines.switch import is_final
-from .interpreter.program import Program
+from .interpreter.program import Program, compared_integers, remembered
 from .reachability import reachable_blocks
 from .steering import Steering, other_outcomes
 from .verdicts import Coverage
-from .world.trace import BranchOutcome, HandOver, ThrowPoint, Trace
+from .world.trace import BranchOutcome, HandOver, Plan, ThrowPoint, Trace
 
 _MOST_SEEDS = 24
 _MOST_RESUMES = 2000
 _STEERED_RUNS_PER_PATIENCE = 12
+
+
+@remembered
+def _has_thread_locals(program: Program) -> bool:
+    """Without the intrinsic, the IR does not say on which thread an address is taken."""
+    return any("@llvm.threadlocal.address" in each.source for each in program.module.definitions)
 
 
 class Explorer:
@@ -44,15 +48,11 @@ class Explorer:
         self._to_steer: deque[Iterator[Plan]] = deque()
         self._steered_runs_left = _STEERED_RUNS_PER_PATIENCE * patience
         self._guesses: set[object] = set()
-        # Without the intrinsic, the IR does not say on which thread an address is taken.
-        self._has_thread_locals = any("@llvm.threadlocal.address" in each.source for each in program.module.definitions)
         self._unfinished: Plan | None = None
         self._patience, self._gentle = patience, gentle
         self._seeds = self._fruitless = 0
         self._most_resumes = min(2 * len(self.suspends) + 4, _MOST_RESUMES)
-        compared = [user.operands for user in function.instructions() if user.opcode in ("icmp", "switch")]
-        hints = {operand.value for operands in compared for operand in operands if isinstance(operand, Integer)}
-        self._hints = tuple(sorted(hints))
+        self._hints = tuple(compared_integers(function))
 
     def next_plan(self) -> Plan | None:
         if self._waiting:
@@ -81,7 +81,7 @@ class Explorer:
             resumes=self._most_resumes,
             hints=self._hints,
             changes_globals=is_even,
-            changes_threads=not is_even and self._has_thread_locals,
+            changes_threads=not is_even and _has_thread_locals(self._program),
         )
 
     def _long_plan(self) -> Plan | None:
@@ -101,7 +101,8 @@ class Explorer:
             self._reached |= new
             self._fruitless = 0
 
-    def branch_from(self, plan: Plan, trace: Trace) -> None:
+    def branch_from(self, trace: Trace) -> None:
+        plan = trace.plan
         if plan.hand_over:
             return
         for count, stop in enumerate(trace.stops):
@@ -114,18 +115,18 @@ class Explorer:
         if len(trace.stops) > plan.resumes == self._most_resumes < _MOST_RESUMES:
             self._unfinished = plan
         self._outcomes.update(trace.comparisons)
-        self._to_steer.appendleft(self._steer(plan, trace, own=True))
+        self._to_steer.appendleft(self._steer(trace, own=True))
         if self._patience > 1:
-            self._to_steer.append(self._steer(plan, trace, own=False))
+            self._to_steer.append(self._steer(trace, own=False))
 
     def _try(self, point: Instruction | ThrowPoint | HandOver, plan: Plan) -> None:
         if point not in self._tried:
             self._tried.add(point)
             self._waiting.append(plan)
 
-    def _steer(self, plan: Plan, trace: Trace, own: bool) -> Iterator[Plan]:
+    def _steer(self, trace: Trace, own: bool) -> Iterator[Plan]:
         """At the coroutine's own comparisons, or at those of the functions that it calls."""
-        draws = trace.outside.draws
+        plan, draws = trace.plan, trace.outside.draws
         for outcome, comparison in trace.comparisons.items() if draws else ():
             if (comparison.function is self.function) != own:
                 continue

@@ -17,16 +17,15 @@ from triage.sentences import counted
 
 from .behaviour import traces
 from .counterexamples import actual_behaviour, different
-from .driving import MAIN, Plan
 from .exploring import Explorer
 from .interpreter.halts import Deadlock, Halt, NotModelled, OutOfSteps, UndefinedBehaviour, UndefinedKind
-from .interpreter.promises import unchecked
+from .interpreter.promises.added import unchecked
 from .interpreter.scheduling import EAGER, SCHEDULES
 from .reading import changes_ordinary_code, read_module
 from .registered_tests import has_run_all, meets_only_framework, with_main
 from .trial import AFTER_FREEING, ON_SCHEDULE, PairedRun, Trial
 from .verdicts import Gap, Verdict
-from .world.trace import Trace
+from .world.trace import Plan, Trace
 
 #: Budgets, in instructions of the input. Work is bounded by steps and not by time, so that verdicts repeat.
 STEPS_FOR_MAIN = DEFAULT_LIMITS.oracle_steps
@@ -164,8 +163,8 @@ class _Tally:
 
     def _runs_of_main(self) -> Iterator[PairedRun]:
         """If it has threads, it runs on several schedules, and on the first two however long it is."""
-        main = self.trial.input.module.function(MAIN)
-        if main is None or main.is_declaration or not self.trial.can_call(main):
+        main = self.trial.input.main
+        if main is None or not self.trial.can_call(main):
             return
         steps = 0
         for schedule in SCHEDULES[:_MOST_SCHEDULES]:
@@ -186,7 +185,7 @@ class _Tally:
                 return run, used
             used += run.trace.steps + STEPS_PER_RUN
             reason = self._note(run)
-            explorer.branch_from(plan, run.trace)
+            explorer.branch_from(run.trace)
             if explorer.is_plain(plan):
                 is_confirmed |= run.halt is None and bool(run.trace.actions) and _has_run_its_course(run.trace)
                 obstacle = obstacle or reason
@@ -214,7 +213,7 @@ class _Tally:
         elif run.halt is not None:
             sentence = f"The oracle does not model {run.halt.detail}{_at(run.halt, 'output')}."
             self.objections.append(reason := Reason(Gap.NOT_MODELLED, sentence))
-        elif trace.trouble is not None and not is_own_doing(run.plan, trace):
+        elif trace.trouble is not None and not is_own_doing(trace):
             self.reasons.append(reason := trouble_of(trace))
         return reason
 
@@ -226,8 +225,8 @@ class _Tally:
             return Verdict("inconclusive", message, runs=self.runs, coverage=coverage, reasons=reasons, gap=gap)
         message = f"The same on {counted(self.runs, 'run')}"
         if main is not None and self._tests:
-            message += f" ({counted(self._tests, 'registered test')}"
-            message += ", run to the end)" if has_run_all(main.trace) else ", until they were stopped)"
+            how_far = "run to the end" if has_run_all(main.trace) else "stopped before the end"
+            message += f" ({counted(self._tests, 'registered test')}, {how_far})"
         elif main is not None:
             message += " (main until it was stopped)" if main.trace.trouble else " (main to its end)"
         if coverage:
@@ -245,13 +244,13 @@ def _vouches(main: PairedRun, runs_tests: bool) -> bool:
         return False
     if runs_tests:
         return has_run_all(trace) and meets_only_framework(trace)
-    return not trace.outside.draws and all(event.kind != "call" for event in trace.events)
+    return not trace.has_made_up_values and not trace.unknown_callees
 
 
 def _fails_to_start(run: PairedRun) -> bool:
     """Whether a driven ramp threw, where clang's cleanup frees the frame and then reads the exception from a local.
     Made-up arguments easily lead there. Like other undefined behaviour, it only spoils that run."""
-    is_driven = run.plan.function.ref != MAIN and len(run.trace.actions) == 1
+    is_driven = not run.plan.runs_main and len(run.trace.actions) == 1
     return run.freedom == AFTER_FREEING and is_driven and run.trace.events[-1].kind == "throw"
 
 
@@ -286,27 +285,26 @@ def _has_run_its_course(trace: Trace) -> bool:
     return trouble is None or (isinstance(trouble, OutOfSteps) and len(trace.events) > 1)
 
 
-def is_own_doing(plan: Plan, trace: Trace) -> bool:
+def is_own_doing(trace: Trace) -> bool:
     """Whether the run ended because the oracle threw, or called back, where the input counts on that not happening."""
     if not isinstance(trace.trouble, UndefinedBehaviour):
         return False
-    return plan.hand_over is not None or (plan.throw_at is not None and trace.trouble.kind is UndefinedKind.NOUNWIND)
+    has_thrown_in_vain = trace.plan.throw_at is not None and trace.trouble.kind is UndefinedKind.NOUNWIND
+    return has_thrown_in_vain or trace.plan.hand_over is not None
 
 
 def trouble_of(trace: Trace) -> Reason:
     trouble, entry = trace.trouble, trace.entry
     assert trouble is not None
-    if isinstance(trouble, UndefinedBehaviour) and entry == f"{MAIN}()":
-        called = (event.subject for event in trace.events + trace.taken_back if event.kind == "call")
-        if unknown := next(filter(_OF_THE_CXX_LIBRARY.match, called), None):
+    if isinstance(trouble, UndefinedBehaviour):
+        if trace.plan.runs_main and (unknown := next(filter(_OF_THE_CXX_LIBRARY.match, trace.unknown_callees), None)):
             sentence = f"The oracle does not model {unknown}, and main goes astray after it{_at(trouble, 'input')}."
             return Reason(Gap.NOT_MODELLED, sentence)
-    if isinstance(trouble, UndefinedBehaviour):
         sentence = f"The input has undefined behaviour on {entry}: it {trouble.detail}{_at(trouble, 'input')}."
         return Reason(Gap.UNDEFINED_INPUT, sentence)
     if isinstance(trouble, OutOfSteps):
         advice = "Make its loops shorter"
-        if entry == f"{MAIN}()":
+        if trace.plan.runs_main:
             advice += ", or raise COROTRIAGE_ORACLE_STEPS"
         return Reason(Gap.OUT_OF_STEPS, f"{entry} was stopped after {trace.steps:,} steps. {advice}.")
     if isinstance(trouble, Deadlock):

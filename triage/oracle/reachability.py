@@ -19,14 +19,11 @@ def reachable_blocks(function: Function, program: Program) -> set[Block]:
 
 def _possible_successors(terminator: Instruction, program: Program) -> list[Block]:
     successors = terminator.successors
-    if terminator.opcode not in ("br", "switch") or len(successors) == 1:
+    if not terminator.is_conditional:
         return successors
     condition = terminator.condition
-    constant = condition if isinstance(condition, Integer) else returned_constant(condition, program)
-    if terminator.opcode == "br":
-        return successors if constant is None else [successors[not constant.value]]
-    if constant is not None:
-        return [block for case, block in terminator.cases if case.ref == constant.ref] or successors[:1]
+    if constant := condition if isinstance(condition, Integer) else returned_constant(condition, program):
+        return [terminator.successor_for(constant)]
     if isinstance(condition, Instruction) and is_final(condition):
         return [successors[0], *[block for case, block in terminator.cases if case.ref != "0"]]
     return successors

@@ -5,8 +5,9 @@ import re
 from splitter.ir.function import Function
 from splitter.ir.module import Module
 
-from .driving import MAIN
+from .behaviour.values import SUCCESS
 from .interpreter.library.test_frameworks import RUN_FIXTURE, RUN_FUNCTION
+from .interpreter.program import MAIN
 from .world.trace import Trace
 
 _FACTORY = re.compile(r'@"?_ZN7testing8internal15TestFactoryImplI.*E10CreateTestEv"?')
@@ -73,11 +74,10 @@ def with_main(before: Module, after: Module) -> tuple[Module, Module, int]:
 
 def has_run_all(trace: Trace) -> bool:
     """Whether no test has ended the program."""
-    return trace.trouble is None and bool(trace.events) and trace.events[-1].subject == "exits with status 0"
+    return trace.trouble is None and bool(trace.events) and trace.events[-1].subject == SUCCESS
 
 
 def meets_only_framework(trace: Trace) -> bool:
     """Whether all the unknown code and data of a run are a test framework's, whose answers only shape its report."""
-    called = [event.subject for event in trace.events if event.kind == "call"]
     read = filter(None, map(trace.outside.space.symbol_at, trace.outside.contents))
-    return all(_FRAMEWORK.match(name) and not _STEERING.search(name) for name in (*called, *trace.readings, *read))
+    return all(_FRAMEWORK.match(name) and not _STEERING.search(name) for name in (*trace.unknown_callees, *read))

@@ -1,11 +1,10 @@
 """Questions about one module by itself."""
 
 from splitter.ir.errors import IRError
-from splitter.ir.module import Module
 
-from .driving import MAIN, Plan, record
+from .behaviour import traces
+from .driving import record
 from .exploring import Explorer
-from .interpreter.addresses import AddressSpace
 from .interpreter.halts import NotModelled, UndefinedBehaviour
 from .interpreter.library.printing import STDOUT
 from .interpreter.processor import Conditions
@@ -13,7 +12,7 @@ from .interpreter.program import Program
 from .judge import STEPS_PER_RUN, is_own_doing, rarely_collecting, trouble_of
 from .reading import read_module
 from .steering import WatchingMachine
-from .world.trace import Trace
+from .world.trace import Plan, Trace
 
 _STEPS_FOR_ONE_RUN, _STEPS_FOR_EACH_COROUTINE, _PATIENCE = 5_000, 20_000, 3
 _STEPS_FOR_MAIN, _STEPS_FOR_PRINTING = 300_000, 20_000_000
@@ -23,27 +22,22 @@ class CannotRunError(Exception):
     """The module's `main` cannot be interpreted to its end. The message says why."""
 
 
-def _machine(module: Module, is_strict: bool) -> WatchingMachine:
-    return WatchingMachine(Program(module, module.layout, AddressSpace(module.layout, module), module), is_strict)
-
-
 @rarely_collecting()
 def printed_by(text: str) -> str:
     """What `main` writes to standard output. The module may be split or not."""
     module = read_module(text)
-    main = module.function(MAIN)
-    if main is None or main.is_declaration:
-        raise CannotRunError("The module has no main.")
     try:
-        trace = record(_machine(module, is_strict=False), Plan(main), Conditions(_STEPS_FOR_PRINTING))
+        program = Program.alone(module)
+        if program.main is None:
+            raise CannotRunError("The module has no main.")
+        trace = record(WatchingMachine(program, is_strict=False), Plan(program.main), Conditions(_STEPS_FOR_PRINTING))
     except NotModelled as gap:
         raise CannotRunError(f"The oracle does not model {gap.detail}.") from None
     if trace.trouble is not None:
         raise CannotRunError(trouble_of(trace).sentence)
-    if unknown := next((event for event in trace.events if event.kind == "call"), None):
-        raise CannotRunError(f"The oracle does not model {unknown.subject}.")
-    printed = [event.text for event in trace.events if event.kind == "print" and event.subject == STDOUT]
-    return b"".join(printed).decode(errors="replace")
+    if unknown := trace.unknown_callees:
+        raise CannotRunError(f"The oracle does not model {unknown[0]}.")
+    return "".join(text for event, text in traces.prints(trace) if event.subject == STDOUT)
 
 
 @rarely_collecting()
@@ -54,29 +48,28 @@ def undefined_behaviour(text: str) -> list[str]:
     """
     module, kinds = read_module(text), set()
     try:
-        machine, main = _machine(module, is_strict=True), module.function(MAIN)
-        if main is not None and not main.is_declaration:
-            kinds |= _kinds(Plan(main), record(machine, Plan(main), Conditions(_STEPS_FOR_MAIN)))
+        machine = WatchingMachine(Program.alone(module), is_strict=True)
+        if main := machine.program.main:
+            kinds |= _kinds(record(machine, Plan(main), Conditions(_STEPS_FOR_MAIN)))
         for function in machine.program.coroutines.values():
             explorer, used = Explorer(function, machine.program, _PATIENCE, gentle=True), 0
             while used < _STEPS_FOR_EACH_COROUTINE and (plan := explorer.next_plan()):
                 trace = record(machine, plan, Conditions(_STEPS_FOR_ONE_RUN))
                 used += trace.steps + STEPS_PER_RUN
                 explorer.count(trace)
-                explorer.branch_from(plan, trace)
-                kinds |= _kinds(plan, trace)
+                explorer.branch_from(trace)
+                kinds |= _kinds(trace)
     except (NotModelled, IRError):
         pass  # what has been met so far still holds
     return sorted(kinds)
 
 
-def _kinds(plan: Plan, trace: Trace) -> set[str]:
+def _kinds(trace: Trace) -> set[str]:
     kinds = set()
-    if isinstance(trace.trouble, UndefinedBehaviour) and not is_own_doing(plan, trace):
+    if isinstance(trace.trouble, UndefinedBehaviour) and not is_own_doing(trace):
         kinds.add(str(trace.trouble.kind))
     for event in trace.events:
         if event.has_undefined_value:
-            kinds.add(
-                "an undefined value is " + ("returned" if event.kind == "return" else "passed to an unknown function")
-            )
+            how = "returned" if event.kind == "return" else "passed to an unknown function"
+            kinds.add(f"an undefined value is {how}")
     return kinds

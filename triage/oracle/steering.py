@@ -34,7 +34,7 @@ _MOST_GUESSES = 3
 _MOST_CASES = 64
 _LONGEST_TEXT = 256
 _RELATIONS = {name: getattr(operator, name) for name in ("eq", "ne", "lt", "le", "gt", "ge")}
-_TEXT_COMPARISONS = ("@strcmp", "@strncmp", "@memcmp", "@bcmp")
+_ON_TEXT = ("@strlen", "@strcmp", "@strncmp", "@memcmp", "@bcmp")
 
 #: From the result that is wanted, the other operand and the present value: what the left operand has to be.
 _Inverse: TypeAlias = Callable[[int, int, int], int]
@@ -86,7 +86,7 @@ def _decider(instruction: Instruction) -> Value | None:
     """The value that is the outcome, if the instruction is a comparison, or a branch on something else."""
     if instruction.opcode in ("icmp", "fcmp"):
         return instruction
-    if instruction.opcode == "switch" or (instruction.opcode == "br" and instruction.is_conditional):
+    if instruction.is_conditional:
         condition = instruction.condition
         is_watched = isinstance(condition, Instruction) and (condition.intrinsic or "cmp" in condition.opcode)
         return None if is_watched else condition
@@ -139,12 +139,11 @@ class Steering:
     def _making(self, value: Value, wanted: float) -> Iterator[Choice]:
         if isinstance(value, Constant) or type(self.values.get(value)) is not int:
             return
-        opcode = value.opcode if isinstance(value, Instruction) else ""
-        if isinstance(value, Instruction) and opcode in CASTS and opcode != "bitcast":
+        if isinstance(value, Instruction) and value.opcode in CASTS and value.opcode != "bitcast":
             yield from self._making(value.source, wanted)
-        elif isinstance(value, Instruction) and opcode in BINARY_OPERATIONS:
+        elif isinstance(value, Instruction) and value.opcode in BINARY_OPERATIONS:
             yield from self._undoing(value, wanted)
-        elif isinstance(value, Instruction) and opcode in CALLS and value.callee.ref in ("@strlen", *_TEXT_COMPARISONS):
+        elif isinstance(value, Instruction) and value.opcode in CALLS and value.callee.ref in _ON_TEXT:
             yield from self._spelling(value, wanted)
         elif self._may_be_made_up(value) and (wanted == 0 or not isinstance(value.type, PointerType)):
             yield from (Choice(index, wanted) for index in self._draws_like(value))

@@ -8,6 +8,7 @@ from __future__ import annotations
 import functools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 from splitter.ir.function import Function
 from splitter.ir.layout import DataLayout
@@ -15,7 +16,7 @@ from splitter.ir.module import Module
 from splitter.ir.names import bare
 from triage.outputs.coroutines import SplitCoroutine, split_coroutines
 
-from .driving import Plan, record, replay
+from .driving import record, replay
 from .frames import async_records, frame_facts
 from .interpreter.addresses import AddressSpace, Placement
 from .interpreter.freedoms import PEDANTIC, Leeway, leeways
@@ -29,7 +30,7 @@ from .reading import has_met_optimiser
 from .steering import WatchingMachine
 from .world.effects import has_any
 from .world.replaying import Aspect, Divergence
-from .world.trace import Sight, Trace
+from .world.trace import Event, Plan, Sight, Trace
 
 #: The output's first budget, from the steps of the input.
 _SLOWDOWN, _HEAD_START = 20, 50_000
@@ -51,7 +52,6 @@ ON_SCHEDULE = "what the input does depends on the order in which its threads run
 class PairedRun:
     """One plan on both modules. `halt` is what stopped the output, after `position` events that agreed."""
 
-    plan: Plan
     conditions: Conditions
     trace: Trace
     position: int = 0
@@ -68,6 +68,25 @@ class PairedRun:
     has_broken_promise: bool = False
 
     @property
+    def plan(self) -> Plan:
+        return self.trace.plan
+
+    @property
+    def event(self) -> Event | None:
+        """The input's, at which the output stopped."""
+        return self.trace.events[self.position] if self.position < len(self.trace.events) else None
+
+    @property
+    def divergence(self) -> Divergence | None:
+        return self.halt if isinstance(self.halt, Divergence) else None
+
+    @property
+    def fault(self) -> UndefinedBehaviour | None:
+        """The output's own, or one that the world has met through a pointer of the output's."""
+        fault = self.divergence.fault if self.divergence else self.halt
+        return fault if isinstance(fault, UndefinedBehaviour) else None
+
+    @property
     def differs(self) -> bool:
         return self.halt is not None and not isinstance(self.halt, NotModelled)
 
@@ -78,9 +97,9 @@ class PairedRun:
 
     @property
     def rests_on_undefined(self) -> bool:
-        if isinstance(self.halt, Divergence):
-            return self.halt.is_undefined
-        return isinstance(self.halt, UndefinedBehaviour) and self.halt.kind is UndefinedKind.UNDEFINED
+        if self.divergence:
+            return self.divergence.is_undefined
+        return self.fault is not None and self.fault.kind is UndefinedKind.UNDEFINED
 
 
 class Trial:
@@ -134,10 +153,10 @@ class Trial:
         return self._with_matching_elision(run) if run.differs else run
 
     def _attempt(self, plan: Plan, conditions: Conditions) -> PairedRun:
-        run = PairedRun(plan, conditions, record(self._input_machine, plan, conditions, self.is_optimised))
+        run = PairedRun(conditions, record(self._input_machine, plan, conditions, self.is_optimised))
         if plan.changes_globals and any(_is_in_arena(coroutine.host) for coroutine in run.trace.coroutines):
             # The globals may be the allocator's state, and then frames overlap. Only the output would feel that.
-            return PairedRun(plan, conditions, Trace(run.trace.outside, steps=run.trace.steps))
+            return PairedRun(conditions, Trace(plan, run.trace.outside, steps=run.trace.steps))
         return self._on_output(run) if run.trace.actions else run
 
     def _on_output(self, run: PairedRun, junk: int | None = None, steps: int = 0) -> PairedRun:
@@ -151,11 +170,10 @@ class Trial:
             frames=self._frames,
             input_transfers=trace.transfers if self._has_tail_calls else None,
         )
-        replayer, halt = replay(self._output_machine, trace, run.plan, conditions)
+        replayer, halt = replay(self._output_machine, trace, conditions)
         is_past_the_input = trace.is_cut_short and replayer.position == len(trace.events)
-        if is_past_the_input and not (
-            isinstance(halt, UndefinedBehaviour) and halt.kind is UndefinedKind.LOST_TAIL_CALL
-        ):
+        has_lost_tail_call = isinstance(halt, UndefinedBehaviour) and halt.kind is UndefinedKind.LOST_TAIL_CALL
+        if is_past_the_input and not has_lost_tail_call:
             halt = None
         elif isinstance(halt, OutOfSteps) and steps < replayer.steps + self._most_steps_to(trace, replayer.position):
             if is_first_try and steps < _MOST_OUTPUT_STEPS:
@@ -185,10 +203,10 @@ class Trial:
         marks = [0, *[event.steps for event in trace.events], trace.steps]
         return (marks[position + 1] - marks[position]) * self._longest_function + _HEAD_START
 
-    def first_change(self, run: PairedRun, conditions: Conditions) -> int | None:
-        """Runs the input against its own trace. The number of the first event that changes, if that is no later
-        than the one at which the output differs."""
-        position, halt = self._rerun(run, conditions)
+    def first_change(self, run: PairedRun, **changes: Any) -> int | None:
+        """Runs the input against its own trace, with changes to its conditions. The number of the first event that
+        changes, if that is no later than the one at which the output differs."""
+        position, halt = self._rerun(run, replace(run.conditions, **changes))
         return position if halt is not None else None
 
     def _rerun(self, run: PairedRun, conditions: Conditions, forgiven: int = 0) -> tuple[int, Halt | None]:
@@ -198,7 +216,7 @@ class Trial:
         if isinstance(run.halt, UndefinedBehaviour):
             steps = min(enough, _SPEED_UP * run.output_steps + 2 * _LONG_RUN)
         conditions = replace(conditions, steps=steps, extensions=0)
-        replayer, halt = replay(self._input_machine, so_far, run.plan, conditions, forgiven)
+        replayer, halt = replay(self._input_machine, so_far, conditions, forgiven)
         is_unchanged = replayer.position > run.position or (steps < enough and isinstance(halt, OutOfSteps))
         return replayer.position, None if is_unchanged else halt
 
@@ -218,14 +236,18 @@ class Trial:
     def _change_under(self, run: PairedRun, leeway: Leeway) -> Halt | None:
         """Values before the event at which the output differs do not count."""
         # Another value in that event is no reason for the output to have a fault in its place.
-        forgiven = run.position + (not isinstance(run.halt, Divergence))
+        forgiven = run.position + (run.divergence is None)
         return self._rerun(run, replace(run.conditions, leeway=leeway), forgiven)[1]
 
-    def _elision_variants(self, run: PairedRun) -> list[Conditions]:
+    def _other_elisions(self, run: PairedRun) -> list[frozenset[tuple[str, int]]]:
         chosen, keys = run.conditions.other_elision, run.trace.elidable
         flips = [{key} for key in keys] + [set(keys)] * (len(keys) > 1)
-        variants = [replace(run.conditions, other_elision=chosen ^ flip) for flip in flips[-_MOST_ELISION_TRIES:]]
-        if variants and run.is_long and (run is self._unmoved or self.first_change(run, variants[-1]) is None):
+        variants = [chosen ^ flip for flip in flips[-_MOST_ELISION_TRIES:]]
+        if (
+            variants
+            and run.is_long
+            and (run is self._unmoved or self.first_change(run, other_elision=variants[-1]) is None)
+        ):
             self._unmoved = run
             return []
         return variants
@@ -233,8 +255,10 @@ class Trial:
     def _with_matching_elision(self, run: PairedRun) -> PairedRun:
         """The output may elide any allocation, so the input is run again with other answers from coro.alloc."""
         for _ in range(_MOST_ELISION_TRIES):
-            variants = [other for other in self._elision_variants(run) if self.first_change(run, other) is not None]
-            attempts = (self._attempt(run.plan, variant) for variant in variants)
+            variants = [
+                each for each in self._other_elisions(run) if self.first_change(run, other_elision=each) is not None
+            ]
+            attempts = (self._attempt(run.plan, replace(run.conditions, other_elision=each)) for each in variants)
             sound = (other for other in attempts if type(other.trace.trouble) is type(run.trace.trouble))
             better = next((other for other in sound if other.halt is None or other.position > run.position), None)
             if better is None or not better.differs:
@@ -244,36 +268,27 @@ class Trial:
 
     def _freedoms(self, run: PairedRun) -> Iterator[str]:
         """The cheap ones come first."""
-        trace, halt, conditions = run.trace, run.halt, run.conditions
-        fault = halt.fault if isinstance(halt, Divergence) else halt
-        event = trace.events[run.position] if run.position < len(trace.events) else None
-        for doubt in trace.doubts[: event.doubts if event else None]:
-            if (
-                fault.kind in doubt.faults
-                if isinstance(fault, UndefinedBehaviour)
-                else doubt.changes_events or self.is_optimised
-            ):
+        trace, fault = run.trace, run.fault
+        kind = fault.kind if fault else None
+        for doubt in trace.doubts[: run.event.doubts if run.event else None]:
+            if kind in doubt.faults if fault else doubt.changes_events or self.is_optimised:
                 yield doubt.sentence
-        if (
-            isinstance(fault, UndefinedBehaviour)
-            and fault.kind is UndefinedKind.FREED
-            and (run.position, fault.size) in trace.orphan_uses
-        ):
+        if fault and kind is UndefinedKind.FREED and (run.position, fault.size) in trace.orphan_uses:
             yield AFTER_FREEING
-        if isinstance(fault, UndefinedBehaviour) and fault.kind is UndefinedKind.LOST_TAIL_CALL:
+        if kind is UndefinedKind.LOST_TAIL_CALL:
             return
         if self._rests_on_schedule(run):
             yield ON_SCHEDULE
-        if isinstance(fault, UndefinedBehaviour) and fault.kind is UndefinedKind.DEAD_STACK and not self.is_optimised:
+        if kind is UndefinedKind.DEAD_STACK and not self.is_optimised:
             return
         if self.is_optimised:
             yield from self._optimiser_freedoms(run)
         yield from self._open_results(run)
         for placement in (Placement.REVERSED, Placement.SHIFTED):
-            if self.first_change(run, replace(conditions, placement=placement)) is not None:
+            if self.first_change(run, placement=placement) is not None:
                 yield "what the input does depends on the addresses of its objects"
         guessed = any(not self._frames(coroutine.code.function).is_certain for coroutine in trace.coroutines)
-        if guessed and self.first_change(run, replace(conditions, frames=self._other_frames)) == run.position:
+        if guessed and self.first_change(run, frames=self._other_frames) == run.position:
             yield "what the input does depends on coro.size or coro.align, whose values in the output are unclear"
         if run.rests_on_undefined and not any(self._on_output(run, junk).differs for junk in _JUNK):
             yield "the output uses uninitialised memory, but no contents that were tried change what it does"
@@ -284,12 +299,12 @@ class Trial:
         turns, events = run.trace.switches, run.trace.events
         if not turns and not run.switches:
             return False
-        if isinstance(run.halt, Divergence):
+        if run.divergence:
             is_in_step = not self.is_optimised and run.switches == turns[: events[run.position].switches]
         else:
             is_in_step = isinstance(run.halt, UndefinedBehaviour) and run.switches == turns[: len(run.switches)]
-        others = (replace(run.conditions, schedule=other) for other in SCHEDULES if other != run.conditions.schedule)
-        return not is_in_step and any(self.first_change(run, other) is not None for other in others)
+        others = (other for other in SCHEDULES if other != run.conditions.schedule)
+        return not is_in_step and any(self.first_change(run, schedule=other) is not None for other in others)
 
     def _other_frames(self, function: Function) -> FrameFacts:
         facts = self._frames(function)
@@ -298,19 +313,19 @@ class Trial:
     def _optimiser_freedoms(self, run: PairedRun) -> Iterator[str]:
         called = {event.subject for event in run.trace.events[: run.position + 1] if event.kind == "call"}
         called.update(run.trace.readings)
-        if isinstance(run.halt, Divergence) and run.halt.actual.kind == "call":
-            called.add(run.halt.actual.subject)
+        if run.divergence and run.divergence.actual.kind == "call":
+            called.add(run.divergence.actual.subject)
         # A pipeline marks the C functions that LLVM knows as nofree. A single pass does not, so any call may be one.
-        is_other_event = isinstance(run.halt, Divergence) and run.halt.aspect is Aspect.OTHER_EVENT
+        is_other_event = run.divergence and run.divergence.aspect is Aspect.OTHER_EVENT
         is_unmarked = is_other_event and not has_met_optimiser(self.output.module)
-        skipped = [event.subject for event in run.trace.events[run.position :][:1] if is_unmarked]
+        skipped = run.event.subject if run.event and is_unmarked else None
         for ref in sorted(name for name in called if name[0] == "@"):
             declared, declaration = self.input.module.function(ref), self.output.module.function(ref)
             if ref.startswith(_ALLOCATORS) or (declared and has_any(declared.attributes, ("allockind",))):
                 yield f"the optimiser may remove calls of the allocation function {ref}"
             if ref.startswith(_MANGLED):
                 continue
-            if declaration is None or declared is None or ref in skipped or "nofree" in declaration.attributes:
+            if declaration is None or declared is None or ref == skipped or "nofree" in declaration.attributes:
                 yield f"the optimiser may know what {ref} does, and the oracle does not"
         if isinstance(run.halt, OutOfSteps):
             yield "the optimiser may have moved a long computation"
@@ -320,7 +335,7 @@ class Trial:
         for ref in ("@_Znwm", "@_Znam", "@_Znwj", "@??2@YAPEAX_K@Z"):
             if (allocator := self.input.function(ref)) and not allocator.is_declaration:
                 yield "the module replaces operator new, whose calls the optimiser may remove"
-        if any(self.first_change(run, variant) == run.position for variant in self._elision_variants(run)):
+        if any(self.first_change(run, other_elision=each) == run.position for each in self._other_elisions(run)):
             yield "what the input does depends on which frames' allocations are elided"
 
 

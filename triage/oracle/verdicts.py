@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal
 
-Word = Literal["same", "different", "inconclusive"]
+Answer = Literal["same", "different", "inconclusive"]
 Side = Literal["before", "after"]
+#: The note of a place whose call has led to the place before it.
+CALLED_FROM = "called from here"
 
 
 class Gap(StrEnum):
@@ -73,7 +75,7 @@ class Verdict:
     label for what the input's `main` did, or empty if that is not known.
     """
 
-    verdict: Word
+    verdict: Answer
     message: str
     signature: str = ""
     counterexample: Counterexample | None = None

@@ -68,6 +68,19 @@ def test_files_and_the_standard_input_are_left_to_the_world():
     assert check(text, opt_split(text)).verdict == "same"
 
 
+def test_a_main_that_leaves_early_waits_for_threads_that_start_later():
+    source = """
+        #include <pthread.h>
+        #include <stdio.h>
+        #include <unistd.h>
+        pthread_t thread;
+        void *last(void *) { usleep(1); puts("last"); return 0; }
+        void *first(void *) { usleep(1); pthread_create(&thread, 0, last, 0); return 0; }
+        int main() { pthread_create(&thread, 0, first, 0); pthread_exit(0); }
+        """
+    assert printed_by(from_source(source)) == "last\n"
+
+
 def test_what_is_not_exact_is_refused():
     text = from_source('#include <locale>\nint main() { std::locale("de_DE"); }')
     with pytest.raises(CannotRunError, match="locales other than the classic one"):

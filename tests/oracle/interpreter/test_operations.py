@@ -104,6 +104,8 @@ def test_defined_bits_survive_beside_undefined_ones(computation, printed):
         "%r = and i64 poison, 0",
         "%r = add nsw i64 9223372036854775807, 1",
         "%r = shl i64 1, 64",
+        "%r = shl i64 undef, 64",
+        "%r = shl i64 undef, 4611686018427387904",
         "%r = lshr exact i64 3, 1",
         "%r = fptosi double 1.0e30 to i64",
         "%m = alloca i64\n%r = load i64, ptr %m",

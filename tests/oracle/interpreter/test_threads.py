@@ -1,7 +1,6 @@
 """Calls on other threads, and from inside the world."""
 
 from splitter.ir.module import Module
-from triage.oracle.interpreter.addresses import AddressSpace
 from triage.oracle.interpreter.machine import Machine
 from triage.oracle.interpreter.processor import Conditions
 from triage.oracle.interpreter.program import Program
@@ -34,10 +33,7 @@ class CallingBack:
     fill_blanks = note_orphan_use = None
 
     def __init__(self):
-        module = Module(MODULE)
-        self.machine = Machine(
-            Program(module, module.layout, AddressSpace(module.layout, module), module), is_strict=True
-        )
+        self.machine = Machine(Program.alone(Module(MODULE)), is_strict=True)
         self.machine.reset(self, Conditions(1000))
 
     def call(self, callee, declaration, site, arguments):

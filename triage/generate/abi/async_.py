@@ -21,13 +21,8 @@ def _suspend(body: Body) -> None:
 def write(body: Body) -> None:
     header, align = body.dice.pick(((16, 16), (24, 8), (40, 16), (64, 64)))
     declared, passed = outline.parameters(body)
-    body.exits.append(body.label("leave"))
-    id = body.define("id", f"call token @llvm.coro.id.async(i32 {header}, i32 {align}, i32 0, ptr @task.record)")
-    outline.before_begin(body)
-    body.handle = body.define("handle", f"call ptr @llvm.coro.begin(token {id}, ptr null)")
-    outline.main_part(body, _suspend)
-    body.jump(body.destroy_target())
-    outline.ways_out(body)
+    id_call = f"call token @llvm.coro.id.async(i32 {header}, i32 {align}, i32 0, ptr @task.record)"
+    outline.in_callers_storage(body, id_call, _suspend)
     body.emit(f"call void (ptr, i1, ...) @llvm.coro.end.async(ptr {body.handle}, i1 false)")
     body.emit("unreachable")
     body.plan.pieces += [

@@ -57,6 +57,17 @@ def ways_out(body: Body) -> None:
     body.place(body.exits[0])
 
 
+def in_callers_storage(body: Body, id_call: str, suspend: Callable[[Body], None], once: bool = False) -> None:
+    """All up to coro.end, under an ABI whose coroutines do not allocate their frames themselves."""
+    body.exits.append(body.label("leave"))
+    id = body.define("id", id_call)
+    before_begin(body)
+    body.handle = body.define("handle", f"call ptr @llvm.coro.begin(token {id}, ptr null)")
+    main_part(body, suspend, once)
+    body.jump(body.destroy_target())
+    ways_out(body)
+
+
 def while_suspended(body: Body) -> str:
     """What the driver does at each suspend: it overwrites the dead stack, and uses the published cell."""
     visit = "\n  call void @visit_published()" if Feature.ESCAPES in body.plan.used else ""

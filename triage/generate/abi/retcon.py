@@ -25,15 +25,11 @@ def write(body: Body) -> None:
         body.place(resumed)
 
     declared, passed = outline.parameters(body)
-    body.exits.append(body.label("leave"))
     operands = f"i32 {size}, i32 {align}, ptr %buffer, ptr @continuation, ptr @allocate, ptr @free"
-    id = body.define("id", f"call token @llvm.coro.id.retcon{'.once' if once else ''}({operands})")
-    outline.before_begin(body)
-    body.handle = body.define("handle", f"call ptr @llvm.coro.begin(token {id}, ptr null)")
     body.has_coro_alloca = True
-    outline.main_part(body, suspend, once)
-    body.jump(body.destroy_target())
-    outline.ways_out(body)
+    outline.in_callers_storage(
+        body, f"call token @llvm.coro.id.retcon{'.once' if once else ''}({operands})", suspend, once
+    )
     results = body.define("results", "call token (...) @llvm.coro.end.results(i32 %n)") if returns_value else "none"
     body.emit(f"call void @llvm.coro.end(ptr {body.handle}, i1 false, token {results})")
     body.emit("unreachable")

@@ -9,6 +9,8 @@ from collections.abc import Collection
 from functools import cache
 from importlib.resources import files
 
+from triage.generate.runtime import spaced
+
 WORD = re.compile(r"\w+")
 
 
@@ -34,9 +36,7 @@ def needed_by(code: str, traits: Collection[str]) -> str:
         if name in words:
             needed.append(_specialised(piece, traits))
             words.update(WORD.findall(needed[-1]))
-    return "".join(f"\n{piece}\n\n" if "\n" in piece else f"{piece}\n" for piece in reversed(needed)).replace(
-        "\n\n\n", "\n\n"
-    )
+    return spaced(reversed(needed))
 
 
 def driver(traits: Collection[str]) -> str:

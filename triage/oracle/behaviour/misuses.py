@@ -18,6 +18,7 @@ from splitter.ir.values import Value
 
 from ..interpreter.halts import UndefinedBehaviour, UndefinedKind
 from ..interpreter.memory import Allocation, Storage
+from ..interpreter.program import base_of
 from .source import LAMBDA, LineTable, Position
 from .unbuilt import DESTRUCTOR
 from .values import Misuse, Remark
@@ -47,7 +48,6 @@ _VERSION_BOUND = (
 
 _TEMPORARY = re.compile(r"(?:ref|agg)\.tmp\d*|tmp\d*|\d+")
 _MADE_BY_CLANG = re.compile(r"(?:__coro_gro|retval|coerce|gro\.active|cleanup\.[\w.]+|undef\.agg\.tmp)\d*")
-_VERBS = {"writes": "writes to", "destroys": "destroys"}
 _HANDLE_VERBS = {"coro.resume": "resumes", "coro.destroy": "destroys", "coro.done": "asks done() of"}
 
 
@@ -65,20 +65,17 @@ def has_life(fault: UndefinedBehaviour) -> bool:
     return fault.allocation is not None and fault.kind in (*_DEAD_OBJECT, UndefinedKind.OVERRUN)
 
 
-def describe(fault: UndefinedBehaviour, access: list[Position], life: Life, table: LineTable) -> Misuse:
-    """`access` is the faulty instruction and the calls that led to it."""
-    return _Case(fault, access, life, table).misuse()
+class Account:
+    """Of one fault. `access` is the faulty instruction and the calls that led to it."""
 
-
-class _Case:
     def __init__(self, fault: UndefinedBehaviour, access: list[Position], life: Life, table: LineTable) -> None:
         self.fault, self.access, self.life, self.table = fault, access, life, table
         self.object: Allocation | None = fault.allocation if has_life(fault) else None
-        maker = self.object.activation if self.object else None
+        maker = self.object.maker if self.object else None
         is_local = self.object is not None and self.object.storage is Storage.STACK
         #: Of a local: its alloca or argument, and the function that has it.
         self.local: Value | None = self.object.origin if self.object and is_local else None
-        self.owner: Function | None = maker.code.function if self.local and maker and maker.code else None
+        self.owner: Function | None = maker.function if self.local and maker else None
         self.coroutine = self.object.guests[-1].name if self.object and self.object.guests else ""
         instruction = table.instruction_at(access[0])
         self.handle_verb = _HANDLE_VERBS.get(instruction.intrinsic, "") if instruction else ""
@@ -118,19 +115,19 @@ class _Case:
             return False
         # A destructor that ran too early or once too often kills an object that the user had every right to.
         is_heap = self.object is not None and self.local is None and not self.coroutine
-        if is_heap and self._is_destructor_call(self._in_coroutine(self.life.death)):
+        if is_heap and _is_destructor_call(self._in_coroutine(self.life.death)):
             return False
         instruction = self._in_coroutine(self.access)
         if instruction is None:
             return True
         is_own_frame = instruction.intrinsic.startswith("coro.") and "await.suspend" not in instruction.intrinsic
-        if self._is_destructor_call(instruction):
+        if _is_destructor_call(instruction):
             return self._is_out_of_clangs_hands(instruction)
         return bool(instruction.location) and not is_own_frame
 
     def _is_out_of_clangs_hands(self, destruction: Instruction) -> bool:
         """Whether a variable of the user's is destroyed, and touches a dead local of an ordinary function."""
-        destroyed = _base_of(destruction.arguments[0]) if destruction.arguments else None
+        destroyed = base_of(destruction.first_input) if destruction.arguments else None
         is_variable = isinstance(destroyed, Instruction) and destroyed.opcode == "alloca"
         if destroyed is None or not is_variable or _MADE_BY_CLANG.fullmatch(bare(destroyed.ref)):
             return False
@@ -142,9 +139,6 @@ class _Case:
             if (function := self.table.module.function(position[0])) and function.is_coroutine:
                 return self.table.instruction_at(position)
         return None
-
-    def _is_destructor_call(self, instruction: Instruction | None) -> bool:
-        return bool(instruction and instruction.opcode in CALLS and DESTRUCTOR.search(instruction.callee.ref))
 
     # In words
 
@@ -176,7 +170,7 @@ class _Case:
         return f"the {'parameter' if is_parameter else 'local'} '{stem.removesuffix('.addr')}' of {owner}"
 
     def _deed(self) -> str:
-        kind, verb = self.fault.kind, _VERBS.get(self.fault.detail.partition(" ")[0], "reads")
+        kind, verb = self.fault.kind, "writes to" if self.fault.verb == "writes" else self.fault.verb
         if self.object is not None and kind is UndefinedKind.OVERRUN:
             return self.fault.detail.replace(str(self.object), self._name())
         if kind is UndefinedKind.DOUBLE_FREE:
@@ -187,7 +181,7 @@ class _Case:
             when = "after its lifetime has ended" if self.life.death else "before its lifetime has begun"
             return f"{verb} {self._name()} {when if self.local else 'after it was freed'}"
         if kind is UndefinedKind.NULL and self.handle_verb:
-            is_done = self.fault.detail.startswith("calls")
+            is_done = self.fault.verb == "calls"
             return f"{self.handle_verb} {'a coroutine at its final suspend' if is_done else 'a null handle'}"
         return re.sub(r'@(?:"[^"]*"|[\w.$]+)', lambda found: self.table.name_of(found[0]), self.fault.detail)
 
@@ -197,11 +191,8 @@ class _Case:
             made = self.table.declaration_of(self.local, self.owner)
         else:
             made = self.table.innermost(self.life.birth[bool(self.coroutine) :])
-        remarks = (
-            [Remark(made, f"{noun} is made")]
-            if made and (self.life.death or self.fault.kind is UndefinedKind.OVERRUN)
-            else []
-        )
+        has_begun = self.life.death or self.fault.kind is UndefinedKind.OVERRUN
+        remarks = [Remark(made, f"{noun} is made")] if made and has_begun else []
         death = self.life.death if self.fault.kind in _DEAD_OBJECT else []
         destroyer = self._destroyer()
         if died := self.table.innermost(death[death.index(destroyer) :] if destroyer else death):
@@ -221,15 +212,12 @@ class _Case:
         return None
 
     def _cause(self) -> str:
-        inside = self._in_coroutine(self.access)
-        runner = next((ref for ref, line in self.access if self.table.instruction_at((ref, line)) is inside), "")
+        kind = self.fault.kind
         if not self.table.has_source:
             return ""
-        if self.fault.kind is UndefinedKind.NOT_SUSPENDED or (
-            self.fault.kind is UndefinedKind.NULL and self.handle_verb
-        ):
+        if kind is UndefinedKind.NOT_SUSPENDED or (kind is UndefinedKind.NULL and self.handle_verb):
             return "A handle may be resumed only while its coroutine is suspended, and not once it is done()."
-        if self.fault.kind not in _DEAD_OBJECT:
+        if kind not in _DEAD_OBJECT:
             return ""
         if self.coroutine and not self._destroyer():
             return (
@@ -238,6 +226,8 @@ class _Case:
             )
         if self._destroyer():
             return "destroy() ends the frame, with its promise and its locals. Give the handle one owner, and keep it."
+        inside = self._in_coroutine(self.access)
+        runner = next((ref for ref, line in self.access if self.table.instruction_at((ref, line)) is inside), "")
         if inside and (self._is_closure or _goes_through_this(inside)) and self.table.name_of(runner) == LAMBDA:
             return (
                 "Captures live in the closure, not in the coroutine's frame. "
@@ -251,23 +241,21 @@ class _Case:
         return "A pointer or a reference has outlived its object."
 
 
+def _is_destructor_call(instruction: Instruction | None) -> bool:
+    return bool(instruction and instruction.opcode in CALLS and DESTRUCTOR.search(instruction.callee.ref))
+
+
 def _names(instruction: Instruction, local: Value) -> bool:
     """Whether the address that it uses, or one that it passes, is the local's own or that of a member."""
     if instruction.opcode in ("load", "store"):
         addresses = [instruction.pointer]
     else:
         addresses = instruction.arguments if instruction.opcode in CALLS else []
-    return any(_base_of(address) is local for address in addresses)
-
-
-def _base_of(address: Value) -> Value:
-    while isinstance(address, Instruction) and address.opcode in ("getelementptr", "bitcast", "addrspacecast"):
-        address = address.source
-    return address
+    return any(base_of(address) is local for address in addresses)
 
 
 def _goes_through_this(instruction: Instruction) -> bool:
-    base = _base_of(instruction.pointer) if instruction.opcode in ("load", "store") else None
+    base = base_of(instruction.pointer) if instruction.opcode in ("load", "store") else None
     return isinstance(base, Instruction) and base.opcode == "load" and base.pointer.ref == "%this.addr"
 
 

@@ -1,13 +1,14 @@
 """The close look at one program. It runs `main` several times, so it waits until there is something to explain."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
 from splitter.ir.errors import IRError
 
-from ..driving import MAIN, Plan, record
-from ..interpreter.addresses import AddressSpace, Placement
-from ..interpreter.freedoms import leeways
+from ..driving import record
+from ..interpreter.addresses import Placement
+from ..interpreter.freedoms import THE_MACHINE, Leeway, leeways
 from ..interpreter.halts import NotModelled, UndefinedBehaviour
 from ..interpreter.library.printing import STDERR
 from ..interpreter.processor import Conditions, FrameFacts
@@ -15,7 +16,7 @@ from ..interpreter.program import Program
 from ..interpreter.scheduling import SCHEDULES
 from ..judge import rarely_collecting
 from ..reading import read_module
-from ..world.trace import Trace
+from ..world.trace import Plan, Trace
 from . import misuses, traces
 from .values import Behaviour, Misuse, Print
 from .watching import Death, SourceMachine
@@ -25,18 +26,18 @@ _MOST_STEPS = 20_000_000
 _MORE_BYTES = 48
 #: What printf's %p gives here.
 _ADDRESS = "0x(address)"
+#: It is printed without a sign here.
+_NAN = re.compile(r"\b(nan|NAN)\b")
 
 
 @rarely_collecting()
 def study(text: str, steps: int = _MOST_STEPS) -> Behaviour:
     """What the module's `main` does. With line tables in it, the places are those of the source."""
     try:
-        module = read_module(text)
-        main = module.function(MAIN)
-        if main is None or main.is_declaration:
+        program = Program.alone(read_module(text))
+        if program.main is None:
             return Behaviour(doubt="it has no main")
-        machine = SourceMachine(Program(module, module.layout, AddressSpace(module.layout, module), module))
-        return _study(machine, Plan(main), Conditions(steps))
+        return _study(SourceMachine(program), Plan(program.main), Conditions(steps))
     except NotModelled as gap:
         return Behaviour(doubt=f"the oracle does not model {gap.detail}")
     except IRError as error:
@@ -48,35 +49,43 @@ def _study(machine: SourceMachine, plan: Plan, conditions: Conditions) -> Behavi
     if obstacle := traces.obstacle(trace):
         return Behaviour(doubt=obstacle)
     conditions = replace(conditions, steps=4 * trace.steps + 100_000)
-    behaviour = _as_told(machine, plan, conditions, trace)
+    behaviour = _as_told(machine, conditions, trace)
 
-    for freedom, other_plan, other_conditions in _variations(plan, conditions, trace):
-        if traces.label(record(machine, other_plan, other_conditions)) != behaviour.label:
+    for freedom, variation in _variations(conditions, trace):
+        if traces.label(record(machine, plan, variation)) != behaviour.label:
             return Behaviour(doubt=f"what it does depends on {freedom}")
 
-    # Every front end's IR is given the same answer by coro.alloc, so versions can still be compared.
-    elided = replace(conditions, other_elision=frozenset(trace.elidable))
-    if not behaviour.misuse and traces.label(record(machine, plan, elided)) != behaviour.label:
-        return replace(behaviour, doubt="what it prints depends on which frames' allocations are elided")
+    # Every front end's IR meets these alike, so versions can still be compared.
+    for cause, variation in () if behaviour.misuse else _other_surroundings(conditions, trace):
+        if traces.label(record(machine, plan, variation)) != behaviour.label:
+            return replace(behaviour, doubt=f"what it prints depends on {cause}")
     if _ADDRESS in behaviour.printed():
         return replace(behaviour, doubt="it prints an address")
+    if _NAN.search(behaviour.printed()):
+        return replace(behaviour, doubt="it prints a NaN, whose sign is left open")
     return behaviour
 
 
-def _variations(plan: Plan, conditions: Conditions, trace: Trace) -> Iterator[tuple[str, Plan, Conditions]]:
+def _other_surroundings(conditions: Conditions, trace: Trace) -> Iterator[tuple[str, Conditions]]:
+    if trace.elidable:
+        yield "which frames' allocations are elided", replace(conditions, other_elision=frozenset(trace.elidable))
+    if THE_MACHINE in trace.freedoms:
+        yield THE_MACHINE, replace(conditions, leeway=Leeway(THE_MACHINE))
+
+
+def _variations(conditions: Conditions, trace: Trace) -> Iterator[tuple[str, Conditions]]:
     """Runs that are just as right as the first, each with what it changes."""
     for schedule in SCHEDULES[1:] if trace.switches else ():
-        more_steps = replace(conditions, schedule=schedule, steps=2 * conditions.steps)
-        yield "the order in which its threads run", plan, more_steps
+        yield "the order in which its threads run", replace(conditions, schedule=schedule, steps=2 * conditions.steps)
     for placement in (Placement.REVERSED, Placement.SHIFTED):
-        yield "the addresses of its objects", plan, replace(conditions, placement=placement)
+        yield "the addresses of its objects", replace(conditions, placement=placement)
     larger = {each.name: FrameFacts(size=len(each.frame) + _MORE_BYTES) for each in trace.coroutines}
-    yield "the size of a frame", plan, replace(conditions, frames=lambda each: larger.get(each.ref, FrameFacts()))
+    yield "the size of a frame", replace(conditions, frames=lambda each: larger.get(each.ref, FrameFacts()))
     for leeway in leeways(trace.freedoms, is_optimised=True):
-        yield leeway.freedom, plan, replace(conditions, leeway=leeway)
+        yield leeway.freedom, replace(conditions, leeway=leeway)
 
 
-def _as_told(machine: SourceMachine, plan: Plan, conditions: Conditions, trace: Trace) -> Behaviour:
+def _as_told(machine: SourceMachine, conditions: Conditions, trace: Trace) -> Behaviour:
     """The machine must still stand where the trace ends."""
     line_at = machine.table.line_at
     prints = [
@@ -84,7 +93,7 @@ def _as_told(machine: SourceMachine, plan: Plan, conditions: Conditions, trace: 
         for event, text in traces.prints(trace)
     ]
     if isinstance(trace.trouble, UndefinedBehaviour):
-        misuse = _misuse(machine, plan, conditions, trace.trouble)
+        misuse = _misuse(machine, trace.plan, conditions, trace.trouble)
         return replace(Behaviour.of(prints, misuse.deed, misuse), ended_at=misuse.at)
     end = trace.events[-1]
     ended_at = machine.table.innermost([(end.function, end.line), *machine.calls()])
@@ -99,4 +108,4 @@ def _misuse(machine: SourceMachine, plan: Plan, conditions: Conditions, fault: U
         end = record(machine, plan, conditions).trouble
         machine.follow(None)
         life = misuses.Life(machine.birth, machine.calls_at(end) if isinstance(end, Death) else [], holders)
-    return misuses.describe(fault, access, life, machine.table)
+    return misuses.Account(fault, access, life, machine.table).misuse()

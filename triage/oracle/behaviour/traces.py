@@ -26,10 +26,9 @@ def label(trace: Trace) -> str:
 def obstacle(trace: Trace) -> str:
     """Why the run does not show what the program does, or empty."""
     trouble = trace.trouble
-    called = [event.subject for event in _events(trace) if event.kind == "call"]
-    if unknown := [*called, *trace.readings]:
+    if unknown := trace.unknown_callees:
         return f"it calls {unknown[0]}, which the oracle does not model"
-    if trace.outside.draws or trace.outside.contents:
+    if trace.has_made_up_values:
         return "it reads values that the oracle had to make up"
     if isinstance(trouble, UndefinedBehaviour):
         doubts = [doubt.sentence for doubt in trace.doubts if trouble.kind in doubt.faults]
@@ -44,9 +43,5 @@ def obstacle(trace: Trace) -> str:
 def prints(trace: Trace) -> list[tuple[Event, str]]:
     """Each with its text. A character that is printed in pieces counts with its last byte."""
     decoders = {stream: codecs.getincrementaldecoder("utf-8")("replace") for stream in (STDOUT, STDERR)}
-    events = [event for event in _events(trace) if event.kind == "print" and event.subject in decoders]
+    events = [event for event in trace.events + trace.taken_back if event.kind == "print" and event.subject in decoders]
     return [(event, decoders[event.subject].decode(event.text)) for event in events]
-
-
-def _events(trace: Trace) -> list[Event]:
-    return trace.events + trace.taken_back

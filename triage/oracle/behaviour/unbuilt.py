@@ -26,7 +26,7 @@ class DestructorWatch(Machine):
         callee = super()._resolve(ref)
 
         def destroy(site: Site, arguments: list[Datum]) -> Segment | None:
-            if site.code and site.code.is_coroutine and arguments and type(arguments[0]) is int:
+            if site.code and site.code.is_coroutine and arguments:
                 local = self.memory.find(arguments[0])
                 if local and local.state is State.DORMANT and not local.starts and local in self.stack[-1].locals:
                     self.destroying_unbuilt(local)

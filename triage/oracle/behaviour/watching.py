@@ -35,7 +35,8 @@ class SourceMachine(WatchingMachine):
         self.memory.allocate = allocate_and_watch  # type: ignore[method-assign]
 
     def destroying_unbuilt(self, local: Allocation) -> None:
-        raise UndefinedBehaviour(UndefinedKind.OUTSIDE_LIFETIME, f"destroys {local} outside its lifetime", local)
+        detail = f"destroys {local} outside its lifetime"
+        raise UndefinedBehaviour(UndefinedKind.OUTSIDE_LIFETIME, detail, local, verb="destroys")
 
     def calls(self) -> list[Position]:
         """Those that are under way on the running thread, innermost first."""

@@ -117,8 +117,8 @@ class Code:
         self.marked: set[Value] = set()
         #: The constants that are addresses in thread-local variables, by their slots. They are those of thread 0.
         self.thread_locals: dict[int, int] = {}
-        #: What other modules have worked out about the function.
-        self.notes: dict[str, Any] = {}
+        #: For `remembered`.
+        self.notes: dict[object, Any] = {}
         self._afters: dict[Instruction, Segment] = {}
         self._positions: dict[Instruction, int] = {}
         self._starts: dict[Block, Segment] = {}
@@ -131,7 +131,7 @@ class Code:
             for argument in function.header.arguments
             if (copied := attribute_argument(argument.attributes, "byval"))
         ]
-        is_plain = not (self.is_coroutine or self.clone or self.byval or "..." in function.header.type.text)
+        is_plain = not (self.is_coroutine or self.clone or self.byval or function.header.type.variadic)
         if is_plain and not processor.is_pedantic:
             processor.plain_functions[function.ref] = self
 
@@ -162,8 +162,8 @@ class Code:
             if instruction.opcode in CALLS:
                 if instruction.intrinsic == "lifetime.start":
                     self.marked.add(instruction.marked)
-                if type(operands[0]) is Global:
-                    operands = operands[1:]
+                if type(instruction.callee) is Global:
+                    _, *operands = operands
             elif instruction.opcode == "debug":
                 continue
             for operand in operands:
@@ -268,6 +268,11 @@ class Code:
     def values(self, operands: list[Value]) -> Callable[[Registers], list[Datum]]:
         slots = [self.slot(operand) for operand in operands]
         return lambda registers: [registers[slot] for slot in slots]
+
+
+#: What compiles one instruction. One that does nothing has no step.
+StepMaker: TypeAlias = Callable[[Code, Instruction], Step | None]
+ExitMaker: TypeAlias = Callable[[Code, Instruction], Leave]
 
 
 def _stays_in_place(step: Instruction) -> bool:

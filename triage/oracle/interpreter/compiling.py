@@ -100,7 +100,7 @@ def _finding_thread_locals(code: Code) -> Step:
     def step(registers: Registers) -> None:
         thread = processor.identity
         for slot, address in addresses:
-            registers[slot] = processor.program.on_thread(address, thread) if thread else address
+            registers[slot] = processor.program.on_thread(address, thread)
 
     return step
 

@@ -8,7 +8,7 @@ from splitter.ir.instructions import Instruction
 from splitter.ir.types import PTR
 from splitter.ir.values import Global, InlineAsm
 
-from .code import Branch, Call, Code, Jump, Leave, Return, Segment, Site
+from .code import Branch, Call, Code, ExitMaker, Jump, Leave, Return, Segment, Site
 from .data import Datum, Registers, known
 from .halts import UndefinedBehaviour, UndefinedKind
 from .processor import Callee, Processor, wrong_convention
@@ -28,9 +28,8 @@ def _branch(code: Code, branch: Instruction) -> Leave:
 
 
 def _switch(code: Code, switch: Instruction) -> Leave:
-    (value, default), *cases = switch.incoming
-    chooser, otherwise = code.slot(value), code.edge(switch.block, default)
-    targets = {code.template[code.slot(case)]: code.edge(switch.block, block) for case, block in cases}
+    chooser, otherwise = code.slot(switch.condition), code.edge(switch.block, switch.successors[0])
+    targets = {code.template[code.slot(case)]: code.edge(switch.block, block) for case, block in switch.cases}
     return lambda registers: targets.get(known(registers[chooser], "branches on"), otherwise)
 
 
@@ -108,9 +107,7 @@ def call(code: Code, instruction: Instruction) -> Leave:
             arguments[position] = check(arguments[position])
         return processor.tail_call(target, site, arguments) if is_tail else target(site, arguments)
 
-    if direct is None or is_tail or checks:
-        return leave
-    if direct is not processor.callee_named(callee.ref):
+    if direct is None or is_tail or checks or direct is not processor.callee_named(callee.ref):
         return leave
     return described(_plain_call(code, callee.ref, site, slots, leave), Call(callee.ref, site, slots))
 
@@ -160,7 +157,7 @@ def _fits(processor: Processor, call: Instruction, callee: Function) -> bool:
     return type(call.callee) is not Global or not callee.is_declaration
 
 
-EXITS: dict[str, Callable[[Code, Instruction], Leave]] = {
+EXITS: dict[str, ExitMaker] = {
     "br": _branch,
     "switch": _switch,
     "indirectbr": _indirect_branch,

@@ -40,6 +40,17 @@ def signed(value: int, bits: int) -> int:
     return (value ^ half) - half
 
 
+def bounds(bits: int, is_signed: bool) -> tuple[int, int]:
+    """The least and the greatest integer of a type."""
+    lowest = -(1 << (bits - 1)) if is_signed else 0
+    return lowest, lowest + ones(bits)
+
+
+def clamped(value: int, bits: int, is_signed: bool) -> int:
+    lowest, highest = bounds(bits, is_signed)
+    return max(lowest, min(value, highest))
+
+
 def parts(value: Datum) -> tuple[int, int]:
     """The defined bits of a scalar, and the mask of the others."""
     return (value.bits, value.unknown) if type(value) is PartlyUndefined else (value, 0)

@@ -29,7 +29,8 @@ def with_freedoms(code: Code, instruction: Instruction, operation: Operation, so
         return Operation(lambda *operands: rules.apply(exact, operands), operation.on_undefined)
     if not isinstance(result, FloatType) or rules.name in _BITWISE:
         return operation
-    infinity, magnitude = floats.infinity(result.text), floats.sign_bit(result.text) - 1
+    form = floats.format_of(result.text)
+    infinity, magnitude = form.infinity, form.sign - 1
 
     def minding_nan(*operands: int) -> Datum:
         value = exact(*operands)
@@ -100,7 +101,7 @@ class _Rules:
         return self._loosened(self._approximated(value) if self._is_approximate else value, self._result)
 
     def _loosened(self, value: int, type_name: str) -> int:
-        kind, sign = floats.classify(value, type_name), floats.sign_bit(type_name)
+        kind, sign = floats.classify(value, type_name), floats.format_of(type_name).sign
         if self._may_flush and kind & FloatClass.SUBNORMAL:
             return self._choose("whether a denormal number is flushed to zero", value, value & sign, 0)
         if self._ignores_zero_sign and kind & FloatClass.ZERO:
@@ -112,19 +113,21 @@ class _Rules:
         if kinds == FloatClass.ZERO:
             return self._choose("which zero a minimum or maximum picks", value, value ^ left ^ right)
         if kinds & FloatClass.SIGNALING_NAN:
-            return self._choose("what a minimum or maximum makes of a signaling NaN", value, floats.nan(self._result))
+            return self._choose(
+                "what a minimum or maximum makes of a signaling NaN", value, floats.format_of(self._result).nan
+            )
         return value
 
     def _approximated(self, value: int) -> int:
         """Another order of the sums can move a result by any amount, so some of the others are far off."""
-        number, magnitude = floats.decode(value, self._result), floats.sign_bit(self._result) - 1
-        near = (value + 1, value - 1) if 0 < value & magnitude < floats.infinity(self._result) else (1, 1)
+        number, form = floats.decode(value, self._result), floats.format_of(self._result)
+        near = (value + 1, value - 1) if 0 < value & ~form.sign < form.infinity else (1, 1)
         far = [floats.encode(other, self._result) for other in (2 * number + 1, -2 * number - 1, 0.0)]
         return self._choose("rounding that fast-math flags leave open", value, *near, *far)
 
     def some_nan(self, value: int, operands: tuple[int, ...]) -> int:
         """Its sign is free, and its payload may be that of an operand, quieted or not."""
-        sign, inherited = floats.sign_bit(self._result), value
+        sign, inherited = floats.format_of(self._result).sign, value
         for operand in operands:
             if floats.is_nan(operand, self._source):
                 inherited = floats.converted_nan(operand, self._source, self._result)

@@ -11,7 +11,7 @@ from typing import TypeAlias
 from splitter.ir.types import Type
 
 from . import softfloat
-from .data import POISON, Datum, ones, signed
+from .data import POISON, Datum, bounds, ones, signed
 from .halts import NotModelled
 from .integers import Operation, spreading
 from .softfloat import Format
@@ -46,18 +46,6 @@ def format_of(type_name: str) -> Format:
     return FORMATS[type_name]
 
 
-def sign_bit(type_name: str) -> int:
-    return format_of(type_name).sign
-
-
-def infinity(type_name: str) -> int:
-    return format_of(type_name).infinity
-
-
-def nan(type_name: str) -> int:
-    return format_of(type_name).nan
-
-
 def classify(bits: int, type_name: str) -> int:
     form = format_of(type_name)
     sign, magnitude = divmod(bits, form.sign)
@@ -68,7 +56,7 @@ def classify(bits: int, type_name: str) -> int:
 
 
 def is_nan(bits: int, type_name: str) -> bool:
-    return type_name in FORMATS and bits % sign_bit(type_name) > infinity(type_name)
+    return type_name in FORMATS and bits % FORMATS[type_name].sign > FORMATS[type_name].infinity
 
 
 def converted_nan(bits: int, source: str, target: str) -> int:
@@ -97,7 +85,7 @@ def decode(bits: int, type_name: str) -> float:
 
 def encode(number: float, type_name: str) -> int:
     if math.isnan(number):
-        return nan(type_name)
+        return format_of(type_name).nan
     if type_name not in _STRUCTS:
         return converted(encode(number, "double"), "double", type_name)
     try:
@@ -232,7 +220,7 @@ def _on_doubles(name: str, type_name: str) -> Exact:
     """A double is so much wider than a float that rounding to the one and then to the other does no harm."""
     compute, packer = _ARITHMETIC[name], _STRUCTS[type_name]
     unpack, pack, size = struct.Struct(packer.format + packer.format[1]).unpack, packer.pack, 2 * packer.size
-    width, no_number = 8 * packer.size, nan(type_name)
+    width, no_number = 8 * packer.size, format_of(type_name).nan
 
     def exact(left: int, right: int) -> int:
         number = compute(*unpack((right << width | left).to_bytes(size, "little")))
@@ -248,7 +236,7 @@ def _on_doubles(name: str, type_name: str) -> Exact:
 def exactly(name: str, type_name: str) -> Exact:
     """One of `OPERATIONS`, with its usual result."""
     if name in _ON_BITS:
-        return partial(_ON_BITS[name], sign_bit(type_name))
+        return partial(_ON_BITS[name], format_of(type_name).sign)
     if name in _BY_TYPE:
         return partial(_BY_TYPE[name], type_name)
     if name == "fmuladd":
@@ -299,11 +287,11 @@ def conversion(
     opcode: str, source: Type, source_bits: int, target: Type, target_bits: int, is_nonnegative: bool
 ) -> Operation:
     form = format_of(target.text if opcode.endswith("tofp") else source.text)
+    lowest, highest = bounds(target_bits, is_signed=opcode == "fptosi")
 
     def to_integer(bits: int) -> Datum:
         whole = softfloat.truncated(form.unpack(bits))
-        lowest = -(1 << (target_bits - 1)) if opcode == "fptosi" else 0
-        if not form.is_finite(bits) or not lowest <= whole <= lowest + ones(target_bits):
+        if not form.is_finite(bits) or not lowest <= whole <= highest:
             return POISON
         return whole & ones(target_bits)
 

@@ -23,6 +23,8 @@ class Leeway:
 
 
 UNDEFINED_BITS = "the bits that an undefined value turns out to have"
+#: No freedom of a compiler, so it excuses no difference. But an expected output has come from another machine.
+THE_MACHINE = "the clock or the number of processors"
 #: Holds the module to every promise that it makes. That is slow, so it waits until there is a difference to explain.
 PEDANTIC = Leeway("a promise to the optimiser that it does not keep, or on whether two objects share an address")
 
@@ -53,5 +55,5 @@ class Freedoms:
 def leeways(met: Mapping[str, int], is_optimised: bool) -> Iterator[Leeway]:
     """The runs that show what rests on the freedoms that one run has met. Splitting alone takes only one."""
     for freedom, count in met.items():
-        if is_optimised or freedom == UNDEFINED_BITS:
+        if (is_optimised and freedom != THE_MACHINE) or freedom == UNDEFINED_BITS:
             yield from (Leeway(freedom, attempt) for attempt in range(count + _MIXED_ATTEMPTS))

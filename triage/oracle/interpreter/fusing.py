@@ -30,7 +30,7 @@ _WARM = HOT // 4
 _MOST_STEPS, _MOST_BRANCHES, _MOST_CALLS = 250, 24, 12
 
 
-class Place(NamedTuple):
+class LineOwner(NamedTuple):
     """Where a line of the source belongs: its instruction, and the calls around it that have no activation."""
 
     instruction: Instruction | None
@@ -40,7 +40,7 @@ class Place(NamedTuple):
 class Fused(NamedTuple):
     run: Callable[[Registers], Segment]
     #: By line number.
-    places: list[Place | None]
+    owners: list[LineOwner | None]
 
 
 @dataclass
@@ -58,7 +58,7 @@ class _Frame:
 class _Line(NamedTuple):
     depth: int
     text: str
-    place: Place | None
+    owner: LineOwner | None
 
 
 def fuse(processor: Processor, code: Code, start: Segment) -> Fused:
@@ -67,7 +67,7 @@ def fuse(processor: Processor, code: Code, start: Segment) -> Fused:
     header = ["def run(registers):", " stack = processor.stack", " while True:"]
     source = "\n".join([*header, *[" " * (2 + line.depth) + line.text for line in lines]])
     exec(compile(source, "<fused>", "exec"), tree.scope)
-    return Fused(tree.scope["run"], [*[None] * (1 + len(header)), *[line.place for line in lines]])
+    return Fused(tree.scope["run"], [*[None] * (1 + len(header)), *[line.owner for line in lines]])
 
 
 class _Tree:
@@ -233,5 +233,5 @@ class _Path:
 
     def _emit(self, text: str) -> None:
         calls = tuple((frame.site, frame.code) for frame in self._frames if frame.site and not frame.registers)
-        place = Place(self._instruction, calls)
-        self._lines += [_Line(self._depth, line, place) for line in text.splitlines()]
+        owner = LineOwner(self._instruction, calls)
+        self._lines += [_Line(self._depth, line, owner) for line in text.splitlines()]

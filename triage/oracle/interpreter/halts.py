@@ -3,7 +3,14 @@
 from __future__ import annotations
 
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
+
+Verb = Literal["reads", "writes", "destroys", "calls"]
+
+
+def in_bytes(size: int) -> str:
+    """Without separators, as the IR has it."""
+    return "1 byte" if size == 1 else f"{size} bytes"
 
 
 class UndefinedKind(StrEnum):
@@ -43,8 +50,8 @@ class Doubt(NamedTuple):
 
     sentence: str
     #: The faults that it can lead to, and whether it can change an event without one.
-    faults: frozenset[UndefinedKind] = frozenset(UndefinedKind)
-    changes_events: bool = True
+    faults: frozenset[UndefinedKind]
+    changes_events: bool
 
 
 class Halt(Exception):
@@ -61,12 +68,16 @@ class Halt(Exception):
 class UndefinedBehaviour(Halt):
     """`detail` goes on from "the code": "reads 4 bytes of %x after it was freed"."""
 
-    def __init__(self, kind: UndefinedKind, detail: str, allocation: Any = None, size: int = 0) -> None:
+    def __init__(
+        self, kind: UndefinedKind, detail: str, allocation: Any = None, size: int = 0, verb: Verb = "reads"
+    ) -> None:
         super().__init__(detail)
         self.kind = kind
         #: The Allocation that it is about, if any. Arithmetic raises these too, and knows nothing of memory.
         self.allocation = allocation
         self.size = size
+        #: What is done to a dead object, or through a null pointer.
+        self.verb = verb
 
 
 class BrokenPromise(UndefinedBehaviour):

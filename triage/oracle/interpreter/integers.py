@@ -44,6 +44,11 @@ def spreading(exact: Callable[..., Datum]) -> Operation:
     return Operation(exact, spread)
 
 
+def _on_parts(compute: Callable[[int, int, int, int], Datum]) -> Callable[[Datum, Datum], Datum]:
+    """For two operands with undefined bits. `compute` gets the `parts` of each, unless one is poison."""
+    return lambda left, right: POISON if POISON in (left, right) else compute(*parts(left), *parts(right))
+
+
 _SYMBOLS = {"add": "+", "sub": "-", "mul": "*", "and": "&", "or": "|", "xor": "^"}
 _SYMBOLS |= {"lt": "<", "le": "<=", "gt": ">", "ge": ">="}
 
@@ -59,10 +64,8 @@ def _wrapping(opcode: str, bits: int, flags: frozenset[str]) -> Operation:
         promises.append(f"-{half:#x} <= (whole := {whole}) < {half:#x}")
     formula = f"whole & {full:#x} if {' and '.join(promises)} else POISON" if promises else f"({plain}) & {full:#x}"
 
-    def on_undefined(left: Datum, right: Datum) -> Datum:
-        if left is POISON or right is POISON:
-            return POISON
-        (left, left_unknown), (right, right_unknown) = parts(left), parts(right)
+    @_on_parts
+    def on_undefined(left: int, left_unknown: int, right: int, right_unknown: int) -> Datum:
         unknown = left_unknown | right_unknown
         return from_parts(compute(left, right), unknown | -unknown, full)  # a carry only travels upwards
 
@@ -73,10 +76,8 @@ def _bitwise(opcode: str, bits: int, flags: frozenset[str]) -> Operation:
     plain = f"{{0}} {_SYMBOLS[opcode]} {{1}}"
     compute = function_of(plain, 2)
 
-    def on_undefined(left: Datum, right: Datum) -> Datum:
-        if left is POISON or right is POISON:
-            return POISON
-        (left, left_unknown), (right, right_unknown) = parts(left), parts(right)
+    @_on_parts
+    def on_undefined(left: int, left_unknown: int, right: int, right_unknown: int) -> Datum:
         unknown = left_unknown | right_unknown
         if opcode == "and":
             unknown &= (left | left_unknown) & (right | right_unknown)
@@ -107,7 +108,7 @@ def _shift(opcode: str, bits: int, flags: frozenset[str]) -> Operation:
         return result
 
     def on_undefined(value: Datum, count: Datum) -> Datum:
-        if value is POISON or type(count) is not int:
+        if value is POISON or type(count) is not int or count >= bits:
             return POISON
         return from_parts(move(value.bits, count), move(value.unknown & full, count), full)
 
@@ -132,7 +133,7 @@ def _division(opcode: str, bits: int, flags: frozenset[str]) -> Operation:
 
     def on_undefined(dividend: Datum, divisor: Datum) -> Datum:
         known(divisor, "divides by")
-        return POISON if dividend is POISON else UNDEF
+        return spread(dividend)
 
     return Operation(exact, on_undefined)
 
@@ -164,18 +165,17 @@ def comparison(predicate: str, bits: int, same_sign: bool = False) -> Operation:
     if same_sign:
         formula = f"POISON if ({{0}} ^ {{1}}) >> {bits - 1} else {formula}"
 
-    def extremes(value: Datum) -> tuple[int, int]:
-        defined, unknown = parts(value)
+    def extremes(defined: int, unknown: int) -> tuple[int, int]:
         return (defined ^ flip) & ~unknown, ((defined ^ flip) | unknown) & full
 
-    def on_undefined(left: Datum, right: Datum) -> Datum:
-        if left is POISON or right is POISON:
-            return POISON
+    @_on_parts
+    def on_undefined(left: int, left_unknown: int, right: int, right_unknown: int) -> Datum:
         if predicate in ("eq", "ne"):
-            (left, left_unknown), (right, right_unknown) = parts(left), parts(right)
             differ = (left ^ right) & ~(left_unknown | right_unknown)
             return int(predicate == "ne") if differ else UNDEF
-        answers = {holds(one, other) for one in extremes(left) for other in extremes(right)}
+        answers = {
+            holds(one, other) for one in extremes(left, left_unknown) for other in extremes(right, right_unknown)
+        }
         return int(answers.pop()) if len(answers) == 1 else UNDEF
 
     return written(formula, 2, on_undefined)

@@ -9,8 +9,8 @@ from splitter.ir.types import I32, IntType, StructType, VectorType
 
 from . import floats, integers, variadic, x86
 from .addresses import PAGE_BITS
-from .code import Code, Step
-from .data import POISON, Datum, known, members, ones, parts, signed
+from .code import Code, Step, StepMaker
+from .data import POISON, Datum, clamped, known, members, ones, parts, signed
 from .float_freedoms import whole_with_freedoms, with_freedoms
 from .halts import NotModelled, UndefinedBehaviour, UndefinedKind
 from .integers import spreading
@@ -18,7 +18,7 @@ from .library import mathematics
 from .memory import GONE, LIVE, State, Storage
 from .operations import count_of, lane_by_lane, scalar
 from .snippets import step_of
-from .steps import calling, computing, moving
+from .steps import calling, computing, moving, no_step
 from .threads import Activation
 from .unwinding import selector_of
 
@@ -30,11 +30,6 @@ _IDENTITIES = (
     *("expect", "expect.with.probability", "ssa.copy", "threadlocal.address", "annotation", "ptr.annotation"),
     *("launder.invariant.group", "strip.invariant.group", "coro.prepare.retcon", "coro.prepare.async"),
 )
-
-
-def _clamp(value: int, bits: int, is_signed: bool) -> int:
-    lowest = -(1 << (bits - 1)) if is_signed else 0
-    return max(lowest, min(value, lowest + ones(bits)))
 
 
 def _order(left: int, right: int) -> int:
@@ -59,10 +54,10 @@ _ON_INTEGERS: dict[str, Callable[..., int | None]] = {
     "bitreverse": lambda bits, value: int(f"{value:0{bits}b}"[::-1], 2),
     "fshl": lambda bits, high, low, count: (high << bits | low) << count % bits >> bits,
     "fshr": lambda bits, high, low, count: (high << bits | low) >> count % bits,
-    "uadd.sat": lambda bits, left, right: _clamp(left + right, bits, False),
-    "usub.sat": lambda bits, left, right: _clamp(left - right, bits, False),
-    "sadd.sat": lambda bits, left, right: _clamp(signed(left, bits) + signed(right, bits), bits, True),
-    "ssub.sat": lambda bits, left, right: _clamp(signed(left, bits) - signed(right, bits), bits, True),
+    "uadd.sat": lambda bits, left, right: clamped(left + right, bits, False),
+    "usub.sat": lambda bits, left, right: clamped(left - right, bits, False),
+    "sadd.sat": lambda bits, left, right: clamped(signed(left, bits) + signed(right, bits), bits, True),
+    "ssub.sat": lambda bits, left, right: clamped(signed(left, bits) - signed(right, bits), bits, True),
     "ptrmask": lambda bits, address, mask: address & mask,
 }
 
@@ -77,7 +72,7 @@ def _integer_operation(name: str, bits: int, result_bits: int) -> integers.Opera
 
 def _on_integers(code: Code, call: Instruction) -> Step:
     bits = code.processor.layout.bits
-    operation = _integer_operation(call.intrinsic, bits(scalar(call.arguments[0].type)), bits(scalar(call.type)))
+    operation = _integer_operation(call.intrinsic, bits(scalar(call.first_input.type)), bits(scalar(call.type)))
     return computing(code, call, lane_by_lane(operation, call.type), call.arguments)
 
 
@@ -88,7 +83,7 @@ def _on_floats(code: Code, call: Instruction) -> Step:
 
 
 def _mathematical(code: Code, call: Instruction) -> Step:
-    source, result = call.arguments[0].type, scalar(call.type)
+    source, result = call.first_input.type, scalar(call.type)
     if isinstance(result, StructType) and isinstance(source, VectorType):
         raise NotModelled(f"llvm.{call.intrinsic} of a vector")
     compute = functools.partial(mathematics.FUNCTIONS[call.intrinsic], code.processor, scalar(source).text)
@@ -104,24 +99,25 @@ def _reduce_floats(code: Code, call: Instruction) -> Step:
     """fadd and fmul take a first value before the vector."""
     name = call.intrinsic.rpartition(".")[2]
     operation = floats.arithmetic({"fmin": "minnum", "fmax": "maxnum"}.get(name, name), call.type)
-    apply, count = with_freedoms(code, call, operation, call.type).apply, count_of(call.arguments[-1].type)
-    return calling(
-        code, call, lambda *given: functools.reduce(apply, given[:-1] + members(given[-1], count)), call.arguments
-    )
+    apply, (*_, vector) = with_freedoms(code, call, operation, call.type).apply, call.arguments
+    count = count_of(vector.type)
+
+    def reduce(*given: Datum) -> Datum:
+        return functools.reduce(apply, given[:-1] + members(given[-1], count))
+
+    return calling(code, call, reduce, call.arguments)
 
 
 def _float_class(code: Code, call: Instruction) -> Step:
-    type_name = scalar(call.arguments[0].type).text
+    type_name = scalar(call.first_input.type).text
     operation = spreading(lambda value, mask: int(floats.classify(value, type_name) & mask != 0))
     return computing(code, call, lane_by_lane(operation, call.type), call.arguments)
 
 
 def _with_overflow(code: Code, call: Instruction) -> Step:
-    opcode, bits = call.intrinsic[1:4], code.processor.layout.bits(call.arguments[0].type)
-    wrapping, checked = (
-        integers.binary(opcode, bits),
-        integers.binary(opcode, bits, frozenset({f"n{call.intrinsic[0]}w"})),
-    )
+    opcode, bits = call.intrinsic[1:4], code.processor.layout.bits(call.first_input.type)
+    wrapping = integers.binary(opcode, bits)
+    checked = integers.binary(opcode, bits, frozenset({f"n{call.intrinsic[0]}w"}))
 
     def exact(left: int, right: int) -> Datum:
         return wrapping.exact(left, right), int(checked.exact(left, right) is POISON)
@@ -132,7 +128,7 @@ def _with_overflow(code: Code, call: Instruction) -> Step:
 def _reduce(code: Code, call: Instruction) -> Step:
     name, bits = call.intrinsic.rpartition(".")[2], code.processor.layout.bits(call.type)
     operation = _integer_operation(name, bits, bits) if name in _ON_INTEGERS else integers.binary(name, bits)
-    count = count_of(call.arguments[0].type)
+    count = count_of(call.first_input.type)
     return calling(code, call, lambda vector: functools.reduce(operation.apply, members(vector, count)), call.arguments)
 
 
@@ -240,12 +236,12 @@ def _objectsize(code: Code, call: Instruction) -> Step:
     """An optimiser may know the size, or only that of a member, or nothing."""
     processor, unknown = code.processor, ones(code.processor.layout.bits(call.type))
 
-    def size(address: Datum, wants_least: Datum) -> Datum:
-        allocation = processor.memory.find(address) if type(address) is int else None
+    def size(address: Datum, wants_least: Datum, *ignored: Datum) -> Datum:
+        allocation = processor.memory.find(address)
         room = max(allocation.base + allocation.size - address, 0) if allocation else 0
         return processor.freedoms.choose("the answer of llvm.objectsize", 0 if wants_least else unknown, room, 1, 0)
 
-    return calling(code, call, size, call.arguments[:2])
+    return calling(code, call, size, call.arguments)
 
 
 def _load_relative(code: Code, call: Instruction) -> Step:
@@ -268,10 +264,10 @@ def _return_address(code: Code, call: Instruction) -> Step:
     return calling(code, call, lambda: processor.freedoms.choose("a return address", address + 1, address + 2), [])
 
 
-_STEPS: dict[str, Callable[[Code, Instruction], Step | None]] = {
+_STEPS: dict[str, StepMaker] = {
     **dict.fromkeys(_ON_INTEGERS, _on_integers),
     **dict.fromkeys(floats.OPERATIONS, _on_floats),
-    **dict.fromkeys(_IDENTITIES, lambda code, call: moving(code.result(call), code.slot(call.arguments[0]))),
+    **dict.fromkeys(_IDENTITIES, lambda code, call: moving(code.result(call), code.slot(call.first_input))),
     **{f"{sign}{name}.with.overflow": _with_overflow for sign in "su" for name in ("add", "sub", "mul")},
     **{f"vector.reduce.{name}": _reduce for name in ("add", "mul", "and", "or", "xor", "smax", "smin", "umax", "umin")},
     **dict.fromkeys(("memcpy", "memmove", "memcpy.inline"), _copy),
@@ -293,7 +289,7 @@ _STEPS: dict[str, Callable[[Code, Instruction], Step | None]] = {
 }
 
 
-def step_maker(intrinsic: str) -> Callable[[Code, Instruction], Step | None] | None:
+def step_maker(intrinsic: str) -> StepMaker | None:
     if intrinsic.startswith(_WITHOUT_EFFECT):
-        return lambda code, call: None
+        return no_step
     return x86.step if intrinsic.startswith("x86.") else _STEPS.get(intrinsic)

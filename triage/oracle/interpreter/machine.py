@@ -16,6 +16,8 @@ from .coroutines.instance import Coroutines
 from .data import Datum, known
 from .halts import UndefinedBehaviour, UndefinedKind
 from .library.heap import Heap
+from .library.model import Declined, Model
+from .library.objects import image
 from .library.printing import STREAMS
 from .memory import Allocation, Storage
 from .processor import Callee, Conditions, Processor, World
@@ -45,7 +47,7 @@ class Machine(Processor):
         #: Those that the run has touched, by their symbols.
         self.globals: dict[str, Allocation] = {}
         self.coroutines = self.state_of(Coroutines)
-        self.heap = self.state_of(Heap).live
+        self.heap = self.state_of(Heap)
         self.catch_objects = self.state_of(CatchObjects)
 
     def callee_named(self, ref: str) -> Callee:
@@ -88,10 +90,10 @@ class Machine(Processor):
         variadic.lay_out(self, site, arguments)
         return entry
 
-    def _call_model(self, model: library.Model, unknown: Callee, site: Site, arguments: list[Datum]) -> Segment | None:
+    def _call_model(self, model: Model, unknown: Callee, site: Site, arguments: list[Datum]) -> Segment | None:
         try:
             return self.deliver(library.fitted(self.layout, site, model(self, *arguments)))
-        except library.Declined:
+        except Declined:
             return unknown(site, arguments)
         except Thrown as thrown:
             return self.unwind(thrown)
@@ -111,7 +113,7 @@ class Machine(Processor):
         name = space.symbol_at(address)
         if name is None or space.known_address(name) != address or not self._is_function(name):
             if address == 0:
-                raise UndefinedBehaviour(UndefinedKind.NULL, "calls a null pointer")
+                raise UndefinedBehaviour(UndefinedKind.NULL, "calls a null pointer", verb="calls")
             raise UndefinedBehaviour(UndefinedKind.BAD_CALL, "calls an address at which there is no function")
         callee = self._callees_by_address[address] = self.callee_named(name)
         return callee
@@ -131,10 +133,10 @@ class Machine(Processor):
         variable = program.variable(name) if name[0] == "@" else None
         is_defined = variable is not None and variable.initializer is not None
         if not is_defined and (static := library.static_for(program, name.removeprefix("@"))):
-            self._define(symbol, library.image(self, static.words), static.is_constant)
+            self._define(symbol, image(self, static.words), static.is_constant)
         elif variable is not None and variable.initializer is not None:
-            image = self.conditions.initializers.get(name) or program.image(variable.initializer)
-            self._define(symbol, image, variable.kind == "constant")
+            data = self.conditions.initializers.get(name) or program.image(variable.initializer)
+            self._define(symbol, data, variable.kind == "constant")
         elif variable is not None or name in _FIRST_WORDS:
             allocation = self.globals[symbol] = Allocation(Storage.GLOBAL, program.address_of(symbol), 0, 1)
             allocation.name = name
@@ -142,10 +144,10 @@ class Machine(Processor):
             if name in _FIRST_WORDS:
                 self.memory.store(allocation.base, program.address_of(_FIRST_WORDS[name]))
 
-    def _define(self, symbol: str, image: bytes | bytearray, is_constant: bool) -> None:
-        allocation = self.globals[symbol] = Allocation(Storage.GLOBAL, self.program.address_of(symbol), len(image), 1)
+    def _define(self, symbol: str, data: bytes | bytearray, is_constant: bool) -> None:
+        allocation = self.globals[symbol] = Allocation(Storage.GLOBAL, self.program.address_of(symbol), len(data), 1)
         allocation.name = variable_behind(symbol)
-        allocation.put(0, image)
+        allocation.put(0, data)
         self.memory.map(allocation, allocation.size)
         self.charge(allocation.size)
         if is_constant:

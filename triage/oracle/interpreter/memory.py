@@ -13,9 +13,10 @@ from splitter.ir.values import Argument, Value
 from .addresses import MOST_BYTES, OUTSIDE_STRIDE, PAGE, PAGE_BITS, AddressSpace, Placement
 from .data import Datum, known
 from .encoding import byte_order, decode, encode
-from .halts import NotModelled, UndefinedBehaviour, UndefinedKind
+from .halts import NotModelled, UndefinedBehaviour, UndefinedKind, Verb, in_bytes
 
 if TYPE_CHECKING:
+    from .code import Code
     from .coroutines.instance import Coroutine
     from .threads import Activation
 
@@ -88,6 +89,15 @@ class Allocation:
         """Front ends claim too much of globals, and it is no matter: splitting leaves those where they are."""
         return self.is_frame or not (self.storage is Storage.GLOBAL or self.is_open_ended)
 
+    @property
+    def maker(self) -> Code | None:
+        """The function in which it was made."""
+        return self.activation.code if self.activation else None
+
+    @property
+    def is_constant(self) -> bool:
+        return self.write_limit < self.limit
+
     def become(self, state: State) -> None:
         self.state = state
         self.limit = self.write_limit = self.size if state is LIVE else -1
@@ -95,6 +105,11 @@ class Allocation:
     def put(self, offset: int, data: bytes | bytearray, mask: bytes | bytearray | None = None) -> None:
         self.data[offset : offset + len(data)] = data
         self.mask[offset : offset + len(data)] = mask or bytes(len(data))
+
+    def free(self) -> None:
+        self.become(GONE)
+        for guest in self.guests:
+            guest.lose_frame()
 
     def undefine(self, offset: int, size: int) -> None:
         self.put(offset, bytes(size), UNDEFINED * size)
@@ -186,14 +201,16 @@ class Memory:
         else:
             allocation.put(0, bytes([self.junk]) * allocation.size)
 
-    def find(self, address: int) -> Allocation | None:
-        """The object that the address belongs to, whatever has become of it."""
+    def find(self, address: Datum) -> Allocation | None:
+        """The object that the address belongs to, whatever has become of it. An undefined one belongs to none."""
+        if type(address) is not int:
+            return None
         if address >> PAGE_BITS not in self.pages:
             self.on_miss(address)
         return self.pages.get(address >> PAGE_BITS)
 
-    def reach(self, address: Datum, size: int, verb: str = "reads", align: int = 1) -> tuple[Allocation, int]:
-        """The object and the offset of an access, which must be allowed. `verb` is "reads" or "writes"."""
+    def reach(self, address: Datum, size: int, verb: Verb = "reads", align: int = 1) -> tuple[Allocation, int]:
+        """The object and the offset of an access, which must be allowed."""
         allocation = self.pages.get(address >> PAGE_BITS) if type(address) is int else None
         allocation = allocation or self.find(known(address, f"{verb} memory through"))
         if allocation is None:
@@ -212,14 +229,14 @@ class Memory:
             _lengthen(allocation, offset + size)
         if offset < 0 or offset + size > allocation.size:
             raise _overrun(allocation, offset, size, verb)
-        if verb == "writes" and allocation.write_limit < allocation.limit:
+        if verb == "writes" and allocation.is_constant:
             raise UndefinedBehaviour(UndefinedKind.READ_ONLY, f"writes to the constant {allocation}", allocation)
         if address % align and self.checks_alignment and allocation.has_exact_alignment:
             detail = f"{verb} at offset {offset} of {allocation}, which is not aligned to {align} as it claims"
             raise UndefinedBehaviour(UndefinedKind.MISALIGNED, detail, allocation, size)
         return allocation, offset
 
-    def _stray(self, address: int, size: int, verb: str) -> UndefinedBehaviour:
+    def _stray(self, address: int, size: int, verb: Verb) -> UndefinedBehaviour:
         if address < 16 * PAGE:
             return UndefinedBehaviour(UndefinedKind.NULL, f"{verb} through a null pointer")
         if neighbour := self.pages.get((address >> PAGE_BITS) - 1):
@@ -288,24 +305,16 @@ def _lengthen(allocation: Allocation, size: int) -> None:
     allocation.become(State.LIVE)
 
 
-def _overrun(allocation: Allocation, offset: int, size: int, verb: str) -> UndefinedBehaviour:
-    detail = f"{verb} {_amount(size)} at offset {offset} of {allocation}, which has {_amount(allocation.size)}"
-    return UndefinedBehaviour(UndefinedKind.OVERRUN, detail, allocation, size)
+def _overrun(allocation: Allocation, offset: int, size: int, verb: Verb) -> UndefinedBehaviour:
+    place = f"at offset {offset} of {allocation}, which has {in_bytes(allocation.size)}"
+    return UndefinedBehaviour(UndefinedKind.OVERRUN, f"{verb} {in_bytes(size)} {place}", allocation, size)
 
 
-def _ended(allocation: Allocation, size: int, verb: str) -> UndefinedBehaviour:
+def _ended(allocation: Allocation, size: int, verb: Verb) -> UndefinedBehaviour:
     if allocation.state is State.DORMANT:
-        return UndefinedBehaviour(
-            UndefinedKind.OUTSIDE_LIFETIME, f"{verb} {allocation} outside its lifetime", allocation, size
-        )
-    if allocation.storage is Storage.STACK:
-        return UndefinedBehaviour(
-            UndefinedKind.DEAD_STACK, f"{verb} {allocation} on a stack that is gone", allocation, size
-        )
-    return UndefinedBehaviour(
-        UndefinedKind.FREED, f"{verb} {_amount(size)} of {allocation} after it was freed", allocation, size
-    )
-
-
-def _amount(size: int) -> str:
-    return "1 byte" if size == 1 else f"{size} bytes"
+        kind, what = UndefinedKind.OUTSIDE_LIFETIME, f"{allocation} outside its lifetime"
+    elif allocation.storage is Storage.STACK:
+        kind, what = UndefinedKind.DEAD_STACK, f"{allocation} on a stack that is gone"
+    else:
+        kind, what = UndefinedKind.FREED, f"{in_bytes(size)} of {allocation} after it was freed"
+    return UndefinedBehaviour(kind, f"{verb} {what}", allocation, size, verb)

@@ -8,7 +8,7 @@ from .code import Code, Step
 from .data import Datum, Registers
 from .halts import UndefinedBehaviour, UndefinedKind
 from .memory import Allocation, State, Storage
-from .promises.words import numbers_in
+from .promises.words import spans_in
 
 
 def on_entry(code: Code) -> list[Step]:
@@ -25,7 +25,7 @@ def on_entry(code: Code) -> list[Step]:
 
 
 def _behind(code: Code, address: Datum) -> Allocation | None:
-    allocation = code.processor.memory.find(address) if type(address) is int else None
+    allocation = code.processor.memory.find(address)
     return allocation if allocation is not None and allocation.state is State.LIVE else None
 
 
@@ -59,11 +59,11 @@ def _dead_afterwards(code: Code, parameter: Argument) -> Step:
 
 def _initialized_here(code: Code, parameter: Argument) -> Step:
     """The caller's stores to those bytes may go, so they hold nothing until the function writes them."""
-    bounds, slot = numbers_in(attribute_argument(parameter.attributes, "initializes") or ""), code.slot(parameter)
+    spans, slot = spans_in(parameter.attributes, "initializes"), code.slot(parameter)
 
     def step(registers: Registers) -> None:
         if allocation := _behind(code, registers[slot]):
-            for low, high in zip(bounds[::2], bounds[1::2], strict=False):
+            for low, high in spans:
                 allocation.discard(registers[slot] - allocation.base + low, high - low)
 
     return step
@@ -71,9 +71,10 @@ def _initialized_here(code: Code, parameter: Argument) -> Step:
 
 def before_call(code: Code, call: Instruction) -> Step | None:
     """An `inalloca` argument is not passed: the callee finds it on top of the stack."""
-    if not any(word.startswith("inalloca") for words in call.form.argument_attributes[-1:] for word in words):
+    if " inalloca(" not in call.form.template:
         return None
-    slot = code.slot(call.arguments[-1])
+    *_, in_place = call.arguments
+    slot = code.slot(in_place)
 
     def step(registers: Registers) -> None:
         allocation, _ = code.processor.memory.reach(registers[slot], 0)

@@ -6,7 +6,7 @@ state: see `state_of`.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeAlias, TypeVar
 
@@ -153,11 +153,22 @@ class Processor:
         state: Part = self._states[kind]
         return state
 
+    def doubt(
+        self, sentence: str, faults: Iterable[UndefinedKind] = UndefinedKind, changes_events: bool = True
+    ) -> None:
+        self.doubts.setdefault(Doubt(sentence, frozenset(faults), changes_events))
+
     def callee_named(self, ref: str) -> Callee:
         raise NotImplementedError
 
     def callee_at(self, address: Datum) -> Callee:
         raise NotImplementedError
+
+    def add_entry_point(self, name: str, callee: Callee) -> int:
+        """Gives a function of the interpreter's own an address."""
+        address = self.program.address_of(name)
+        self.entry_points[address] = callee
+        return address
 
     def may_inline(self, caller: Code, ref: str) -> bool:
         """Whether fused code may enter the function without going through its callee."""
@@ -232,11 +243,11 @@ class Processor:
     def _step_out_of(self, fused: Fused, error: Exception) -> Instruction | None:
         """Puts on the stack the calls that it was in when it raised, and returns its instruction."""
         inside = error.__traceback__.tb_next if error.__traceback__ else None
-        place = fused.places[inside.tb_lineno] if inside else None
-        for site, code in place.calls if place else ():
+        owner = fused.owners[inside.tb_lineno] if inside else None
+        for site, code in owner.calls if owner else ():
             self.stack[-1].site = site
             self.push(code, code.template[:])
-        return place.instruction if place else None
+        return owner.instruction if owner else None
 
     def _ask_for_steps(self) -> None:
         """A run gets its steps again for as long as it keeps reaching new parts of its coroutines."""

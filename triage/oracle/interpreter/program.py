@@ -1,9 +1,11 @@
 """A module as the machine sees it: its symbols, and the values of its constants."""
 
+from __future__ import annotations
+
 import re
-from collections import Counter
-from functools import cached_property
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from functools import cached_property, wraps
+from typing import Any, NamedTuple, TypeVar, cast
 
 from splitter.ir.function import Function
 from splitter.ir.header import Variable
@@ -21,8 +23,24 @@ from .data import POISON, UNDEF, Datum, ones
 from .encoding import encode
 from .halts import NotModelled
 
+Question = TypeVar("Question", bound=Callable[..., Any])
+
+MAIN = "@main"
 LOCAL_LINKAGES = frozenset({"private", "internal"})
 _THREAD_SUFFIX = re.compile(r" of thread \d+$")
+
+
+def remembered(question: Question) -> Question:
+    """For a function of a `Program` or a `Code`. Unlike `cache`, it lets the answers go when that goes."""
+
+    @wraps(question)
+    def answer(owner: Any, *subjects: object) -> Any:
+        key = (question, subjects)
+        if key not in owner.notes:
+            owner.notes[key] = question(owner, *subjects)
+        return owner.notes[key]
+
+    return cast(Question, answer)
 
 
 class CloneName(NamedTuple):
@@ -39,9 +57,12 @@ class Program:
         self.layout = layout
         self.space = space
         self.original = original
-        #: Kept for `promises`, by function.
-        self.added_promises: dict[Function, set[Any]] = {}
-        self.counted_promises: dict[Function, Counter[Any]] = {}
+        #: For `remembered`.
+        self.notes: dict[object, Any] = {}
+
+    @classmethod
+    def alone(cls, module: Module) -> Program:
+        return cls(module, module.layout, AddressSpace(module.layout, module), module)
 
     def function(self, ref: str) -> Function | None:
         function = self.module.function(ref)
@@ -54,6 +75,11 @@ class Program:
         if variable is None or variable.initializer is None:
             return self.original.variable(ref) or variable
         return variable
+
+    @property
+    def main(self) -> Function | None:
+        function = self.module.function(MAIN)
+        return None if function is None or function.is_declaration else function
 
     @cached_property
     def coroutines(self) -> dict[str, Function]:
@@ -69,13 +95,8 @@ class Program:
     @cached_property
     def retcon_allocators(self) -> dict[str, str]:
         """The functions that retcon coroutines get and return memory by, each with its counterpart in C."""
-        found: dict[str, str] = {}
-        for function in self.original.definitions:
-            if "@llvm.coro.id.retcon" in function.source:
-                for call in function.intrinsic_calls():
-                    if call.intrinsic.startswith("coro.id.retcon"):
-                        found |= {call.allocator.ref: "malloc", call.deallocator.ref: "free"}
-        return found
+        ids = [call for function in self.original.definitions for call in _retcon_ids(function)]
+        return {call.allocator.ref: "malloc" for call in ids} | {call.deallocator.ref: "free" for call in ids}
 
     def clone_name(self, ref: str) -> CloneName | None:
         """For `@f.resume`, if splitting made it: `@f` and "resume"."""
@@ -95,10 +116,7 @@ class Program:
 
     def prototypes_of(self, coroutine: Function) -> list[Function]:
         """What a retcon coroutine's continuations are to look like."""
-        if "@llvm.coro.id.retcon" not in coroutine.source:
-            return []
-        named = [call.prototype for call in coroutine.intrinsic_calls() if call.intrinsic.startswith("coro.id.retcon")]
-        return [function for each in named if (function := self.original.function(each.ref))]
+        return [function for call in _retcon_ids(coroutine) if (function := self.original.function(call.prototype.ref))]
 
     def resume_conventions(self, coroutine: Function) -> set[str]:
         """LLVM 22 makes the parts of a switch coroutine fastcc, and later versions leave them with C's convention."""
@@ -115,7 +133,10 @@ class Program:
             return address
         if variable is None:
             return self.space.add_symbol(ref, 0)
-        return self.space.add_symbol(ref, self.size_of(variable) if variable.initializer else OUTSIDE_STRIDE)
+        size = self.layout.size(variable.value_type) if variable.initializer else OUTSIDE_STRIDE
+        if size > MOST_BYTES:
+            raise NotModelled(f"a global as large as {variable.ref}")
+        return self.space.add_symbol(ref, size)
 
     def is_thread_local(self, address: Datum) -> bool:
         name = self.space.symbol_at(address) if type(address) is int else None
@@ -124,14 +145,10 @@ class Program:
 
     def on_thread(self, address: int, thread: int) -> int:
         """For an address in thread 0's copy of a variable, the same place in another thread's."""
+        if not thread:
+            return address
         name = self.space.symbol_at(address) or ""
         return address - self.address_of(name) + self.address_of(f"{name} of thread {thread}")
-
-    def size_of(self, variable: Variable) -> int:
-        size = self.layout.size(variable.value_type)
-        if size > MOST_BYTES:
-            raise NotModelled(f"a global as large as {variable.ref}")
-        return size
 
     def constant(self, value: Value) -> Datum:
         if isinstance(value, Integer):
@@ -156,9 +173,9 @@ class Program:
         return self.address_of(f"block {block} of {function}")
 
     def _expression(self, value: Expression) -> Datum:
-        first = self.constant(value.operands[0])
+        first = self.constant(value.source)
         if value.opcode == "getelementptr":
-            offset, varying = operations.address_arithmetic(self.layout, value.element_type, value.operands[1:])
+            offset, varying = operations.address_arithmetic(self.layout, value.element_type, value.indices)
             operation = operations.address_operation(self.layout, value.type, offset, varying)
             return operation.apply(first, *[self.constant(index) for index, _ in varying])
         if value.opcode == "splat":
@@ -167,9 +184,9 @@ class Program:
             return first
         if value.opcode not in operations.OPCODES:
             raise NotModelled(f"the constant expression {value.opcode}")
-        source, predicate = value.operands[0].type, "".join(value.flags[-1:])
+        source, predicate = value.source.type, "".join(value.flags[-1:])
         operation = operations.operation_for(self.layout, value.opcode, source, value.type, frozenset(), predicate)
-        return operation.apply(first, *[self.constant(operand) for operand in value.operands[1:]])
+        return operation.apply(*map(self.constant, value.operands))
 
     def image(self, value: Value) -> bytearray:
         """An initializer as it stands in the executable, where padding and undef are zero."""
@@ -197,6 +214,23 @@ class Program:
 def variable_behind(symbol: str) -> str:
     """The name in the module, if the symbol is a thread's copy of a variable."""
     return _THREAD_SUFFIX.sub("", symbol)
+
+
+def _retcon_ids(function: Function) -> list[Instruction]:
+    calls = function.intrinsic_calls() if "@llvm.coro.id.retcon" in function.source else []  # spares parsing the others
+    return [call for call in calls if call.intrinsic.startswith("coro.id.retcon")]
+
+
+def base_of(address: Value) -> Value:
+    while isinstance(address, Instruction) and address.opcode in ("getelementptr", "bitcast", "addrspacecast"):
+        address = address.source
+    return address
+
+
+def compared_integers(function: Function) -> list[int]:
+    """The constants at which its branches turn, in order."""
+    tests = [each for each in function.instructions() if each.opcode in ("icmp", "switch")]
+    return sorted({operand.value for test in tests for operand in test.operands if isinstance(operand, Integer)})
 
 
 def is_split_id(coro_id: Instruction) -> bool:

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 from splitter.ir.instructions import Instruction
 from splitter.ir.metadata import KEPT_ON_STACK
 from splitter.ir.types import FloatType, IntType, PointerType, Type, VectorType, member_type
-from splitter.ir.values import Global, Integer, Value
+from splitter.ir.values import Global, Value
 
 from . import floats, integers, operations
 from .addresses import PAGE_BITS
-from .code import SCRATCH, Code, Step
+from .code import SCRATCH, Code, Step, StepMaker
 from .data import POISON, Datum, Registers, known, members, ones, parts
 from .encoding import byte_order
 from .float_freedoms import FAST_MATH, whole_with_freedoms, with_freedoms
@@ -22,6 +22,7 @@ from .halts import NotModelled
 from .integers import Operation, spreading
 from .memory import Memory, State
 from .operations import count_of, scalar
+from .program import compared_integers, remembered
 from .snippets import MOVE, operands_text, step_of
 
 _LANE_CODES = {8: "B", 16: "H", 32: "I", 64: "Q"}
@@ -73,12 +74,16 @@ def calling(code: Code, instruction: Instruction, compute: Callable[..., Datum],
     return step_of(text, code.result(instruction), slots, needs_activation, compute=compute)
 
 
+def no_step(code: Code, instruction: Instruction) -> None:
+    """For an instruction that does nothing."""
+
+
 def moving(target: int, source: int) -> Step:
     return step_of(MOVE, target, (source,))
 
 
 def _arithmetic(code: Code, instruction: Instruction) -> Step:
-    form, layout, source = instruction.form, code.processor.layout, instruction.operands[0].type
+    form, layout, source = instruction.form, code.processor.layout, instruction.first_input.type
     if form.opcode[0] != "f":
         operation = operations.operation_for(layout, form.opcode, source, form.type, form.flags, form.predicate)
         return computing(code, instruction, operation, instruction.operands)
@@ -114,12 +119,9 @@ def _freeze(code: Code, instruction: Instruction) -> Step:
     return calling(code, instruction, freeze, instruction.operands)
 
 
+@remembered
 def _compared_with(code: Code) -> list[int]:
-    """A few constants at which the function's branches turn."""
-    if "compared" not in code.notes:
-        tests = [each for each in code.function.instructions() if each.opcode in ("icmp", "switch")]
-        code.notes["compared"] = sorted({one.value for test in tests for one in test.operands if type(one) is Integer})
-    return list(code.notes["compared"][-8:])
+    return compared_integers(code.function)[-8:]
 
 
 def _getelementptr(code: Code, instruction: Instruction) -> Step:
@@ -293,7 +295,7 @@ def _lane(lanes: tuple[Datum, ...], index: Datum) -> Datum:
 
 
 def _extractelement(code: Code, instruction: Instruction) -> Step:
-    count = count_of(instruction.operands[0].type)
+    count = count_of(instruction.first_input.type)
     return calling(code, instruction, lambda vector, index: _lane(members(vector, count), index), instruction.operands)
 
 
@@ -306,7 +308,7 @@ def _insertelement(code: Code, instruction: Instruction) -> Step:
 
 
 def _shufflevector(code: Code, instruction: Instruction) -> Step:
-    count = count_of(instruction.operands[0].type)
+    count = count_of(instruction.first_input.type)
 
     def shuffle(first: Datum, second: Datum, choice: Datum) -> Datum:
         lanes = members(first, count) + members(second, count)
@@ -315,11 +317,7 @@ def _shufflevector(code: Code, instruction: Instruction) -> Step:
     return calling(code, instruction, shuffle, instruction.operands)
 
 
-def _nothing(code: Code, instruction: Instruction) -> None:
-    return None
-
-
-STEPS: dict[str, Callable[[Code, Instruction], Step | None]] = {
+STEPS: dict[str, StepMaker] = {
     **dict.fromkeys(operations.OPCODES, _arithmetic),
     "select": _select,
     "freeze": _freeze,
@@ -334,6 +332,6 @@ STEPS: dict[str, Callable[[Code, Instruction], Step | None]] = {
     "extractelement": _extractelement,
     "insertelement": _insertelement,
     "shufflevector": _shufflevector,
-    "fence": _nothing,
-    "debug": _nothing,
+    "fence": no_step,
+    "debug": no_step,
 }

@@ -8,7 +8,7 @@ from splitter.ir.instructions import Instruction
 from splitter.ir.values import Constant
 
 from .addresses import PAGE_BITS
-from .code import Code, Leave, Segment
+from .code import Code, ExitMaker, Leave, Segment
 from .data import Datum, Registers, known
 from .halts import UndefinedBehaviour, UndefinedKind
 from .memory import Allocation
@@ -90,7 +90,7 @@ def _cleanupret(code: Code, instruction: Instruction) -> Leave:
 def _catchswitch(code: Code, switch: Instruction) -> Leave:
     processor, onwards = code.processor, _onwards(code, switch)
     handlers = [
-        (code.values(block.pad.operands[1:2]), code.edge(switch.block, block))
+        (code.values(block.pad.pad_arguments[:1]), code.edge(switch.block, block))
         for block in switch.successors
         if block.pad is not None and block is not switch.unwind_destination
     ]
@@ -107,10 +107,10 @@ def _catchswitch(code: Code, switch: Instruction) -> Leave:
 
 def _catchpad(code: Code, pad: Instruction) -> Leave:
     processor, token, body = code.processor, code.result(pad), code.after(pad)
-    arguments = code.values(pad.operands[1:])
+    arguments = code.values(pad.pad_arguments)
 
     def receive(thrown: Thrown, descriptor: Datum, flags: Datum, place: Datum) -> None:
-        *_, named = pad.operands
+        *_, named = pad.pad_arguments
         if not isinstance(named, Constant) and not (isinstance(named, Instruction) and named.opcode == "alloca"):
             raise UndefinedBehaviour(
                 UndefinedKind.CATCH_OBJECT, f"catches into {named.ref}, but the runtime can only fill an alloca"
@@ -149,7 +149,7 @@ def _catchret(code: Code, instruction: Instruction) -> Leave:
 
 _BY_REFERENCE = 8
 
-EXITS: dict[str, Callable[[Code, Instruction], Leave]] = {
+EXITS: dict[str, ExitMaker] = {
     "landingpad": _landingpad,
     "resume": _resume,
     "cleanuppad": _cleanuppad,

@@ -6,7 +6,6 @@ Front ends expand `va_arg` to code that then looks only there.
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
 from typing import NamedTuple
 
 from splitter.ir.instructions import Instruction
@@ -14,18 +13,18 @@ from splitter.ir.layout import align_up
 from splitter.ir.reading.attributes import attribute_argument
 from splitter.ir.types import I32, Type
 
-from .code import Code, Site, Step
+from .code import Code, Site, Step, StepMaker
 from .data import Datum, known
 from .encoding import encode
 from .halts import NotModelled
 from .memory import Storage
 from .processor import Processor
-from .steps import calling
+from .steps import calling, no_step
 from .threads import Activation
 
 
-class _Shape(NamedTuple):
-    """A `va_list`: its size, where it has the address of the next argument, and the offsets into saved registers."""
+class _VaList(NamedTuple):
+    """Its size, where it has the address of the next argument, and the offsets into saved registers."""
 
     size: int
     next_argument: int = 0
@@ -36,14 +35,14 @@ class _Areas(dict[Activation, int]):
     """Where each call's variable arguments lie."""
 
 
-def _shape(processor: Processor) -> _Shape:
+def _va_list(processor: Processor) -> _VaList:
     triple = processor.program.original.triple or "x86_64"
     if re.search("windows|^(arm64|aarch64)-apple|^i.86", triple):
-        return _Shape(processor.memory.pointer_size)
+        return _VaList(processor.memory.pointer_size)
     if triple.startswith(("x86_64", "amd64")):
-        return _Shape(24, 8, ((0, 48), (4, 176)))
+        return _VaList(24, 8, ((0, 48), (4, 176)))
     if triple.startswith("aarch64-"):
-        return _Shape(32, 0, ((24, 0), (28, 0)))
+        return _VaList(32, 0, ((24, 0), (28, 0)))
     raise NotModelled(f"the va_list of {triple}")
 
 
@@ -73,7 +72,7 @@ def lay_out(processor: Processor, site: Site, arguments: list[Datum]) -> None:
 
 def take(processor: Processor, va_list: Datum, type_: Type) -> Datum:
     """The next argument of a `va_list` in memory."""
-    memory, place = processor.memory, known(va_list, "takes for a va_list") + _shape(processor).next_argument
+    memory, place = processor.memory, known(va_list, "takes for a va_list") + _va_list(processor).next_argument
     align = _slot_alignment(processor, memory.layout.alignment(type_))
     address = align_up(known(memory.load(place), "takes for a va_list"), align)
     memory.store(place, address + align_up(memory.layout.size(type_), memory.pointer_size))
@@ -82,7 +81,7 @@ def take(processor: Processor, va_list: Datum, type_: Type) -> Datum:
 
 def received(processor: Processor, parameter: Datum) -> Datum:
     """The `va_list` in memory that a library function's parameter stands for."""
-    size = _shape(processor).size
+    size = _va_list(processor).size
     if size > processor.memory.pointer_size:
         return parameter
     copy = processor.memory.allocate(Storage.RUNTIME, size, size).base
@@ -91,7 +90,7 @@ def received(processor: Processor, parameter: Datum) -> Datum:
 
 
 def _start(code: Code, call: Instruction) -> Step:
-    processor, shape = code.processor, _shape(code.processor)
+    processor, shape = code.processor, _va_list(code.processor)
 
     def start(va_list: Datum) -> None:
         area = processor.state_of(_Areas).get(processor.stack[-1])
@@ -106,12 +105,8 @@ def _start(code: Code, call: Instruction) -> Step:
 
 
 def _copy(code: Code, call: Instruction) -> Step:
-    memory, size = code.processor.memory, _shape(code.processor).size
+    memory, size = code.processor.memory, _va_list(code.processor).size
     return calling(code, call, lambda target, source: memory.copy(target, source, size), call.arguments)
 
 
-STEPS: dict[str, Callable[[Code, Instruction], Step | None]] = {
-    "va_start": _start,
-    "va_copy": _copy,
-    "va_end": lambda code, call: None,
-}
+STEPS: dict[str, StepMaker] = {"va_start": _start, "va_copy": _copy, "va_end": no_step}

@@ -7,6 +7,7 @@ from splitter.ir.values import Value
 from .code import Code, Step
 from .data import Datum, PartlyUndefined, Registers
 from .freedoms import UNDEFINED_BITS
+from .halts import in_bytes
 from .processor import Processor
 
 VOLATILE = "volatile memory"
@@ -16,7 +17,7 @@ _TRANSFERS = ("memcpy", "memmove", "memset")
 
 def is_volatile(instruction: Instruction) -> bool:
     if instruction.intrinsic.startswith(_TRANSFERS):
-        return instruction.arguments[-1].ref == "true"
+        return any(flag.ref == "true" for flag in instruction.further_arguments)
     return "volatile" in instruction.form.flags
 
 
@@ -29,14 +30,15 @@ def reporting(code: Code, access: Instruction) -> Step:
 
     def transfer(registers: Registers) -> None:
         size = processor.freedoms.choose("the pieces of a volatile memcpy", registers[code.slot(access.length)], 0)
+        amount = in_bytes(size)
         if not access.intrinsic.startswith("memset"):
-            _tell(processor, f"reads {size} bytes of {place(access.source, registers)}")
-        _tell(processor, f"writes {size} bytes of {place(access.destination, registers)}")
+            _tell(processor, f"reads {amount} of {place(access.source, registers)}")
+        _tell(processor, f"writes {amount} of {place(access.destination, registers)}")
 
     if access.intrinsic:
         return transfer
     pointer, stored = access.pointer, None if access.opcode == "load" else access.value
-    deed = f"{'writes' if stored else 'reads'} {processor.layout.store_size((stored or access).type)} bytes"
+    deed = ("writes " if stored else "reads ") + in_bytes(processor.layout.store_size((stored or access).type))
 
     def single(registers: Registers) -> None:
         where = place(pointer, registers)
@@ -52,7 +54,7 @@ def _tell(processor: Processor, what: str) -> None:
 
 def _place(processor: Processor, address: Datum) -> str:
     """In words that hold for both modules: a local may have moved into a frame, which may lie in any large object."""
-    allocation = processor.memory.find(address) if type(address) is int else None
+    allocation = processor.memory.find(address)
     variable = processor.program.variable(allocation.name) if allocation and allocation.name else None
     return variable.ref if variable and not isinstance(variable.value_type, ArrayType | StructType) else _ANYWHERE
 

@@ -9,7 +9,7 @@ from splitter.ir.types import Type, VectorType
 
 from . import floats, softfloat
 from .code import Code, Step
-from .data import Datum, ones, signed
+from .data import Datum, clamped, ones, signed
 from .halts import NotModelled
 from .integers import spreading
 from .operations import scalar
@@ -18,22 +18,8 @@ from .steps import calling
 Lanes: TypeAlias = tuple[int, ...]
 _NAME = re.compile(r"@llvm\.x86\.\w+\.(.*?)(\.128|\.256)?")
 _PREDICATES = (
-    "oeq",
-    "olt",
-    "ole",
-    "uno",
-    "une",
-    "uge",
-    "ugt",
-    "ord",
-    "ueq",
-    "ult",
-    "ule",
-    "false",
-    "one",
-    "oge",
-    "ogt",
-    "true",
+    *("oeq", "olt", "ole", "uno", "une", "uge", "ugt", "ord"),
+    *("ueq", "ult", "ule", "false", "one", "oge", "ogt", "true"),
 )
 _ROUNDINGS = ("rint", "floor", "ceil", "trunc")
 
@@ -44,16 +30,12 @@ class _Call:
     def __init__(self, code: Code, call: Instruction, name: str) -> None:
         bits = code.processor.layout.bits
         self.name = name
-        self.lane: Type = scalar(call.arguments[0].type)
+        self.lane: Type = scalar(call.first_input.type)
         self.bits, self.result_bits = bits(self.lane), bits(scalar(call.type))
         self.result_count = call.type.count if isinstance(call.type, VectorType) else 0
 
     def signed(self, value: int) -> int:
         return signed(value, self.bits)
-
-    def saturated(self, value: int, is_signed: bool = True) -> int:
-        lowest = -1 << self.result_bits - 1 if is_signed else 0
-        return max(lowest, min(value, lowest + ones(self.result_bits)))
 
     def blocks(self, *vectors: Lanes) -> Iterator[Lanes]:
         """AVX works on each 128 bits apart: the first of every vector, then the second."""
@@ -97,13 +79,11 @@ def _to_integers(call: _Call, lanes: Lanes) -> Datum:
 
 
 def _shift(call: _Call, lanes: Lanes, counts: Datum) -> list[int]:
-    if call.name[4] != "v":
-        count = (
-            counts
-            if call.name[4] == "i"
-            else sum(lane << call.bits * n for n, lane in enumerate(counts[: 64 // call.bits]))
-        )
-        counts = [count] * len(lanes)
+    """The count is a number, the low 64 bits of a vector, or one for each lane."""
+    if call.name[4] == "i":
+        counts = [counts] * len(lanes)
+    elif call.name[4] != "v":
+        counts = [sum(lane << call.bits * n for n, lane in enumerate(counts[: 64 // call.bits]))] * len(lanes)
     if call.name.startswith("psll"):
         return [lane << min(count, call.bits) for lane, count in zip(lanes, counts, strict=True)]
     widen = call.signed if call.name.startswith("psra") else int
@@ -111,9 +91,8 @@ def _shift(call: _Call, lanes: Lanes, counts: Datum) -> list[int]:
 
 
 def _pack(call: _Call, left: Lanes, right: Lanes) -> list[int]:
-    return [
-        call.saturated(call.signed(lane), "ss" in call.name) for block in call.blocks(left, right) for lane in block
-    ]
+    lanes = [call.signed(lane) for block in call.blocks(left, right) for lane in block]
+    return [clamped(lane, call.result_bits, is_signed="ss" in call.name) for lane in lanes]
 
 
 def _sum_of_differences(call: _Call, left: Lanes, right: Lanes) -> list[int]:
@@ -127,7 +106,7 @@ def _multiply_and_add(call: _Call, left: Lanes, right: Lanes) -> list[int]:
         (one if is_bytes else call.signed(one)) * call.signed(other) for one, other in zip(left, right, strict=True)
     ]
     sums = map(sum, _pairs(tuple(products)))
-    return [call.saturated(total) if is_bytes else total for total in sums]
+    return [clamped(total, call.result_bits, is_signed=True) if is_bytes else total for total in sums]
 
 
 def _shuffle_bytes(call: _Call, lanes: Lanes, choices: Lanes) -> list[int]:

@@ -5,6 +5,7 @@ from splitter.ir.types import FloatType, IntType, PointerType, Type, member_type
 from ..interpreter import floats
 from ..interpreter.addresses import AddressSpace
 from ..interpreter.data import PartlyUndefined, signed
+from ..interpreter.library.clocks import CLOCK
 from ..interpreter.library.printing import STDOUT
 from ..interpreter.volatile import VOLATILE
 from .trace import Event, Seen, Sight
@@ -38,6 +39,8 @@ def describe(event: Event, space: AddressSpace) -> str:
         return f"calls {event.subject}({', '.join(values)})"
     if event.subject == VOLATILE:
         return f"makes a volatile access that {event.text.decode()}"
+    if event.subject == CLOCK:
+        return f"sleeps for {event.text.decode()}"
     if event.kind == "print":
         text = repr(event.text[:_LONGEST_TEXT].decode(errors="replace"))[1:-1]
         return f'prints "{text}"' + ("" if event.subject == STDOUT else f" to {event.subject}")

@@ -11,6 +11,7 @@ from splitter.ir.reading.attributes import attribute_argument
 from splitter.ir.types import VOID, Type
 
 from ..interpreter.code import Site
+from ..interpreter.promises.words import spans_in
 from .constraints import UNCONSTRAINED, Constraints
 
 _OLD_SPELLINGS = {
@@ -92,14 +93,9 @@ class Effects:
                     writes="write" in arguments and not has_any(own, _UNWRITTEN),
                     keeps="write" in others and not has_any(own, _UNKEPT) and not is_assembly,
                     passed=site.code.function.module.parse_type(passed) if passed and site.code else None,
-                    initialized=_initialized(own),
+                    initialized=tuple(range(*span) for word in own for span in spans_in([word], "initializes")),
                 )
             )
-
-
-def _initialized(attributes: list[str]) -> tuple[range, ...]:
-    stated = " ".join(attribute for attribute in attributes if attribute.startswith("initializes"))
-    return tuple(range(int(start), int(stop)) for start, stop in re.findall(r"(-?\d+)\s*,\s*(-?\d+)", stated))
 
 
 def _memory_access(attributes: list[str]) -> tuple[set[str], set[str], bool]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import struct
+from itertools import pairwise
 
 from splitter.ir.types import FloatType, IntType, PointerType, Type, member_type
 from splitter.ir.values import Argument
@@ -94,9 +95,8 @@ class Observer:
         if access.keeps and self._may_keep(allocation):
             self._kept.pop(allocation, None)
             self._kept[allocation] = (sight, allocation.starts)
-            maker = allocation.activation
-            if allocation.storage is Storage.STACK and maker and maker.code and maker.code.is_coroutine:
-                sight.is_early = maker.coroutine is None
+            if allocation.storage is Storage.STACK and allocation.maker and allocation.maker.is_coroutine:
+                sight.is_early = not (allocation.activation and allocation.activation.coroutine)
             if len(self._kept) > _MOST_KEPT:
                 del self._kept[next(iter(self._kept))]
         return sight
@@ -130,11 +130,10 @@ class Observer:
         stack = self.machine.stack
         if self._restricted is None:
             self._restricted = set()
-            for caller, activation in zip(stack[-DEEPEST_STACK:], stack[-DEEPEST_STACK:][1:], strict=False):
+            for caller, activation in pairwise(stack[-DEEPEST_STACK:]):
                 at_call = caller.site.call.form.argument_attributes if caller.site.call else ()
-                for position, argument in enumerate(
-                    activation.code.function.header.arguments if activation.code else ()
-                ):
+                parameters = activation.code.function.header.arguments if activation.code else ()
+                for position, argument in enumerate(parameters):
                     value = activation.registers[1 + position]
                     attributes = [*argument.attributes, *(at_call[position] if position < len(at_call) else ())]
                     if attributes and type(value) is int and restricts(attributes):

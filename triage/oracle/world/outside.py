@@ -40,7 +40,7 @@ class Choice:
 
 
 @dataclass(frozen=True)
-class _Shape:
+class _Extent:
     base: int
     #: None if it is as large as the program takes it to be.
     size: int | None
@@ -65,32 +65,32 @@ class Outside:
         self.draws: list[Draw] = []
         self._choices = {choice.draw: choice.value for choice in choices}
         self._hints = hints
-        self._shapes: list[_Shape] = []
+        self._extents: list[_Extent] = []
         self._answers: dict[tuple[object, ...], Datum] = {}
 
     def new_object(self, size: int | None = None, align: int = 256, filled: int = 0) -> int:
-        start = self.space.outside.start + len(self._shapes) * OUTSIDE_STRIDE
-        shape = _Shape(start if size is None else start + align, size, filled)
+        start = self.space.outside.start + len(self._extents) * OUTSIDE_STRIDE
+        extent = _Extent(start if size is None else start + align, size, filled)
         strides = 1 if size is None else (align + size + PAGE) // OUTSIDE_STRIDE + 1
         if start + strides * OUTSIDE_STRIDE > self.space.outside.stop:
             raise NotModelled("a run that takes this many objects from unknown code")
-        self._shapes += [shape] * strides
-        return start + max(LEAD, align) if size is None else shape.base
+        self._extents += [extent] * strides
+        return start + max(LEAD, align) if size is None else extent.base
 
     def make(self, memory: Memory, address: int, has_blanks: bool) -> None:
         """Puts the object at this address, if there is one, into a run's memory."""
         index = (address - self.space.outside.start) // OUTSIDE_STRIDE
-        if index >= len(self._shapes) or memory.pages.get(self._shapes[index].base // PAGE):
+        if index >= len(self._extents) or memory.pages.get(self._extents[index].base // PAGE):
             return
-        shape = self._shapes[index]
-        allocation = Allocation(Storage.OUTSIDE, shape.base, shape.size or 0, 1)
-        if shape.size is None:
+        extent = self._extents[index]
+        allocation = Allocation(Storage.OUTSIDE, extent.base, extent.size or 0, 1)
+        if extent.size is None:
             self.adopt(memory, allocation, has_blanks)
             return
-        memory.map(allocation, shape.size)
+        memory.map(allocation, extent.size)
         if memory.junk is not None:
             memory.forget(allocation)
-        allocation.data[: shape.filled] = bytes([BLANK]) * shape.filled
+        allocation.data[: extent.filled] = bytes([BLANK]) * extent.filled
         self._fill(memory, allocation, has_blanks)
 
     def adopt(self, memory: Memory, allocation: Allocation, has_blanks: bool) -> None:
@@ -139,7 +139,7 @@ class Outside:
             raise NotModelled(f"a pointer from unknown code that is aligned to {constraints.align}")
         address = self.new_object(align=constraints.align)
         if isinstance(chosen, bytes):
-            self.contents[self._shapes[-1].base] = [(address - self._shapes[-1].base, chosen)]
+            self.contents[self._extents[-1].base] = [(address - self._extents[-1].base, chosen)]
         return address
 
     def _integer(self, bits: int) -> int:

@@ -11,9 +11,9 @@ from splitter.ir.values import Global
 
 from ..interpreter.code import Site
 from ..interpreter.coroutines.handles import DESTROY, RESUME
-from ..interpreter.coroutines.instance import Coroutine
+from ..interpreter.coroutines.instance import Coroutine, Happening
 from ..interpreter.coroutines.retcon import RetconCoroutine
-from ..interpreter.coroutines.switch import SwitchCoroutine, frame_size, is_final
+from ..interpreter.coroutines.switch import SwitchCoroutine, frame_size, is_final, may_be_destroyed_early
 from ..interpreter.data import Datum, PartlyUndefined
 from ..interpreter.halts import OutOfSteps, UndefinedBehaviour, UndefinedKind
 from ..interpreter.machine import Machine
@@ -28,30 +28,21 @@ from .trace import MOST_READINGS, Event, HandOver, Seen, Sight, ThrowPoint, Trac
 _STEPS_PER_EVENT = 40
 #: Each event keeps what it saw, so the steps alone do not bound a trace's memory.
 _MOST_CALLS, _MOST_EVENTS = 8000, 300_000
-#: Steps of the history that name a callee, and not a coroutine.
-THROW, HAND_OVER = "throw from", "hand over to"
 
 
 class Recorder(Surroundings):
-    """It throws at the first call that is the point `throw_at`, and calls back at the first that is `hand_over`."""
+    """It throws at the first call that is the plan's `throw_at`, and calls back at the first `hand_over`."""
 
     chooses_contents = True
 
-    def __init__(
-        self,
-        machine: Machine,
-        trace: Trace,
-        throw_at: ThrowPoint | None,
-        hand_over: HandOver | None,
-        changes_globals: bool,
-    ) -> None:
+    def __init__(self, machine: Machine, trace: Trace) -> None:
         super().__init__(machine, trace)
         self.observer = Observer(machine, trace.outside)
         #: The driver's own objects, which it can look at whenever it has control.
         self.arguments: list[int] = []
         #: The coroutine that the driver has started, by name, if it has.
         self.driven = ""
-        self._throw_at, self._hand_over, self._changes_globals = throw_at, hand_over, changes_globals
+        self._throw_at = trace.plan.throw_at
         self._has_called_back = False
         self._calls = 0
         #: Hand-overs that count only if the coroutine goes on to suspend, with the call that it is making.
@@ -110,7 +101,7 @@ class Recorder(Surroundings):
             sight = self.observer.pointer(allocation.base, Access(access.reads))
             if isinstance(sight, Sight):
                 sights.append(sight)
-                if access.writes and self._changes_globals:
+                if access.writes and self.trace.plan.changes_globals:
                     if allocation.is_open_ended and size:
                         self.memory.reach(allocation.base, 1)  # gives it a size
                     self.observer.overwrite(sight, range(size))
@@ -126,13 +117,13 @@ class Recorder(Surroundings):
         )
         if sight is None:
             return
-        may_be_destroyed = "coro_only_destroy_when_complete" not in coroutine.code.function.attributes
+        may_be_destroyed = may_be_destroyed_early(coroutine.code.function)
         for how in [DESTROY] if is_final(coroutine.point) else [RESUME, *[DESTROY] * may_be_destroyed]:
             hand_over = HandOver(site.call, coroutine.point, how)
             self._offers.append((hand_over, coroutine, coroutine.saver.site))
-            if hand_over == self._hand_over and not self._has_called_back:
+            if hand_over == self.trace.plan.hand_over and not self._has_called_back:
                 event.calls_back, self._has_called_back = (sight, how), True
-                self.machine.coroutines.history.append((HAND_OVER, event.subject))
+                self.machine.coroutines.history.append((Happening.HAND_OVER, event.subject))
 
     def _settle_offers(self) -> None:
         offers, self._offers = self._offers, []
@@ -168,7 +159,7 @@ class Recorder(Surroundings):
             return None
         types = {self.machine.program.address_of(caught.ref): 0} if caught and self._throw_at.is_typed else {}
         self._throw_at = None
-        self.machine.coroutines.history.append((THROW, callee))
+        self.machine.coroutines.history.append((Happening.THROW, callee))
         return self.outside.new_object(), types
 
     def allocating(self, site: Site) -> None:
@@ -179,7 +170,7 @@ class Recorder(Surroundings):
                 self._throw_at = None
                 self.trace.failing_allocation = self.allocations
                 self.trace.allocation_failure = self.outside.new_object()
-                self.machine.coroutines.history.append((THROW, "operator new"))
+                self.machine.coroutines.history.append((Happening.THROW, "operator new"))
         super().allocating(site)
 
     def close(self, event: Event, values: list[Datum]) -> None:
@@ -229,5 +220,5 @@ def _caught_types(invoke: Instruction) -> list[Global]:
         return []
     named = pad.operands
     if pad.opcode == "catchswitch":
-        named = [first for block in pad.successors if block.pad for first in block.pad.operands[1:2]]
+        named = [first for block in pad.successors if block.pad for first in block.pad.pad_arguments[:1]]
     return [operand for operand in named if isinstance(operand, Global)]

@@ -47,7 +47,7 @@ class Surroundings:
 
     def _call_back(self, sight: Sight, how: int) -> None:
         machine, handle = self.machine, self.address_of(sight)
-        thread = machine.thread.number ^ self.trace.changes_threads
+        thread = machine.thread.number ^ self.trace.plan.changes_threads
         with suppress(Thrown):
             machine.run(machine.callee_at(function_in(self.memory, handle, how)), [handle], thread)
 

@@ -10,12 +10,13 @@ from splitter.ir.instructions import Block, Instruction
 from splitter.ir.types import Type
 from splitter.ir.values import Value
 
-from ..interpreter.coroutines.instance import Coroutine
+from ..interpreter.coroutines.instance import Coroutine, Happening
 from ..interpreter.data import Datum
 from ..interpreter.halts import Doubt, Halt
 from ..interpreter.memory import Allocation
+from ..interpreter.program import MAIN
 from ..interpreter.transfers import Transfers
-from .outside import Outside
+from .outside import Choice, Outside
 
 #: A value as the world sees it: a Datum in which each pointer to memory is a Sight. Undefined bits match anything.
 Seen: TypeAlias = Any
@@ -98,11 +99,32 @@ class Action:
     thread: int = 0
 
 
+@dataclass(frozen=True)
+class Plan:
+    """The coroutine is resumed until it ends, but destroyed once it has been resumed `resumes` times."""
+
+    function: Function
+    seed: int = 0
+    is_bold: bool = False
+    resumes: int = 0
+    throw_at: ThrowPoint | None = None
+    #: Integers that are worth trying.
+    hints: tuple[int, ...] = ()
+    choices: tuple[Choice, ...] = ()
+    hand_over: HandOver | None = None
+    #: Whether the world writes public globals, and whether it resumes on another thread than the last.
+    changes_globals: bool = False
+    changes_threads: bool = False
+
+    @property
+    def runs_main(self) -> bool:
+        return self.function.ref == MAIN
+
+
 @dataclass
 class Trace:
+    plan: Plan
     outside: Outside
-    #: Whether coroutines are resumed on another thread than that on which they suspend.
-    changes_threads: bool = False
     #: Whether the output has been through an optimiser.
     is_optimised: bool = False
     entry: str = ""
@@ -124,7 +146,7 @@ class Trace:
     freedoms: dict[str, int] = field(default_factory=dict)
     #: The calls of unknown functions that only read memory, by callee. They are no events, since they may be moved.
     readings: dict[str, list[Event]] = field(default_factory=dict)
-    history: list[tuple[str, str]] = field(default_factory=list)
+    history: list[tuple[Happening, str]] = field(default_factory=list)
     reached: list[Block | Instruction] = field(default_factory=list)
     #: The coroutines that were resumed or destroyed.
     continued: set[str] = field(default_factory=set)
@@ -139,6 +161,15 @@ class Trace:
     throw_points: list[ThrowPoint] = field(default_factory=list)
     hand_overs: list[HandOver] = field(default_factory=list)
     comparisons: dict[BranchOutcome, ComparedValues] = field(default_factory=dict)
+
+    @property
+    def unknown_callees(self) -> list[str]:
+        """In order, with those that only read memory last."""
+        return [*(event.subject for event in self.events + self.taken_back if event.kind == "call"), *self.readings]
+
+    @property
+    def has_made_up_values(self) -> bool:
+        return bool(self.outside.draws or self.outside.contents)
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <pthread.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
@@ -100,7 +101,28 @@ void descriptors() {
   printf("%ld %zd\n", count, read(counter, &used_up, 8));
 }
 
+void locks_of_one_thread() {
+  timespec past{1, 0};
+  pthread_rwlock_t shared = PTHREAD_RWLOCK_INITIALIZER;
+  pthread_rwlock_rdlock(&shared);
+  printf("%d ", pthread_rwlock_trywrlock(&shared));
+  pthread_rwlock_unlock(&shared);
+  pthread_rwlock_wrlock(&shared);
+  printf("%d ", pthread_rwlock_tryrdlock(&shared));
+  pthread_spinlock_t spin;
+  pthread_spin_init(&spin, 0);
+  pthread_spin_lock(&spin);
+  printf("%d ", pthread_spin_trylock(&spin));
+  pthread_mutex_t mutexes[] = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP};
+  for (auto &mutex : mutexes) {
+    pthread_mutex_lock(&mutex);
+    printf("%d ", pthread_mutex_trylock(&mutex));
+    printf("%d\n", pthread_mutex_timedlock(&mutex, &past));
+  }
+}
+
 int main() {
+  locks_of_one_thread();
   text();
   arithmetic<float>();
   arithmetic<double>();

@@ -4,23 +4,7 @@ An unsplit coroutine keeps its registers and its locals while it is suspended. N
 has to know what lives across a suspend.
 """
 
-from collections.abc import Callable
-
-from splitter.ir.instructions import Instruction
-
-from ..code import Code, Leave, Step
 from . import async_, handles, retcon, shared, switch
 
-STEPS: dict[str, Callable[[Code, Instruction], Step | None]] = {
-    **shared.STEPS,
-    **handles.STEPS,
-    **switch.STEPS,
-    **async_.STEPS,
-}
-EXITS: dict[str, Callable[[Code, Instruction], Leave]] = {
-    **shared.EXITS,
-    **handles.EXITS,
-    **switch.EXITS,
-    **retcon.EXITS,
-    **async_.EXITS,
-}
+STEPS = shared.STEPS | handles.STEPS | switch.STEPS | async_.STEPS
+EXITS = shared.EXITS | handles.EXITS | switch.EXITS | retcon.EXITS | async_.EXITS

@@ -1,20 +1,17 @@
 """The async ABI. The frame follows the header of the caller's context, and every way out is a tail call."""
 
-from collections.abc import Callable
-
 from splitter.ir.function import Function
 from splitter.ir.instructions import Instruction
 from splitter.ir.layout import align_up
 from splitter.ir.types import I32
 from splitter.ir.values import Value
 
-from ..code import SCRATCH, Code, Leave, Segment, Site, Step
+from ..code import SCRATCH, Code, ExitMaker, Leave, Segment, Site, Step, StepMaker
 from ..data import UNDEF, Datum, Registers, known
-from ..halts import Doubt, UndefinedBehaviour, UndefinedKind
 from ..memory import Memory
 from ..operations import count_of
-from ..steps import calling
-from .instance import Coroutine, Coroutines, running
+from ..steps import calling, no_step
+from .instance import FAULTS_OF_SMALL_FRAME, Coroutine, Coroutines, add_continuation, running
 
 
 def context_size(memory: Memory, record: int) -> int:
@@ -24,7 +21,7 @@ def context_size(memory: Memory, record: int) -> int:
 
 def size_records(function: Function) -> list[str]:
     """The globals whose size fields splitting fills in on behalf of this function."""
-    calls = list(function.intrinsic_calls())
+    calls = function.intrinsic_calls()
     own = [call.async_function_pointer.ref for call in calls if call.intrinsic == "coro.id.async"]
     return own + [call.destination.ref for call in calls if call.intrinsic == "coro.async.size.replace"]
 
@@ -40,12 +37,8 @@ class AsyncCoroutine(Coroutine):
         needed = max(context_size(self.processor.memory, record) - header, 0)
         room = needed if host.is_open_ended else host.base + host.size - start
         if room < needed:
-            self.processor.doubts.setdefault(
-                Doubt(
-                    f"the context of {self.name} is smaller than its function pointer record asks",
-                    frozenset(UndefinedKind) - {UndefinedKind.DEAD_STACK, UndefinedKind.LOST_TAIL_CALL},
-                )
-            )
+            sentence = f"the context of {self.name} is smaller than its function pointer record asks"
+            self.processor.doubt(sentence, FAULTS_OF_SMALL_FRAME)
         self.occupy(start, min(room, needed))
         self.doubt_alignment(self.align, self.key)
 
@@ -64,26 +57,19 @@ def _hand_over(code: Code, call: Instruction, operands: list[Value], registers: 
     return processor.tail_call(processor.callee_at(callee), site, arguments)
 
 
-def _continuation(code: Code, resume: Instruction) -> Datum:
-    processor = code.processor
+def _resume(code: Code, resume: Instruction) -> Step:
+    """Gives the continuation of the suspend that names it."""
     suspends = [call for call in code.function.intrinsic_calls() if call.intrinsic == "coro.suspend.async"]
     suspend = next((call for call in suspends if call.resume_function is resume), None)
-    address = processor.program.address_of(f"a continuation of {code.function.ref}, line {resume.line}{resume.ref}")
 
     def enter(site: Site, arguments: list[Datum]) -> Segment:
         assert suspend is not None
         context = project(code, suspend, arguments[context_position(code, suspend)])
-        coroutine = processor.state_of(Coroutines).suspended(context, code, site)
-        if coroutine.point is not suspend:
-            raise UndefinedBehaviour(
-                UndefinedKind.NOT_SUSPENDED, f"calls a continuation of {coroutine.name} that is out of date"
-            )
+        coroutine = code.processor.state_of(Coroutines).suspended(context, code, site, suspend)
         return coroutine.resume(tuple(arguments[: count_of(suspend.type)]))
 
-    if suspend is None:
-        return UNDEF
-    processor.entry_points[address] = enter
-    return address
+    address = add_continuation(code, resume, enter) if suspend else UNDEF
+    return calling(code, resume, lambda: address, [])
 
 
 def context_position(code: Code, suspend: Instruction) -> int:
@@ -93,11 +79,6 @@ def context_position(code: Code, suspend: Instruction) -> int:
 
 def project(code: Code, suspend: Instruction, argument: Datum) -> Datum:
     return code.processor.run(code.processor.callee_named(suspend.projection.ref), [argument])
-
-
-def _resume(code: Code, call: Instruction) -> Step:
-    address = _continuation(code, call)
-    return calling(code, call, lambda: address, [])
 
 
 def _suspend(code: Code, call: Instruction) -> Leave:
@@ -112,8 +93,5 @@ def _suspend(code: Code, call: Instruction) -> Leave:
     return leave
 
 
-STEPS: dict[str, Callable[[Code, Instruction], Step | None]] = {
-    "coro.async.resume": _resume,
-    "coro.async.size.replace": lambda code, call: None,
-}
-EXITS: dict[str, Callable[[Code, Instruction], Leave]] = {"coro.suspend.async": _suspend}
+STEPS: dict[str, StepMaker] = {"coro.async.resume": _resume, "coro.async.size.replace": no_step}
+EXITS: dict[str, ExitMaker] = {"coro.suspend.async": _suspend}

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from splitter.ir.instructions import Instruction
 from splitter.ir.layout import align_up
 
-from ..code import Code, Leave, Segment, Step
+from ..code import Code, ExitMaker, Leave, Segment, Step, StepMaker
 from ..control import site_of
 from ..data import POISON, Datum, Registers, known, ones
 from ..integers import comparison
@@ -25,17 +25,16 @@ def is_done(memory: Memory, handle: Datum) -> Datum:
     return comparison("eq", 64).apply(function_in(memory, handle, RESUME), 0)
 
 
-def _calling(index: int) -> Callable[[Code, Instruction], Leave]:
+def _calling(index: int) -> ExitMaker:
     def compile_call(code: Code, call: Instruction) -> Leave:
         processor, site, slot = code.processor, site_of(code, call), code.slot(call.handle)
+        is_tail = "musttail" in call.form.flags
 
         def leave(registers: Registers) -> Segment | None:
             activation, handle = processor.stack[-1], registers[slot]
             activation.site = site
             target = processor.callee_at(function_in(processor.memory, handle, index))
-            return (
-                processor.tail_call(target, site, [handle]) if "musttail" in call.form.flags else target(site, [handle])
-            )
+            return processor.tail_call(target, site, [handle]) if is_tail else target(site, [handle])
 
         return leave
 
@@ -55,28 +54,26 @@ def _promise(code: Code, call: Instruction) -> Step:
 
 
 def _noop_handle(processor: Processor) -> int:
-    if not processor.state_of(Coroutines).noop:
-        function = processor.program.address_of("the function that does nothing")
-        processor.entry_points[function] = lambda site, arguments: processor.deliver(None)
-        size = processor.memory.pointer_size
-        frame = processor.memory.allocate(Storage.RUNTIME, 2 * size, size)
+    coroutines, size = processor.state_of(Coroutines), processor.memory.pointer_size
+    if not coroutines.noop:
+        function = processor.add_entry_point("the function that does nothing", lambda *ignored: processor.deliver(None))
+        coroutines.noop = processor.memory.allocate(Storage.RUNTIME, 2 * size, size).base
         for index in (RESUME, DESTROY):
-            processor.memory.store(frame.base + index * size, function)
-        processor.state_of(Coroutines).noop = frame.base
-    return processor.state_of(Coroutines).noop
+            processor.memory.store(coroutines.noop + index * size, function)
+    return coroutines.noop
 
 
-def _reading(read: Callable[..., Datum]) -> Callable[[Code, Instruction], Step]:
+def _reading(read: Callable[..., Datum]) -> StepMaker:
     return lambda code, call: calling(code, call, lambda *given: read(code.processor.memory, *given), call.arguments)
 
 
-STEPS: dict[str, Callable[[Code, Instruction], Step | None]] = {
+STEPS: dict[str, StepMaker] = {
     "coro.done": _reading(is_done),
     "coro.subfn.addr": _reading(function_in),
     "coro.promise": _promise,
     "coro.noop": lambda code, call: calling(code, call, lambda: _noop_handle(code.processor), []),
 }
-EXITS: dict[str, Callable[[Code, Instruction], Leave]] = {
+EXITS: dict[str, ExitMaker] = {
     "coro.resume": _calling(RESUME),
     "coro.destroy": _calling(DESTROY),
 }

@@ -2,19 +2,33 @@
 
 from __future__ import annotations
 
+from enum import StrEnum
 from typing import TYPE_CHECKING
 
 from splitter.ir.instructions import Instruction
 
 from ..code import Code, Segment, Site
 from ..data import Datum, Registers, known
-from ..halts import Doubt, NotModelled, UndefinedBehaviour, UndefinedKind
+from ..halts import NotModelled, UndefinedBehaviour, UndefinedKind
 from ..memory import Allocation, State
+from ..processor import Callee
 
 if TYPE_CHECKING:
     from ..threads import Activation
 
-DESTROY_AFTER_UNWINDING = "destroy after unwinding"
+#: What a frame that is too small can lead to.
+FAULTS_OF_SMALL_FRAME = frozenset(UndefinedKind) - {UndefinedKind.DEAD_STACK, UndefinedKind.LOST_TAIL_CALL}
+
+
+class Happening(StrEnum):
+    """In a run's history each comes with the name of a coroutine, and the last two with that of a callee."""
+
+    START = "start"
+    RESUME = "resume"
+    DESTROY = "destroy"
+    DESTROY_AFTER_UNWINDING = "destroy after unwinding"
+    THROW = "throw from"
+    HAND_OVER = "hand over to"
 
 
 class Coroutine:
@@ -71,13 +85,8 @@ class Coroutine:
 
     def doubt_alignment(self, needed: int, available: int) -> None:
         if available % needed:
-            self.processor.doubts.setdefault(
-                Doubt(
-                    f"the memory for the frame of {self.name} is less aligned than the frame",
-                    frozenset({UndefinedKind.MISALIGNED, UndefinedKind.OVERRUN}),
-                    changes_events=False,
-                )
-            )
+            sentence = f"the memory for the frame of {self.name} is less aligned than the frame"
+            self.processor.doubt(sentence, (UndefinedKind.MISALIGNED, UndefinedKind.OVERRUN), changes_events=False)
 
     @property
     def strictest_alignment(self) -> int:
@@ -92,7 +101,7 @@ class Coroutine:
         self.registers = self.processor.stack[-1].registers[:]
         self.processor.reached.setdefault(point)
 
-    def resume(self, result: Datum, how: str = "resume") -> Segment:
+    def resume(self, result: Datum, how: Happening = Happening.RESUME) -> Segment:
         """Starts a new activation, in which the suspend gives `result`."""
         processor, point = self.processor, self.point
         assert point is not None
@@ -100,14 +109,12 @@ class Coroutine:
         registers = self.registers[:] if self.saver else self.registers
         caller = processor.stack[-1]
         if caller.coroutine is self and caller.site.call is not None:  # a transfer's site has no call
-            processor.doubts.setdefault(
-                Doubt(f"{self.name} resumes itself, which a splitter may turn into a branch", faults=frozenset())
-            )
+            processor.doubt(f"{self.name} resumes itself, which a splitter may turn into a branch", faults=())
         self.point = self.saver = None
         self.activations += 1
         activation = processor.push(self.code, registers)
         activation.coroutine, activation.is_ramp, activation.locals = self, False, self.locals
-        processor.transfers.resuming(processor.stack, self.name, how != "resume")
+        processor.transfers.resuming(processor.stack, self.name, how is not Happening.RESUME)
         processor.state_of(Coroutines).history.append((how, self.name))
         for local in self.locals if processor.conditions.forgotten else ():
             if local.origin in processor.conditions.forgotten:
@@ -141,8 +148,7 @@ class Coroutines:
     def __init__(self) -> None:
         self.started: list[Coroutine] = []
         self.by_key: dict[int, Coroutine] = {}
-        #: What was done, such as "resume", and to which function.
-        self.history: list[tuple[str, str]] = []
+        self.history: list[tuple[Happening, str]] = []
         #: The coroutines that have asked for coro.size.
         self.measured: set[str] = set()
         #: Each coroutine that has asked coro.alloc, with the line of its call.
@@ -154,23 +160,27 @@ class Coroutines:
     def add(self, coroutine: Coroutine, activation: Activation) -> None:
         self.started.append(coroutine)
         self.by_key[coroutine.key] = activation.coroutine = coroutine
-        self.history.append(("start", coroutine.name))
+        self.history.append((Happening.START, coroutine.name))
 
-    def suspended(self, key: Datum, code: Code, site: Site) -> Coroutine:
+    def suspended(self, key: Datum, code: Code, site: Site, point: Instruction | None = None) -> Coroutine:
+        """A continuation can resume it only at its own `point`."""
         coroutine = self.by_key.get(known(key, "resumes"))
         if coroutine is None or coroutine.point is None or coroutine.code is not code:
             raise UndefinedBehaviour(
                 UndefinedKind.NOT_SUSPENDED, f"resumes or destroys {code.function.ref}, which is not suspended"
             )
         if site.convention is not None and site.convention not in code.expected_conventions:
-            code.processor.doubts.setdefault(
-                Doubt(
-                    f"{coroutine.name} is resumed with another calling convention than it expects",
-                    frozenset({UndefinedKind.CONVENTION}),
-                )
-            )
+            sentence = f"{coroutine.name} is resumed with another calling convention than it expects"
+            code.processor.doubt(sentence, [UndefinedKind.CONVENTION])
         code.processor.memory.reach(coroutine.frame.start, len(coroutine.frame))
+        if point is not None and coroutine.point is not point:
+            detail = f"calls a continuation of {coroutine.name} that is out of date"
+            raise UndefinedBehaviour(UndefinedKind.NOT_SUSPENDED, detail)
         return coroutine
+
+
+def add_continuation(code: Code, call: Instruction, enter: Callee) -> int:
+    return code.processor.add_entry_point(f"a continuation of {code.function.ref}, line {call.line}{call.ref}", enter)
 
 
 def running(code: Code) -> Coroutine:

@@ -1,16 +1,14 @@
 """The two returned-continuation ABIs. Whether the frame fits the caller's buffer is left to the splitter."""
 
-from collections.abc import Callable
-
 from splitter.ir.instructions import Instruction
 from splitter.ir.types import VOID, StructType, Type
 from splitter.ir.values import Argument
 
-from ..code import Code, Leave, Segment, Site
+from ..code import Code, ExitMaker, Leave, Segment, Site
 from ..data import POISON, Datum, Registers
 from ..halts import NotModelled, UndefinedBehaviour, UndefinedKind
 from ..memory import State
-from .instance import Coroutine, Coroutines, running
+from .instance import Coroutine, Coroutines, add_continuation, running
 
 
 def _packed(type_: Type, values: list[Datum]) -> Datum:
@@ -38,7 +36,8 @@ class RetconCoroutine(Coroutine):
         header = self.code.function.header if self.processor.stack[-1].is_ramp else self.prototype
         if not self.is_once:
             return self.processor.leave(_packed(header.return_type, [0]))
-        results = list(registers[self.code.slot(end.further_arguments[0])] or ())
+        token, *_ = end.further_arguments
+        results = list(registers[self.code.slot(token)] or ())
         return self.processor.leave(results[0] if len(results) == 1 else _packed(header.return_type, results))
 
     def end_by_unwinding(self) -> None:
@@ -72,16 +71,12 @@ def _suspend(code: Code, call: Instruction) -> Leave:
     processor, yielded = code.processor, code.values(call.arguments)
 
     def enter(site: Site, arguments: list[Datum]) -> Segment:
-        coroutine = processor.state_of(Coroutines).suspended(arguments[0], code, site)
-        if coroutine.point is not call or not isinstance(coroutine, RetconCoroutine):
-            raise UndefinedBehaviour(
-                UndefinedKind.NOT_SUSPENDED, f"calls a continuation of {coroutine.name} that is out of date"
-            )
+        coroutine = processor.state_of(Coroutines).suspended(arguments[0], code, site, call)
+        assert isinstance(coroutine, RetconCoroutine)  # no other has been suspended here
         coroutine.pass_error_slot(arguments)
         return coroutine.resume(_packed(call.type, arguments[1:]))
 
-    continuation = processor.program.address_of(f"a continuation of {code.function.ref}, line {call.line}{call.ref}")
-    processor.entry_points[continuation] = enter
+    continuation = add_continuation(code, call, enter)
 
     def leave(registers: Registers) -> Segment | None:
         coroutine = running(code)
@@ -96,4 +91,4 @@ def _suspend(code: Code, call: Instruction) -> Leave:
     return leave
 
 
-EXITS: dict[str, Callable[[Code, Instruction], Leave]] = {"coro.suspend.retcon": _suspend}
+EXITS: dict[str, ExitMaker] = {"coro.suspend.retcon": _suspend}

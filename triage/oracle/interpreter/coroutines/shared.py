@@ -1,14 +1,12 @@
 """The intrinsics that every ABI has. In a function that is already split they mean what coro-cleanup makes of them."""
 
-from collections.abc import Callable
-
 from splitter.ir.instructions import CALLS, Instruction
 from splitter.ir.names import bare
 from splitter.ir.values import Value
 
-from ..code import Code, Leave, Segment, Step
+from ..code import Code, ExitMaker, Leave, Segment, Step, StepMaker
 from ..data import Datum, Registers, known
-from ..halts import Doubt, NotModelled
+from ..halts import NotModelled
 from ..library import heap
 from ..memory import State
 from ..program import is_split_id
@@ -24,11 +22,7 @@ _ABIS: dict[str, type[Coroutine]] = {
     "coro.id.retcon.once": RetconCoroutine,
     "coro.id.async": AsyncCoroutine,
 }
-_OWN_ALLOCATOR = Doubt(
-    "the input uses a split coroutine with an allocator of its own, whose call may be elided",
-    faults=frozenset(),
-    changes_events=False,
-)
+_OWN_ALLOCATOR = "the input uses a split coroutine with an allocator of its own, whose call may be elided"
 
 
 def _own_id(code: Code, token: Value) -> Instruction | None:
@@ -62,15 +56,16 @@ def _has_own_allocator(alloc: Instruction) -> bool:
 
 
 def _alloc(code: Code, call: Instruction) -> Step:
-    if _own_id(code, call.coro_id) is None:
-        doubts = {_OWN_ALLOCATOR: None} if _has_own_allocator(call) else {}
+    if _own_id(code, call.coro_id) is not None:
+        return calling(code, call, lambda: int(not is_elided(code)), [])
+    has_own_allocator = _has_own_allocator(call)
 
-        def allocate() -> int:
-            code.processor.doubts |= doubts
-            return 1
+    def allocate() -> int:
+        if has_own_allocator:
+            code.processor.doubt(_OWN_ALLOCATOR, faults=(), changes_events=False)
+        return 1
 
-        return calling(code, call, allocate, [])
-    return calling(code, call, lambda: int(not is_elided(code)), [])
+    return calling(code, call, allocate, [])
 
 
 def _free(code: Code, call: Instruction) -> Step:
@@ -140,7 +135,7 @@ def _token(code: Code, call: Instruction) -> Step:
     return calling(code, call, lambda *arguments: arguments, call.arguments)
 
 
-STEPS: dict[str, Callable[[Code, Instruction], Step | None]] = {
+STEPS: dict[str, StepMaker] = {
     **dict.fromkeys([*_ABIS, "coro.end.results"], _token),
     "coro.begin": _begin,
     "coro.alloc": _alloc,
@@ -153,4 +148,4 @@ STEPS: dict[str, Callable[[Code, Instruction], Step | None]] = {
     "coro.alloca.get": lambda code, call: moving(code.result(call), code.slot(call.allocation)),
     "coro.alloca.free": _alloca_free,
 }
-EXITS: dict[str, Callable[[Code, Instruction], Leave]] = {"coro.end": _end, "coro.end.async": _end}
+EXITS: dict[str, ExitMaker] = {"coro.end": _end, "coro.end.async": _end}

@@ -1,21 +1,18 @@
 """The switch ABI. The frame's header and promise are real, since callers read them through the handle."""
 
-from collections.abc import Callable
-
 from splitter.ir.function import Function
 from splitter.ir.instructions import Instruction
 from splitter.ir.layout import DataLayout, align_up
-from splitter.ir.values import Value
 
-from ..code import SCRATCH, Code, Leave, Segment, Site, Step
+from ..code import SCRATCH, Code, ExitMaker, Leave, Segment, Site, Step, StepMaker
 from ..control import site_of
 from ..data import Datum, Registers
 from ..encoding import byte_order
-from ..halts import Doubt, NotModelled, UndefinedBehaviour, UndefinedKind
+from ..halts import NotModelled, UndefinedBehaviour, UndefinedKind
 from ..memory import Allocation, State, Storage
-from ..program import is_split_id
+from ..program import base_of, is_split_id, remembered
 from .handles import DESTROY, RESUME, function_in
-from .instance import DESTROY_AFTER_UNWINDING, Coroutine, Coroutines, running
+from .instance import FAULTS_OF_SMALL_FRAME, Coroutine, Coroutines, Happening, running
 
 _SUSPENDED = 0xFF
 _ROOM_FOR_SPILLS = 64
@@ -25,12 +22,14 @@ def is_final(suspend: Instruction) -> bool:
     return suspend.intrinsic == "coro.suspend" and suspend.final.ref == "true"
 
 
+def may_be_destroyed_early(coroutine: Function) -> bool:
+    return "coro_only_destroy_when_complete" not in coroutine.attributes
+
+
 def _promise_alloca(function: Function) -> Instruction | None:
     for call in function.intrinsic_calls():
         if call.intrinsic == "coro.id" and not is_split_id(call):
-            named: Value = call.promise
-            while isinstance(named, Instruction) and named.opcode in ("bitcast", "getelementptr", "addrspacecast"):
-                named = named.source
+            named = base_of(call.promise)
             return named if isinstance(named, Instruction) and named.opcode == "alloca" else None
     return None
 
@@ -57,11 +56,9 @@ class _Shape:
         self.functions = [_entry_point(code, RESUME), _entry_point(code, DESTROY)]
 
 
+@remembered
 def _shape(code: Code) -> _Shape:
-    if "switch" not in code.notes:
-        code.notes["switch"] = _Shape(code)
-    shape: _Shape = code.notes["switch"]
-    return shape
+    return _Shape(code)
 
 
 def _entry_point(code: Code, index: int) -> int:
@@ -74,14 +71,13 @@ def _entry_point(code: Code, index: int) -> int:
             if is_final(coroutine.point):
                 raise UndefinedBehaviour(UndefinedKind.NOT_SUSPENDED, f"resumes {coroutine.name} at its final suspend")
             return coroutine.resume(RESUME)
-        if not is_final(coroutine.point) and "coro_only_destroy_when_complete" in code.function.attributes:
+        if not is_final(coroutine.point) and not may_be_destroyed_early(code.function):
             raise UndefinedBehaviour(UndefinedKind.NOT_SUSPENDED, f"destroys {coroutine.name} before it is complete")
         processor.state_of(Coroutines).destroyed_at.add(coroutine.point)
-        return coroutine.resume(DESTROY, DESTROY_AFTER_UNWINDING if coroutine.has_unwound else "destroy")
+        how = Happening.DESTROY_AFTER_UNWINDING if coroutine.has_unwound else Happening.DESTROY
+        return coroutine.resume(DESTROY, how)
 
-    address = processor.program.address_of(f"the {('resume', 'destroy')[index]} function of {code.function.ref}")
-    processor.entry_points[address] = enter
-    return address
+    return processor.add_entry_point(f"the {('resume', 'destroy')[index]} function of {code.function.ref}", enter)
 
 
 def frame_size(code: Code) -> int:
@@ -119,22 +115,16 @@ class SwitchCoroutine(Coroutine):
     def _room(self, memory: Datum, needed: int) -> int:
         """How much of the memory is the frame. Casts doubt on the run if the whole frame may not fit."""
         processor = self.processor
-        host = processor.memory.find(memory) if type(memory) is int else None
+        host = processor.memory.find(memory)
         if host is None or self.is_elided:
             return needed
         size = max(frame_size(self.code), needed)
         room = size if host.is_open_ended else host.base + host.size - memory
         is_known = processor.conditions.frames(self.code.function).size > 0
         has_it_alone = (memory == host.base or host.is_open_ended) and not host.guests
-        if room < size or (
-            self.name not in processor.state_of(Coroutines).measured and not (is_known and has_it_alone)
-        ):
-            processor.doubts.setdefault(
-                Doubt(
-                    f"the allocation for the frame of {self.name} ignores coro.size",
-                    frozenset(UndefinedKind) - {UndefinedKind.DEAD_STACK, UndefinedKind.LOST_TAIL_CALL},
-                )
-            )
+        is_measured = self.name in processor.state_of(Coroutines).measured
+        if room < size or not (is_measured or (is_known and has_it_alone)):
+            processor.doubt(f"the allocation for the frame of {self.name} ignores coro.size", FAULTS_OF_SMALL_FRAME)
         if room < needed:
             raise UndefinedBehaviour(
                 UndefinedKind.NO_FRAME, f"gives the frame of {self.name} too little memory, ignoring coro.size"
@@ -246,9 +236,7 @@ def _transfer(code: Code, call: Instruction) -> Leave:
         if not activation.has_saved:
             raise NotModelled("a symmetric transfer that comes before its coroutine's save")
         if not is_last_before_suspend:
-            processor.doubts.setdefault(
-                Doubt("code follows a symmetric transfer, and only some versions of LLVM run it")
-            )
+            processor.doubt("code follows a symmetric transfer, and only some versions of LLVM run it")
         coroutine.stop()
         if other := processor.state_of(Coroutines).by_key.get(handle):
             processor.transfers.made.add((coroutine.name, other.name))
@@ -273,8 +261,8 @@ def _only_suspend_follows(call: Instruction) -> bool:
     return False
 
 
-STEPS: dict[str, Callable[[Code, Instruction], Step | None]] = {"coro.save": _save}
-EXITS: dict[str, Callable[[Code, Instruction], Leave]] = {
+STEPS: dict[str, StepMaker] = {"coro.save": _save}
+EXITS: dict[str, ExitMaker] = {
     "coro.suspend": _suspend,
     "coro.await.suspend.void": lambda code, call: _calling_wrapper(code, call, site_of(code, call)),
     "coro.await.suspend.bool": lambda code, call: _calling_wrapper(code, call, site_of(code, call)),

@@ -29,20 +29,8 @@ from . import (
     test_frameworks,
     threads,
 )
-from .model import Declined, Model
-from .objects import Static, image
-
-__all__ = [
-    "ARGUMENTS",
-    "PROGRAM_NAME",
-    "Declined",
-    "Model",
-    "fitted",
-    "image",
-    "is_idle_assembly",
-    "model_for",
-    "static_for",
-]
+from .model import Model
+from .objects import Static
 
 #: `argv`, and its first string.
 ARGUMENTS, PROGRAM_NAME = "@main.arguments", "main.name"

@@ -3,12 +3,15 @@
 from splitter.ir.types import IntType
 
 from ..data import Datum, known, signed
+from ..freedoms import THE_MACHINE
 from ..processor import Processor
 from ..scheduling import SECOND
 from .model import Model
 
 CLOCK = "the clock"
 _MICROSECOND = 1000
+#: Shows in a count of milliseconds, and is short for a timeout.
+_OTHER_TICK = 1111 * _MICROSECOND
 
 
 def _long(processor: Processor) -> IntType:
@@ -27,7 +30,7 @@ def read_timespec(processor: Processor, address: Datum) -> int:
 def _now(processor: Processor) -> int:
     scheduler = processor.scheduler
     scheduler.poll(CLOCK)
-    scheduler.now += _MICROSECOND
+    scheduler.now += int(processor.freedoms.choose(THE_MACHINE, _MICROSECOND, _OTHER_TICK))
     return scheduler.now
 
 
@@ -39,7 +42,7 @@ def _write_time(processor: Processor, address: Datum, unit: int) -> int:
 
 
 def _time(processor: Processor, address: Datum) -> int:
-    seconds = _now(processor) // SECOND
+    seconds: int = _now(processor) // SECOND + processor.freedoms.choose(THE_MACHINE, 0, 1)
     if address:
         processor.memory.store(address, seconds, _long(processor))
     return seconds
@@ -49,7 +52,7 @@ def _sleep(processor: Processor, duration: int) -> int:
     """Among threads a wrong duration shows in their order. A single thread's has to be told."""
     scheduler = processor.scheduler
     if not scheduler.started:
-        processor.world.output(CLOCK, b"%d ns of sleep" % duration)
+        processor.world.output(CLOCK, b"%d ns" % duration)
     scheduler.wait(CLOCK, scheduler.now + duration)
     return 0
 

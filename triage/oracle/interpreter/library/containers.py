@@ -7,7 +7,7 @@ from splitter.ir.types import I32
 
 from ..data import Datum, known
 from ..processor import Processor
-from .model import Model
+from .model import Model, succeed
 
 _PARENT, _LEFT, _RIGHT = 1, 2, 3
 _NEXT, _PREVIOUS = 0, 1
@@ -194,10 +194,6 @@ def _swap(processor: Processor, one: Datum, other: Datum) -> None:
         links[first, _PREVIOUS] = links[last, _NEXT] = header
 
 
-def _nothing(processor: Processor, *ignored: Datum) -> None:
-    """std::allocator has no state."""
-
-
 def _stepping(side: int) -> Model:
     return lambda processor, node: _Links(processor).neighbour(node, side)
 
@@ -208,7 +204,7 @@ MODELS: dict[str, Model] = {
     **{f"_ZSt18_Rb_tree_increment{pointer}St18_Rb_tree_node_base": _stepping(_RIGHT) for pointer in ("P", "PK")},
     **{f"_ZSt18_Rb_tree_decrement{pointer}St18_Rb_tree_node_base": _stepping(_LEFT) for pointer in ("P", "PK")},
     **{
-        f"_ZNSaI{code}E{member}": _nothing
+        f"_ZNSaI{code}E{member}": succeed  # it has no state
         for code in "cw"
         for member in ("C1Ev", "C2Ev", "C1ERKS_", "C2ERKS_", "D1Ev", "D2Ev")
     },

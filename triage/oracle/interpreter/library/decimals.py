@@ -7,6 +7,7 @@ from decimal import MAX_PREC, ROUND_DOWN, ROUND_HALF_EVEN, ROUND_UP, Context, De
 from fractions import Fraction
 
 from .. import floats
+from ..data import clamped
 from ..halts import NotModelled
 from ..processor import Processor
 
@@ -20,8 +21,10 @@ _FLOAT = re.compile(
 _GREATEST_POWER = 20_000
 
 
-def long_double(processor: Processor) -> str:
-    """The name of its type."""
+def float_type(processor: Processor, code: str) -> str:
+    """The name of the type that is mangled as f, d, or e for long double."""
+    if code != "e":
+        return "float" if code == "f" else "double"
     triple = processor.program.original.triple or "x86_64"
     if "msvc" not in triple and re.match("x86_64|amd64|i.86", triple):
         return "x86_fp80"
@@ -32,7 +35,7 @@ def long_double(processor: Processor) -> str:
 
 def sign_of(bits: int, type_name: str) -> str:
     """LLVM leaves that of a NaN open."""
-    return "-" if bits & floats.sign_bit(type_name) and not floats.is_nan(bits, type_name) else ""
+    return "-" if bits & floats.format_of(type_name).sign and not floats.is_nan(bits, type_name) else ""
 
 
 def magnitude(bits: int, type_name: str) -> Decimal:
@@ -45,7 +48,7 @@ def magnitude(bits: int, type_name: str) -> Decimal:
 
 def shortest(bits: int, type_name: str) -> Decimal:
     """The magnitude with the fewest digits that are read back as the same finite number."""
-    exact, wanted = magnitude(bits, type_name), bits & ~floats.sign_bit(type_name)
+    exact, wanted = magnitude(bits, type_name), bits & ~floats.format_of(type_name).sign
     roundings = (ROUND_HALF_EVEN, ROUND_DOWN, ROUND_UP)
     candidates = (Context(digits, rounding).plus(exact) for digits in itertools.count(1) for rounding in roundings)
     return next(each for each in candidates if floats.nearest(Fraction(each), type_name) == wanted).normalize(_EXACT)
@@ -98,6 +101,14 @@ def read_float(text: bytes, type_name: str) -> tuple[int, int, bool]:
     bits = floats.nearest(number, type_name)
     is_beyond = bits == form.infinity or (not bits >> form.stored and floats.as_fraction(bits, type_name) != number)
     return sign | bits, found.end(), is_beyond
+
+
+def read_bounded(text: bytes, base: int, bits: int, is_signed: bool) -> tuple[int, int, bool]:
+    """As `read_float`, for an integer. An unsigned one may be negated. One that is out of range gives the limit."""
+    value, length = read_integer(text, base)
+    size = value if is_signed else abs(value)
+    limited = clamped(size, bits, is_signed)
+    return (value, length, False) if limited == size else (limited, length, True)
 
 
 def read_integer(text: bytes, base: int) -> tuple[int, int]:

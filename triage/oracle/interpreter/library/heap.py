@@ -1,7 +1,7 @@
 """malloc, operator new and their relatives. They are no events, since an optimiser may remove them."""
 
 from ..data import Datum, known
-from ..halts import UndefinedBehaviour, UndefinedKind
+from ..halts import UndefinedBehaviour, UndefinedKind, in_bytes
 from ..memory import Allocation, State, Storage
 from ..processor import Processor
 from .model import Model
@@ -10,10 +10,8 @@ from .model import Model
 _GENEROUS_ALIGNMENT = 256
 
 
-class Heap:
-    def __init__(self) -> None:
-        #: What has not been freed, with the oldest first.
-        self.live: dict[Allocation, None] = {}
+class Heap(dict[Allocation, None]):
+    """What has not been freed, with the oldest first."""
 
 
 def malloc(processor: Processor, size: Datum, *ignored: Datum) -> int:
@@ -25,7 +23,7 @@ def aligned_alloc(processor: Processor, align: Datum, size: Datum) -> int:
     caller = processor.stack[-1]
     allocation = processor.memory.allocate(Storage.HEAP, size, max(align, 16), caller.site.call)
     allocation.activation = caller
-    processor.state_of(Heap).live[allocation] = None
+    processor.state_of(Heap)[allocation] = None
     processor.charge(size)
     return allocation.base
 
@@ -70,13 +68,11 @@ def _sized_delete(processor: Processor, address: Datum, size: Datum, *ignored: D
     if allocation.state is State.GONE:
         raise UndefinedBehaviour(UndefinedKind.DOUBLE_FREE, f"frees {allocation} a second time", allocation)
     if size is not None and not is_foreign and known(size, "sizes a delete by") != allocation.size:
-        detail = f"frees {allocation} as {size} bytes, but it has {allocation.size}"
+        detail = f"frees {allocation} as {in_bytes(size)}, but it has {allocation.size}"
         raise UndefinedBehaviour(UndefinedKind.WRONG_SIZE, detail, allocation)
-    allocation.become(State.GONE)
+    allocation.free()
     allocation.ended_at = processor.position()
-    processor.state_of(Heap).live.pop(allocation, None)
-    for guest in allocation.guests:
-        guest.lose_frame()
+    processor.state_of(Heap).pop(allocation, None)
 
 
 def _aligned_malloc(processor: Processor, size: Datum, align: Datum, *ignored: Datum) -> int:

@@ -5,6 +5,7 @@ Their state is kept here, by address, and not in their bytes. Each use checks th
 
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
 
 from splitter.ir.types import I8, I32
 
@@ -14,7 +15,7 @@ from ..scheduling import SECOND, Task
 from ..threads import Thrown
 from .clocks import read_timespec
 from .model import EAGAIN, EBUSY, ETIMEDOUT, Declined, Model, succeed
-from .objects import call
+from .objects import address_of, call
 from .threads import fail_with
 
 _RECURSIVE = 1
@@ -62,13 +63,13 @@ def _expect_waker(processor: Processor, deadline: int | None) -> None:
 
 
 def _take(processor: Processor, lock: Datum, deadline: int | None = None, is_shared: bool = False) -> bool:
-    """A deadline of 0 only tries. Any lock may be taken again by its owner, which would otherwise be undefined."""
+    """A deadline of 0 only tries. Without one, a thread gets a lock that it would otherwise wait for in vain."""
     locks, task = processor.state_of(_Locks), processor.scheduler.current
 
     def is_free() -> bool:
         if lock in locks.owners:
-            return locks.owners[lock] is task
-        return is_shared or not locks.holds[lock] or not processor.scheduler.started
+            return locks.owners[lock] is task and deadline is None
+        return is_shared or not locks.holds[lock] or (deadline is None and not processor.scheduler.started)
 
     if not _await(processor, lock, is_free, deadline):
         return False
@@ -86,15 +87,14 @@ def _let_go(processor: Processor, lock: Datum) -> None:
         locks.owners.pop(lock, None)
 
 
-def _locking(is_shared: bool) -> Model:
+def _locking(stem: str, verb: str, take: Callable[[Processor, Datum, int | None], bool]) -> dict[str, Model]:
+    """The functions that wait for a lock, that wait until a time, and that only try."""
+
     def lock(processor: Processor, address: Datum, *limit: Datum) -> int:
-        return 0 if _take(processor, address, _deadline(processor, limit), is_shared) else ETIMEDOUT
+        return 0 if take(processor, address, _deadline(processor, limit)) else ETIMEDOUT
 
-    return lock
-
-
-def _trying(is_shared: bool) -> Model:
-    return lambda processor, address: 0 if _take(processor, address, 0, is_shared) else EBUSY
+    models: dict[str, Model] = {f"{stem}_{limit}{verb}": lock for limit in _LIMITS}
+    return models | {f"{stem}_try{verb}": lambda processor, address: 0 if take(processor, address, 0) else EBUSY}
 
 
 def _unlock(processor: Processor, lock: Datum) -> int:
@@ -118,11 +118,11 @@ def _set_kind(processor: Processor, attributes: Datum, kind: Datum = 0) -> int:
     return 0
 
 
-def _try_mutex(processor: Processor, mutex: Datum) -> int:
+def _take_mutex(processor: Processor, mutex: Datum, deadline: int | None) -> bool:
     is_own = processor.state_of(_Locks).owners.get(mutex) is processor.scheduler.current
-    if is_own and processor.memory.load(_kind_of(processor, mutex), I32) != _RECURSIVE:
-        return EBUSY
-    return 0 if _take(processor, mutex, deadline=0) else EBUSY
+    if is_own and deadline is not None and processor.memory.load(_kind_of(processor, mutex), I32) == _RECURSIVE:
+        deadline = None
+    return _take(processor, mutex, deadline)
 
 
 # Condition variables
@@ -249,10 +249,8 @@ def _once(processor: Processor, flag: Datum, function: Datum) -> int:
 
 def _once_proxy(processor: Processor) -> None:
     """std::call_once leaves what is to be called in a thread-local variable."""
-    program, thread = processor.program, processor.identity
-    place = program.address_of("@_ZSt11__once_call")
-    function = processor.memory.load(program.on_thread(place, thread) if thread else place)
-    call(processor, function)
+    place = processor.program.on_thread(address_of(processor, "_ZSt11__once_call"), processor.identity)
+    call(processor, processor.memory.load(place))
 
 
 _CONDITION, _FUTURE = "_ZNSt18condition_variable", "_ZNSt28__atomic_futex_unsigned_base"
@@ -263,14 +261,10 @@ MODELS: dict[str, Model] = {
     "pthread_mutex_init": _init_mutex,
     "pthread_mutexattr_init": _set_kind,
     "pthread_mutexattr_settype": _set_kind,
-    **{f"pthread_mutex_{limit}lock": _locking(is_shared=False) for limit in _LIMITS},
-    **{f"pthread_rwlock_{limit}wrlock": _locking(is_shared=False) for limit in _LIMITS},
-    **{f"pthread_rwlock_{limit}rdlock": _locking(is_shared=True) for limit in _LIMITS},
-    "pthread_spin_lock": _locking(is_shared=False),
-    "pthread_mutex_trylock": _try_mutex,
-    "pthread_spin_trylock": _trying(is_shared=False),
-    "pthread_rwlock_trywrlock": _trying(is_shared=False),
-    "pthread_rwlock_tryrdlock": _trying(is_shared=True),
+    **_locking("pthread_mutex", "lock", _take_mutex),
+    **_locking("pthread_spin", "lock", _take),
+    **_locking("pthread_rwlock", "wrlock", _take),
+    **_locking("pthread_rwlock", "rdlock", partial(_take, is_shared=True)),
     **{f"pthread_{kind}_unlock": _unlock for kind in ("mutex", "rwlock", "spin")},
     **{f"pthread_{kind}_init": succeed for kind in ("rwlock", "spin", "cond", "condattr")},
     **{f"pthread_{kind}_destroy": succeed for kind in ("mutex", "mutexattr", "rwlock", "spin", "cond", "condattr")},

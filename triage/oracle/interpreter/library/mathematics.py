@@ -6,6 +6,8 @@ import platform
 from collections.abc import Callable
 from functools import cache, partial
 
+from splitter.ir.types import KEYWORD_TYPES
+
 from .. import floats, softfloat
 from ..data import POISON, Datum, PartlyUndefined, ones, signed
 from ..halts import NotModelled
@@ -51,9 +53,8 @@ def _host_function(name: str, type_name: str) -> Callable[..., Datum]:
 def _approximate(name: str, processor: Processor, type_name: str, *operands: int) -> int:
     function, form = _host_function(name, type_name), floats.format_of(type_name)
     result = function(*[_C_TYPES[type_name].from_buffer_copy((bits | 0).to_bytes(16, "little")) for bits in operands])
-    bits = (
-        floats.encode(result, type_name) if isinstance(result, float) else int.from_bytes(bytes(result)[:10], "little")
-    )
+    is_float = isinstance(result, float)
+    bits = floats.encode(result, type_name) if is_float else int.from_bytes(bytes(result)[:10], "little")
     if not form.is_finite(bits) or not bits & ~form.sign:
         return floats.converted(bits, type_name, type_name)
     return int(processor.freedoms.choose("the last digit of a mathematical function", bits, bits + 1, bits - 1))
@@ -85,7 +86,7 @@ def _frexp(processor: Processor, type_name: str, bits: int) -> tuple[int, int]:
 def _modf(processor: Processor, type_name: str, bits: int) -> tuple[int, int]:
     rest = floats.exactly("frem", type_name)(bits, floats.encode(1, type_name))
     is_infinite = floats.classify(bits, type_name) & floats.FloatClass.INFINITE
-    return bits & floats.sign_bit(type_name) if is_infinite else rest, floats.exactly("trunc", type_name)(bits)
+    return bits & floats.format_of(type_name).sign if is_infinite else rest, floats.exactly("trunc", type_name)(bits)
 
 
 def _powi(processor: Processor, type_name: str, bits: int, power: int) -> int:
@@ -104,24 +105,22 @@ FUNCTIONS: dict[str, Callable[..., Datum]] = {
 }
 
 
-def _model(name: str, suffix: str) -> Model:
+def _model(name: str, code: str) -> Model:
     def compute(processor: Processor, *operands: Datum) -> Datum:
-        type_name = {"f": "float", "": "double"}.get(suffix) or decimals.long_double(processor)
+        type_name = decimals.float_type(processor, code)
         if any(type(operand) is PartlyUndefined for operand in operands):
             return POISON
         if name in _EXACT:
             return floats.exactly(_EXACT[name], type_name)(*operands)
         if name not in ("frexp", "modf"):
             return FUNCTIONS[name](processor, type_name, *operands)
-        result, other = FUNCTIONS[name](processor, type_name, operands[0])
-        processor.memory.store(
-            operands[1], other, processor.program.original.parse_type(type_name if name == "modf" else "i32")
-        )
+        number, place = operands
+        result, other = FUNCTIONS[name](processor, type_name, number)
+        processor.memory.store(place, other, KEYWORD_TYPES[type_name if name == "modf" else "i32"])
         return result
 
     return compute
 
 
-MODELS = {
-    name + suffix: _model(name, suffix) for name in (*_EXACT, *FUNCTIONS) if name != "powi" for suffix in ("f", "", "l")
-}
+_CODES = {"f": "f", "": "d", "l": "e"}
+MODELS = {name + end: _model(name, code) for name in {*_EXACT, *FUNCTIONS} - {"powi"} for end, code in _CODES.items()}

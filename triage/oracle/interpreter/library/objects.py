@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import NamedTuple, TypeAlias
 
 from splitter.ir.types import I64, IntType
@@ -11,7 +11,7 @@ from ..data import Datum, known, ones, signed
 from ..halts import NotModelled
 from ..memory import Allocation, Storage
 from ..processor import Processor
-from .model import Declined, Model
+from .model import Declined
 
 WORD = 8
 #: A number, bytes, the address of a symbol, or an address at an offset from one.
@@ -40,24 +40,6 @@ def image(processor: Processor, words: Iterable[Word]) -> bytes:
     return bytes(data)
 
 
-def vtable(class_name: str, *functions: str) -> Static:
-    return Static([0, f"_ZTI{class_name}", *functions])
-
-
-def vptr(class_name: str) -> Word:
-    return f"_ZTV{class_name}", 2 * WORD
-
-
-def member(class_name: str, rest: str, qualifier: str = "") -> str:
-    """The mangled name of a member function. A class in a class or in a namespace is itself wrapped in N and E."""
-    return f"_ZN{qualifier}{class_name[1:-1] if class_name[0] == 'N' else class_name}{rest}"
-
-
-def destructors(class_name: str) -> list[str]:
-    """As a vtable has them: the one that only destroys, and the one that also frees."""
-    return [member(class_name, "D1Ev"), member(class_name, "D0Ev")]
-
-
 def is_made_up(allocation: Allocation | None) -> bool:
     """A frame never is, wherever it lies, since a local must be treated alike before and after it is moved there."""
     return allocation is not None and allocation.is_open_ended and not (allocation.is_frame or allocation.guests)
@@ -81,15 +63,6 @@ def new(processor: Processor, size: int) -> int:
 
 def delete(processor: Processor, address: Datum) -> None:
     call(processor, "_ZdlPv", address)
-
-
-def add_destructors(models: dict[str, Model], class_name: str, destroy: Model) -> None:
-    def destroy_and_free(processor: Processor, address: Datum) -> None:
-        destroy(processor, address)
-        delete(processor, address)
-
-    models |= {member(class_name, f"D{kind}Ev"): destroy for kind in "12"}
-    models[member(class_name, "D0Ev")] = destroy_and_free
 
 
 def lasting(processor: Processor, data: bytes) -> int:
@@ -137,8 +110,3 @@ class View:
 
     def call_virtual(self, slot: int, *arguments: Datum) -> Datum:
         return call(self.processor, self.virtual(slot), self.address, *arguments)
-
-
-def on(kind: type[View], method: Callable[..., Datum]) -> Model:
-    """The model of a member function, which gets a view in the place of `this`."""
-    return lambda processor, address, *arguments: method(kind(processor, address), *arguments)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TypeAlias
 
-from splitter.ir.types import I32, PTR, IntType, Type
+from splitter.ir.types import I32, KEYWORD_TYPES, PTR, IntType, Type
 
 from .. import variadic
 from ..data import Datum, known, ones, signed
@@ -70,7 +70,7 @@ def _convert(processor: Processor, directive: re.Match[bytes], arguments: Argume
     prefix, takes_zeros = b"", False
     positive = b"+" if b"+" in flags else b" " if b" " in flags else b""
     if max(abs(width), precision) > WIDEST_FIELD:
-        raise NotModelled(f"the printf directive {directive[0].decode('latin-1')}")
+        raise NotModelled("a field this wide")
     if conversion in (b"d", b"i", b"u", b"x", b"X", b"o"):
         bits = integer_bits(processor, length)
         value = take(IntType(max(bits, 32))) & ones(bits)
@@ -84,8 +84,8 @@ def _convert(processor: Processor, directive: re.Match[bytes], arguments: Argume
             prefix = b"0" + conversion
         takes_zeros = precision < 0
     elif conversion and conversion in b"fFeEgGaA":
-        type_name = decimals.long_double(processor) if length == b"L" else "double"
-        value = take(processor.program.original.parse_type(type_name))
+        type_name = decimals.float_type(processor, "e" if length == b"L" else "d")
+        value = take(KEYWORD_TYPES[type_name])
         prefix = decimals.sign_of(value, type_name).encode() or positive
         body = decimals.written(value, type_name, conversion.decode(), precision, b"#" in flags).encode()
         if body[:2].lower() == b"0x":

@@ -10,37 +10,32 @@ from ..processor import Processor
 from .model import Declined, Model
 from .objects import WORD, Static, address_of, is_made_up
 
+
+def standard(name: str, namespace: str = "", arguments: str = "") -> str:
+    """The mangled name of a class in std, or in a namespace in it."""
+    own = f"{len(name)}{name}{arguments}"
+    return f"NSt{len(namespace)}{namespace}{own}E" if namespace else f"St{own}"
+
+
 #: Mangled names, and parts of them.
 CHAR, CHAR_AND_ALLOCATOR = "IcSt11char_traitsIcEE", "IcSt11char_traitsIcESaIcEE"
 IOS_BASE, IOS, STREAMBUF = "St8ios_base", f"St9basic_ios{CHAR}", f"St15basic_streambuf{CHAR}"
 OSTREAM, ISTREAM, IOSTREAM = "So", "Si", "Sd"
 STRINGBUF, OSTRINGSTREAM, ISTRINGSTREAM, STRINGSTREAM = (
-    f"NSt7__cxx11{len(name)}{name}{CHAR_AND_ALLOCATOR}E"
-    for name in ("basic_stringbuf", "basic_ostringstream", "basic_istringstream", "basic_stringstream")
+    standard(f"basic_{name}", "__cxx11", CHAR_AND_ALLOCATOR)
+    for name in ("stringbuf", "ostringstream", "istringstream", "stringstream")
 )
 FILEBUF, OFSTREAM, IFSTREAM, FSTREAM = (
-    f"St{len(name)}{name}{CHAR}" for name in ("basic_filebuf", "basic_ofstream", "basic_ifstream", "basic_fstream")
+    standard(f"basic_{name}", arguments=CHAR) for name in ("filebuf", "ofstream", "ifstream", "fstream")
 )
-IOS_FAILURE, CATEGORY, RESULT_BASE = (
-    "NSt8ios_base7failureB5cxx11E",
-    "NSt3_V214error_categoryE",
-    "NSt13__future_base12_Result_baseE",
-)
+IOS_FAILURE = standard("failure", "ios_base", "B5cxx11")
+CATEGORY, RESULT_BASE = standard("error_category", "_V2"), standard("_Result_base", "__future_base")
 RESOURCE, MONOTONIC, POOL, SHARED_POOL = (
-    f"NSt3pmr{len(name)}{name}E"
-    for name in (
-        "memory_resource",
-        "monotonic_buffer_resource",
-        "unsynchronized_pool_resource",
-        "synchronized_pool_resource",
-    )
+    standard(f"{name}_resource", "pmr")
+    for name in ("memory", "monotonic_buffer", "unsynchronized_pool", "synchronized_pool")
 )
 
 _VIRTUAL, _PUBLIC = 1, 2
-
-
-def standard(name: str) -> str:
-    return f"St{len(name)}{name}"
 
 
 class _Base(NamedTuple):
@@ -65,25 +60,12 @@ EXCEPTIONS = {
     for derived in all_derived
 } | {IOS_FAILURE: standard("system_error")}
 
-_SINGLE_BASES = EXCEPTIONS | {
-    IOS: IOS_BASE,
-    STRINGBUF: STREAMBUF,
-    MONOTONIC: RESOURCE,
-    POOL: RESOURCE,
-    SHARED_POOL: RESOURCE,
-}
+_SINGLE_BASES = EXCEPTIONS | {IOS: IOS_BASE, STRINGBUF: STREAMBUF}
+_SINGLE_BASES |= dict.fromkeys((MONOTONIC, POOL, SHARED_POOL), RESOURCE)
 _SINGLE_BASES |= {OSTRINGSTREAM: OSTREAM, ISTRINGSTREAM: ISTREAM, STRINGSTREAM: IOSTREAM}
 _SINGLE_BASES |= {OFSTREAM: OSTREAM, IFSTREAM: ISTREAM, FSTREAM: IOSTREAM, FILEBUF: STREAMBUF}
-_ROOTS = (
-    IOS_BASE,
-    STREAMBUF,
-    CATEGORY,
-    RESULT_BASE,
-    RESOURCE,
-    "St9exception",
-    "St16nested_exception",
-    "NSt6thread6_StateE",
-)
+_ROOTS = [IOS_BASE, STREAMBUF, CATEGORY, RESULT_BASE, RESOURCE]
+_ROOTS += [standard("exception"), standard("nested_exception"), standard("_State", "thread")]
 _FUNDAMENTALS = [pointer + code for code in (*"vbcahstijlmxyfdeno", "Dn") for pointer in ("", "P", "PK")]
 #: The types whose descriptors are in no module.
 _LIBRARY_TYPES: dict[str, dict[str, _Base]] = {

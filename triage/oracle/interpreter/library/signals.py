@@ -4,12 +4,13 @@ from ..addresses import PAGE
 from ..data import Datum
 from ..halts import NotModelled
 from ..processor import Processor
-from .model import Model, succeed
-from .threads import PROCESSORS
+from .model import Model, refusing, succeed
+from .threads import processor_count
 
 _SET_SIZE, _ACTION_SIZE, _STACK_SIZE = 128, 152, 24
-#: The page size, the processors that there are and that are on, and the sizes of a stack for signals.
-_SETTINGS = {30: PAGE, 83: PROCESSORS, 84: PROCESSORS, 249: 2048, 250: 8192}
+#: The page size, and the sizes of a stack for signals.
+_SETTINGS = {30: PAGE, 249: 2048, 250: 8192}
+_PROCESSORS, _PROCESSORS_ONLINE = 83, 84
 
 
 def _clearing_last(size: int) -> Model:
@@ -24,20 +25,18 @@ def _clearing_last(size: int) -> Model:
 
 
 def _sysconf(processor: Processor, name: Datum) -> int:
+    if name in (_PROCESSORS, _PROCESSORS_ONLINE):
+        return processor_count(processor)
     if name not in _SETTINGS:
         raise NotModelled(f"the setting {name} of sysconf")
     return _SETTINGS[name]
 
 
-def _raise(processor: Processor, signal: Datum) -> None:
-    raise NotModelled("a signal")
-
-
 MODELS: dict[str, Model] = {
     **dict.fromkeys(("sigemptyset", "sigfillset", "sigprocmask", "pthread_sigmask"), _clearing_last(_SET_SIZE)),
-    **dict.fromkeys(("sigaddset", "sigdelset", "signal"), succeed),
     "sigaction": _clearing_last(_ACTION_SIZE),
     "sigaltstack": _clearing_last(_STACK_SIZE),
     "sysconf": _sysconf,
-    "raise": _raise,
+    "raise": refusing("a signal"),
 }
+MODELS |= dict.fromkeys(("sigaddset", "sigdelset", "signal"), succeed)

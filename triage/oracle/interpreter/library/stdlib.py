@@ -3,6 +3,7 @@
 import os
 import re
 from collections import deque
+from collections.abc import Callable
 from functools import cmp_to_key
 
 from splitter.ir.layout import align_up
@@ -12,7 +13,7 @@ from .. import floats
 from ..addresses import PAGE
 from ..data import Datum, known, ones
 from ..halts import NotModelled
-from ..memory import State, Storage
+from ..memory import Storage
 from ..processor import Processor
 from . import decimals
 from .characters import SPACES
@@ -26,37 +27,28 @@ _FIXED, _ANONYMOUS = 0x10, 0x20
 _SCANNED_BASES = {b"d": 10, b"u": 10, b"x": 16, b"X": 16, b"o": 8, b"i": 0}
 
 
-def _note_end(processor: Processor, place: Datum, start: Datum, text: bytes, length: int) -> None:
-    if place:
-        processor.memory.store(place, start + (length and len(text) - len(text.lstrip(SPACES)) + length))
+def _reader(parse: Callable[[Processor, bytes, int], tuple[int, int, bool]]) -> Model:
+    """For strtol and the like. `parse` gives the result, the length of its text, and whether it is out of range."""
+
+    def read(processor: Processor, start: Datum, end: Datum = 0, base: Datum = 10) -> int:
+        text = processor.memory.string(start)
+        number = text.lstrip(SPACES)
+        value, length, is_beyond = parse(processor, number, known(base, "takes for a base"))
+        if end:
+            processor.memory.store(end, start + (length and len(text) - len(number) + length))
+        if is_beyond:
+            fail_with(processor, ERANGE)
+        return value
+
+    return read
 
 
 def _integer_reader(is_signed: bool) -> Model:
-    def read(processor: Processor, start: Datum, end: Datum = 0, base: Datum = 10) -> int:
-        text = processor.memory.string(start)
-        value, length = decimals.read_integer(text.lstrip(SPACES), known(base, "takes for a base"))
-        _note_end(processor, end, start, text, length)
-        lowest, highest = (-1 << 63, ones(63)) if is_signed else (-ones(64), ones(64))
-        if lowest <= value <= highest:
-            return value
-        fail_with(processor, ERANGE)
-        return lowest if is_signed and value < 0 else highest
-
-    return read
+    return _reader(lambda processor, text, base: decimals.read_bounded(text, base, 64, is_signed))
 
 
-def _float_reader(fixed_type: str) -> Model:
-    def read(processor: Processor, start: Datum, end: Datum = 0) -> int:
-        text = processor.memory.string(start)
-        bits, length, is_beyond = decimals.read_float(
-            text.lstrip(SPACES), fixed_type or decimals.long_double(processor)
-        )
-        _note_end(processor, end, start, text, length)
-        if is_beyond:
-            fail_with(processor, ERANGE)
-        return bits
-
-    return read
+def _float_reader(code: str) -> Model:
+    return _reader(lambda processor, text, base: decimals.read_float(text, decimals.float_type(processor, code)))
 
 
 def _scan_one(processor: Processor, text: bytes, length: bytes, conversion: bytes) -> tuple[bytes, int]:
@@ -66,9 +58,9 @@ def _scan_one(processor: Processor, text: bytes, length: bytes, conversion: byte
         bits = integer_bits(processor, length)
         return (value & ones(bits)).to_bytes(bits // 8, "little"), used
     if conversion in (b"f", b"e", b"g"):
-        type_name = {b"": "float", b"l": "double"}.get(length) or decimals.long_double(processor)
+        type_name = decimals.float_type(processor, {b"": "f", b"l": "d"}.get(length, "e"))
         value, used, _ = decimals.read_float(text, type_name)
-        return value.to_bytes(floats.sign_bit(type_name).bit_length() // 8, "little"), used
+        return value.to_bytes(floats.format_of(type_name).sign.bit_length() // 8, "little"), used
     if conversion == b"c" and not length:
         return text, len(text)
     if conversion[:1] not in (b"s", b"[") or length or b"\\" in conversion:
@@ -93,9 +85,8 @@ def _sscanf(processor: Processor, source: Datum, template: Datum, *arguments: Da
         if conversion in (None, b"%"):
             data, used = b"", int(text[:1] == directive[0][-1:])
         else:
-            data, used = _scan_one(
-                processor, text[: int(width or (1 if conversion == b"c" else len(text)))], length, conversion
-            )
+            most = int(width or (1 if conversion == b"c" else len(text)))
+            data, used = _scan_one(processor, text[:most], length, conversion)
         if not used:
             break
         text = text[used:]
@@ -160,9 +151,7 @@ def _munmap(processor: Processor, address: Datum, size: Datum) -> int:
         raise Declined
     if (address, align_up(known(size, "sizes a delete by"), PAGE)) != (pages.base, pages.size):
         raise NotModelled("unmapping a part of a mapping")
-    pages.become(State.GONE)
-    for guest in pages.guests:
-        guest.lose_frame()
+    pages.free()
     return 0
 
 
@@ -170,21 +159,22 @@ def _absolute(bits: int) -> Model:
     return lambda processor, value: abs(number_from(value, bits))
 
 
+def error_message(code: int) -> bytes:
+    return os.strerror(code).encode()
+
+
 def _strerror(processor: Processor, code: Datum, *buffer: Datum) -> int:
-    return lasting(processor, os.strerror(number_from(code, 32)).encode() + b"\0")
+    return lasting(processor, error_message(number_from(code, 32)) + b"\0")
 
 
 _PREFIXES = ("", "__isoc23_")
 MODELS: dict[str, Model] = {
-    **{
-        f"{prefix}strto{name}": _integer_reader("u" not in name)
-        for prefix in _PREFIXES
-        for name in ("l", "ll", "ul", "ull")
-    },
+    **{f"{prefix}strto{name}": _integer_reader(is_signed=True) for prefix in _PREFIXES for name in ("l", "ll")},
+    **{f"{prefix}strtou{name}": _integer_reader(is_signed=False) for prefix in _PREFIXES for name in ("l", "ll")},
     **dict.fromkeys(("atoi", "atol", "atoll"), _integer_reader(is_signed=True)),
-    **dict.fromkeys(("strtod", "atof"), _float_reader("double")),
-    "strtof": _float_reader("float"),
-    "strtold": _float_reader(""),
+    **dict.fromkeys(("strtod", "atof"), _float_reader("d")),
+    "strtof": _float_reader("f"),
+    "strtold": _float_reader("e"),
     **{f"{prefix}sscanf": _sscanf for prefix in (*_PREFIXES, "__isoc99_")},
     "abs": _absolute(32),
     **dict.fromkeys(("labs", "llabs"), _absolute(64)),

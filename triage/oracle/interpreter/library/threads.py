@@ -5,6 +5,7 @@ from collections.abc import Callable
 from splitter.ir.types import I32
 
 from ..data import Datum, known
+from ..freedoms import THE_MACHINE
 from ..halts import Exit, UndefinedBehaviour, UndefinedKind
 from ..memory import Storage
 from ..processor import Processor
@@ -12,7 +13,6 @@ from ..threads import Thrown
 from .model import Model, succeed
 from .objects import call
 
-PROCESSORS = 4
 #: Where std::thread::_State has them in its vtable.
 _DELETING_DESTRUCTOR, _RUN = 1, 2
 
@@ -85,8 +85,9 @@ def _join(processor: Processor, thread: Datum, place: Datum) -> int:
 def _leave(processor: Processor, result: Datum) -> None:
     if processor.scheduler.current.number:
         raise _Leaving(result)
-    for task in processor.scheduler.started.values():
-        _join(processor, _id_of(task.number), 0)
+    started = processor.scheduler.started
+    while unfinished := [task for task in started.values() if not task.has_ended]:  # they may start more
+        processor.scheduler.wait(unfinished[0])
     raise Exit("exits with status 0")
 
 
@@ -133,6 +134,10 @@ def fail_with(processor: Processor, error: int) -> int:
     return -1
 
 
+def processor_count(processor: Processor) -> int:
+    return int(processor.freedoms.choose(THE_MACHINE, 4, 2))
+
+
 def _yield(processor: Processor) -> int:
     processor.scheduler.give_way()
     return 0
@@ -154,6 +159,6 @@ MODELS: dict[str, Model] = {
     "_ZNSt6thread15_M_start_threadESt10unique_ptrINS_6_StateESt14default_deleteIS1_EEPFvvE": _start_std_thread,
     "_ZNSt6thread4joinEv": _join_std_thread,
     "_ZNSt6thread6detachEv": lambda processor, thread: processor.memory.store(thread, 0),
-    "_ZNSt6thread20hardware_concurrencyEv": lambda processor: PROCESSORS,
+    "_ZNSt6thread20hardware_concurrencyEv": processor_count,
     **{f"_ZNSt6thread6_StateD{kind}Ev": succeed for kind in "12"},
 }

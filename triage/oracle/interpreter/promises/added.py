@@ -16,7 +16,7 @@ from splitter.ir.metadata import node_text
 from splitter.ir.module import Module
 from splitter.ir.values import Global
 
-from ..program import Program
+from ..program import Program, remembered
 from .words import attachments, loaded, on_function, on_pointer
 
 #: These hold for memory or for the future, so no single step can check them.
@@ -48,22 +48,20 @@ class Promise(NamedTuple):
     word: str
 
 
+@remembered
 def added_by(program: Program, part: Function) -> set[Promise]:
     """Empty for a function that is no part of a split coroutine."""
     origin = program.origin_of(part)
     if origin is None:
         return set()
-    if part not in program.added_promises:
-        body = part.source.partition("\n")[2]
-        made = _in_body(part) if any(sign in body for sign in _SIGNS) else Counter()
-        program.added_promises[part] = set(made and made - _made_by_input(program, origin))
-    return program.added_promises[part]
+    body = part.source.partition("\n")[2]
+    made = _in_body(part) if any(sign in body for sign in _SIGNS) else Counter()
+    return set(made and made - _made_by_input(program, origin))
 
 
+@remembered
 def _made_by_input(program: Program, coroutine: Function) -> Counter[Promise]:
-    if coroutine not in program.counted_promises:
-        program.counted_promises[coroutine] = _in_body(coroutine)
-    return program.counted_promises[coroutine]
+    return _in_body(coroutine)
 
 
 def unchecked(output: Program, is_optimised: bool) -> list[str]:

@@ -80,7 +80,7 @@ def _comparing(code: Code, comparison: Instruction) -> Step:
 
     def step(registers: Registers) -> None:
         left, right = (registers[slot] for slot in slots)
-        one, other = (memory.find(address) if type(address) is int else None for address in (left, right))
+        one, other = memory.find(left), memory.find(right)
         if one is None or other is None or one is other:
             return
         if may_meet(left, one) or may_meet(right, other) or (is_mergeable(one) and one.data == other.data):
@@ -103,7 +103,7 @@ def _assuming(code: Code, assume: Instruction) -> Step:
 
 def _forgetting(code: Code, slot: int) -> Step:
     def step(registers: Registers) -> None:
-        if type(registers[slot]) is int and (allocation := code.processor.memory.find(registers[slot])):
+        if allocation := code.processor.memory.find(registers[slot]):
             code.processor.state_of(_Writes).pop(allocation, None)
 
     return step
@@ -115,7 +115,7 @@ def _access(code: Code, access: Instruction) -> Step:
 
     def step(registers: Registers) -> None:
         address, activation = registers[pointer], processor.stack[-1]
-        allocation = processor.memory.find(address) if type(address) is int else None
+        allocation = processor.memory.find(address)
         if allocation is None:
             return
         _mind_callers(processor.stack, allocation, is_store)
@@ -142,7 +142,7 @@ def _access(code: Code, access: Instruction) -> Step:
 
 def _mind_callers(stack: list[Activation], allocation: Allocation, is_store: bool) -> None:
     """A function that is `memory(none)` or `memory(read)` may still do as it likes with its own objects."""
-    if allocation.write_limit < allocation.limit:
+    if allocation.is_constant:
         return
     for activation in stack[:-_MOST_CALLERS:-1]:
         if activation is allocation.activation or activation.code is None:
@@ -188,8 +188,8 @@ def on_parameters(code: Code) -> list[Step]:
     def step(registers: Registers) -> None:
         for parameter in restricted:
             address = registers[code.slot(parameter)]
-            allocation = code.processor.memory.find(address) if type(address) is int else None
-            if allocation is None or allocation.write_limit < allocation.limit:
+            allocation = code.processor.memory.find(address)
+            if allocation is None or allocation.is_constant:
                 continue
             is_passed_twice = any(each is not parameter and registers[code.slot(each)] == address for each in pointers)
             if is_passed_twice or (allocation.name and allocation.name in code.function.source):

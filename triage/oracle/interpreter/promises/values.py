@@ -12,18 +12,15 @@ from splitter.ir.types import IntType, PointerType, Type
 
 from .. import floats
 from ..code import Code, Step
-from ..data import POISON, Datum, Registers, ones
+from ..data import POISON, Datum, Registers
 from ..halts import BrokenPromise, UndefinedBehaviour, UndefinedKind
 from ..memory import Memory
 from ..operations import scalar
 from ..processor import Processor
 from .added import Promise, access_place, added_by, callee_of
-from .words import loaded, numbers_in
+from .words import excluded_classes, is_in_spans, loaded, spans_in
 
 Check: TypeAlias = Callable[[Datum], Datum]
-
-_FLOAT_CLASSES = {"all": 1023, "nan": 3, "snan": 1, "qnan": 2, "inf": 516, "ninf": 4, "pinf": 512, "norm": 264}
-_FLOAT_CLASSES |= {"nnorm": 8, "pnorm": 256, "sub": 144, "nsub": 16, "psub": 128, "zero": 96, "nzero": 32, "pzero": 64}
 
 
 def _conditions(words: Sequence[str], type_: Type) -> dict[str, Callable[[int], bool]]:
@@ -33,12 +30,9 @@ def _conditions(words: Sequence[str], type_: Type) -> dict[str, Callable[[int], 
             conditions["nonnull"] = bool
         if align := int(attribute_argument(words, "align") or 0):
             conditions[f"aligned to {align}"] = lambda address: address % align == 0
-    elif isinstance(type_, IntType) and (bounds := numbers_in(attribute_argument(words, "range") or "")):
-        full = ones(type_.bits)
-        spans = [(low, (high - low) & full) for low, high in zip(bounds[::2], bounds[1::2], strict=False)]
-        conditions["in a range"] = lambda value: any((value - low) & full < length for low, length in spans)
-    elif type_.text in floats.FORMATS and (names := attribute_argument(words, "nofpclass")):
-        excluded = sum(_FLOAT_CLASSES.get(name) or int(name) for name in names.split())
+    elif isinstance(type_, IntType) and (spans := spans_in(words, "range")):
+        conditions["in a range"] = lambda value: is_in_spans(value, spans, type_.bits)
+    elif type_.text in floats.FORMATS and (excluded := excluded_classes(words)):
         conditions["of another class"] = lambda value: not floats.classify(value, type_.text) & excluded
     return conditions
 

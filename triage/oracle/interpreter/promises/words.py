@@ -1,16 +1,24 @@
 """Reads promises into one spelling, whether metadata or an attribute of any version makes them."""
 
+import functools
+import operator
 import re
 from collections.abc import Sequence
 
 from splitter.ir.instructions import Instruction
 from splitter.ir.metadata import node_text
 from splitter.ir.module import Module
+from splitter.ir.reading.attributes import attribute_argument
+
+from ..data import ones
 
 _ATTACHMENT = re.compile(r"!([a-z][\w.]*)\s+(!\d+|!\{[^{}]*\})")
 _INTEGER = re.compile(r"\bi\d+ (-?\d+|true|false)")
 _OLD_MEMORY = {"readnone": "memory(none)", "readonly": "memory(read)", "writeonly": "memory(write)"}
 _ON_VALUES = ("nonnull", "noundef", "range", "align", "dereferenceable", "dereferenceable_or_null", "nofpclass")
+#: As `nofpclass` names them, with their masks.
+_FLOAT_CLASSES = {"all": 1023, "nan": 3, "snan": 1, "qnan": 2, "inf": 516, "ninf": 4, "pinf": 512, "norm": 264}
+_FLOAT_CLASSES |= {"nnorm": 8, "pnorm": 256, "sub": 144, "nsub": 16, "psub": 128, "zero": 96, "nzero": 32, "pzero": 64}
 
 
 def attachments(instruction: Instruction) -> dict[str, str]:
@@ -38,6 +46,18 @@ def on_pointer(words: Sequence[str]) -> list[str]:
     return ["captures(none)" if word == "nocapture" else word for word in words]
 
 
-def numbers_in(argument: str) -> list[int]:
-    """Of an attribute's argument, such as `i8 0, 2`."""
-    return [int(number) for number in re.findall(r"(?<![\w-])-?\d+", argument)]
+def spans_in(words: Sequence[str], name: str) -> list[tuple[int, int]]:
+    """The starts and ends that `range` or `initializes` lists."""
+    numbers = [int(number) for number in re.findall(r"(?<![\w-])-?\d+", attribute_argument(words, name) or "")]
+    return list(zip(numbers[::2], numbers[1::2], strict=False))
+
+
+def is_in_spans(value: int, spans: list[tuple[int, int]], bits: int) -> bool:
+    """A span may wrap around."""
+    return any((value - low) & ones(bits) < (high - low) & ones(bits) for low, high in spans)
+
+
+def excluded_classes(words: Sequence[str]) -> int:
+    """What `nofpclass` rules out, as a mask."""
+    names = (attribute_argument(words, "nofpclass") or "").split()
+    return functools.reduce(operator.or_, [_FLOAT_CLASSES.get(name) or int(name) for name in names], 0)

@@ -11,7 +11,6 @@ from ...processor import Processor
 from .. import decimals
 from ..model import EINVAL, EOVERFLOW, ERANGE, Model
 from ..objects import number_from
-from .ostreams import float_type
 
 _PLAIN, _SCIENTIFIC, _FIXED, _GENERAL = range(4)
 _CONVERSIONS = {_SCIENTIFIC: "e", _FIXED: "f", _GENERAL: "g"}
@@ -34,7 +33,7 @@ def _writer(code: str) -> Model:
     def write(
         processor: Processor, start: Datum, end: Datum, value: Datum, style: Datum = _PLAIN, precision: Datum = None
     ) -> Datum:
-        bits, type_name = known(value, "prints"), float_type(processor, code)
+        bits, type_name = known(value, "prints"), decimals.float_type(processor, code)
         if style > _GENERAL:
             raise NotModelled("this hexadecimal form of a float")
         if precision is None and floats.format_of(type_name).is_finite(bits):
@@ -54,7 +53,7 @@ def _reader(code: str) -> Model:
     def read(processor: Processor, start: Datum, end: Datum, place: Datum, style: Datum) -> Datum:
         if style != _GENERAL:
             raise NotModelled("from_chars with a format")
-        text, type_name = processor.memory.defined_bytes(start, end - start), float_type(processor, code)
+        text, type_name = processor.memory.defined_bytes(start, end - start), decimals.float_type(processor, code)
         bits, length, is_beyond = decimals.read_float(re.split(b"[xX]|^[+]", text)[0], type_name)
         form = floats.format_of(type_name)
         if not length or (is_beyond and bits & ~form.sign in (0, form.infinity)):

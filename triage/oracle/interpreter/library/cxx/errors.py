@@ -1,7 +1,7 @@
 """The standard exceptions, the functions that throw them, and error categories."""
 
-import os
 from collections.abc import Callable
+from functools import partial
 from typing import NoReturn
 
 from splitter.ir.types import I32
@@ -10,21 +10,10 @@ from ...data import Datum
 from ...processor import Processor
 from .. import exceptions, printing
 from ..model import Model, succeed
-from ..objects import (
-    Field,
-    Static,
-    View,
-    add_destructors,
-    address_of,
-    delete,
-    destructors,
-    member,
-    new,
-    number_from,
-    vptr,
-    vtable,
-)
+from ..objects import Field, Static, View, address_of, delete, new, number_from
 from ..rtti import CATEGORY, EXCEPTIONS, IOS_FAILURE, RESULT_BASE, standard
+from ..stdlib import error_message
+from .classes import Method, add_destructors, constructors, destructors, member, methods, on, vptr, vtable
 from .strings import STRING, String
 
 MODELS: dict[str, Model] = {}
@@ -67,19 +56,18 @@ def _release(message: _Message) -> None:
         delete(message.processor, message.address)
 
 
-def _copy(processor: Processor, address: Datum, original: Datum, class_name: str) -> None:
-    error, other = _Error(processor, address), _Error(processor, original)
+def _copy(error: _Error, original: Datum, class_name: str) -> None:
+    other = _Error(error.processor, original)
     other.message.other_owners += 1
     error.fill(vptr(class_name), other.text)
 
 
-def _assign(processor: Processor, address: Datum, original: Datum) -> Datum:
-    error, other = _Error(processor, address), _Error(processor, original)
-    earlier = error.message
+def _assign(error: _Error, original: Datum) -> Datum:
+    other, earlier = _Error(error.processor, original), error.message
     other.message.other_owners += 1
     error.text = other.text
     _release(earlier)
-    return address
+    return error.address
 
 
 def _root(class_name: str) -> str:
@@ -102,33 +90,30 @@ def throw(processor: Processor, class_name: str, message: bytes = b"", code: tup
 
 def _add_exception(class_name: str) -> None:
     what, thrower = member(_root(class_name), "4whatEv", "K"), "__throw_" + class_name.lstrip("St0123456789")
-    STATICS[f"_ZTV{class_name}"] = vtable(class_name, *destructors(class_name), what)
+    STATICS[f"_ZTV{class_name}"] = vtable(class_name, what)
     if class_name in _FIXED_MESSAGES:
         STATICS[f"{what}.text"] = Static([_FIXED_MESSAGES[class_name] + b"\0"])
         MODELS[what] = lambda processor, error: address_of(processor, f"{what}.text")
         MODELS[f"_ZSt{len(thrower)}{thrower}v"] = lambda processor: throw(processor, class_name)
         add_destructors(MODELS, class_name, succeed)
         return
-    MODELS[member(class_name, "4whatEv", "K")] = lambda processor, error: _Error(processor, error).text
-    add_destructors(MODELS, class_name, lambda processor, error: _release(_Error(processor, error).message))
+    MODELS[member(class_name, "4whatEv", "K")] = on(_Error, lambda error: error.text)
+    add_destructors(MODELS, class_name, on(_Error, lambda error: _release(error.message)))
     if class_name in _WITH_CODE:
         return
-    MODELS[f"_ZSt{len(thrower)}{thrower}PKc"] = lambda processor, text: throw(
-        processor, class_name, processor.memory.string(text)
-    )
-    for kind in "12":
-        MODELS[member(class_name, f"C{kind}EPKc")] = lambda processor, error, text: _Error(processor, error).construct(
-            class_name, processor.memory.string(text)
-        )
-        MODELS[member(class_name, f"C{kind}ERK{STRING}")] = lambda processor, error, text: _Error(
-            processor, error
-        ).construct(class_name, String(processor, text).text)
+
+    def throw_with(processor: Processor, text: Datum) -> NoReturn:
+        throw(processor, class_name, processor.memory.string(text))
+
+    MODELS[f"_ZSt{len(thrower)}{thrower}PKc"] = throw_with
+    overloads: dict[str, Method] = {
+        "PKc": lambda error, text: error.construct(class_name, error.memory.string(text)),
+        f"RK{STRING}": lambda error, text: error.construct(class_name, String(error.processor, text).text),
+    }
     for reference in ("RKS_", "OS_") if class_name in _WITH_MESSAGE else ():
-        MODELS[member(class_name, f"aSE{reference}")] = _assign
-        for kind in "12":
-            MODELS[member(class_name, f"C{kind}E{reference}")] = lambda processor, error, other: _copy(
-                processor, error, other, class_name
-            )
+        overloads[reference] = partial(_copy, class_name=class_name)
+        MODELS[member(class_name, f"aSE{reference}")] = on(_Error, _assign)
+    MODELS.update(methods(class_name, _Error, constructors(overloads)))
 
 
 for _class_name in (standard("exception"), *EXCEPTIONS):
@@ -158,10 +143,6 @@ def _int(value: Datum) -> int:
     return number_from(value, 32)
 
 
-def _system_message(code: int) -> bytes:
-    return os.strerror(code).encode()
-
-
 def _system_condition(processor: Processor, category: Datum, code: Datum) -> tuple[Datum, int]:
     is_portable = _int(code) == 0 or _int(code) in _PORTABLE_ERRORS
     return code, address_of(processor, _GENERIC) if is_portable else category
@@ -184,16 +165,15 @@ def _has_code(processor: Processor, category: Datum, code: Datum, condition: Dat
 
 
 _CONDITION = member(CATEGORY, "23default_error_conditionEi", "K")
-_EQUIVALENTS = [
-    member(CATEGORY, f"10equivalentE{rest}", "K") for rest in ("iRKSt15error_condition", "RKSt10error_codei")
-]
+_HAS_CONDITION = member(CATEGORY, "10equivalentEiRKSt15error_condition", "K")
+_HAS_CODE = member(CATEGORY, "10equivalentERKSt10error_codei", "K")
 
 
 def _add_category(name: str, getter: str, message: Callable[[int], bytes], condition: str = _CONDITION) -> None:
     def write_message(processor: Processor, result: Datum, category: Datum, code: Datum) -> None:
         String.construct(processor, result, message(_int(code)))
 
-    functions = [*destructors(CATEGORY), f"{name}.name", f"{name}.message", f"{name}.message", condition, *_EQUIVALENTS]
+    functions = [f"{name}.name", f"{name}.message", f"{name}.message", condition, _HAS_CONDITION, _HAS_CODE]
     STATICS[name] = Static([(f"{name}.vtable", 16)])
     STATICS[f"{name}.vtable"] = vtable(CATEGORY, *functions)
     STATICS[f"{name}.text"] = Static([name.partition(".")[0].encode() + b"\0"])
@@ -202,8 +182,8 @@ def _add_category(name: str, getter: str, message: Callable[[int], bytes], condi
     MODELS[f"{name}.message"] = write_message
 
 
-_add_category(_GENERIC, "_ZNSt3_V216generic_categoryEv", _system_message)
-_add_category(_SYSTEM, "_ZNSt3_V215system_categoryEv", _system_message, f"{_SYSTEM}.condition")
+_add_category(_GENERIC, "_ZNSt3_V216generic_categoryEv", error_message)
+_add_category(_SYSTEM, "_ZNSt3_V215system_categoryEv", error_message, f"{_SYSTEM}.condition")
 _add_category(_FUTURE, "_ZSt15future_categoryv", lambda code: _FUTURE_ERRORS.get(code, b"Unknown error"))
 _add_category(_STREAM, "_ZSt17iostream_categoryv", lambda code: b"iostream error" if code == 1 else b"Unknown error")
 add_destructors(MODELS, CATEGORY, succeed)
@@ -226,18 +206,18 @@ def _drop_held_exception(processor: Processor, holder: Datum) -> None:
 
 
 _NESTED = standard("nested_exception")
-STATICS[f"_ZTV{_NESTED}"] = vtable(_NESTED, *destructors(_NESTED))
+STATICS[f"_ZTV{_NESTED}"] = vtable(_NESTED)
 add_destructors(MODELS, _NESTED, _drop_held_exception)
 add_destructors(MODELS, RESULT_BASE, _drop_held_exception)
 
 MODELS |= {
     _CONDITION: lambda processor, category, code: (code, category),
     f"{_SYSTEM}.condition": _system_condition,
-    _EQUIVALENTS[0]: _has_condition,
-    _EQUIVALENTS[1]: _has_code,
+    _HAS_CONDITION: _has_condition,
+    _HAS_CODE: _has_code,
     member(RESULT_BASE, "C2Ev"): lambda processor, result: View(processor, result).fill(0, 0),
     "_ZSt20__throw_system_errori": lambda processor, code: throw(
-        processor, standard("system_error"), _system_message(_int(code)), (code, _GENERIC)
+        processor, standard("system_error"), error_message(_int(code)), (code, _GENERIC)
     ),
     "_ZSt20__throw_future_errori": _throw_future_error,
     "_ZSt19__throw_ios_failurePKc": lambda processor, text: throw_ios_failure(processor, processor.memory.string(text)),

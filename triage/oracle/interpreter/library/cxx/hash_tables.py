@@ -10,7 +10,8 @@ from ...data import Datum, known, ones
 from ...halts import NotModelled
 from ...processor import Processor
 from ..model import Model
-from ..objects import Field, View, on
+from ..objects import Field, View
+from .classes import on
 
 #: What `bucket_count` gives after a `rehash`, as measured.
 _SIZES = (

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -13,23 +14,10 @@ from ...processor import Processor
 from ...threads import Thrown
 from .. import exceptions
 from ..model import Declined, Model, succeed
-from ..objects import (
-    WORD,
-    Field,
-    View,
-    Word,
-    add_destructors,
-    address_of,
-    call,
-    destructors,
-    member,
-    number_from,
-    on,
-    vptr,
-    vtable,
-)
+from ..objects import WORD, Field, View, Word, address_of, call, number_from
 from ..rtti import IOS, IOS_BASE
 from . import locales
+from .classes import Method, add_destructors, member, methods, on, vptr, vtable
 from .errors import throw_ios_failure
 from .streambufs import Buffer
 
@@ -171,19 +159,16 @@ def _copy_format(ios: Ios, address: Datum) -> int:
     return ios.address
 
 
-class _Indices:
-    """What xalloc has given out. The library keeps the first four."""
-
-    def __init__(self) -> None:
-        self.count = 4
+def _free_indices() -> Iterator[int]:
+    """The library keeps the first four."""
+    return itertools.count(4)
 
 
 def _xalloc(processor: Processor) -> int:
-    indices = processor.state_of(_Indices)
-    indices.count += 1
-    if indices.count > _LOCAL_WORDS:
+    index = next(processor.state_of(_free_indices))
+    if index >= _LOCAL_WORDS:
         raise NotModelled("this many calls of xalloc")
-    return indices.count - 1
+    return index
 
 
 def _set_flags(ios: Ios, flags: int, mask: int) -> None:
@@ -228,7 +213,7 @@ def manipulators(class_name: str, operator: str, free_operator: str) -> dict[str
     }
 
 
-_QUERIES: dict[str, Callable[..., Datum]] = {
+_QUERIES: dict[str, Method] = {
     "7rdstateEv": lambda ios: ios.state,
     "4goodEv": lambda ios: int(not ios.state),
     "3eofEv": lambda ios: int(ios.state & AT_EOF != 0),
@@ -242,7 +227,7 @@ _QUERIES: dict[str, Callable[..., Datum]] = {
     "5widenEc": lambda ios, character: character,
     "6narrowEcc": lambda ios, character, otherwise: character,
 }
-_CHANGES: dict[str, Callable[..., Datum]] = {
+_CHANGES: dict[str, Method] = {
     f"5clearE{_STATE}": Ios.clear,
     f"8setstateE{_STATE}": lambda ios, state: ios.clear(ios.state | state),
     f"10exceptionsE{_STATE}": _set_exceptions,
@@ -253,11 +238,10 @@ _CHANGES: dict[str, Callable[..., Datum]] = {
 }
 
 MODELS: dict[str, Model] = {
-    **{member(IOS, name, "K"): on(Ios, method) for name, method in _QUERIES.items()},
-    **{member(IOS, name): on(Ios, method) for name, method in _CHANGES.items()},
+    **methods(IOS, Ios, _QUERIES, "K"),
+    **methods(IOS, Ios, _CHANGES),
     **{member(IOS, f"{name}E{BUFFER_POINTER}"): initialize for name in ("4init", "C1", "C2")},
-    **{member(IOS, f"C{kind}Ev"): _construct_base for kind in "12"},
-    **{member(IOS_BASE, f"C{kind}Ev"): _construct_base for kind in "12"},
+    **{member(name, f"C{kind}Ev"): _construct_base for name in (IOS, IOS_BASE) for kind in "12"},
     **{member(name, "5imbueERKSt6locale"): locales.construct for name in (IOS, IOS_BASE)},
     **{member(IOS_BASE, f"4Init{kind}Ev"): succeed for kind in ("C1", "C2", "D1", "D2")},
     member(IOS_BASE, "15sync_with_stdioEb"): lambda processor, wanted: 1,
@@ -265,11 +249,11 @@ MODELS: dict[str, Model] = {
     member(IOS_BASE, "7_M_moveERS_"): lambda processor, address, other: processor.memory.copy(
         View(processor, address).address + WORD, other + WORD, 24 * WORD
     ),
-    member(IOS, "15_M_cache_localeERKSt6locale"): lambda processor, address, locale: View(processor, address).fill(
-        locales.CTYPE, 0, 0, offset=_FACETS
+    member(IOS, "15_M_cache_localeERKSt6locale"): on(
+        View, lambda ios, _: ios.fill(locales.CTYPE, 0, 0, offset=_FACETS)
     ),
     member(IOS_BASE, "6xallocEv"): _xalloc,
 }
 for _class_name in (IOS, IOS_BASE):
     add_destructors(MODELS, _class_name, succeed)
-STATICS = {f"_ZTV{name}": vtable(name, *destructors(name)) for name in (IOS, IOS_BASE)}
+STATICS = {f"_ZTV{name}": vtable(name) for name in (IOS, IOS_BASE)}

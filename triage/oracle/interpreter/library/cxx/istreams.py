@@ -14,11 +14,12 @@ from ...processor import Processor
 from .. import decimals
 from ..characters import SPACES
 from ..model import Model
-from ..objects import member, number_from, on
+from ..objects import number_from
 from ..rtti import CHAR, CHAR_AND_ALLOCATOR, ISTREAM
 from . import ios
+from .classes import Method, methods, on
 from .ios import AT_EOF, BAD, FAILED, Transfer
-from .ostreams import INTEGERS, float_type
+from .ostreams import INTEGERS
 from .streambufs import CURRENT, EOF, IN, NOWHERE, POSITION, SEEK, Slot
 from .strings import String
 
@@ -27,6 +28,7 @@ _DIGITS = {8: rb"[0-7]*", 10: rb"\d*", 16: rb"(0x)?[\da-f]*", 0: rb"(0x[\da-f]*|
 #: Each matches every beginning of a number, too.
 _INTEGER = {base: re.compile(rb"(?i)[-+]?" + digits) for base, digits in _DIGITS.items()}
 _FLOAT = re.compile(rb"(?i)[-+]?(\.?|(\d+\.?|\.\d)\d*(e[-+]?\d*)?)")
+_TRUTH = re.compile(rb"t(r(ue?)?)?|f(a(l(se?)?)?)?")
 _NEWLINE = ord("\n")
 
 
@@ -81,10 +83,9 @@ class _Input(Transfer):
 
     def _integer(self, bits: int, is_signed: bool) -> int:
         text = self._matching(_INTEGER[self.base])
-        value, length = decimals.read_integer(text, self.base)
-        lowest, highest = (-1 << bits - 1, ones(bits - 1)) if is_signed else (-ones(bits), ones(bits))
-        self._fail_if(not text or length < len(text) or not lowest <= value <= highest)
-        return highest if value < lowest and not is_signed else max(lowest, min(value, highest))
+        value, length, is_beyond = decimals.read_bounded(text, self.base, bits, is_signed)
+        self._fail_if(not text or length < len(text) or is_beyond)
+        return value
 
     def integer(self, place: Datum, bits: int, is_signed: bool) -> int:
         return self._receive(lambda: self.memory.store(place, self._integer(bits, is_signed), IntType(bits)))
@@ -92,9 +93,7 @@ class _Input(Transfer):
     def boolean(self, place: Datum) -> int:
         def read() -> None:
             if self.flags & ios.BOOLALPHA:
-                word = self._gather(
-                    lambda text, byte: any(name.startswith(text + bytes([byte])) for name in (b"true", b"false"))
-                )
+                word = self._matching(_TRUTH)
                 value = int(word == b"true")
                 self._fail_if(word not in (b"true", b"false"))
             else:
@@ -106,7 +105,7 @@ class _Input(Transfer):
 
     def floating(self, place: Datum, code: str) -> int:
         def read() -> None:
-            text, type_name = self._matching(_FLOAT), float_type(self.processor, code)
+            text, type_name = self._matching(_FLOAT), decimals.float_type(self.processor, code)
             form, (bits, length, _) = floats.format_of(type_name), decimals.read_float(text, type_name)
             self._fail_if(not text or length < len(text) or not form.is_finite(bits))
             if not form.is_finite(bits):
@@ -233,12 +232,12 @@ def _construct_sentry(processor: Processor, sentry: Datum, address: Datum, keeps
     processor.memory.store(sentry, int(_Input(processor, address).prepare(not keeps_spaces)), I8)
 
 
-_NUMBERS: dict[str, Callable[..., Datum]] = {
+_NUMBERS: dict[str, Method] = {
     **{code: partial(_Input.integer, bits=bits, is_signed=is_signed) for code, (bits, is_signed) in INTEGERS.items()},
     **{code: partial(_Input.floating, code=code) for code in "fde"},
     "b": _Input.boolean,
 }
-_MEMBERS: dict[str, Callable[..., Datum]] = {
+_MEMBERS: dict[str, Method] = {
     **{f"rsER{code}": method for code, method in _NUMBERS.items()},
     **{f"10_M_extractI{code}EERSiRT_": method for code, method in _NUMBERS.items() if code not in "si"},
     "3getEv": partial(_Input.look, takes=True),
@@ -255,7 +254,7 @@ _MEMBERS: dict[str, Callable[..., Datum]] = {
 }
 _ANY_STREAM = "RSt13basic_istreamIT_T0_E"
 _WITH_STRING = f"{CHAR_AND_ALLOCATOR}{_ANY_STREAM}S7_RNSt7__cxx1112basic_stringIS4_S5_T1_EE"
-_FUNCTIONS: dict[str, Callable[..., Datum]] = {
+_FUNCTIONS: dict[str, Method] = {
     f"_ZStrs{CHAR}{_ANY_STREAM}S6_RS3_": _Input.character,
     **{f"_ZStrsISt11char_traitsIcEERSt13basic_istreamIcT_ES5_R{code}": _Input.character for code in "ah"},
     "_ZSt17__istream_extractRSiPcl": _Input.word_into,
@@ -265,7 +264,7 @@ _FUNCTIONS: dict[str, Callable[..., Datum]] = {
 }
 
 MODELS: dict[str, Model] = {
-    **{member(ISTREAM, name): on(_Input, method) for name, method in _MEMBERS.items()},
+    **methods(ISTREAM, _Input, _MEMBERS),
     **{name: on(_Input, method) for name, method in _FUNCTIONS.items()},
     **ios.manipulators(ISTREAM, "rs", f"_ZStrs{CHAR}{_ANY_STREAM}S6_"),
     "_ZNKSi6gcountEv": on(_Input, lambda stream: stream.memory.load(stream.start + 8)),

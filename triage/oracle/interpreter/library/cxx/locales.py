@@ -5,7 +5,8 @@ from ...halts import NotModelled
 from ...processor import Processor
 from ..characters import CLASS_TABLE, TABLE_START
 from ..model import Model, refusing, succeed
-from ..objects import Static, View, address_of, member, vptr
+from ..objects import Static, View, address_of
+from .classes import member, vptr
 from .strings import String
 
 CTYPE, LOCALE = "ctype.facet", "locale.contents"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import NoReturn
 
 from splitter.ir.layout import align_up
@@ -9,26 +10,15 @@ from splitter.ir.layout import align_up
 from ...data import Datum, known
 from ...processor import Processor
 from ..model import Declined, Model, succeed
-from ..objects import (
-    Field,
-    Static,
-    View,
-    add_destructors,
-    address_of,
-    call,
-    destructors,
-    member,
-    number_from,
-    on,
-    vptr,
-    vtable,
-)
+from ..objects import Field, Static, View, address_of, call, number_from
 from ..rtti import MONOTONIC, POOL, RESOURCE, SHARED_POOL, standard
+from .classes import add_destructors, constructors, member, methods, on, vptr, vtable
 from .errors import throw
 from .pools import Block, Pools, Upstream
 
 _ALLOCATE, _DEALLOCATE = 2, 3
 _NEW_DELETE, _NULL, _DEFAULT = "NSt3pmr10new_deleteE", "NSt3pmr4nullE", "pmr.default"
+_OPTIONS_AND_UPSTREAM = "RKNS_12pool_optionsEPNS_15memory_resourceE"
 _CHUNK_FOOTER, _CHUNK_UNIT = 16, 64
 
 
@@ -129,23 +119,19 @@ def _add_resource(class_name: str, allocate: Model, deallocate: Model, destroy: 
     virtuals: dict[str, Model] = {
         member(class_name, "11do_allocateEmm"): allocate,
         member(class_name, "13do_deallocateEPvmm"): deallocate,
-        member(class_name, "11do_is_equalERKNS_15memory_resourceE", "K"): lambda processor, one, other: int(
-            one == other
-        ),
+        member(class_name, "11do_is_equalERKNS_15memory_resourceE", "K"): lambda _, one, other: int(one == other),
     }
     MODELS.update(virtuals)
     add_destructors(MODELS, class_name, destroy)
-    descriptor = RESOURCE if class_name in (_NEW_DELETE, _NULL) else class_name
-    STATICS[f"_ZTV{class_name}"] = vtable(descriptor, *destructors(class_name), *virtuals)
+    described_as = RESOURCE if class_name in (_NEW_DELETE, _NULL) else class_name
+    STATICS[f"_ZTV{class_name}"] = vtable(class_name, *virtuals, described_as=described_as)
 
 
 def _add_pool(class_name: str) -> None:
     release = MODELS[member(class_name, "7releaseEv")] = on(_PoolResource, lambda resource: resource.pools.release())
     _add_resource(class_name, on(_PoolResource, _PoolResource.allocate), on(_PoolResource, _PoolResource.free), release)
-    for kind in "12":
-        MODELS[member(class_name, f"C{kind}ERKNS_12pool_optionsEPNS_15memory_resourceE")] = on(
-            _PoolResource, lambda resource, options, upstream: resource.construct(options, upstream, class_name)
-        )
+    construct = partial(_PoolResource.construct, class_name=class_name)
+    MODELS.update(methods(class_name, _PoolResource, constructors({_OPTIONS_AND_UPSTREAM: construct})))
 
 
 add_destructors(MODELS, RESOURCE, succeed)

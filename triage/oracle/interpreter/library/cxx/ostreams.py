@@ -13,10 +13,11 @@ from ...halts import NotModelled
 from ...processor import Processor
 from .. import decimals
 from ..model import Model
-from ..objects import View, member, on
+from ..objects import View
 from ..printing import WIDEST_FIELD, pointer_text
 from ..rtti import CHAR, CHAR_AND_ALLOCATOR, OSTREAM, STREAMBUF
 from . import ios
+from .classes import Method, methods, on
 from .ios import BAD, FAILED, Transfer
 from .streambufs import CURRENT, EOF, NOWHERE, OUT, POSITION, SEEK, Buffer, Slot
 from .strings import String
@@ -24,10 +25,6 @@ from .strings import String
 #: The mangling of each integer type, with its width and whether it has a sign.
 INTEGERS = {"s": (16, True), "t": (16, False), "i": (32, True), "j": (32, False)}
 INTEGERS |= {"l": (64, True), "m": (64, False), "x": (64, True), "y": (64, False)}
-
-
-def float_type(processor: Processor, code: str) -> str:
-    return {"f": "float", "d": "double"}.get(code) or decimals.long_double(processor)
 
 
 class _Output(Transfer):
@@ -85,10 +82,8 @@ class _Output(Transfer):
         value, flags, base = known(value, "prints") & ones(bits), self.flags, self.base
         shows_base = bool(flags & ios.SHOWBASE and value)
         if base == 16:
-            prefix, digits = b"0x" * shows_base, b"%x" % value
-            return (
-                self._number(prefix.upper(), digits.upper()) if flags & ios.UPPERCASE else self._number(prefix, digits)
-            )
+            prefix, digits = (b"0X", b"%X") if flags & ios.UPPERCASE else (b"0x", b"%x")
+            return self._number(prefix * shows_base, digits % value)
         if base == 8:
             return self._number(b"", b"0" * shows_base + b"%o" % value)
         value = signed(value, bits) if is_signed else value
@@ -100,7 +95,7 @@ class _Output(Transfer):
         return self.integer(value, 64, True)
 
     def floating(self, value: Datum, code: str) -> int:
-        value, flags, type_name = known(value, "prints"), self.flags, float_type(self.processor, code)
+        value, flags, type_name = known(value, "prints"), self.flags, decimals.float_type(self.processor, code)
         if type_name == "float":
             value, type_name = floats.converted(value, type_name, "double"), "double"
         conversion = "gfea"[bool(flags & ios.FIXED) + 2 * bool(flags & ios.SCIENTIFIC)]
@@ -116,11 +111,9 @@ class _Output(Transfer):
         return self._number(prefix.encode(), digits.encode())
 
     def pointer(self, address: Datum) -> int:
-        return (
-            self._number(b"0x", pointer_text(self.processor, address)[2:])
-            if known(address, "prints")
-            else self._number(b"", b"0")
-        )
+        if not known(address, "prints"):
+            return self._number(b"", b"0")
+        return self._number(b"0x", pointer_text(self.processor, address)[2:])
 
     def c_string(self, address: Datum) -> int:
         if known(address, "prints"):
@@ -169,13 +162,13 @@ def _construct_sentry(processor: Processor, sentry: Datum, address: Datum) -> No
     View(processor, sentry).fill(int(_Output(processor, address).prepare()), address)
 
 
-_NUMBERS: dict[str, Callable[..., Datum]] = {
+_NUMBERS: dict[str, Method] = {
     **{code: partial(_Output.integer, bits=bits, is_signed=is_signed) for code, (bits, is_signed) in INTEGERS.items()},
     **{code: partial(_Output.floating, code=code) for code in "fde"},
     "b": _Output.boolean,
     "PKv": _Output.pointer,
 }
-_MEMBERS: dict[str, Callable[..., Datum]] = {
+_MEMBERS: dict[str, Method] = {
     **{f"lsE{code}": method for code, method in _NUMBERS.items()},
     **{f"9_M_insertI{code}EERSoT_": method for code, method in _NUMBERS.items() if code not in "stijf"},
     "lsEDn": lambda stream, null: stream.text(b"nullptr"),
@@ -188,7 +181,7 @@ _MEMBERS: dict[str, Callable[..., Datum]] = {
     f"5seekpE{POSITION}": partial(_Output.seek, slot=Slot.SEEK_POSITION),
 }
 _ANY_STREAM, _CHAR_STREAM = "RSt13basic_ostreamIT_T0_E", "_ZStlsISt11char_traitsIcEERSt13basic_ostreamIcT_ES5_"
-_FUNCTIONS: dict[str, Callable[..., Datum]] = {
+_FUNCTIONS: dict[str, Method] = {
     **{f"{_CHAR_STREAM}PK{code}": _Output.c_string for code in "cah"},
     **{f"{_CHAR_STREAM}{code}": lambda stream, value: stream.text(_character(value)) for code in "cah"},
     f"_ZStls{CHAR_AND_ALLOCATOR}{_ANY_STREAM}S7_RKNSt7__cxx1112basic_stringIS4_S5_T1_EE": (
@@ -203,7 +196,7 @@ _FUNCTIONS: dict[str, Callable[..., Datum]] = {
 }
 
 MODELS: dict[str, Model] = {
-    **{member(OSTREAM, name): on(_Output, method) for name, method in _MEMBERS.items()},
+    **methods(OSTREAM, _Output, _MEMBERS),
     **{name: on(_Output, method) for name, method in _FUNCTIONS.items()},
     **ios.manipulators(OSTREAM, "ls", f"_ZStls{CHAR}{_ANY_STREAM}S6_"),
     "_ZNSo6sentryC1ERSo": _construct_sentry,

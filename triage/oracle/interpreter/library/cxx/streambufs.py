@@ -2,33 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from enum import IntEnum
+from operator import attrgetter
 
 from splitter.ir.types import I8, I32
 
 from ...data import Datum, known, ones
 from ...halts import NotModelled
-from ...processor import Processor
 from ..model import Declined, Model, refusing, succeed
-from ..objects import (
-    WORD,
-    Field,
-    Static,
-    View,
-    add_destructors,
-    address_of,
-    destructors,
-    lasting,
-    member,
-    number_from,
-    on,
-    vptr,
-    vtable,
-)
+from ..objects import WORD, Field, Static, View, address_of, lasting, number_from
 from ..printing import STDERR, STDOUT
 from ..rtti import FILEBUF, STREAMBUF, STRINGBUF
 from . import locales
+from .classes import Method, add_destructors, constructors, member, methods, on, vptr, vtable
 from .strings import String
 
 EOF = -1
@@ -279,10 +265,6 @@ def _put_one(buffer: Buffer, character: Datum) -> int:
     return 0 if byte == EOF else byte if buffer.put_each(bytes([byte & 0xFF])) else EOF
 
 
-def _put_char(buffer: Buffer, character: Datum) -> int:
-    return _put_one(buffer, number_from(character, 8) & 0xFF)
-
-
 def _copy(buffer: Buffer, original: Datum) -> int:
     buffer.memory.copy(buffer.address + WORD, original + WORD, 7 * WORD)
     return buffer.address
@@ -292,26 +274,18 @@ def _available(buffer: Buffer) -> Datum:
     return buffer.get_end - buffer.get_next or buffer.call_virtual(Slot.AVAILABLE)
 
 
-def _forwarding(slot: Slot) -> Callable[..., Datum]:
+def _forwarding(slot: Slot) -> Method:
     return lambda buffer, *arguments: buffer.call_virtual(slot, *arguments)
 
 
-def _getter(name: str) -> Callable[..., Datum]:
-    return lambda buffer: getattr(buffer, name)
-
-
-def _bumper(name: str) -> Callable[..., Datum]:
+def _bumper(name: str) -> Method:
     return lambda buffer, count: setattr(buffer, name, getattr(buffer, name) + number_from(count, 32))
-
-
-def _is_open(processor: Processor, file: Datum) -> int:
-    return FileBuffer(processor, file - _FILE).refuse()
 
 
 _DEVICE, _MUTEX = "device.transfer", "syncbuf.mutex"
 _WRITE = member(STREAMBUF, "6xsputnEPKcl")
 #: In the order of the vtable.
-_VIRTUALS: dict[str, Callable[..., Datum]] = {
+_VIRTUALS: dict[str, Method] = {
     "5imbueERKSt6locale": lambda buffer, locale: None,
     "6setbufEPcl": lambda buffer, start, size: buffer.address,
     f"7seekoffE{SEEK}{OPEN_MODE}": lambda buffer, *ignored: NOWHERE,
@@ -325,8 +299,8 @@ _VIRTUALS: dict[str, Callable[..., Datum]] = {
     "6xsputnEPKcl": _write,
     "8overflowEi": lambda buffer, character: _put_one(buffer, character) if buffer.terminal else EOF,
 }
-_MEMBERS: dict[str, Callable[..., Datum]] = {
-    **{f"C{kind}Ev": Buffer.construct for kind in "12"},
+_MEMBERS: dict[str, Method] = {
+    **constructors({"v": Buffer.construct}),
     **{f"{name}ERKS2_": _copy for name in ("C2", "aS")},
     "4setgEPcS3_S3_": lambda buffer, start, place, end: buffer.fill(start, place, end, offset=8),
     "4setpEPcS3_": lambda buffer, start, end: buffer.fill(start, start, end, offset=32),
@@ -337,7 +311,7 @@ _MEMBERS: dict[str, Callable[..., Datum]] = {
     "6snextcEv": Buffer.advance,
     "7sungetcEv": Buffer.put_back,
     "9sputbackcEc": lambda buffer, character: buffer.put_back(character & 0xFF),
-    "5sputcEc": _put_char,
+    "5sputcEc": lambda buffer, character: _put_one(buffer, number_from(character, 8) & 0xFF),
     "8in_availEv": _available,
     "5sgetnEPcl": _forwarding(Slot.READ),
     "5sputnEPKcl": _forwarding(Slot.WRITE),
@@ -356,7 +330,7 @@ def _refuse_buffer(buffer: StringBuffer, start: Datum, size: Datum) -> int:
     return buffer.address
 
 
-_STRING_VIRTUALS: dict[str, Callable[..., Datum]] = {
+_STRING_VIRTUALS: dict[str, Method] = {
     "6setbufEPcl": _refuse_buffer,
     f"7seekoffE{SEEK}{OPEN_MODE}": StringBuffer.seek,
     f"7seekposE{POSITION}{OPEN_MODE}": lambda buffer, place, state, wanted: buffer.seek(
@@ -373,18 +347,15 @@ _STRING = "NS_12basic_stringIcS2_S3_EE"
 def text_members(class_name: str, offset: int) -> dict[str, Model]:
     """`str` and `view`, of a string buffer or of a stream that has one at this offset."""
 
-    def on_buffer(method: Callable[..., Datum]) -> Model:
-        return lambda processor, address, *rest: method(StringBuffer(processor, address + offset), *rest)
-
-    def giving(method: Callable[..., Datum]) -> Model:
+    def giving(method: Method) -> Model:
         return lambda processor, result, address: method(StringBuffer(processor, address + offset), result)
 
     return {
         **{member(class_name, "3strEv", qualifier): giving(StringBuffer.copy_text) for qualifier in ("K", "KR")},
         member(class_name, "3strEv", "O"): giving(StringBuffer.move_text),
-        member(class_name, "4viewEv", "K"): on_buffer(StringBuffer.extent),
-        member(class_name, f"3strERK{_STRING}"): on_buffer(StringBuffer.set_text),
-        member(class_name, f"3strEO{_STRING}"): on_buffer(StringBuffer.take_text),
+        member(class_name, "4viewEv", "K"): on(StringBuffer, StringBuffer.extent, offset),
+        member(class_name, f"3strERK{_STRING}"): on(StringBuffer, StringBuffer.set_text, offset),
+        member(class_name, f"3strEO{_STRING}"): on(StringBuffer, StringBuffer.take_text, offset),
     }
 
 
@@ -394,16 +365,15 @@ def _open_with_moved(buffer: StringBuffer, text: Datum, mode: Datum) -> None:
 
 
 #: By the manglings of their parameters. Each takes the mode last, or nothing.
-OPENERS: dict[str, Callable[..., Datum]] = {
+OPENERS: dict[str, Method] = {
     OPEN_MODE: lambda buffer, mode: buffer.open(mode, None),
     f"RK{_STRING}{OPEN_MODE}": lambda buffer, text, mode: buffer.open(mode, String(buffer.processor, text).text),
     f"O{_STRING}{OPEN_MODE}": _open_with_moved,
 }
-_STRING_MEMBERS: dict[str, Callable[..., Datum]] = {
-    **{f"C{kind}E{parameters}": opener for kind in "12" for parameters, opener in OPENERS.items()},
-    **{f"C{kind}Ev": lambda buffer: buffer.open(IN | OUT, None) for kind in "12"},
-    **{f"C{kind}EOS4_": lambda buffer, other: buffer.take_over(StringBuffer(buffer.processor, other)) for kind in "12"},
-    **{f"C{kind}ERKS3_": lambda buffer, allocator: buffer.open(IN | OUT, None) for kind in "12"},
+_STRING_MEMBERS: dict[str, Method] = {
+    **constructors(OPENERS),
+    **constructors(dict.fromkeys(("v", "RKS3_"), lambda buffer, *allocator: buffer.open(IN | OUT, None))),
+    **constructors({"OS4_": lambda buffer, other: buffer.take_over(StringBuffer(buffer.processor, other))}),
     f"17_M_stringbuf_initE{OPEN_MODE}": StringBuffer.start_over,
     "7_M_syncEPcmm": StringBuffer.point_at,
     "8_M_pbumpEPcS5_l": lambda buffer, start, end, count: buffer.fill(start, start + count, end, offset=32),
@@ -411,35 +381,29 @@ _STRING_MEMBERS: dict[str, Callable[..., Datum]] = {
 }
 
 MODELS: dict[str, Model] = {
-    **{member(STREAMBUF, name): on(Buffer, method) for name, method in (_VIRTUALS | _MEMBERS).items()},
-    **{member(STREAMBUF, f"{name}Ev", "K"): on(Buffer, _getter(field)) for name, field in _POINTERS.items()},
+    **methods(STREAMBUF, Buffer, _VIRTUALS | _MEMBERS),
+    **{member(STREAMBUF, f"{name}Ev", "K"): on(Buffer, attrgetter(field)) for name, field in _POINTERS.items()},
     member(STREAMBUF, "6getlocEv", "K"): locales.construct,
-    **{
-        member(STRINGBUF, name): on(StringBuffer, method)
-        for name, method in (_STRING_VIRTUALS | _STRING_MEMBERS).items()
-    },
+    **methods(STRINGBUF, StringBuffer, _STRING_VIRTUALS | _STRING_MEMBERS),
     **text_members(STRINGBUF, 0),
-    **{member(FILEBUF, f"C{kind}Ev"): on(FileBuffer, FileBuffer.construct) for kind in "12"},
+    **methods(FILEBUF, FileBuffer, constructors({"v": FileBuffer.construct})),
     member(FILEBUF, f"4openEPKc{OPEN_MODE}"): on(FileBuffer, FileBuffer.open),
     member(FILEBUF, "5closeEv"): on(FileBuffer, FileBuffer.refuse),
-    "_ZNKSt12__basic_fileIcE7is_openEv": _is_open,
+    "_ZNKSt12__basic_fileIcE7is_openEv": on(FileBuffer, FileBuffer.refuse, -_FILE),
     "_ZNSt12__basic_fileIcED1Ev": succeed,
     _DEVICE: refusing("direct use of the buffer of a file or of the standard input"),
-    "_ZSt19__syncbuf_get_mutexPv": lambda processor, buffer: address_of(processor, _MUTEX),
 }
+MODELS["_ZSt19__syncbuf_get_mutexPv"] = lambda processor, buffer: address_of(processor, _MUTEX)
 add_destructors(MODELS, FILEBUF, succeed)
 add_destructors(MODELS, STREAMBUF, succeed)
 add_destructors(MODELS, STRINGBUF, lambda processor, buffer: StringBuffer(processor, buffer).string.destroy())
 
 _TABLE = [member(STREAMBUF, name) for name in _VIRTUALS]
+_STRING_TABLE = [member(STRINGBUF if name in _STRING_VIRTUALS else STREAMBUF, name) for name in _VIRTUALS]
 STATICS = {
-    f"_ZTV{STREAMBUF}": vtable(STREAMBUF, *destructors(STREAMBUF), *_TABLE),
-    f"_ZTV{STRINGBUF}": vtable(
-        STRINGBUF,
-        *destructors(STRINGBUF),
-        *[member(STRINGBUF if name in _STRING_VIRTUALS else STREAMBUF, name) for name in _VIRTUALS],
-    ),
-    f"_ZTV{FILEBUF}": vtable(FILEBUF, *destructors(FILEBUF), *[_DEVICE] * len(_TABLE)),
+    f"_ZTV{STREAMBUF}": vtable(STREAMBUF, *_TABLE),
+    f"_ZTV{STRINGBUF}": vtable(STRINGBUF, *_STRING_TABLE),
+    f"_ZTV{FILEBUF}": vtable(FILEBUF, *[_DEVICE] * len(_TABLE)),
     **{name: Static([vptr(STREAMBUF), 0, 0, 0, 0, 0, 0, locales.LOCALE]) for name in TERMINALS},
     _MUTEX: Static([bytes(64)], is_constant=False),
     "cin.buffer": Static([vptr(FILEBUF), 0, 0, 0, 0, 0, 0, locales.LOCALE]),

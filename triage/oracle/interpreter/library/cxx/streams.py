@@ -7,21 +7,11 @@ from dataclasses import dataclass
 
 from ...data import Datum
 from ...processor import Processor
+from .. import rtti
 from ..model import Model, succeed
-from ..objects import WORD, Static, View, Word, add_destructors, destructors, lasting, member
-from ..rtti import (
-    FSTREAM,
-    IFSTREAM,
-    IOSTREAM,
-    ISTREAM,
-    ISTRINGSTREAM,
-    OFSTREAM,
-    OSTREAM,
-    OSTRINGSTREAM,
-    STREAMBUF,
-    STRINGSTREAM,
-)
+from ..objects import WORD, Static, View, Word, lasting
 from . import ios
+from .classes import Method, add_destructors, destructors, member, on
 from .streambufs import IN, OPEN_MODE, OPENERS, OUT, FileBuffer, StringBuffer, text_members
 
 MODELS: dict[str, Model] = {}
@@ -91,31 +81,33 @@ def _add_tables(kind: _Class) -> None:
 
 def _add_constructors(kind: _Class, parameters: str, build: Callable[..., None]) -> None:
     """`build` takes a VTT, or None, after the address."""
-    MODELS[member(kind.name, f"C1E{parameters}")] = lambda processor, address, *rest: build(
-        processor, address, None, *rest
-    )
-    MODELS[member(kind.name, f"C2E{parameters}")] = lambda processor, *arguments: build(processor, *arguments)
+    whole, as_base = (member(kind.name, f"C{number}E{parameters}") for number in "12")
+    MODELS[whole] = lambda processor, address, *rest: build(processor, address, None, *rest)
+    MODELS[as_base] = lambda processor, *arguments: build(processor, *arguments)
 
 
 def _add_plain(kind: _Class) -> None:
     _add_tables(kind)
-    _add_constructors(kind, f"P{STREAMBUF}", kind.construct)
+    _add_constructors(kind, f"P{rtti.STREAMBUF}", kind.construct)
     _add_constructors(kind, "v", lambda processor, address, tables: kind.construct(processor, address, tables, 0))
     add_destructors(MODELS, kind.name, succeed)
 
 
 def _add_with_string(kind: _Class) -> None:
-    def opening(opener: Callable[..., Datum]) -> Callable[..., None]:
+    def buffer_of(processor: Processor, stream: Datum) -> StringBuffer:
+        return StringBuffer(processor, stream + kind.buffer)
+
+    def opening(opener: Method) -> Callable[..., None]:
         def build(processor: Processor, address: Datum, tables: Datum, *rest: Datum) -> None:
             *text, mode = rest or (kind.sides,)
-            opener(StringBuffer(processor, address + kind.buffer), *text, mode | kind.sides * (kind.sides != IN | OUT))
+            opener(buffer_of(processor, address), *text, mode | kind.sides * (kind.sides != IN | OUT))
             kind.construct(processor, address, tables, address + kind.buffer)
 
         return build
 
     def move(processor: Processor, address: Datum, tables: Datum, original: Datum) -> None:
         other = ios.Stream(processor, original)
-        StringBuffer(processor, address + kind.buffer).take_over(StringBuffer(processor, original + kind.buffer))
+        buffer_of(processor, address).take_over(buffer_of(processor, original))
         kind.construct(processor, address, tables, address + kind.buffer)
         stream = ios.Stream(processor, address)
         for field in _SETTINGS:
@@ -123,20 +115,20 @@ def _add_with_string(kind: _Class) -> None:
 
     def swap(processor: Processor, address: Datum, original: Datum) -> None:
         spare = StringBuffer(processor, lasting(processor, bytes(StringBuffer.SIZE)))
-        spare.take_over(StringBuffer(processor, address + kind.buffer))
+        spare.take_over(buffer_of(processor, address))
         assign(processor, address, original)
-        StringBuffer(processor, original + kind.buffer).take_over(spare)
+        buffer_of(processor, original).take_over(spare)
 
     def assign(processor: Processor, address: Datum, original: Datum) -> Datum:
         destroy(processor, address)
-        StringBuffer(processor, address + kind.buffer).take_over(StringBuffer(processor, original + kind.buffer))
+        buffer_of(processor, address).take_over(buffer_of(processor, original))
         stream, other = ios.Stream(processor, address), ios.Stream(processor, original)
         for field in _SETTINGS:
             stream.exchange(field, other.exchange(field, getattr(stream, field)))
         return address
 
     def destroy(processor: Processor, address: Datum, *tables: Datum) -> None:
-        StringBuffer(processor, address + kind.buffer).string.destroy()
+        buffer_of(processor, address).string.destroy()
 
     _add_tables(kind)
     for parameters, opener in [("v", next(iter(OPENERS.values()))), *OPENERS.items()]:
@@ -154,23 +146,20 @@ def _add_with_file(kind: _Class) -> None:
         FileBuffer(processor, address + kind.buffer).construct()
         kind.construct(processor, address, tables, address + kind.buffer)
 
-    def on_buffer(method: Callable[..., Datum]) -> Model:
-        return lambda processor, address, *rest: method(FileBuffer(processor, address + kind.buffer), *rest)
-
     _add_tables(kind)
     _add_constructors(kind, "v", build)
     add_destructors(MODELS, kind.name, succeed)
-    MODELS[member(kind.name, "7is_openEv")] = on_buffer(FileBuffer.refuse)
+    MODELS[member(kind.name, "7is_openEv")] = on(FileBuffer, FileBuffer.refuse, kind.buffer)
     for path in ("PKc", "RKNSt7__cxx1112basic_stringIcS1_SaIcEEE"):
-        MODELS[member(kind.name, f"4openE{path}{OPEN_MODE}")] = on_buffer(FileBuffer.open)
+        MODELS[member(kind.name, f"4openE{path}{OPEN_MODE}")] = on(FileBuffer, FileBuffer.open, kind.buffer)
 
 
-_OSTREAM, _ISTREAM = _Class(OSTREAM, OUT), _Class(ISTREAM, IN)
-for _kind in (_OSTREAM, _ISTREAM, _Class(IOSTREAM, IN | OUT)):
+_OSTREAM, _ISTREAM = _Class(rtti.OSTREAM, OUT), _Class(rtti.ISTREAM, IN)
+for _kind in (_OSTREAM, _ISTREAM, _Class(rtti.IOSTREAM, IN | OUT)):
     _add_plain(_kind)
-for _name, _sides in ((OSTRINGSTREAM, OUT), (ISTRINGSTREAM, IN), (STRINGSTREAM, IN | OUT)):
+for _name, _sides in ((rtti.OSTRINGSTREAM, OUT), (rtti.ISTRINGSTREAM, IN), (rtti.STRINGSTREAM, IN | OUT)):
     _add_with_string(_Class(_name, _sides, StringBuffer.SIZE))
-for _name, _sides in ((OFSTREAM, OUT), (IFSTREAM, IN), (FSTREAM, IN | OUT)):
+for _name, _sides in ((rtti.OFSTREAM, OUT), (rtti.IFSTREAM, IN), (rtti.FSTREAM, IN | OUT)):
     _add_with_file(_Class(_name, _sides, FileBuffer.SIZE))
 
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 from ...data import Datum, known
 from ...processor import Processor
 from ..model import Model
-from ..objects import Field, View, delete, member, new
+from ..objects import Field, View, delete, new
 from ..rtti import CHAR_AND_ALLOCATOR
+from .classes import member
 
 STRING = f"NSt7__cxx1112basic_string{CHAR_AND_ALLOCATOR}E"
 _LOCAL, _LOCAL_CAPACITY = 16, 15
