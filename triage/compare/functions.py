@@ -1,7 +1,7 @@
 """The diff of one function: both sides in canonical form, the second under the first's names."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Mapping
 from typing import NamedTuple
 
 from splitter.ir.names import bare
@@ -70,10 +70,10 @@ class FunctionPair:
     def compared(self, first_slots: SlotNames, second_slots: SlotNames) -> ComparedFunction:
         first, second = self.sides
         names = _Names()
-        left = _numbered(_lines(first, names, first_slots)) if first else []
+        left = _lines(first, names, first_slots) if first else []
         for theirs, ours in elect(self._value_votes).items():
             names[theirs] = names[ours]
-        right = _numbered(_lines(second, names, second_slots)) if second else []
+        right = _lines(second, names, second_slots) if second else []
         stretches = diff_lines([line.text for line in left], [line.text for line in right])
         is_same = all(stretch.same for stretch in stretches)
         diff = None if is_same else Diff(bare(self.ref), demangle(bare(self.ref)), left, right, stretches)
@@ -144,13 +144,7 @@ class _Names(dict[Named, str]):
         return name
 
 
-def _numbered(lines: Iterator[Line]) -> list[Line]:
-    listed = list(lines)
-    texts = with_identities([line.text for line in listed])
-    return [line if line.text is text else Line(text, line.source) for line, text in zip(listed, texts, strict=True)]
-
-
-def _lines(function: CanonicalFunction, names: _Names, slots: SlotNames) -> Iterator[Line]:
+def _lines(function: CanonicalFunction, names: _Names, slots: SlotNames) -> list[Line]:
     coroutine = coroutine_of(bare(function.function.ref))
 
     def spelt(operand: Named) -> str:
@@ -163,17 +157,17 @@ def _lines(function: CanonicalFunction, names: _Names, slots: SlotNames) -> Iter
         return names[operand] + subscripts
 
     def text(statement: Statement) -> str:
-        first, *rest = statement.template.split(HOLE)
-        return first + "".join(
-            [spelt(operand) + after for operand, after in zip(statement.operands, rest, strict=True)]
-        )
+        whole, *rest = statement.template.split(HOLE)
+        for operand, after in zip(statement.operands, rest, strict=True):
+            whole += spelt(operand) + after
+        return whole
 
-    for statement in function.head:
-        yield Line(text(statement), statement.line)
+    texts = [text(each) for each in function.head]
     for statement in function.body:
         if isinstance(statement.result, Node):
-            yield Line(f"{names[statement.result][1:]}:", statement.line)
+            texts.append(f"{names[statement.result][1:]}:")
         elif statement.result:
-            yield Line(f"  {names[statement.result]} = {text(statement)}", statement.line)
+            texts.append(f"  {names[statement.result]} = {text(statement)}")
         else:
-            yield Line(f"  {text(statement)}", statement.line)
+            texts.append(f"  {text(statement)}")
+    return list(map(Line, with_identities(texts), [each.line for each in function.head + function.body]))

@@ -102,7 +102,10 @@ class _Reader:
         *body, terminator = [instruction for instruction in block.instructions if instruction.opcode != "debug"]
         for instruction in body:
             self.known[instruction] = self._read_instruction(instruction, node)
-            self._mark_definition(instruction, node)
+            if stand_in := self.stand_ins.get(instruction):
+                stand_in.template = f"{instruction.type} {HOLE}  ; does not dominate all its uses"
+                stand_in.operands = [self.known[instruction]]
+                node.steps.append(stand_in)
         self._read_terminator(terminator, node)
 
     def _read_instruction(self, instruction: Instruction, node: Node) -> Term:
@@ -110,20 +113,23 @@ class _Reader:
             phi = self.phis[instruction] = Phi(instruction.type, instruction.ref, instruction.line)
             flags = " ".join(sorted(instruction.form.flags))
             return self.terms.formula(phi, "flags", f"assumed {flags} {phi.type} {HOLE}", (phi,)) if flags else phi
+        if instruction.opcode in PURE and instruction not in self.stray_users:
+            operands = [self._operand(instruction, each) for each in instruction.operands]
+            if max([operand.depth for operand in operands]) < DEEPEST_FORMULA:
+                return self._formula(instruction, operands)
         step = self._step(instruction)
-        is_pure = step.opcode in PURE and step.role is Role.READ
-        if is_pure and max([operand.depth for operand in step.operands]) < DEEPEST_FORMULA:
-            form = instruction.form
-            if step.opcode == "getelementptr" and (slot := self._slot(instruction, step)):
-                return slot
-            return self.terms.formula(
-                step, step.opcode, step.template, step.operands, form.indices or (form.predicate,)
-            )
         if step.size and step.role is Role.READ and not (node.steps and node.steps[-1].role is Role.EFFECT):
             with suppress(IRError):  # metadata may hold only where the load stands
                 step.is_safe = ", !" not in step.template and self._cannot_fail(instruction, step)
         node.steps.append(step)
         return step
+
+    def _formula(self, instruction: Instruction, operands: list[Term]) -> Term:
+        if instruction.opcode == "getelementptr" and (slot := self._slot(instruction, operands)):
+            return slot
+        template = self.spelling.template(instruction)
+        detail = instruction.form.indices or (instruction.form.predicate,)
+        return self.terms.formula(_like(instruction), instruction.opcode, template, operands, detail)
 
     def _step(self, instruction: Instruction) -> Step:
         operands = [self._operand(instruction, each) for each in instruction.operands if type(each) is not Block]
@@ -137,19 +143,13 @@ class _Reader:
                 step.size = self.layout.store_size(accessed)
         return step
 
-    def _mark_definition(self, instruction: Instruction, node: Node) -> None:
-        if stand_in := self.stand_ins.get(instruction):
-            stand_in.template = f"{instruction.type} {HOLE}  ; does not dominate all its uses"
-            stand_in.operands = [self.known[instruction]]
-            node.steps.append(stand_in)
-
-    def _slot(self, instruction: Instruction, step: Step) -> Term | None:
+    def _slot(self, instruction: Instruction, operands: list[Term]) -> Term | None:
         """`getelementptr %f.Frame, ptr %frame, i32 0, i32 4` is the slot 4 of `%frame`, whichever value that holds."""
-        element, base = instruction.form.element_type.text, step.operands[0]
+        element, base = instruction.form.element_type.text, operands[0]
         if element != "i8" and element not in self.frame_types:
             return None
-        numbers = [number_of(index) for index in step.operands[1:3]]
-        rest = step.operands[3:]
+        numbers = [number_of(index) for index in operands[1:3]]
+        rest = operands[3:]
         if (coroutine := self.frame_types.get(element)) and len(numbers) == 2 and numbers[0] == 0:
             found = coroutine.layout.slots.get(-1 if numbers[1] is None else numbers[1])
         elif (coroutine := self.frames.get(instruction.pointer.ref)) and element == "i8" and len(numbers) == 1:
@@ -158,15 +158,15 @@ class _Reader:
             return None
         if found is None:
             return None
-        slot = base
+        like, slot = _like(instruction), base
         if found.offset or not (coroutine.has_header or coroutine.name in self.side.by_offset):
-            slot = self.terms.formula(step, "slot", "", (base,), SlotPlace(coroutine.name, found.field, found.offset))
+            slot = self.terms.formula(like, "slot", "", (base,), SlotPlace(coroutine.name, found.field, found.offset))
         if not rest:
             return slot
         indices = [self.terms.integer(I32, 0), *rest]
         listed = ", ".join([f"{operand.type} {HOLE}" for operand in (slot, *indices)])
         template = " ".join(["getelementptr", *sorted(instruction.form.flags), f"{found.type}, {listed}"])
-        return self.terms.formula(step, "getelementptr", template, (slot, *indices))
+        return self.terms.formula(like, "getelementptr", template, (slot, *indices))
 
     def _cannot_fail(self, load: Instruction, step: Step) -> bool:
         """Whether it stays within an alloca, a variable of this module or what an argument promises."""

@@ -29,7 +29,7 @@ from triage.web.frame_pairs import FramePair, splitter_decisions
 from triage.web.live import is_fragment
 
 SECTIONS_PER_PAGE = 60
-ROWS_AT_FIRST = 150  # the rest of a page's rows are fetched as they come into sight
+ROWS_AT_FIRST = 60  # the rest of a page's rows are fetched as they come into sight
 FRAMES_OPEN = 2
 COROUTINES_UNFOLDED = 3  # beyond these, the coroutines whose frames are identical are listed on a click
 COROUTINES_LISTED = 100
