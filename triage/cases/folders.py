@@ -9,6 +9,7 @@ from django.conf import settings
 
 from splitter.ir.errors import IRError
 from triage import intake
+from triage.intake import syntax
 from triage.sandbox.limits import MEGABYTE
 
 from . import submission
@@ -45,7 +46,7 @@ def store_files(
     def admit(share: list[tuple[Path, Draft]]) -> dict[Path, Draft]:
         """One child clears most files of IR at once. The rest, and C++, get a closer look."""
         texts = {file: draft.report.text for file, draft in share if not draft.report.unit}
-        parsed = intake.surely_parse(list(texts.values()), settings.LIMITS) if texts else []
+        parsed = syntax.surely_parse(list(texts.values()), settings.LIMITS) if texts else []
         cleared = dict(zip(texts, parsed, strict=True))
         admitted = {}
         for file, draft in share:

@@ -38,7 +38,6 @@ __all__ = [
     "read",
     "read_file",
     "stem_of",
-    "surely_parse",
     "typed_flags",
     "varied",
 ]
@@ -107,12 +106,6 @@ def admitted(report: Report, registry: Registry, limits: Limits = DEFAULT_LIMITS
         )
     text = emitted.for_judging(source.emitted)
     return _checked(replace(report, text=text, notes=notes, first_line=1, source=source), limits)
-
-
-def surely_parse(texts: list[str], limits: Limits = DEFAULT_LIMITS) -> list[bool]:
-    from . import syntax
-
-    return syntax.surely_parse(texts, limits)
 
 
 def _checked(report: Report, limits: Limits) -> Report:

@@ -5,6 +5,7 @@ from triage.sentences import capitalised, counted
 from .causes import cause_of
 from .interpreter.coroutines.instance import Happening
 from .interpreter.halts import OutOfSteps
+from .interpreter.volatile import VOLATILE
 from .signatures import title_of
 from .trial import PairedRun, Trial
 from .verdicts import CALLED_FROM, Counterexample, Place, Verdict
@@ -35,6 +36,7 @@ def different(trial: Trial, run: PairedRun) -> Verdict:
         actual=actual,
         cause=cause.sentence,
         places=tuple(place for place in places if place.line),
+        expects_print=event is not None and event.kind == "print" and event.subject != VOLATILE,
     )
     message = f"{capitalised(title_of(cause.signature))}. Where the input {expected}, the output {actual}."
     return Verdict("different", message, cause.signature, counterexample)

@@ -52,6 +52,7 @@ class Counterexample:
     actual: str
     cause: str
     places: tuple[Place, ...]
+    expects_print: bool = False  # whether the input's next event prints
 
 
 @dataclass(frozen=True)

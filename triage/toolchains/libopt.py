@@ -21,11 +21,11 @@ ASSEMBLY = 0  # of LLVMCodeGenFileType
 RETURN_STATUS = 2  # of LLVMVerifierFailureAction
 
 
-class Failure(Exception):
+class OptError(Exception):
     """What opt would print before it exits with 1."""
 
 
-class Library:
+class CApi:
     def __init__(self, path: str) -> None:
         self._functions = ctypes.CDLL(path)
         for back_end in BACK_ENDS:
@@ -68,7 +68,7 @@ def run(path: str, arguments: list[str], stdin: bytes | None) -> tuple[int, byte
         else:
             others.append(os.fsencode(argument))
     try:
-        llvm = Library(path)
+        llvm = CApi(path)
         llvm.call_if_there("LLVMEnablePrettyStackTrace")
         llvm.call_if_there(PRINT_STACK_ON_SIGNAL, b"opt", c_size_t(3), False)
         llvm.status("LLVMParseCommandLineOptions", len(others), (c_char_p * len(others))(*others), b"")
@@ -76,12 +76,12 @@ def run(path: str, arguments: list[str], stdin: bytes | None) -> tuple[int, byte
             with open(0 if file == "-" else file, "rb") as source:
                 stdin = source.read()
         return 0, _optimised(llvm, stdin, b"<stdin>" if file == "-" else os.fsencode(file), own)
-    except (Failure, OSError, AttributeError) as error:
+    except (OptError, OSError, AttributeError) as error:
         os.write(2, f"opt: {error}\n".encode(errors="replace"))
         return 1, b""
 
 
-def _optimised(llvm: Library, source: bytes, name: bytes, flags: dict[str, str]) -> bytes:
+def _optimised(llvm: CApi, source: bytes, name: bytes, flags: dict[str, str]) -> bytes:
     module = _parsed(llvm, source, name)
     machine = _target_machine(llvm, llvm.text("LLVMGetTarget", module), int(flags.get("generate-code") or 0))
     if machine and not llvm.text("LLVMGetDataLayoutStr", module):
@@ -95,7 +95,7 @@ def _optimised(llvm: Library, source: bytes, name: bytes, flags: dict[str, str])
     complaints = c_char_p()
     if verifies and llvm.status("LLVMVerifyModule", module, RETURN_STATUS, byref(complaints)):
         os.write(2, complaints.value or b"")
-        raise Failure(f"{os.fsdecode(name)}: error: input module is broken!")
+        raise OptError(f"{os.fsdecode(name)}: error: input module is broken!")
 
     if "generate-code" in flags:
         _generate_code(llvm, module, machine)
@@ -106,27 +106,27 @@ def _optimised(llvm: Library, source: bytes, name: bytes, flags: dict[str, str])
     llvm.handle("LLVMPassBuilderOptionsSetDebugLogging", options, "debug-pass-manager" in flags)
     for passes in filter(None, (flags.get("passes"), verifies and "verify")):
         if error := llvm.handle("LLVMRunPasses", module, str(passes).encode(), machine, options):
-            raise Failure(llvm.text("LLVMGetErrorMessage", error).decode(errors="replace"))
+            raise OptError(llvm.text("LLVMGetErrorMessage", error).decode(errors="replace"))
     return b"" if "disable-output" in flags else llvm.text("LLVMPrintModuleToString", module)
 
 
-def _generate_code(llvm: Library, module: c_void_p, machine: c_void_p) -> None:
+def _generate_code(llvm: CApi, module: c_void_p, machine: c_void_p) -> None:
     error, code = c_char_p(), c_void_p()
     if not machine:
-        raise Failure("error: this library has no back end for the module's target")
+        raise OptError("error: this library has no back end for the module's target")
     if llvm.status("LLVMTargetMachineEmitToMemoryBuffer", machine, module, ASSEMBLY, byref(error), byref(code)):
-        raise Failure((error.value or b"").decode(errors="replace"))
+        raise OptError((error.value or b"").decode(errors="replace"))
 
 
-def _parsed(llvm: Library, source: bytes, name: bytes) -> c_void_p:
+def _parsed(llvm: CApi, source: bytes, name: bytes) -> c_void_p:
     module, error = c_void_p(), c_char_p()
     buffer = llvm.handle("LLVMCreateMemoryBufferWithMemoryRangeCopy", source, c_size_t(len(source)), name)
     if llvm.status("LLVMParseIRInContext", llvm.handle("LLVMContextCreate"), buffer, byref(module), byref(error)):
-        raise Failure((error.value or b"").decode(errors="replace").rstrip())
+        raise OptError((error.value or b"").decode(errors="replace").rstrip())
     return module
 
 
-def _target_machine(llvm: Library, triple: bytes, level: int) -> c_void_p:
+def _target_machine(llvm: CApi, triple: bytes, level: int) -> c_void_p:
     """Splitting asks the target whether it has tail calls. A module without one is run without one."""
     target, error = c_void_p(), c_char_p()
     if triple.partition(b"-")[0] in (b"", b"unknown"):

@@ -87,7 +87,7 @@ class SourceFrame:
             return Patch.of(piece)
         members = self.cost.slots[piece.pair].members
         names = [member.what.replace("`", "") for member in members]
-        gist = members[0].what.split("`")[1] if members[0].what.startswith("a temporary `") else names[0]
+        gist = members[0].what.split("`")[1] if members[0].is_temporary and "`" in members[0].what else names[0]
         kind = "moved" if members[0].variable else ""
         return Patch.of(piece, kind, ", ".join(names), shown=gist)
 

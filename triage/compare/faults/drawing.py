@@ -9,7 +9,7 @@ from typing import NamedTuple
 from splitter.cfg.graph import shortest_path
 from splitter.ir.instructions import Block
 
-from .landmarks import Note
+from .landmarks import Caption
 from .layout import COLUMN_GAP, Point, lay_out
 
 HEAD_LENGTH = 10
@@ -17,7 +17,7 @@ CHARACTER_WIDTH = 7.4  # of the 12-pixel monospaced font that the page uses
 LINE_HEIGHT = 17
 PADDING = 8
 LONGEST_TEXT = 38
-MOST_NOTES = 4
+MOST_CAPTIONS = 4
 MOST_LANDMARKS = 5  # with more along the paths, they are counted rather than drawn
 
 
@@ -30,7 +30,7 @@ class Text(NamedTuple):
 
 
 class Box(NamedTuple):
-    """`kind` is that of its first note, or `skipped` if it stands for several blocks."""
+    """`kind` is that of its first caption, or `skipped` if it stands for several blocks."""
 
     x: float
     y: float
@@ -65,10 +65,10 @@ def way_between(starts: Iterable[Block], goals: Container[Block]) -> list[Block]
 
 @dataclass
 class Sketch:
-    """What is to be drawn. `notes` are what the explanation is about, and `landmarks` help to find one's way."""
+    """What is to be drawn. `captions` are what the explanation is about, and `landmarks` help to find one's way."""
 
-    landmarks: Mapping[Block, list[Note]]
-    notes: dict[Block, list[Note]] = field(default_factory=dict)
+    landmarks: Mapping[Block, list[Caption]]
+    captions: dict[Block, list[Caption]] = field(default_factory=dict)
     blocks: dict[Block, None] = field(default_factory=dict)
     edges: dict[tuple[Block, Block], bool] = field(default_factory=dict)  # whether each is at fault
 
@@ -77,8 +77,8 @@ class Sketch:
         for edge in pairwise(path):
             self.edges[edge] = at_fault or self.edges.get(edge, False)
 
-    def add_note(self, block: Block, note: Note) -> None:
-        self.notes.setdefault(block, []).append(note)
+    def add_caption(self, block: Block, caption: Caption) -> None:
+        self.captions.setdefault(block, []).append(caption)
 
     def add_way_to(self, goal: Block) -> None:
         """From whichever block of the sketch is nearest."""
@@ -105,7 +105,7 @@ class Sketch:
         """All but those that merely lie on the way."""
         leaving = Counter(source for source, _ in self.edges)
         entering = Counter(target for _, target in self.edges)
-        kept = {block for block in self.blocks if block in self.notes or (leaving[block], entering[block]) != (1, 1)}
+        kept = {block for block in self.blocks if block in self.captions or (leaving[block], entering[block]) != (1, 1)}
         marked = [block for block in self.blocks if block in self.landmarks]
         kept.update(
             block for block in marked if len(marked) <= MOST_LANDMARKS or self.landmarks[block][0].kind == "begin"
@@ -113,17 +113,17 @@ class Sketch:
         unwinding = [source for source, target in self.edges if _unwinds(source, target)]
         return kept.union(unwinding if len(unwinding) <= MOST_LANDMARKS else ())
 
-    def _label(self, block: Block) -> list[Note]:
-        notes = [*self.notes.get(block, ()), *self.landmarks.get(block, ())]
-        return [Note(block.ref, block.line, "name"), *notes[:MOST_NOTES]]
+    def _label(self, block: Block) -> list[Caption]:
+        captions = [*self.captions.get(block, ()), *self.landmarks.get(block, ())]
+        return [Caption(block.ref, block.line, "name"), *captions[:MOST_CAPTIONS]]
 
-    def _label_of_run(self, run: list[Block]) -> list[Note]:
-        label = [Note(f"{len(run)} blocks, from {run[0].ref}", run[0].line, "skipped")]
+    def _label_of_run(self, run: list[Block]) -> list[Caption]:
+        label = [Caption(f"{len(run)} blocks, from {run[0].ref}", run[0].line, "skipped")]
         counts = {
-            "suspends": sum(note.kind == "suspend" for block in run for note in self.landmarks.get(block, ())),
+            "suspends": sum(caption.kind == "suspend" for block in run for caption in self.landmarks.get(block, ())),
             "unwind edges": sum(_unwinds(*edge) for edge in pairwise(run)),
         }
-        return label + [Note(f"{what}: {count}", 0, "skipped") for what, count in counts.items() if count]
+        return label + [Caption(f"{what}: {count}", 0, "skipped") for what, count in counts.items() if count]
 
 
 def _unwinds(source: Block, target: Block) -> bool:
@@ -135,11 +135,11 @@ def _shortened(words: str) -> str:
     return words if len(words) <= LONGEST_TEXT else f"{words[: LONGEST_TEXT - 1]}…"
 
 
-def _laid_out(labels: dict[Block, list[Note]], edges: list[tuple[Block, Block, bool, bool]]) -> Picture:
+def _laid_out(labels: dict[Block, list[Caption]], edges: list[tuple[Block, Block, bool, bool]]) -> Picture:
     numbers = {block: number for number, block in enumerate(labels)}
     sizes = [
         (
-            max(len(_shortened(note.words)) for note in label) * CHARACTER_WIDTH + 3 * PADDING,
+            max(len(_shortened(caption.words)) for caption in label) * CHARACTER_WIDTH + 3 * PADDING,
             len(label) * LINE_HEIGHT + PADDING,
         )
         for label in labels.values()
@@ -187,10 +187,10 @@ def _head(base: Point, tip: Point) -> str:
     return " ".join([f"{x:.1f},{y:.1f}" for x, y in corners])
 
 
-def _box(centre: Point, size: Point, label: list[Note]) -> Box:
+def _box(centre: Point, size: Point, label: list[Caption]) -> Box:
     left, top = round(centre[0] - size[0] / 2), round(centre[1] - size[1] / 2)
     texts = [
-        Text(_shortened(note.words), round(centre[0], 1), top + number * LINE_HEIGHT, note.line, note.kind)
-        for number, note in enumerate(label, 1)
+        Text(_shortened(caption.words), round(centre[0], 1), top + number * LINE_HEIGHT, caption.line, caption.kind)
+        for number, caption in enumerate(label, 1)
     ]
     return Box(left, top, round(size[0]), size[1], label[:2][-1].kind, texts)

@@ -23,7 +23,7 @@ from triage.sentences import joined
 
 from ..spelling import tidy
 from .drawing import Picture, Sketch, way_between
-from .landmarks import Note, landmarks
+from .landmarks import Caption, landmarks
 
 MOST_EDGES = 4
 
@@ -109,8 +109,8 @@ def _stray_use(failure: VerifierFailure, function: Function) -> DominanceViolati
     return min(dominance_violations(function), key=lambda each: each.use.line != failure.line, default=None)
 
 
-def _begins(marks: Mapping[Block, list[Note]]) -> list[Block]:
-    return [block for block, notes in marks.items() if any(note.kind == "begin" for note in notes)]
+def _begins(marks: Mapping[Block, list[Caption]]) -> list[Block]:
+    return [block for block, captions in marks.items() if any(caption.kind == "begin" for caption in captions)]
 
 
 def _way_of(stray: DominanceViolation, path: list[Block]) -> str:
@@ -131,8 +131,8 @@ def _of_stray_use(
     definition, use, _ = stray
     path = _path_around_definition(function, stray)
     sketch.add_path(path, at_fault=True)
-    sketch.add_note(use.block, Note(f"uses {definition.ref}", use.line, "use"))
-    sketch.add_note(definition.block, Note(f"defines {definition.ref}", definition.line, "definition"))
+    sketch.add_caption(use.block, Caption(f"uses {definition.ref}", use.line, "use"))
+    sketch.add_caption(definition.block, Caption(f"defines {definition.ref}", definition.line, "definition"))
     if definition.block not in path:
         sketch.add_way_to(definition.block)
         sketch.add_path(way_between([definition.block], set(path[1:])))
@@ -187,14 +187,14 @@ def _of_disagreement(
     shown = list(by_destination.items())[:MOST_EDGES]
 
     sketch.add_path(way_between(function.blocks[:1], [pad.block]) or [pad.block])
-    sketch.add_note(pad.block, Note(f"{pad.opcode} {pad.ref}", pad.line, "definition"))
+    sketch.add_caption(pad.block, Caption(f"{pad.opcode} {pad.ref}", pad.line, "definition"))
     exhibits, clauses = [_exhibit("Pad", pad)], []
     for destination, terminator in shown:
         where = destination.ref if destination else "the caller"
         source = terminator.block
         sketch.add_path(way_between([pad.block], [source]))
         sketch.add_path([source, destination or Block("the caller")], at_fault=True)
-        sketch.add_note(source, Note(f"{terminator.opcode} to {where}", terminator.line, "use"))
+        sketch.add_caption(source, Caption(f"{terminator.opcode} to {where}", terminator.line, "use"))
         exhibits.append(_exhibit(f"To {where}", terminator))
         clauses.append(f"the {terminator.opcode} in {source.ref} goes to {where}")
     sentence = f"All unwind edges that leave the {pad.opcode} {pad.ref} must go to one place, but {joined(clauses)}."

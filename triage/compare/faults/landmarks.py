@@ -11,7 +11,7 @@ from triage.outputs.coroutines import SplitCoroutine
 from triage.outputs.names import ASYNC_FRAME, INDEX_ADDRESS, RESUME_BLOCK
 
 
-class Note(NamedTuple):
+class Caption(NamedTuple):
     """A few words about a line. `kind` says how to show them."""
 
     words: str
@@ -19,39 +19,39 @@ class Note(NamedTuple):
     kind: str
 
 
-Landmarks = dict[Block, list[Note]]
+Landmarks = dict[Block, list[Caption]]
 
 
 def landmarks(function: Function, coroutine: SplitCoroutine | None) -> Landmarks:
     """`coroutine` is the one that the function is a part of."""
     found: Landmarks = {}
     for block in function.blocks:
-        notes = [note for each in block.instructions if (note := _landmark(each, function, coroutine))]
-        if any(note.kind == "done" for note in notes):
-            notes = [note for note in notes if note.kind != "suspend"]  # that index is part of being done
+        captions = [caption for each in block.instructions if (caption := _landmark(each, function, coroutine))]
+        if any(caption.kind == "done" for caption in captions):
+            captions = [each for each in captions if each.kind != "suspend"]  # that index is part of being done
         if resumed := RESUME_BLOCK.fullmatch(block.ref):
-            notes.insert(0, Note(f"resumes from suspend {resumed[1]}", block.line, "resumed"))
+            captions.insert(0, Caption(f"resumes from suspend {resumed[1]}", block.line, "resumed"))
         if block is function.blocks[0] and "entry" not in block.ref:
-            notes.append(Note("the entry", block.line, "entry"))
-        if notes:
-            found[block] = notes
+            captions.append(Caption("the entry", block.line, "entry"))
+        if captions:
+            found[block] = captions
     return found
 
 
-def _landmark(instruction: Instruction, function: Function, coroutine: SplitCoroutine | None) -> Note | None:
+def _landmark(instruction: Instruction, function: Function, coroutine: SplitCoroutine | None) -> Caption | None:
     line = instruction.line
     if instruction.intrinsic in BEGINS or ASYNC_FRAME.fullmatch(instruction.ref):
-        return Note("coro.begin", line, "begin")
+        return Caption("coro.begin", line, "begin")
     if instruction.intrinsic in SUSPENDS:
-        return Note("suspend", line, "suspend")
+        return Caption("suspend", line, "suspend")
     if instruction.opcode != "store":
         return None
     value, address = instruction.value, instruction.pointer.ref
     if value.ref == suffixed(function.ref, ".resume"):
-        return Note("coro.begin", line, "begin")
+        return Caption("coro.begin", line, "begin")
     if value.ref == "null" and coroutine and coroutine.has_header and coroutine.field_at(function, address) == 0:
-        return Note("marks the coroutine done", line, "done")
+        return Caption("marks the coroutine done", line, "done")
     if isinstance(value, Integer) and INDEX_ADDRESS.fullmatch(address):
         bits = int(value.type.text[1:])
-        return Note(f"suspend {value.value % (1 << bits)}", line, "suspend")
+        return Caption(f"suspend {value.value % (1 << bits)}", line, "suspend")
     return None

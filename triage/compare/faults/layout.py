@@ -13,7 +13,7 @@ from typing import NamedTuple
 from splitter.cfg.graph import reverse_postorder
 
 Point = tuple[float, float]
-Edge = tuple[int, int]
+Link = tuple[int, int]
 
 ROW_GAP = 40
 COLUMN_GAP = 56  # room for an edge's label
@@ -29,7 +29,7 @@ class Layout(NamedTuple):
     routes: list[list[Point]]
 
 
-def lay_out(sizes: Sequence[Point], edges: Sequence[Edge]) -> Layout:
+def lay_out(sizes: Sequence[Point], edges: Sequence[Link]) -> Layout:
     """Nodes are numbered as `sizes` has them, and a cycle is entered at its first."""
     successors = {node: [target for source, target in edges if source == node] for node in range(len(sizes))}
     order = reverse_postorder(successors, successors)
@@ -72,7 +72,7 @@ def lay_out(sizes: Sequence[Point], edges: Sequence[Edge]) -> Layout:
     return Layout(width, max(bottom - ROW_GAP, 0), list(zip(xs, ys, strict=True))[: len(sizes)], routes)
 
 
-def _columns(rows: list[list[int]], widths: list[float], links: list[Edge]) -> list[float]:
+def _columns(rows: list[list[int]], widths: list[float], links: list[Link]) -> list[float]:
     """Row by row, down and up in turn, each node moves towards the middle of its neighbours in the row before."""
     above, below = defaultdict(list), defaultdict(list)
     for upper, lower in links:

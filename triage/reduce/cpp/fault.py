@@ -283,4 +283,4 @@ def _starts_at_main(result: Judgement) -> bool:
 
 def _parts_at_print(result: Judgement) -> bool:
     example = result.verdict.counterexample if result.verdict else None
-    return example is not None and example.expected.startswith("prints ")
+    return example is not None and example.expects_print
