@@ -76,9 +76,12 @@ def test_a_main_that_leaves_early_waits_for_threads_that_start_later():
         pthread_t thread;
         void *last(void *) { usleep(1); puts("last"); return 0; }
         void *first(void *) { usleep(1); pthread_create(&thread, 0, last, 0); return 0; }
+        struct Static { ~Static() { puts("static"); } } object;
         int main() { pthread_create(&thread, 0, first, 0); pthread_exit(0); }
         """
-    assert printed_by(from_source(source)) == "last\n"
+    assert printed_by(from_source(source)) == "last\nstatic\n"
+    with pytest.raises(CannotRunError, match="pthread_exit that has destructors"):
+        printed_by(from_source(source.replace("main() {", "main() { Static local;")))
 
 
 def test_what_is_not_exact_is_refused():

@@ -123,6 +123,9 @@ void locks_of_one_thread() {
 
 int main() {
   locks_of_one_thread();
+  char *rest;
+  strtod("nan(12)z", &rest);
+  puts(rest);
   text();
   arithmetic<float>();
   arithmetic<double>();

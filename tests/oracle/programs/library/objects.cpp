@@ -8,6 +8,7 @@
 #include <stdexcept>
 #include <string>
 #include <system_error>
+#include <thread>
 #include <typeinfo>
 #include <unordered_map>
 #include <vector>
@@ -95,6 +96,22 @@ template <class... Arguments> void chars(Arguments... arguments) {
   printf("%.*s ", int(to_chars(text, text + 60, arguments...).ptr - text), text);
 }
 
+template <class Caught> void catches(auto action) {
+  try { action(); } catch (Caught) { puts("caught"); } catch (...) { puts("missed"); }
+}
+
+void refusals_and_nulls() {
+  struct Base {};
+  struct Derived : virtual Base {};
+  catches<Base *>([] { throw (Derived *)nullptr; });
+  catches<const int *>([] { throw (int *)nullptr; });
+  catches<Derived *>([] { throw (Base *)nullptr; });
+  catches<Base *>([] { throw nullptr; });
+  catches<std::nullptr_t>([] { throw nullptr; });
+  catches<std::system_error &>([] { std::thread().join(); });
+  catches<std::system_error &>([] { std::thread().detach(); });
+}
+
 int main() {
   classes();
   containers();
@@ -105,4 +122,5 @@ int main() {
   for (double x : {0.0, 0.1, 1e5, 123456789.0, 1e-4, 1e22, -0x1p-44, 1 / 3.0}) {
     chars(x); chars(float(x)); chars((long double)x); chars(x, chars_format::general); chars(x, chars_format::fixed); chars(x, chars_format::scientific, 2);
   }
+  refusals_and_nulls();
 }

@@ -14,7 +14,8 @@ from ..processor import Processor
 _DIGITS = (string.digits + string.ascii_lowercase).encode()
 _EXACT = Context(MAX_PREC)
 _FLOAT = re.compile(
-    rb"(?i)([-+]?)(?:(inf(?:inity)?)|(nan)|0x(?=\.?[\da-f])([\da-f]*)\.?([\da-f]*)(?:p([-+]?\d+))?"
+    rb"(?i)([-+]?)(?:(inf(?:inity)?)|(nan)(?:\(\w*\))?"
+    rb"|0x(?=\.?[\da-f])([\da-f]*)\.?([\da-f]*)(?:p([-+]?\d+))?"
     rb"|(?=\.?\d)(\d*)\.?(\d*)(?:e([-+]?\d+))?)"
 )
 #: Beyond this power, of two or of ten, every format has overflowed.

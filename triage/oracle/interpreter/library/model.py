@@ -10,7 +10,7 @@ from ..halts import NotModelled
 Model: TypeAlias = Callable[..., Datum]
 
 #: As Linux numbers them. Python's `errno` has those of the machine that we run on.
-EAGAIN, EBUSY, EINVAL, ERANGE, EOVERFLOW, ETIMEDOUT = 11, 16, 22, 34, 75, 110
+EAGAIN, EBUSY, EINVAL, ERANGE, EDEADLK, EOVERFLOW, ETIMEDOUT = 11, 16, 22, 34, 35, 75, 110
 
 
 class Declined(Exception):

@@ -110,15 +110,15 @@ class _Part(NamedTuple):
 
 
 def _parts(processor: Processor, descriptor: int, address: int, is_public: bool = True) -> Iterator[_Part]:
-    """An object and its bases, each once for every way that leads to it."""
+    """An object and its bases, each once for every way that leads to it. Those of a null pointer are null."""
     yield _Part(descriptor, address, is_public)
     for base, (offset, flags) in _bases(processor, descriptor) or ():
-        if flags & _VIRTUAL:
+        if address and flags & _VIRTUAL:
             try:
                 offset = _from_vtable(processor, address, offset)
             except Declined:
                 continue
-        yield from _parts(processor, base, address + offset, is_public and bool(flags & _PUBLIC))
+        yield from _parts(processor, base, address and address + offset, is_public and bool(flags & _PUBLIC))
 
 
 def _reachable(parts: list[_Part]) -> dict[int, int]:
@@ -133,11 +133,13 @@ def _reachable(parts: list[_Part]) -> dict[int, int]:
 def catching_types(processor: Processor, descriptor: int, address: int) -> dict[int, int]:
     """The descriptors that catch an object, each with the offset that its handler adds."""
     name, prefixes = _name(processor, descriptor), [""]
+    if name == "Dn":  # nullptr, which every pointer catches
+        return {processor.program.address_of(ref): 0 for ref in processor.program.original.names("@_ZTIP")}
     if name.startswith("P"):
         address = processor.memory.load(address)
         prefixes = ["PK"] if name.startswith("PK") else ["P", "PK"]
         descriptor = address_of(processor, "_ZTI" + name.removeprefix(prefixes[0]))
-    if type(address) is not int or not address or address in processor.program.space.outside:
+    if type(address) is not int or address in processor.program.space.outside:
         return {}
     reachable = _reachable(list(_parts(processor, descriptor, address)))
     if prefixes == [""]:

@@ -6,11 +6,11 @@ from splitter.ir.types import I32
 
 from ..data import Datum, known
 from ..freedoms import THE_MACHINE
-from ..halts import Exit, UndefinedBehaviour, UndefinedKind
+from ..halts import Exit, NotModelled, UndefinedBehaviour, UndefinedKind
 from ..memory import Storage
 from ..processor import Processor
 from ..threads import Thrown
-from .model import Model, succeed
+from .model import EDEADLK, EINVAL, Model, succeed
 from .objects import call
 
 #: Where std::thread::_State has them in its vtable.
@@ -26,7 +26,7 @@ class _KeyDestructors(list[int]):
 
 
 class _Leaving(BaseException):
-    """pthread_exit, with the thread's result. It runs no C++ destructors on the way."""
+    """pthread_exit, with the thread's result."""
 
 
 def _id_of(number: int) -> int:
@@ -83,12 +83,14 @@ def _join(processor: Processor, thread: Datum, place: Datum) -> int:
 
 
 def _leave(processor: Processor, result: Datum) -> None:
+    if any(activation.code and activation.site.unwind for activation in processor.stack):
+        raise NotModelled("a pthread_exit that has destructors or handlers to run")
     if processor.scheduler.current.number:
         raise _Leaving(result)
     started = processor.scheduler.started
     while unfinished := [task for task in started.values() if not task.has_ended]:  # they may start more
         processor.scheduler.wait(unfinished[0])
-    raise Exit("exits with status 0")
+    call(processor, "exit", 0)
 
 
 def _start_std_thread(processor: Processor, thread: Datum, owner: Datum, *ignored: Datum) -> None:
@@ -104,8 +106,13 @@ def _start_std_thread(processor: Processor, thread: Datum, owner: Datum, *ignore
     _start(processor, thread, body)
 
 
-def _join_std_thread(processor: Processor, thread: Datum) -> None:
-    _join(processor, processor.memory.load(thread), 0)
+def _let_go_of(processor: Processor, thread: Datum, joins: bool) -> None:
+    """std::thread's join and detach."""
+    id_ = known(processor.memory.load(thread), "joins")
+    if not id_ or (joins and id_ == _id_of(processor.scheduler.current.number)):
+        call(processor, "_ZSt20__throw_system_errori", EDEADLK if id_ else EINVAL)
+    if joins:
+        _join(processor, id_, 0)
     processor.memory.store(thread, 0)
 
 
@@ -157,8 +164,8 @@ MODELS: dict[str, Model] = {
     "sched_yield": _yield,
     "__errno_location": errno_address,
     "_ZNSt6thread15_M_start_threadESt10unique_ptrINS_6_StateESt14default_deleteIS1_EEPFvvE": _start_std_thread,
-    "_ZNSt6thread4joinEv": _join_std_thread,
-    "_ZNSt6thread6detachEv": lambda processor, thread: processor.memory.store(thread, 0),
+    "_ZNSt6thread4joinEv": lambda processor, thread: _let_go_of(processor, thread, joins=True),
+    "_ZNSt6thread6detachEv": lambda processor, thread: _let_go_of(processor, thread, joins=False),
     "_ZNSt6thread20hardware_concurrencyEv": processor_count,
     **{f"_ZNSt6thread6_StateD{kind}Ev": succeed for kind in "12"},
 }
