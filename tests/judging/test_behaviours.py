@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 from triage.judging.behaviours import against_expected, conclude, parting
-from triage.oracle.behaviour.values import FAILED_ASSERTION, SUCCESS, Behaviour, Misuse, Print, Remark, SourceLine
+from triage.oracle.behaviour.values import SUCCESS, Behaviour, Misuse, Print, Remark, SourceLine
+from triage.oracle.interpreter.halts import FAILED_ASSERTION
 
 
 def at(line):

@@ -9,7 +9,8 @@ from tests.llvm import CORPUS, compiled, opt_split
 from triage import oracle
 from triage.judging.behaviours import conclude
 from triage.oracle.behaviour.source import source_lines
-from triage.oracle.behaviour.values import FAILED_ASSERTION, SUCCESS, SourceLine
+from triage.oracle.behaviour.values import SUCCESS, SourceLine
+from triage.oracle.interpreter.halts import FAILED_ASSERTION
 
 MISUSES = CORPUS / "misuses"
 TASK = '#include "task.h"\n'

@@ -9,7 +9,8 @@ from dataclasses import dataclass, replace
 from string import ascii_uppercase
 from typing import NamedTuple
 
-from triage.oracle.behaviour.values import FAILED_ASSERTION, Behaviour, Misuse, Print, SourceLine, digest_of, tidied
+from triage.oracle.behaviour.values import Behaviour, Misuse, Print, SourceLine, digest_of, tidied
+from triage.oracle.interpreter.halts import FAILED_ASSERTION
 from triage.sentences import quotation
 
 

@@ -6,7 +6,7 @@ import signal
 import time
 from dataclasses import dataclass, replace
 
-from triage.oracle.behaviour.values import FAILED_ASSERTION
+from triage.oracle.interpreter.halts import ABORTS, FAILED_ASSERTION, exits_with
 from triage.sandbox import processes, programs
 from triage.sandbox.limits import Limits
 
@@ -72,8 +72,8 @@ def _sample_of(ended: programs.Ended) -> Sample:
         finding = f"{report[1]}: {report[2]}" if report[1] else "UndefinedBehaviorSanitizer"
         return Sample(output, f"draws a report from {finding}", "sanitizer", errors)
     if ended.status >= 0:
-        return Sample(output, f"exits with status {ended.status}", "exit", errors)
+        return Sample(output, exits_with(ended.status), "exit", errors)
     if ended.status != -signal.SIGABRT:
         return Sample(output, f"is ended by {processes.describe_status(ended.status)}", "signal", errors)
     has_asserted = re.search(r": Assertion .* failed", ended.stderr[-MOST_ERRORS:])
-    return Sample(output, FAILED_ASSERTION if has_asserted else "aborts", "signal", errors)
+    return Sample(output, FAILED_ASSERTION if has_asserted else ABORTS, "signal", errors)

@@ -6,7 +6,8 @@ from functools import cached_property
 from itertools import takewhile, zip_longest
 from typing import Literal
 
-from triage.oracle.behaviour.values import FAILED_ASSERTION, Behaviour, Print, tidied
+from triage.oracle.behaviour.values import Behaviour, Print, tidied
+from triage.oracle.interpreter.halts import FAILED_ASSERTION
 
 MOST_KEPT = 50_000  # characters of an output
 VARYING = "(this line varies)"

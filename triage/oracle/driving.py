@@ -24,7 +24,7 @@ from .interpreter.coroutines.retcon import RetconCoroutine
 from .interpreter.coroutines.switch import SwitchCoroutine, is_final, may_be_destroyed_early
 from .interpreter.data import Datum
 from .interpreter.encoding import encode
-from .interpreter.halts import Exit, Halt, NotModelled, UndefinedBehaviour
+from .interpreter.halts import TERMINATES, Exit, Halt, NotModelled, UndefinedBehaviour
 from .interpreter.library import ARGUMENTS
 from .interpreter.library.process import exit_normally, run_constructors
 from .interpreter.machine import Machine
@@ -107,7 +107,7 @@ def _to_the_end(world: Surroundings, run: Callable[[], None]) -> None:
     except Exit as end:
         world.close(Event("end", end.detail, function=end.function, line=end.line), [])
     except Thrown:
-        world.close(Event("end", "calls std::terminate"), [])
+        world.close(Event("end", TERMINATES), [])
     except IRError as error:
         raise NotModelled(f"IR that cannot be read ({error})") from None
     finally:

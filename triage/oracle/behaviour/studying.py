@@ -10,7 +10,7 @@ from ..driving import record
 from ..interpreter.addresses import Placement
 from ..interpreter.freedoms import THE_MACHINE, Leeway, leeways
 from ..interpreter.halts import NotModelled, UndefinedBehaviour
-from ..interpreter.library.printing import STDERR
+from ..interpreter.library.printing import ANY_ADDRESS, STDERR
 from ..interpreter.processor import Conditions, FrameFacts
 from ..interpreter.program import Program
 from ..interpreter.scheduling import SCHEDULES
@@ -24,8 +24,6 @@ from .watching import Death, SourceMachine
 _MOST_STEPS = 20_000_000
 #: Few enough for a frame to fit the same pool.
 _MORE_BYTES = 48
-#: What printf's %p gives here.
-_ADDRESS = "0x(address)"
 #: It is printed without a sign here.
 _NAN = re.compile(r"\b(nan|NAN)\b")
 
@@ -59,7 +57,7 @@ def _study(machine: SourceMachine, plan: Plan, conditions: Conditions) -> Behavi
     for cause, variation in () if behaviour.misuse else _other_surroundings(conditions, trace):
         if traces.label(record(machine, plan, variation)) != behaviour.label:
             return replace(behaviour, doubt=f"what it prints depends on {cause}")
-    if _ADDRESS in behaviour.printed():
+    if ANY_ADDRESS in behaviour.printed():
         return replace(behaviour, doubt="it prints an address")
     if _NAN.search(behaviour.printed()):
         return replace(behaviour, doubt="it prints a NaN, whose sign is left open")

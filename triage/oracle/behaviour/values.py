@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-SUCCESS = "exits with status 0"
-FAILED_ASSERTION = "fails an assertion"
+from ..interpreter.halts import exits_with
+
+SUCCESS = exits_with(0)
 #: The label of a program that ends in undefined behaviour starts so.
 UNDEFINED = "ub-"
 

@@ -97,4 +97,11 @@ class Deadlock(Halt):
 
 
 class Exit(Halt):
-    """The program ends, as by `abort`."""
+    """The program ends, as by `abort`. Endings are compared, also with those of native runs, so each is worded once."""
+
+
+ABORTS, FAILED_ASSERTION, TERMINATES = "aborts", "fails an assertion", "calls std::terminate"
+
+
+def exits_with(status: int) -> str:
+    return f"exits with status {status}"

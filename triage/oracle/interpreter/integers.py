@@ -108,7 +108,7 @@ def _shift(opcode: str, bits: int, flags: frozenset[str]) -> Operation:
         return result
 
     def on_undefined(value: Datum, count: Datum) -> Datum:
-        if value is POISON or type(count) is not int or count >= bits:
+        if value is POISON or type(count) is not int:
             return POISON
         return from_parts(move(value.bits, count), move(value.unknown & full, count), full)
 

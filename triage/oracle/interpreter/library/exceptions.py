@@ -6,7 +6,7 @@ from typing import NoReturn
 from splitter.ir.types import I32
 
 from ..data import Datum, known, signed
-from ..halts import Exit
+from ..halts import TERMINATES, Exit
 from ..memory import State, Storage
 from ..processor import Processor
 from ..threads import Thrown
@@ -43,7 +43,7 @@ def throw(processor: Processor, address: Datum, descriptor: Datum, destructor: D
 
 def _rethrow(processor: Processor) -> NoReturn:
     if not processor.thread.caught:
-        raise Exit("calls std::terminate")
+        raise Exit(TERMINATES)
     _launch(processor, processor.thread.caught[-1])
 
 

@@ -19,6 +19,8 @@ STDOUT, STDERR = "standard output", "standard error"
 STREAMS = {"@stdout": STDOUT, "@__stdoutp": STDOUT, "@stderr": STDERR, "@__stderrp": STDERR}
 
 _DIRECTIVE = re.compile(rb"%([-+ #0]*)(\*|\d*)(?:\.(\*|\d*))?(hh|h|ll|l|j|z|t|L|)(.?)", re.DOTALL)
+#: The two modules have their objects at different addresses, so all are printed alike.
+ANY_ADDRESS = "0x(address)"
 WIDEST_FIELD = 1 << 16
 _ROOMY = 1 << 30
 _FILE_SIZE = 216
@@ -50,8 +52,7 @@ def formatted(processor: Processor, template: Datum, arguments: Arguments) -> by
 
 
 def pointer_text(processor: Processor, address: int) -> bytes:
-    """The two modules have their objects at different addresses."""
-    return b"0x(address)" if address in processor.program.space.everything else b"%#x" % address
+    return ANY_ADDRESS.encode() if address in processor.program.space.everything else b"%#x" % address
 
 
 def _convert(processor: Processor, directive: re.Match[bytes], arguments: Arguments) -> bytes:

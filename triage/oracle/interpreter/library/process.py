@@ -3,7 +3,7 @@
 from typing import NoReturn
 
 from ..data import Datum, known, ones, signed
-from ..halts import Exit
+from ..halts import ABORTS, FAILED_ASSERTION, TERMINATES, Exit, exits_with
 from ..processor import Processor
 from .model import Model, refusing
 from .threads import call_in_reverse
@@ -27,7 +27,7 @@ def exit_normally(processor: Processor, status: Datum) -> NoReturn:
 
 
 def _exit_at_once(processor: Processor, status: Datum) -> NoReturn:
-    raise Exit(f"exits with status {signed(known(status, 'exits with') & ones(32), 32)}")
+    raise Exit(exits_with(signed(known(status, "exits with") & ones(32), 32)))
 
 
 def _ending(how: str) -> Model:
@@ -51,10 +51,10 @@ MODELS: dict[str, Model] = {
     "exit": exit_normally,
     "_exit": _exit_at_once,
     "_Exit": _exit_at_once,
-    **dict.fromkeys(("abort", "__cxa_pure_virtual", "__cxa_deleted_virtual"), _ending("aborts")),
-    **dict.fromkeys(("__assert_fail", "_ZSt21__glibcxx_assert_failPKciS0_S0_"), _ending("fails an assertion")),
+    **dict.fromkeys(("abort", "__cxa_pure_virtual", "__cxa_deleted_virtual"), _ending(ABORTS)),
+    **dict.fromkeys(("__assert_fail", "_ZSt21__glibcxx_assert_failPKciS0_S0_"), _ending(FAILED_ASSERTION)),
     **dict.fromkeys(("llvm.trap", "llvm.debugtrap", "llvm.ubsantrap"), _ending("traps")),
-    **dict.fromkeys(("_ZSt9terminatev", "__std_terminate", "__cxa_call_unexpected"), _ending("calls std::terminate")),
+    **dict.fromkeys(("_ZSt9terminatev", "__std_terminate", "__cxa_call_unexpected"), _ending(TERMINATES)),
     **dict.fromkeys(("atexit", "__cxa_atexit"), _at_exit),
     "__cxa_thread_atexit": _at_thread_exit,
     "_tlv_atexit": _at_thread_exit,

@@ -6,7 +6,7 @@ from splitter.ir.types import I32
 
 from ..data import Datum, known
 from ..freedoms import THE_MACHINE
-from ..halts import Exit, NotModelled, UndefinedBehaviour, UndefinedKind
+from ..halts import TERMINATES, Exit, NotModelled, UndefinedBehaviour, UndefinedKind
 from ..memory import Storage
 from ..processor import Processor
 from ..threads import Thrown
@@ -41,7 +41,7 @@ def _start(processor: Processor, place: Datum, body: Callable[[], Datum]) -> int
         except _Leaving as leaving:
             (result,) = leaving.args
         except Thrown:
-            raise Exit("calls std::terminate") from None
+            raise Exit(TERMINATES) from None
         call_in_reverse(processor, processor.thread.at_exit)
         _destroy_specifics(processor)
         processor.state_of(_Results)[number] = result
