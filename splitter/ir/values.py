@@ -5,6 +5,7 @@ Values are compared by identity. Constants are not shared, so compare those by `
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from .types import I1, METADATA, PTR, TOKEN, IntType, Type
 
@@ -120,9 +121,12 @@ class Global(Constant):
     def __init__(self, ref: str, type_: Type = PTR) -> None:
         self.type = type_
         self.ref = ref
-        self.intrinsic = ""
-        if ref.startswith(("@llvm.", '@"llvm.')):
-            self.intrinsic = _OVERLOAD_SUFFIX.sub("", ref[1:].strip('"')[len("llvm.") :])
+        self.intrinsic = _intrinsic_named(ref) if ref.startswith(("@llvm.", '@"llvm.')) else ""
+
+
+@lru_cache(maxsize=256)
+def _intrinsic_named(ref: str) -> str:
+    return _OVERLOAD_SUFFIX.sub("", ref[1:].strip('"')[len("llvm.") :])
 
 
 class BlockAddress(Constant):

@@ -1,34 +1,26 @@
 """Reads a function's body into blocks.
 
-Most lines of a real module repeat an earlier one but for their names. So the body is cut into statements as LLVM
-lays them out, and a statement whose text, names aside, has been read before reuses that `Form`. Anything else goes
-through the token reader. If a statement cannot be read by itself the layout is a person's, and the token reader
-takes the whole body: that is also where every syntax error comes from.
+A statement whose outline has been read before reuses that `Form`. Anything else goes through the token reader. If a
+statement cannot be read by itself the layout is a person's, and the token reader takes the whole body: that is also
+where every syntax error comes from.
 """
 
 import re
 from collections.abc import Callable
+from operator import attrgetter
 
 from ..errors import IRError
 from ..instructions import CALLS, TERMINATORS, Block, Instruction
-from ..names import NAME, canonical
-from ..strings import STRING
+from ..names import canonical
 from ..types import VOID, PointerType, Type
 from ..values import Argument, Global, Metadata, Value
+from . import outlines
 from .constants import read_metadata
-from .cursor import Cursor, without_comments
+from .cursor import Cursor
 from .forms import FormReader
 from .known_forms import KnownForms
 
-_STATEMENT_END = re.compile(r"\n(?![ \t]*+(?:i\d+ |\]|to label|unwind |catch |filter |cleanup[,\n]))")
-_LABEL = re.compile(rf"{NAME}:", re.ASCII)
-_RESULT = re.compile(r"(%[-\w.]++) += +", re.ASCII)
-_ATTACHMENTS = re.compile(r"(?:, !dbg (!\d+))?((?:, !(?!dbg )[\w.]+ !\d+)*)", re.ASCII)
-# A guess at the named operands. A wrong guess, such as a type, only keeps the statement's form from being reused.
-_OPERAND = re.compile(
-    rf"([%@!](?:(?<=%)(?!struct\.|class\.|union\.)[-\w.$]++(?<!\.Frame)|(?<=@)(?!llvm\.dbg\.)(?:[-\w.$]++|{STRING})|\d++))",
-    re.ASCII,
-)
+_TYPE = attrgetter("type")
 
 
 class _Scope(dict[str, Value]):
@@ -46,81 +38,81 @@ class _Scope(dict[str, Value]):
         self[ref] = value
         return value
 
+    def next_number(self) -> str:
+        """The ref of a value that the text does not name."""
+        last = next((ref for ref in reversed(self) if ref[1:].isdigit()), "%-1")
+        return f"%{int(last[1:]) + 1}"
+
 
 def read_body(
     text: str, line: int, arguments: list[Argument], named_type: Callable[[str], Type | None], forms: KnownForms
 ) -> list[Block]:
     """`text` is what stands between the braces, from `line` on. `forms` is shared by a module's functions."""
-    reader = _BodyReader(text, line, arguments, named_type)
+    reader = _BodyReader(text, line, named_type)
     try:
         reader.read_statements(forms)
+        return reader.finish(arguments)
     except IRError:
-        reader = _BodyReader(text, line, arguments, named_type)
+        reader = _BodyReader(text, line, named_type)
         reader.read_tokens(text, line)
-    return reader.finish()
+        return reader.finish(arguments)
 
 
 class _BodyReader:
-    def __init__(
-        self, text: str, line: int, arguments: list[Argument], named_type: Callable[[str], Type | None]
-    ) -> None:
+    def __init__(self, text: str, line: int, named_type: Callable[[str], Type | None]) -> None:
         self._text = text
         self._first_line = line
         self._named_type = named_type
-        self._scope = _Scope((argument.ref, argument) for argument in arguments)
-        self._blocks: list[Block] = []
-        self._open_block: Block | None = None
-        self._unresolved: list[tuple[Instruction, list[str]]] = []
-        self._last_numbered = next((each.ref for each in reversed(arguments) if each.ref[1].isdigit()), "%-1")
+        #: The labels and instructions in order, and for each instruction the names of its operands.
+        self._items: list[Block | Instruction] = []
+        self._names: list[list[str]] = []
 
     def read_statements(self, forms: KnownForms) -> None:
-        next_line = self._first_line
-        for statement in _STATEMENT_END.split(self._text):
-            line = next_line
-            next_line += 1 + statement.count("\n")
-            text = (without_comments(statement) if ";" in statement else statement).strip()
-            if not text:
-                continue
-            ref = location = attachments = ""
-            if text[0] == "%":
-                if result := _RESULT.match(text):
-                    ref = result[1]
-                    text = text[result.end() :]
-            elif text[-1] == ":" and _LABEL.fullmatch(text):
-                self._start_block(canonical("%" + text[:-1]), line)
-                continue
-            if ", !" in text and (tail := _ATTACHMENTS.fullmatch(text, cut := text.index(", !"))):
-                location, attachments = tail.groups("")
-                text = text[:cut]
-            parts = _OPERAND.split(text)
-            key = "\0".join(parts[::2])
-            names = parts[1::2]
-            form = forms[key]
-            if form is not None:
-                self._add(Instruction(form, [], ref, location, attachments, line), names)
-                continue
-            count = len(self._unresolved)
-            if self.read_tokens(statement, line) == 1 and len(self._unresolved) == count + 1:
-                read, read_names = self._unresolved[-1]
-                same_result = bool(ref) or text[0] != "%"
-                if same_result and (read_names, read.location, read.attachments) == (names, location, attachments):
-                    forms.remember(key, read.form)
+        if outlines.HOLE in self._text:
+            raise IRError("it has no outline")
+        statements, names = outlines.cut(self._text)
+        known, items, operand_names = forms.outlines, self._items, self._names
+        start, line = 0, self._first_line
+        for statement in statements:
+            key, label, results, operands, locations, attachments, count, lines = known[statement]
+            if key:
+                first = start + results
+                end = first + operands
+                location = names[end] if locations else ""
+                if attachments:
+                    attachments %= tuple(names[end + locations : end + locations + attachments.count("%")])
+                if (form := forms[key]) is not None:
+                    items.append(Instruction(form, [], names[start] if results else "", location, attachments, line))
+                    operand_names.append(names[first:end])
+                elif read := self._read_one(outlines.filled(statement, names[start : start + count]), line):
+                    guess = (names[first:end], location, attachments)
+                    if guess == (operand_names[-1], read.location, read.attachments) and (results or key[0] != "%"):
+                        forms.remember(key, read.form)
+            elif label:
+                items.append(Block(label, line))
+            elif results:
+                raise IRError("the instruction is on the next line")
+            start += count
+            line += lines
 
-    def read_tokens(self, text: str, line: int) -> int:
-        """Returns how many labels and instructions there were."""
+    def _read_one(self, statement: str, line: int) -> Instruction | None:
+        """Reads all that the statement has. Returns it if that is one instruction."""
+        count = len(self._items)
+        self.read_tokens(statement, line)
+        read = self._items[count:]
+        return read[0] if len(read) == 1 and isinstance(read[0], Instruction) else None
+
+    def read_tokens(self, text: str, line: int) -> None:
         cursor = Cursor(text, line, self._named_type)
-        count = 0
         while cursor.token:
-            count += 1
             line = cursor.line()
             if cursor.token[-1] == ":" and len(cursor.token) > 1:
-                self._start_block(canonical("%" + cursor.take()[:-1]), line)
+                self._items.append(Block(canonical("%" + cursor.take()[:-1]), line))
             elif cursor.token == "uselistorder":
                 while cursor.take() != "}":
                     pass
             else:
                 self._read_instruction(cursor, line)
-        return count
 
     def _read_instruction(self, cursor: Cursor, line: int) -> None:
         ref = location = attachments = ""
@@ -136,57 +128,60 @@ class _BodyReader:
                 location = node
             else:
                 attachments += f", {kind} {node}"
-        self._add(Instruction(form, [], ref, location, attachments, line), reader.names)
+        self._items.append(Instruction(form, [], ref, location, attachments, line))
+        self._names.append(reader.names)
 
-    def _define(self, value: Value, line: int) -> None:
-        ref = value.ref
-        if not ref:
-            ref = value.ref = f"%{int(self._last_numbered[1:]) + 1}"
-        if ref in self._scope:
-            raise self._error(f"{ref} is defined twice", line, ref)
-        if ref[1:].isdigit():
-            self._last_numbered = ref
-        self._scope[ref] = value
+    def finish(self, arguments: list[Argument]) -> list[Block]:
+        scope = _Scope({argument.ref: argument for argument in arguments})
+        blocks = self._put_in_blocks(scope)
+        self._look_up_operands([each for block in blocks for each in block.instructions], scope)
+        return blocks
 
-    def _start_block(self, ref: str, line: int) -> Block:
-        if self._open_block is not None:
-            raise self._error(f"the block {self._open_block.ref} does not end with a terminator", line)
-        self._open_block = Block(ref, line)
-        self._define(self._open_block, line)
-        self._blocks.append(self._open_block)
-        return self._open_block
-
-    def _add(self, instruction: Instruction, names: list[str]) -> None:
-        block = instruction.block = self._open_block or self._start_block("", instruction.line)
-        block.instructions.append(instruction)
-        if instruction.type is not VOID:
-            self._define(instruction, instruction.line)
-        elif instruction.ref:
-            raise self._error("an instruction without a result cannot have a name", instruction.line)
-        if instruction.opcode in TERMINATORS:
-            self._open_block = None
-        self._unresolved.append((instruction, names))
-
-    def finish(self) -> list[Block]:
-        if self._open_block is not None or not self._blocks:
+    def _put_in_blocks(self, scope: _Scope) -> list[Block]:
+        blocks: list[Block] = []
+        open_block = None
+        for item in self._items:
+            if isinstance(item, Block):
+                if open_block is not None:
+                    raise self._error(f"the block {open_block.ref} does not end with a terminator", item.line)
+                blocks.append(open_block := item)
+            else:
+                if open_block is None:
+                    blocks.append(open_block := Block(scope.next_number(), item.line))
+                    scope[open_block.ref] = open_block
+                item.block = open_block
+                open_block.instructions.append(item)
+                if item.opcode in TERMINATORS:
+                    open_block = None
+                if item.type is VOID:
+                    if item.ref:
+                        raise self._error("an instruction without a result cannot have a name", item.line)
+                    continue
+                if not item.ref:
+                    item.ref = scope.next_number()
+            if scope.setdefault(item.ref, item) is not item:
+                raise self._error(f"{item.ref} is defined twice", item.line, item.ref)
+        if open_block is not None or not blocks:
             raise self._error("the function ends without a terminator", self._first_line + self._text.count("\n"))
-        look_up = self._scope.__getitem__
-        for instruction, names in self._unresolved:
+        return blocks
+
+    def _look_up_operands(self, instructions: list[Instruction], scope: _Scope) -> None:
+        look_up = scope.__getitem__
+        for instruction, names in zip(instructions, self._names, strict=True):
             form = instruction.form
             try:
-                operands = instruction.operands = list(map(look_up, names))
+                operands = instruction.operands = [*map(look_up, names)]
             except KeyError as missing:
                 ref = missing.args[0]
                 raise self._error(f"{ref} is not defined", instruction.line, ref) from None
             for position, constant in form.constants:
                 operands.insert(position, constant)
-            if [operand.type for operand in operands] != form.operand_types:
+            if [*map(_TYPE, operands)] != form.operand_types:
                 self._check_types(instruction)
             if form.opcode in CALLS:
                 instruction.set_callee(operands[0])
             elif form.opcode == "debug" and "record" in form.flags:
                 instruction.location = operands.pop().ref
-        return self._blocks
 
     def _check_types(self, instruction: Instruction) -> None:
         for position, stated in enumerate(instruction.form.operand_types):

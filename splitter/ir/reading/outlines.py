@@ -1,0 +1,69 @@
+"""Cuts a function's body into its names and the outlines of its statements. It is a guess, which the reader checks.
+
+    %n = load i32, ptr %p, !tbaa !7    =>    □ = load i32, ptr □, !tbaa □    and the names %n, %p, !7
+
+Most statements of a real module have the outline of an earlier one, so each outline is looked at only once.
+"""
+
+import re
+from typing import NamedTuple
+
+from ..names import NAME, canonical
+from .cursor import without_comments
+
+HOLE = "\0"
+
+# One with a quote may be part of a string, and stays with its statement.
+_PLAIN_COMMENT = re.compile(r';[^\n"]*+(?=\n)')
+# A wrong guess, such as a type, only keeps the statement's form from being reused.
+_NAME = re.compile(
+    r"([%@!](?:(?<=%)(?!struct\.|class\.|union\.)[-\w.]++(?!\$)(?<!\.Frame)"
+    r'|(?<=@)(?!llvm\.dbg\.)(?:[-\w.$]++|"[^"\n]*+")|\d++))',
+    re.ASCII,
+)
+_STATEMENT_END = re.compile(r"\n(?![ \t]*+(?:i\d+ |\]|to label|unwind |catch |filter |cleanup[,\n]))")
+_LABEL = re.compile(rf"{NAME}:", re.ASCII)
+_RESULT = re.compile(f"{HOLE} += +")
+_ATTACHMENTS = re.compile(rf"(, !dbg {HOLE})?((?:, !(?!dbg )[\w.]+ {HOLE})*)", re.ASCII)
+
+
+class Outline(NamedTuple):
+    """A statement's names come in this order: the result, the operands, the location, the other attachments."""
+
+    key: str  # the text of its form; empty for a label, and if nothing stands there
+    label: str
+    results: int
+    operands: int
+    locations: int
+    attachments: str  # with `%s` for each node
+    names: int
+    lines: int
+
+
+def cut(body: str) -> tuple[list[str], list[str]]:
+    """The statements as LLVM lays them out, with a HOLE for each name; and the names. The body must have no HOLE."""
+    parts = _NAME.split(_PLAIN_COMMENT.sub("", body))
+    return _STATEMENT_END.split(HOLE.join(parts[::2])), parts[1::2]
+
+
+def filled(statement: str, names: list[str]) -> str:
+    return statement.replace("%", "%%").replace(HOLE, "%s") % tuple(names)
+
+
+class Outlines(dict[str, Outline]):
+    """By statement."""
+
+    def __missing__(self, statement: str) -> Outline:
+        names, lines = statement.count(HOLE), 1 + statement.count("\n")
+        key, label, results, location, attachments = without_comments(statement).strip(), "", 0, "", ""
+        if result := _RESULT.match(key):
+            key, results = key[result.end() :], 1
+        elif HOLE not in key and _LABEL.fullmatch(key):
+            key, label = "", canonical("%" + key[:-1])
+        if ", !" in key and (tail := _ATTACHMENTS.fullmatch(key, key.index(", !"))):
+            key, (location, attachments) = key[: tail.start()], tail.groups("")
+        outline = Outline(
+            key, label, results, key.count(HOLE), int(bool(location)), attachments.replace(HOLE, "%s"), names, lines
+        )
+        self[statement] = outline
+        return outline
