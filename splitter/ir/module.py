@@ -1,5 +1,6 @@
 """A module, held as text in top-level pieces. Functions, variables and types are read when something asks."""
 
+import itertools
 import re
 from collections.abc import Iterable
 from functools import cached_property
@@ -74,7 +75,8 @@ class Module:
         if pieces:
             start = len(self._pieces)
             self._known_lines[start] = line + leading.count("\n") + 1
-            self._places.update(zip([name and canonical(name) for name in names], range(start, start + len(names))))  # noqa: B905
+            refs = [canonical(name) if name and name[0] != "!" else name for name in names]  # most are metadata
+            self._places.update(zip(refs, itertools.count(start)))
             self._pieces += pieces
 
     def text(self) -> str:

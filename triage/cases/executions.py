@@ -40,7 +40,7 @@ def request(runs: QuerySet[Run], priority: int) -> None:
 
 def renew(run: Run) -> None:
     """The run has a new result, of which the program of the old one says nothing."""
-    if run.implementation.traits.is_toolchain:
+    if run.implementation.traits.is_toolchain and (settings.EXECUTE or hasattr(run, "execution")):
         if queue.requeue(Execution.objects.filter(run=run).exclude(state=State.WAITING), **_NO_RESULT):
             queue.requeue(Execution.objects.filter(case=run.case_id, run=None, state=State.DONE), **_NO_RESULT)
         request(Run.objects.filter(pk=run.pk), run.priority)

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from itertools import compress
 from pathlib import Path
 
 from django.conf import settings
@@ -20,6 +21,7 @@ from .work.foreground import Progress
 
 GROUP_FILES = 200
 GROUP_BYTES = 8 * MEGABYTE
+SMALL_FILE = 100_000  # characters
 
 
 def store_files(
@@ -43,28 +45,22 @@ def store_files(
             return None
         return Draft.of(intake.name_of(file), report)
 
-    def admit(share: list[tuple[Path, Draft]]) -> dict[Path, Draft]:
-        """One child clears most files of IR at once. The rest, and C++, get a closer look."""
-        texts = {file: draft.report.text for file, draft in share if not draft.report.unit}
-        parsed = syntax.surely_parse(list(texts.values()), settings.LIMITS) if texts else []
-        cleared = dict(zip(texts, parsed, strict=True))
-        admitted = {}
-        for file, draft in share:
-            try:
-                admitted[file] = draft if cleared.get(file) else draft.admitted()
-            except IRError as error:
-                unusable[file] = error
-        return admitted
+    def admit(file: Path, draft: Draft) -> Draft:
+        try:
+            return draft.admitted()
+        except IRError as error:
+            unusable[file] = error
+            return draft
 
     with ThreadPoolExecutor(settings.JOBS) as pool:
         for group in _groups(files):
             drafts = {file: draft for file, draft in zip(group, pool.map(read, group), strict=True) if draft}
             digests = [draft.digest for draft in drafts.values()]
             known = set(Case.objects.filter(digest__in=digests).values_list("digest", flat=True))
-            new = [(file, draft) for file, draft in drafts.items() if draft.digest not in known]
-            shares = (new[start :: settings.JOBS] for start in range(min(settings.JOBS, len(new))))
-            for admitted in pool.map(admit, shares):
-                drafts |= admitted
+            new = {file: draft for file, draft in drafts.items() if draft.digest not in known}
+            cleared = _that_parse({file: draft.report.text for file, draft in new.items() if not draft.report.unit})
+            doubtful = {file: draft for file, draft in new.items() if file not in cleared}
+            drafts.update(zip(doubtful, pool.map(admit, doubtful, doubtful.values()), strict=True))
 
             usable = {file: draft for file, draft in drafts.items() if file not in unusable}
             submitted = submission.store(
@@ -73,6 +69,13 @@ def store_files(
             stored.update(zip(usable, (each.case for each in submitted), strict=True))
             progress("Reading", len(stored) + len(unusable), len(files))
     return stored, {file: unusable[file] for file in files if file in unusable}
+
+
+def _that_parse(texts: dict[Path, str]) -> set[Path]:
+    """One child clears most small files at once. The others, like C++, get a closer look each."""
+    small = {file: text for file, text in texts.items() if len(text) < SMALL_FILE}
+    parsed = syntax.surely_parse(list(small.values()), settings.LIMITS) if small else []
+    return set(compress(small, parsed))
 
 
 def _groups(files: Sequence[Path]) -> Iterator[list[Path]]:

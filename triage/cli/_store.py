@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from triage.cases.models import Case
     from triage.cases.work.worker import LocalWorker
 
+FOR_THE_FIRST_RUN = ("splitter.versions", "triage.intake.syntax", "triage.outputs.summary", "llvmlite.binding")
+
 
 @contextmanager
 def working() -> Iterator["LocalWorker"]:
@@ -21,7 +23,7 @@ def working() -> Iterator["LocalWorker"]:
     from triage.sandbox import children
 
     children.configure(_machine.limits())
-    children.warm_up()  # while Django loads
+    children.warm_up(*FOR_THE_FIRST_RUN)  # while Django loads
     open_store()
     from django.db import Error as DatabaseError
 

@@ -44,6 +44,11 @@ def serve() -> None:
         os._exit(0)
 
 
+def load(modules: list[str]) -> None:
+    for module in modules:
+        importlib.import_module(module)
+
+
 def printed_so_far() -> str:
     """What the current call has written to standard error, native code included."""
     return os.pread(2, os.fstat(2).st_size, 0).decode(errors="replace").replace("\0", "\ufffd")

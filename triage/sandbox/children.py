@@ -101,9 +101,14 @@ def configure(limits: Limits) -> None:
     _pool.limits = limits
 
 
-def warm_up() -> None:
-    """Starts a child in the background, so that the first call finds it ready."""
-    threading.Thread(target=_pool.prepare, name="warm-up", daemon=True).start()
+def warm_up(*modules: str) -> None:
+    """Starts a child in the background and has it import these, so that the first call finds it ready."""
+
+    def prepare() -> None:
+        with contextlib.suppress(InfrastructureError, ChildError):  # the first real call will report a failure
+            call(child.load, list(modules))
+
+    threading.Thread(target=prepare, name="warm-up", daemon=True).start()
 
 
 def _error_class(names: list[str]) -> type[IRError]:
@@ -252,10 +257,6 @@ class Pool:
         self._busy = 0
         self._changed = threading.Condition()
         self._shrinking = False
-
-    def prepare(self) -> None:
-        with contextlib.suppress(InfrastructureError), self.lent(self.limits, None):
-            pass  # the first real call will report a failure
 
     @contextlib.contextmanager
     def lent(self, limits: Limits, library: Library | None) -> Iterator[WarmChild]:

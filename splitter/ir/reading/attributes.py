@@ -1,6 +1,7 @@
 """Reads attributes and calling conventions. They stay text, so that those of a newer LLVM pass through."""
 
 from collections.abc import Container, Iterable
+from functools import lru_cache
 
 from .constants import CONSTANT_KEYWORDS
 from .cursor import Cursor
@@ -25,6 +26,7 @@ def read_attributes(cursor: Cursor, stop_words: Container[str] = CONSTANT_KEYWOR
     return tuple(attributes)
 
 
+@lru_cache(maxsize=512)
 def _starts_attribute(token: str) -> bool:
     first = token[:1]
     if first == "#":

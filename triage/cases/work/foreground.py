@@ -21,6 +21,7 @@ from triage.cases.storage.chunks import chunks
 
 from . import queue
 from .tasks import TASKS
+from .tasks.run import RELATED
 from .worker import LocalWorker
 
 MOST_FAILURES = 3  # of ours on one row; after that a command stops waiting, and leaves the row to a server
@@ -115,7 +116,7 @@ def finish(
     def takeable_runs(ids: Sequence[int]) -> QuerySet[Run]:
         elsewhere = [row for row, workers in toolchains.takers().items() if workers]
         takeable = {*elsewhere, *worker.capabilities.implementations}
-        return their_runs(ids).filter(implementation__in=takeable).prefetch_related("case", "implementation")
+        return their_runs(ids).filter(implementation__in=takeable).prefetch_related(*RELATED)
 
     def checks(ids: Sequence[int]) -> QuerySet[OracleCheck]:
         return OracleCheck.objects.filter(pk__in=their_runs(ids).values("oracle"))

@@ -16,7 +16,7 @@ from splitter.ir.errors import IRError
 from splitter.ir.function import Function
 from splitter.ir.instructions import CALLS, Block, Instruction
 from splitter.ir.reading.attributes import attribute_argument
-from splitter.ir.types import FloatType, IntType, PointerType
+from splitter.ir.types import FloatType, IntType, PointerType, VectorType
 from splitter.ir.values import Argument, Constant, Global, Integer, Value
 
 from .data import POISON, UNDEF, Datum, Registers
@@ -293,7 +293,7 @@ def _scalar_allocas(function: Function) -> set[Value]:
         for alloca in function.blocks[0].instructions
         if alloca.opcode == "alloca"
         and alloca.count is None
-        and isinstance(alloca.form.element_type, IntType | PointerType | FloatType)
+        and isinstance(alloca.form.element_type, IntType | PointerType | FloatType | VectorType)
     }
 
 

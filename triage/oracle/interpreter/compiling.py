@@ -43,6 +43,8 @@ def compile_segment(code: Code, segment: Segment, block: Block, position: int) -
         if instruction in code.copies:
             copies += 1
             continue
+        if instruction in code.promoted:
+            continue
         try:
             step, leave = _compile(code, instruction)
             may_need_checks = instruction.opcode in _CHECKED or code.processor.is_pedantic

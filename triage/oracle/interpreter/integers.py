@@ -39,6 +39,15 @@ def signed_formula(operand: str, bits: int) -> str:
     return f"(({operand} ^ {half:#x}) - {half:#x})"
 
 
+def _fits_signed(formula: str, bits: int) -> str:
+    half = 1 << (bits - 1)
+    return f"-{half:#x} <= {formula} < {half:#x}"
+
+
+def _unless_poison(formula: str, promises: list[str]) -> str:
+    return f"{formula} if {' and '.join(promises)} else POISON" if promises else formula
+
+
 def spreading(exact: Callable[..., Datum]) -> Operation:
     """An operation of whose result nothing is known once a bit of an operand is not."""
     return Operation(exact, spread)
@@ -54,15 +63,15 @@ _SYMBOLS |= {"lt": "<", "le": "<=", "gt": ">", "ge": ">="}
 
 
 def _wrapping(opcode: str, bits: int, flags: frozenset[str]) -> Operation:
-    full, half, symbol = ones(bits), 1 << (bits - 1), _SYMBOLS[opcode]
+    full, symbol = ones(bits), _SYMBOLS[opcode]
     plain = f"{{0}} {symbol} {{1}}"
     compute, promises = function_of(plain, 2), []
     if "nuw" in flags:
         promises.append(f"0 <= (whole := {plain}) <= {full:#x}")
     if "nsw" in flags:
         whole = f"{signed_formula('{0}', bits)} {symbol} {signed_formula('{1}', bits)}"
-        promises.append(f"-{half:#x} <= (whole := {whole}) < {half:#x}")
-    formula = f"whole & {full:#x} if {' and '.join(promises)} else POISON" if promises else f"({plain}) & {full:#x}"
+        promises.append(_fits_signed(f"(whole := {whole})", bits))
+    formula = _unless_poison(f"({'whole' if promises else plain}) & {full:#x}", promises)
 
     @_on_parts
     def on_undefined(left: int, left_unknown: int, right: int, right_unknown: int) -> Datum:
@@ -95,26 +104,20 @@ def _shift(opcode: str, bits: int, flags: frozenset[str]) -> Operation:
     plain = f"({shifted} {'<<' if opcode == 'shl' else '>>'} {{1}}) & {full:#x}"
     move = function_of(plain, 2)
 
-    def exact(value: int, count: int) -> Datum:
-        if count >= bits:
-            return POISON
-        result = move(value, count)
-        if (
-            ("exact" in flags and value & ones(count))
-            or ("nuw" in flags and result >> count != value)
-            or ("nsw" in flags and signed(result, bits) >> count != signed(value, bits))
-        ):
-            return POISON
-        return result
+    promises = [f"{{1}} < {bits}"]
+    if "exact" in flags:
+        promises.append("not {0} & (1 << {1}) - 1")
+    if "nuw" in flags:
+        promises.append(f"{{0}} << {{1}} <= {full:#x}")
+    if "nsw" in flags:
+        promises.append(_fits_signed(signed_formula("{0}", bits) + " << {1}", bits))
 
     def on_undefined(value: Datum, count: Datum) -> Datum:
         if value is POISON or type(count) is not int:
             return POISON
         return from_parts(move(value.bits, count), move(value.unknown & full, count), full)
 
-    return (
-        Operation(exact, on_undefined) if flags else written(f"{plain} if {{1}} < {bits} else POISON", 2, on_undefined)
-    )
+    return written(_unless_poison(plain, promises), 2, on_undefined)
 
 
 def _division(opcode: str, bits: int, flags: frozenset[str]) -> Operation:
@@ -187,20 +190,16 @@ def resize(source: int, target: int, keeps_sign: bool = False, flags: frozenset[
     full = ones(target)
     plain = f"{signed_formula('{0}', source) if keeps_sign else '{0}'} & {full:#x}"
     convert = function_of(plain, 1)
-
-    def checked(value: int) -> Datum:
-        result = convert(value)
-        if (
-            ("nneg" in flags and value >> (source - 1))
-            or ("nuw" in flags and result != value)
-            or ("nsw" in flags and signed(result, target) != signed(value, source))
-        ):
-            return POISON
-        return result
+    meanings = {
+        "nneg": f"not {{0}} >> {source - 1}",
+        "nuw": f"{{0}} <= {full:#x}",
+        "nsw": _fits_signed(signed_formula("{0}", source), target),
+    }
+    promises = [formula for flag, formula in meanings.items() if flag in flags]
 
     def on_undefined(value: Datum) -> Datum:
         if value is POISON:
             return POISON
         return from_parts(convert(value.bits), convert(value.unknown & ones(source)), full)
 
-    return Operation(checked, on_undefined) if flags else written(plain, 1, on_undefined)
+    return written(_unless_poison(plain, promises), 1, on_undefined)

@@ -1,6 +1,8 @@
 """What the instructions without side effects compute. Constant expressions compute the same."""
 
+import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from splitter.ir.instructions import BINARY_OPERATIONS, CASTS
 from splitter.ir.layout import DataLayout
@@ -14,6 +16,7 @@ from .halts import NotModelled
 from .integers import Operation, signed_formula, spread, written
 
 OPCODES = BINARY_OPERATIONS | CASTS | {"fneg", "icmp", "fcmp"}
+_MOST_LANES_WRITTEN_OUT = 8
 
 
 def scalar(type_: Type) -> Type:
@@ -42,7 +45,17 @@ def lane_by_lane(operation: Operation, type_: Type) -> Operation:
     def on_defined_lanes(*operands: Datum) -> Datum:
         return tuple(map(operation.exact, *operands))
 
+    if operation.formula and count <= _MOST_LANES_WRITTEN_OUT:
+        return written(*_for_each_lane(operation.formula, count), on_lanes)
     return Operation(on_defined_lanes, on_lanes)
+
+
+@lru_cache(maxsize=512)
+def _for_each_lane(formula: str, lanes: int) -> tuple[str, int]:
+    """The formula for a whole vector, and how many operands it has."""
+    count = 1 + max(map(int, re.findall(r"\{(\d+)\}", formula)))
+    parts = [formula.format(*[f"{{{operand}}}[{lane}]" for operand in range(count)]) for lane in range(lanes)]
+    return "".join(f"({part}), " for part in parts), count
 
 
 def operation_for(

@@ -135,9 +135,7 @@ def _getelementptr(code: Code, instruction: Instruction) -> Step:
     return computing(code, instruction, operation, [base, *[index for index, _ in varying]])
 
 
-def _alloca(code: Code, alloca: Instruction) -> Step | None:
-    if alloca in code.promoted:
-        return None
+def _alloca(code: Code, alloca: Instruction) -> Step:
     processor, result, held = code.processor, code.result(alloca), alloca.form.element_type
     size, align = processor.layout.size(held), alloca.form.align or processor.layout.preferred_alignment(held)
     count = code.slot(alloca.count) if alloca.count else None
@@ -308,13 +306,16 @@ def _insertelement(code: Code, instruction: Instruction) -> Step:
 
 
 def _shufflevector(code: Code, instruction: Instruction) -> Step:
+    *vectors, mask = instruction.operands
     count = count_of(instruction.first_input.type)
+    chosen = members(code.template[code.slot(mask)], count_of(instruction.type))
+    positions = [index if type(index) is int and index < 2 * count else 2 * count for index in chosen]
 
-    def shuffle(first: Datum, second: Datum, choice: Datum) -> Datum:
-        lanes = members(first, count) + members(second, count)
-        return tuple(_lane(lanes, index) for index in members(choice, count_of(instruction.type)))
+    def shuffle(first: Datum, second: Datum) -> Datum:
+        lanes = (*members(first, count), *members(second, count), POISON)
+        return tuple(map(lanes.__getitem__, positions))
 
-    return calling(code, instruction, shuffle, instruction.operands)
+    return calling(code, instruction, shuffle, vectors)
 
 
 STEPS: dict[str, StepMaker] = {

@@ -21,11 +21,12 @@ from triage.running.stages import back_end
 from triage.sandbox.errors import InfrastructureError
 from triage.toolchains.implementations import Implementation
 
+RELATED = ("case", "implementation", "execution")
 MODULES = ("emitted", "input", "captured", "output", "costs")
 
 
 def doable(capabilities: Capabilities) -> QuerySet[Run]:
-    return Run.objects.filter(implementation__in=capabilities.implementations).select_related("case", "implementation")
+    return Run.objects.filter(implementation__in=capabilities.implementations).select_related(*RELATED)
 
 
 def perform(run: Run, capabilities: Capabilities) -> None:
