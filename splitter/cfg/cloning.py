@@ -80,8 +80,12 @@ class Cloner(dict[Value, Value]):
         return target
 
     def _copy_of(self, original: Instruction) -> Instruction:
-        look_up = self._for_debugger if original.opcode == "debug" else self.__getitem__
-        operands = list(map(look_up, original.operands))
+        operands: list[Value] = []
+        if original.opcode == "debug":
+            operands += map(self._for_debugger, original.operands)
+        else:
+            for operand in original.operands:
+                operands.append(self[operand])
         return Instruction(
             original.form,
             operands,

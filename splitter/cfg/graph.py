@@ -14,7 +14,7 @@ Edges = Mapping[Node, Iterable[Node]] | Callable[[Node], Iterable[Node]]
 
 def successor_graph(blocks: Iterable[Block]) -> dict[Block, list[Block]]:
     """A block is listed once for each edge to it."""
-    return {block: [each for each in block.instructions[-1].operands if type(each) is Block] for block in blocks}
+    return {block: block.instructions[-1].successors for block in blocks}
 
 
 def reversed_graph(graph: Mapping[Node, Sequence[Node]]) -> dict[Node, list[Node]]:

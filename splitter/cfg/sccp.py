@@ -59,7 +59,7 @@ class SCCP:
             self._conditions[block] = (condition, constant)
             if constant is not None:
                 return [terminator.successor_for(constant)]
-        return [operand for operand in operands if type(operand) is Block]
+        return terminator.successors
 
     def _meet(self, phi: Instruction, incoming: Value, source: Block) -> Iterable[Block]:
         """Returns the blocks that relied on a constant which the phi turns out not to be."""

@@ -1,6 +1,7 @@
 """Metadata nodes, read and changed as text."""
 
 import re
+from functools import cache
 
 from .errors import IRError
 from .module import Module
@@ -9,8 +10,6 @@ from .strings import STRING
 
 #: What translation marks an alloca with where it imitates `!coro.outside.frame`.
 KEPT_ON_STACK = "!kept.on.stack"
-
-_PUNCTUATION = re.compile(STRING + r"|[(){},]|\w++:")
 
 
 def node_text(module: Module, ref: str) -> str:
@@ -28,18 +27,23 @@ def add_node(module: Module, text: str, ref: str = "") -> str:
 
 def _span(text: str, name: str) -> tuple[int, int] | None:
     """Where the value of one of the node's own fields is. Nodes written in place within it are passed over."""
-    depth, start = 0, 0
-    for found in _PUNCTUATION.finditer(text):
-        token = found[0]
-        if start and depth == 1 and token in ",)":
-            return start, found.start()
-        if token in "({":
-            depth += 1
-        elif token in ")}":
-            depth -= 1
-        elif depth == 1 and token == f"{name}:":
-            start = found.end()
+    label = _outermost(text, rf"\b{name}:", 0, depth=0)
+    end = label and _outermost(text, "[,)]", label.end(), depth=1)
+    return (label.end(), end.start()) if label and end else None
+
+
+def _outermost(text: str, pattern: str, start: int, depth: int) -> re.Match[str] | None:
+    """The first match that only the node's own brackets enclose. `depth` of them are open at the start."""
+    for found in _beside_brackets(pattern).finditer(text, start):
+        if found[1] and depth == 1:
+            return found
+        depth += (found[0] in "({") - (found[0] in ")}")
     return None
+
+
+@cache
+def _beside_brackets(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"({pattern})|{STRING}|[(){{}}]")
 
 
 def field(text: str, name: str) -> str:

@@ -1,13 +1,10 @@
 """From objects to text. Names are printed as they are: see `Function.name_values` before moving numbered ones."""
 
 from collections.abc import Callable
-from operator import attrgetter
 
 from .header import Header, Variable
 from .instructions import Block, Instruction
 from .values import Metadata
-
-_REF = attrgetter("ref")
 
 
 def instruction_text(instruction: Instruction) -> str:
@@ -15,7 +12,10 @@ def instruction_text(instruction: Instruction) -> str:
     if opcode in _IRREGULAR:
         text = _IRREGULAR[opcode](instruction)
     else:
-        text = instruction.form.template % tuple(map(_REF, instruction.operands))
+        refs = []
+        for operand in instruction.operands:
+            refs.append(operand.ref)
+        text = instruction.form.template % tuple(refs)
     if instruction.ref:
         text = f"{instruction.ref} = {text}"
     if instruction.location and not (opcode == "debug" and "record" in instruction.form.flags):

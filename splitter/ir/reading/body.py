@@ -7,7 +7,6 @@ where every syntax error comes from.
 
 import re
 from collections.abc import Callable
-from operator import attrgetter
 
 from ..errors import IRError
 from ..instructions import CALLS, TERMINATORS, Block, Instruction
@@ -19,8 +18,6 @@ from .constants import read_metadata
 from .cursor import Cursor
 from .forms import FormReader
 from .known_forms import KnownForms
-
-_TYPE = attrgetter("type")
 
 
 class _Scope(dict[str, Value]):
@@ -71,7 +68,7 @@ class _BodyReader:
         if outlines.HOLE in self._text:
             raise IRError("it has no outline")
         statements, names = outlines.cut(self._text)
-        known, items, operand_names = forms.outlines, self._items, self._names
+        known, items, operand_names = outlines.OUTLINES, self._items, self._names
         start, line = 0, self._first_line
         for statement in statements:
             key, label, results, operands, locations, attachments, count, lines = known[statement]
@@ -166,17 +163,19 @@ class _BodyReader:
         return blocks
 
     def _look_up_operands(self, instructions: list[Instruction], scope: _Scope) -> None:
-        look_up = scope.__getitem__
         for instruction, names in zip(instructions, self._names, strict=True):
-            form = instruction.form
+            form, operands, types = instruction.form, instruction.operands, []
             try:
-                operands = instruction.operands = [*map(look_up, names)]
+                for name in names:
+                    operands.append(scope[name])
             except KeyError as missing:
                 ref = missing.args[0]
                 raise self._error(f"{ref} is not defined", instruction.line, ref) from None
             for position, constant in form.constants:
                 operands.insert(position, constant)
-            if [*map(_TYPE, operands)] != form.operand_types:
+            for operand in operands:
+                types.append(operand.type)
+            if types != form.operand_types:
                 self._check_types(instruction)
             if form.opcode in CALLS:
                 instruction.set_callee(operands[0])

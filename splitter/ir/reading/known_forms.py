@@ -1,7 +1,6 @@
 """Instruction forms that have been read before, by their text."""
 
 from ..instructions import Form
-from .outlines import Outlines
 
 _MAX_SHARED = 4096
 _MAX_SHARED_LENGTH = 250
@@ -12,9 +11,6 @@ _shared: dict[str, Form] = {}
 
 class KnownForms(dict[str, Form | None]):
     """One module's. An unknown text gives None."""
-
-    def __init__(self) -> None:
-        self.outlines = Outlines()
 
     def __missing__(self, text: str) -> Form | None:
         form = self[text] = _shared.get(text)

@@ -12,6 +12,7 @@ from ..names import NAME, canonical
 from .cursor import without_comments
 
 HOLE = "\0"
+_MOST_KEPT, _LONGEST_KEPT = 8192, 400
 
 # One with a quote may be part of a string, and stays with its statement.
 _PLAIN_COMMENT = re.compile(r';[^\n"]*+(?=\n)')
@@ -50,9 +51,7 @@ def filled(statement: str, names: list[str]) -> str:
     return statement.replace("%", "%%").replace(HOLE, "%s") % tuple(names)
 
 
-class Outlines(dict[str, Outline]):
-    """By statement."""
-
+class _Outlines(dict[str, Outline]):
     def __missing__(self, statement: str) -> Outline:
         names, lines = statement.count(HOLE), 1 + statement.count("\n")
         key, label, results, location, attachments = without_comments(statement).strip(), "", 0, "", ""
@@ -65,5 +64,12 @@ class Outlines(dict[str, Outline]):
         outline = Outline(
             key, label, results, key.count(HOLE), int(bool(location)), attachments.replace(HOLE, "%s"), names, lines
         )
-        self[statement] = outline
+        if len(statement) <= _LONGEST_KEPT:
+            if len(self) >= _MOST_KEPT:
+                self.clear()
+            self[statement] = outline
         return outline
+
+
+#: By statement. An outline means the same in every module.
+OUTLINES = _Outlines()
