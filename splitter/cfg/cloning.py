@@ -86,15 +86,7 @@ class Cloner(dict[Value, Value]):
         else:
             for operand in original.operands:
                 operands.append(self[operand])
-        return Instruction(
-            original.form,
-            operands,
-            original.ref,
-            original.location,
-            original.attachments,
-            original.line,
-            original.intrinsic,
-        )
+        return original.with_operands(operands)
 
     def _for_debugger(self, value: Value) -> Value:
         try:

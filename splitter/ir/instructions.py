@@ -173,7 +173,6 @@ class Instruction(Value):
         location: str = "",
         attachments: str = "",
         line: int = 0,
-        intrinsic: str = "",
     ) -> None:
         self.type = form.type
         self.ref = ref
@@ -183,13 +182,25 @@ class Instruction(Value):
         self.location = location
         self.attachments = attachments
         self.line = line
-        self.intrinsic = intrinsic
+        self.intrinsic = ""
 
     def copy(self) -> Instruction:
         """The same name and operands, in no block."""
-        return Instruction(
-            self.form, self.operands[:], self.ref, self.location, self.attachments, self.line, self.intrinsic
-        )
+        return self.with_operands(self.operands[:])
+
+    def with_operands(self, operands: list[Value]) -> Instruction:
+        """A copy that has these instead. Splitting is mostly copying, so this spares itself `__init__`."""
+        copy = object.__new__(Instruction)
+        copy.type = self.type
+        copy.ref = self.ref
+        copy.form = self.form
+        copy.opcode = self.opcode
+        copy.operands = operands
+        copy.location = self.location
+        copy.attachments = self.attachments
+        copy.line = self.line
+        copy.intrinsic = self.intrinsic
+        return copy
 
     @property
     def callee(self) -> Value:

@@ -14,7 +14,7 @@ from .early import lower_early
 from .elide import add_noalloc_variant, elide, promising_calls, use_noalloc_variants
 from .split.awaits import only_forwards
 from .split.gotos import read_with_numbered_blocks
-from .split.steps import split_coroutine
+from .split.steps import SplitOptions, split_coroutine
 
 
 def run_passes(text: str, passes: list[str], explains: bool) -> tuple[str, list[Explanation]]:
@@ -28,7 +28,9 @@ def run_passes(text: str, passes: list[str], explains: bool) -> tuple[str, list[
             promises = _promises(module) if "coro_elide_safe" in text else {}
             # In LLVM the two alternate, callees first, so that a caller is still whole when its calls are changed.
             elides = "coro-annotation-elide" in passes[position + 1 :]
-            explanations += _split_all(module, promises, elides, shares_slots=name != "coro-split", explains=explains)
+            always_allocates = passes[position + 1 : position + 2] == ["coro-cleanup"] and not any(promises.values())
+            options = SplitOptions(name != "coro-split", always_allocates, explains)
+            explanations += _split_all(module, promises, elides, options)
         else:
             _OTHER_PASSES[name](module)
     if wrapper and only_forwards(wrapper) and module.text().count(wrapper.ref) == 1:
@@ -47,7 +49,7 @@ def _promises(module: Module) -> dict[Function, list[Function]]:
 
 
 def _split_all(
-    module: Module, promises: dict[Function, list[Function]], elides: bool, *, shares_slots: bool, explains: bool
+    module: Module, promises: dict[Function, list[Function]], elides: bool, options: SplitOptions
 ) -> list[Explanation]:
     coroutines = {}
     for function in functions_with_intrinsics(module):
@@ -66,7 +68,7 @@ def _split_all(
     for function in reversed(reverse_postorder(graph, coroutines)):
         if elides:
             use_noalloc_variants(function)
-        if explanation := split_coroutine(function, attributes, shares_slots, explains):
+        if explanation := split_coroutine(function, attributes, options):
             explanations.append(explanation)
         if function in promised:
             add_noalloc_variant(function)

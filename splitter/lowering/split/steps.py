@@ -1,5 +1,7 @@
 """coro-split: one coroutine becomes its ramp and its clones. Valid IR in, valid IR out, or UnsupportedError."""
 
+from typing import NamedTuple
+
 from splitter.analysis.shape import Shape, declined
 from splitter.analysis.structure import structural_breaches
 from splitter.explanation import Explanation, Slot
@@ -20,9 +22,14 @@ from .swifterror import lower_swifterror
 from .template import CoroCloner
 
 
-def split_coroutine(
-    function: Function, callees: CalleeAttributes, shares_slots: bool, explains: bool
-) -> Explanation | None:
+class SplitOptions(NamedTuple):
+    shares_slots: bool
+    #: Whether coro-cleanup comes next. Its answer to coro.alloc is then given at once, which saves a copy of the ramp.
+    always_allocates: bool
+    explains: bool
+
+
+def split_coroutine(function: Function, callees: CalleeAttributes, options: SplitOptions) -> Explanation | None:
     """Returns an explanation if one is asked for and there was something to split."""
     function.name_values()
     remove_dead_code(function, callees)
@@ -41,21 +48,21 @@ def split_coroutine(
     error_slot = lower_swifterror(coroutine)
     abi = abi_of(coroutine)
     cloner = CoroCloner(abi, returns, error_slot)
-    template = cloner.make_template(coroutine, explains)
+    template = cloner.make_template(coroutine, options.explains)
 
     own_allocas = lower_coro_allocas(template, abi)
     if error_slot is not None:
         own_allocas.add(error_slot)
         template.ambient.add(error_slot)
     stale_restores = stale_stack_restores(template)
-    stack_addresses = place_locals(template, own_allocas, abi.trusts_lifetime_markers, shares_slots)
+    stack_addresses = place_locals(template, own_allocas, abi.trusts_lifetime_markers, options.shares_slots)
     function.remove(stale_restores)
     spill(template, stack_addresses)
     template.frame.lay_out()
-    explanation = _explain(template) if explains else None
+    explanation = _explain(template) if options.explains else None
 
     for_debugger = locate_variables(template) if "!dbg" in function.header.attachments else []
-    cloner.cut_out_functions(template, for_debugger)
+    cloner.cut_out_functions(template, for_debugger, options.always_allocates)
     return explanation
 
 

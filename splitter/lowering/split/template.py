@@ -66,7 +66,9 @@ class CoroCloner:
                 builder.append_to(point.resume)
         return Template(coroutine, crossing, abi.frame, abi.frees, abi.releases, explains)
 
-    def cut_out_functions(self, template: Template, for_debugger: Iterable[Instruction]) -> None:
+    def cut_out_functions(
+        self, template: Template, for_debugger: Iterable[Instruction], always_allocates: bool
+    ) -> None:
         """Once the frame is laid out. Every clone gets the ambient instructions `for_debugger`, needed or not."""
         function, frame = template.function, template.frame
         in_ramp = self._abi.set_up_frame()
@@ -89,6 +91,8 @@ class CoroCloner:
             if subprogram is not None:
                 subprogram.give_copy_to(clone)
 
+        if always_allocates:
+            shared.update((call, TRUE) for call in function.intrinsic_calls() if call.intrinsic == "coro.alloc")
         assumptions = {**shared, **in_ramp, **self._error_argument(function.header), IN_RAMP: TRUE}
         function.blocks = Cloner(function, function.blocks[0], function.header.arguments, assumptions, tables).blocks
 
