@@ -1,10 +1,13 @@
 """The one way in which a command opens the store."""
 
+import gc
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import click
+
+from splitter.ir.collector import CollectorPaused
 
 from . import _machine
 from ._exits import Refused, Unfinished, refusing
@@ -24,11 +27,14 @@ def working() -> Iterator["LocalWorker"]:
 
     children.configure(_machine.limits())
     children.warm_up(*FOR_THE_FIRST_RUN)  # while Django loads
-    open_store()
-    from django.db import Error as DatabaseError
+    with CollectorPaused():
+        open_store()
+        from django.db import Error as DatabaseError
 
-    from triage.cases.work import foreground
-    from triage.sandbox.errors import InfrastructureError, ToolchainError
+        from triage.cases.work import foreground
+        from triage.sandbox.errors import InfrastructureError, ToolchainError
+
+        gc.freeze()  # all that has been imported lives to the end
 
     try:
         with refusing(ToolchainError), foreground.joined() as worker:

@@ -3,7 +3,6 @@
 from splitter.ir.errors import IRError
 from triage import oracle
 from triage.clang.emitted import without_use_lists
-from triage.oracle.behaviour.source import source_lines
 from triage.oracle.behaviour.values import Behaviour, SourceLine
 from triage.oracle.verdicts import CALLED_FROM, Counterexample
 from triage.running.results import SourceRemark
@@ -22,6 +21,8 @@ def study(text: str, limits: Limits) -> Behaviour:
 
 def in_source(example: Counterexample, emitted: str, limits: Limits) -> tuple[SourceRemark, ...]:
     """The lines of C++ behind a counterexample whose input is the front end's IR. `emitted` has its line tables."""
+    from triage.oracle.behaviour.source import source_lines
+
     places = [place for place in example.places if place.side == "before"]
     positions = [(place.function, place.line) for place in places]
     try:
