@@ -19,10 +19,12 @@ from .editing import lock, reopen, reopens
 
 def causes_in(result: results.Result, limits: Limits) -> dict[results.Signature, list[str]]:
     """Many bugs break dominance, in the same words. It reads the diagnosed output in a child: hold no lock."""
+    if not (result.failures and result.output):
+        return {}
     from triage.compare.faults import explaining
 
     failures = list(filter(explaining.is_about_dominance, result.failures))
-    if not (failures and result.output):
+    if not failures:
         return {}
     try:
         causes = children.call(explaining.causes, result.output, failures, limits=limits)

@@ -2,6 +2,7 @@
 
 import dataclasses
 from contextlib import nullcontext
+from typing import Any
 
 import msgspec
 from django.db import transaction
@@ -114,7 +115,6 @@ def _show_outcome(run: Run, result: Result) -> None:
 def _save(
     run: Run, result: Result, capabilities: Capabilities, *, goes_on: bool = False, is_follow_up: bool = False
 ) -> None:
-    implementation = capabilities.implementations[run.implementation_id]
     texts = {field: getattr(result, field) for field in MODULES} | {"evidence": _evidence(result)}
     pairs = result.pairs if run.wants_oracle else ()
     # The same text often has several parts to play, and may be large.
@@ -136,28 +136,18 @@ def _save(
         Blob.store(blobs.values())
         check = verdicts.ask(question, runs.follow_up(run.priority), answer) if question else None
         was_failing = runs.lock_case(run.case_id)
-        (queue.release if goes_on else queue.finish)(
-            run,
-            outcome=result.outcome,
-            message=result.message,
-            stage=result.stage or "",
-            native="",
-            compiled_by=result.compiled_by,
-            generated_code=result.generated_code,
-            is_borrowed=result.is_borrowed and implementation.traits.is_toolchain,
-            priority=Priority.EVIDENCE if goes_on else run.priority,
-            seconds=result.seconds,
-            output_hash=result.output_hash,
-            frame_sizes=result.frame_sizes,
-            frame_bytes=sum(result.frame_sizes.values()),
-            reuse_key=reuse_key(run.case.passes, implementation, capabilities.reference),
-            judged_by=judged_by(implementation),
-            finished_at=timezone.now(),
-            oracle_id=check.pk if check else None,
-            verdict=check.verdict if check else "",
-            reason=check.reason if check else "",
+        fields = _columns(run, result, capabilities) | {
+            "oracle_id": check.pk if check else None,
+            "verdict": check.verdict if check else "",
+            "reason": check.reason if check else "",
             **{f"{field}_id": known[text].digest if text else None for field, text in texts.items()},
-        )
+        }
+        if not is_replacement:  # no one else writes to a run that has no result, and each field costs Django time
+            fields = {name: value for name, value in fields.items() if value != getattr(run, name)}
+        if goes_on:
+            queue.release(run, priority=Priority.EVIDENCE, **fields)
+        else:
+            queue.finish(run, **fields)
         if is_replacement:
             run.sightings.all().delete()
         buckets.record(run, result.signatures, causes)
@@ -169,6 +159,26 @@ def _save(
             doorbell.ring()
         if was_failing or run.is_failure:
             runs.summarize([run.case_id])
+
+
+def _columns(run: Run, result: Result, capabilities: Capabilities) -> dict[str, Any]:
+    implementation = capabilities.implementations[run.implementation_id]
+    return {
+        "outcome": result.outcome,
+        "message": result.message,
+        "stage": result.stage or "",
+        "native": "",
+        "compiled_by": result.compiled_by,
+        "generated_code": result.generated_code,
+        "is_borrowed": result.is_borrowed and implementation.traits.is_toolchain,
+        "seconds": result.seconds,
+        "output_hash": result.output_hash,
+        "frame_sizes": result.frame_sizes,
+        "frame_bytes": sum(result.frame_sizes.values()),
+        "reuse_key": reuse_key(run.case.passes, implementation, capabilities.reference),
+        "judged_by": judged_by(implementation),
+        "finished_at": timezone.now(),
+    }
 
 
 def _evidence(result: Result) -> str:
