@@ -7,7 +7,6 @@ from .explanation import Explanation
 from .ir.collector import CollectorPaused
 from .ir.errors import IRError, UnsupportedError
 from .pipeline import STANDARD_PIPELINE, PipelineError, parse_pipeline
-from .releases import SPLITTER_SPELLING
 
 __all__ = ["STANDARD_PIPELINE", "IRError", "PipelineError", "UnsupportedError", "split", "split_and_explain"]
 
@@ -24,11 +23,10 @@ def split_and_explain(text: str, passes: str = STANDARD_PIPELINE) -> tuple[str, 
 def _run(text: str, passes: str, explains: bool) -> tuple[str, list[Explanation]]:
     # Imported here so that using `splitter.ir` alone does not load the lowering.
     from .lowering.passes import run_passes
-    from .versions import require_expressible, translate
+    from .versions import translate_for_splitting
 
     names = parse_pipeline(passes)
-    text = translate(text, SPLITTER_SPELLING, exact=False).text
-    require_expressible(text, SPLITTER_SPELLING)
+    text = translate_for_splitting(text)
     try:
         with CollectorPaused():
             return run_passes(text, names, explains)

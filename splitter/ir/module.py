@@ -55,7 +55,7 @@ class Module:
     def _cut(self, text: str) -> None:
         position, line = 0, 0
         self._pieces.append("")
-        for ref, start, body_start, end, first_line in find_definitions(text):
+        for ref, start, body_start, end, first_line, last_line in find_definitions(text):
             self._cut_between(text[position:start].removesuffix("\n"), line)
             if ref in self._places:
                 raise IRError(f"{ref} is defined twice", first_line, 1)
@@ -64,7 +64,7 @@ class Module:
             self._places[ref] = len(self._pieces)
             self._known_lines[len(self._pieces)] = first_line
             self._pieces.append("")
-            position, line = end, first_line + function.source.count("\n")
+            position, line = end, last_line
         self._cut_between(text[position:], line)
         self._places.pop(None, None)
 

@@ -12,22 +12,27 @@ from .strings import STRING_OR_COMMENT
 if TYPE_CHECKING:
     from .module import Module
 
-_GLOBAL = re.compile(rf"(@{NAME})|{STRING_OR_COMMENT}", re.ASCII)
-_SYMBOL = re.compile(rf"([@%$!#]{NAME})|{STRING_OR_COMMENT}", re.ASCII)
+
+def _pattern(sigils: str) -> re.Pattern[str]:
+    """For such a name, a string or a comment. `re` searches far faster if each choice starts with one character."""
+    return re.compile("|".join([*(re.escape(sigil) + NAME for sigil in sigils), STRING_OR_COMMENT]), re.ASCII)
+
+
+_GLOBAL, _SYMBOL = _pattern("@"), _pattern("@%$!#")
 
 
 def globals_in(text: str) -> set[str]:
-    return {canonical(ref) for ref in set(_GLOBAL.findall(text)) if ref}
+    return {canonical(ref) for ref in set(_GLOBAL.findall(text)) if ref[0] == "@"}
 
 
 def symbols_in(text: str) -> set[str]:
     """Globals, types, comdats, metadata and attribute groups. Locals look like types."""
-    return {canonical(symbol) for symbol in set(_SYMBOL.findall(text)) if symbol}
+    return {canonical(symbol) for symbol in set(_SYMBOL.findall(text)) if symbol[0] not in '";'}
 
 
 def substituted(text: str, replacements: Mapping[str, str]) -> str:
     def replacement(found: re.Match[str]) -> str:
-        return replacements.get(canonical(found[1]), found[0]) if found[1] else found[0]
+        return found[0] if found[0][0] in '";' else replacements.get(canonical(found[0]), found[0])
 
     return _SYMBOL.sub(replacement, text)
 

@@ -4,15 +4,17 @@
 construct, so a file that mixes spellings translates like any other.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from splitter.ir.collector import CollectorPaused
-from splitter.releases import NEWEST_SPELLING, OLDEST
+from splitter.releases import NEWEST_SPELLING, OLDEST, SPLITTER_SPELLING
 from splitter.versions.numbering import name_coroutine_values
+from splitter.versions.rows import Row
 from splitter.versions.source import Rewrite, Source, UntranslatableError
 from splitter.versions.table import rows_for
 
-__all__ = ["Rewrite", "Translation", "UntranslatableError", "name_values", "require_expressible", "translate"]
+__all__ = ["Rewrite", "Translation", "UntranslatableError", "name_values", "translate", "translate_for_splitting"]
 
 
 class Translation(NamedTuple):
@@ -31,20 +33,24 @@ def translate(text: str, version: int, *, exact: bool = True, keeps_promises: bo
     if version < OLDEST:
         raise UntranslatableError(f"LLVM {version} is not supported: the oldest is {OLDEST}")
     source = Source(text, version, exact)
-    with CollectorPaused():
-        for row in rows_for(version):
-            is_left_out = (row.is_refusal and not exact) or (row.drops_a_promise and keeps_promises)
-            if not is_left_out and row.is_needed(source):
-                row.apply(source)
+    _apply(source, lambda row: (exact or not row.is_refusal) and not (keeps_promises and row.drops_a_promise))
     return Translation(source.text(), tuple(source.rewrites))
 
 
-def require_expressible(text: str, version: int) -> None:
-    """Raises UntranslatableError for what a translation without `exact` has left in, and the version does not know."""
-    source = Source(text, version)
-    for row in rows_for(version):
-        if row.is_refusal and row.is_needed(source):
-            row.apply(source)
+def translate_for_splitting(text: str) -> str:
+    """Without `exact`, but it raises UntranslatableError for what is then left that the splitter's LLVM lacks."""
+    source = Source(text, SPLITTER_SPELLING, exact=False)
+    _apply(source, lambda row: not row.is_refusal)
+    text = source.text()
+    _apply(Source(text, SPLITTER_SPELLING) if source.is_changed else source, lambda row: row.is_refusal)
+    return text
+
+
+def _apply(source: Source, is_wanted: Callable[[Row], bool]) -> None:
+    with CollectorPaused():
+        for row in filter(is_wanted, rows_for(source.version)):
+            if row.is_needed(source):
+                row.apply(source)
 
 
 def name_values(text: str) -> str:

@@ -140,6 +140,8 @@ class Source:
         """
         if "code" in self.__dict__:
             return hint in self.code and bool(regex(pattern).search(self.code))
+        if hint.startswith("@llvm.") and hint not in self._intrinsics:
+            return False
         return self.seems_to_mention(hint, pattern) and bool(regex(pattern).search(self.code))
 
     def may_call(self, callee: str) -> bool:

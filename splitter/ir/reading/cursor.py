@@ -4,13 +4,13 @@ import re
 from collections.abc import Callable, Iterator
 
 from ..errors import IRError
-from ..strings import COMMENT, STRING
+from ..strings import STRING, STRING_OR_COMMENT
 from ..types import Type
 
 MAX_NESTING = 200
 
 _TOKEN = re.compile(rf"([%@!#]?[-+\w.$\\]++(?:(?<=c){STRING}|(?<=\$){STRING}|:)?|[%@!]?{STRING}:?|\S)", re.ASCII)
-_STRING_OR_COMMENT = re.compile(f"({STRING})|{COMMENT}")
+_STRING_OR_COMMENT = re.compile(STRING_OR_COMMENT)
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "<": ">"}
 
 
@@ -20,7 +20,7 @@ def without_comments(text: str) -> str:
         return text
     if '"' not in text and "\n" not in text:
         return text[: text.index(";")]
-    return _STRING_OR_COMMENT.sub(lambda found: found[1] or "", text)
+    return _STRING_OR_COMMENT.sub(lambda found: "" if found[0][0] == ";" else found[0], text)
 
 
 class Cursor:

@@ -16,6 +16,7 @@ _TYPE_KEYWORD = r"(?:i\d+|ptr|half|bfloat|float|double|\w*fp\d+)\b(?![-\w.$]*:)"
 _STRUCT_BRACE = rf"\{{(?=\s*+(?:[\[<{{}}]|{_TYPE_KEYWORD}|%{NAME}(?!(?>(?:\s|;[^\n]*+)*)=)))"
 _BODY_START = re.compile(rf'(?>(?:[^{{";!]++|!\s*+\{{?|{STRING_OR_COMMENT}|{_STRUCT_BRACE})*)\{{', re.ASCII)
 _NEXT_BRACE = re.compile(rf'(?>(?:[^{{}}";]++|{STRING_OR_COMMENT}|\{{[^{{}}";]*+\}})*)([{{}}])')
+_PAIR_OF_BRACES = re.compile(r'[^{}";]*+(?>(?:\{[^{}";\n]*+\}[^{}";]*+)*)\{[^{}";\n]*+')  # up to the last closing one
 # Metadata that is written in place may name other globals first.
 _BEFORE_NAME = rf"[^@]*+(?>(?:@{NAME}(?=\s*+[,}}])[^@]*+)*)"
 _PIECE_START = re.compile(
@@ -32,6 +33,7 @@ class Definition(NamedTuple):
     body_start: int
     end: int
     line: int
+    last_line: int
 
 
 def find_definitions(text: str) -> Iterator[Definition]:
@@ -47,12 +49,31 @@ def find_definitions(text: str) -> Iterator[Definition]:
         body = name and _BODY_START.match(text, name.end())
         if not name or not body:
             raise IRError("expected a function's name and body after 'define'", line, 1)
-        end = _end_of_body(text, body.end())
+        end = _end_of_plain_body(text, body.end()) or _end_of_body(text, body.end())
         if not end:
             raise IRError(f"the body of {name[1]} is not closed by '}}'", line, 1)
-        yield Definition(canonical(name[1]), start, body.end() - 1, end, line)
-        line += text.count("\n", start, end)
+        first_line, line = line, line + text.count("\n", start, end)
+        yield Definition(canonical(name[1]), start, body.end() - 1, end, first_line, line)
         position = search_from = end
+
+
+def _end_of_plain_body(text: str, start: int) -> int:
+    """Of one that looks as LLVM prints it, and otherwise 0. Searching for one character is far quicker than a pattern.
+
+    Its closing brace starts a line, any others are pairs within a line, and its last quote closes a string.
+    """
+    position = start
+    while (closing := text.find("}", position)) >= 0:
+        opening = text.find("{", position, closing)
+        if opening < 0:
+            quote = text.rfind('"', start, closing)
+            before_quote = text[text.rfind("\n", 0, quote) + 1 : quote] if quote >= 0 else '"'
+            is_end = text[closing - 1] == "\n" and before_quote.count('"') % 2 and ";" not in before_quote
+            return closing + 1 if is_end else 0
+        if not _PAIR_OF_BRACES.fullmatch(text, text.rfind("\n", 0, opening) + 1, closing):
+            break
+        position = closing + 1
+    return 0
 
 
 def _end_of_body(text: str, position: int) -> int:

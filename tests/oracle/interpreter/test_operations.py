@@ -1,11 +1,14 @@
 """Arithmetic against native runs, and the rules for undef and poison."""
 
+import itertools
 import random
 
 import pytest
 
 from tests.llvm import opt, run_natively
 from triage.oracle import CannotRunError, printed_by
+from triage.oracle.interpreter import integers
+from triage.oracle.interpreter.data import POISON, signed
 
 BINARY = ["add", "sub", "mul", "and", "or", "xor", "udiv", "urem", "sdiv", "srem", "shl", "lshr", "ashr"]
 PREDICATES = ["eq", "ne", "ult", "ule", "ugt", "uge", "slt", "sle", "sgt", "sge"]
@@ -150,3 +153,27 @@ def test_the_local_of_a_parameter_follows_each_store():
     }
     """
     assert printed_by(text) == "caabc"
+
+
+@pytest.mark.parametrize(
+    ("opcode", "flag", "keeps_value"),
+    [
+        ("shl", "nuw", lambda value, count: value << count < 16),
+        ("shl", "nsw", lambda value, count: signed(value, 4) << count in range(-8, 8)),
+        ("lshr", "exact", lambda value, count: value % 2**count == 0),
+        ("ashr", "exact", lambda value, count: value % 2**count == 0),
+    ],
+)
+def test_a_shift_is_poison_just_where_its_flag_is_untrue(opcode, flag, keeps_value):
+    flagged, plain = integers.binary(opcode, 4, frozenset({flag})), integers.binary(opcode, 4)
+    for value, count in itertools.product(range(16), repeat=2):
+        is_defined = count < 4 and keeps_value(value, count)
+        assert flagged.apply(value, count) == (plain.apply(value, count) if is_defined else POISON)
+
+
+@pytest.mark.parametrize(
+    ("target", "flag", "defined"), [(2, "nuw", {0, 1, 2, 3}), (2, "nsw", {0, 1, 14, 15}), (8, "nneg", set(range(8)))]
+)
+def test_a_cast_is_poison_just_where_its_flag_is_untrue(target, flag, defined):
+    cast = integers.resize(4, target, flags=frozenset({flag}))
+    assert {value for value in range(16) if cast.apply(value) is not POISON} == defined

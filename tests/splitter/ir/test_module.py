@@ -101,3 +101,23 @@ def test_an_error_has_its_line_and_column(body, place, message):
     with pytest.raises(IRError) as error:
         reprinted(f"define void @f() {{\n  {body}\n}}\n")
     assert ((error.value.line, error.value.column), error.value.message) == (place, message)
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "%pair = insertvalue { i32, { i8, i8 } } poison, i32 1, 0",
+        "%pair = extractvalue { i32 } {\n i32 1\n}, 0",
+        'call void asm "{\n}\n", ""()',
+        'call void asm "\n}\n", ""()',
+        'call void asm "}", ""() ; {',
+        'call void @f() ; "\n  call void asm "\n}\n", ""()',
+        "call void @f() ; { }",
+    ],
+)
+@pytest.mark.parametrize("ending", ["\n}", " }", " ; {\n}"])
+def test_a_body_ends_at_its_own_brace(statement, ending):
+    first = f"define void @f() {{\n  {statement}\n  ret void{ending}"
+    module = Module(f"{first}\n%T = type {{\n  i32\n}}\ndefine void @g() {{\n  ret void\n}}\n")
+    assert module.definitions[0].source == first
+    assert [function.blocks[0].terminator.opcode for function in module.definitions] == ["ret", "ret"]

@@ -13,7 +13,7 @@ from . import floats, integers
 from .data import POISON, UNDEF, Datum, members, ones
 from .encoding import join_lanes, split_lanes
 from .halts import NotModelled
-from .integers import Operation, signed_formula, spread, written
+from .integers import Operation, signed_formula, spread, spreading, written
 
 OPCODES = BINARY_OPERATIONS | CASTS | {"fneg", "icmp", "fcmp"}
 _MOST_LANES_WRITTEN_OUT = 8
@@ -128,4 +128,6 @@ def address_operation(layout: DataLayout, result: Type, offset: int, varying: li
         for position, (index, stride) in enumerate(varying, 1)
     ]
     formula = f"({' + '.join(['{0}', *terms])} + {offset}) & {ones(layout.bits(scalar(result))):#x}"
-    return lane_by_lane(written(formula, 1 + len(varying), spread), result)
+    operation = written(formula, 1 + len(varying), spread)
+    # The operands of a vector of addresses may be scalars, which have no lanes to write out.
+    return lane_by_lane(spreading(operation.exact), result) if isinstance(result, VectorType) else operation
