@@ -5,9 +5,12 @@ construct, so a file that mixes spellings translates like any other.
 """
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import NamedTuple
 
 from splitter.ir.collector import CollectorPaused
+from splitter.ir.errors import IRError
+from splitter.ir.reading.pieces import find_definitions
 from splitter.releases import NEWEST_SPELLING, OLDEST, SPLITTER_SPELLING
 from splitter.versions.numbering import name_coroutine_values
 from splitter.versions.rows import Row
@@ -15,6 +18,8 @@ from splitter.versions.source import Rewrite, Source, UntranslatableError
 from splitter.versions.table import rows_for
 
 __all__ = ["Rewrite", "Translation", "UntranslatableError", "name_values", "translate", "translate_for_splitting"]
+
+_BETWEEN = "\n\0\n"
 
 
 class Translation(NamedTuple):
@@ -57,6 +62,22 @@ def name_values(text: str) -> str:
     """Names the unnamed values of coroutines: `%5` becomes `%v5` and block `7` becomes `bb7`."""
     if "@llvm.coro." not in text:
         return text
-    source = Source(text, NEWEST_SPELLING)
+    stretches = _cut_at_coroutines(text)
+    source = Source(_BETWEEN.join(stretches[::2]), NEWEST_SPELLING)
     name_coroutine_values(source)
-    return source.text()
+    stretches[::2] = source.text().split(_BETWEEN, len(stretches) // 2)
+    return "".join(stretches)
+
+
+def _cut_at_coroutines(text: str) -> list[str]:
+    """By turns what naming has to see, which is the types and the coroutines, and what it can pass over."""
+    try:
+        functions = list(find_definitions("\n" + text))
+    except IRError:
+        return [text]
+    has_late_types = not functions or text.find("= type", functions[0].start) >= 0
+    if has_late_types or any(sign in text for sign in ("blockaddress", "/*", "\0")):
+        return [text]
+    coroutines = [each for each in functions if text.find("@llvm.coro.", each.start, each.end) >= 0]
+    cuts = [0, functions[0].start - 1, *(place - 1 for each in coroutines for place in (each.start, each.end))]
+    return [text[start:end] for start, end in pairwise([*cuts, len(text), len(text)])]

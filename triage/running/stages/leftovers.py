@@ -34,6 +34,7 @@ def _may_hold_one(output: str) -> bool:
 def _left_unsplit(before: str, after: str, runs_coro_early: bool) -> list[str]:
     """coro-split takes the functions that have the attribute, and never visits one that nothing can call."""
     from splitter.analysis.references import unreferenced
+    from splitter.ir.function import Function
     from splitter.ir.intrinsics import PRESPLIT, SUSPENDS
     from splitter.ir.module import Module
     from splitter.ir.symbols import globals_in
@@ -41,19 +42,29 @@ def _left_unsplit(before: str, after: str, runs_coro_early: bool) -> list[str]:
     from splitter.releases import SPLITTER_SPELLING
     from splitter.versions import translate
 
+    def read(text: str) -> Module:
+        return Module(translate(text, SPLITTER_SPELLING, exact=False).text)
+
+    def suspends_in(function: Function) -> frozenset[str]:
+        return SUSPENDS & {Global(ref).intrinsic for ref in globals_in(function.source)}
+
+    def was_due(function: Function, given: Module) -> bool:
+        """The front end marks a switch-resumed coroutine, and coro-early the others."""
+        original = given.function(function.ref)
+        if not (original and original.is_coroutine):
+            return False
+        return PRESPLIT in original.attributes or (runs_coro_early and bool(suspends_in(function) - {"coro.suspend"}))
+
     try:
-        given, output = (Module(translate(text, SPLITTER_SPELLING, exact=False).text) for text in (before, after))
-        left = []
-        for function in output.definitions:
-            original = given.function(function.ref)
-            if not (original and original.is_coroutine):
-                continue
-            calls = {Global(ref).intrinsic for ref in globals_in(function.source)}
-            # The front end marks a switch-resumed coroutine, and coro-early the others.
-            is_due = PRESPLIT in original.attributes or (runs_coro_early and bool(calls & SUSPENDS - {"coro.suspend"}))
-            if is_due and (PRESPLIT in function.attributes or calls & SUSPENDS):
-                left.append(function)
+        output = read(after)
+        # Most functions are cleared by a search of their text.
+        signs = ["llvm.coro.suspend", PRESPLIT, *(ref for ref in output.names("#") if PRESPLIT in output.piece(ref))]
+        suspects = [function for function in output.definitions if any(sign in function.source for sign in signs)]
+        left = [function for function in suspects if PRESPLIT in function.attributes or suspends_in(function)]
         dead = unreferenced(output, left)
+        if not (left := [function for function in left if function not in dead]):
+            return []
+        given = read(before)
+        return [function.ref for function in left if was_due(function, given)]
     except IRError:
         return []  # the oracle will say that it cannot read them
-    return [function.ref for function in left if function not in dead]
