@@ -106,6 +106,8 @@ def _answer(stream: BufferedIOBase, request: wire.Request) -> None:
     try:
         if request.native:
             _load(request.library)
+        if not request.library:
+            load(["splitter.versions"])  # nearly every call needs it, and what a copy imports is lost with it
         wire.annotations(getattr(importlib.import_module(request.module), request.function))
     except (ImportError, OSError, MemoryError) as error:
         _give_up(error)

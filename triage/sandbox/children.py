@@ -36,6 +36,7 @@ SPARE_CHILDREN = 3
 LONGEST_PROGRESS = 100
 SURPLUS_SECONDS = 20
 LARGEST_IDLE_CHILD = 80 * MEGABYTE
+LARGE_REQUEST = 4 * MEGABYTE  # it would make the child too large to keep, so a copy does it
 
 # Our packages are loaded by their paths: in an editable install the folder above them may hold anything.
 BOOTSTRAP = f"""
@@ -82,7 +83,8 @@ def call(
     request = wire.Request(
         function.__module__, function.__name__, encoded, bool(native), limits.seconds, library.path if library else ""
     )
-    request.in_copy, request.reports = in_copy, progress is not None
+    request.in_copy = in_copy or sum(map(len, encoded)) > LARGE_REQUEST
+    request.reports = progress is not None
     with _pool.lent(limits, library) as warm:
         reply = warm.ask(msgspec.json.encode(request), limits, progress)
     if isinstance(reply, ChildError):
