@@ -110,7 +110,7 @@ class Source:
         """`%"x"` is `%x`, which a parser can tell only if it sees the name."""
         if '"' not in code:
             return code
-        return regex(r'(?<=%)"\d+"|"\d+"(?=:)').sub(lambda name: self._plain_names.get(name[0], name[0]), code)
+        return regex(r'"(?:(?<=%")\d+"|\d+"(?=:))').sub(lambda name: self._plain_names.get(name[0], name[0]), code)
 
     @cached_property
     def _plain_names(self) -> dict[str, str]:
