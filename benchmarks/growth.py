@@ -75,6 +75,12 @@ def many_blocks(count: int) -> str:
     return _coroutine(_step(0, "%v = call i32 @next()", "call void @use(i32 %v, i32 0)") + diamonds, count)
 
 
+def many_coroutines(count: int) -> str:
+    """Each has two suspends."""
+    definition, _, declarations = many_suspends(2).partition("\n}\n")
+    return "".join(definition.replace("@f(", f"@f{n}(") + "\n}\n" for n in range(count)) + declarations
+
+
 def measure() -> Iterator[Figure]:
     for make in (many_suspends, chain_of_values, many_locals, many_blocks):
         small, large = (time_call(partial(splitter.split, make(count))) for count in (300, 3000))

@@ -44,12 +44,18 @@ def report() -> Path:
     return CORPUS / "reports" / "async_exceptions_large.llvm22.ll"
 
 
+def applications() -> list[Path]:
+    """Those of `tests/corpus/apps` that need only the standard library."""
+    sources = sorted((CORPUS / "apps").glob("*.cpp"))
+    return [source for source in sources if not source.name.startswith(("asio", "cobalt", "doctest"))]
+
+
 def program(name: str, *flags: str) -> Path:
-    """One of `tests/corpus/programs`, as clang gives it to the coroutine passes."""
+    """One of the corpus's C++ files, as clang gives it to the coroutine passes."""
     path = BUILT / f"{name}{''.join(flags)}.ll"
     if not path.exists():
         unsplit = ["-std=c++20", "-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-o", "-"]
-        command = ["clang++-22", *unsplit, *flags, str(CORPUS / "programs" / f"{name}.cpp")]
+        command = ["clang++-22", *unsplit, *flags, str(next(CORPUS.rglob(f"{name}.cpp")))]
         saved(path.name, subprocess.run(command, capture_output=True, text=True, check=True).stdout)
     return path
 

@@ -2,14 +2,20 @@
 
 from collections.abc import Iterator
 from functools import partial
+from statistics import geometric_mean
 
 import splitter
-from benchmarks import inputs
-from benchmarks.measuring import PASSES, Figure, our_command, time_call, time_command
+from benchmarks import growth, inputs
+from benchmarks.measuring import PASSES, Cost, Figure, our_command, time_call, time_command
 
 
 def measure() -> Iterator[Figure]:
-    samples = {**inputs.standard(), "a generator at -O2 -g": inputs.program("generator", "-O2", "-g")}
+    yield _applications()
+    samples = {
+        **inputs.standard(),
+        "a generator at -O2 -g": inputs.program("generator", "-O2", "-g"),
+        "2,000 small coroutines": inputs.saved("many.ll", growth.many_coroutines(2000)),
+    }
     for label, path in samples.items():
         rounds = 1 if path.stat().st_size > 50_000_000 else 5
         # Without the verifier, opt also finishes on the report that it breaks.
@@ -22,3 +28,10 @@ def measure() -> Iterator[Figure]:
         verifier = time_command("opt-22", "-passes=verify", "-disable-output", path, rounds=rounds)
         checked = time_command(our_command("corotriage"), "check", path, rounds=rounds)
         yield Figure("check", "command", label, checked, "opt-22's verifier", verifier)
+
+
+def _applications() -> Figure:
+    paths = [inputs.program(source.stem, "-O2") for source in inputs.applications()]
+    ours = geometric_mean(time_call(partial(splitter.split, path.read_text())).seconds for path in paths)
+    theirs = geometric_mean(time_command("opt-22", "-S", PASSES, path).seconds for path in paths)
+    return Figure("split", "Python", f"{len(paths)} applications", Cost(ours), "opt-22", Cost(theirs), "geometric mean")
