@@ -82,7 +82,16 @@ def fields_of(before: PrintedFunction, after: PrintedFunction, types: Module) ->
         sharers = sorted(held[number].values(), key=lambda each: -each.size)
         following = align_up(fields[-1].offset + fields[-1].size, max(each.align for each in sharers))
         fields.append(Field(number if is_by_offset else following, sharers))
-    return fields
+    return _with_index(fields)
+
+
+def _with_index(fields: list[Field]) -> list[Field]:
+    """A coroutine that never suspends has an index too, which nothing stores. LLVM puts it in the first gap."""
+    if any(each.ref == INDEX for field in fields for each in field.held):
+        return fields
+    starts = {field.offset for field in fields}
+    gap = next(field.offset + field.size for field in fields if field.offset + field.size not in starts)
+    return sorted([*fields, Field(gap, [Held(INDEX, 1, 1)])], key=lambda field: field.offset)
 
 
 def size_of(fields: list[Field]) -> int:
