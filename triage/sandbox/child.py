@@ -34,10 +34,11 @@ def serve() -> None:
     global is_serving, _seconds
     is_serving = True
     stream = socket.socket(fileno=0).makefile("rwb")
+    requests = msgspec.json.Decoder(wire.Request[msgspec.Raw])
     try:
         wire.send(stream, b"")  # ready
         while True:
-            request = msgspec.json.decode(wire.receive(stream), type=wire.Request)
+            request = requests.decode(wire.receive(stream))
             _seconds = request.seconds
             _answer(stream, request)
     except EOFError:
@@ -97,7 +98,7 @@ class _Copy:
         return os.waitstatus_to_exitcode(os.waitpid(self._pid, 0)[1]), answer
 
 
-def _answer(stream: BufferedIOBase, request: wire.Request) -> None:
+def _answer(stream: BufferedIOBase, request: wire.Request[msgspec.Raw]) -> None:
     if not (request.native or request.in_copy):
         wire.send(stream, _reply(request))
         return
@@ -120,7 +121,7 @@ def _load(library: str) -> object:
     return ctypes.CDLL(library) if library else importlib.import_module("llvmlite.binding")
 
 
-def _reply(request: wire.Request) -> bytes:
+def _reply(request: wire.Request[msgspec.Raw]) -> bytes:
     reply: wire.Reply
     try:
         function = getattr(importlib.import_module(request.module), request.function)

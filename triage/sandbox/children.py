@@ -79,14 +79,12 @@ def call(
         return function(*arguments)
     limits = limits or _pool.limits
     library = native if isinstance(native, Library) else None
-    encoded = [msgspec.Raw(msgspec.json.encode(argument)) for argument in arguments]
-    request = wire.Request(
-        function.__module__, function.__name__, encoded, bool(native), limits.seconds, library.path if library else ""
-    )
-    request.in_copy = in_copy or sum(map(len, encoded)) > LARGE_REQUEST
-    request.reports = progress is not None
+    is_large = sum(len(argument) for argument in arguments if isinstance(argument, str | bytes)) > LARGE_REQUEST
+    request = wire.Request(function.__module__, function.__name__, list(arguments), bool(native), limits.seconds)
+    request.library = library.path if library else ""
+    request.in_copy, request.reports = in_copy or is_large, progress is not None
     with _pool.lent(limits, library) as warm:
-        reply = warm.ask(msgspec.json.encode(request), limits, progress)
+        reply = warm.ask(request, limits, progress)
     if isinstance(reply, ChildError):
         raise reply
     if isinstance(reply, wire.Rejected):
@@ -176,11 +174,11 @@ class WarmChild:
             raise InfrastructureError(f"a Python child did not start: {printed.strip()[-500:]}") from error
 
     def ask(
-        self, request: bytes, limits: Limits, progress: Callable[[str], None] | None
+        self, request: wire.Request[object], limits: Limits, progress: Callable[[str], None] | None
     ) -> wire.Returned | wire.Rejected | ChildError:
         """Returns the failure of a copy, which leaves this child as good as new, and raises any other."""
         try:
-            wire.send(self._stream, request)
+            wire.send(self._stream, msgspec.json.encode(request))
             if not clock.wait_within(limits.seconds, self.process.pid, lambda tick: self._has_answered(tick, progress)):
                 raise ChildTimeout(limits.time_message)
             reply: wire.Reply = msgspec.json.decode(wire.receive(self._stream, limits.memory), type=wire.Reply)

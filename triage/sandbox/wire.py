@@ -8,19 +8,23 @@ import struct
 import typing
 from collections.abc import Callable
 from io import BufferedIOBase
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import msgspec
+
+Argument = TypeVar("Argument")
 
 LENGTH = struct.Struct("<Q")
 #: Starts a line of the child's standard error that says how far the call has come.
 PROGRESS = b"progress: "
 
 
-class Request(msgspec.Struct):
+class Request(msgspec.Struct, Generic[Argument]):
+    """The child reads the arguments as `Raw`, since only the function says what their types are."""
+
     module: str
     function: str
-    arguments: list[msgspec.Raw]
+    arguments: list[Argument]
     native: bool
     seconds: float
     library: str = ""  # what a native call uses, if not llvmlite
