@@ -46,16 +46,16 @@ def test_exits_2_on_a_wrong_call_or_an_unusable_file(tmp_path):
 
 
 def test_ctrl_c_keeps_the_best_so_far(tmp_path, monkeypatch):
-    from triage.reduce.search import Search
+    from triage.reduce.search import ModuleSearch
 
-    take = Search._take
+    take = ModuleSearch._take
 
     def interrupted(search, step):
         if step.name == "instructions":
             signal.raise_signal(signal.SIGINT)
         take(search, step)
 
-    monkeypatch.setattr(Search, "_take", interrupted)
+    monkeypatch.setattr(ModuleSearch, "_take", interrupted)
     result = reduce(FAILING, "-o", tmp_path / "small.ll")
     text = (tmp_path / "small.ll").read_text()
     assert result.exit_code == 130 and "@main" not in text

@@ -74,7 +74,7 @@ def select(shared, query):
 
 def test_a_worker_killed_mid_run_leaves_no_child_and_no_verdict_and_another_finishes(machine, shared, slow_opt):
     server = machine(opts=[], **shared).serve()
-    doomed = slow_opt.put_on(machine(opts=[], **shared)).worker()
+    doomed = slow_opt.put_on(machine(opts=[], COROTRIAGE_JOBS="2", **shared)).worker()
     case = server.upload("f.ll", PLAIN)
     wait_for(lambda: slow_opt.running() and result(server, case, "llvmlite")["outcome"] == "ok", "the run to start")
 
