@@ -177,3 +177,21 @@ def test_a_shift_is_poison_just_where_its_flag_is_untrue(opcode, flag, keeps_val
 def test_a_cast_is_poison_just_where_its_flag_is_untrue(target, flag, defined):
     cast = integers.resize(4, target, flags=frozenset({flag}))
     assert {value for value in range(16) if cast.apply(value) is not POISON} == defined
+
+
+def test_an_x86_intrinsic_keeps_the_lanes_that_a_poison_operand_has_no_part_in():
+    def printing(lane):
+        return f"""@format = constant [3 x i8] c"%d\\00"
+declare i32 @printf(ptr, ...)
+declare <8 x i16> @llvm.x86.sse2.packssdw.128(<4 x i32>, <4 x i32>)
+define i32 @main() {{
+  %packed = call <8 x i16> @llvm.x86.sse2.packssdw.128(<4 x i32> poison, <4 x i32> <i32 1, i32 2, i32 70000, i32 4>)
+  %lane = extractelement <8 x i16> %packed, i32 {lane}
+  %wide = zext i16 %lane to i32
+  call i32 (ptr, ...) @printf(ptr @format, i32 %wide)
+  ret i32 0
+}}"""
+
+    assert printed_by(printing(6)) == "32767"
+    with pytest.raises(CannotRunError, match="undefined"):
+        printed_by(printing(1))

@@ -2,16 +2,19 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import partial, reduce
+from operator import or_
 from typing import TypeAlias
 
 from splitter.ir.instructions import Instruction
+from splitter.ir.layout import DataLayout
 from splitter.ir.types import Type, VectorType
 
 from . import floats, softfloat
 from .code import Code, Step
-from .data import Datum, clamped, ones, signed
+from .data import Datum, clamped, from_parts, members, ones, parts, signed
 from .halts import NotModelled
-from .integers import spreading
+from .integers import Operation
 from .operations import scalar
 from .steps import calling
 
@@ -22,6 +25,16 @@ _PREDICATES = (
     *("ueq", "ult", "ule", "false", "one", "oge", "ogt", "true"),
 )
 _ROUNDINGS = ("rint", "floor", "ceil", "trunc")
+#: From a lane's mask of ones: the extremes with and without a sign, one, and two patterns that are ordinary floats.
+_FILLINGS: tuple[Callable[[int], int], ...] = (
+    lambda full: 0,
+    lambda full: full,
+    lambda full: full >> 1,
+    lambda full: full ^ full >> 1,
+    lambda full: 1,
+    lambda full: full // 3,
+    lambda full: full ^ full // 3,
+)
 
 
 class _Call:
@@ -169,4 +182,22 @@ def step(code: Code, instruction: Instruction) -> Step | None:
         result, full = compute(call, *operands), ones(call.result_bits)
         return tuple(lane & full for lane in result) if call.result_count else result & full
 
-    return calling(code, instruction, spreading(exact).apply, instruction.arguments)
+    def on_undefined(*operands: Datum) -> Datum:
+        """An optimiser makes the lanes poison whose results are not used. A bit is defined if no filling changes it."""
+        layout, types = code.processor.layout, [argument.type for argument in instruction.arguments]
+        results = [exact(*map(partial(_filled, layout, filling), types, operands)) for filling in _FILLINGS]
+        agreed = partial(_agreed, ones(call.result_bits))
+        return tuple(map(agreed, *results)) if call.result_count else agreed(*results)
+
+    return calling(code, instruction, Operation(exact, on_undefined).apply, instruction.arguments)
+
+
+def _filled(layout: DataLayout, filling: Callable[[int], int], type_: Type, value: Datum) -> Datum:
+    if isinstance(type_, VectorType):
+        return tuple(_filled(layout, filling, type_.element, lane) for lane in members(value, type_.count))
+    (bits, unknown), full = parts(value), ones(layout.bits(type_))
+    return bits | filling(full) & unknown
+
+
+def _agreed(full: int, first: int, *others: int) -> Datum:
+    return from_parts(first, reduce(or_, [first ^ other for other in others]), full)
