@@ -100,10 +100,12 @@ def test_a_program_that_does_not_start_is_our_failure(tmp_path):
 
 
 def test_a_child_killed_from_outside_is_our_failure(monkeypatch):
-    wait = processes.Child.wait
+    wait, killed = processes.Child.wait, set()
 
     def kill_then_wait(child, seconds):
-        threading.Timer(0.05, os.kill, (child.pid, signal.SIGKILL)).start()
+        if child.pid not in killed:  # A child is waited for more than once, and its id is free once it has ended.
+            killed.add(child.pid)
+            threading.Timer(0.05, os.kill, (child.pid, signal.SIGKILL)).start()
         return wait(child, seconds)
 
     monkeypatch.setattr(processes.Child, "wait", kill_then_wait)
