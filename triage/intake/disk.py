@@ -20,7 +20,7 @@ from triage.sandbox.limits import Limits
 from triage.toolchains.registry import Registry
 
 from .names import HEADER_ENDINGS
-from .neighbours import Include, includes, is_system
+from .neighbours import Include, forced_includes, includes, is_system, still_needed
 
 INCLUDED_ENDINGS = (*HEADER_ENDINGS, ".c", ".cc", ".cpp", ".cxx")
 ORDER = ("-iquote", "-I", "-isystem", "-idirafter")
@@ -48,9 +48,8 @@ class Disk:
         source = os.path.abspath(self.source)
         flags = unit.flags.with_paths(self._absolute)
         search = HeaderSearch(flags, self.limits)
-        forced = [Include(path, is_quoted=True) for kind, path in flags.paths if kind == "-include"]
         defined = includes("\n".join(f"#define {word}" for word in flags.words if word.startswith("-D")))
-        search.follow(source, [*forced, *defined, *includes(unit.text)])
+        search.follow(source, [*forced_includes(flags), *defined, *includes(unit.text)])
         if search.met_a_macro:
             search.add(self._entered(unit, flags, search))
         search.texts.pop(source, None)
@@ -64,9 +63,7 @@ class Disk:
             return os.path.normpath(os.path.join(top, os.path.relpath(path, root)))
 
         def moved(kind: str, path: str) -> str:
-            if path in used or path in search.texts:
-                return inside(path)
-            return path if kind == "-include" or is_system(path) else ""
+            return inside(path) if path in used or path in search.texts else still_needed(kind, path)
 
         headers = {inside(path): search.made_relative(path, text) for path, text in search.texts.items()}
         path = inside(os.path.join(os.path.dirname(source), unit.path))

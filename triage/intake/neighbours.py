@@ -46,9 +46,18 @@ def includes(text: str) -> list[Include]:
     return found
 
 
+def forced_includes(flags: Flags) -> list[Include]:
+    return [Include(path, is_quoted=True) for kind, path in flags.paths if kind == "-include"]
+
+
 def is_system(path: str) -> bool:
     """The worker that compiles has these folders itself."""
     return f"{posixpath.normpath(path)}/".startswith(tuple(f"{folder}/" for folder in SYSTEM_FOLDERS))
+
+
+def still_needed(kind: str, path: str) -> str:
+    """For `Flags.with_paths`: of the paths that lead to none of a case's own files, most go."""
+    return path if kind == "-include" or is_system(path) else ""
 
 
 @dataclass(frozen=True)
@@ -61,8 +70,7 @@ class Uploaded:
         return self.files.get(name, self.files.get(f"{name}.txt"))
 
     def completed(self, unit: Unit) -> Unit:
-        words = unit.flags.with_paths(lambda kind, path: path if kind == "-include" or is_system(path) else "").words
-        forced = [Include(path, is_quoted=True) for kind, path in unit.flags.paths if kind == "-include"]
+        words, forced = unit.flags.with_paths(still_needed).words, forced_includes(unit.flags)
         texts, uses = self._included([(unit.path, each) for each in (*forced, *includes(unit.text))], unit.path)
         paths: dict[str, str] = {}
         for _, include in sorted(uses, key=lambda use: len(_inside(use[1].spelling))):
