@@ -2,9 +2,9 @@
 
 import pytest
 
-from tests.llvm import opt_split
+from tests.llvm import opt_split, run_natively
 from tests.oracle.modules import coroutine, own_program
-from triage.oracle import check, printed_by
+from triage.oracle import CannotRunError, check, printed_by
 from triage.oracle.interpreter import fusing, processor
 
 COUNTING = """
@@ -56,3 +56,40 @@ def test_a_program_prints_the_same_when_nearly_all_of_it_is_fused(level, monkeyp
     monkeypatch.setattr(processor, "HOT", 3)
     monkeypatch.setattr(fusing, "_WARM", 2)
     assert printed_by(text) == expected != ""
+
+
+SWITCHING = """
+@format = constant [4 x i8] c"%d\\0A\\00"
+declare i32 @printf(ptr, ...)
+
+define i32 @main() {
+entry:
+  br label %loop
+loop:
+  %count = phi i32 [0, %entry], [%next, %join]
+  %sum = phi i32 [0, %entry], [%new, %join]
+  %next = add nsw i32 %count, 1
+  %is_last = icmp eq i32 %count, 5000
+  %rest = urem i32 %count, 7
+  %chooser = select i1 %is_last, i32 LAST, i32 %rest
+  switch i32 %chooser, label %other [i32 0, label %zero  i32 3, label %join  i32 99, label %done]
+zero:
+  br label %join
+other:
+  br label %join
+join:
+  %term = phi i32 [1, %zero], [100, %loop], [10000, %other]
+  %new = add i32 %sum, %term
+  br label %loop
+done:
+  call i32 (ptr, ...) @printf(ptr @format, i32 %sum)
+  ret i32 0
+}
+"""
+
+
+def test_a_hot_switch_takes_each_of_its_ways_and_refuses_an_undefined_value():
+    text = SWITCHING.replace("LAST", "99")
+    assert printed_by(text) == run_natively(text) != ""
+    with pytest.raises(CannotRunError, match="branches on an undefined value"):
+        printed_by(SWITCHING.replace("LAST", "undef"))

@@ -12,16 +12,15 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
-from splitter.ir.errors import IRError
 from splitter.ir.function import Function
-from splitter.ir.instructions import CALLS, Block, Instruction
+from splitter.ir.instructions import Block, Instruction
 from splitter.ir.reading.attributes import attribute_argument
-from splitter.ir.types import FloatType, IntType, PointerType, VectorType
-from splitter.ir.values import Argument, Constant, Global, Integer, Value
+from splitter.ir.values import Value
 
-from .data import POISON, UNDEF, Datum, Registers
+from .data import Datum, Registers
 from .halts import NotModelled
 from .program import has_coroutine_body
+from .slots import Slots
 from .snippets import described
 
 if TYPE_CHECKING:
@@ -86,6 +85,12 @@ class Branch(NamedTuple):
     other: Segment
 
 
+class Switch(NamedTuple):
+    chooser: int
+    targets: dict[Datum, Segment]
+    otherwise: Segment
+
+
 class Call(NamedTuple):
     callee: str
     site: Site
@@ -107,29 +112,22 @@ class Code:
         self.clone = processor.program.clone_name(function.ref)
         self.is_part = processor.program.origin_of(function) is not None
         self.parameter_count = len(function.header.arguments)
-        self.slots: dict[Value, int] = {argument: 1 + n for n, argument in enumerate(function.header.arguments)}
-        self.template: Registers = [POISON] * (1 + self.parameter_count)
-        #: Allocas that are only loaded and stored whole. Their registers hold their contents.
-        self.promoted: set[Value] = set() if self.is_coroutine else _scalar_allocas(function)
-        #: Instructions that need no step, since they share the slot of a value that they are equal to.
-        self.copies: set[Instruction] = set()
-        #: Allocas that have a lifetime.start.
-        self.marked: set[Value] = set()
-        #: The constants that are addresses in thread-local variables, by their slots. They are those of thread 0.
-        self.thread_locals: dict[int, int] = {}
+        is_ordinary = not (self.is_coroutine or self.is_part or processor.is_pedantic)
+        slots = Slots(processor.program, function, self.is_coroutine, shares=is_ordinary)
+        self.slots, self.template, self.thread_locals = slots.of, slots.template, slots.thread_locals
+        self.promoted, self.copies, self.marked = slots.promoted, slots.copies, slots.marked
+        #: A pedantic run looks at the bytes of all objects.
+        self.cells = set() if processor.is_pedantic else slots.cells
         #: For `remembered`.
         self.notes: dict[object, Any] = {}
         self._afters: dict[Instruction, Segment] = {}
         self._positions: dict[Instruction, int] = {}
         self._starts: dict[Block, Segment] = {}
-        self._assign_slots()
-        if not (self.is_coroutine or self.is_part or processor.is_pedantic):
-            self._share_slots()
         self.entry = self.start_of(function.blocks[0])
         self.byval = [
             (self.slots[argument], argument, function.module.parse_type(copied))
             for argument in function.header.arguments
-            if (copied := attribute_argument(argument.attributes, "byval"))
+            if "byval" in function.header_source and (copied := attribute_argument(argument.attributes, "byval"))
         ]
         is_plain = not (self.is_coroutine or self.clone or self.byval or function.header.type.variadic)
         if is_plain and not processor.is_pedantic:
@@ -150,66 +148,6 @@ class Code:
         program = self.processor.program
         origin = self.function if self.is_coroutine else program.origin_of(self.function)
         return program.resume_conventions(origin) if origin else {self.function.header.convention}
-
-    def _assign_slots(self) -> None:
-        slots, template, promoted = self.slots, self.template, self.promoted
-        constants: dict[tuple[str, str], int] = {}
-        for instruction in self.function.instructions():
-            if instruction.ref:
-                slots[instruction] = len(template)
-                template.append(UNDEF if instruction.opcode == "alloca" else POISON)
-            operands = instruction.operands
-            if instruction.opcode in CALLS:
-                if instruction.intrinsic == "lifetime.start":
-                    self.marked.add(instruction.marked)
-                if type(instruction.callee) is Global:
-                    _, *operands = operands
-            elif instruction.opcode == "debug":
-                continue
-            for operand in operands:
-                if isinstance(operand, Constant):
-                    key = (operand.ref, operand.type.text)
-                    if key not in constants:
-                        try:
-                            template.append(self.processor.program.constant(operand))
-                        except (NotModelled, IRError):
-                            continue  # it matters only if its instruction runs
-                        constants[key] = len(template) - 1
-                        if self.processor.program.is_thread_local(template[-1]):
-                            self.thread_locals[constants[key]] = template[-1]
-                    slots[operand] = constants[key]
-                elif operand in promoted and not _uses_whole(instruction, operand):
-                    promoted.discard(operand)
-
-    def _share_slots(self) -> None:
-        """Unoptimised code puts each parameter in a local, and steps to first members. That is a third of it."""
-        slots, promoted, entry = self.slots, self.promoted, self.function.blocks[0]
-        homes: dict[Value, Instruction] = {}
-        changed, readers = set(self.marked), []
-        for instruction in self.function.instructions():
-            opcode = instruction.opcode
-            if opcode == "getelementptr":
-                if _stays_in_place(instruction):
-                    readers.append(instruction)
-            elif opcode in ("load", "store") and (local := instruction.pointer) in promoted:
-                if instruction.form.flags:
-                    changed.add(local)
-                elif opcode == "load" and local in homes:
-                    readers.append(instruction)
-                elif opcode == "store" and instruction.block is entry and type(instruction.value) is Argument:
-                    if homes.setdefault(local, instruction) is not instruction:
-                        changed.add(local)
-                else:
-                    changed.add(local)
-        self.copies.update(store for local, store in homes.items() if local not in changed)
-        for reader in readers:
-            source = reader.pointer
-            if reader.opcode == "load":
-                if source in changed:
-                    continue
-                source = homes[source].value
-            slots[reader] = slots[source]
-            self.copies.add(reader)
 
     def slot(self, value: Value) -> int:
         if value not in self.slots:
@@ -275,33 +213,5 @@ StepMaker: TypeAlias = Callable[[Code, Instruction], Step | None]
 ExitMaker: TypeAlias = Callable[[Code, Instruction], Leave]
 
 
-def _stays_in_place(step: Instruction) -> bool:
-    """Whether a getelementptr gives its base, which is no constant and comes before it in the text."""
-    base = step.pointer
-    is_earlier = type(base) is Argument or (isinstance(base, Instruction) and base.line < step.line)
-    is_zero = all(type(index) is Integer and not index.value for index in step.indices)
-    return is_earlier and is_zero and isinstance(step.type, PointerType)
-
-
 def _incoming(phi: Instruction, source: Block) -> Value:
     return phi.incoming_values[phi.incoming_blocks.index(source)]
-
-
-def _scalar_allocas(function: Function) -> set[Value]:
-    return {
-        alloca
-        for alloca in function.blocks[0].instructions
-        if alloca.opcode == "alloca"
-        and alloca.count is None
-        and isinstance(alloca.form.element_type, IntType | PointerType | FloatType | VectorType)
-    }
-
-
-def _uses_whole(user: Instruction, alloca: Value) -> bool:
-    assert isinstance(alloca, Instruction)
-    held = alloca.form.element_type.text
-    if user.opcode == "load":
-        return user.type.text == held
-    if user.opcode == "store":
-        return user.value is not alloca and user.value.type.text == held
-    return user.intrinsic.startswith("lifetime.")

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 from splitter.ir.errors import IRError
 from splitter.ir.instructions import CALLS, Block, Instruction
 
-from . import control, coroutines, intrinsics, parameters, unwinding, volatile
+from . import accesses, control, coroutines, intrinsics, parameters, unwinding, volatile
 from .code import SCRATCH, Code, Leave, Segment, Step
 from .data import Registers
 from .halts import NotModelled
@@ -18,46 +16,51 @@ from .steps import STEPS
 #: In steps, so that a budget bounds the time whatever the code does. Others cost one.
 _COSTS = {"alloca": 6, "call": 5, "invoke": 5, "ret": 3}
 _CHECKED = frozenset({"load", "store", "atomicrmw", "cmpxchg", *CALLS})
+_STEPS = STEPS | accesses.STEPS
 _EXITS = control.EXITS | unwinding.EXITS
 #: Intrinsics that are calls like any other: to the world outside, or to the end of the program.
 _AS_CALLS = ("coro.async.context.", "trap", "debugtrap", "ubsantrap")
 
 
 def compile_segment(code: Code, segment: Segment, block: Block, position: int) -> None:
-    steps: list[Step] = []
-    sources: list[Instruction | None] = []
-    if code.is_coroutine:
-        reached = code.processor.reached
-        steps.append(step_of("{reached}[{block}] = None", SCRATCH, (), reached=reached, block=block))
-        sources.append(None)
-    if code.thread_locals:
-        steps.append(_finding_thread_locals(code))
-        sources.append(None)
-    if block is code.function.blocks[0] and not position:
+    steps = _at_start(code, block)
+    sources: list[Instruction | None] = [None] * len(steps)
+    if not position and block is code.function.blocks[0]:
         steps += _on_entry(code)
         sources += [block.instructions[0]] * (len(steps) - len(sources))
-    leave, copies = None, 0
+    leave, cost, copies, promoted, is_pedantic = None, 0, code.copies, code.promoted, code.processor.is_pedantic
     while leave is None:
         instruction = block.instructions[position]
         position += 1
-        if instruction in code.copies:
-            copies += 1
+        if instruction in copies:
+            cost += 1
             continue
-        if instruction in code.promoted:
+        if instruction in promoted:
             continue
         try:
             step, leave = _compile(code, instruction)
-            may_need_checks = instruction.opcode in _CHECKED or code.processor.is_pedantic
-            own = [step, *_checks(code, instruction)] if may_need_checks else [step]
+            checks = _checks(code, instruction) if instruction.opcode in _CHECKED or is_pedantic else []
         except NotModelled as gap:
-            own, leave = [], _giving_up(gap.detail)
+            step, checks, leave = None, [], _giving_up(gap.detail)
         except IRError as error:
-            own, leave = [], _giving_up(f"IR in which {error.message}")
-        for step in filter(None, own):
-            steps.append(step)
-            sources.append(instruction)
-    segment.steps, segment.leave, segment.sources = tuple(steps), leave, [*sources, instruction]
-    segment.cost = copies + sum(_COSTS.get(source.opcode, 1) for source in set(segment.sources) if source)
+            step, checks, leave = None, [], _giving_up(f"IR in which {error.message}")
+        if step or checks or leave:
+            cost += _COSTS.get(instruction.opcode, 1)
+        for each in (step, *checks):
+            if each:
+                steps.append(each)
+                sources.append(instruction)
+    sources.append(instruction)
+    segment.steps, segment.leave, segment.sources, segment.cost = tuple(steps), leave, sources, cost
+
+
+def _at_start(code: Code, block: Block) -> list[Step]:
+    steps = []
+    if code.is_coroutine:
+        steps.append(step_of("{reached}[{block}] = None", SCRATCH, (), reached=code.processor.reached, block=block))
+    if code.thread_locals:
+        steps.append(_finding_thread_locals(code))
+    return steps
 
 
 def _on_entry(code: Code) -> list[Step]:
@@ -67,18 +70,20 @@ def _on_entry(code: Code) -> list[Step]:
     return steps + pedantic.on_parameters(code) if code.processor.is_pedantic else steps
 
 
-def _checks(code: Code, instruction: Instruction) -> Iterator[Step | None]:
+def _checks(code: Code, instruction: Instruction) -> list[Step]:
     """They follow the instruction's own step, and so come before its exit."""
-    if instruction.opcode == "load" and instruction.attachments:
-        yield values.after_load(code, instruction)
-    elif instruction.opcode in CALLS:
-        yield parameters.before_call(code, instruction)
-    if volatile.is_volatile(instruction):
-        yield volatile.reporting(code, instruction)
+    checks, opcode, flags = [], instruction.opcode, instruction.form.flags
+    if opcode == "load" and instruction.attachments:
+        checks.append(values.after_load(code, instruction))
+    elif opcode in CALLS:
+        checks.append(parameters.before_call(code, instruction))
+    if (flags or instruction.intrinsic) and volatile.is_volatile(instruction):
+        checks.append(volatile.reporting(code, instruction))
     if code.processor.is_pedantic:
-        yield pedantic.after(code, instruction)
-    if instruction.opcode in ("atomicrmw", "cmpxchg") or not instruction.form.flags.isdisjoint(("atomic", "volatile")):
-        yield _telling_scheduler(code, instruction)
+        checks.append(pedantic.after(code, instruction))
+    if opcode in ("atomicrmw", "cmpxchg") or "atomic" in flags or "volatile" in flags:
+        checks.append(_telling_scheduler(code, instruction))
+    return [*filter(None, checks)]
 
 
 def _telling_scheduler(code: Code, access: Instruction) -> Step | None:
@@ -109,8 +114,8 @@ def _finding_thread_locals(code: Code) -> Step:
 
 def _compile(code: Code, instruction: Instruction) -> tuple[Step | None, Leave | None]:
     opcode, intrinsic = instruction.opcode, instruction.intrinsic
-    if opcode in STEPS:
-        return STEPS[opcode](code, instruction), None
+    if opcode in _STEPS:
+        return _STEPS[opcode](code, instruction), None
     if not intrinsic or intrinsic.startswith(_AS_CALLS):
         if opcode not in _EXITS:
             raise NotModelled(f"the instruction {opcode}")

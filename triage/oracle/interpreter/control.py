@@ -8,7 +8,7 @@ from splitter.ir.instructions import Instruction
 from splitter.ir.types import PTR
 from splitter.ir.values import Global, InlineAsm
 
-from .code import Branch, Call, Code, ExitMaker, Jump, Leave, Return, Segment, Site
+from .code import Branch, Call, Code, ExitMaker, Jump, Leave, Return, Segment, Site, Switch
 from .data import Datum, Registers, known
 from .halts import UndefinedBehaviour, UndefinedKind
 from .processor import Callee, Processor, wrong_convention
@@ -30,7 +30,11 @@ def _branch(code: Code, branch: Instruction) -> Leave:
 def _switch(code: Code, switch: Instruction) -> Leave:
     chooser, otherwise = code.slot(switch.condition), code.edge(switch.block, switch.successors[0])
     targets = {code.template[code.slot(case)]: code.edge(switch.block, block) for case, block in switch.cases}
-    return lambda registers: targets.get(known(registers[chooser], "branches on"), otherwise)
+
+    def leave(registers: Registers) -> Segment:
+        return targets.get(known(registers[chooser], "branches on"), otherwise)
+
+    return described(leave, Switch(chooser, targets, otherwise))
 
 
 def _indirect_branch(code: Code, branch: Instruction) -> Leave:

@@ -30,7 +30,7 @@ def with_freedoms(code: Code, instruction: Instruction, operation: Operation, so
     if not isinstance(result, FloatType) or rules.name in _BITWISE:
         return operation
     form = floats.format_of(result.text)
-    infinity, magnitude = form.infinity, form.sign - 1
+    infinity, magnitude, usual_nan = form.infinity, form.sign - 1, form.nan
 
     def minding_nan(*operands: int) -> Datum:
         value = exact(*operands)
@@ -38,10 +38,13 @@ def with_freedoms(code: Code, instruction: Instruction, operation: Operation, so
 
     def minding_nan_of_two(left: int, right: int) -> Datum:
         value = exact(left, right)
-        return value if value & magnitude <= infinity else rules.some_nan(value, (left, right))
+        return value if value != usual_nan else rules.some_nan(value, (left, right))
 
-    def minding_fusion(*operands: int) -> Datum:
-        return minding_nan(*operands) if code.processor.freedoms.is_settled(_FUSION) else rules.apply(exact, operands)
+    def minding_fusion(left: int, right: int, addend: int) -> Datum:
+        if not code.processor.freedoms.is_settled(_FUSION):
+            return rules.apply(exact, (left, right, addend))
+        value = exact(left, right, addend)
+        return value if value != usual_nan else rules.some_nan(value, (left, right, addend))
 
     if rules.name in floats.BASIC:
         return spreading(minding_nan_of_two)
@@ -52,19 +55,15 @@ def whole_with_freedoms(code: Code, instruction: Instruction, operation: Operati
     """The same for the instruction's own type. A vector's lanes are taken together where none meets a freedom."""
     type_, name = instruction.type, instruction.intrinsic or instruction.opcode
     by_lanes = lane_by_lane(with_freedoms(code, instruction, operation, source), type_)
-    if not isinstance(type_, VectorType) or _Rules(code, instruction, source, type_.element).is_always_free:
-        return by_lanes
-    if together := floats.on_all_lanes(name, source.text, type_.count):
-        return by_lanes._replace(exact=lambda left, right: together(left, right) or by_lanes.exact(left, right))
-    multiply, add = (floats.on_all_lanes(each, source.text, type_.count) for each in ("fmul", "fadd"))
-    if name != "fmuladd" or multiply is None or add is None:
+    together = floats.on_all_lanes(name, source.text, type_.count) if isinstance(type_, VectorType) else None
+    if together is None or _Rules(code, instruction, source, scalar(type_)).is_always_free:
         return by_lanes
 
-    def multiply_and_add(left: Datum, right: Datum, addend: Datum) -> Datum:
-        product = code.processor.freedoms.is_settled(_FUSION) and multiply(left, right)
-        return (product and add(product, addend)) or by_lanes.exact(left, right, addend)
+    def exact(*operands: Datum) -> Datum:
+        is_plain = name != "fmuladd" or code.processor.freedoms.is_settled(_FUSION)
+        return (is_plain and together(*operands)) or by_lanes.exact(*operands)
 
-    return by_lanes._replace(exact=multiply_and_add)
+    return by_lanes._replace(exact=exact)
 
 
 class _Rules:

@@ -11,7 +11,7 @@ from typing import TypeAlias
 from splitter.ir.types import Type
 
 from . import softfloat
-from .data import POISON, Datum, bounds, ones, signed
+from .data import POISON, Datum, bounds, ones
 from .halts import NotModelled
 from .integers import Operation, spreading
 from .softfloat import Format
@@ -67,11 +67,7 @@ def converted_nan(bits: int, source: str, target: str) -> int:
 
 
 def converted(bits: int, source: str, target: str) -> int:
-    old, new = format_of(source), format_of(target)
-    if is_nan(bits, source):
-        return new.nan
-    magnitude = new.pack(*old.unpack(bits)) if old.is_finite(bits) else new.infinity
-    return magnitude | (new.sign if bits & old.sign else 0)
+    return format_of(target).converted(format_of(source), bits)
 
 
 def decode(bits: int, type_name: str) -> float:
@@ -248,17 +244,21 @@ def exactly(name: str, type_name: str) -> Exact:
 
 
 @cache
-def on_all_lanes(name: str, type_name: str, count: int) -> Callable[[Datum, Datum], Datum] | None:
-    """A basic operation on whole vectors. It gives None unless all lanes are defined and their results are numbers."""
-    if name not in BASIC or type_name not in _STRUCTS:
+def on_all_lanes(name: str, type_name: str, count: int) -> Callable[..., Datum] | None:
+    """A basic operation or fmuladd on whole vectors. It gives None unless all lanes are defined and give numbers."""
+    if name not in (*BASIC, "fmuladd") or type_name not in _STRUCTS:
         return None
-    packer, compute = _STRUCTS[type_name], _ARITHMETIC[name]
+    packer = _STRUCTS[type_name]
     numbers = struct.Struct(f"<{count}{packer.format[1]}")
     bits = struct.Struct(f"<{count}{'HIQ'[packer.size // 4]}")
+    compute = _ARITHMETIC["fmul" if name == "fmuladd" else name]
 
-    def exact(left: Datum, right: Datum) -> Datum:
+    def exact(left: Datum, right: Datum, addend: Datum = None) -> Datum:
         try:
             results = [*map(compute, numbers.unpack(bits.pack(*left)), numbers.unpack(bits.pack(*right)))]
+            if addend is not None:
+                products = numbers.unpack(numbers.pack(*results))
+                results = [*map(operator.add, products, numbers.unpack(bits.pack(*addend)))]
             return None if math.isnan(sum(results)) else bits.unpack(numbers.pack(*results))
         except (struct.error, OverflowError):
             return None
@@ -272,13 +272,13 @@ def arithmetic(name: str, type_: Type) -> Operation:
 
 def comparison(predicate: str, type_: Type) -> Operation:
     form = format_of(type_.text)
-    magnitude, if_unordered = form.sign - 1, int(predicate[0] == "u" or predicate == "true")
+    magnitude, infinity, if_unordered = form.sign - 1, form.infinity, int(predicate[0] == "u" or predicate == "true")
     holds = getattr(operator, predicate[1:], lambda left, right: predicate in ("ord", "true"))
 
     def exact(left: int, right: int) -> int:
-        if max(left & magnitude, right & magnitude) > form.infinity:
+        if left & magnitude > infinity or right & magnitude > infinity:
             return if_unordered
-        return int(holds(_rank(left, form), _rank(right, form)))
+        return 1 if holds(_rank(left, form), _rank(right, form)) else 0
 
     return spreading(exact)
 
@@ -287,7 +287,7 @@ def conversion(
     opcode: str, source: Type, source_bits: int, target: Type, target_bits: int, is_nonnegative: bool
 ) -> Operation:
     form = format_of(target.text if opcode.endswith("tofp") else source.text)
-    lowest, highest = bounds(target_bits, is_signed=opcode == "fptosi")
+    (lowest, highest), half = bounds(target_bits, is_signed=opcode == "fptosi"), 1 << (source_bits - 1)
 
     def to_integer(bits: int) -> Datum:
         whole = softfloat.truncated(form.unpack(bits))
@@ -296,12 +296,12 @@ def conversion(
         return whole & ones(target_bits)
 
     def from_integer(value: int) -> Datum:
-        if value >> (source_bits - 1) and is_nonnegative:
-            return POISON
-        return form.pack(signed(value, source_bits) if opcode == "sitofp" else value, 0)
+        if value < half:
+            return form.pack(value, 0)
+        return POISON if is_nonnegative else form.pack(value - 2 * half if opcode == "sitofp" else value, 0)
 
     if opcode.startswith("fpto"):
         return spreading(to_integer)
     if opcode.endswith("tofp"):
         return spreading(from_integer)
-    return spreading(lambda bits: converted(bits, source.text, target.text))
+    return spreading(partial(format_of(target.text).converted, form))

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from splitter.ir.instructions import Instruction
 
-from .code import Branch, Call, Code, Jump, Return, Segment, Site, Step
+from .code import Branch, Call, Code, Jump, Return, Segment, Site, Step, Switch
 from .data import Registers
 from .snippets import MOVE, NAMES, Snippet, description_of
 
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 HOT = 300
 #: A path ends at a segment that has run less often.
 _WARM = HOT // 4
-_MOST_STEPS, _MOST_BRANCHES, _MOST_CALLS = 250, 24, 12
+_MOST_STEPS, _MOST_BRANCHES, _MOST_CASES, _MOST_CALLS = 250, 24, 4, 12
 
 
 class LineOwner(NamedTuple):
@@ -121,6 +121,8 @@ class _Path:
         if isinstance(way, Branch) and self._branches < _MOST_BRANCHES:
             self._branch(way)
             return None
+        if isinstance(way, Switch) and self._branches < _MOST_BRANCHES:
+            self._switch(way)
         if isinstance(way, Call) and (code := self._inlinable(way)):
             values = {1 + position: self._read(slot) for position, slot in enumerate(way.arguments)}
             self._frames.append(_Frame(code, way.site, values=values))
@@ -159,6 +161,16 @@ class _Path:
         self._emit(f"if {'not ' * is_usual}{self._read(branch.condition)}:")
         onwards = self._fork(self._depth).follow(usual)
         self._lines += self._fork(self._depth + 1).follow(rare) + onwards
+
+    def _switch(self, switch: Switch) -> None:
+        """Follows the hottest cases. The others are left to the segment's own exit."""
+        chooser, cases = self._read(switch.chooser), self._tree.constant(switch.targets)
+        tests = [(f"{chooser} == {self._tree.constant(case)}", target) for case, target in switch.targets.items()]
+        tests.append((f"type({chooser}) is int and {chooser} not in {cases}", switch.otherwise))
+        for test, target in sorted(tests, key=lambda each: -each[1].heat)[:_MOST_CASES]:
+            if target.heat >= _WARM:
+                self._emit(f"if {test}:")
+                self._lines += self._fork(self._depth + 1).follow(target)
 
     def _fork(self, depth: int) -> _Path:
         frames = [replace(frame, values=dict(frame.values)) for frame in self._frames]

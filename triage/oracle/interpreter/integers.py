@@ -63,7 +63,7 @@ _SYMBOLS |= {"lt": "<", "le": "<=", "gt": ">", "ge": ">="}
 
 
 def _wrapping(opcode: str, bits: int, flags: frozenset[str]) -> Operation:
-    full, symbol = ones(bits), _SYMBOLS[opcode]
+    full, half, symbol = ones(bits), 1 << (bits - 1), _SYMBOLS[opcode]
     plain = f"{{0}} {symbol} {{1}}"
     compute, promises = function_of(plain, 2), []
     if "nuw" in flags:
@@ -72,6 +72,9 @@ def _wrapping(opcode: str, bits: int, flags: frozenset[str]) -> Operation:
         whole = f"{signed_formula('{0}', bits)} {symbol} {signed_formula('{1}', bits)}"
         promises.append(_fits_signed(f"(whole := {whole})", bits))
     formula = _unless_poison(f"({'whole' if promises else plain}) & {full:#x}", promises)
+    if "nsw" in flags:  # most numbers are small and not negative
+        small = f"{{0}} < {half:#x} and 0 <=" if opcode == "sub" else f"{half:#x} >"
+        formula = f"whole if {small} (whole := {plain}) else {formula}"
 
     @_on_parts
     def on_undefined(left: int, left_unknown: int, right: int, right_unknown: int) -> Datum:
@@ -121,10 +124,15 @@ def _shift(opcode: str, bits: int, flags: frozenset[str]) -> Operation:
 
 
 def _division(opcode: str, bits: int, flags: frozenset[str]) -> Operation:
+    is_plain, half = "exact" not in flags, 1 << (bits - 1)
+    of_naturals = operator.floordiv if opcode.endswith("div") else operator.mod
+
     def exact(dividend: int, divisor: int) -> Datum:
+        if 0 < divisor < half and dividend < half and is_plain:
+            return of_naturals(dividend, divisor)
         if opcode[0] == "s":
             dividend, divisor = signed(dividend, bits), signed(divisor, bits)
-        if divisor == 0 or (divisor == -1 and dividend == -(1 << (bits - 1))):
+        if divisor == 0 or (divisor == -1 and dividend == -half):
             raise UndefinedBehaviour(
                 UndefinedKind.DIVISION, "divides by zero" if divisor == 0 else "overflows a division"
             )

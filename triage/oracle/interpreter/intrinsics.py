@@ -15,8 +15,9 @@ from .float_freedoms import whole_with_freedoms, with_freedoms
 from .halts import NotModelled, UndefinedBehaviour, UndefinedKind
 from .integers import spreading
 from .library import mathematics
-from .memory import GONE, LIVE, State, Storage
+from .memory import DORMANT, GONE, LIVE, State, Storage
 from .operations import count_of, lane_by_lane, scalar
+from .processor import BYTES_PER_STEP
 from .snippets import step_of
 from .steps import calling, computing, moving, no_step
 from .threads import Activation
@@ -169,19 +170,22 @@ def _lifetime(code: Code, call: Instruction) -> Step:
     slot, pages = code.slot(marked), processor.memory.pages
     if marked in code.promoted:
         return step_of("{out} = UNDEF", slot, ())
-    state, orphaned = LIVE if starts else State.DORMANT, State.ORPHANED
+    state, orphaned = LIVE if starts else DORMANT, State.ORPHANED
+    is_strict, forget = processor.is_strict, processor.memory.forget
 
     def mark(address: Datum) -> None:
         local = pages.get(address >> PAGE_BITS) if type(address) is int else None
         if local is None or local.origin is not marked or local.state is GONE:
             return  # poison, or a promise that now lives in the frame
+        is_fresh = local.state is DORMANT and not local.starts
         local.starts += starts
-        if processor.is_strict and local.state is not orphaned:
+        if is_strict and local.state is not orphaned:
             local.become(state)
-            if not starts:
-                return  # nothing can read it until it starts again
-        processor.memory.forget(local)
-        processor.charge(local.size)
+            if is_fresh or not starts:
+                return  # nothing can touch it while it is dormant
+        forget(local)
+        if local.size >= BYTES_PER_STEP:
+            processor.charge(local.size)
 
     return step_of("{mark}({0})", slot, (slot,), mark=mark)
 

@@ -21,7 +21,8 @@ if TYPE_CHECKING:
     from .threads import Activation
 
 UNDEFINED = b"\xff"
-_UNDEFINED_BYTE = bytearray(UNDEFINED)
+#: Repeating these is the quickest way to a bytearray.
+_ZERO_BYTE, _UNDEFINED_BYTE = bytearray(1), bytearray(UNDEFINED)
 #: The data of an undefined byte that the outside world has written, but whose value is only chosen when it is read.
 BLANK = 1
 #: Those that have ceased to exist are remembered too.
@@ -49,7 +50,7 @@ class State(Enum):
 
 
 #: Looking up an enum's member takes as long as a whole step.
-STACK, LIVE, GONE = Storage.STACK, State.LIVE, State.GONE
+STACK, LIVE, DORMANT, GONE = Storage.STACK, State.LIVE, State.DORMANT, State.GONE
 
 
 class Allocation:
@@ -75,13 +76,15 @@ class Allocation:
     guests: tuple[Coroutine, ...] = ()
     #: Whether a split coroutine has used it as its frame.
     is_frame = False
+    #: Of a cell, which is a local that is only loaded and stored whole: a value that stands in for its bytes.
+    value: Datum = None
 
     def __init__(self, storage: Storage, base: int, size: int, align: int) -> None:
         self.storage = storage
         self.base = base
         self.size = self.limit = self.write_limit = size
         self.align = align
-        self.data = bytearray(size)
+        self.data = _ZERO_BYTE * size
         self.mask = _UNDEFINED_BYTE * size
 
     @property
@@ -103,6 +106,7 @@ class Allocation:
         self.limit = self.write_limit = self.size if state is LIVE else -1
 
     def put(self, offset: int, data: bytes | bytearray, mask: bytes | bytearray | None = None) -> None:
+        self.value = None
         self.data[offset : offset + len(data)] = data
         self.mask[offset : offset + len(data)] = mask or bytes(len(data))
 
@@ -197,7 +201,8 @@ class Memory:
     def forget(self, allocation: Allocation) -> None:
         """Gives it the contents of fresh memory."""
         if self.junk is None:
-            allocation.data, allocation.mask = bytearray(allocation.size), _UNDEFINED_BYTE * allocation.size
+            allocation.data, allocation.mask = _ZERO_BYTE * allocation.size, _UNDEFINED_BYTE * allocation.size
+            allocation.value = None
         else:
             allocation.put(0, bytes([self.junk]) * allocation.size)
 

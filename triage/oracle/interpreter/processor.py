@@ -34,7 +34,7 @@ Callee: TypeAlias = Callable[[Site, list[Datum]], Segment | None]
 
 #: What unverified IR can raise from closures that trust its types.
 _ILL_FORMED = (TypeError, ValueError, LookupError, AttributeError, OverflowError, RecursionError)
-_BYTES_PER_STEP = 256
+BYTES_PER_STEP = 256
 _NOTHING: list[Any] = []
 _STEPS_BETWEEN_REPORTS = 1_000_000
 _MOST_FRAMES_SEARCHED = 32
@@ -114,6 +114,8 @@ class Processor:
         self.on_progress: Callable[[int], None] = lambda steps: None
         #: By name, the compiled functions whose calls need nothing but registers and an activation.
         self.plain_functions: dict[str, Code] = {}
+        #: What has been worked out for compiled code.
+        self.notes: dict[object, Any] = {}
         self._owners: dict[Block, str] = {}
         self._escape = Segment(lambda registers: None)
         self._no_site = Site(None, None, SCRATCH, None, None)
@@ -305,7 +307,7 @@ class Processor:
 
     def charge(self, size: int) -> None:
         """Counts work on many bytes against the budget."""
-        self.steps_left -= size // _BYTES_PER_STEP
+        self.steps_left -= size // BYTES_PER_STEP
 
     # Calls and returns
 

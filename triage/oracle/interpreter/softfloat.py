@@ -21,33 +21,49 @@ class Format:
         self.infinity = self._field_mask << self.stored | self._leading_one & self._stored_mask
         self.nan = self.infinity | self._leading_one >> 1
         self._least_power = 3 - (1 << exponent_bits - 1) - precision
+        self._overflow = 1 << precision
+        self._meanings: dict[int, tuple[int, int, bool]] = {}
 
     def is_finite(self, bits: int) -> bool:
         return bits & ~self.sign < self.infinity
 
     def unpack(self, bits: int) -> Scaled:
-        field, mantissa = bits >> self.stored & self._field_mask, bits & self._stored_mask
-        if field:
-            mantissa |= self._leading_one
-            field -= 1
-        return -mantissa if bits & self.sign else mantissa, field + self._least_power
+        top = bits >> self.stored
+        leading_one, power, is_negative = self._meanings.get(top) or self._meaning(top)
+        mantissa = bits & self._stored_mask | leading_one
+        return -mantissa if is_negative else mantissa, power
+
+    def _meaning(self, top: int) -> tuple[int, int, bool]:
+        """Of a sign and an exponent's field."""
+        field = top & self._field_mask
+        self._meanings[top] = self._leading_one if field else 0, max(field - 1, 0) + self._least_power, top != field
+        return self._meanings[top]
 
     def pack(self, mantissa: int, power: int) -> int:
         """Rounds to the nearest, and a tie to the even one."""
-        sign, mantissa = (self.sign, -mantissa) if mantissa < 0 else (0, mantissa)
+        sign = 0
+        if mantissa < 0:
+            sign, mantissa = self._field_mask + 1, -mantissa
         excess = mantissa.bit_length() - self.precision
         if power + excess < self._least_power:
             excess = self._least_power - power
         if excess > 0:
-            mantissa = mantissa + (1 << excess - 1) - 1 + (mantissa >> excess & 1) >> excess
-            if mantissa >> self.precision:
-                mantissa, excess = mantissa >> 1, excess + 1
+            mantissa = (mantissa + (1 << excess - 1) - 1 + (mantissa >> excess & 1)) >> excess
+            if mantissa == self._overflow:
+                mantissa, excess = self._leading_one, excess + 1
         else:
             mantissa <<= -excess
         field = power + excess - self._least_power + 1 if mantissa >= self._leading_one else 0
         if field >= self._field_mask:
-            return sign | self.infinity
-        return sign | field << self.stored | mantissa & self._stored_mask
+            return sign << self.stored | self.infinity
+        return (sign | field) << self.stored | mantissa & self._stored_mask
+
+    def converted(self, old: "Format", bits: int) -> int:
+        """A NaN becomes the usual one."""
+        sign, magnitude = (self.sign, bits - old.sign) if bits >= old.sign else (0, bits)
+        if magnitude < old.infinity:
+            return sign | self.pack(*old.unpack(magnitude))
+        return sign | self.infinity if magnitude == old.infinity else self.nan
 
 
 def add(left: Scaled, right: Scaled) -> Scaled:

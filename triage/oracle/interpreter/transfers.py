@@ -24,13 +24,16 @@ class Transfers:
         self.nested: set[tuple[str, str]] = set()
         #: The deepest stack on which a coroutine was resumed; 0 if that says nothing.
         self.deepest = 0
+        self._resumed_then: dict[tuple[frozenset[str], str, bool], frozenset[str]] = {}
 
     def resuming(self, stack: list[Activation], name: str, is_destroyed: bool) -> None:
         """An unsplit coroutine is resumed or destroyed, and is already on the stack."""
         activation = stack[-1]
-        if not is_destroyed:
-            self.nested.update((outer, name) for outer in activation.resumed)
-        activation.resumed |= {name}
+        situation = (activation.resumed, name, is_destroyed)
+        if situation not in self._resumed_then:
+            self._resumed_then[situation] = activation.resumed | {name}
+            self.nested.update((outer, name) for outer in activation.resumed if not is_destroyed)
+        activation.resumed = self._resumed_then[situation]
         self.deepest = max(self.deepest, len(stack))
 
     def entering_clone(self, stack: list[Activation], site: Site, name: str, role: str) -> None:

@@ -149,6 +149,7 @@ class SwitchCoroutine(Coroutine):
         self.registers[:] = map(moved, self.registers)
         size, order = memory.pointer_size, byte_order(memory.layout)
         for local in self.locals:
+            local.value = moved(local.value)
             for offset in range(0, local.size - size + 1, size) if any(local.data) else ():
                 word = int.from_bytes(local.data[offset : offset + size], order)
                 local.data[offset : offset + size] = moved(word).to_bytes(size, order)

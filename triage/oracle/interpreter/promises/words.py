@@ -28,11 +28,15 @@ def attachments(instruction: Instruction) -> dict[str, str]:
 def loaded(module: Module, instruction: Instruction) -> list[str]:
     """What a load's or a call's metadata says of its result: `!align !{i64 8}` gives `align(8)`."""
     words = []
-    for kind, node in attachments(instruction).items():
-        if kind in _ON_VALUES:
-            numbers = ", ".join(_INTEGER.findall(node_text(module, node))).replace("true", "1").replace("false", "0")
-            words.append(f"{kind}({numbers})" if numbers else kind)
+    for kind, node in _on_values(instruction.attachments):
+        numbers = ", ".join(_INTEGER.findall(node_text(module, node))).replace("true", "1").replace("false", "0")
+        words.append(f"{kind}({numbers})" if numbers else kind)
     return words
+
+
+@functools.lru_cache(maxsize=1024)
+def _on_values(attached: str) -> list[tuple[str, str]]:
+    return [(kind, node) for kind, node in dict(_ATTACHMENT.findall(attached)).items() if kind in _ON_VALUES]
 
 
 def on_function(words: Sequence[str]) -> list[str]:
