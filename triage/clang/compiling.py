@@ -35,6 +35,8 @@ CRASH = re.compile(r"^(?:PLEASE submit a bug report|Stack dump:|(?:fatal )?error
 ERROR = re.compile(r"^(?:(?P<path>[^\n:]+):(?P<line>\d+):(?P<column>\d+): |\S+: )?(?:fatal )?error: (?P<text>.*)", re.M)
 PLACE = re.compile(r"^(?:In file included from )?(?P<path>[^\n:]+):(?P<line>\d+):(?:(?P<column>\d+): note: |$)", re.M)
 LLVM_OPTION_ERROR = re.compile(r"^clang \(LLVM option parsing\): (.*?)(?:  Try: .*)?$", re.M)
+#: Where the system gives huge pages on request, a compiler's heap then costs a third of the page faults.
+HUGE_PAGES = "glibc.malloc.hugetlb=1"
 MOST_READ = 200_000  # characters of diagnostics
 
 
@@ -77,7 +79,7 @@ def _grants_to_start(compiler: Compiler) -> Grants:
     configuration = glob.glob(os.path.join(glob.escape(os.path.dirname(compiler.path)), "*.cfg"))
     return Grants(
         read=(*processes.program_files(compiler.path, compiler.libraries), *configuration),
-        environment={"LLVM_DISABLE_SYMBOLIZATION": "1", "SOURCE_DATE_EPOCH": "0"},
+        environment={"LLVM_DISABLE_SYMBOLIZATION": "1", "SOURCE_DATE_EPOCH": "0", "GLIBC_TUNABLES": HUGE_PAGES},
         system=tuple(libraries),
     )
 
