@@ -1,6 +1,7 @@
 """Arithmetic against native runs, and the rules for undef and poison."""
 
 import itertools
+import operator
 import random
 
 import pytest
@@ -195,3 +196,15 @@ define i32 @main() {{
     assert printed_by(printing(6)) == "32767"
     with pytest.raises(CannotRunError, match="undefined"):
         printed_by(printing(1))
+
+
+@pytest.mark.parametrize(("opcode", "compute"), [("add", operator.add), ("sub", operator.sub), ("mul", operator.mul)])
+@pytest.mark.parametrize("flags", [{"nsw"}, {"nuw"}, {"nsw", "nuw"}])
+def test_arithmetic_is_poison_just_where_it_wraps(opcode, compute, flags):
+    flagged = integers.binary(opcode, 4, frozenset(flags))
+    for left, right in itertools.product(range(16), repeat=2):
+        fits = {
+            "nuw": compute(left, right) in range(16),
+            "nsw": compute(signed(left, 4), signed(right, 4)) in range(-8, 8),
+        }
+        assert flagged.apply(left, right) == (compute(left, right) % 16 if all(map(fits.get, flags)) else POISON)
