@@ -1,7 +1,7 @@
 """What a compiler is asked to print while it works, so that no cost takes a compilation of its own.
 
 The finished module does not tell what a frame holds: its type is gone, and addresses have been folded together. So each
-coroutine is printed just before and just after coro-split. Only those functions are, which takes next to no time.
+coroutine is printed just before and just after coro-split. Only those functions are, which takes little time.
 """
 
 import re
@@ -19,6 +19,8 @@ REMARKS, CLANGS_REMARKS = "-pass-remarks=coro-", ("-Rpass=coro-", "-fno-caret-di
 FOR_THE_BACK_END = ("-Rpass-analysis=prolog-?epilog", "-fno-caret-diagnostics")
 MOST_NAMED = 1_000_000  # characters; the system limits a command's length
 
+#: Unlike -print-before and -print-after, these write each function at once, not word by word. LLVM 15 wants the class.
+_DUMPS = ("-print-changed=quiet", "-print-before-changed", "-filter-passes=coro-split,CoroSplitPass")
 _DEFINED = re.compile(rf"define [^@\n]*(@{NAME})\(")
 BANNER = re.compile(r"^(?:; )?\*\*\* IR Dump (Before|After) CoroSplitPass on .*\n", re.MULTILINE)
 _SPLIT = re.compile(r"remark: .*Split '(.+)' \(frame_size=(\d+)")
@@ -37,7 +39,7 @@ def for_the_passes(module: str) -> tuple[str, ...]:
         return (REMARKS,)
     chosen = (f"-filter-print-funcs={name}" for name in names if len(name) < MOST_NAMED // 10)
     # The filter applies to the output too, unless it has the star. That adds nothing to the dumps.
-    return REMARKS, "-print-before=coro-split", "-print-after=coro-split", "-filter-print-funcs=*", *chosen
+    return REMARKS, *_DUMPS, "-filter-print-funcs=*", *chosen
 
 
 def without_ours(stderr: str) -> str:
