@@ -34,6 +34,7 @@ _MOST_GUESSES = 3
 _MOST_CASES = 64
 _LONGEST_TEXT = 256
 _RELATIONS = {name: getattr(operator, name) for name in ("eq", "ne", "lt", "le", "gt", "ge")}
+_DECIDING = frozenset({"icmp", "fcmp", "br", "switch"})
 _ON_TEXT = ("@strlen", "@strcmp", "@strncmp", "@memcmp", "@bcmp")
 
 #: From the result that is wanted, the other operand and the present value: what the left operand has to be.
@@ -64,8 +65,10 @@ class WatchingMachine(DestructorWatch):
 
     def compile(self, code: Code, segment: Segment, block: Block, position: int) -> None:
         super().compile(code, segment, block, position)
-        watched = [(source, _decider(source)) for source in segment.sources if source]
-        slots = [(source, code.slots[decider]) for source, decider in watched if decider in code.slots]
+        watched = [source for source in segment.sources if source and source.opcode in _DECIDING]
+        slots = [(source, code.slots[decider]) for source in watched if (decider := _decider(source)) in code.slots]
+        if not slots:
+            return
 
         def watch(registers: Registers) -> None:
             if (trace := self.trace) is None:
@@ -77,9 +80,8 @@ class WatchingMachine(DestructorWatch):
                     values = {value: registers[code.slots[value]] for value in inputs if value in code.slots}
                     trace.comparisons[outcome] = ComparedValues(code.function, values, len(trace.outside.draws))
 
-        if slots:
-            segment.steps += (described(watch, Snippet("", SCRATCH, (), {})),)  # fused code is not watched
-            segment.sources.insert(-1, None)
+        segment.steps += (described(watch, Snippet("", SCRATCH, (), {})),)  # fused code is not watched
+        segment.sources.insert(-1, None)
 
 
 def _decider(instruction: Instruction) -> Value | None:

@@ -93,3 +93,9 @@ def test_a_hot_switch_takes_each_of_its_ways_and_refuses_an_undefined_value():
     assert printed_by(text) == run_natively(text) != ""
     with pytest.raises(CannotRunError, match="branches on an undefined value"):
         printed_by(SWITCHING.replace("LAST", "undef"))
+
+
+def test_a_fault_in_a_call_that_got_no_activation_has_its_own_line():
+    text = coroutine(rest=COUNTING.replace("MASK", "1023").replace("1000 x", "10 x"))
+    line = text.splitlines().index("  %entry = load i32, ptr %place") + 1
+    assert f"offset 40 of @table, which has 40 bytes (line {line} of" in check(text, opt_split(text)).message

@@ -21,7 +21,7 @@ from .data import Datum, Registers
 from .halts import NotModelled
 from .program import has_coroutine_body
 from .slots import Slots
-from .snippets import described
+from .snippets import described, description_of, looks_at_stack
 
 if TYPE_CHECKING:
     from .fusing import Fused
@@ -32,6 +32,7 @@ Leave: TypeAlias = "Callable[[Registers], Segment | None]"
 Compiler: TypeAlias = "Callable[[Code, Segment, Block, int], None]"
 #: The register that takes results which nothing reads.
 SCRATCH = 0
+_MOST_SEARCHED = 100
 
 
 class Segment:
@@ -120,6 +121,8 @@ class Code:
         self.cells = set() if processor.is_pedantic else slots.cells
         #: For `remembered`.
         self.notes: dict[object, Any] = {}
+        #: If it is one segment that never looks at the stack, and that has been compiled: the slot that it returns.
+        self.leaf_result: int | None = None
         self._afters: dict[Instruction, Segment] = {}
         self._positions: dict[Instruction, int] = {}
         self._starts: dict[Block, Segment] = {}
@@ -172,8 +175,10 @@ class Code:
         return self._afters[call]
 
     def _position(self, instruction: Instruction) -> int:
+        if len(instructions := instruction.block.instructions) <= _MOST_SEARCHED:
+            return instructions.index(instruction)
         if instruction not in self._positions:
-            self._positions.update(zip(instruction.block.instructions, itertools.count()))
+            self._positions.update(zip(instructions, itertools.count()))
         return self._positions[instruction]
 
     def continuation(self, block: Block, position: int) -> Segment:
@@ -181,6 +186,8 @@ class Code:
 
         def compile_first(registers: Registers) -> Segment:
             self._compile_segment(self, segment, block, position)
+            if segment is self.entry and isinstance(way := description_of(segment.leave), Return):
+                self.leaf_result = None if any(map(looks_at_stack, segment.steps)) else way.result or SCRATCH
             return segment
 
         segment = Segment(compile_first, block.instructions[position])

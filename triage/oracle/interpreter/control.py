@@ -86,13 +86,16 @@ def _gatherer(slots: list[int]) -> Callable[[Registers], Sequence[Datum]]:
 
 def call(code: Code, instruction: Instruction) -> Leave:
     processor, callee = code.processor, instruction.callee
-    site, slots = site_of(code, instruction), [code.slot(argument) for argument in instruction.arguments]
+    site, slots = site_of(code, instruction), [*map(code.slot, instruction.arguments)]
     site.convention = instruction.form.convention
     is_tail = "musttail" in instruction.form.flags
     checks = values.on_arguments(code, instruction) if code.is_part or processor.is_pedantic else []
     direct, pointer = None, 0
     if isinstance(callee, Global | InlineAsm):
-        direct = _minding_convention(processor, callee.ref, site, processor.callee_named(callee.ref))
+        named = processor.callee_named(callee.ref)
+        direct = _minding_convention(processor, callee.ref, site, named)
+        if direct is named and not (is_tail or checks):
+            return described(_plain_call(code, callee.ref, named, site, slots), Call(callee.ref, site, slots))
     else:
         pointer = code.slot(callee)
     targets: dict[Datum, Callee] = {}
@@ -111,27 +114,27 @@ def call(code: Code, instruction: Instruction) -> Leave:
             arguments[position] = check(arguments[position])
         return processor.tail_call(target, site, arguments) if is_tail else target(site, arguments)
 
-    if direct is None or is_tail or checks or direct is not processor.callee_named(callee.ref):
-        return leave
-    return described(_plain_call(code, callee.ref, site, slots, leave), Call(callee.ref, site, slots))
+    return leave
 
 
-def _plain_call(code: Code, ref: str, site: Site, slots: list[int], in_general: Leave) -> Leave:
+def _plain_call(code: Code, ref: str, target: Callee, site: Site, slots: list[int]) -> Leave:
     """Goes straight into the function, once that has been compiled and has turned out to be plain."""
-    processor, gather, end = code.processor, _gatherer(slots), 1 + len(slots)
-    if processor.is_pedantic or not processor.may_inline(code, ref):
-        return in_general
-    plain_functions = processor.plain_functions
+    processor, gather, count = code.processor, _gatherer(slots), len(slots)
+    is_direct = not processor.is_pedantic and processor.may_inline(code, ref)
+    plain_functions, parameters = processor.plain_functions if is_direct else {}, slice(1, 1 + count)
 
     def leave(registers: Registers) -> Segment | None:
-        callee = plain_functions.get(ref)
-        if callee is None or callee.parameter_count != len(slots):
-            return in_general(registers)
         processor.stack[-1].site = site
-        own = callee.template[:]
-        own[1:end] = gather(registers)
-        processor.push(callee, own)
-        return callee.entry
+        callee = plain_functions.get(ref)
+        if callee is None or callee.parameter_count != count:
+            return target(site, [*gather(registers)])
+        own = callee.template.copy()
+        own[parameters] = gather(registers)
+        if callee.leaf_result is None:
+            processor.push(callee, own)
+            return callee.entry
+        registers[site.result] = processor.run_leaf(callee, own)
+        return site.normal
 
     return leave
 
@@ -151,7 +154,8 @@ def _minding_convention(processor: Processor, name: str | None, site: Site, targ
 def _fits(processor: Processor, call: Instruction, callee: Function) -> bool:
     """Libraries make frames by hand, as for std::noop_coroutine, and resume through a frame's header by hand. Both
     mix C's convention with fastcc, and every compiler has to let that work."""
-    used, stated = (_BY_NUMBER.get(each, each) for each in (call.form.convention, callee.header.convention))
+    used, stated = call.form.convention, callee.header.convention
+    used, stated = _BY_NUMBER.get(used, used), _BY_NUMBER.get(stated, stated)
     if used == stated:
         return True
     if {used, stated} != {"", "fastcc"} or [argument.type for argument in call.arguments] != [PTR]:

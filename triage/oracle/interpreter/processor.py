@@ -34,6 +34,7 @@ Callee: TypeAlias = Callable[[Site, list[Datum]], Segment | None]
 
 #: What unverified IR can raise from closures that trust its types.
 _ILL_FORMED = (TypeError, ValueError, LookupError, AttributeError, OverflowError, RecursionError)
+_FAILURES = (Halt, IRError, *_ILL_FORMED)
 BYTES_PER_STEP = 256
 _NOTHING: list[Any] = []
 _STEPS_BETWEEN_REPORTS = 1_000_000
@@ -227,7 +228,7 @@ class Processor:
                 self.steps_left -= segment.cost
                 activation = stack[-1]
                 segment.heat += fuses
-                if segment.heat == HOT and fuses and activation.code:
+                if segment.heat >= HOT and fuses and activation.code:
                     segment.fused = fuse(self, activation.code, segment)
                 registers = activation.registers
                 for step in segment.steps:
@@ -237,7 +238,7 @@ class Processor:
                 if following is None:
                     return segment
                 segment = following
-        except (Halt, IRError, *_ILL_FORMED) as error:
+        except _FAILURES as error:
             if fused:
                 raise self._located(error, self._step_out_of(fused, error)) from error.__cause__
             raise self._located(error, segment.sources[segment.steps.index(step) if step else -1]) from error.__cause__
@@ -336,6 +337,19 @@ class Processor:
             activation.resumed = resumed
         self.stack.append(activation)
         return activation
+
+    def run_leaf(self, code: Code, registers: Registers) -> Datum:
+        """A whole call of a function that has a `leaf_result`. It gets an activation only if it goes wrong."""
+        entry = code.entry
+        entry.heat += 1
+        self.steps_left -= entry.cost
+        try:
+            for step in entry.steps:
+                step(registers)
+        except _FAILURES as error:
+            self.push(code, registers)
+            raise self._located(error, entry.sources[entry.steps.index(step)]) from error.__cause__
+        return registers[code.leaf_result or SCRATCH]
 
     def add_local(self, size: int, align: int, origin: Value, stays_on_stack: bool = False) -> Allocation:
         local = self.memory.allocate(STACK, size, align, origin)

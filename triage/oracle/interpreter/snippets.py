@@ -47,6 +47,12 @@ def description_of(closure: Any) -> object:
     return getattr(closure, "description", None)
 
 
+def looks_at_stack(step: Any) -> bool:
+    """Any step may, unless `step_of` has made it and was told otherwise."""
+    kind = getattr(step, "__globals__", {}).get(_KIND)
+    return kind is None or bool(kind[-1])
+
+
 def step_of(
     text: str, result: int, operands: Sequence[int], needs_activation: bool = False, **constants: Any
 ) -> Callable[[Registers], None]:
