@@ -37,6 +37,8 @@ _SIGNS = (
     "nofpclass",
     "ptr align",
 )
+#: An optimiser infers all other promises.
+_NEVER_INFERRED = "!invariant"
 _ON_MEMORY = ("tbaa", "alias.scope", "noalias", "invariant.load", "invariant.group")
 #: A tag that may alias anything, and the one that LLVM gives its reloads from the frame.
 _HARMLESS_TYPES = ('"omnipotent char"', ' Slot"')
@@ -74,7 +76,7 @@ def unchecked(output: Program, is_optimised: bool) -> list[str]:
     sentences = []
     for part in output.module.definitions:
         origin = output.origin_of(part)
-        if origin is None:
+        if origin is None or (is_optimised and _NEVER_INFERRED not in part.source):  # spares parsing it
             continue
         new = [promise for promise in added_by(output, part) if _is_unusual(promise, part, is_optimised)]
         new = [promise for promise in new if not _is_inlined(promise, made_elsewhere(), is_optimised)]
@@ -90,7 +92,7 @@ def unchecked(output: Program, is_optimised: bool) -> list[str]:
 
 def _is_unusual(promise: Promise, part: Function, is_optimised: bool) -> bool:
     if is_optimised:
-        return promise.word.startswith("!invariant")  # an optimiser infers all the others
+        return promise.word.startswith(_NEVER_INFERRED)
     if promise.word.startswith(("!alias.scope", "!noalias")):
         return "@llvm.experimental.noalias.scope.decl" not in part.source  # which the inliner leaves with its scopes
     if promise.word == "nounwind":
