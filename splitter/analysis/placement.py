@@ -50,7 +50,7 @@ class Placer:
         marked = [local for local in locals_ if local.starts and local.type and trusts_markers]
         suspended = Lifetimes(self._crossing, marked).suspended() if marked else {}
         placements: dict[Local, Placement] = {}
-        touches: dict[Local, set[Block]] = {}
+        touches: dict[Local, list[Block]] = {}
         for local in locals_:
             has_markers = bool(local.starts) and trusts_markers
             placement = self._settled(local) or (
@@ -60,9 +60,10 @@ class Placer:
                 placements[local] = placement
             else:
                 uses = [*local.starts, *local.exposures] if has_markers else [*local.users, *local.starts, *local.ends]
-                touches[local] = {use.block for use in uses}
+                blocks = [use.block for use in uses]
                 if isinstance(local.value, Argument):
-                    touches[local].add(self._crossing.entry)
+                    blocks.append(self._crossing.entry)
+                touches[local] = list(dict.fromkeys(blocks))  # a set's order would change the reason from run to run
         crossed = touched_across_suspend(self._crossing, touches)
         for local, blocks in touches.items():
             has_markers = bool(local.starts) and trusts_markers
@@ -104,7 +105,7 @@ class Placer:
             escapes = [each for each in escapes if each.block in self._crossing.leading_to_suspend]
         return Placement(True, f"its address escapes at line {escapes[0].line}") if escapes else None
 
-    def _by_uses(self, local: Local, blocks: set[Block], later: Block | None, has_markers: bool) -> Placement:
+    def _by_uses(self, local: Local, blocks: list[Block], later: Block | None, has_markers: bool) -> Placement:
         if has_markers:
             if later is None:
                 return Placement(False, "its lifetime spans no suspend")
