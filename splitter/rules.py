@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from splitter.cfg.edit import remove_unreachable_blocks
-from splitter.cfg.graph import Graph, reachable, reversed_graph
+from splitter.cfg.graph import ControlFlow, Graph, reachable, reversed_graph
 from splitter.cfg.verify import faults as ssa_faults
 from splitter.ir.function import Function
 from splitter.ir.instructions import CALLS, Block, Instruction
@@ -51,7 +51,7 @@ def _check_function(function: Function) -> list[BrokenRule]:
         return invalid
     graph = remove_unreachable_blocks(function)
     shape = Shape(function)
-    errors = findings("error", structural_breaches(function, shape))
+    errors = findings("error", structural_breaches(function, shape, ControlFlow(graph, reversed_graph(graph))))
     if not shape.begins and shape.ids and not shape.suspends:
         errors += findings("error", iter([Breach(shape.ids[0], "one-begin", "the coroutine has no coro.begin")]))
     if errors or not shape.begins:

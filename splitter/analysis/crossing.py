@@ -14,9 +14,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from splitter.cfg.dominators import Dominators
-from splitter.cfg.graph import on_cycles, reachable, reverse_postorder, reversed_graph, shortest_path, successor_graph
+from splitter.cfg.graph import ControlFlow, on_cycles, reachable, reverse_postorder, shortest_path
 from splitter.cfg.sccp import SCCP, PhiTables
-from splitter.ir.function import Function
 from splitter.ir.instructions import Block, Instruction
 from splitter.ir.values import Value
 
@@ -37,13 +36,12 @@ class SuspendCrossing:
     """`after_begin` is the block that follows coro.begin, and `in_clones` what holds in every clone."""
 
     def __init__(
-        self, function: Function, after_begin: Block, points: list[SuspendPoint], in_clones: Mapping[Value, Value]
+        self, flow: ControlFlow, after_begin: Block, points: list[SuspendPoint], in_clones: Mapping[Value, Value]
     ) -> None:
-        self.entry = function.blocks[0]
+        self.graph, self.predecessors = flow
+        self.entry = next(iter(self.graph))
         self.after_begin = after_begin
-        self.graph = successor_graph(function.blocks)
         self.points = {point.resume: point for point in points if point.resume in self.graph}
-        self.predecessors = reversed_graph(self.graph)
         #: The blocks that a suspend can still follow.
         self.leading_to_suspend = reachable(self.predecessors, [point.suspending for point in self.points.values()])
         # A phi in one of those may have got its value before the suspend, by an edge that no clone has.

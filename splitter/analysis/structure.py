@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from splitter.cfg.graph import reachable, successor_graph
+from splitter.cfg.graph import ControlFlow, reachable
 from splitter.ir.function import Function
 from splitter.ir.instructions import Instruction
 from splitter.ir.intrinsics import ABIS, AWAIT_SUSPENDS, ENDS, INTRINSICS
@@ -25,7 +25,7 @@ class Breach(NamedTuple):
 _NO_PROMISE = ("null", "undef", "poison", "zeroinitializer")
 
 
-def structural_breaches(function: Function, shape: Shape) -> Iterator[Breach]:
+def structural_breaches(function: Function, shape: Shape, flow: ControlFlow) -> Iterator[Breach]:
     malformed = list(_malformed_calls(shape))
     yield from malformed
     if malformed:
@@ -43,16 +43,16 @@ def structural_breaches(function: Function, shape: Shape) -> Iterator[Breach]:
         yield Breach(shape.begin, "custom-abi", "a custom ABI is defined by a plugin of opt, not by the IR")
     mismatched = list(_mismatched_suspends(shape))
     yield from mismatched or (Breach(call, "abi-arguments", message) for call, message in mismatches(function, shape))
-    yield from _misplaced_calls(function, shape)
+    yield from _misplaced_calls(function, shape, flow)
 
 
 def _malformed_calls(shape: Shape) -> Iterator[Breach]:
     others = [call for calls in shape.calls.values() for call in calls]
     for call in (*shape.ids, *shape.begins, *shape.suspends, *shape.ends, *others):
         name = call.intrinsic
-        if not name.startswith("coro.") or name not in INTRINSICS:
+        if name not in INTRINSICS or not name.startswith("coro."):
             continue
-        count = len(call.arguments)
+        count = len(call.form.argument_attributes)
         if count < len(INTRINSICS[name].arguments) or (name in AWAIT_SUSPENDS and call.further_arguments):
             yield Breach(call, "signature", f"llvm.{name} does not take {count} arguments")
         elif call.opcode != "call" and not INTRINSICS[name].can_be_invoked:
@@ -83,14 +83,13 @@ def _mismatched_suspends(shape: Shape) -> Iterator[Breach]:
         yield Breach(shape.id, "promise", "the promise must be an alloca, or null")
 
 
-def _misplaced_calls(function: Function, shape: Shape) -> Iterator[Breach]:
-    graph = successor_graph(function.blocks)
+def _misplaced_calls(function: Function, shape: Shape, flow: ControlFlow) -> Iterator[Breach]:
     block = shape.begin.block
-    before = reachable(graph, function.blocks[:1], avoiding={block})
+    before = reachable(flow.successors, function.blocks[:1], avoiding={block})
     earlier_in_block = set(block.instructions[: block.instructions.index(shape.begin)])
     saves = [suspend.save for suspend in shape.suspends if suspend.intrinsic == "coro.suspend"]
     for call in (*shape.suspends, *saves, *shape.calls["coro.frame"]):
         if isinstance(call, Instruction) and (call.block in before or call in earlier_in_block):
             yield Breach(call, "begin-first", f"llvm.{call.intrinsic} can be reached without passing coro.begin")
-    if block in reachable(graph, graph[block]):
+    if block in reachable(flow.predecessors, flow.predecessors[block]):
         yield Breach(shape.begin, "one-begin", "coro.begin is in a loop, and so can run more than once")

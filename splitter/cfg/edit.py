@@ -1,6 +1,7 @@
 """Changes to the control-flow graph, with the phis put right once, at the end."""
 
 from collections.abc import Callable, Mapping
+from itertools import pairwise
 
 from splitter.ir.building import Builder, form_of
 from splitter.ir.calls import Call
@@ -8,7 +9,7 @@ from splitter.ir.function import Function
 from splitter.ir.instructions import Block, Instruction
 from splitter.ir.values import Value, poison
 
-from .graph import Graph, reachable, reversed_graph, successor_graph
+from .graph import ControlFlow, reachable, reversed_graph, successor_graph
 
 
 class CFGEdit:
@@ -26,17 +27,19 @@ class CFGEdit:
     def cut_after(self, names: dict[Instruction, str]) -> None:
         """Ends each instruction's block with a jump right after it. The rest goes to a block of the given name."""
         builder = Builder(self._function)
-        for block in dict.fromkeys(instruction.block for instruction in names):
-            instructions, block.instructions = block.instructions, []
+        for block in dict.fromkeys([instruction.block for instruction in names]):
+            instructions = block.instructions
+            ends = [end for end, instruction in enumerate(instructions, 1) if instruction in names]
             current = block
-            for instruction in instructions:
-                current.append(instruction)
-                if instruction in names:
-                    rest = self.stands_for(builder.new_block(names[instruction]), block)
-                    builder.location = instruction.location
-                    builder.jump(rest)
-                    builder.append_to(current)
-                    current = rest
+            block.instructions = instructions[: ends[0]]
+            for start, end in pairwise([*ends, len(instructions)]):
+                last = instructions[start - 1]
+                builder.instructions = instructions[start:end]
+                rest = self.stands_for(builder.new_block(names[last]), block)
+                builder.location = last.location
+                builder.jump(rest)
+                builder.append_to(current)
+                current = rest
 
     def cut_normal_edge(self, invoke: Instruction) -> Block:
         """A new block that runs when the invoke returns, and only then."""
@@ -50,37 +53,46 @@ class CFGEdit:
         terminator.set_successor(terminator.successors.index(target), landing)
         return landing
 
-    def finish(self, *, keeps_unreachable: bool = False) -> None:
-        """Also removes the blocks that the entry does not lead to, unless told to keep them."""
+    def finish(self, *, keeps_unreachable: bool = False) -> ControlFlow:
+        """Also removes the blocks that the entry does not lead to, unless told to keep them. Returns the graph."""
 
         def inherited(phi: Instruction, source: Block, values: Mapping[Block, Value]) -> Value:
             return values.get(self._origins.get(source, source)) or poison(phi.type)
 
         function = self._function
         graph = successor_graph(function.blocks) if keeps_unreachable else remove_unreachable_blocks(function)
-        match_phis_to_edges(graph, inherited)
+        flow = match_phis_to_edges(graph, inherited)
         self._origins.clear()
+        return flow
 
 
-def remove_unreachable_blocks(function: Function) -> Graph:
+def remove_unreachable_blocks(function: Function) -> dict[Block, list[Block]]:
     """Returns the graph that is left. Phis still name the blocks that are gone."""
     graph = successor_graph(function.blocks)
     alive = reachable(graph, function.blocks[:1])
-    if len(alive) == len(graph):
-        return graph
-    function.blocks = [block for block in function.blocks if block in alive]
-    return {block: graph[block] for block in function.blocks}
+    if len(alive) < len(graph):
+        for block in graph.keys() - alive:
+            del graph[block]
+        function.blocks = list(graph)
+    return graph
 
 
-def match_phis_to_edges(graph: Graph, missing: Callable[[Instruction, Block, Mapping[Block, Value]], Value]) -> None:
+def match_phis_to_edges(
+    graph: dict[Block, list[Block]], missing: Callable[[Instruction, Block, Mapping[Block, Value]], Value]
+) -> ControlFlow:
     """Gives each phi one entry for each edge. `missing` is given a phi, a new edge's source, and the old entries."""
-    for block, sources in reversed_graph(graph).items():
-        if block.instructions[0].opcode == "phi":
-            for phi in block.phis:
-                values = dict(zip(phi.incoming_blocks, phi.incoming_values, strict=True))
+    predecessors = reversed_graph(graph)
+    for block in graph:
+        if block.instructions[0].opcode != "phi":
+            continue
+        sources = predecessors[block]
+        for phi in block.phis:
+            if phi.incoming_blocks != sources:
+                values = phi.values_by_block()
                 phi.operands = []
                 for source in sources:
                     phi.operands += (values.get(source) or missing(phi, source, values), source)
+    return ControlFlow(graph, predecessors)
 
 
 def replace_terminator(block: Block, builder: Builder) -> None:

@@ -37,6 +37,7 @@ def only_value(phi: Instruction, incoming: Sequence[Value]) -> Value | None:
 
 def decided_successor(terminator: Instruction) -> Block | None:
     """Where it goes, if it is a branch on a constant."""
-    if terminator.is_conditional and isinstance(condition := terminator.condition, Integer):
+    condition = terminator.operands[0] if terminator.operands else None  # by position, since every block is asked
+    if type(condition) is Integer and terminator.is_conditional:
         return terminator.successor_for(condition)
     return None

@@ -1,7 +1,7 @@
 """Walks over a control-flow graph, none of them recursive. A change to any terminator invalidates their answers."""
 
 from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Mapping, Sequence
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from splitter.ir.function import Function
 from splitter.ir.instructions import Block
@@ -12,9 +12,25 @@ Graph = Mapping[Block, Sequence[Block]]
 Edges = Mapping[Node, Iterable[Node]] | Callable[[Node], Iterable[Node]]
 
 
+class ControlFlow(NamedTuple):
+    """A function's graph both ways round. Who has made it hands it on, so that it is not made again."""
+
+    successors: dict[Block, list[Block]]
+    predecessors: dict[Block, list[Block]]
+
+
+def control_flow(blocks: Iterable[Block]) -> ControlFlow:
+    successors = successor_graph(blocks)
+    return ControlFlow(successors, reversed_graph(successors))
+
+
 def successor_graph(blocks: Iterable[Block]) -> dict[Block, list[Block]]:
     """A block is listed once for each edge to it."""
-    return {block: block.instructions[-1].successors for block in blocks}
+    graph: dict[Block, list[Block]] = {}
+    for block in blocks:
+        terminator = block.instructions[-1]
+        graph[block] = terminator.operands[terminator.form.edges]  # type: ignore[assignment]
+    return graph
 
 
 def reversed_graph(graph: Mapping[Node, Sequence[Node]]) -> dict[Node, list[Node]]:
@@ -28,13 +44,12 @@ def reversed_graph(graph: Mapping[Node, Sequence[Node]]) -> dict[Node, list[Node
 def reachable(graph: Edges[Node], starts: Iterable[Node], avoiding: Container[Node] = ()) -> set[Node]:
     """`starts` and all that they lead to, without entering a block in `avoiding`."""
     successors = graph if callable(graph) else graph.__getitem__
-    waiting = [start for start in starts if start not in avoiding]
-    found = set(waiting)
-    while waiting:
-        for successor in successors(waiting.pop()):
-            if successor not in found and successor not in avoiding:
-                found.add(successor)
-                waiting.append(successor)
+    found: set[Node] = set()
+    reached = list(starts)
+    for node in reached:
+        if node not in found and node not in avoiding:
+            found.add(node)
+            reached += successors(node)
     return found
 
 
@@ -81,18 +96,17 @@ def reverse_postorder(graph: Mapping[Node, Sequence[Node]], roots: Iterable[Node
     order: list[Node] = []
     seen: set[Node] = set()
     path: list[Node] = []
-    remaining = [iter(roots)]
-    while remaining:
-        for block in remaining[-1]:
-            if block not in seen:
-                seen.add(block)
-                path.append(block)
-                remaining.append(reversed(graph[block]))
-                break
-        else:
-            remaining.pop()
-            if path:
-                order.append(path.pop())
+    waiting: list[Node | None] = [*roots]  # None stands for the end of a block's successors
+    waiting.reverse()
+    while waiting:
+        block = waiting.pop()
+        if block is None:
+            order.append(path.pop())
+        elif block not in seen:
+            seen.add(block)
+            path.append(block)
+            waiting.append(None)
+            waiting += graph[block]
     order.reverse()
     return order
 

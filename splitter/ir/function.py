@@ -15,6 +15,7 @@ from .reading.attributes import attribute_argument
 from .reading.body import read_body
 from .reading.headers import read_header
 from .symbols import globals_in
+from .types import VOID
 from .values import Global, Value
 
 if TYPE_CHECKING:
@@ -107,27 +108,30 @@ class Function:
 
     def users_of(self, values: Iterable[Value]) -> list[Instruction]:
         """The instructions, debug records among them, that use any of `values`. Much quicker than `users`."""
-        unrelated = set(values).isdisjoint
+        wanted = set(values)
+        if not wanted:
+            return []
+        unrelated = wanted.isdisjoint
         return [each for block in self.blocks for each in block.instructions if not unrelated(each.operands)]
 
-    def remove(self, instructions: Iterable[Instruction]) -> None:
-        """Their results must have no uses."""
-        doomed = set(instructions)
-        for block in {instruction.block for instruction in doomed}:
+    def remove(self, values: Iterable[Value]) -> None:
+        """Those that are instructions. Their results must have no uses."""
+        doomed = set(values)
+        for block in {each.block for each in doomed if type(each) is Instruction}:
             block.instructions = [kept for kept in block.instructions if kept not in doomed]
 
+    def redirect(self, replacements: Mapping[Value, Value]) -> None:
+        """Gives every use of a key its replacement, in one pass."""
+        final = {old: _follow(replacements, new) for old, new in replacements.items() if old.type is not VOID}
+        if final:
+            for user in self.users_of(final):
+                user.operands = list(map(final.get, user.operands, user.operands))
+
     def replace(self, replacements: Mapping[Value, Value]) -> None:
-        """Removes the instructions that are keys, and gives every use of a key its replacement, in one pass."""
-        if not replacements:
-            return
-        final = {old: _follow(replacements, new) for old, new in replacements.items()}
-        untouched = final.keys().isdisjoint
-        for block in self.blocks:
-            if not untouched(block.instructions):
-                block.instructions = [kept for kept in block.instructions if kept not in final]
-            for instruction in block.instructions:
-                if not untouched(instruction.operands):
-                    instruction.operands = [final.get(operand, operand) for operand in instruction.operands]
+        """Removes the instructions that are keys, and gives every use of a key its replacement."""
+        if replacements:
+            self.remove(replacements)
+            self.redirect(replacements)
 
     def _named_values(self) -> list[Value]:
         results = [instruction for block in self.blocks for instruction in block.instructions if instruction.ref]

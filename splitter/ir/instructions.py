@@ -46,44 +46,56 @@ COMPUTATIONS = BINARY_OPERATIONS.union(
     {"getelementptr", "icmp", "fcmp", "fneg", "select", "extractvalue", "insertvalue"},
     {"extractelement", "insertelement", "shufflevector"},
 )
+_NO_EDGES = slice(0)
+_NO_FUNCTION = FunctionType(VOID, ())
 
 
 class Form:
-    """What an instruction's text says apart from its operands. Fields that do not apply keep these defaults."""
+    """What an instruction's text says apart from its operands. Fields that do not apply keep their defaults."""
 
-    opcode: str = ""
-    type: Type = VOID
-    #: The text with `%s` for each operand. For phi and switch, only what comes before the list.
-    template: str = ""
-    #: Words such as `nuw`, `inbounds`, `volatile`, `atomic`, `seq_cst`, `musttail`, `cleanup`, `swifterror`.
-    flags: frozenset[str] = frozenset()
-    #: Of icmp and fcmp; atomicrmw's operation; a debug record's kind (`declare`, `value`, `assign`, `label`).
-    predicate: str = ""
-    #: What an alloca holds, or a getelementptr steps over.
-    element_type: Type = VOID
-    #: As written; 0 if it was left out.
-    align: int = 0
-    #: Of extractvalue and insertvalue.
-    indices: tuple[int, ...] = ()
-    #: `catch` or `filter` for each operand of a landingpad.
-    clauses: tuple[str, ...] = ()
-    #: How many leading operands of a debug record stand in a `!DIArgList`; None if there is no such list.
-    list_length: int | None = None
+    def __init__(self) -> None:
+        # Python reads a field several times as fast if the class has no default of the same name.
+        self.opcode = ""
+        self.type: Type = VOID
+        #: The text before, between and after the operands. For phi and switch, only what comes before the list.
+        self.stretches: tuple[str, ...] = ()
+        #: Which of the operands are a terminator's successors.
+        self.edges = _NO_EDGES
+        #: Words such as `nuw`, `inbounds`, `volatile`, `atomic`, `seq_cst`, `musttail`, `cleanup`, `swifterror`.
+        self.flags: frozenset[str] = frozenset()
+        #: Of icmp and fcmp; atomicrmw's operation; a debug record's kind (`declare`, `value`, `assign`, `label`).
+        self.predicate = ""
+        #: What an alloca holds, or a getelementptr steps over.
+        self.element_type: Type = VOID
+        #: As written; 0 if it was left out.
+        self.align = 0
+        #: Of extractvalue and insertvalue.
+        self.indices: tuple[int, ...] = ()
+        #: `catch` or `filter` for each operand of a landingpad.
+        self.clauses: tuple[str, ...] = ()
+        #: How many leading operands of a debug record stand in a `!DIArgList`; None if there is no such list.
+        self.list_length: int | None = None
 
-    #: Calls only. The C convention is the empty string. Attributes are as written, groups (`#0`) included.
-    function_type: FunctionType = FunctionType(VOID, ())
-    convention: str = ""
-    return_attributes: tuple[str, ...] = ()
-    argument_attributes: tuple[tuple[str, ...], ...] = ()
-    attributes: tuple[str, ...] = ()
-    #: Each bundle's tag, without quotes, and its number of operands.
-    bundles: tuple[tuple[str, int], ...] = ()
+        #: Calls only. The C convention is the empty string. Attributes are as written, groups (`#0`) included.
+        self.function_type = _NO_FUNCTION
+        self.convention = ""
+        self.return_attributes: tuple[str, ...] = ()
+        self.argument_attributes: tuple[tuple[str, ...], ...] = ()
+        self.attributes: tuple[str, ...] = ()
+        #: Each bundle's tag, without quotes, and its number of operands.
+        self.bundles: tuple[tuple[str, int], ...] = ()
 
-    #: For the reader: the type that the text gives each operand, the operands that it spells out in place, and
-    #: whether its meaning depends on the module.
-    operand_types: list[Type]
-    constants: tuple[tuple[int, Constant], ...] = ()
-    names_a_type: bool = False
+        #: For the reader: the type that the text gives each operand and each of those that it names, the operands
+        #: that it spells out in place, and whether its meaning depends on the module.
+        self.operand_types: list[Type] = []
+        self.named_types: list[Type] = []
+        self.constants: tuple[tuple[int, Constant], ...] = ()
+        self.names_a_type = False
+
+    @property
+    def template(self) -> str:
+        """The stretches as a format, with `%s` for each operand."""
+        return "%s".join([stretch.replace("%", "%%") for stretch in self.stretches])
 
 
 class _Operand:
@@ -276,6 +288,10 @@ class Instruction(Value):
     def incoming_blocks(self) -> list[Block]:
         return self.operands[1::2]  # type: ignore[return-value]
 
+    def values_by_block(self) -> dict[Block, Value]:
+        """Of a phi."""
+        return dict(zip(self.operands[1::2], self.operands[::2]))  # type: ignore[arg-type]  # noqa: B905
+
     @property
     def cases(self) -> list[tuple[Value, Block]]:
         """Of a switch, without the default, which is its first successor."""
@@ -289,11 +305,14 @@ class Instruction(Value):
     def successor_for(self, condition: Constant) -> Block:
         """Where a conditional branch or a switch goes."""
         operands = self.operands
-        position = 1 if self.opcode == "switch" or condition.ref == "true" else 2
-        for case in range(2, len(operands) - 1, 2):  # a branch has none
-            if operands[case].ref == condition.ref:
-                position = case + 1
-                break
+        position = 1
+        if self.opcode == "switch":
+            for case in range(2, len(operands) - 1, 2):
+                if operands[case].ref == condition.ref:
+                    position = case + 1
+                    break
+        elif condition.ref != "true":
+            position = 2
         return operands[position]  # type: ignore[return-value]
 
     def use_block(self, position: int) -> Block:
@@ -305,23 +324,19 @@ class Instruction(Value):
 
     def set_successor(self, number: int, block: Block) -> None:
         """`number` counts as in `successors`."""
-        positions = [position for position, operand in enumerate(self.operands) if type(operand) is Block]
+        positions = range(len(self.operands))[self.form.edges]
         self.operands[positions[number]] = block
 
     @property
     def successors(self) -> list[Block]:
         """Of a terminator, in the order of the text, with repeats."""
-        blocks = []
-        for operand in self.operands:
-            if type(operand) is Block:
-                blocks.append(operand)
-        return blocks
+        return self.operands[self.form.edges]  # type: ignore[return-value]
 
     @property
     def unwind_destination(self) -> Block | None:
         """Where an invoke, catchswitch or cleanupret unwinds to; None for the caller and for other instructions."""
         if self.opcode == "invoke" or "unwinds" in self.form.flags:
-            return self.successors[-1]
+            return self.operands[-1]  # type: ignore[return-value]
         return None
 
 
@@ -340,7 +355,8 @@ class Block(Value):
 
     @property
     def successors(self) -> list[Block]:
-        return self.instructions[-1].successors
+        terminator = self.instructions[-1]
+        return terminator.operands[terminator.form.edges]  # type: ignore[return-value]
 
     @property
     def phis(self) -> list[Instruction]:

@@ -8,30 +8,45 @@ from .values import Metadata
 
 
 def instruction_text(instruction: Instruction) -> str:
-    opcode = instruction.opcode
-    if opcode in _IRREGULAR:
-        text = _IRREGULAR[opcode](instruction)
+    operands = instruction.operands
+    count = len(operands)
+    # Nearly all instructions have up to three operands, and a loop over those would take twice as long.
+    if instruction.opcode in _IRREGULAR:
+        text = _IRREGULAR[instruction.opcode](instruction)
+    elif count == 1:
+        start, end = instruction.form.stretches
+        text = f"{start}{operands[0].ref}{end}"
+    elif count == 2:
+        start, middle, end = instruction.form.stretches
+        text = f"{start}{operands[0].ref}{middle}{operands[1].ref}{end}"
+    elif count == 3:
+        start, second, third, end = instruction.form.stretches
+        text = f"{start}{operands[0].ref}{second}{operands[1].ref}{third}{operands[2].ref}{end}"
     else:
-        refs = []
-        for operand in instruction.operands:
-            refs.append(operand.ref)
-        text = instruction.form.template % tuple(refs)
+        stretches = instruction.form.stretches
+        text = stretches[0]
+        for position, operand in enumerate(operands, 1):
+            text += operand.ref + stretches[position]
     if instruction.ref:
         text = f"{instruction.ref} = {text}"
-    if instruction.location and not (opcode == "debug" and "record" in instruction.form.flags):
+    if instruction.location and not (instruction.opcode == "debug" and "record" in instruction.form.flags):
         return f"{text}, !dbg {instruction.location}{instruction.attachments}"
     return text + instruction.attachments
 
 
 def _phi(phi: Instruction) -> str:
-    pairs = [f"[ {value.ref}, {block.ref} ]" for value, block in phi.incoming]
-    return f"{phi.form.template} {', '.join(pairs)}"
+    operands = phi.operands
+    pairs = [f"[ {operands[at].ref}, {operands[at + 1].ref} ]" for at in range(0, len(operands), 2)]
+    return f"{phi.form.stretches[0]} {', '.join(pairs)}"
 
 
 def _switch(switch: Instruction) -> str:
-    (value, default), *cases = switch.incoming
-    lines = [f"    {constant.type.text} {constant.ref}, label {block.ref}\n" for constant, block in cases]
-    return f"{switch.form.template % (value.ref, default.ref)} [\n{''.join(lines)}  ]"
+    operands = switch.operands
+    start, middle, _ = switch.form.stretches
+    text = f"{start}{operands[0].ref}{middle}{operands[1].ref} [\n"
+    for at in range(2, len(operands), 2):
+        text += f"    {operands[at].type.text} {operands[at].ref}, label {operands[at + 1].ref}\n"
+    return text + "  ]"
 
 
 def _debug(record: Instruction) -> str:
@@ -47,33 +62,33 @@ def _debug(record: Instruction) -> str:
 _IRREGULAR: dict[str, Callable[[Instruction], str]] = {"phi": _phi, "switch": _switch, "debug": _debug}
 
 
-def block_text(block: Block) -> str:
-    return "\n  ".join([f"{block.ref[1:]}:", *map(instruction_text, block.instructions)])
-
-
 def header_text(ref: str, header: Header, is_definition: bool = True) -> str:
-    arguments = [
-        " ".join([argument.type.text, *argument.attributes, *([argument.ref] if is_definition else [])])
-        for argument in header.arguments
-    ]
+    arguments = []
+    for argument in header.arguments:
+        text = " ".join([argument.type.text, *argument.attributes])
+        arguments.append(f"{text} {argument.ref}" if is_definition else text)
     if header.variadic:
         arguments.append("...")
-    attachments = [f"{kind} {node}" for kind, node in header.attachments.items()]
-    words = [
-        *header.linkage,
-        *([header.convention] if header.convention else []),
-        *header.return_attributes,
-        header.return_type.text,
-        f"{ref}({', '.join(arguments)})",
-        *header.address,
-        *header.attributes,
-        *header.trailers.values(),
-    ]
+    words = header.linkage[:]
+    if header.convention:
+        words.append(header.convention)
+    words += header.return_attributes
+    words += (header.return_type.text, f"{ref}({', '.join(arguments)})")
+    words += header.address
+    words += header.attributes
+    words += header.trailers.values()
+    attachments = map(" ".join, header.attachments.items())
     return " ".join(["define", *words, *attachments] if is_definition else ["declare", *attachments, *words])
 
 
 def definition_text(ref: str, header: Header, blocks: list[Block]) -> str:
-    body = "\n\n".join(map(block_text, blocks))
+    texts = []
+    for block in blocks:
+        lines = [f"{block.ref[1:]}:"]
+        for instruction in block.instructions:
+            lines.append(instruction_text(instruction))
+        texts.append("\n  ".join(lines))
+    body = "\n\n".join(texts)
     return f"{header_text(ref, header)} {{\n{body}\n}}"
 
 

@@ -101,15 +101,14 @@ class Cursor:
         """The text of the tokens from `start` up to the one at hand."""
         return "".join(self._parts[2 * start + 1 : 2 * self.position])
 
-    def template(self, start: int, holes: list[tuple[int, int]]) -> str:
-        """Like `since`, as a format with `%s` for each range of tokens in `holes`."""
+    def stretches(self, start: int, holes: list[tuple[int, int]]) -> tuple[str, ...]:
+        """Like `since`, but cut where each range of tokens in `holes` is left out."""
         stretches = []
         part = 2 * start + 1
         for first, end in holes:
-            stretches.append("".join(self._parts[part : 2 * first + 1]).replace("%", "%%"))
+            stretches.append("".join(self._parts[part : 2 * first + 1]))
             part = 2 * end
-        stretches.append("".join(self._parts[part : 2 * self.position]).replace("%", "%%"))
-        return "%s".join(stretches)
+        return (*stretches, "".join(self._parts[part : 2 * self.position]))
 
     def line(self) -> int:
         """Of the token at hand."""

@@ -38,7 +38,7 @@ class FormReader:
         self.names: list[str] = []
         self._start = cursor.position
         self._flags: list[str] = []
-        self._types: list[Type] = []
+        self._types = self.form.operand_types
         self._holes: list[tuple[int, int]] = []
         self._constants: list[tuple[int, Constant]] = []
 
@@ -53,9 +53,8 @@ class FormReader:
         while cursor.token in _FLAGS:
             self._flags.append(cursor.take())
         read_rest(self)
-        form.template = form.template or cursor.template(self._start, self._holes)
+        form.stretches = form.stretches or cursor.stretches(self._start, self._holes)
         form.flags = frozenset(self._flags)
-        form.operand_types = self._types
         form.names_a_type = cursor.since(self._start).count("%") > sum(name[0] == "%" for name in self.names)
         form.constants = tuple(self._constants)
         return form
@@ -67,6 +66,7 @@ class FormReader:
         start, token = cursor.position, cursor.token
         if (token[:1] in "%@" and len(token) > 1) or (token[:1] == "!" and token[1:].isdigit()):
             self.names.append(cursor.take())
+            self.form.named_types.append(type_)
         else:
             self._constants.append((len(self._types), read_constant(cursor, type_)))
         self._types.append(type_)
@@ -85,7 +85,10 @@ class FormReader:
         return types
 
     def _block(self) -> None:
+        """A successor. They are the last operands of every terminator but a switch."""
         self.cursor.expect("label")
+        if self.form.edges.stop is not None:
+            self.form.edges = slice(len(self._types), None)
         self._block_name()
 
     def _block_name(self) -> None:
@@ -156,7 +159,8 @@ class FormReader:
             self._value(type_)
             cursor.expect(",")
             self._block()
-        self.form.template = f"switch {type_} %s, label %s"
+        self.form.stretches = (f"switch {type_} ", ", label ", "")
+        self.form.edges = slice(1, None, 2)
 
     def _indirectbr(self) -> None:
         self._typed_value()
@@ -229,7 +233,7 @@ class FormReader:
     def _phi(self) -> None:
         cursor = self.cursor
         self.form.type = read_type(cursor)
-        self.form.template = cursor.since(self._start)
+        self.form.stretches = (cursor.since(self._start),)
         while cursor.accept("["):
             self._value(self.form.type)
             cursor.expect(",")

@@ -2,6 +2,7 @@
 
 from splitter.cfg.edit import CFGEdit, end_with, set_unwind_destination
 from splitter.cfg.fold import decided_successor
+from splitter.cfg.graph import ControlFlow
 from splitter.ir.building import Builder
 from splitter.ir.function import Function
 from splitter.ir.instructions import Block
@@ -13,14 +14,17 @@ from splitter.lowering.attributes import CalleeAttributes
 _ASYNCHRONOUS_PERSONALITIES = ("@_except_handler3", "@_except_handler4", "@__C_specific_handler")
 
 
-def remove_dead_code(function: Function, callees: CalleeAttributes) -> None:
-    """Follows constant branches, calls that do not return, invokes that do not unwind, and uses of no address."""
+def remove_dead_code(function: Function, callees: CalleeAttributes) -> ControlFlow:
+    """Follows constant branches, calls that do not return, invokes that do not unwind, and uses of no address.
+
+    Returns the graph that is left.
+    """
     personality = function.header.personality
     trusts_nounwind = personality is not None and personality.ref not in _ASYNCHRONOUS_PERSONALITIES
     trusts_nounwind = trusts_nounwind and not has_module_flag(function.module, "eh-asynch")
     nowhere = ("undef", "poison") if "null_pointer_is_valid" in function.attributes else ("undef", "poison", "null")
     for block in function.blocks[:]:
-        terminator = block.terminator
+        terminator = block.instructions[-1]
         if terminator.opcode != "unreachable" and _end_early(function, block, callees, nowhere):
             continue
         if terminator.opcode == "invoke":
@@ -32,10 +36,11 @@ def remove_dead_code(function: Function, callees: CalleeAttributes) -> None:
                 set_unwind_destination(function, terminator, None)
         elif target := decided_successor(terminator):
             end_with(function, block, "br label %_", target)
-    CFGEdit(function).finish()
+    flow = CFGEdit(function).finish()
     # A phi with one entry, as loop passes leave them, would take a slot beside the value that it stands for.
     phis = [phi for block in function.blocks if block.instructions[0].opcode == "phi" for phi in block.phis]
     function.replace({phi: phi.incoming_values[0] for phi in phis if len(phi.incoming_values) == 1})
+    return flow
 
 
 def _end_early(function: Function, block: Block, callees: CalleeAttributes, nowhere: tuple[str, ...]) -> bool:

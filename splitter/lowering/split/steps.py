@@ -32,15 +32,15 @@ class SplitOptions(NamedTuple):
 def split_coroutine(function: Function, callees: CalleeAttributes, options: SplitOptions) -> Explanation | None:
     """Returns an explanation if one is asked for and there was something to split."""
     function.name_values()
-    remove_dead_code(function, callees)
+    flow = remove_dead_code(function, callees)
     shape = Shape(function)
-    for instruction, _, reason in structural_breaches(function, shape):
+    for instruction, _, reason in structural_breaches(function, shape, flow):
         raise declined(instruction, reason)
     if not shape.begins:
         function.replace(dict.fromkeys(shape.ends, NONE))
         return None
     function.header.attributes = remove_attributes(function.module, function.header.attributes, {PRESPLIT})
-    returns = {block.terminator for block in function.blocks if block.terminator.opcode == "ret"}
+    returns = {block.terminator for block in function.blocks if block.instructions[-1].opcode == "ret"}
 
     coroutine = Coroutine(function, shape, shape.promise)
     lower_await_suspends(coroutine)

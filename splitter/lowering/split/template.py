@@ -46,18 +46,18 @@ class CoroCloner:
         abi.lower_suspends()
         abi.lower_ends()
 
-        for user in function.users_of([shape.begin]):
-            user.replace_operand(shape.begin, abi.frame.pointer)
         markers: dict[Value, Value] = dict.fromkeys(shape.ends, NONE)
         markers.update(dict.fromkeys(shape.calls["coro.frame"], abi.frame.pointer))
         markers.update(dict.fromkeys(shape.calls["coro.is_in_ramp"], IN_RAMP))
         for call in (*shape.calls["coro.size"], *shape.calls["coro.align"]):
             markers[call] = self._measures.setdefault((call.intrinsic, call.type), Value(call.type, ""))
-        function.replace({**markers, **abi.lowered})
-        coroutine.edit.finish()
+        markers.update(abi.lowered)
+        function.remove(markers)
+        function.redirect({**markers, shape.begin: abi.frame.pointer})
+        flow = coroutine.edit.finish()
 
         in_clones = {IN_RAMP: FALSE, ACROSS_SUSPEND: FALSE}
-        crossing = SuspendCrossing(function, shape.begin.block.successors[0], abi.points, in_clones)
+        crossing = SuspendCrossing(flow, shape.begin.block.successors[0], abi.points, in_clones)
         for point in abi.points:
             if point.resume not in crossing.points:  # nothing leads to it, now that the graph is exact
                 builder = coroutine.builder()

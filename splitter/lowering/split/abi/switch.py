@@ -6,7 +6,7 @@ promise. `cleanup` is `destroy` for a frame that was not allocated, and so must 
 
 from splitter.analysis.shape import DESTROYED, RESUMED, SUSPENDED, is_final, is_unwinding
 from splitter.cfg.edit import replace_terminator
-from splitter.cfg.graph import reachable, reversed_graph, successor_graph
+from splitter.cfg.graph import control_flow, reachable
 from splitter.cfg.ssa import SSAUpdater
 from splitter.ir.building import Builder
 from splitter.ir.instructions import Block, Instruction
@@ -41,7 +41,7 @@ class SwitchAbi(Abi):
 
     def _last_calls_with_frame(self) -> list[Instruction]:
         """The calls that are given the frame, and that no suspend can follow."""
-        predecessors = reversed_graph(successor_graph(self.function.blocks))
+        predecessors = control_flow(self.function.blocks).predecessors
         going_on = reachable(predecessors, [suspend.block for suspend in self._suspends])
         frame = [self.shape.begin, *self.shape.calls["coro.frame"], self.shape.begin.memory]
         calls = [each for each in self.function.users_of(frame) if each.opcode == "call" and not each.intrinsic]
@@ -151,13 +151,11 @@ class SwitchAbi(Abi):
 
     def _frame_survives(self, ends: list[Instruction]) -> dict[Instruction, Value]:
         """For each end that a coro.free may come before, whether none has."""
-        graph = successor_graph(self.function.blocks)
         freeing = {free.block for free in self.shape.calls["coro.free"]}
-        after_free = reachable(graph, freeing)
+        after_free = reachable(lambda block: block.successors, freeing)
         if after_free.isdisjoint(end.block for end in ends):
             return {}
-        self.coroutine.edit.finish()
-        predecessors = reversed_graph(successor_graph(self.function.blocks))
+        predecessors = self.coroutine.edit.finish().predecessors
 
         def survives(block: Block) -> Value | None:
             return FALSE if block in freeing else None if block in after_free else TRUE
