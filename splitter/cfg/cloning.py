@@ -6,13 +6,13 @@ from splitter.cfg.graph import reverse_postorder, reversed_graph
 from splitter.cfg.sccp import SCCP, PhiTables
 from splitter.ir.building import form_of
 from splitter.ir.function import Function
-from splitter.ir.instructions import Block, Instruction
-from splitter.ir.values import FALSE, TRUE, Argument, Value, poison
+from splitter.ir.instructions import BRANCHES, Block, Instruction
+from splitter.ir.values import FALSE, TRUE, Argument, Constant, Value, poison
 
 from .fold import only_value
 
 
-class Cloner(dict[Value, Value]):
+class Cloner:
     """Maps the template's values to those of the copy, whose body is `blocks`.
 
     `assumptions` give some values others, and name instructions to do without. `ambient` instructions are copied
@@ -29,99 +29,109 @@ class Cloner(dict[Value, Value]):
         ambient: Container[Value] = (),
         forbidden: Container[Instruction] = (),
     ) -> None:
-        super().__init__((argument, argument) for argument in arguments)
         feasible = SCCP([entry], assumptions, tables)
         self._template = template
         self._tables = tables
-        self._jump = form_of(template.module, "br label %_")
-        self._graph = feasible.graph
         self._predecessors = reversed_graph(feasible.graph)
-        self._jumping = {
-            block
-            for block, successors in feasible.graph.items()
-            if len(successors) == 1 and block.instructions[-1].opcode in ("br", "switch")
-        }
         self._known = {**feasible.constants, **assumptions}
         self._ambient = ambient
         self._forbidden = forbidden
         self._phis: list[tuple[Instruction, list[Value]]] = []
+        #: What each of the template's values has become so far. Constants stay themselves.
+        self.copies: dict[Value, Value] = {argument: argument for argument in arguments}
         self.prologue: list[Instruction] = []
         self.blocks: list[Block] = []
 
-        order = reverse_postorder(feasible.graph, [entry])
-        targets = [self._target(block) for block in order]
-        for block, target in zip(order, targets, strict=True):
-            self._copy_block(block, target)
+        for target, run, successors in self._runs(feasible.graph, entry):
+            self._copy_run(target, run, successors)
         for phi, operands in self._phis:
-            phi.operands = [self[operand] for operand in operands]
+            phi.operands = [self.copy_of(operand) for operand in operands]
 
-    def __missing__(self, value: Value) -> Value:
+    def copy_of(self, value: Value) -> Value:
+        """Raises LookupError for a value that the part does not have."""
+        if value in self.copies:
+            return self.copies[value]
         if value in self._known:
-            copy = self[self._known[value]]
-        elif isinstance(value, Instruction) and value in self._ambient:
-            copy = self._copy_of(value)
+            copy = self.copy_of(self._known[value])
+        elif type(value) is Instruction and value in self._ambient:
+            copy = value.with_operands(self._operands_of(value))
             self.prologue.append(copy)
-        elif isinstance(value, Instruction | Argument):
+        elif type(value) is Instruction or type(value) is Argument:
             raise LookupError(f"{value.ref} is not available in a part of {self._template.ref}")
         else:
             copy = value
-        self[value] = copy
+        self.copies[value] = copy
         return copy
 
-    def _target(self, block: Block) -> Block:
-        sources = self._predecessors[block]
-        if len(sources) == 1 and sources[0] in self._jumping:
-            target = self[sources[0]]
-            assert isinstance(target, Block)
-        else:
-            target = Block(block.ref, block.line)
-            self.blocks.append(target)
-        self[block] = target
-        return target
+    def _runs(self, graph: dict[Block, list[Block]], entry: Block) -> list[tuple[Block, list[Block], list[Block]]]:
+        """Each block of the copy, with the template's blocks that it is made of and the successors of the last."""
+        copies, predecessors = self.copies, self._predecessors
+        runs = []
+        joins = False
+        for block in reverse_postorder(graph, [entry]):  # in which nothing comes between two blocks that join
+            if not joins:
+                target, run = Block(block.ref, block.line), []
+                self.blocks.append(target)
+            copies[block] = target
+            run.append(block)
+            successors = graph[block]
+            joins = (
+                len(successors) == 1
+                and len(predecessors[successors[0]]) == 1
+                and successors[0] is not entry
+                and block.instructions[-1].opcode in BRANCHES
+            )
+            if not joins:
+                runs.append((target, run, successors))
+        return runs
 
-    def _copy_of(self, original: Instruction) -> Instruction:
-        operands: list[Value] = []
+    def _operands_of(self, original: Instruction) -> list[Value]:
         if original.opcode == "debug":
-            operands += map(self._for_debugger, original.operands)
-        else:
-            for operand in original.operands:
-                operands.append(self[operand])
-        return original.with_operands(operands)
+            return [self._for_debugger(operand) for operand in original.operands]
+        copies = self.copies
+        operands = []
+        for operand in original.operands:
+            if operand in copies:
+                operands.append(copies[operand])
+            else:
+                operands.append(operand if isinstance(operand, Constant) else self.copy_of(operand))
+        return operands
 
     def _for_debugger(self, value: Value) -> Value:
         try:
-            return self[value]
+            return self.copy_of(value)
         except LookupError:
             return poison(value.type)
 
-    def _copy_block(self, block: Block, target: Block) -> None:
-        instructions = block.instructions
-        known, copied = self._known, target.instructions
-        start = self._copy_phis(block, target) if instructions[0].opcode == "phi" else 0
-        for original in instructions[start:-1]:
-            if original in known:
+    def _copy_run(self, target: Block, run: list[Block], successors: list[Block]) -> None:
+        copies, known, copied = self.copies, self._known, target.instructions
+        for block in run:
+            instructions = block.instructions
+            if len(instructions) == 1:
                 continue
-            copy = self._copy_of(original)
-            if copy.opcode == "select" and copy.condition in (TRUE, FALSE):
-                self[original] = copy.if_true if copy.condition is TRUE else copy.if_false
-                continue
-            self[original] = copy
-            copy.block = target
-            copied.append(copy)
+            start = self._copy_phis(block, target) if instructions[0].opcode == "phi" else 0
+            for original in instructions[start:-1]:
+                if original in known:
+                    continue
+                copy = original.with_operands(self._operands_of(original))
+                if copy.opcode == "select" and copy.condition in (TRUE, FALSE):
+                    copies[original] = copy.if_true if copy.condition is TRUE else copy.if_false
+                    continue
+                copies[original] = copy
+                copy.block = target
+                copied.append(copy)
 
         terminator = instructions[-1]
-        if block in self._jumping:
-            successor = self._graph[block][0]
-            if len(self._predecessors[successor]) == 1:
-                return
-            copy = Instruction(self._jump, [self[successor]], "", terminator.location)
-            if len(terminator.operands) == 1:
-                copy.attachments = terminator.attachments
+        if len(successors) == 1 and terminator.opcode in BRANCHES:
+            copy = terminator.with_operands([copies[successors[0]]])
+            if len(terminator.operands) > 1:
+                copy.form, copy.opcode, copy.attachments = form_of(self._template.module, "br label %_"), "br", ""
         elif terminator in self._forbidden:
             copy = Instruction(form_of(self._template.module, "unreachable"), [], "", terminator.location)
         else:
-            copy = self[terminator] = self._copy_of(terminator)
-        target.append(copy)
+            copy = copies[terminator] = terminator.with_operands(self._operands_of(terminator))
+        copy.block = target
+        copied.append(copy)
 
     def _copy_phis(self, block: Block, target: Block) -> int:
         sources = self._predecessors[block]
@@ -129,17 +139,21 @@ class Cloner(dict[Value, Value]):
         for phi, values in phis:
             if phi in self._known:
                 continue
-            incoming = [values[source] for source in sources]
-            if only := only_value(phi, incoming):
-                self[phi] = self[only]
+            pairs: list[Value] = []
+            for source in sources:
+                pairs += (values[source], source)
+            if only := only_value(phi, pairs[::2]):
+                self.copies[phi] = self.copy_of(only)
                 continue
-            copy = self[phi] = phi.copy()
+            copy = self.copies[phi] = phi.with_operands([])
             target.append(copy)
-            self._phis.append((copy, [each for pair in zip(incoming, sources, strict=True) for each in pair]))
+            self._phis.append((copy, pairs))
         return len(phis)
 
     def place_prologue(self, frame: Value) -> None:
         """Allocas go first, and the rest as soon as the frame's address is there."""
+        if not self.prologue:
+            return
         addresses = [each for each in self.prologue if each.opcode != "alloca"]
         if isinstance(frame, Instruction):
             frame.block.insert(frame.block.instructions.index(frame) + 1, addresses)

@@ -1,12 +1,14 @@
 """Which uses can be reached without passing their value's definition? Blocks that the entry cannot reach have none."""
 
+from collections.abc import Container
 from typing import NamedTuple
 
 from splitter.ir.function import Function
 from splitter.ir.instructions import Block, Instruction
+from splitter.ir.values import Value
 
 from .dominators import Dominators
-from .graph import reversed_graph, successor_graph
+from .graph import ControlFlow, control_flow, reachable, reachable_blocks
 
 
 class DominanceViolation(NamedTuple):
@@ -23,40 +25,63 @@ class DominanceViolation(NamedTuple):
 
 
 def dominance_violations(function: Function) -> list[DominanceViolation]:
-    graph = successor_graph(function.blocks)
-    dominators = Dominators(graph, function.blocks[:1])
-    predecessors = reversed_graph(graph)
+    alive = reachable_blocks(function)
+    return violations_within(control_flow(filter(alive.__contains__, function.blocks)), alive)
+
+
+def violations_within(flow: ControlFlow, region: Container[Block]) -> list[DominanceViolation]:
+    """Of the values that are needed in `region`, which no edge leaves. The entry must reach all of `flow`."""
+    suspects = _doubtful_uses(flow, region)
+    if not suspects:
+        return []
+    dominators = _dominators_below(flow, {definition.block for definition, _, _ in suspects})
 
     def reaches(definition: Instruction, block: Block) -> bool:
-        """Whether the value is there on every way into another block."""
+        """Whether the value is there at the end of a block."""
         if definition.opcode != "invoke":
             return dominators.dominates(definition.block, block)
         normal = definition.successors[0]  # an invoke has no result when it unwinds
-        others = [
-            each for each in predecessors[normal] if each in dominators and not dominators.dominates(normal, each)
-        ]
+        others = [each for each in flow.predecessors[normal] if not dominators.dominates(normal, each)]
         return others == [definition.block] and dominators.dominates(normal, block)
 
     violations = []
-    for block in function.blocks:
-        if block not in dominators:
-            continue
-        defined: set[Instruction] = set()
+    for definition, use, block in dict.fromkeys(suspects):
+        comes_too_late = definition.block is block and use.opcode != "phi"
+        if comes_too_late or definition.block not in dominators or not reaches(definition, block):
+            violations.append(DominanceViolation(definition, use, block))
+    return violations
+
+
+def _doubtful_uses(flow: ControlFlow, region: Container[Block]) -> list[tuple[Instruction, Instruction, Block]]:
+    """Most values are defined earlier in the same block, or in the entry, and need no dominators."""
+    entry = next(iter(flow.successors))
+    defined: set[Value] = set()
+    doubtful = []
+    for block in filter(region.__contains__, flow.successors):
         for use in block.instructions:
             if use.opcode == "phi":
                 for value, source in use.incoming:
-                    if isinstance(value, Instruction) and source in dominators and not reaches(value, source):
+                    if type(value) is Instruction and source in region:
                         is_returned_here = value is source.terminator and value.successors[0] is block
                         if not is_returned_here:
-                            violations.append(DominanceViolation(value, use, source))
+                            doubtful.append((value, use, source))
             elif use.opcode != "debug":
                 for value in use.operands:
-                    is_unsettled = type(value) is Instruction and value not in defined
-                    if (
-                        is_unsettled
-                        and isinstance(value, Instruction)
-                        and (value.block is block or not reaches(value, block))
-                    ):
-                        violations.append(DominanceViolation(value, use, block))
+                    if type(value) is not Instruction:
+                        continue
+                    if value.block is block:
+                        is_settled = value in defined
+                    else:
+                        is_settled = value.block is entry and value.opcode != "invoke"
+                    if not is_settled:
+                        doubtful.append((value, use, block))
             defined.add(use)
-    return list(dict.fromkeys(violations))
+    return doubtful
+
+
+def _dominators_below(flow: ControlFlow, blocks: set[Block]) -> Dominators[Block]:
+    """Enough to say what these dominate. A path that has entered what they lead to stays there."""
+    below = reachable(flow.successors, blocks & flow.successors.keys())
+    entry = next(iter(flow.successors))
+    roots = [block for block in below if block is entry or not below.issuperset(flow.predecessors[block])]
+    return Dominators(flow.successors, roots)

@@ -31,8 +31,14 @@ def fold(instruction: Instruction, operands: Sequence[Constant]) -> Constant | N
 
 def only_value(phi: Instruction, incoming: Sequence[Value]) -> Value | None:
     """The one value that a trivial phi stands for, if these are what can come into it."""
-    others = [value for value in incoming if value is not phi]
-    return others[0] if others and all(same(value, others[0]) for value in others) else None
+    only = None
+    for value in incoming:
+        if value is phi or value is only:
+            continue
+        if only is not None and not same(value, only):
+            return None
+        only = only or value
+    return only
 
 
 def decided_successor(terminator: Instruction) -> Block | None:

@@ -4,22 +4,27 @@ An edge leaves its own pad and each enclosing one, up to the pad that also enclo
 wants all edges that leave a pad to go to the same place.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 
 from splitter.ir.function import Function
 from splitter.ir.instructions import PADS, Instruction
 from splitter.ir.values import Value
+
+_FUNCLET_PADS = PADS - {"landingpad"}
 
 
 def funclet_exits(function: Function) -> dict[Instruction, list[Instruction]]:
     """For each pad that some unwind edge leaves, the terminators of those edges, in the order of the text."""
     exits: dict[Instruction, list[Instruction]] = {}
     for block in function.blocks:
-        edge = block.terminator
+        edge = block.instructions[-1]
+        owner = _owner(edge)
+        if owner is None:
+            continue
         destination = edge.unwind_destination
         entered = destination.pad if destination else None
-        stays_within = _as_pad(entered.parent_pad) if entered and entered.opcode != "landingpad" else None
-        for pad in enclosing_pads(_owner(edge)):
+        stays_within = entered.parent_pad if entered and entered.opcode != "landingpad" else None
+        for pad in enclosing_pads(owner):
             if pad is stays_within:
                 break
             exits.setdefault(pad, []).append(edge)
@@ -28,13 +33,14 @@ def funclet_exits(function: Function) -> dict[Instruction, list[Instruction]]:
     return exits
 
 
-def enclosing_pads(innermost: Value | None) -> Iterator[Instruction]:
+def enclosing_pads(innermost: Value | None) -> Iterable[Instruction]:
     """A pad and those around it. Ill-formed pads that enclose each other come once."""
-    seen = set()
-    while (pad := _as_pad(innermost)) and pad not in seen:
-        seen.add(pad)
-        yield pad
-        innermost = pad.parent_pad
+    pads: dict[Instruction, None] = {}
+    pad = innermost
+    while type(pad) is Instruction and pad.opcode in _FUNCLET_PADS and pad not in pads:
+        pads[pad] = None
+        pad = pad.parent_pad
+    return pads
 
 
 def _owner(terminator: Instruction) -> Value | None:
@@ -43,8 +49,4 @@ def _owner(terminator: Instruction) -> Value | None:
         return terminator
     if terminator.opcode == "cleanupret":
         return terminator.from_pad
-    return terminator.funclet if terminator.opcode == "invoke" else None
-
-
-def _as_pad(value: Value | None) -> Instruction | None:
-    return value if isinstance(value, Instruction) and value.opcode in PADS and value.opcode != "landingpad" else None
+    return terminator.funclet if terminator.form.bundles and terminator.opcode == "invoke" else None

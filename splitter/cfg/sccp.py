@@ -7,7 +7,7 @@ follows clang's "cleanup destination" switches, and so keeps the coroutine's bod
 
 from collections.abc import Iterable, Mapping
 
-from splitter.ir.instructions import Block, Instruction
+from splitter.ir.instructions import BRANCHES, Block, Instruction
 from splitter.ir.values import Constant, Integer, Value
 
 from .fold import FOLDED, fold
@@ -19,7 +19,7 @@ class PhiTables(dict[Block, list[tuple[Instruction, dict[Block, Value]]]]):
     """Each block's phis with their values by predecessor. Share one between walks of an unchanged function."""
 
     def __missing__(self, block: Block) -> list[tuple[Instruction, dict[Block, Value]]]:
-        tables = [(phi, dict(zip(phi.incoming_blocks, phi.incoming_values, strict=True))) for phi in block.phis]
+        tables = [(phi, phi.values_by_block()) for phi in block.phis]
         self[block] = tables
         return tables
 
@@ -34,11 +34,18 @@ class SCCP:
         self._readers: dict[Value, set[Block]] = {}
         self._conditions: dict[Block, tuple[Value, Constant | None]] = {}
 
+        graph = self.graph
         waiting = list(roots)
         queued = set(waiting)
         while waiting:
             block = waiting.pop()
-            successors = self.graph[block] = self._successors(block)
+            terminator = block.instructions[-1]
+            operands = terminator.operands  # by position, since this runs for every block of every clone
+            constant = None
+            if len(operands) > 1 and terminator.opcode in BRANCHES:
+                constant = self._evaluate(operands[0], block, 0)
+                self._conditions[block] = (operands[0], constant)
+            successors = graph[block] = [terminator.successor_for(constant)] if constant else terminator.successors
             for successor in successors:
                 if successor not in queued:
                     queued.add(successor)
@@ -47,19 +54,10 @@ class SCCP:
                     for phi, values in tables[successor]:
                         waiting += self._meet(phi, values[block], block)
 
-        found = [*self._phis.items(), *self._conditions.values()]
-        self.constants: dict[Value, Value] = {value: known for value, known in found if known and known is not value}
-
-    def _successors(self, block: Block) -> list[Block]:
-        terminator = block.instructions[-1]
-        operands = terminator.operands  # by position, since this runs for every block of every clone
-        if len(operands) > 1 and terminator.opcode in ("br", "switch"):
-            condition = operands[0]
-            constant = self._evaluate(condition, block, 0)
-            self._conditions[block] = (condition, constant)
-            if constant is not None:
-                return [terminator.successor_for(constant)]
-        return terminator.successors
+        self.constants: dict[Value, Value] = {}
+        for value, known in (*self._phis.items(), *self._conditions.values()):
+            if known and known is not value:
+                self.constants[value] = known
 
     def _meet(self, phi: Instruction, incoming: Value, source: Block) -> Iterable[Block]:
         """Returns the blocks that relied on a constant which the phi turns out not to be."""

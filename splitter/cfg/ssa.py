@@ -1,6 +1,6 @@
 """SSA construction: one variable with several definitions, read anywhere."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from splitter.ir.building import Builder
 from splitter.ir.function import Function
@@ -8,8 +8,8 @@ from splitter.ir.instructions import Block, Instruction
 from splitter.ir.types import Type
 from splitter.ir.values import Value, poison
 
-from .dominance_violations import dominance_violations
-from .graph import Graph, reversed_graph, successor_graph
+from .dominance_violations import violations_within
+from .graph import ControlFlow, Graph, reachable
 
 
 class SSAUpdater:
@@ -91,9 +91,9 @@ def promote(
     return replacements
 
 
-def restore_dominance(function: Function) -> None:
-    """After new edges were added on which the values do not matter, gives them poison there."""
-    predecessors = reversed_graph(successor_graph(function.blocks))
+def restore_dominance(function: Function, flow: ControlFlow, changed: Iterable[Block]) -> None:
+    """Gives values poison on the paths where they do not matter. The `changed` blocks have new edges in, or uses."""
+    predecessors = flow.predecessors
 
     def variable_for(value: Instruction) -> SSAUpdater:
         if value.opcode == "invoke":  # it has no result when it unwinds
@@ -108,7 +108,7 @@ def restore_dominance(function: Function) -> None:
         return SSAUpdater(function, predecessors, value.type, value.ref, defined.get)
 
     variables: dict[Value, SSAUpdater] = {}
-    for violation in dominance_violations(function):
+    for violation in violations_within(flow, reachable(flow.successors, changed)):
         value, user, block = violation
         if value not in variables:
             variables[value] = variable_for(value)

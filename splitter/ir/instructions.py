@@ -30,6 +30,7 @@ TERMINATORS = frozenset(
     {"ret", "br", "switch", "indirectbr", "invoke", "callbr", "resume", "unreachable"}
     | {"catchswitch", "catchret", "cleanupret"}
 )
+BRANCHES = frozenset({"br", "switch"})
 PADS = frozenset({"landingpad", "catchswitch", "catchpad", "cleanuppad"})
 CALLS = frozenset({"call", "invoke", "callbr"})
 CASTS = frozenset(

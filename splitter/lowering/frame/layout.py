@@ -6,7 +6,7 @@ from splitter.ir.instructions import Instruction
 from splitter.ir.layout import align_up
 from splitter.ir.names import suffixed
 from splitter.ir.types import I8, I32, PTR, ArrayType, StructType, Type
-from splitter.ir.values import Value
+from splitter.ir.values import Constant, Value
 
 from .packing import pack
 
@@ -23,7 +23,7 @@ class FrameSlot:
         self.size = size + self.spare
         self.offset = 0
         #: The field's number, as an operand that is filled in by `Frame.lay_out`.
-        self.field = Value(I32, "")
+        self.field = Constant(I32, "")
 
 
 class Frame:

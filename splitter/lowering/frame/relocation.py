@@ -5,6 +5,7 @@ from itertools import islice
 from splitter.analysis.addresses import READ_ONLY, Local
 from splitter.analysis.early_addresses import MAX_ADDRESSES, Cell, EarlyAddresses
 from splitter.analysis.shape import declined
+from splitter.cfg.graph import control_flow
 from splitter.cfg.ssa import SSAUpdater, restore_dominance
 from splitter.ir.building import Builder, form_of
 from splitter.ir.instructions import Block, Instruction
@@ -51,7 +52,8 @@ def move_into_frame(template: Template, slots: dict[Local, FrameSlot | None], lo
     builder.insert(template.after_begin, 0)
     template.function.replace(addresses)
     if uses_branches:
-        restore_dominance(template.function)
+        function = template.function
+        restore_dominance(function, control_flow(function.blocks), function.blocks[:1])
 
 
 class _Relocation:

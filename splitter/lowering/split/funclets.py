@@ -13,7 +13,6 @@ those after it, without running their bodies:
 from splitter.analysis.shape import declined, is_unwinding
 from splitter.cfg.edit import CFGEdit, replace_terminator, set_unwind_destination
 from splitter.cfg.funclets import enclosing_pads, funclet_exits
-from splitter.cfg.graph import reversed_graph, successor_graph
 from splitter.cfg.ssa import restore_dominance
 from splitter.ir.building import Builder
 from splitter.ir.function import Function
@@ -58,14 +57,13 @@ def agree_on_destinations(clone: Function, exits: list[Instruction]) -> None:
             skipping.setdefault(destination, {})[edge] = skips
     if not skipping:
         return
-    edit.finish()
-    predecessors = reversed_graph(successor_graph(clone.blocks))
+    flow = edit.finish()
     for block, skipped in skipping.items():
         flag = block.instructions[0]
         flag.operands = []
-        for source in predecessors[block]:
+        for source in flow.predecessors[block]:
             flag.operands += (skipped.get(source.terminator, FALSE), source)
-    restore_dominance(clone)
+    restore_dominance(clone, flow, skipping)
 
 
 def _add_way_through(

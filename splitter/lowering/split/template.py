@@ -83,10 +83,10 @@ class CoroCloner:
             assumptions = {**shared, **assumptions, **self._error_argument(header), IN_RAMP: FALSE}
             copy = Cloner(function, entry, header.arguments, assumptions, tables, template.ambient, self._forbidden)
             for instruction in for_debugger:
-                _ = copy[instruction]
-            copy.place_prologue(copy[frame.pointer])
+                copy.copy_of(instruction)
+            copy.place_prologue(copy.copy_of(frame.pointer))
             clone = function.sibling(ref, header, copy.blocks)
-            if exits := [copy[leaving] for leaving in self._funclet_exits if leaving in copy]:
+            if exits := [copy.copies[leaving] for leaving in self._funclet_exits if leaving in copy.copies]:
                 agree_on_destinations(clone, [each for each in exits if isinstance(each, Instruction)])
             if subprogram is not None:
                 subprogram.give_copy_to(clone)
