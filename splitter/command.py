@@ -1,6 +1,7 @@
 """The `corosplit` command."""
 
 import argparse
+import gc
 import sys
 
 from . import STANDARD_PIPELINE, IRError, PipelineError, split, split_and_explain
@@ -27,6 +28,14 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def main() -> int:
+    gc.disable()  # nearly all that the process makes lives until it ends
+    try:
+        return _run()
+    finally:
+        gc.freeze()  # or Python would search all that for garbage as it exits
+
+
+def _run() -> int:
     parser = _parser()
     options = parser.parse_args()
     try:

@@ -1,12 +1,12 @@
 """Copies the part of a function, the template, that is feasible under assumptions. Straight runs of blocks join."""
 
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 
 from splitter.cfg.graph import reverse_postorder, reversed_graph
 from splitter.cfg.sccp import SCCP, PhiTables
 from splitter.ir.building import form_of
 from splitter.ir.function import Function
-from splitter.ir.instructions import BRANCHES, Block, Instruction
+from splitter.ir.instructions import BRANCHES, Block, Instruction, discard
 from splitter.ir.values import FALSE, TRUE, Argument, Constant, Value, poison
 
 from .fold import only_value
@@ -18,6 +18,9 @@ class Cloner:
     `assumptions` give some values others, and name instructions to do without. `ambient` instructions are copied
     to `prologue` if they are needed and lie outside the part. `forbidden` terminators become `unreachable`.
     """
+
+    #: Makes an instruction of the copy from the template's, given its operands.
+    _make: Callable[[Instruction, list[Value]], Instruction] = staticmethod(Instruction.with_operands)
 
     def __init__(
         self,
@@ -104,7 +107,7 @@ class Cloner:
             return poison(value.type)
 
     def _copy_run(self, target: Block, run: list[Block], successors: list[Block]) -> None:
-        copies, known, copied = self.copies, self._known, target.instructions
+        copies, known, make, copied = self.copies, self._known, self._make, target.instructions
         for block in run:
             instructions = block.instructions
             if len(instructions) == 1:
@@ -113,7 +116,7 @@ class Cloner:
             for original in instructions[start:-1]:
                 if original in known:
                     continue
-                copy = original.with_operands(self._operands_of(original))
+                copy = make(original, self._operands_of(original))
                 if copy.opcode == "select" and copy.condition in (TRUE, FALSE):
                     copies[original] = copy.if_true if copy.condition is TRUE else copy.if_false
                     continue
@@ -123,13 +126,14 @@ class Cloner:
 
         terminator = instructions[-1]
         if len(successors) == 1 and terminator.opcode in BRANCHES:
-            copy = terminator.with_operands([copies[successors[0]]])
-            if len(terminator.operands) > 1:
+            is_decided = len(terminator.operands) > 1
+            copy = make(terminator, [copies[successors[0]]])
+            if is_decided:
                 copy.form, copy.opcode, copy.attachments = form_of(self._template.module, "br label %_"), "br", ""
         elif terminator in self._forbidden:
             copy = Instruction(form_of(self._template.module, "unreachable"), [], "", terminator.location)
         else:
-            copy = copies[terminator] = terminator.with_operands(self._operands_of(terminator))
+            copy = copies[terminator] = make(terminator, self._operands_of(terminator))
         copy.block = target
         copied.append(copy)
 
@@ -145,7 +149,7 @@ class Cloner:
             if only := only_value(phi, pairs[::2]):
                 self.copies[phi] = self.copy_of(only)
                 continue
-            copy = self.copies[phi] = phi.with_operands([])
+            copy = self.copies[phi] = self._make(phi, [])
             target.append(copy)
             self._phis.append((copy, pairs))
         return len(phis)
@@ -160,3 +164,19 @@ class Cloner:
         else:
             self.blocks[0].insert(0, addresses)
         self.blocks[0].insert(0, [each for each in self.prologue if each.opcode == "alloca"])
+
+
+class _Mover(Cloner):
+    """For a template that is not needed afterwards, and so can give up its own instructions."""
+
+    @staticmethod
+    def _make(original: Instruction, operands: list[Value]) -> Instruction:
+        original.operands = operands
+        return original
+
+
+def prune(function: Function, assumptions: Mapping[Value, Value], tables: PhiTables) -> None:
+    """Leaves of a function only the part that is feasible from its entry."""
+    template = function.blocks
+    function.blocks = _Mover(function, template[0], function.header.arguments, assumptions, tables).blocks
+    discard(template)

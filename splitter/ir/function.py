@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from .header import Header
-from .instructions import Block, Instruction
+from .instructions import Block, Instruction, discard
 from .intrinsics import ABIS
 from .names import suffixed
 from .printing import definition_text, header_text
@@ -34,7 +34,9 @@ class Function:
         self.source = source
         self.line = line
         self.is_declaration = bool(source) and not body_start
+        self.mentions_coroutine_intrinsics = "llvm.coro." in source
         self._body_start = body_start
+        self._names: set[str] | None = None
         self._repeats: dict[str, int] = {}
 
     def __repr__(self) -> str:
@@ -84,7 +86,17 @@ class Function:
             return self.source
         if not self.blocks:
             return header_text(self.ref, self.header, is_definition=False)
-        return definition_text(self.ref, self.header, self.blocks)
+        return definition_text(header_text(self.ref, self.header), self.blocks)
+
+    def settle(self) -> None:
+        """Makes its present text its `source`, and lets go of its blocks. Asking for them again reads that text."""
+        if self.is_parsed and self.blocks:
+            header = header_text(self.ref, self.header)
+            self.source, self._body_start = definition_text(header, self.blocks), len(header) + 1
+            self._names = None
+            self.mentions_coroutine_intrinsics = "llvm.coro." in self.source
+            discard(self.blocks)
+            del self.blocks
 
     def instructions(self) -> Iterator[Instruction]:
         for block in self.blocks:
@@ -137,15 +149,19 @@ class Function:
         results = [instruction for block in self.blocks for instruction in block.instructions if instruction.ref]
         return [*self.header.arguments, *self.blocks, *results]
 
-    @cached_property
+    @property
     def names(self) -> set[str]:
         """Every ref that is taken."""
-        return {value.ref for value in self._named_values()}
+        return self._names or self._take_names_of(self._named_values())
+
+    def _take_names_of(self, values: list[Value]) -> set[str]:
+        self._names = {value.ref for value in values}
+        return self._names
 
     def fresh(self, ref: str, suffix: str = "") -> str:
         """`ref` with `suffix`, and with a number after that if it is taken."""
         wanted = unique = suffixed(ref, suffix) if suffix else ref
-        names = self.names
+        names = self._names or self.names
         while unique in names:
             count = self._repeats[wanted] = self._repeats.get(wanted, 0) + 1
             unique = suffixed(wanted, f".{count}")
@@ -156,15 +172,18 @@ class Function:
         """A new function, added to the module after this one, whose values have names taken from this one's."""
         function = Function(self.module, ref, line=self.line)
         function.header, function.blocks = header, blocks
-        function.names, function._repeats = self.names, self._repeats
+        function._names, function._repeats = self.names, self._repeats
         self.module.add_function(function, after=self.ref)
         return function
 
     def name_values(self) -> None:
         """Turns `%5` into `%v5` and block `7` into `bb7`, since numbered values must keep their order."""
-        for value in self._named_values():
-            if value.ref[1].isdigit():
-                value.ref = self.fresh(("%bb" if type(value) is Block else "%v") + value.ref[1:])
+        values = self._named_values()
+        numbered = [value for value in values if value.ref[1].isdigit()]
+        if numbered and self._names is None:
+            self._take_names_of(values)
+        for value in numbered:
+            value.ref = self.fresh(f"%bb{value.ref[1:]}" if type(value) is Block else f"%v{value.ref[1:]}")
 
 
 def _follow(replacements: Mapping[Value, Value], value: Value) -> Value:

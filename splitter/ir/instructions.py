@@ -387,3 +387,9 @@ class Block(Value):
     def append(self, instruction: Instruction) -> None:
         instruction.block = self
         self.instructions.append(instruction)
+
+
+def discard(blocks: list[Block]) -> None:
+    """Blocks and their instructions refer to each other. Emptied, they are freed at once, and need no collector."""
+    for block in blocks:
+        block.instructions.clear()

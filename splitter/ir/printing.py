@@ -81,7 +81,7 @@ def header_text(ref: str, header: Header, is_definition: bool = True) -> str:
     return " ".join(["define", *words, *attachments] if is_definition else ["declare", *attachments, *words])
 
 
-def definition_text(ref: str, header: Header, blocks: list[Block]) -> str:
+def definition_text(header: str, blocks: list[Block]) -> str:
     texts = []
     for block in blocks:
         lines = [f"{block.ref[1:]}:"]
@@ -89,7 +89,7 @@ def definition_text(ref: str, header: Header, blocks: list[Block]) -> str:
             lines.append(instruction_text(instruction))
         texts.append("\n  ".join(lines))
     body = "\n\n".join(texts)
-    return f"{header_text(ref, header)} {{\n{body}\n}}"
+    return f"{header} {{\n{body}\n}}"
 
 
 def variable_text(variable: Variable) -> str:

@@ -3,7 +3,7 @@
 from splitter.analysis.pointers import strip_pointer_casts
 from splitter.analysis.references import is_local
 from splitter.analysis.shape import functions_with_intrinsics
-from splitter.cfg.cloning import Cloner
+from splitter.cfg.cloning import prune
 from splitter.cfg.sccp import PhiTables
 from splitter.ir.building import Builder
 from splitter.ir.function import Function
@@ -38,7 +38,7 @@ def _fold_choices(function: Function) -> None:
     if any(block.terminator.opcode in ("indirectbr", "callbr") for block in function.blocks):
         return  # their targets must stay blocks of their own
     function.name_values()
-    function.blocks = Cloner(function, function.blocks[0], function.header.arguments, {}, PhiTables()).blocks
+    prune(function, {}, PhiTables())
 
 
 def _function_from_frame(builder: Builder, call: Instruction) -> Value:

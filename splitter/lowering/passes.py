@@ -35,6 +35,8 @@ def run_passes(text: str, passes: list[str], explains: bool) -> tuple[str, list[
             _OTHER_PASSES[name](module)
     if wrapper and only_forwards(wrapper) and module.text().count(wrapper.ref) == 1:
         module.remove(wrapper.ref)
+    for function in functions_with_intrinsics(module):
+        function.settle()
     return module.text(), explanations
 
 

@@ -7,6 +7,7 @@ where every syntax error comes from.
 
 import re
 from collections.abc import Callable
+from operator import attrgetter
 
 from ..errors import IRError
 from ..instructions import CALLS, TERMINATORS, Block, Instruction
@@ -18,6 +19,10 @@ from .constants import read_metadata
 from .cursor import Cursor
 from .forms import FormReader
 from .known_forms import KnownForms
+
+_TYPE_OF = attrgetter("type")
+# The type of a name that nothing defines. No text can state it, so the check of types comes upon each such name.
+_UNDEFINED = Type("")
 
 
 class _Scope(dict[str, Value]):
@@ -31,7 +36,7 @@ class _Scope(dict[str, Value]):
         elif canonical(ref) != ref:
             value = self[canonical(ref)]
         else:
-            raise KeyError(ref)
+            return Value(_UNDEFINED, ref)
         self[ref] = value
         return value
 
@@ -60,37 +65,44 @@ class _BodyReader:
         self._text = text
         self._first_line = line
         self._named_type = named_type
-        #: The labels and instructions in order, and for each instruction the names of its operands.
+        #: The labels and instructions in order.
         self._items: list[Block | Instruction] = []
-        self._names: list[list[str]] = []
+        #: The operands that all the instructions give by name, and the type that the text gives each.
+        self._names: list[str] = []
+        self._types: list[Type] = []
 
     def read_statements(self, forms: KnownForms) -> None:
         if outlines.HOLE in self._text:
             raise IRError("it has no outline")
         statements, names = outlines.cut(self._text)
-        known, items, operand_names = outlines.OUTLINES, self._items, self._names
+        items, operand_names, types = self._items, self._names, self._types
         start, line = 0, self._first_line
-        for statement in statements:
-            key, label, results, operands, locations, attachments, count, lines = known[statement]
-            if key:
-                first = start + results
-                end = first + operands
-                location = names[end] if locations else ""
-                if attachments:
-                    attachments %= tuple(names[end + locations : end + locations + attachments.count("%")])
-                if (form := forms[key]) is not None:
-                    items.append(Instruction(form, [], names[start] if results else "", location, attachments, line))
-                    operand_names.append(names[first:end])
-                elif read := self._read_one(outlines.filled(statement, names[start : start + count]), line):
-                    guess = (names[first:end], location, attachments)
-                    if guess == (operand_names[-1], read.location, read.attachments) and (results or key[0] != "%"):
-                        forms.remember(key, read.form)
-            elif label:
-                items.append(Block(label, line))
-            elif results:
+        for outline, statement in zip(map(outlines.OUTLINES.__getitem__, statements), statements, strict=True):
+            if outline.key:
+                end = start + outline.operands_end
+                operands = names[start + outline.results : end]
+                location = names[end] if outline.has_location else ""
+                if attachments := outline.attachments:
+                    first = end + outline.has_location
+                    attachments %= tuple(names[first : first + attachments.count("%")])
+                if form := forms[outline.key]:
+                    ref = names[start] if outline.results else ""
+                    items.append(Instruction(form, [], ref, location, attachments, line))
+                    operand_names += operands
+                    types += form.named_types
+                else:
+                    known = len(operand_names)
+                    read = self._read_one(outlines.filled(statement, names[start : start + outline.names]), line)
+                    guess = (operands, location, attachments)
+                    is_as_guessed = read and guess == (operand_names[known:], read.location, read.attachments)
+                    if read and is_as_guessed and (outline.results or outline.key[0] != "%"):
+                        forms.remember(outline.key, read.form)
+            elif outline.label:
+                items.append(Block(outline.label, line))
+            elif outline.results:
                 raise IRError("the instruction is on the next line")
-            start += count
-            line += lines
+            start += outline.names
+            line += outline.lines
 
     def _read_one(self, statement: str, line: int) -> Instruction | None:
         """Reads all that the statement has. Returns it if that is one instruction."""
@@ -126,12 +138,13 @@ class _BodyReader:
             else:
                 attachments += f", {kind} {node}"
         self._items.append(Instruction(form, [], ref, location, attachments, line))
-        self._names.append(reader.names)
+        self._names += reader.names
+        self._types += form.named_types
 
     def finish(self, arguments: list[Argument]) -> list[Block]:
         scope = _Scope({argument.ref: argument for argument in arguments})
         blocks = self._put_in_blocks(scope)
-        self._look_up_operands([each for block in blocks for each in block.instructions], scope)
+        self._look_up_operands(blocks, scope)
         return blocks
 
     def _put_in_blocks(self, scope: _Scope) -> list[Block]:
@@ -162,27 +175,30 @@ class _BodyReader:
             raise self._error("the function ends without a terminator", self._first_line + self._text.count("\n"))
         return blocks
 
-    def _look_up_operands(self, instructions: list[Instruction], scope: _Scope) -> None:
-        for instruction, names in zip(instructions, self._names, strict=True):
-            form, operands, types = instruction.form, instruction.operands, []
-            try:
-                for name in names:
-                    operands.append(scope[name])
-            except KeyError as missing:
-                ref = missing.args[0]
-                raise self._error(f"{ref} is not defined", instruction.line, ref) from None
-            for position, constant in form.constants:
-                operands.insert(position, constant)
-            for operand in operands:
-                types.append(operand.type)
-            if types != form.operand_types:
-                self._check_types(instruction)
-            if form.opcode in CALLS:
-                instruction.set_callee(operands[0])
-            elif form.opcode == "debug" and "record" in form.flags:
-                instruction.location = operands.pop().ref
+    def _look_up_operands(self, blocks: list[Block], scope: _Scope) -> None:
+        values = list(map(scope.__getitem__, self._names))
+        are_as_stated = list(map(_TYPE_OF, values)) == self._types
+        start = 0
+        for block in blocks:
+            for instruction in block.instructions:
+                form = instruction.form
+                end = start + len(form.named_types)
+                operands = instruction.operands = values[start:end]
+                start = end
+                if form.constants:
+                    for position, constant in form.constants:
+                        operands.insert(position, constant)
+                if not are_as_stated:
+                    self._check_operands(instruction)
+                if instruction.opcode in CALLS:
+                    instruction.set_callee(operands[0])
+                elif instruction.opcode == "debug" and "record" in form.flags:
+                    instruction.location = operands.pop().ref
 
-    def _check_types(self, instruction: Instruction) -> None:
+    def _check_operands(self, instruction: Instruction) -> None:
+        for operand in instruction.operands:
+            if operand.type is _UNDEFINED:
+                raise self._error(f"{operand.ref} is not defined", instruction.line, operand.ref)
         for position, stated in enumerate(instruction.form.operand_types):
             operand = instruction.operands[position]
             if operand.type == stated:

@@ -6,7 +6,6 @@ Most statements of a real module have the outline of an earlier one, so each out
 """
 
 import re
-from typing import NamedTuple
 
 from ..names import NAME, canonical
 from .cursor import without_comments
@@ -28,17 +27,27 @@ _RESULT = re.compile(f"{HOLE} += +")
 _ATTACHMENTS = re.compile(rf"(, !dbg {HOLE})?((?:, !(?!dbg )[\w.]+ {HOLE})*)", re.ASCII)
 
 
-class Outline(NamedTuple):
+class Outline:
     """A statement's names come in this order: the result, the operands, the location, the other attachments."""
 
-    key: str  # the text of its form; empty for a label, and if nothing stands there
-    label: str
-    results: int
-    operands: int
-    locations: int
-    attachments: str  # with `%s` for each node
-    names: int
-    lines: int
+    __slots__ = ("attachments", "has_location", "key", "label", "lines", "names", "operands_end", "results")
+
+    def __init__(self, statement: str) -> None:
+        self.names = statement.count(HOLE)
+        self.lines = 1 + statement.count("\n")
+        self.label = self.attachments = ""  # the latter has `%s` for each node
+        self.results = 0
+        self.has_location = False
+        key = without_comments(statement).strip()
+        if result := _RESULT.match(key):
+            key, self.results = key[result.end() :], 1
+        elif HOLE not in key and _LABEL.fullmatch(key):
+            key, self.label = "", canonical("%" + key[:-1])
+        if ", !" in key and (tail := _ATTACHMENTS.fullmatch(key, key.index(", !"))):
+            key, self.has_location, self.attachments = key[: tail.start()], bool(tail[1]), tail[2].replace(HOLE, "%s")
+        #: The text of its form; empty for a label, and if nothing stands there.
+        self.key = key
+        self.operands_end = self.results + key.count(HOLE)
 
 
 def cut(body: str) -> tuple[list[str], list[str]]:
@@ -53,17 +62,7 @@ def filled(statement: str, names: list[str]) -> str:
 
 class _Outlines(dict[str, Outline]):
     def __missing__(self, statement: str) -> Outline:
-        names, lines = statement.count(HOLE), 1 + statement.count("\n")
-        key, label, results, location, attachments = without_comments(statement).strip(), "", 0, "", ""
-        if result := _RESULT.match(key):
-            key, results = key[result.end() :], 1
-        elif HOLE not in key and _LABEL.fullmatch(key):
-            key, label = "", canonical("%" + key[:-1])
-        if ", !" in key and (tail := _ATTACHMENTS.fullmatch(key, key.index(", !"))):
-            key, (location, attachments) = key[: tail.start()], tail.groups("")
-        outline = Outline(
-            key, label, results, key.count(HOLE), int(bool(location)), attachments.replace(HOLE, "%s"), names, lines
-        )
+        outline = Outline(statement)
         if len(statement) <= _LONGEST_KEPT:
             if len(self) >= _MOST_KEPT:
                 self.clear()

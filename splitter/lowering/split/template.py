@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from splitter.analysis.crossing import SuspendCrossing
-from splitter.cfg.cloning import Cloner
+from splitter.cfg.cloning import Cloner, prune
 from splitter.cfg.sccp import PhiTables
 from splitter.ir.header import Header
 from splitter.ir.instructions import Instruction
@@ -90,11 +90,13 @@ class CoroCloner:
                 agree_on_destinations(clone, [each for each in exits if isinstance(each, Instruction)])
             if subprogram is not None:
                 subprogram.give_copy_to(clone)
+            if not any(call.intrinsic.startswith("coro.") for call in clone.intrinsic_calls()):
+                clone.settle()  # no later pass has anything to do in it
 
         if always_allocates:
             shared.update((call, TRUE) for call in function.intrinsic_calls() if call.intrinsic == "coro.alloc")
         assumptions = {**shared, **in_ramp, **self._error_argument(function.header), IN_RAMP: TRUE}
-        function.blocks = Cloner(function, function.blocks[0], function.header.arguments, assumptions, tables).blocks
+        prune(function, assumptions, tables)
 
     def _error_argument(self, header: Header) -> dict[Value, Value]:
         argument = next((each for each in header.arguments if "swifterror" in each.attributes), None)
