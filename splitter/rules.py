@@ -18,7 +18,7 @@ from splitter.ir.values import Constant, Value
 from splitter.releases import SPLITTER_SPELLING
 from splitter.versions import translate
 
-from .analysis.addresses import PointerUses, Users, find_locals
+from .analysis.addresses import Local, PointerUses, Users, local_values
 from .analysis.shape import Shape, functions_with_intrinsics, is_unwinding
 from .analysis.structure import Breach, structural_breaches
 
@@ -124,7 +124,8 @@ def _addresses_kept_early(function: Function, shape: Shape, graph: Graph, users:
     position = block.instructions.index(shape.begin)
     early_blocks = reachable(reversed_graph(graph), [block]) - {block}
     early: set[Value] = {*block.instructions[:position], *(each for at in early_blocks for each in at.instructions)}
-    for local in find_locals(function, users):
+    for value in local_values(function):
+        local = Local(function.module, value, users)
         is_used_later = local.value is shape.promise or not early.issuperset(local.users)
         stays = isinstance(local.value, Instruction) and "!coro.outside.frame" in local.value.attachments
         if stays or not is_used_later or early.isdisjoint(local.escapes):

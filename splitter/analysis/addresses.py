@@ -112,7 +112,10 @@ class PointerUses:
 
 
 def _is_nocapture(attributes: Sequence[str]) -> bool:
-    return any(each == "nocapture" or each.startswith(("captures(none)", "byval")) for each in attributes)
+    for attribute in attributes:
+        if attribute == "nocapture" or attribute.startswith(("captures(none)", "byval")):
+            return True
+    return False
 
 
 def _loads_of_plain_variable(address: Value, users: Users) -> list[Instruction] | None:
@@ -147,8 +150,7 @@ class Local(PointerUses):
         super().__init__(module, value, users, looks_into_callees=self.type is None)
 
 
-def find_locals(function: Function, users: Users) -> list[Local]:
+def local_values(function: Function) -> list[Instruction | Argument]:
     copied = [each for each in function.header.arguments if attribute_argument(each.attributes, "byval")]
     allocas = [each for block in function.blocks for each in block.instructions if each.opcode == "alloca"]
-    values: list[Instruction | Argument] = [*copied, *allocas]
-    return [Local(function.module, value, users) for value in values]
+    return [*copied, *allocas]

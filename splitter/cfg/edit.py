@@ -7,8 +7,9 @@ from splitter.ir.building import Builder, form_of
 from splitter.ir.calls import Call
 from splitter.ir.function import Function
 from splitter.ir.instructions import Block, Instruction
-from splitter.ir.values import Value, poison
+from splitter.ir.values import Constant, Value, poison
 
+from .fold import FOLDED, decided_successor, fold, is_foldable
 from .graph import ControlFlow, reachable, reversed_graph, successor_graph
 
 
@@ -106,6 +107,29 @@ def end_with(function: Function, block: Block, text: str, *operands: Value) -> N
     builder = Builder(function, block.terminator.location)
     builder.add(text, *operands)
     replace_terminator(block, builder)
+
+
+def fold_in(function: Function, unknown: Value, constant: Constant) -> None:
+    """Gives a value that no instruction defines its constant, and removes what then cannot run. With null for %m:
+
+    %c = icmp ne ptr %m, null                    =>    br label %done
+    br i1 %c, label %free, label %done
+    """
+    has_decided = False
+    known: dict[Value, Value] = {unknown: constant}
+    while known:
+        users = function.replace(known)
+        known = {}
+        for user in users:
+            if target := decided_successor(user):
+                end_with(function, user.block, "br label %_", target)
+                has_decided = True
+            elif user.opcode in FOLDED:
+                constants = [each for each in user.operands if is_foldable(each)]
+                if len(constants) == len(user.operands) and (result := fold(user, constants)):
+                    known[user] = result
+    if has_decided:
+        CFGEdit(function).finish()
 
 
 def set_unwind_destination(function: Function, edge: Instruction, destination: Block | None) -> None:

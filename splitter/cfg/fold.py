@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Sequence
+from typing import TypeGuard
 
 from splitter.ir.instructions import Block, Instruction
 from splitter.ir.types import I1, IntType
@@ -12,8 +13,12 @@ FOLDED = frozenset({"icmp", "xor", "zext"})
 _ORDERS = {"slt": operator.lt, "sgt": operator.gt}
 
 
+def is_foldable(value: Value) -> TypeGuard[Constant]:
+    return type(value) is Integer or (value.ref == "null" and isinstance(value, Constant))
+
+
 def fold(instruction: Instruction, operands: Sequence[Constant]) -> Constant | None:
-    """`operands` are integers or null, and stand for the instruction's own."""
+    """`operands` are foldable, and stand for the instruction's own."""
     first, last = operands[0], operands[-1]
     predicate = instruction.form.predicate
     if predicate in ("eq", "ne"):

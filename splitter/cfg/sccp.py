@@ -8,9 +8,9 @@ follows clang's "cleanup destination" switches, and so keeps the coroutine's bod
 from collections.abc import Iterable, Mapping
 
 from splitter.ir.instructions import BRANCHES, Block, Instruction
-from splitter.ir.values import Constant, Integer, Value
+from splitter.ir.values import Constant, Value
 
-from .fold import FOLDED, fold
+from .fold import FOLDED, fold, is_foldable
 
 _MAX_DEPTH = 4
 
@@ -73,7 +73,7 @@ class SCCP:
     def _evaluate(self, value: Value, reader: Block, depth: int) -> Constant | None:
         value = self._assumptions.get(value, value)
         if type(value) is not Instruction:
-            return value if isinstance(value, Constant) and (type(value) is Integer or value.ref == "null") else None
+            return value if is_foldable(value) else None
         if value.opcode == "phi":
             constant = self._phis.get(value)
             if constant is not None:

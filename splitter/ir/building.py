@@ -44,8 +44,9 @@ class Builder:
         module = self.function.module
         form = module.forms[text] or form_of(module, text)
         listed = list(operands)
-        for position, constant in form.constants:
-            listed.insert(position, constant)
+        if form.constants:
+            for position, constant in form.constants:
+                listed.insert(position, constant)
         instruction = Instruction(form, listed, "" if form.type is VOID else self.function.fresh(name), self.location)
         if form.opcode in CALLS:
             instruction.set_callee(listed[0])
@@ -54,17 +55,19 @@ class Builder:
 
     def phi(self, type_: Type, name: str, *pairs: Value) -> Instruction:
         """Its operands can be extended later, as those of any phi or switch can."""
-        return self.add(f"phi {type_}", *pairs, name=name)
+        return self.add(f"phi {type_.text}", *pairs, name=name)
 
     def load(self, type_: Type, address: Value, align: int, name: str) -> Instruction:
-        return self.add(f"load {type_}, {address.type} %_, align {align}", address, name=name)
+        return self.add(f"load {type_.text}, {address.type.text} %_, align {align}", address, name=name)
 
     def store(self, value: Value, address: Value, align: int) -> Instruction:
-        return self.add(f"store {value.type} %_, {address.type} %_, align {align}", value, address)
+        return self.add(f"store {value.type.text} %_, {address.type.text} %_, align {align}", value, address)
 
     def cast(self, opcode: str, value: Value, type_: Type, name: str = "%t") -> Value:
         """The value itself if it has that type already."""
-        return value if value.type == type_ else self.add(f"{opcode} {value.type} %_ to {type_}", value, name=name)
+        if value.type is type_ or value.type == type_:
+            return value
+        return self.add(f"{opcode} {value.type} %_ to {type_}", value, name=name)
 
     def offset(self, address: Value, count: Value, name: str = "%t", flags: str = "inbounds") -> Instruction:
         """`address` moved by `count` bytes."""
@@ -85,7 +88,8 @@ class Builder:
     ) -> Instruction:
         """`marker` may be `musttail`."""
         words = [marker, "call", convention, *callee_address_space(self.function.module, callee), result.text]
-        text = f"{' '.join(filter(None, words))} %_({', '.join([f'{argument.type} %_' for argument in arguments])})"
+        listed = ", ".join([f"{argument.type.text} %_" for argument in arguments])
+        text = f"{' '.join(filter(None, words))} %_({listed})"
         if self.funclet is not None:
             return self.add(f'{text} [ "funclet"(token %_) ]', callee, *arguments, self.funclet, name=name)
         return self.add(text, callee, *arguments, name=name)
@@ -115,7 +119,7 @@ class Builder:
         return self.add("br i1 %_, label %_, label %_", condition, taken, otherwise)
 
     def ret(self, value: Value | None = None) -> Instruction:
-        return self.add("ret void") if value is None else self.add(f"ret {value.type} %_", value)
+        return self.add("ret void") if value is None else self.add(f"ret {value.type.text} %_", value)
 
     def take(self) -> list[Instruction]:
         """What has been collected. The builder is then empty again."""
@@ -139,7 +143,10 @@ class Builder:
         self.insert(block, position)
 
     def append_to(self, block: Block) -> None:
-        self.insert(block, len(block.instructions))
+        for instruction in self.instructions:
+            instruction.block = block
+        block.instructions += self.instructions
+        self.instructions = []
 
     def new_block(self, name: str) -> Block:
         """A block of what has been collected, at the end of the function."""

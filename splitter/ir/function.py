@@ -88,15 +88,19 @@ class Function:
             return header_text(self.ref, self.header, is_definition=False)
         return definition_text(header_text(self.ref, self.header), self.blocks)
 
+    def give_up_blocks(self) -> list[Block]:
+        """Its present text becomes its `source`, from which it reads new blocks if it is asked for them again."""
+        blocks, header = self.blocks, header_text(self.ref, self.header)
+        self.source, self._body_start = definition_text(header, blocks), len(header) + 1
+        self.mentions_coroutine_intrinsics = "llvm.coro." in self.source
+        self._names = None
+        del self.blocks
+        return blocks
+
     def settle(self) -> None:
-        """Makes its present text its `source`, and lets go of its blocks. Asking for them again reads that text."""
+        """For a function that is unlikely to change again: it goes back to being text, and its objects are freed."""
         if self.is_parsed and self.blocks:
-            header = header_text(self.ref, self.header)
-            self.source, self._body_start = definition_text(header, self.blocks), len(header) + 1
-            self._names = None
-            self.mentions_coroutine_intrinsics = "llvm.coro." in self.source
-            discard(self.blocks)
-            del self.blocks
+            discard(self.give_up_blocks())
 
     def instructions(self) -> Iterator[Instruction]:
         for block in self.blocks:
@@ -132,18 +136,20 @@ class Function:
         for block in {each.block for each in doomed if type(each) is Instruction}:
             block.instructions = [kept for kept in block.instructions if kept not in doomed]
 
-    def redirect(self, replacements: Mapping[Value, Value]) -> None:
-        """Gives every use of a key its replacement, in one pass."""
+    def redirect(self, replacements: Mapping[Value, Value]) -> list[Instruction]:
+        """Gives every use of a key its replacement, in one pass. Returns the instructions that had such uses."""
         final = {old: _follow(replacements, new) for old, new in replacements.items() if old.type is not VOID}
-        if final:
-            for user in self.users_of(final):
-                user.operands = list(map(final.get, user.operands, user.operands))
+        users = self.users_of(final)
+        for user in users:
+            user.operands = list(map(final.get, user.operands, user.operands))
+        return users
 
-    def replace(self, replacements: Mapping[Value, Value]) -> None:
-        """Removes the instructions that are keys, and gives every use of a key its replacement."""
-        if replacements:
-            self.remove(replacements)
-            self.redirect(replacements)
+    def replace(self, replacements: Mapping[Value, Value]) -> list[Instruction]:
+        """Like `redirect`, and removes the instructions that are keys."""
+        if not replacements:
+            return []
+        self.remove(replacements)
+        return self.redirect(replacements)
 
     def _named_values(self) -> list[Value]:
         results = [instruction for block in self.blocks for instruction in block.instructions if instruction.ref]

@@ -35,7 +35,7 @@ class Module:
     def __init__(self, text: str) -> None:
         #: The functions that have a body, in the order of the text, then those that were added.
         self.definitions: list[Function] = []
-        self.forms = KnownForms()
+        self.forms = KnownForms(self.named_type)
         self._pieces: list[str] = []
         self._places: dict[str | None, int] = {}
         self._known_lines: dict[int, int] = {}

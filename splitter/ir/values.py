@@ -34,7 +34,8 @@ class Argument(Value):
     __slots__ = ("attributes",)
 
     def __init__(self, type_: Type, ref: str, attributes: Sequence[str] = ()) -> None:
-        super().__init__(type_, ref)
+        self.type = type_
+        self.ref = ref
         self.attributes = list(attributes)
 
 
@@ -50,14 +51,15 @@ class Integer(Constant):
     __slots__ = ("value",)
 
     def __init__(self, type_: IntType, value: int) -> None:
+        self.type = type_
         if type_.bits == 1:
             value &= 1
-            super().__init__(type_, "true" if value else "false")
+            self.ref = "true" if value else "false"
         else:
             if value.bit_length() >= type_.bits:
                 half = 1 << (type_.bits - 1)
                 value = (value + half) % (2 * half) - half
-            super().__init__(type_, str(value))
+            self.ref = str(value)
         self.value = value
 
 

@@ -1,6 +1,6 @@
 """Decides where each alloca and byval argument lives, and gives those of the frame their slots."""
 
-from splitter.analysis.addresses import Local, find_locals
+from splitter.analysis.addresses import Local, local_values
 from splitter.analysis.crossing import SuspendCrossing
 from splitter.analysis.lifetimes import Lifetimes
 from splitter.analysis.placement import Placement, Placer
@@ -22,6 +22,8 @@ _MAX_SLOTS_TRIED = 256
 def place_locals(template: Template, own_allocas: set[Value], trusts_markers: bool, shares_slots: bool) -> set[Value]:
     """Passes over `own_allocas`, which the lowering made. Returns the aliases of the locals that stay on the stack."""
     placements = _decide(template, own_allocas, trusts_markers)
+    if not placements:
+        return set()
     # Both of these are rare, and change what was decided.
     if _separate_caught_objects(template, list(placements)) | promote_late_readers(template, placements):
         placements = _decide(template, own_allocas, trusts_markers)
@@ -42,8 +44,11 @@ def place_locals(template: Template, own_allocas: set[Value], trusts_markers: bo
 
 def _decide(template: Template, own_allocas: set[Value], trusts_markers: bool) -> dict[Local, Placement]:
     function = template.function
+    values = [value for value in local_values(function) if value not in own_allocas]
+    if not values:
+        return {}
     users = function.users()
-    locals_ = [local for local in find_locals(function, users) if local.value not in own_allocas]
+    locals_ = [Local(template.module, value, users) for value in values]
     if trusts_markers and "optnone" not in function.attributes:
         sink_lifetime_starts(template, locals_, users)
     sink_dynamic_allocas(template, locals_, users)

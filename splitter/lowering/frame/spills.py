@@ -41,13 +41,13 @@ def spill(template: Template, stack_addresses: set[Value]) -> None:
 
 def _crossing_uses(template: Template) -> list[tuple[Instruction, int]]:
     crossing = template.crossing
-    dominates, ambient = crossing.dominators.dominates, template.ambient
+    dominates, ambient, resumed = crossing.dominators.dominates, template.ambient, crossing.resumed
     uses = []
-    for block in template.function.blocks:
-        if block not in crossing.resumed:
-            continue
+    for block in filter(resumed.__contains__, template.function.blocks):
         for user in block.instructions:
-            for position, value in enumerate(user.operands):
+            position = -1
+            for value in user.operands:
+                position += 1
                 if type(value) is Instruction:
                     home = value.block
                 elif type(value) is Argument:
@@ -57,7 +57,7 @@ def _crossing_uses(template: Template) -> list[tuple[Instruction, int]]:
                 place = block
                 if user.opcode == "phi":
                     place = user.use_block(position)
-                    if block not in crossing.resumed.get(place, ()):
+                    if block not in resumed.get(place, ()):
                         continue
                 if home is not place and value not in ambient and not dominates(home, place):
                     uses.append((user, position))

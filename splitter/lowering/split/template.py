@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from splitter.analysis.crossing import SuspendCrossing
 from splitter.cfg.cloning import Cloner, prune
+from splitter.cfg.edit import fold_in
 from splitter.cfg.sccp import PhiTables
 from splitter.ir.header import Header
 from splitter.ir.instructions import Instruction
@@ -79,7 +80,7 @@ class CoroCloner:
         tables = PhiTables()
         subprogram = Subprogram(function) if "!dbg" in function.header.attachments else None
 
-        for ref, header, entry, assumptions in self._abi.clones():
+        for ref, header, entry, assumptions, twin in self._abi.clones():
             assumptions = {**shared, **assumptions, **self._error_argument(header), IN_RAMP: FALSE}
             copy = Cloner(function, entry, header.arguments, assumptions, tables, template.ambient, self._forbidden)
             for instruction in for_debugger:
@@ -90,11 +91,15 @@ class CoroCloner:
                 agree_on_destinations(clone, [each for each in exits if isinstance(each, Instruction)])
             if subprogram is not None:
                 subprogram.give_copy_to(clone)
-            if not any(call.intrinsic.startswith("coro.") for call in clone.intrinsic_calls()):
-                clone.settle()  # no later pass has anything to do in it
+            is_finished = not any(call.intrinsic.startswith("coro.") for call in clone.intrinsic_calls())
+            if twin is not None:
+                clone = function.sibling(twin.ref, header, clone.give_up_blocks())
+                fold_in(clone, twin.marker, twin.constant)
+            if is_finished:
+                clone.settle()
 
         if always_allocates:
-            shared.update((call, TRUE) for call in function.intrinsic_calls() if call.intrinsic == "coro.alloc")
+            shared.update(dict.fromkeys(template.shape.calls["coro.alloc"], TRUE))
         assumptions = {**shared, **in_ramp, **self._error_argument(function.header), IN_RAMP: TRUE}
         prune(function, assumptions, tables)
 

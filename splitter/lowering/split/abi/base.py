@@ -9,9 +9,17 @@ from splitter.ir.building import Builder
 from splitter.ir.header import Header
 from splitter.ir.instructions import Block, Instruction
 from splitter.ir.types import PTR
-from splitter.ir.values import Value
+from splitter.ir.values import Constant, Value
 from splitter.lowering.coroutine import ACROSS_SUSPEND, Coroutine
 from splitter.lowering.frame.layout import Frame
+
+
+class Twin(NamedTuple):
+    """It has the header and body of a clone, but `constant` for `marker`, which in the clone prints as its ref."""
+
+    ref: str
+    marker: Value
+    constant: Constant
 
 
 class Clone(NamedTuple):
@@ -22,6 +30,8 @@ class Clone(NamedTuple):
     entry: Block
     #: The values of markers, the frame's pointer among them, and of any instruction that the clone does without.
     assumptions: dict[Value, Value]
+    #: One more function that is made from this one's copy, which spares cutting it out.
+    twin: Twin | None = None
 
 
 class Abi(ABC):

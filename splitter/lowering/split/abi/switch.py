@@ -15,7 +15,7 @@ from splitter.ir.types import I1, I8, PTR, VOID, PointerType, int_type
 from splitter.ir.values import FALSE, NULL, TRUE, Argument, Expression, Global, Integer, Value, poison
 from splitter.lowering.coroutine import IN_RAMP, Coroutine
 
-from .base import Abi, Clone
+from .base import Abi, Clone, Twin
 
 
 class SwitchAbi(Abi):
@@ -176,6 +176,7 @@ class SwitchAbi(Abi):
         chosen: Value = destroy
         if self.shape.calls["coro.alloc"]:
             allocated = builder.intrinsic(I1, "coro.alloc", identity, ref="%allocated")
+            self.shape.calls["coro.alloc"].append(allocated)
             chosen = builder.select(allocated, destroy, cleanup, "%destroy.function")
         builder.store(chosen, self.frame.address(builder, self._destroy_slot, "%destroy.addr"), self._pointer_align)
         builder.insert(begin.block.successors[0], 0)
@@ -212,8 +213,14 @@ class SwitchAbi(Abi):
         resume, destroy, cleanup = (clone.ref for clone in self._clones)
         kept: dict[Value, Value] = {free: free.handle for free in self.shape.calls["coro.free"]}
         resuming, destroying = self._entry(destroys=False), self._entry(destroys=True)
+        resumer = self._clone(resume, resuming, {self._action: RESUMED, **kept})
+        # With debug info each function needs nodes of its own, so their texts have little in common.
+        if "!dbg" not in self.function.header.attachments and set(kept.values()) <= {self.frame.pointer}:
+            memory = Value(PTR, self.shape.begin.ref)
+            destroyer = self._clone(destroy, destroying, {self._action: DESTROYED, **dict.fromkeys(kept, memory)})
+            return [resumer, destroyer._replace(twin=Twin(cleanup, memory, NULL))]
         return [
-            self._clone(resume, resuming, {self._action: RESUMED, **kept}),
+            resumer,
             self._clone(destroy, destroying, {self._action: DESTROYED, **kept}),
             self._clone(cleanup, destroying, {self._action: DESTROYED, **dict.fromkeys(kept, NULL)}),
         ]
