@@ -26,10 +26,11 @@ POINT = r"\.(?<=[\dA-Fa-f]\.)(?<![g-wyzG-Z_%@][a-fA-F]\.)(?:\d*+(?:[eE][-+]?\d+)
 
 
 def may_have_removed_expressions(source: Source) -> bool:
-    """Every file is searched for these, and brackets are rarer than any letter. Most follow a long name."""
+    """Every file is searched for these, and brackets are rarer than any letter. Most follow a name."""
     text = source.original
     opcodes, flags = set(" ".join(REMOVED.values()).split()), set(FLAGS.split("|"))
-    for bracket in regex(r"\((?<![\w$.]{8}\()\s*(?:i\d|ptr|[<%;bdfhpx])").finditer(text):
+    after_no_name = r'(?<![\w$.]{8}\()(?<!"\()' + "".join(rf"(?<!@[\w$.]{{{length}}}\()" for length in range(1, 8))
+    for bracket in regex(rf"\({after_no_name}\s*(?:i\d|ptr|[<%;bdfhpx])").finditer(text):
         line = text[max(bracket.start() - 48, 0) : bracket.start()].rpartition("\n")[2]
         words = line.replace("(", " ").replace("[", " ").split()
         while words and words[-1] in flags:

@@ -9,6 +9,7 @@ from ..names import NAME, canonical
 from ..strings import STRING_OR_COMMENT
 from .cursor import without_comments
 
+_NOTHING = re.compile(r"\s*+(?>(?:;[^\n]*+\s*+)*)", re.ASCII)
 _DEFINE = re.compile(r"define\s")
 _FUNCTION_NAME = re.compile(rf'(?>(?:[^@";]++|{STRING_OR_COMMENT})*)(@{NAME})', re.ASCII)
 # In a header, a brace followed by a type belongs to a struct, and one after `!` to metadata. Any other opens the body.
@@ -42,7 +43,7 @@ def find_definitions(text: str) -> Iterator[Definition]:
     search_from = 0
     while found := _DEFINE.search(text, search_from):
         start, search_from = found.span()
-        if text[max(text.rfind("\n", position, start) + 1, position) : start].strip():
+        if text[start - 1] != "\n" and text[max(text.rfind("\n", position, start) + 1, position) : start].strip():
             continue
         line += text.count("\n", position, start)
         name = _FUNCTION_NAME.match(text, start)
@@ -92,7 +93,7 @@ def cut_between_definitions(text: str, line: int) -> tuple[str, list[str], list[
 
     Newlines join them again. Later comments and blank lines stay with the piece before them.
     """
-    if text.isspace():
+    if _NOTHING.fullmatch(text):
         return text, [], []
     leading, *rest = _PIECE_START.split(text)
     if stray := without_comments(leading).lstrip():

@@ -54,10 +54,10 @@ def agree_on_destinations(clone: Function, exits: list[Instruction]) -> None:
         if destination := edge.unwind_destination:
             if destination not in skipping:
                 edges += _add_way_through(clone, edit, destination, edge)
-            skipping.setdefault(destination, {})[edge] = skips
+            skipping.setdefault(destination, {}).setdefault(edge, skips)  # one of `exits` always skips
     if not skipping:
         return
-    flow = edit.finish()
+    flow = edit.finish(keeps_unreachable=True)  # there are none, since no edge has gone
     for block, skipped in skipping.items():
         flag = block.instructions[0]
         flag.operands = []
@@ -76,6 +76,8 @@ def _add_way_through(
     flag = builder.phi(I1, "%skip")
     builder.insert(block, 0)
     if pad.opcode == "cleanuppad":
+        if block.instructions[-2] is pad and block.terminator.opcode == "cleanupret":
+            return [(block.terminator, flag)]  # it has no body to skip
         leaving = builder.add("cleanupret from %_ unwind to caller", pad)
         leaving.line = cause.line
         _skip_body(edit, pad, flag, builder)
