@@ -5,6 +5,7 @@ address goes somewhere that cannot be followed: into an integer, into memory, or
 """
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 from splitter.ir.function import Function
 from splitter.ir.instructions import CALLS, Instruction
@@ -93,7 +94,7 @@ class PointerUses:
                 continue
             if callee is None or self._parameter_may_capture(callee, position):
                 return True
-        return alias in call.bundle_operands
+        return bool(call.form.bundles) and alias in call.bundle_operands
 
     def _parameter_may_capture(self, callee: Function, position: int) -> bool:
         can_look_inside = self._looks_into_callees and self._depth < _MAX_CALL_DEPTH and not callee.is_declaration
@@ -104,18 +105,16 @@ class PointerUses:
         if position >= len(callee.header.arguments):
             return True
         parameter = callee.header.arguments[position]
-        if _is_nocapture(parameter.attributes):
+        if _is_nocapture(tuple(parameter.attributes)):
             return False
         return not can_look_inside or bool(
             PointerUses(self._module, parameter, callee.users(), True, self._depth + 1).escapes
         )
 
 
-def _is_nocapture(attributes: Sequence[str]) -> bool:
-    for attribute in attributes:
-        if attribute == "nocapture" or attribute.startswith(("captures(none)", "byval")):
-            return True
-    return False
+@lru_cache(maxsize=256)
+def _is_nocapture(attributes: tuple[str, ...]) -> bool:
+    return any(each == "nocapture" or each.startswith(("captures(none)", "byval")) for each in attributes)
 
 
 def _loads_of_plain_variable(address: Value, users: Users) -> list[Instruction] | None:

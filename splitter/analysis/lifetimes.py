@@ -5,7 +5,6 @@ lifetime marker or changing the control-flow graph invalidates the answers.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
-from heapq import heappop, heappush
 
 from splitter.cfg.graph import Graph
 from splitter.ir.instructions import Block, Instruction
@@ -20,11 +19,13 @@ def _flow(
     """The bits that may be set on entry to each block of `graph`, if blocks remove and then add some."""
     positions = {block: position for position, block in enumerate(order)}
     entering = dict.fromkeys(order, 0)
-    waiting = sorted(positions[block] for block in added if block in graph)
-    queued = set(waiting)
-    while waiting:
-        position = heappop(waiting)
-        queued.remove(position)
+    is_waiting = bytearray(len(order))
+    for block in added:
+        if block in graph:
+            is_waiting[positions[block]] = True
+    position = 0
+    while (position := is_waiting.find(True, position)) >= 0:
+        is_waiting[position] = False
         block = order[position]
         bits = entering[block]
         if block in removed:
@@ -36,9 +37,10 @@ def _flow(
             after = before | bits if before else bits
             if after != before:
                 entering[successor] = after
-                if positions[successor] not in queued:
-                    queued.add(positions[successor])
-                    heappush(waiting, positions[successor])
+                place = positions[successor]
+                is_waiting[place] = True
+                if place < position:
+                    position = place
     return entering
 
 

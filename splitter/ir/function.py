@@ -186,10 +186,17 @@ class Function:
         """Turns `%5` into `%v5` and block `7` into `bb7`, since numbered values must keep their order."""
         values = self._named_values()
         numbered = [value for value in values if value.ref[1].isdigit()]
-        if numbered and self._names is None:
+        if not numbered:
+            return
+        if self._names is None:
             self._take_names_of(values)
-        for value in numbered:
-            value.ref = self.fresh(f"%bb{value.ref[1:]}" if type(value) is Block else f"%v{value.ref[1:]}")
+        refs = [f"%bb{value.ref[1:]}" if type(value) is Block else f"%v{value.ref[1:]}" for value in numbered]
+        if self.names.isdisjoint(refs):
+            self.names.update(refs)
+        else:
+            refs = list(map(self.fresh, refs))
+        for value, ref in zip(numbered, refs, strict=True):
+            value.ref = ref
 
 
 def _follow(replacements: Mapping[Value, Value], value: Value) -> Value:

@@ -85,11 +85,17 @@ class Module:
             texts[self._places[function.ref]] = function.text()
         guests: dict[int, list[str]] = {}
         for place, host in self._hosts.items():
-            guests.setdefault(host, [texts[host]]).append(("\n" if not self._pieces[place] else "") + texts[place])
-        for host, together in guests.items():
-            texts[host] = "\n".join(together)
-        texts[self._original_count :] = [] if texts[self._original_count - 1].endswith("\n") else [""]
-        return "\n".join(texts if texts[0] else texts[1:])
+            guests.setdefault(host, []).extend((texts[place],) if self._pieces[place] else ("", texts[place]))
+        lines: list[str] = []
+        start = 0
+        for host in sorted(guests):
+            lines += texts[start : host + 1]
+            lines += guests[host]
+            start = host + 1
+        lines += texts[start : self._original_count]
+        if not lines[-1].endswith("\n"):
+            lines.append("")
+        return "\n".join(lines if lines[0] or 0 in guests else lines[1:])
 
     # Pieces as text
 

@@ -8,30 +8,29 @@ from .values import Metadata
 
 
 def instruction_text(instruction: Instruction) -> str:
-    operands = instruction.operands
-    count = len(operands)
-    # Nearly all instructions have up to three operands, and a loop over those would take twice as long.
-    if instruction.opcode in _IRREGULAR:
-        text = _IRREGULAR[instruction.opcode](instruction)
-    elif count == 1:
-        start, end = instruction.form.stretches
-        text = f"{start}{operands[0].ref}{end}"
-    elif count == 2:
-        start, middle, end = instruction.form.stretches
-        text = f"{start}{operands[0].ref}{middle}{operands[1].ref}{end}"
-    elif count == 3:
-        start, second, third, end = instruction.form.stretches
-        text = f"{start}{operands[0].ref}{second}{operands[1].ref}{third}{operands[2].ref}{end}"
-    else:
-        stretches = instruction.form.stretches
-        text = stretches[0]
-        for position, operand in enumerate(operands, 1):
-            text += operand.ref + stretches[position]
-    if instruction.ref:
-        text = f"{instruction.ref} = {text}"
+    result = instruction.ref
+    equals = " = " if result else ""
+    tail = instruction.attachments
     if instruction.location and not (instruction.opcode == "debug" and "record" in instruction.form.flags):
-        return f"{text}, !dbg {instruction.location}{instruction.attachments}"
-    return text + instruction.attachments
+        tail = f", !dbg {instruction.location}{tail}"
+    if instruction.opcode in _IRREGULAR:
+        return f"{result}{equals}{_IRREGULAR[instruction.opcode](instruction)}{tail}"
+
+    # Nearly all instructions have up to three operands, and a loop over those would take twice as long.
+    operands, around = instruction.operands, instruction.form.stretches
+    count = len(operands)
+    if count == 1:
+        return f"{result}{equals}{around[0]}{operands[0].ref}{around[1]}{tail}"
+    if count == 2:
+        return f"{result}{equals}{around[0]}{operands[0].ref}{around[1]}{operands[1].ref}{around[2]}{tail}"
+    if count == 3:
+        first, second, third = operands
+        return f"{result}{equals}{around[0]}{first.ref}{around[1]}{second.ref}{around[2]}{third.ref}{around[3]}{tail}"
+    parts = [result, equals, around[0]]
+    for position, operand in enumerate(operands, 1):
+        parts += (operand.ref, around[position])
+    parts.append(tail)
+    return "".join(parts)
 
 
 def _phi(phi: Instruction) -> str:

@@ -13,25 +13,28 @@ from splitter.ir.values import Argument, Global
 _WORD_OR_GROUP = re.compile(rf"{STRING}|[%@$][\w.$-]+|(#\d+|\b[a-z]+\b)")
 
 
-class CalleeAttributes(dict[str, list[str]]):
+class CalleeAttributes(dict[str, set[str]]):
     """The plain-word attributes of functions, by ref, found without parsing their headers."""
 
     def __init__(self, module: Module) -> None:
         super().__init__()
         self._module = module
+        self._of_calls: dict[tuple[str, ...], set[str]] = {}
 
-    def __missing__(self, ref: str) -> list[str]:
+    def __missing__(self, ref: str) -> set[str]:
         function = self._module.function(ref)
         after_name = without_comments(function.header_source).partition(ref)[2] if function else ""
-        self[ref] = self._module.expand(filter(None, _WORD_OR_GROUP.findall(after_name)))
+        self[ref] = set(self._module.expand(filter(None, _WORD_OR_GROUP.findall(after_name))))
         return self[ref]
 
     def has(self, call: Instruction, attribute: str) -> bool:
         """Whether the call, or the function that it names, has a function attribute."""
-        callee = call.callee
+        callee, written = call.callee, call.form.attributes
         if type(callee) is Global and attribute in self[callee.ref]:
             return True
-        return bool(call.form.attributes) and attribute in self._module.expand(call.form.attributes)
+        if written not in self._of_calls:
+            self._of_calls[written] = set(self._module.expand(written))
+        return attribute in self._of_calls[written]
 
 
 def remove_attributes(module: Module, attributes: list[str], unwanted: Container[str]) -> list[str]:

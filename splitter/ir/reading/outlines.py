@@ -21,7 +21,7 @@ _NAME = re.compile(
     r'|(?<=@)(?!llvm\.dbg\.)(?:[-\w.$]++|"[^"\n]*+")|\d++))',
     re.ASCII,
 )
-_STATEMENT_END = re.compile(r"\n(?![ \t]*+(?:i\d+ |\]|to label|unwind |catch |filter |cleanup[,\n]))")
+_STATEMENT_END = re.compile(r"\n(?!\n|[ \t]*+(?:i\d+ |\]|to label|unwind |catch |filter |cleanup[,\n]))")
 _LABEL = re.compile(rf"{NAME}:", re.ASCII)
 _RESULT = re.compile(f"{HOLE} += +")
 _ATTACHMENTS = re.compile(rf"(, !dbg {HOLE})?((?:, !(?!dbg )[\w.]+ {HOLE})*)", re.ASCII)

@@ -27,7 +27,8 @@ def pack(fixed: Sequence[tuple[int, int]], flexible: Sequence[tuple[int, int]]) 
     end = 0
     for size, alignment in fixed:
         offset = align_up(end, alignment)
-        fill(end, offset)
+        if end < offset:
+            fill(end, offset)
         fixed_offsets.append(offset)
         end = offset + size
     fill(end, float("inf"))
@@ -41,7 +42,9 @@ def _best_fit(
     for alignment, queue in queues.items():
         offset = align_up(end, alignment)
         if offset < limit and (best is None or offset < best[0]):
-            fitting = (at for at in reversed(range(len(queue))) if offset + slots[queue[at]][0] <= limit)
-            if (position := next(fitting, None)) is not None:
+            position = len(queue) - 1
+            while position >= 0 and offset + slots[queue[position]][0] > limit:
+                position -= 1
+            if position >= 0:
                 best = (offset, alignment, position)
     return best
