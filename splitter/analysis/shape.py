@@ -22,7 +22,7 @@ SUSPENDED, RESUMED, DESTROYED = (Integer(I8, result) for result in (-1, 0, 1))
 
 def functions_with_intrinsics(module: Module) -> list[Function]:
     """The definitions that may call a coroutine intrinsic. The others are not parsed."""
-    return [each for each in module.definitions if each.mentions_coroutine_intrinsics or each.is_parsed]
+    return [function for function in module.definitions if function.may_call_coroutine_intrinsics]
 
 
 def is_true(value: Value) -> bool:

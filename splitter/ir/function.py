@@ -34,8 +34,9 @@ class Function:
         self.source = source
         self.line = line
         self.is_declaration = bool(source) and not body_start
-        self.mentions_coroutine_intrinsics = "llvm.coro." in source
+        self._names_intrinsics = "llvm.coro." in source
         self._body_start = body_start
+        self._blocks: list[Block] | None = None
         self._names: set[str] | None = None
         self._repeats: dict[str, int] = {}
 
@@ -50,18 +51,30 @@ class Function:
     def header(self) -> Header:
         return read_header(self.module.cursor(self.header_source, self.line))
 
-    @cached_property
+    @property
     def blocks(self) -> list[Block]:
         """The entry comes first. Empty for a declaration."""
-        if self.is_declaration:
-            return []
+        if self._blocks is None:
+            self._blocks = [] if self.is_declaration else self._read_blocks()
+        return self._blocks
+
+    @blocks.setter
+    def blocks(self, blocks: list[Block]) -> None:
+        self._blocks = blocks
+
+    def _read_blocks(self) -> list[Block]:
         line = self.line + self.source.count("\n", 0, self._body_start)
         body = self.source[self._body_start + 1 : -1]
         return read_body(body, line, self.header.arguments, self.module.named_type, self.module.forms)
 
     @property
     def is_parsed(self) -> bool:
-        return "blocks" in self.__dict__
+        return self._blocks is not None
+
+    @property
+    def may_call_coroutine_intrinsics(self) -> bool:
+        """It is not parsed for this."""
+        return self._names_intrinsics or self._blocks is not None
 
     @property
     def attributes(self) -> list[str]:
@@ -82,7 +95,7 @@ class Function:
         return any(Global(ref).intrinsic in ABIS for ref in globals_in(self.source) if "llvm.coro.id" in ref)
 
     def text(self) -> str:
-        if not self.is_parsed:
+        if self._blocks is None:
             return self.source
         if not self.blocks:
             return header_text(self.ref, self.header, is_definition=False)
@@ -92,9 +105,8 @@ class Function:
         """Its present text becomes its `source`, from which it reads new blocks if it is asked for them again."""
         blocks, header = self.blocks, header_text(self.ref, self.header)
         self.source, self._body_start = definition_text(header, blocks), len(header) + 1
-        self.mentions_coroutine_intrinsics = "llvm.coro." in self.source
-        self._names = None
-        del self.blocks
+        self._names_intrinsics = "llvm.coro." in self.source
+        self._blocks = self._names = None
         return blocks
 
     def settle(self) -> None:
