@@ -26,6 +26,7 @@ _HARMLESS_LIBRARY_FUNCTIONS = frozenset(
     {"@printf", "@fprintf", "@sprintf", "@snprintf", "@puts", "@fputs", "@fread", "@fwrite", "@read", "@write"}
     | {"@strlen", "@strnlen", "@strcmp", "@strncmp", "@memcmp", "@atoi", "@atol"}
 )
+_NUMBERS = (IntType, FloatType)
 _MAX_CALL_DEPTH = 3
 # Every local that is stored in a variable follows all its loads, so past this many the address counts as escaped.
 _MAX_VARIABLE_USES = 128
@@ -58,7 +59,7 @@ class PointerUses:
                 else:
                     self.users.append(user)
                     for found in self._follow(alias, user, users):
-                        if found not in self.aliases and not isinstance(found.type, IntType | FloatType):
+                        if found not in self.aliases and not isinstance(found.type, _NUMBERS):
                             self.aliases[found] = None
                             waiting.append(found)
 
@@ -123,7 +124,7 @@ def _loads_of_plain_variable(address: Value, users: Users) -> list[Instruction] 
         return None
     loads = []
     for user in users[address]:
-        if user.opcode == "load" and not isinstance(user.type, IntType | FloatType):
+        if user.opcode == "load" and not isinstance(user.type, _NUMBERS):
             loads.append(user)
         elif not user.intrinsic.startswith("lifetime.") and (user.opcode != "store" or user.value is address):
             return None

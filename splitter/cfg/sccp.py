@@ -41,11 +41,13 @@ class SCCP:
             block = waiting.pop()
             terminator = block.instructions[-1]
             operands = terminator.operands  # by position, since this runs for every block of every clone
-            constant = None
+            successors: list[Block] = operands[terminator.form.edges]  # type: ignore[assignment]
             if len(operands) > 1 and terminator.opcode in BRANCHES:
                 constant = self._evaluate(operands[0], block, 0)
                 self._conditions[block] = (operands[0], constant)
-            successors = graph[block] = [terminator.successor_for(constant)] if constant else terminator.successors
+                if constant is not None:
+                    successors = [terminator.successor_for(constant)]
+            graph[block] = successors
             for successor in successors:
                 if successor not in queued:
                     queued.add(successor)

@@ -17,12 +17,14 @@ class Call:
 
     def __init__(self, instruction: Instruction) -> None:
         form = instruction.form
-        bundled = iter(instruction.bundle_operands)
         self._model = instruction
         self.callee = instruction.callee
         self.type = form.function_type
         self.arguments = list(zip(instruction.arguments, map(list, form.argument_attributes), strict=True))
-        self.bundles = [(tag, list(islice(bundled, count))) for tag, count in form.bundles]
+        self.bundles: list[tuple[str, list[Value]]] = []
+        if form.bundles:
+            bundled = iter(instruction.bundle_operands)
+            self.bundles = [(tag, list(islice(bundled, count))) for tag, count in form.bundles]
         self.successors = instruction.successors
         self.marker = "".join(form.flags & _TAIL_MARKERS)
         self.fast_math = sorted(form.flags - _TAIL_MARKERS)
@@ -61,8 +63,12 @@ class Call:
         return self.text()
 
     def _operands(self) -> list[Value]:
-        bundled = [value for _, values in self.bundles for value in values]
-        return [self.callee, *(value for value, _ in self.arguments), *bundled, *self.successors]
+        operands = [self.callee]
+        for value, _ in self.arguments:
+            operands.append(value)
+        for _, values in self.bundles:
+            operands += values
+        return [*operands, *self.successors]
 
     def text(self, hole: str = "%_") -> str:
         """With `hole` for each operand."""

@@ -241,7 +241,8 @@ class Instruction(Value):
     @property
     def funclet(self) -> Value | None:
         """The pad that a call's bundle names."""
-        return next(iter(self.bundle("funclet") or ()), None) if self.form.bundles else None
+        pads = self.bundle("funclet") if self.form.bundles else None
+        return pads[0] if pads else None
 
     @property
     def first_input(self) -> Value:
@@ -361,10 +362,12 @@ class Block(Value):
 
     @property
     def phis(self) -> list[Instruction]:
-        count = 0
-        while count < len(self.instructions) and self.instructions[count].opcode == "phi":
-            count += 1
-        return self.instructions[:count]
+        phis = []
+        for instruction in self.instructions:
+            if instruction.opcode != "phi":
+                break
+            phis.append(instruction)
+        return phis
 
     @property
     def pad(self) -> Instruction | None:

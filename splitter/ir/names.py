@@ -4,7 +4,7 @@ import re
 
 from .strings import STRING
 
-NAME = rf"(?:[-\w.$]++|{STRING})"
+NAME = rf"(?:[-0-9A-Za-z_.$]++|{STRING})"  # spelt out, a class is matched faster than with `\w`
 _PLAIN = re.compile(r"[-A-Za-z_.][-\w.]*", re.ASCII)
 
 
@@ -12,7 +12,7 @@ def canonical(ref: str) -> str:
     """Quoted just where LLVM prints quotes, so that one name has one ref."""
     if ref[-1] == '"':
         return ref[0] + ref[2:-1] if _PLAIN.fullmatch(ref, 2, len(ref) - 1) else ref
-    return f'{ref[0]}"{ref[1:]}"' if "$" in ref[1:] and ref[0] != "!" else ref
+    return f'{ref[0]}"{ref[1:]}"' if "$" in ref and "$" in ref[1:] and ref[0] != "!" else ref
 
 
 def bare(ref: str) -> str:

@@ -10,11 +10,12 @@ from splitter.ir.reading.cursor import without_comments
 from splitter.ir.strings import STRING
 from splitter.ir.values import Argument, Global
 
-_WORD_OR_GROUP = re.compile(rf"{STRING}|[%@$][\w.$-]+|(#\d+|\b[a-z]+\b)")
+# `re` searches far faster if each choice starts with one character.
+_WORD_OR_GROUP = re.compile(rf"{STRING}|%[\w.$-]+|@[\w.$-]+|\$[\w.$-]+|#\d+|no(?<!\wno)[a-z]+\b")
 
 
 class CalleeAttributes(dict[str, set[str]]):
-    """The plain-word attributes of functions, by ref, found without parsing their headers."""
+    """The attributes of functions that start with `no`, such as `nounwind`, by ref, found without parsing their headers."""
 
     def __init__(self, module: Module) -> None:
         super().__init__()
@@ -24,7 +25,7 @@ class CalleeAttributes(dict[str, set[str]]):
     def __missing__(self, ref: str) -> set[str]:
         function = self._module.function(ref)
         after_name = without_comments(function.header_source).partition(ref)[2] if function else ""
-        self[ref] = set(self._module.expand(filter(None, _WORD_OR_GROUP.findall(after_name))))
+        self[ref] = set(self._module.expand(_WORD_OR_GROUP.findall(after_name)))
         return self[ref]
 
     def has(self, call: Instruction, attribute: str) -> bool:

@@ -18,10 +18,14 @@ def read_attributes(cursor: Cursor, stop_words: Container[str] = CONSTANT_KEYWOR
         word = cursor.take()
         if cursor.token == "(":
             cursor.skip_brackets()
-        elif cursor.accept("="):
+        elif cursor.token == "=":
+            cursor.take()
             cursor.take()
         elif word == "align":
             cursor.number()
+        else:
+            attributes.append(word)
+            continue
         attributes.append(cursor.since(start))
     return tuple(attributes)
 

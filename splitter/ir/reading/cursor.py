@@ -79,7 +79,12 @@ class Cursor:
 
     def skip_brackets(self) -> None:
         """Passes over the bracket at hand and all that it encloses."""
-        awaited = [_CLOSERS[self.take()]]
+        closer = _CLOSERS[self.take()]
+        if self.token.isdigit() and self.peek() == closer:  # as most attributes have it
+            self.position += 2
+            self.token = self._tokens[self.position]
+            return
+        awaited = [closer]
         while awaited:
             if not self.token:
                 raise self.expected(f"'{awaited[-1]}'")

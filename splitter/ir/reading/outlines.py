@@ -15,11 +15,12 @@ _MOST_KEPT, _LONGEST_KEPT = 8192, 400
 
 # One with a quote may be part of a string, and stays with its statement.
 _PLAIN_COMMENT = re.compile(r';[^\n"]*+(?=\n)')
+# With the space before it, which is up to a fifth of a function's text.
+_COMMENT_ON_LABEL = re.compile(rf": ++{_PLAIN_COMMENT.pattern}")
 # A wrong guess, such as a type, only keeps the statement's form from being reused.
 _NAME = re.compile(
-    r"([%@!](?:(?<=%)(?!struct\.|class\.|union\.)[-\w.]++(?!\$)(?<!\.Frame)"
-    r'|(?<=@)(?!llvm\.dbg\.)(?:[-\w.$]++|"[^"\n]*+")|\d++))',
-    re.ASCII,
+    r"(%(?!struct\.|class\.|union\.)[-0-9A-Za-z_.]++(?!\$)(?<!\.Frame)"
+    r'|@(?!llvm\.dbg\.)(?:[-0-9A-Za-z_.$]++|"[^"\n]*+")|![0-9]++)'
 )
 _STATEMENT_END = re.compile(r"\n(?!\n|[ \t]*+(?:i\d+ |\]|to label|unwind |catch |filter |cleanup[,\n]))")
 _LABEL = re.compile(rf"{NAME}:", re.ASCII)
@@ -52,7 +53,8 @@ class Outline:
 
 def cut(body: str) -> tuple[list[str], list[str]]:
     """The statements as LLVM lays them out, with a HOLE for each name; and the names. The body must have no HOLE."""
-    parts = _NAME.split(_PLAIN_COMMENT.sub("", body))
+    body = _COMMENT_ON_LABEL.sub(":", body)
+    parts = _NAME.split(_PLAIN_COMMENT.sub("", body) if ";" in body else body)
     return _STATEMENT_END.split(HOLE.join(parts[::2])), parts[1::2]
 
 

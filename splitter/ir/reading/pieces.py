@@ -11,11 +11,12 @@ from .cursor import without_comments
 
 _NOTHING = re.compile(r"\s*+(?>(?:;[^\n]*+\s*+)*)", re.ASCII)
 _DEFINE = re.compile(r"define\s")
-_FUNCTION_NAME = re.compile(rf'(?>(?:[^@";]++|{STRING_OR_COMMENT})*)(@{NAME})', re.ASCII)
+_UP_TO_NAME = rf'[^@";]*+(?>(?:(?:{STRING_OR_COMMENT})[^@";]*+)*)(@{NAME})'
 # In a header, a brace followed by a type belongs to a struct, and one after `!` to metadata. Any other opens the body.
 _TYPE_KEYWORD = r"(?:i\d+|ptr|half|bfloat|float|double|\w*fp\d+)\b(?![-\w.$]*:)"
 _STRUCT_BRACE = rf"\{{(?=\s*+(?:[\[<{{}}]|{_TYPE_KEYWORD}|%{NAME}(?!(?>(?:\s|;[^\n]*+)*)=)))"
-_BODY_START = re.compile(rf'(?>(?:[^{{";!]++|!\s*+\{{?|{STRING_OR_COMMENT}|{_STRUCT_BRACE})*)\{{', re.ASCII)
+_UP_TO_BODY = rf'[^{{";!]*+(?>(?:(?:!\s*+\{{?|{STRING_OR_COMMENT}|{_STRUCT_BRACE})[^{{";!]*+)*)\{{'
+_HEADER = re.compile(_UP_TO_NAME + _UP_TO_BODY, re.ASCII)
 _NEXT_BRACE = re.compile(rf'(?>(?:[^{{}}";]++|{STRING_OR_COMMENT}|\{{[^{{}}";]*+\}})*)([{{}}])')
 _PAIR_OF_BRACES = re.compile(r'[^{}";]*+(?>(?:\{[^{}";\n]*+\}[^{}";]*+)*)\{[^{}";\n]*+')  # up to the last closing one
 # Metadata that is written in place may name other globals first.
@@ -46,15 +47,15 @@ def find_definitions(text: str) -> Iterator[Definition]:
         if text[start - 1] != "\n" and text[max(text.rfind("\n", position, start) + 1, position) : start].strip():
             continue
         line += text.count("\n", position, start)
-        name = _FUNCTION_NAME.match(text, start)
-        body = name and _BODY_START.match(text, name.end())
-        if not name or not body:
+        header = _HEADER.match(text, start)
+        if not header:
             raise IRError("expected a function's name and body after 'define'", line, 1)
-        end = _end_of_plain_body(text, body.end()) or _end_of_body(text, body.end())
+        name, inside = header[1], header.end()
+        end = _end_of_plain_body(text, inside) or _end_of_body(text, inside)
         if not end:
-            raise IRError(f"the body of {name[1]} is not closed by '}}'", line, 1)
+            raise IRError(f"the body of {name} is not closed by '}}'", line, 1)
         first_line, line = line, line + text.count("\n", start, end)
-        yield Definition(canonical(name[1]), start, body.end() - 1, end, first_line, line)
+        yield Definition(canonical(name), start, inside - 1, end, first_line, line)
         position = search_from = end
 
 

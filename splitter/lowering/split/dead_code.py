@@ -25,7 +25,8 @@ def remove_dead_code(function: Function, callees: CalleeAttributes) -> ControlFl
     nowhere = ("undef", "poison") if "null_pointer_is_valid" in function.attributes else ("undef", "poison", "null")
     for block in function.blocks[:]:
         terminator = block.instructions[-1]
-        if terminator.opcode != "unreachable" and _end_early(function, block, callees, nowhere):
+        has_body = len(block.instructions) > 1
+        if has_body and terminator.opcode != "unreachable" and _end_early(function, block, callees, nowhere):
             continue
         if terminator.opcode == "invoke":
             if callees.has(terminator, "noreturn") and terminator.successors[0].instructions[0].opcode != "unreachable":
@@ -34,7 +35,7 @@ def remove_dead_code(function: Function, callees: CalleeAttributes) -> ControlFl
                 terminator.set_successor(0, builder.new_block("%never.returns"))
             if trusts_nounwind and callees.has(terminator, "nounwind"):
                 set_unwind_destination(function, terminator, None)
-        elif target := decided_successor(terminator):
+        elif len(terminator.operands) > 1 and (target := decided_successor(terminator)):
             end_with(function, block, "br label %_", target)
     flow = CFGEdit(function).finish()
     # A phi with one entry, as loop passes leave them, would take a slot beside the value that it stands for.
