@@ -89,7 +89,8 @@ class PointerUses:
         return ()
 
     def _may_capture(self, call: Instruction, alias: Value) -> bool:
-        callee = self._module.function(call.callee.ref) if isinstance(call.callee, Global) else None
+        called = call.callee
+        callee = self._module.function(called.ref) if type(called) is Global else None
         for position, argument in enumerate(call.arguments):
             if argument is not alias or _is_nocapture(call.form.argument_attributes[position]):
                 continue
@@ -148,6 +149,8 @@ class Local(PointerUses):
                 self.type = element if count is None or count.value == 1 else ArrayType(max(count.value, 0), element)
             self.align = value.form.align or (module.layout.preferred_alignment(element) if self.type else 1)
         super().__init__(module, value, users, looks_into_callees=self.type is None)
+        #: Those of its `users`.
+        self.blocks = {user.block for user in self.users}
 
 
 def local_values(function: Function) -> list[Instruction | Argument]:

@@ -3,7 +3,7 @@
 Where LLVM's choice is safe, this makes the same one, so that the two outputs differ only where it matters.
 """
 
-from collections.abc import Container, Iterable
+from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -37,7 +37,7 @@ class Placer:
         layout: DataLayout,
         crossing: SuspendCrossing,
         users: Users,
-        released: Container[Block],
+        released: set[Block],
         restores: Iterable[Instruction],
     ) -> None:
         self._layout = layout
@@ -81,7 +81,7 @@ class Placer:
         home = self._crossing.home(local.value)
         if home in self._crossing.frameless and home not in self._crossing.leading_to_begin:
             return Placement(False, "it is allocated where the frame may not exist")
-        if any(user.opcode == "catchpad" for user in local.users):
+        if "catchpad" in [user.opcode for user in local.users]:
             return Placement(False, "the runtime writes a caught exception into it, and needs it on the stack")
         if len(local.aliases) > 1 and (kept := self._alias_kept_across_suspend(local)):
             return Placement(True, f"its address is kept in {kept[0].ref} across {kept[1]}")
@@ -119,7 +119,7 @@ class Placer:
         return Placement(True, f"it is used before a suspend, and again at line {line}")
 
     def _is_used_after_release(self, local: Local) -> bool:
-        return any(user.block in self._released for user in local.users)
+        return not local.blocks.isdisjoint(self._released)
 
     def _crossing_use(self, value: Value) -> SuspendPoint | None:
         home = self._crossing.home(value)

@@ -1,6 +1,6 @@
 """Copies the part of a function, the template, that is feasible under assumptions. Straight runs of blocks join."""
 
-from collections.abc import Callable, Container, Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 
 from splitter.cfg.graph import reverse_postorder, reversed_graph
 from splitter.cfg.sccp import SCCP, PhiTables
@@ -17,10 +17,8 @@ class Cloner:
 
     `assumptions` give some values others, and name instructions to do without. `ambient` instructions are copied
     to `prologue` if they are needed and lie outside the part. `forbidden` terminators become `unreachable`.
+    If it `moves`, it takes the template's own instructions, and leaves it unusable.
     """
-
-    #: Makes an instruction of the copy from the template's, given its operands.
-    _make: Callable[[Instruction, list[Value]], Instruction] = staticmethod(Instruction.with_operands)
 
     def __init__(
         self,
@@ -31,6 +29,8 @@ class Cloner:
         tables: PhiTables,
         ambient: Container[Value] = (),
         forbidden: Container[Instruction] = (),
+        *,
+        moves: bool = False,
     ) -> None:
         feasible = SCCP([entry], assumptions, tables)
         self._template = template
@@ -39,6 +39,7 @@ class Cloner:
         self._known = {**feasible.constants, **assumptions}
         self._ambient = ambient
         self._forbidden = forbidden
+        self._moves = moves
         self._phis: list[tuple[Instruction, list[Value]]] = []
         #: What each of the template's values has become so far. Constants stay themselves.
         self.copies: dict[Value, Value] = {argument: argument for argument in arguments}
@@ -57,7 +58,7 @@ class Cloner:
         if value in self._known:
             copy = self.copy_of(self._known[value])
         elif type(value) is Instruction and value in self._ambient:
-            copy = value.with_operands(self._operands_of(value))
+            copy = self._copy(value)
             self.prologue.append(copy)
         elif type(value) is Instruction or type(value) is Argument:
             raise LookupError(f"{value.ref} is not available in a part of {self._template.ref}")
@@ -88,17 +89,20 @@ class Cloner:
                 runs.append((target, run, successors))
         return runs
 
-    def _operands_of(self, original: Instruction) -> list[Value]:
-        if original.opcode == "debug":
-            return [self._for_debugger(operand) for operand in original.operands]
+    def _copy(self, original: Instruction) -> Instruction:
         copies = self.copies
         operands = []
         for operand in original.operands:
             if operand in copies:
                 operands.append(copies[operand])
+            elif isinstance(operand, Constant):
+                operands.append(operand)
             else:
-                operands.append(operand if isinstance(operand, Constant) else self.copy_of(operand))
-        return operands
+                operands.append(self._for_debugger(operand) if original.opcode == "debug" else self.copy_of(operand))
+        if self._moves:
+            original.operands = operands
+            return original
+        return original.with_operands(operands)
 
     def _for_debugger(self, value: Value) -> Value:
         try:
@@ -107,7 +111,7 @@ class Cloner:
             return poison(value.type)
 
     def _copy_run(self, target: Block, run: list[Block], successors: list[Block]) -> None:
-        copies, known, make, copied = self.copies, self._known, self._make, target.instructions
+        copies, known, copied = self.copies, self._known, target.instructions
         for block in run:
             instructions = block.instructions
             if len(instructions) == 1:
@@ -116,7 +120,7 @@ class Cloner:
             for original in instructions[start:-1]:
                 if original in known:
                     continue
-                copy = make(original, self._operands_of(original))
+                copy = self._copy(original)
                 if copy.opcode == "select" and copy.condition in (TRUE, FALSE):
                     copies[original] = copy.if_true if copy.condition is TRUE else copy.if_false
                     continue
@@ -127,13 +131,14 @@ class Cloner:
         terminator = instructions[-1]
         if len(successors) == 1 and terminator.opcode in BRANCHES:
             is_decided = len(terminator.operands) > 1
-            copy = make(terminator, [copies[successors[0]]])
+            copy = terminator if self._moves else terminator.with_operands([])
+            copy.operands = [copies[successors[0]]]
             if is_decided:
                 copy.form, copy.opcode, copy.attachments = form_of(self._template.module, "br label %_"), "br", ""
         elif terminator in self._forbidden:
             copy = Instruction(form_of(self._template.module, "unreachable"), [], "", terminator.location)
         else:
-            copy = copies[terminator] = make(terminator, self._operands_of(terminator))
+            copy = copies[terminator] = self._copy(terminator)
         copy.block = target
         copied.append(copy)
 
@@ -149,7 +154,7 @@ class Cloner:
             if only := only_value(phi, pairs[::2]):
                 self.copies[phi] = self.copy_of(only)
                 continue
-            copy = self.copies[phi] = self._make(phi, [])
+            copy = self.copies[phi] = phi if self._moves else phi.with_operands([])
             target.append(copy)
             self._phis.append((copy, pairs))
         return len(phis)
@@ -166,17 +171,8 @@ class Cloner:
         self.blocks[0].insert(0, [each for each in self.prologue if each.opcode == "alloca"])
 
 
-class _Mover(Cloner):
-    """For a template that is not needed afterwards, and so can give up its own instructions."""
-
-    @staticmethod
-    def _make(original: Instruction, operands: list[Value]) -> Instruction:
-        original.operands = operands
-        return original
-
-
 def prune(function: Function, assumptions: Mapping[Value, Value], tables: PhiTables) -> None:
     """Leaves of a function only the part that is feasible from its entry."""
     template = function.blocks
-    function.blocks = _Mover(function, template[0], function.header.arguments, assumptions, tables).blocks
+    function.blocks = Cloner(function, template[0], function.header.arguments, assumptions, tables, moves=True).blocks
     discard(template)

@@ -10,21 +10,24 @@ from splitter.ir.function import Function
 from splitter.ir.instructions import PADS, Instruction
 from splitter.ir.values import Value
 
+_UNWINDING = frozenset({"invoke", "catchswitch", "cleanupret"})
 _FUNCLET_PADS = PADS - {"landingpad"}
 
 
 def funclet_exits(function: Function) -> dict[Instruction, list[Instruction]]:
     """For each pad that some unwind edge leaves, the terminators of those edges, in the order of the text."""
     exits: dict[Instruction, list[Instruction]] = {}
+    enclosing: dict[Value, Iterable[Instruction]] = {}
     for block in function.blocks:
         edge = block.instructions[-1]
-        owner = _owner(edge)
-        if owner is None:
+        if edge.opcode not in _UNWINDING or (owner := _owner(edge)) is None:
             continue
+        if owner not in enclosing:
+            enclosing[owner] = enclosing_pads(owner)
         destination = edge.unwind_destination
         entered = destination.pad if destination else None
         stays_within = entered.parent_pad if entered and entered.opcode != "landingpad" else None
-        for pad in enclosing_pads(owner):
+        for pad in enclosing[owner]:
             if pad is stays_within:
                 break
             exits.setdefault(pad, []).append(edge)
@@ -44,9 +47,9 @@ def enclosing_pads(innermost: Value | None) -> Iterable[Instruction]:
 
 
 def _owner(terminator: Instruction) -> Value | None:
-    """The pad that a terminator unwinds from, if it can unwind and stands in a funclet."""
+    """The pad that a terminator unwinds from, if it stands in a funclet."""
     if terminator.opcode == "catchswitch":
         return terminator
     if terminator.opcode == "cleanupret":
         return terminator.from_pad
-    return terminator.funclet if terminator.form.bundles and terminator.opcode == "invoke" else None
+    return terminator.funclet

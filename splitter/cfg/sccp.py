@@ -8,7 +8,7 @@ follows clang's "cleanup destination" switches, and so keeps the coroutine's bod
 from collections.abc import Iterable, Mapping
 
 from splitter.ir.instructions import BRANCHES, Block, Instruction
-from splitter.ir.values import Constant, Value
+from splitter.ir.values import Constant, Integer, Value
 
 from .fold import FOLDED, fold, is_foldable
 
@@ -74,6 +74,8 @@ class SCCP:
 
     def _evaluate(self, value: Value, reader: Block, depth: int) -> Constant | None:
         value = self._assumptions.get(value, value)
+        if type(value) is Integer:
+            return value
         if type(value) is not Instruction:
             return value if is_foldable(value) else None
         if value.opcode == "phi":

@@ -266,7 +266,7 @@ class Instruction(Value):
 
     def set_callee(self, callee: Value) -> None:
         self.operands[0] = callee
-        self.intrinsic = callee.intrinsic if isinstance(callee, Global) else ""
+        self.intrinsic = callee.intrinsic if type(callee) is Global else ""
 
     def bundle(self, tag: str) -> list[Value] | None:
         start = 1 + len(self.form.argument_attributes)

@@ -153,14 +153,17 @@ class DataLayout:
             return align_up(self.store_size(type_), alignment), alignment
         offsets = []
         end, strictest = 0, 1
-        for field in type_.fields:
-            alignment = 1 if type_.packed else self.alignment(field)
+        fields, packed = type_.fields, type_.packed
+        for field in fields:
+            size, alignment = self._measured[field.text]
+            if packed:
+                alignment = 1
             offsets.append(align_up(end, alignment))
-            end = offsets[-1] + self.size(field)
+            end = offsets[-1] + size
             strictest = max(strictest, alignment)
         self._offsets[type_.text] = tuple(offsets)
-        self._address_counts[type_.text] = sum(map(self.address_count, type_.fields))
-        if not type_.packed:
+        self._address_counts[type_.text] = sum(map(self.address_count, fields))
+        if not packed:
             strictest = max(strictest, self._rules["a"][0][0])
         return align_up(end, strictest), strictest
 

@@ -15,7 +15,7 @@ _WORD_OR_GROUP = re.compile(rf"{STRING}|%[\w.$-]+|@[\w.$-]+|\$[\w.$-]+|#\d+|no(?
 
 
 class CalleeAttributes(dict[str, set[str]]):
-    """The attributes of functions that start with `no`, such as `nounwind`, by ref, found without parsing their headers."""
+    """By ref, the attributes of functions that start with `no`, such as `nounwind`. No header is parsed for this."""
 
     def __init__(self, module: Module) -> None:
         super().__init__()
@@ -25,7 +25,7 @@ class CalleeAttributes(dict[str, set[str]]):
     def __missing__(self, ref: str) -> set[str]:
         function = self._module.function(ref)
         after_name = without_comments(function.header_source).partition(ref)[2] if function else ""
-        self[ref] = set(self._module.expand(_WORD_OR_GROUP.findall(after_name)))
+        self[ref] = set(self._module.expand(_WORD_OR_GROUP.findall(after_name)))  # names and strings do no harm
         return self[ref]
 
     def has(self, call: Instruction, attribute: str) -> bool:

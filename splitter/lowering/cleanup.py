@@ -23,12 +23,13 @@ _ONLY_FOR_SPLITTING = ("coro.end", "coro.suspend.retcon")
 def clean_up(module: Module) -> None:
     for function in functions_with_intrinsics(module):
         calls = function.intrinsic_calls()
+        called = {call.intrinsic for call in calls}
         rewrite_calls(function, calls, _REWRITES)
         if PRESPLIT in function.attributes:
             if is_local(function):  # nothing calls it, or it would have been split
                 function.replace({call: poison(call.type) for call in calls if call.intrinsic in _ONLY_FOR_SPLITTING})
-        elif any(call.intrinsic == "coro.begin" for call in calls):
-            if any(call.intrinsic == "coro.alloc" for call in calls):
+        elif "coro.begin" in called:
+            if "coro.alloc" in called:
                 _fold_choices(function)
             remove_empty_cleanups(function)
 

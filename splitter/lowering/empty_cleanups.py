@@ -2,7 +2,7 @@
 
 from splitter.cfg.edit import CFGEdit, set_unwind_destination
 from splitter.ir.function import Function
-from splitter.ir.instructions import Block
+from splitter.ir.instructions import Instruction
 
 
 def remove_empty_cleanups(function: Function) -> None:
@@ -12,7 +12,8 @@ def remove_empty_cleanups(function: Function) -> None:
       %e = landingpad { ptr, i32 } cleanup
       resume { ptr, i32 } %e
     """
-    empty = set(filter(_is_empty_cleanup, function.blocks))
+    short = [block for block in function.blocks if len(block.instructions) == 2]
+    empty = {block for block in short if _is_empty_cleanup(*block.instructions)}
     if not empty:
         return
     for block in function.blocks:
@@ -21,10 +22,7 @@ def remove_empty_cleanups(function: Function) -> None:
     CFGEdit(function).finish()
 
 
-def _is_empty_cleanup(block: Block) -> bool:
-    if len(block.instructions) != 2:
-        return False
-    pad, leaving = block.instructions
+def _is_empty_cleanup(pad: Instruction, leaving: Instruction) -> bool:
     if pad.opcode == "landingpad":
         return leaving.opcode == "resume" and leaving.operands == [pad] and not pad.operands
     return pad.opcode == "cleanuppad" and leaving.opcode == "cleanupret" and leaving.operands == [pad]

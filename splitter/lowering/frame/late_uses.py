@@ -18,7 +18,7 @@ def promote_late_readers(template: Template, placements: dict[Local, Placement])
         alloca = local.value
         if not placement.in_frame or alloca is template.promise or not isinstance(alloca, Instruction):
             continue
-        if any(user.block in template.suspended for user in local.users) and _is_plain_variable(local, alloca):
+        if not local.blocks.isdisjoint(template.suspended) and _is_plain_variable(local, alloca):
             template.decide(alloca, "register", "it is used after the frame may be gone, so its values are spilled")
             users = [*local.users, *local.starts, *local.ends]
             replacements.update(promote(template.function, template.crossing.predecessors, alloca, users))
@@ -43,9 +43,9 @@ def copy_out(template: Template, local: Local) -> bool:
     %memory = call ptr @llvm.coro.free(...)    =>   %memory = call ptr @llvm.coro.free(...)
     call void @use(ptr %x)                          call void @use(ptr %x.saved)
     """
-    late_users = [user for user in dict.fromkeys(local.users) if user.block in template.released]
-    if not late_users or local.type is None or local.value is template.promise:
+    if local.blocks.isdisjoint(template.released) or local.type is None or local.value is template.promise:
         return False
+    late_users = [user for user in dict.fromkeys(local.users) if user.block in template.released]
     if is_settled := _is_settled_at_begin(template, local, late_users):
         region, copies_before = template.released, [template.after_begin.instructions[0]]
     else:
@@ -71,6 +71,7 @@ def copy_out(template: Template, local: Local) -> bool:
         builder = template.builder(instruction)
         builder.copy_memory(saved, local.value, template.module.layout.size(local.type), local.align)
         local.users += builder.instructions
+        local.blocks.add(instruction.block)
         places[instruction.block] = builder.cast("addrspacecast", saved, local.value.type)
         builder.insert_before(instruction)
 

@@ -14,9 +14,10 @@ from .packing import pack
 class FrameSlot:
     """`names` say what it holds. `spare` bytes follow it if it must be aligned at run time, to `wanted_align`."""
 
-    def __init__(self, name: str, type_: Type, size: int, align: int, wanted_align: int) -> None:
+    def __init__(self, name: str, type_: Type, size: int, natural_align: int, align: int, wanted_align: int) -> None:
         self.names = [name]
         self.type = type_
+        self.natural_align = natural_align
         self.align = align
         self.wanted_align = wanted_align
         self.spare = wanted_align - align
@@ -55,9 +56,10 @@ class Frame:
     def add(self, name: str, type_: Type, align: int = 0, *, fixed: bool = False) -> FrameSlot:
         """Without `align` the slot is for a value, whose loads and stores can make do with what the frame has."""
         layout = self._module.layout
-        wanted = align or layout.alignment(type_)
+        natural = layout.alignment(type_)
+        wanted = align or natural
         granted = min(wanted, self._max_align or wanted)
-        slot = FrameSlot(name, type_, layout.size(type_), granted, wanted if align else granted)
+        slot = FrameSlot(name, type_, layout.size(type_), natural, granted, wanted if align else granted)
         (self._fixed if fixed else self._flexible).append(slot)
         return slot
 
@@ -84,20 +86,19 @@ class Frame:
         for slot, offset in zip(self.slots, fixed_offsets + flexible_offsets, strict=True):
             slot.offset = offset
         self.slots.sort(key=lambda slot: (slot.offset, slot.size))
-        self.size = max((slot.offset + slot.size for slot in self.slots), default=0)
-        self.align = max((slot.align for slot in self.slots), default=1)
+        self.size = max([slot.offset + slot.size for slot in self.slots], default=0)
+        self.align = max([slot.align for slot in self.slots], default=1)
         struct = self._struct()
         self.allocated_size = self._module.layout.size(struct)
         self._module.set_piece(self.type_name, f"{self.type_name} = type {struct}")
 
     def _struct(self) -> StructType:
         """Spells out only the padding that the struct would not have by itself."""
-        alignment = self._module.layout.alignment
-        packed = any(slot.offset % alignment(slot.type) or alignment(slot.type) > self.align for slot in self.slots)
+        packed = any(slot.offset % slot.natural_align or slot.natural_align > self.align for slot in self.slots)
         fields: list[Type] = []
         end = 0
         for slot in self.slots:
-            if slot.offset != (end if packed else align_up(end, alignment(slot.type))):
+            if slot.offset != (end if packed else align_up(end, slot.natural_align)):
                 fields.append(ArrayType(slot.offset - end, I8))
             slot.field.ref = str(len(fields))
             fields.append(slot.type)

@@ -144,7 +144,7 @@ def _assign_slots(template: Template, locals_: list[Local], shares_slots: bool) 
     for local in locals_:
         assert local.type is not None
         is_promise = local.value is template.promise
-        is_used_early = any(user.block in template.crossing.frameless for user in local.users)
+        is_used_early = not local.blocks.isdisjoint(template.crossing.frameless)
         if not is_promise and not layout.size(local.type) and local.align <= layout.alignment(frame.pointer.type):
             slots[local] = None
         elif shares_slots and local.starts and not is_promise and not is_used_early:

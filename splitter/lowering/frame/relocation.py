@@ -39,14 +39,10 @@ def move_into_frame(template: Template, slots: dict[Local, FrameSlot | None], lo
         addresses[local.value] = builder.cast("addrspacecast", address, local.value.type, name)
     template.ambient.update(builder.instructions)
     # They would tell later passes that a part of the frame is dead, or a stack copy that is still to be read.
-    template.function.remove(marker for local in slots for marker in (*local.starts, *local.ends))
+    template.function.remove([marker for local in slots for marker in (*local.starts, *local.ends)])
 
     frameless = template.crossing.frameless
-    early = [
-        local
-        for local in slots
-        if isinstance(local.value, Argument) or any(user.block in frameless for user in local.users)
-    ]
+    early = [local for local in slots if isinstance(local.value, Argument) or not local.blocks.isdisjoint(frameless)]
     early_addresses = {local.value: addresses.pop(local.value) for local in early}
     uses_branches = bool(early) and _Relocation(template, builder, early, locals_, early_addresses).uses_branches
     builder.insert(template.after_begin, 0)

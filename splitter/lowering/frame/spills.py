@@ -45,7 +45,7 @@ def _crossing_uses(template: Template) -> list[tuple[Instruction, int]]:
     uses = []
     for block in filter(resumed.__contains__, template.function.blocks):
         for user in block.instructions:
-            position = -1
+            position = -1  # counted by hand, which for so few operands takes half as long as `enumerate`
             for value in user.operands:
                 position += 1
                 if type(value) is Instruction:

@@ -123,5 +123,10 @@ def _throw_again(builder: Builder, catch: Instruction, destination: Block | None
 
 def _agreed_destinations(clone: Function, ignored: set[Instruction]) -> dict[Instruction, Block | None]:
     """For each funclet that some edge leaves, where that edge goes; None is the caller."""
-    kept = {pad: [edge for edge in edges if edge not in ignored] for pad, edges in funclet_exits(clone).items()}
-    return {pad: edges[0].unwind_destination for pad, edges in kept.items() if edges}
+    destinations = {}
+    for pad, edges in funclet_exits(clone).items():
+        for edge in edges:
+            if edge not in ignored:
+                destinations[pad] = edge.unwind_destination
+                break
+    return destinations

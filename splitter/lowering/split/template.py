@@ -91,7 +91,7 @@ class CoroCloner:
                 agree_on_destinations(clone, [each for each in exits if isinstance(each, Instruction)])
             if subprogram is not None:
                 subprogram.give_copy_to(clone)
-            is_finished = not any(call.intrinsic.startswith("coro.") for call in clone.intrinsic_calls())
+            is_finished = not [call for call in clone.intrinsic_calls() if call.intrinsic.startswith("coro.")]
             if twin is not None:
                 clone = function.sibling(twin.ref, header, clone.give_up_blocks())
                 fold_in(clone, twin.marker, twin.constant)
