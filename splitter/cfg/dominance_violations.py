@@ -10,6 +10,9 @@ from splitter.ir.values import Value
 from .dominators import Dominators
 from .graph import ControlFlow, control_flow, reachable, reachable_blocks
 
+#: The fields of a `DominanceViolation`, for a use that may not be one.
+Use = tuple[Instruction, Instruction, Block]
+
 
 class DominanceViolation(NamedTuple):
     """`block` is where the value is needed: the use's own, or for a phi the one that the value comes in from."""
@@ -26,12 +29,12 @@ class DominanceViolation(NamedTuple):
 
 def dominance_violations(function: Function) -> list[DominanceViolation]:
     alive = reachable_blocks(function)
-    return violations_within(control_flow(filter(alive.__contains__, function.blocks)), alive)
+    flow = control_flow(filter(alive.__contains__, function.blocks))
+    return violations_among(flow, doubtful_uses(flow, alive))
 
 
-def violations_within(flow: ControlFlow, region: Container[Block]) -> list[DominanceViolation]:
-    """Of the values that are needed in `region`, which no edge leaves. The entry must reach all of `flow`."""
-    suspects = _doubtful_uses(flow, region)
+def violations_among(flow: ControlFlow, suspects: list[Use]) -> list[DominanceViolation]:
+    """The entry must reach all of `flow`."""
     if not suspects:
         return []
     dominators = _dominators_below(flow, {definition.block for definition, _, _ in suspects})
@@ -52,8 +55,8 @@ def violations_within(flow: ControlFlow, region: Container[Block]) -> list[Domin
     return violations
 
 
-def _doubtful_uses(flow: ControlFlow, region: Container[Block]) -> list[tuple[Instruction, Instruction, Block]]:
-    """Most values are defined earlier in the same block, or in the entry, and need no dominators."""
+def doubtful_uses(flow: ControlFlow, region: Container[Block]) -> list[Use]:
+    """In a region that no edge leaves. There is no doubt of a value from the entry, or from earlier in the block."""
     entry = next(iter(flow.successors))
     defined: set[Value] = set()
     doubtful = []

@@ -109,18 +109,22 @@ def end_with(function: Function, block: Block, text: str, *operands: Value) -> N
     replace_terminator(block, builder)
 
 
-def fold_in(function: Function, unknown: Value, constant: Constant) -> None:
+def fold_in(function: Function, unknown: Value, constant: Constant) -> set[Block]:
     """Gives a value that no instruction defines its constant, and removes what then cannot run. With null for %m:
 
     %c = icmp ne ptr %m, null                    =>    br label %done
     br i1 %c, label %free, label %done
+
+    Returns the blocks that may have changed.
     """
+    changed: set[Block] = set()
     has_decided = False
     known: dict[Value, Value] = {unknown: constant}
     while known:
         users = function.replace(known)
         known = {}
         for user in users:
+            changed.add(user.block)
             if target := decided_successor(user):
                 end_with(function, user.block, "br label %_", target)
                 has_decided = True
@@ -130,6 +134,8 @@ def fold_in(function: Function, unknown: Value, constant: Constant) -> None:
                     known[user] = result
     if has_decided:
         CFGEdit(function).finish()
+        changed.update([block for block in function.blocks if block.instructions[0].opcode == "phi"])
+    return changed
 
 
 def set_unwind_destination(function: Function, edge: Instruction, destination: Block | None) -> None:

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable
 from splitter.ir.building import Builder
 from splitter.ir.function import Function
 from splitter.ir.instructions import Block, Instruction
-from splitter.ir.types import Type
+from splitter.ir.types import TOKEN, Type
 from splitter.ir.values import Value, poison
 
-from .dominance_violations import violations_within
+from .dominance_violations import doubtful_uses, violations_among
 from .graph import ControlFlow, Graph, reachable
 
 
@@ -108,7 +108,9 @@ def restore_dominance(function: Function, flow: ControlFlow, changed: Iterable[B
         return SSAUpdater(function, predecessors, value.type, value.ref, defined.get)
 
     variables: dict[Value, SSAUpdater] = {}
-    for violation in violations_within(flow, reachable(flow.successors, changed)):
+    # No phi can carry a token, so the caller must have left those dominated.
+    suspects = [use for use in doubtful_uses(flow, reachable(flow.successors, changed)) if use[0].type is not TOKEN]
+    for violation in violations_among(flow, suspects):
         value, user, block = violation
         if value not in variables:
             variables[value] = variable_for(value)

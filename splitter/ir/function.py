@@ -99,20 +99,23 @@ class Function:
             return self.source
         if not self.blocks:
             return header_text(self.ref, self.header, is_definition=False)
-        return definition_text(header_text(self.ref, self.header), self.blocks)
+        return definition_text(header_text(self.ref, self.header), self.blocks, {})
 
-    def give_up_blocks(self) -> list[Block]:
-        """Its present text becomes its `source`, from which it reads new blocks if it is asked for them again."""
+    def give_up_blocks(self, printed: dict[Block, str]) -> list[Block]:
+        """Its present text becomes its `source`, from which it reads new blocks if it is asked for them again.
+
+        `printed` is as for `definition_text`.
+        """
         blocks, header = self.blocks, header_text(self.ref, self.header)
-        self.source, self._body_start = definition_text(header, blocks), len(header) + 1
+        self.source, self._body_start = definition_text(header, blocks, printed), len(header) + 1
         self._names_intrinsics = "llvm.coro." in self.source
         self._blocks = self._names = None
         return blocks
 
-    def settle(self) -> None:
+    def settle(self, printed: dict[Block, str] | None = None) -> None:
         """For a function that is unlikely to change again: it goes back to being text, and its objects are freed."""
         if self.is_parsed and self.blocks:
-            discard(self.give_up_blocks())
+            discard(self.give_up_blocks(printed or {}))
 
     def instructions(self) -> Iterator[Instruction]:
         for block in self.blocks:
@@ -197,18 +200,14 @@ class Function:
     def name_values(self) -> None:
         """Turns `%5` into `%v5` and block `7` into `bb7`, since numbered values must keep their order."""
         values = self._named_values()
-        numbered = [value for value in values if value.ref[1].isdigit()]
+        numbered = [value for value in values if value.ref[1] in "0123456789"]
         if not numbered:
             return
-        if self._names is None:
-            self._take_names_of(values)
-        refs = [f"%bb{value.ref[1:]}" if type(value) is Block else f"%v{value.ref[1:]}" for value in numbered]
-        if self.names.isdisjoint(refs):
-            self.names.update(refs)
-        else:
-            refs = list(map(self.fresh, refs))
-        for value, ref in zip(numbered, refs, strict=True):
-            value.ref = ref
+        names = self._names or self._take_names_of(values)
+        for value in numbered:
+            ref = value.ref.replace("%", "%bb" if type(value) is Block else "%v")
+            value.ref = self.fresh(ref) if ref in names else ref
+            names.add(ref)
 
 
 def _follow(replacements: Mapping[Value, Value], value: Value) -> Value:

@@ -80,13 +80,16 @@ def header_text(ref: str, header: Header, is_definition: bool = True) -> str:
     return " ".join(["define", *words, *attachments] if is_definition else ["declare", *attachments, *words])
 
 
-def definition_text(header: str, blocks: list[Block]) -> str:
+def definition_text(header: str, blocks: list[Block], printed: dict[Block, str]) -> str:
+    """A block that is in `printed` is not printed again. The others are added to it."""
     texts = []
     for block in blocks:
-        lines = [f"{block.ref[1:]}:"]
-        for instruction in block.instructions:
-            lines.append(instruction_text(instruction))
-        texts.append("\n  ".join(lines))
+        if block not in printed:
+            lines = [f"{block.ref[1:]}:"]
+            for instruction in block.instructions:
+                lines.append(instruction_text(instruction))
+            printed[block] = "\n  ".join(lines)
+        texts.append(printed[block])
     body = "\n\n".join(texts)
     return f"{header} {{\n{body}\n}}"
 

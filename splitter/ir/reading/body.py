@@ -7,7 +7,6 @@ where every syntax error comes from.
 
 import re
 from collections.abc import Callable
-from functools import lru_cache
 from operator import attrgetter
 
 from ..errors import IRError
@@ -26,18 +25,12 @@ _TYPE_OF = attrgetter("type")
 _UNDEFINED = Type("")
 
 
-@lru_cache(maxsize=4096)
-def _global_named(ref: str) -> Global:
-    """Most functions name much the same globals."""
-    return Global(canonical(ref))
-
-
 class _Scope(dict[str, Value]):
     """A function's values by ref. Globals and metadata come into being when they are first named."""
 
     def __missing__(self, ref: str) -> Value:
         if ref[0] == "@":
-            value: Value = _global_named(ref)
+            value: Value = Global(canonical(ref))
         elif ref[0] == "!":
             value = Metadata(ref)
         elif canonical(ref) != ref:

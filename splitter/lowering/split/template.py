@@ -6,13 +6,14 @@ from splitter.analysis.crossing import SuspendCrossing
 from splitter.cfg.cloning import Cloner, prune
 from splitter.cfg.edit import fold_in
 from splitter.cfg.sccp import PhiTables
+from splitter.ir.function import Function
 from splitter.ir.header import Header
-from splitter.ir.instructions import Instruction
+from splitter.ir.instructions import Block, Instruction
 from splitter.ir.types import IntType, Type
 from splitter.ir.values import FALSE, NONE, TRUE, Integer, Value
 from splitter.lowering.coroutine import ACROSS_SUSPEND, IN_RAMP, Coroutine, Template
 
-from .abi.base import Abi
+from .abi.base import Abi, Twin
 from .debug.subprograms import Subprogram
 from .funclets import agree_on_destinations, leave_funclets_at_ends
 
@@ -91,12 +92,7 @@ class CoroCloner:
                 agree_on_destinations(clone, [each for each in exits if isinstance(each, Instruction)])
             if subprogram is not None:
                 subprogram.give_copy_to(clone)
-            is_finished = not [call for call in clone.intrinsic_calls() if call.intrinsic.startswith("coro.")]
-            if twin is not None:
-                clone = function.sibling(twin.ref, header, clone.give_up_blocks())
-                fold_in(clone, twin.marker, twin.constant)
-            if is_finished:
-                clone.settle()
+            _put_away(clone, twin)
 
         if always_allocates:
             shared.update(dict.fromkeys(template.shape.calls["coro.alloc"], TRUE))
@@ -106,3 +102,16 @@ class CoroCloner:
     def _error_argument(self, header: Header) -> dict[Value, Value]:
         argument = next((each for each in header.arguments if "swifterror" in each.attributes), None)
         return {self._error_slot: argument} if self._error_slot and argument else {}
+
+
+def _put_away(clone: Function, twin: Twin | None) -> None:
+    """Turns a clone into text, unless a later pass has something to lower in it. Its twin takes over its blocks."""
+    left = [call for call in clone.intrinsic_calls() if call.intrinsic.startswith("coro.")]
+    printed: dict[Block, str] = {}
+    if twin is not None:
+        original, clone = clone, clone.sibling(twin.ref, clone.header, clone.blocks)
+        original.give_up_blocks(printed)
+        for block in fold_in(clone, twin.marker, twin.constant):
+            del printed[block]
+    if not left:
+        clone.settle(printed)
