@@ -64,10 +64,14 @@ def doubtful_uses(flow: ControlFlow, region: Container[Block]) -> list[Use]:
         for use in block.instructions:
             if use.opcode == "phi":
                 for value, source in use.incoming:
-                    if type(value) is Instruction and source in region:
-                        is_returned_here = value is source.terminator and value.successors[0] is block
-                        if not is_returned_here:
-                            doubtful.append((value, use, source))
+                    if type(value) is not Instruction or source not in region:
+                        continue
+                    if value.opcode == "invoke":
+                        is_settled = value is source.terminator and value.successors[0] is block
+                    else:
+                        is_settled = value.block is source or value.block is entry
+                    if not is_settled:
+                        doubtful.append((value, use, source))
             elif use.opcode != "debug":
                 for value in use.operands:
                     if type(value) is not Instruction:

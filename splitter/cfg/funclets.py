@@ -7,7 +7,7 @@ wants all edges that leave a pad to go to the same place.
 from collections.abc import Iterable
 
 from splitter.ir.function import Function
-from splitter.ir.instructions import PADS, Instruction
+from splitter.ir.instructions import PADS, Block, Instruction
 from splitter.ir.values import Value
 
 _UNWINDING = frozenset({"invoke", "catchswitch", "cleanupret"})
@@ -18,6 +18,7 @@ def funclet_exits(function: Function) -> dict[Instruction, list[Instruction]]:
     """For each pad that some unwind edge leaves, the terminators of those edges, in the order of the text."""
     exits: dict[Instruction, list[Instruction]] = {}
     enclosing: dict[Value, Iterable[Instruction]] = {}
+    parents: dict[Block | None, Value | None] = {}
     for block in function.blocks:
         edge = block.instructions[-1]
         if edge.opcode not in _UNWINDING or (owner := _owner(edge)) is None:
@@ -25,10 +26,11 @@ def funclet_exits(function: Function) -> dict[Instruction, list[Instruction]]:
         if owner not in enclosing:
             enclosing[owner] = enclosing_pads(owner)
         destination = edge.unwind_destination
-        entered = destination.pad if destination else None
-        stays_within = entered.parent_pad if entered and entered.opcode != "landingpad" else None
+        if destination not in parents:
+            entered = destination.pad if destination else None
+            parents[destination] = entered.parent_pad if entered and entered.opcode != "landingpad" else None
         for pad in enclosing[owner]:
-            if pad is stays_within:
+            if pad is parents[destination]:
                 break
             exits.setdefault(pad, []).append(edge)
             if edge.opcode == "catchswitch" and destination is None:

@@ -2,7 +2,7 @@
 
 from splitter.analysis.pointers import strip_pointer_casts
 from splitter.analysis.references import is_local
-from splitter.analysis.shape import functions_with_intrinsics
+from splitter.analysis.shape import Shape, functions_with_intrinsics
 from splitter.cfg.cloning import prune
 from splitter.cfg.sccp import PhiTables
 from splitter.ir.building import Builder
@@ -32,6 +32,13 @@ def clean_up(module: Module) -> None:
             if "coro.alloc" in called:
                 _fold_choices(function)
             remove_empty_cleanups(function)
+
+
+def results_in_ramp(function: Function, shape: Shape) -> dict[Value, Value]:
+    """What `clean_up` would make of the calls that tie a coroutine to its frame. None of them builds anything."""
+    builder = Builder(function)
+    calls = (*shape.ids, *shape.begins, *shape.calls["coro.alloc"], *shape.calls["coro.free"])
+    return {call: _REWRITES[call.intrinsic](builder, call) for call in calls}
 
 
 def _fold_choices(function: Function) -> None:

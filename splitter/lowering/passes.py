@@ -28,8 +28,8 @@ def run_passes(text: str, passes: list[str], explains: bool) -> tuple[str, list[
             promises = _promises(module) if "coro_elide_safe" in text else {}
             # In LLVM the two alternate, callees first, so that a caller is still whole when its calls are changed.
             elides = "coro-annotation-elide" in passes[position + 1 :]
-            always_allocates = passes[position + 1 : position + 2] == ["coro-cleanup"] and not any(promises.values())
-            options = SplitOptions(name != "coro-split", always_allocates, explains)
+            is_cleaned_next = passes[position + 1 : position + 2] == ["coro-cleanup"] and not any(promises.values())
+            options = SplitOptions(name != "coro-split", is_cleaned_next, explains)
             explanations += _split_all(module, promises, elides, options)
         else:
             _OTHER_PASSES[name](module)

@@ -28,9 +28,15 @@ _UNDEFINED = Type("")
 class _Scope(dict[str, Value]):
     """A function's values by ref. Globals and metadata come into being when they are first named."""
 
+    def __init__(self, arguments: list[Argument], globals_: dict[str, Global]) -> None:
+        super().__init__({argument.ref: argument for argument in arguments})
+        self._globals = globals_
+
     def __missing__(self, ref: str) -> Value:
-        if ref[0] == "@":
-            value: Value = Global(canonical(ref))
+        if ref in self._globals:
+            value: Value = self._globals[ref]
+        elif ref[0] == "@":
+            value = self._globals[ref] = Global(canonical(ref))
         elif ref[0] == "!":
             value = Metadata(ref)
         elif canonical(ref) != ref:
@@ -53,11 +59,11 @@ def read_body(
     reader = _BodyReader(text, line, named_type)
     try:
         reader.read_statements(forms)
-        return reader.finish(arguments)
+        return reader.finish(_Scope(arguments, forms.globals))
     except IRError:
         reader = _BodyReader(text, line, named_type)
         reader.read_tokens(text, line)
-        return reader.finish(arguments)
+        return reader.finish(_Scope(arguments, forms.globals))
 
 
 class _BodyReader:
@@ -141,8 +147,7 @@ class _BodyReader:
         self._names += reader.names
         self._types += form.named_types
 
-    def finish(self, arguments: list[Argument]) -> list[Block]:
-        scope = _Scope({argument.ref: argument for argument in arguments})
+    def finish(self, scope: _Scope) -> list[Block]:
         blocks = self._put_in_blocks(scope)
         self._look_up_operands(blocks, scope)
         return blocks

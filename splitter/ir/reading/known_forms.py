@@ -6,6 +6,7 @@ from collections.abc import Callable
 from ..instructions import Form
 from ..names import NAME, canonical
 from ..types import VOID, Type
+from ..values import Global
 
 _MAX_SHARED = 4096
 _MAX_SHARED_LENGTH = 250
@@ -28,6 +29,8 @@ class KnownForms(dict[str, Form | None]):
     def __init__(self, named_type: Callable[[str], Type | None]) -> None:
         super().__init__()
         self._named_type = named_type
+        #: The operands that name a global, which the module's functions share as they do the forms.
+        self.globals: dict[str, Global] = {}
 
     def __missing__(self, text: str) -> Form | None:
         form = self[text] = _shared.get(text) or self._from_model(text)

@@ -24,8 +24,8 @@ from .template import CoroCloner
 
 class SplitOptions(NamedTuple):
     shares_slots: bool
-    #: Whether coro-cleanup comes next. Its answer to coro.alloc is then given at once, which saves a copy of the ramp.
-    always_allocates: bool
+    #: Whether coro-cleanup comes next. Its answers are then given at once, which saves going over the ramp again.
+    is_cleaned_next: bool
     explains: bool
 
 
@@ -62,7 +62,7 @@ def split_coroutine(function: Function, callees: CalleeAttributes, options: Spli
     explanation = _explain(template) if options.explains else None
 
     for_debugger = locate_variables(template) if "!dbg" in function.header.attachments else []
-    cloner.cut_out_functions(template, for_debugger, options.always_allocates)
+    cloner.cut_out_functions(template, for_debugger, options.is_cleaned_next)
     return explanation
 
 

@@ -11,7 +11,9 @@ from splitter.ir.header import Header
 from splitter.ir.instructions import Block, Instruction
 from splitter.ir.types import IntType, Type
 from splitter.ir.values import FALSE, NONE, TRUE, Integer, Value
+from splitter.lowering.cleanup import results_in_ramp
 from splitter.lowering.coroutine import ACROSS_SUSPEND, IN_RAMP, Coroutine, Template
+from splitter.lowering.empty_cleanups import remove_empty_cleanups
 
 from .abi.base import Abi, Twin
 from .debug.subprograms import Subprogram
@@ -68,9 +70,7 @@ class CoroCloner:
                 builder.append_to(point.resume)
         return Template(coroutine, crossing, abi.frame, abi.frees, abi.releases, explains)
 
-    def cut_out_functions(
-        self, template: Template, for_debugger: Iterable[Instruction], always_allocates: bool
-    ) -> None:
+    def cut_out_functions(self, template: Template, for_debugger: Iterable[Instruction], is_cleaned_next: bool) -> None:
         """Once the frame is laid out. Every clone gets the ambient instructions `for_debugger`, needed or not."""
         function, frame = template.function, template.frame
         in_ramp = self._abi.set_up_frame()
@@ -94,10 +94,14 @@ class CoroCloner:
                 subprogram.give_copy_to(clone)
             _put_away(clone, twin)
 
-        if always_allocates:
-            shared.update(dict.fromkeys(template.shape.calls["coro.alloc"], TRUE))
+        if is_cleaned_next:
+            shared.update(results_in_ramp(function, template.shape))
         assumptions = {**shared, **in_ramp, **self._error_argument(function.header), IN_RAMP: TRUE}
         prune(function, assumptions, tables)
+        if is_cleaned_next:
+            if template.shape.begin not in in_ramp:
+                remove_empty_cleanups(function)
+            _put_away(function, None)
 
     def _error_argument(self, header: Header) -> dict[Value, Value]:
         argument = next((each for each in header.arguments if "swifterror" in each.attributes), None)
@@ -105,7 +109,7 @@ class CoroCloner:
 
 
 def _put_away(clone: Function, twin: Twin | None) -> None:
-    """Turns a clone into text, unless a later pass has something to lower in it. Its twin takes over its blocks."""
+    """Turns a split function into text, unless a later pass has work in it. Its twin takes over its blocks."""
     left = [call for call in clone.intrinsic_calls() if call.intrinsic.startswith("coro.")]
     printed: dict[Block, str] = {}
     if twin is not None:
