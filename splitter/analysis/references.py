@@ -1,12 +1,16 @@
 """Can anything outside the module come to call a function? It goes by the text as it was read."""
 
+import re
+
 from splitter.ir.function import Function
 from splitter.ir.module import Module
 from splitter.ir.symbols import globals_in
 
+_LOCAL_DEFINITION = re.compile(r"define\s++(?:internal|private)\s")
+
 
 def is_local(function: Function) -> bool:
-    return function.header_source.split(maxsplit=2)[1:2] in (["internal"], ["private"])
+    return _LOCAL_DEFINITION.match(function.source) is not None
 
 
 def unreferenced(module: Module, functions: list[Function]) -> set[Function]:
@@ -14,8 +18,13 @@ def unreferenced(module: Module, functions: list[Function]) -> set[Function]:
     wanted = set(filter(is_local, functions))
     if not wanted:
         return wanted
-    hidden = {function.ref: function for function in module.definitions if is_local(function)}
-    visible = [function for function in module.definitions if function.ref not in hidden]
+    hidden: dict[str, Function] = {}
+    visible = []
+    for function in module.definitions:
+        if is_local(function):
+            hidden[function.ref] = function
+        else:
+            visible.append(function)
     visible.sort(key=lambda function: "linkonce" not in function.header_source)  # the likeliest callers come last
     others = set(module.names("@")).difference(function.ref for function in module.definitions)
     waiting = ["\n".join(map(module.piece, others)), *(function.source for function in visible)]

@@ -10,44 +10,46 @@ from typing import Generic
 
 from .graph import Node
 
+#: By number, the predecessors of each block other than its parent in the search, if it has any.
+_Joins = dict[int, list[int]]
+
 
 class Dominators(Generic[Node]):
     """Several roots are allowed. Blocks that none of them reaches neither dominate nor are dominated."""
 
     def __init__(self, graph: Mapping[Node, Sequence[Node]], roots: Iterable[Node]) -> None:
         self._numbers: dict[Node, int] = {}  # depth-first, from 1: 0 stands above the roots
-        parents, predecessors = self._search(graph, roots)
+        parents, joins = self._search(graph, roots)
         self._blocks: list[Node | None] = [None, *self._numbers]
-        self._immediate = _immediate_dominators(parents, predecessors)
+        self._immediate = immediate = _immediate_dominators(parents, joins)
 
         count = len(parents)
         self._sizes = sizes = [1] * count
         for number in range(count - 1, 0, -1):
-            sizes[self._immediate[number]] += sizes[number]
+            sizes[immediate[number]] += sizes[number]
         self._starts = starts = [0] * count
         free = [1] * count
         for number in range(1, count):
-            above = self._immediate[number]
+            above = immediate[number]
             starts[number] = free[above]
             free[above] += sizes[number]
             free[number] = starts[number] + 1
 
-    def _search(self, graph: Mapping[Node, Sequence[Node]], roots: Iterable[Node]) -> tuple[list[int], list[list[int]]]:
+    def _search(self, graph: Mapping[Node, Sequence[Node]], roots: Iterable[Node]) -> tuple[list[int], _Joins]:
         numbers = self._numbers
         parents = [0]
-        predecessors: list[list[int]] = [[]]
+        joins: _Joins = {}
         waiting = [(root, 0) for root in roots]
         while waiting:
             block, source = waiting.pop()
             if block in numbers:
-                predecessors[numbers[block]].append(source)
+                joins.setdefault(numbers[block], []).append(source)
                 continue
             number = numbers[block] = len(parents)
             parents.append(source)
-            predecessors.append([source])
             for successor in graph[block]:
                 waiting.append((successor, number))
-        return parents, predecessors
+        return parents, joins
 
     def __contains__(self, block: Node) -> bool:
         """Whether a root reaches it."""
@@ -75,14 +77,15 @@ class Dominators(Generic[Node]):
         return outermost
 
 
-def _immediate_dominators(parents: list[int], predecessors: list[list[int]]) -> list[int]:
-    count = len(parents)
-    semi = list(range(count))
-    lowest = semi[:]  # the least semidominator on the compressed path up to `ancestors`
+def _immediate_dominators(parents: list[int], joins: _Joins) -> list[int]:
+    """A block with no other predecessor than its parent has that as semidominator and dominator, and needs no work."""
+    semi = parents[:]
+    lowest = parents[:]  # the least semidominator on the compressed path up to `ancestors`
     ancestors = parents[:]
-    for number in range(count - 1, 0, -1):
+    joining = sorted(joins)
+    for number in reversed(joining):
         best = parents[number]
-        for source in predecessors[number]:
+        for source in joins[number]:
             if source > number:
                 path = []
                 node = source
@@ -90,7 +93,8 @@ def _immediate_dominators(parents: list[int], predecessors: list[list[int]]) -> 
                     path.append(node)
                     node = ancestors[node]
                 for below in reversed(path):
-                    lowest[below] = min(lowest[below], lowest[node])
+                    if lowest[node] < lowest[below]:
+                        lowest[below] = lowest[node]
                     ancestors[below] = ancestors[node]
                     node = below
                 source = lowest[source]
@@ -99,7 +103,7 @@ def _immediate_dominators(parents: list[int], predecessors: list[list[int]]) -> 
         semi[number] = lowest[number] = best
 
     immediate = parents[:]
-    for number in range(1, count):
+    for number in joining:
         above = immediate[number]
         while above > semi[number]:
             above = immediate[above]

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Container
+from functools import cached_property
 
 from splitter.ir.function import Function
 from splitter.ir.instructions import Instruction
+from splitter.ir.metadata import has_module_flag
 from splitter.ir.module import Module
 from splitter.ir.reading.cursor import without_comments
 from splitter.ir.strings import STRING
@@ -21,6 +23,11 @@ class CalleeAttributes(dict[str, set[str]]):
         super().__init__()
         self._module = module
         self._of_calls: dict[tuple[str, ...], set[str]] = {}
+
+    @cached_property
+    def may_trap(self) -> bool:
+        """Whether the module is built with /EHa, under which a hardware exception can leave any callee."""
+        return has_module_flag(self._module, "eh-asynch")
 
     def __missing__(self, ref: str) -> set[str]:
         function = self._module.function(ref)

@@ -6,7 +6,6 @@ from splitter.cfg.graph import ControlFlow
 from splitter.ir.building import Builder
 from splitter.ir.function import Function
 from splitter.ir.instructions import Block
-from splitter.ir.metadata import has_module_flag
 from splitter.ir.types import PTR
 from splitter.lowering.attributes import CalleeAttributes
 
@@ -21,7 +20,7 @@ def remove_dead_code(function: Function, callees: CalleeAttributes) -> ControlFl
     """
     personality = function.header.personality
     trusts_nounwind = personality is not None and personality.ref not in _ASYNCHRONOUS_PERSONALITIES
-    trusts_nounwind = trusts_nounwind and not has_module_flag(function.module, "eh-asynch")
+    trusts_nounwind = trusts_nounwind and not callees.may_trap
     nowhere = ("undef", "poison") if "null_pointer_is_valid" in function.attributes else ("undef", "poison", "null")
     for block in function.blocks[:]:
         terminator = block.instructions[-1]
