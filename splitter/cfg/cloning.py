@@ -17,6 +17,7 @@ class Cloner:
 
     `assumptions` give some values others, and name instructions to do without. `ambient` instructions are copied
     to `prologue` if they are needed and lie outside the part. `forbidden` terminators become `unreachable`.
+    `results` replace instructions too, but only from where these stand, so a use that comes too early is noticed.
     If it `moves`, it takes the template's own instructions, and leaves it unusable.
     """
 
@@ -30,6 +31,7 @@ class Cloner:
         ambient: Container[Value] = (),
         forbidden: Container[Instruction] = (),
         *,
+        results: Mapping[Value, Value] | None = None,
         moves: bool = False,
     ) -> None:
         feasible = SCCP([entry], assumptions, tables)
@@ -39,6 +41,7 @@ class Cloner:
         self._known = {**feasible.constants, **assumptions}
         self._ambient = ambient
         self._forbidden = forbidden
+        self._results = results or {}
         self._moves = moves
         self._phis: list[tuple[Instruction, list[Value]]] = []
         #: What each of the template's values has become so far. Constants stay themselves.
@@ -111,7 +114,7 @@ class Cloner:
             return poison(value.type)
 
     def _copy_run(self, target: Block, run: list[Block], successors: list[Block]) -> None:
-        copies, known, copied = self.copies, self._known, target.instructions
+        copies, known, results, copied = self.copies, self._known, self._results, target.instructions
         for block in run:
             instructions = block.instructions
             if len(instructions) == 1:
@@ -123,10 +126,12 @@ class Cloner:
                 copy = self._copy(original)
                 if copy.opcode == "select" and copy.condition in (TRUE, FALSE):
                     copies[original] = copy.if_true if copy.condition is TRUE else copy.if_false
-                    continue
-                copies[original] = copy
-                copy.block = target
-                copied.append(copy)
+                elif original in results:
+                    copies[original] = self.copy_of(results[original])
+                else:
+                    copies[original] = copy
+                    copy.block = target
+                    copied.append(copy)
 
         terminator = instructions[-1]
         if len(successors) == 1 and terminator.opcode in BRANCHES:
@@ -171,8 +176,10 @@ class Cloner:
         self.blocks[0].insert(0, [each for each in self.prologue if each.opcode == "alloca"])
 
 
-def prune(function: Function, assumptions: Mapping[Value, Value], tables: PhiTables) -> None:
+def prune(
+    function: Function, assumptions: Mapping[Value, Value], tables: PhiTables, results: Mapping[Value, Value]
+) -> None:
     """Leaves of a function only the part that is feasible from its entry."""
-    template = function.blocks
-    function.blocks = Cloner(function, template[0], function.header.arguments, assumptions, tables, moves=True).blocks
+    template, arguments = function.blocks, function.header.arguments
+    function.blocks = Cloner(function, template[0], arguments, assumptions, tables, results=results, moves=True).blocks
     discard(template)

@@ -109,13 +109,14 @@ class Function:
         blocks, header = self.blocks, header_text(self.ref, self.header)
         self.source, self._body_start = definition_text(header, blocks, printed), len(header) + 1
         self._names_intrinsics = "llvm.coro." in self.source
-        self._blocks = self._names = None
+        self._blocks = None
         return blocks
 
     def settle(self, printed: dict[Block, str] | None = None) -> None:
         """For a function that is unlikely to change again: it goes back to being text, and its objects are freed."""
         if self.is_parsed and self.blocks:
             discard(self.give_up_blocks(printed or {}))
+            self._names = None
 
     def instructions(self) -> Iterator[Instruction]:
         for block in self.blocks:

@@ -17,18 +17,20 @@ def instruction_text(instruction: Instruction) -> str:
         return f"{result}{equals}{_IRREGULAR[instruction.opcode](instruction)}{tail}"
 
     # Nearly all instructions have up to three operands, and a loop over those would take twice as long.
-    operands, around = instruction.operands, instruction.form.stretches
+    operands, stretches = instruction.operands, instruction.form.stretches
     count = len(operands)
     if count == 1:
-        return f"{result}{equals}{around[0]}{operands[0].ref}{around[1]}{tail}"
+        start, end = stretches
+        return f"{result}{equals}{start}{operands[0].ref}{end}{tail}"
     if count == 2:
-        return f"{result}{equals}{around[0]}{operands[0].ref}{around[1]}{operands[1].ref}{around[2]}{tail}"
+        start, middle, end = stretches
+        return f"{result}{equals}{start}{operands[0].ref}{middle}{operands[1].ref}{end}{tail}"
     if count == 3:
-        first, second, third = operands
-        return f"{result}{equals}{around[0]}{first.ref}{around[1]}{second.ref}{around[2]}{third.ref}{around[3]}{tail}"
-    parts = [result, equals, around[0]]
-    for position, operand in enumerate(operands, 1):
-        parts += (operand.ref, around[position])
+        start, second, third, end = stretches
+        return f"{result}{equals}{start}{operands[0].ref}{second}{operands[1].ref}{third}{operands[2].ref}{end}{tail}"
+    parts = [result, equals, stretches[0]]
+    for operand, stretch in zip(operands, stretches[1:], strict=True):
+        parts += (operand.ref, stretch)
     parts.append(tail)
     return "".join(parts)
 

@@ -46,7 +46,7 @@ def _fold_choices(function: Function) -> None:
     if any(block.terminator.opcode in ("indirectbr", "callbr") for block in function.blocks):
         return  # their targets must stay blocks of their own
     function.name_values()
-    prune(function, {}, PhiTables())
+    prune(function, {}, PhiTables(), {})
 
 
 def _function_from_frame(builder: Builder, call: Instruction) -> Value:

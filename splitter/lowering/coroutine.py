@@ -2,7 +2,8 @@
 
 The lowering first rewrites the function into a template: one graph that holds the ramp and every clone. Where they
 part ways it branches on a marker, a value that no instruction defines. Each split function is then a copy of the
-part that is feasible once the markers have their values for that function.
+part that is feasible once the markers have their values for that function. Only `.cleanup` is made from
+another, since it differs from `.destroy` in nothing but what coro.free returns.
 
 A step that takes a `Coroutine` may change the graph. One that needs the final graph takes a `Template`, so the types
 hold the steps to their order. Whatever else one step leaves for another, it returns.

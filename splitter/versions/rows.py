@@ -30,7 +30,10 @@ def since(version: int) -> range:
 
 
 def in_code(hint: str, pattern: str) -> Callable[[Source], bool]:
-    """`hint` is a substring of the construct, which is quicker to look for than its pattern."""
+    """`hint` is a substring of the construct, which is quicker to look for than its pattern.
+
+    An intrinsic's hint, which starts with `@llvm.`, must be where the pattern starts.
+    """
     return lambda source: source.mentions(hint, pattern)
 
 

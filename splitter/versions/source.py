@@ -5,8 +5,9 @@ No rewrite can therefore match, or damage, anything in a string, a comment or a 
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
@@ -136,11 +137,13 @@ class Source:
     def mentions(self, hint: str, pattern: str) -> bool:
         """Whether the code matches `pattern`, every match of which has `hint` in its first line.
 
+        If the hint starts with `@llvm.`, every match must start with the hint.
+
         Most files need no rewrite at all, so this avoids making `code` for as long as it can.
         """
         if "code" in self.__dict__:
             return hint in self.code and bool(regex(pattern).search(self.code))
-        if hint.startswith("@llvm.") and hint not in self._intrinsics:
+        if hint.startswith("@llvm.") and not self._matches_at_intrinsic(hint, pattern):
             return False
         return self.seems_to_mention(hint, pattern) and bool(regex(pattern).search(self.code))
 
@@ -148,11 +151,19 @@ class Source:
         """Whether an intrinsic's name matches `callee`. One search of the text serves all who ask."""
         if self.is_changed:
             return self.mentions("@llvm.", callee)
-        return bool(regex(callee).search(self._intrinsics)) and self.mentions("@llvm.", callee)
+        return any(map(regex(callee).search, self._intrinsics)) and self.mentions("@llvm.", callee)
+
+    def _matches_at_intrinsic(self, hint: str, pattern: str) -> bool:
+        places = [place for name, places in self._intrinsics.items() if name.startswith(hint) for place in places]
+        return bool(places) and any(map(partial(regex(pattern).match, self.original), places))
 
     @cached_property
-    def _intrinsics(self) -> str:
-        return " ".join(set(regex(r"@llvm\.[\w.]++").findall(self.original)))
+    def _intrinsics(self) -> dict[str, list[int]]:
+        """Where each is named in the text as it came."""
+        places: defaultdict[str, list[int]] = defaultdict(list)
+        for name in regex(r"@llvm\.[0-9A-Za-z_.]++").finditer(self.original):
+            places[name[0]].append(name.start())
+        return places
 
     def seems_to_mention(self, hint: str, pattern: str) -> bool:
         """The same for the text as it came, judging each line by itself."""

@@ -83,3 +83,9 @@ def test_says_which_suspend_a_value_crosses():
     (explanation,) = splitter.split_and_explain(many_suspends(2))[1]
     reasons = {each.value: each.reason for each in explanation.decisions if each.place == "frame"}
     assert reasons == {"%v0": "it crosses the suspend at line 9", "%v1": "it crosses the suspend at line 16"}
+
+
+def test_a_handle_that_is_used_before_coro_begin_is_an_error():
+    text = many_suspends(1).replace("  %handle =", "  call void @touch(ptr %handle)\n  %handle =")
+    with pytest.raises(splitter.IRError, match="%handle, defined at line 6, does not dominate this use"):
+        splitter.split(text)

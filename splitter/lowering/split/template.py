@@ -94,10 +94,11 @@ class CoroCloner:
                 subprogram.give_copy_to(clone)
             _put_away(clone, twin)
 
-        if is_cleaned_next:
-            shared.update(results_in_ramp(function, template.shape))
+        results = results_in_ramp(function, template.shape) if is_cleaned_next else {}
+        # The ramp branches on coro.alloc, so its answer must be known before the walk begins.
+        shared.update((call, results[call]) for call in template.shape.calls["coro.alloc"] if call in results)
         assumptions = {**shared, **in_ramp, **self._error_argument(function.header), IN_RAMP: TRUE}
-        prune(function, assumptions, tables)
+        prune(function, assumptions, tables, results)
         if is_cleaned_next:
             if template.shape.begin not in in_ramp:
                 remove_empty_cleanups(function)
@@ -108,14 +109,13 @@ class CoroCloner:
         return {self._error_slot: argument} if self._error_slot and argument else {}
 
 
-def _put_away(clone: Function, twin: Twin | None) -> None:
+def _put_away(function: Function, twin: Twin | None) -> None:
     """Turns a split function into text, unless a later pass has work in it. Its twin takes over its blocks."""
-    left = [call for call in clone.intrinsic_calls() if call.intrinsic.startswith("coro.")]
+    has_work_left = any(call.intrinsic.startswith("coro.") for call in function.intrinsic_calls())
     printed: dict[Block, str] = {}
     if twin is not None:
-        original, clone = clone, clone.sibling(twin.ref, clone.header, clone.blocks)
-        original.give_up_blocks(printed)
-        for block in fold_in(clone, twin.marker, twin.constant):
+        function = function.sibling(twin.ref, function.header, function.give_up_blocks(printed))
+        for block in fold_in(function, twin.marker, twin.constant):
             del printed[block]
-    if not left:
-        clone.settle(printed)
+    if not has_work_left:
+        function.settle(printed)

@@ -121,3 +121,30 @@ def test_a_body_ends_at_its_own_brace(statement, ending):
     module = Module(f"{first}\n%T = type {{\n  i32\n}}\ndefine void @g() {{\n  ret void\n}}\n")
     assert module.definitions[0].source == first
     assert [function.blocks[0].terminator.opcode for function in module.definitions] == ["ret", "ret"]
+
+
+def test_a_settled_function_reads_its_changes_back():
+    module = Module("define i32 @f(i32 %x) {\nentry:\n  %y = add i32 %x, 1\n  ret i32 %y\n}\n")
+    (function,) = module.definitions
+    function.replace({function.blocks[0].instructions[0]: function.header.arguments[0]})
+    changed = module.text()
+    function.settle()
+    assert not function.is_parsed
+    assert module.text() == changed
+    assert function.blocks[0].terminator.value is function.header.arguments[0]
+
+
+def test_instructions_that_differ_in_a_named_type_each_have_their_own():
+    def module_with(*names):
+        types = "".join(f"{name} = type {{ i32, i64 }}\n" for name in ("%struct.a", '%"class.b c"'))
+        allocas = "".join(f"  %x{n} = alloca {name}, align 8\n" for n, name in enumerate(names))
+        fields = "".join(f"  %y{n} = getelementptr {name}, ptr %x{n}, i32 0, i32 1\n" for n, name in enumerate(names))
+        return f"{types}define void @f() {{\nentry:\n{allocas}{fields}  ret void\n}}\n"
+
+    names = ["%struct.a", '%"class.b c"']
+    text = module_with(*names)
+    instructions = Module(text).definitions[0].blocks[0].instructions[:-1]
+    assert [each.form.element_type.text for each in instructions] == names * 2
+    assert reprinted(text).strip() == text.strip()
+    with pytest.raises(IRError, match=r"the type %struct\.missing is not defined"):
+        reprinted(module_with("%struct.a", "%struct.missing"))
