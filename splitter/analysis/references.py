@@ -30,7 +30,7 @@ def unreferenced(module: Module, functions: list[Function]) -> set[Function]:
     waiting = ["\n".join(map(module.piece, others)), *(function.source for function in visible)]
     while waiting and wanted:
         for ref in globals_in(waiting.pop()):
-            if function := hidden.pop(ref, None):
-                wanted.discard(function)
-                waiting.append(function.source)
+            if named := hidden.pop(ref, None):
+                wanted.discard(named)
+                waiting.append(named.source)
     return wanted
