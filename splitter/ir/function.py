@@ -34,9 +34,9 @@ class Function:
         self.source = source
         self.line = line
         self.is_declaration = bool(source) and not body_start
-        self._names_intrinsics = "llvm.coro." in source
+        #: Known without parsing it. One that is parsed may have been given such a call.
+        self.may_call_coroutine_intrinsics = "llvm.coro." in source
         self._body_start = body_start
-        self._blocks: list[Block] | None = None
         self._names: set[str] | None = None
         self._repeats: dict[str, int] = {}
 
@@ -51,30 +51,19 @@ class Function:
     def header(self) -> Header:
         return read_header(self.module.cursor(self.header_source, self.line))
 
-    @property
+    @cached_property
     def blocks(self) -> list[Block]:
         """The entry comes first. Empty for a declaration."""
-        if self._blocks is None:
-            self._blocks = [] if self.is_declaration else self._read_blocks()
-        return self._blocks
-
-    @blocks.setter
-    def blocks(self, blocks: list[Block]) -> None:
-        self._blocks = blocks
-
-    def _read_blocks(self) -> list[Block]:
+        if self.is_declaration:
+            return []
+        self.may_call_coroutine_intrinsics = True
         line = self.line + self.source.count("\n", 0, self._body_start)
         body = self.source[self._body_start + 1 : -1]
         return read_body(body, line, self.header.arguments, self.module.named_type, self.module.forms)
 
     @property
     def is_parsed(self) -> bool:
-        return self._blocks is not None
-
-    @property
-    def may_call_coroutine_intrinsics(self) -> bool:
-        """It is not parsed for this."""
-        return self._names_intrinsics or self._blocks is not None
+        return "blocks" in self.__dict__
 
     @property
     def attributes(self) -> list[str]:
@@ -95,7 +84,7 @@ class Function:
         return any(Global(ref).intrinsic in ABIS for ref in globals_in(self.source) if "llvm.coro.id" in ref)
 
     def text(self) -> str:
-        if self._blocks is None:
+        if not self.is_parsed:
             return self.source
         if not self.blocks:
             return header_text(self.ref, self.header, is_definition=False)
@@ -108,8 +97,8 @@ class Function:
         """
         blocks, header = self.blocks, header_text(self.ref, self.header)
         self.source, self._body_start = definition_text(header, blocks, printed), len(header) + 1
-        self._names_intrinsics = "llvm.coro." in self.source
-        self._blocks = None
+        self.may_call_coroutine_intrinsics = "llvm.coro." in self.source
+        del self.blocks
         return blocks
 
     def settle(self, printed: dict[Block, str] | None = None) -> None:
@@ -194,6 +183,7 @@ class Function:
         """A new function, added to the module after this one, whose values have names taken from this one's."""
         function = Function(self.module, ref, line=self.line)
         function.header, function.blocks = header, blocks
+        function.may_call_coroutine_intrinsics = True
         function._names, function._repeats = self.names, self._repeats
         self.module.add_function(function, after=self.ref)
         return function
