@@ -3,11 +3,30 @@
 from collections.abc import Container, Iterable
 from functools import lru_cache
 
+from ..types import Type
 from .constants import CONSTANT_KEYWORDS
 from .cursor import Cursor
-from .types import starts_type
+from .types import read_type, starts_type
 
 _CONVENTIONS_WITHOUT_CC = ("amdgpu_", "spir_", "ptx_", "intel_ocl_bi", "aarch64_", "riscv_")
+_MOST_KEPT, _LONGEST_KEPT = 1024, 200
+
+# By their text, which names no type. A module's thousands of parameters and arguments have some dozens of them.
+_parameters: dict[str, tuple[Type, tuple[str, ...]]] = {}
+
+
+def read_parameter(cursor: Cursor) -> tuple[Type, tuple[str, ...]]:
+    """The type and the attributes that stand before a parameter's name or an argument's value."""
+    text, end = cursor.up_to_name()
+    if parameter := _parameters.get(text):
+        cursor.skip_to(end)
+        return parameter
+    parameter = read_type(cursor), read_attributes(cursor)
+    if cursor.position == end and len(text) <= _LONGEST_KEPT:
+        if len(_parameters) >= _MOST_KEPT:
+            _parameters.clear()
+        _parameters[text] = parameter
+    return parameter
 
 
 def read_attributes(cursor: Cursor, stop_words: Container[str] = CONSTANT_KEYWORDS) -> tuple[str, ...]:

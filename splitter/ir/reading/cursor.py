@@ -81,8 +81,7 @@ class Cursor:
         """Passes over the bracket at hand and all that it encloses."""
         closer = _CLOSERS[self.take()]
         if self.token.isdigit() and self.peek() == closer:  # as most attributes have it
-            self.position += 2
-            self.token = self._tokens[self.position]
+            self.skip_to(self.position + 2)
             return
         awaited = [closer]
         while awaited:
@@ -93,6 +92,17 @@ class Cursor:
                 awaited.pop()
             elif token in _CLOSERS:
                 awaited.append(_CLOSERS[token])
+
+    def up_to_name(self) -> tuple[str, int]:
+        """The text from here to the next name or comma, and the position of that."""
+        tokens, end = self._tokens, self.position
+        while tokens[end][:1] not in "%@,":  # which the empty token at the end is in, too
+            end += 1
+        return "".join(self._parts[2 * self.position + 1 : 2 * end]), end
+
+    def skip_to(self, position: int) -> None:
+        self.position = position
+        self.token = self._tokens[position]
 
     def descend(self) -> None:
         self._depth += 1

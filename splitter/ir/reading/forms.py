@@ -16,7 +16,7 @@ from ..types import (
     member_type,
 )
 from ..values import Constant
-from .attributes import read_attributes, read_convention
+from .attributes import read_attributes, read_convention, read_parameter
 from .constants import read_constant
 from .cursor import Cursor
 from .types import pointer_into, read_address_space, read_type
@@ -346,10 +346,10 @@ class FormReader:
 
     def _argument(self) -> None:
         cursor = self.cursor
-        type_ = read_type(cursor)
-        if type_ is METADATA and cursor.token[:1] != "!":
-            type_ = read_type(cursor)
-        self.form.argument_attributes += (read_attributes(cursor),)
+        if cursor.token == "metadata" and cursor.peek()[:1] != "!":
+            cursor.take()
+        type_, attributes = read_parameter(cursor)
+        self.form.argument_attributes += (attributes,)
         self._value(type_)
 
     def _bundles(self) -> None:

@@ -4,7 +4,7 @@ from ..header import Header, Variable
 from ..names import canonical
 from ..types import PTR
 from ..values import Argument
-from .attributes import read_attributes, read_convention
+from .attributes import read_attributes, read_convention, read_parameter
 from .constants import read_constant, read_metadata
 from .cursor import Cursor
 from .types import read_type
@@ -51,8 +51,7 @@ def _read_arguments(cursor: Cursor, header: Header) -> None:
         if cursor.accept("..."):
             header.variadic = True
             continue
-        type_ = read_type(cursor)
-        attributes = read_attributes(cursor)
+        type_, attributes = read_parameter(cursor)
         ref = canonical(cursor.take()) if cursor.token[:1] == "%" and len(cursor.token) > 1 else f"%{number}"
         if ref[1:].isdigit():
             number = int(ref[1:20]) + 1
