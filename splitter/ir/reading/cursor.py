@@ -9,7 +9,8 @@ from ..types import Type
 
 MAX_NESTING = 200
 
-_TOKEN = re.compile(rf"([%@!#]?[-+\w.$\\]++(?:(?<=c){STRING}|(?<=\$){STRING}|:)?|[%@!]?{STRING}:?|\S)", re.ASCII)
+_WORD = r"[-+0-9A-Za-z_.$\\]++"
+_TOKEN = re.compile(rf"([%@!#]?{_WORD}(?:(?<=c){STRING}|(?<=\$){STRING}|:)?|[%@!]?{STRING}:?|\S)", re.ASCII)
 _STRING_OR_COMMENT = re.compile(STRING_OR_COMMENT)
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "<": ">"}
 
