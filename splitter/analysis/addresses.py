@@ -5,6 +5,7 @@ address goes somewhere that cannot be followed: into an integer, into memory, or
 """
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 from splitter.ir.function import Function
 from splitter.ir.instructions import CALLS, Instruction
@@ -25,6 +26,7 @@ _HARMLESS_LIBRARY_FUNCTIONS = frozenset(
     {"@printf", "@fprintf", "@sprintf", "@snprintf", "@puts", "@fputs", "@fread", "@fwrite", "@read", "@write"}
     | {"@strlen", "@strnlen", "@strcmp", "@strncmp", "@memcmp", "@atoi", "@atol"}
 )
+_NUMBERS = (IntType, FloatType)
 _MAX_CALL_DEPTH = 3
 # Every local that is stored in a variable follows all its loads, so past this many the address counts as escaped.
 _MAX_VARIABLE_USES = 128
@@ -57,7 +59,7 @@ class PointerUses:
                 else:
                     self.users.append(user)
                     for found in self._follow(alias, user, users):
-                        if found not in self.aliases and not isinstance(found.type, IntType | FloatType):
+                        if found not in self.aliases and not isinstance(found.type, _NUMBERS):
                             self.aliases[found] = None
                             waiting.append(found)
 
@@ -87,13 +89,14 @@ class PointerUses:
         return ()
 
     def _may_capture(self, call: Instruction, alias: Value) -> bool:
-        callee = self._module.function(call.callee.ref) if isinstance(call.callee, Global) else None
+        called = call.callee
+        callee = self._module.function(called.ref) if type(called) is Global else None
         for position, argument in enumerate(call.arguments):
             if argument is not alias or _is_nocapture(call.form.argument_attributes[position]):
                 continue
             if callee is None or self._parameter_may_capture(callee, position):
                 return True
-        return alias in call.bundle_operands
+        return bool(call.form.bundles) and alias in call.bundle_operands
 
     def _parameter_may_capture(self, callee: Function, position: int) -> bool:
         can_look_inside = self._looks_into_callees and self._depth < _MAX_CALL_DEPTH and not callee.is_declaration
@@ -104,14 +107,15 @@ class PointerUses:
         if position >= len(callee.header.arguments):
             return True
         parameter = callee.header.arguments[position]
-        if _is_nocapture(parameter.attributes):
+        if _is_nocapture(tuple(parameter.attributes)):
             return False
         return not can_look_inside or bool(
             PointerUses(self._module, parameter, callee.users(), True, self._depth + 1).escapes
         )
 
 
-def _is_nocapture(attributes: Sequence[str]) -> bool:
+@lru_cache(maxsize=256)
+def _is_nocapture(attributes: tuple[str, ...]) -> bool:
     return any(each == "nocapture" or each.startswith(("captures(none)", "byval")) for each in attributes)
 
 
@@ -121,7 +125,7 @@ def _loads_of_plain_variable(address: Value, users: Users) -> list[Instruction] 
         return None
     loads = []
     for user in users[address]:
-        if user.opcode == "load" and not isinstance(user.type, IntType | FloatType):
+        if user.opcode == "load" and not isinstance(user.type, _NUMBERS):
             loads.append(user)
         elif not user.intrinsic.startswith("lifetime.") and (user.opcode != "store" or user.value is address):
             return None
@@ -145,10 +149,11 @@ class Local(PointerUses):
                 self.type = element if count is None or count.value == 1 else ArrayType(max(count.value, 0), element)
             self.align = value.form.align or (module.layout.preferred_alignment(element) if self.type else 1)
         super().__init__(module, value, users, looks_into_callees=self.type is None)
+        #: Those of its `users`.
+        self.blocks = {user.block for user in self.users}
 
 
-def find_locals(function: Function, users: Users) -> list[Local]:
+def local_values(function: Function) -> list[Instruction | Argument]:
     copied = [each for each in function.header.arguments if attribute_argument(each.attributes, "byval")]
     allocas = [each for block in function.blocks for each in block.instructions if each.opcode == "alloca"]
-    values: list[Instruction | Argument] = [*copied, *allocas]
-    return [Local(function.module, value, users) for value in values]
+    return [*copied, *allocas]

@@ -3,7 +3,7 @@
 Where LLVM's choice is safe, this makes the same one, so that the two outputs differ only where it matters.
 """
 
-from collections.abc import Container, Iterable
+from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -37,7 +37,7 @@ class Placer:
         layout: DataLayout,
         crossing: SuspendCrossing,
         users: Users,
-        released: Container[Block],
+        released: set[Block],
         restores: Iterable[Instruction],
     ) -> None:
         self._layout = layout
@@ -50,7 +50,7 @@ class Placer:
         marked = [local for local in locals_ if local.starts and local.type and trusts_markers]
         suspended = Lifetimes(self._crossing, marked).suspended() if marked else {}
         placements: dict[Local, Placement] = {}
-        touches: dict[Local, set[Block]] = {}
+        touches: dict[Local, list[Block]] = {}
         for local in locals_:
             has_markers = bool(local.starts) and trusts_markers
             placement = self._settled(local) or (
@@ -60,9 +60,10 @@ class Placer:
                 placements[local] = placement
             else:
                 uses = [*local.starts, *local.exposures] if has_markers else [*local.users, *local.starts, *local.ends]
-                touches[local] = {use.block for use in uses}
+                blocks = [use.block for use in uses]
                 if isinstance(local.value, Argument):
-                    touches[local].add(self._crossing.entry)
+                    blocks.append(self._crossing.entry)
+                touches[local] = list(dict.fromkeys(blocks))  # a set's order would change the reason from run to run
         crossed = touched_across_suspend(self._crossing, touches)
         for local, blocks in touches.items():
             has_markers = bool(local.starts) and trusts_markers
@@ -80,7 +81,7 @@ class Placer:
         home = self._crossing.home(local.value)
         if home in self._crossing.frameless and home not in self._crossing.leading_to_begin:
             return Placement(False, "it is allocated where the frame may not exist")
-        if any(user.opcode == "catchpad" for user in local.users):
+        if "catchpad" in [user.opcode for user in local.users]:
             return Placement(False, "the runtime writes a caught exception into it, and needs it on the stack")
         if len(local.aliases) > 1 and (kept := self._alias_kept_across_suspend(local)):
             return Placement(True, f"its address is kept in {kept[0].ref} across {kept[1]}")
@@ -104,7 +105,7 @@ class Placer:
             escapes = [each for each in escapes if each.block in self._crossing.leading_to_suspend]
         return Placement(True, f"its address escapes at line {escapes[0].line}") if escapes else None
 
-    def _by_uses(self, local: Local, blocks: set[Block], later: Block | None, has_markers: bool) -> Placement:
+    def _by_uses(self, local: Local, blocks: list[Block], later: Block | None, has_markers: bool) -> Placement:
         if has_markers:
             if later is None:
                 return Placement(False, "its lifetime spans no suspend")
@@ -118,7 +119,7 @@ class Placer:
         return Placement(True, f"it is used before a suspend, and again at line {line}")
 
     def _is_used_after_release(self, local: Local) -> bool:
-        return any(user.block in self._released for user in local.users)
+        return not local.blocks.isdisjoint(self._released)
 
     def _crossing_use(self, value: Value) -> SuspendPoint | None:
         home = self._crossing.home(value)

@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Sequence
+from typing import TypeGuard
 
 from splitter.ir.instructions import Block, Instruction
 from splitter.ir.types import I1, IntType
@@ -12,8 +13,12 @@ FOLDED = frozenset({"icmp", "xor", "zext"})
 _ORDERS = {"slt": operator.lt, "sgt": operator.gt}
 
 
+def is_foldable(value: Value) -> TypeGuard[Constant]:
+    return type(value) is Integer or (value.ref == "null" and isinstance(value, Constant))
+
+
 def fold(instruction: Instruction, operands: Sequence[Constant]) -> Constant | None:
-    """`operands` are integers or null, and stand for the instruction's own."""
+    """`operands` are foldable, and stand for the instruction's own."""
     first, last = operands[0], operands[-1]
     predicate = instruction.form.predicate
     if predicate in ("eq", "ne"):
@@ -31,12 +36,19 @@ def fold(instruction: Instruction, operands: Sequence[Constant]) -> Constant | N
 
 def only_value(phi: Instruction, incoming: Sequence[Value]) -> Value | None:
     """The one value that a trivial phi stands for, if these are what can come into it."""
-    others = [value for value in incoming if value is not phi]
-    return others[0] if others and all(same(value, others[0]) for value in others) else None
+    only = None
+    for value in incoming:
+        if value is phi or value is only:
+            continue
+        if only is not None and not same(value, only):
+            return None
+        only = only or value
+    return only
 
 
 def decided_successor(terminator: Instruction) -> Block | None:
     """Where it goes, if it is a branch on a constant."""
-    if terminator.is_conditional and isinstance(condition := terminator.condition, Integer):
+    condition = terminator.operands[0] if terminator.operands else None  # by position, since every block is asked
+    if type(condition) is Integer and terminator.is_conditional:
         return terminator.successor_for(condition)
     return None

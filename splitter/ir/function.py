@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from .header import Header
-from .instructions import Block, Instruction
+from .instructions import Block, Instruction, discard
 from .intrinsics import ABIS
 from .names import suffixed
 from .printing import definition_text, header_text
@@ -15,6 +15,7 @@ from .reading.attributes import attribute_argument
 from .reading.body import read_body
 from .reading.headers import read_header
 from .symbols import globals_in
+from .types import VOID
 from .values import Global, Value
 
 if TYPE_CHECKING:
@@ -33,7 +34,10 @@ class Function:
         self.source = source
         self.line = line
         self.is_declaration = bool(source) and not body_start
+        #: Known without parsing it. One that is parsed may have been given such a call.
+        self.may_call_coroutine_intrinsics = "llvm.coro." in source
         self._body_start = body_start
+        self._names: set[str] | None = None
         self._repeats: dict[str, int] = {}
 
     def __repr__(self) -> str:
@@ -52,6 +56,7 @@ class Function:
         """The entry comes first. Empty for a declaration."""
         if self.is_declaration:
             return []
+        self.may_call_coroutine_intrinsics = True
         line = self.line + self.source.count("\n", 0, self._body_start)
         body = self.source[self._body_start + 1 : -1]
         return read_body(body, line, self.header.arguments, self.module.named_type, self.module.forms)
@@ -83,7 +88,24 @@ class Function:
             return self.source
         if not self.blocks:
             return header_text(self.ref, self.header, is_definition=False)
-        return definition_text(self.ref, self.header, self.blocks)
+        return definition_text(header_text(self.ref, self.header), self.blocks, {})
+
+    def give_up_blocks(self, printed: dict[Block, str]) -> list[Block]:
+        """Its present text becomes its `source`, from which it reads new blocks if it is asked for them again.
+
+        `printed` is as for `definition_text`.
+        """
+        blocks, header = self.blocks, header_text(self.ref, self.header)
+        self.source, self._body_start = definition_text(header, blocks, printed), len(header) + 1
+        self.may_call_coroutine_intrinsics = "llvm.coro." in self.source
+        del self.blocks
+        return blocks
+
+    def settle(self, printed: dict[Block, str] | None = None) -> None:
+        """For a function that is unlikely to change again: it goes back to being text, and its objects are freed."""
+        if self.is_parsed and self.blocks:
+            discard(self.give_up_blocks(printed or {}))
+            self._names = None
 
     def instructions(self) -> Iterator[Instruction]:
         for block in self.blocks:
@@ -107,41 +129,50 @@ class Function:
 
     def users_of(self, values: Iterable[Value]) -> list[Instruction]:
         """The instructions, debug records among them, that use any of `values`. Much quicker than `users`."""
-        unrelated = set(values).isdisjoint
+        wanted = set(values)
+        if not wanted:
+            return []
+        unrelated = wanted.isdisjoint
         return [each for block in self.blocks for each in block.instructions if not unrelated(each.operands)]
 
-    def remove(self, instructions: Iterable[Instruction]) -> None:
-        """Their results must have no uses."""
-        doomed = set(instructions)
-        for block in {instruction.block for instruction in doomed}:
+    def remove(self, values: Iterable[Value]) -> None:
+        """Those that are instructions. Their results must have no uses."""
+        doomed = set(values)
+        for block in {each.block for each in doomed if type(each) is Instruction}:
             block.instructions = [kept for kept in block.instructions if kept not in doomed]
 
-    def replace(self, replacements: Mapping[Value, Value]) -> None:
-        """Removes the instructions that are keys, and gives every use of a key its replacement, in one pass."""
+    def redirect(self, replacements: Mapping[Value, Value]) -> list[Instruction]:
+        """Gives every use of a key its replacement, in one pass. Returns the instructions that had such uses."""
+        final = {old: _follow(replacements, new) for old, new in replacements.items() if old.type is not VOID}
+        users = self.users_of(final)
+        for user in users:
+            user.operands = list(map(final.get, user.operands, user.operands))
+        return users
+
+    def replace(self, replacements: Mapping[Value, Value]) -> list[Instruction]:
+        """Like `redirect`, and removes the instructions that are keys."""
         if not replacements:
-            return
-        final = {old: _follow(replacements, new) for old, new in replacements.items()}
-        untouched = final.keys().isdisjoint
-        for block in self.blocks:
-            if not untouched(block.instructions):
-                block.instructions = [kept for kept in block.instructions if kept not in final]
-            for instruction in block.instructions:
-                if not untouched(instruction.operands):
-                    instruction.operands = [final.get(operand, operand) for operand in instruction.operands]
+            return []
+        self.remove(replacements)
+        return self.redirect(replacements)
 
     def _named_values(self) -> list[Value]:
         results = [instruction for block in self.blocks for instruction in block.instructions if instruction.ref]
         return [*self.header.arguments, *self.blocks, *results]
 
-    @cached_property
+    @property
     def names(self) -> set[str]:
         """Every ref that is taken."""
-        return {value.ref for value in self._named_values()}
+        return self._names or self._take_names_of(self._named_values())
+
+    def _take_names_of(self, values: list[Value]) -> set[str]:
+        self._names = {value.ref for value in values}
+        return self._names
 
     def fresh(self, ref: str, suffix: str = "") -> str:
         """`ref` with `suffix`, and with a number after that if it is taken."""
         wanted = unique = suffixed(ref, suffix) if suffix else ref
-        names = self.names
+        names = self._names or self.names
         while unique in names:
             count = self._repeats[wanted] = self._repeats.get(wanted, 0) + 1
             unique = suffixed(wanted, f".{count}")
@@ -152,15 +183,22 @@ class Function:
         """A new function, added to the module after this one, whose values have names taken from this one's."""
         function = Function(self.module, ref, line=self.line)
         function.header, function.blocks = header, blocks
-        function.names, function._repeats = self.names, self._repeats
+        function.may_call_coroutine_intrinsics = True
+        function._names, function._repeats = self.names, self._repeats
         self.module.add_function(function, after=self.ref)
         return function
 
     def name_values(self) -> None:
         """Turns `%5` into `%v5` and block `7` into `bb7`, since numbered values must keep their order."""
-        for value in self._named_values():
-            if value.ref[1].isdigit():
-                value.ref = self.fresh(("%bb" if type(value) is Block else "%v") + value.ref[1:])
+        values = self._named_values()
+        numbered = [value for value in values if value.ref[1] in "0123456789"]
+        if not numbered:
+            return
+        names = self._names or self._take_names_of(values)
+        for value in numbered:
+            ref = value.ref.replace("%", "%bb" if type(value) is Block else "%v")
+            value.ref = self.fresh(ref) if ref in names else ref
+            names.add(ref)
 
 
 def _follow(replacements: Mapping[Value, Value], value: Value) -> Value:

@@ -8,30 +8,46 @@ from .values import Metadata
 
 
 def instruction_text(instruction: Instruction) -> str:
-    opcode = instruction.opcode
-    if opcode in _IRREGULAR:
-        text = _IRREGULAR[opcode](instruction)
-    else:
-        refs = []
-        for operand in instruction.operands:
-            refs.append(operand.ref)
-        text = instruction.form.template % tuple(refs)
-    if instruction.ref:
-        text = f"{instruction.ref} = {text}"
-    if instruction.location and not (opcode == "debug" and "record" in instruction.form.flags):
-        return f"{text}, !dbg {instruction.location}{instruction.attachments}"
-    return text + instruction.attachments
+    result = instruction.ref
+    equals = " = " if result else ""
+    tail = instruction.attachments
+    if instruction.location and not (instruction.opcode == "debug" and "record" in instruction.form.flags):
+        tail = f", !dbg {instruction.location}{tail}"
+    if instruction.opcode in _IRREGULAR:
+        return f"{result}{equals}{_IRREGULAR[instruction.opcode](instruction)}{tail}"
+
+    # Nearly all instructions have up to three operands, and a loop over those would take twice as long.
+    operands, stretches = instruction.operands, instruction.form.stretches
+    count = len(operands)
+    if count == 1:
+        start, end = stretches
+        return f"{result}{equals}{start}{operands[0].ref}{end}{tail}"
+    if count == 2:
+        start, middle, end = stretches
+        return f"{result}{equals}{start}{operands[0].ref}{middle}{operands[1].ref}{end}{tail}"
+    if count == 3:
+        start, second, third, end = stretches
+        return f"{result}{equals}{start}{operands[0].ref}{second}{operands[1].ref}{third}{operands[2].ref}{end}{tail}"
+    parts = [result, equals, stretches[0]]
+    for operand, stretch in zip(operands, stretches[1:], strict=True):
+        parts += (operand.ref, stretch)
+    parts.append(tail)
+    return "".join(parts)
 
 
 def _phi(phi: Instruction) -> str:
-    pairs = [f"[ {value.ref}, {block.ref} ]" for value, block in phi.incoming]
-    return f"{phi.form.template} {', '.join(pairs)}"
+    operands = phi.operands
+    pairs = [f"[ {operands[at].ref}, {operands[at + 1].ref} ]" for at in range(0, len(operands), 2)]
+    return f"{phi.form.stretches[0]} {', '.join(pairs)}"
 
 
 def _switch(switch: Instruction) -> str:
-    (value, default), *cases = switch.incoming
-    lines = [f"    {constant.type.text} {constant.ref}, label {block.ref}\n" for constant, block in cases]
-    return f"{switch.form.template % (value.ref, default.ref)} [\n{''.join(lines)}  ]"
+    operands = switch.operands
+    start, middle, _ = switch.form.stretches
+    text = f"{start}{operands[0].ref}{middle}{operands[1].ref} [\n"
+    for at in range(2, len(operands), 2):
+        text += f"    {operands[at].type.text} {operands[at].ref}, label {operands[at + 1].ref}\n"
+    return text + "  ]"
 
 
 def _debug(record: Instruction) -> str:
@@ -47,34 +63,37 @@ def _debug(record: Instruction) -> str:
 _IRREGULAR: dict[str, Callable[[Instruction], str]] = {"phi": _phi, "switch": _switch, "debug": _debug}
 
 
-def block_text(block: Block) -> str:
-    return "\n  ".join([f"{block.ref[1:]}:", *map(instruction_text, block.instructions)])
-
-
 def header_text(ref: str, header: Header, is_definition: bool = True) -> str:
-    arguments = [
-        " ".join([argument.type.text, *argument.attributes, *([argument.ref] if is_definition else [])])
-        for argument in header.arguments
-    ]
+    arguments = []
+    for argument in header.arguments:
+        text = " ".join([argument.type.text, *argument.attributes])
+        arguments.append(f"{text} {argument.ref}" if is_definition else text)
     if header.variadic:
         arguments.append("...")
-    attachments = [f"{kind} {node}" for kind, node in header.attachments.items()]
-    words = [
-        *header.linkage,
-        *([header.convention] if header.convention else []),
-        *header.return_attributes,
-        header.return_type.text,
-        f"{ref}({', '.join(arguments)})",
-        *header.address,
-        *header.attributes,
-        *header.trailers.values(),
-    ]
+    words = header.linkage[:]
+    if header.convention:
+        words.append(header.convention)
+    words += header.return_attributes
+    words += (header.return_type.text, f"{ref}({', '.join(arguments)})")
+    words += header.address
+    words += header.attributes
+    words += header.trailers.values()
+    attachments = map(" ".join, header.attachments.items())
     return " ".join(["define", *words, *attachments] if is_definition else ["declare", *attachments, *words])
 
 
-def definition_text(ref: str, header: Header, blocks: list[Block]) -> str:
-    body = "\n\n".join(map(block_text, blocks))
-    return f"{header_text(ref, header)} {{\n{body}\n}}"
+def definition_text(header: str, blocks: list[Block], printed: dict[Block, str]) -> str:
+    """A block that is in `printed` is not printed again. The others are added to it."""
+    texts = []
+    for block in blocks:
+        if block not in printed:
+            lines = [f"{block.ref[1:]}:"]
+            for instruction in block.instructions:
+                lines.append(instruction_text(instruction))
+            printed[block] = "\n  ".join(lines)
+        texts.append(printed[block])
+    body = "\n\n".join(texts)
+    return f"{header} {{\n{body}\n}}"
 
 
 def variable_text(variable: Variable) -> str:

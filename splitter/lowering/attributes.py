@@ -2,36 +2,47 @@
 
 import re
 from collections.abc import Container
+from functools import cached_property
 
 from splitter.ir.function import Function
 from splitter.ir.instructions import Instruction
+from splitter.ir.metadata import has_module_flag
 from splitter.ir.module import Module
 from splitter.ir.reading.cursor import without_comments
 from splitter.ir.strings import STRING
 from splitter.ir.values import Argument, Global
 
-_WORD_OR_GROUP = re.compile(rf"{STRING}|[%@$][\w.$-]+|(#\d+|\b[a-z]+\b)")
+# `re` searches far faster if each choice starts with one character.
+_WORD_OR_GROUP = re.compile(rf"{STRING}|%[\w.$-]+|@[\w.$-]+|\$[\w.$-]+|#\d+|no(?<!\wno)[a-z]+\b")
 
 
-class CalleeAttributes(dict[str, list[str]]):
-    """The plain-word attributes of functions, by ref, found without parsing their headers."""
+class CalleeAttributes(dict[str, set[str]]):
+    """By ref, the attributes of functions that start with `no`, such as `nounwind`. No header is parsed for this."""
 
     def __init__(self, module: Module) -> None:
         super().__init__()
         self._module = module
+        self._of_calls: dict[tuple[str, ...], set[str]] = {}
 
-    def __missing__(self, ref: str) -> list[str]:
+    @cached_property
+    def may_trap(self) -> bool:
+        """Whether the module is built with /EHa, under which a hardware exception can leave any callee."""
+        return has_module_flag(self._module, "eh-asynch")
+
+    def __missing__(self, ref: str) -> set[str]:
         function = self._module.function(ref)
         after_name = without_comments(function.header_source).partition(ref)[2] if function else ""
-        self[ref] = self._module.expand(filter(None, _WORD_OR_GROUP.findall(after_name)))
+        self[ref] = set(self._module.expand(_WORD_OR_GROUP.findall(after_name)))  # names and strings do no harm
         return self[ref]
 
     def has(self, call: Instruction, attribute: str) -> bool:
         """Whether the call, or the function that it names, has a function attribute."""
-        callee = call.callee
+        callee, written = call.callee, call.form.attributes
         if type(callee) is Global and attribute in self[callee.ref]:
             return True
-        return bool(call.form.attributes) and attribute in self._module.expand(call.form.attributes)
+        if written not in self._of_calls:
+            self._of_calls[written] = set(self._module.expand(written))
+        return attribute in self._of_calls[written]
 
 
 def remove_attributes(module: Module, attributes: list[str], unwanted: Container[str]) -> list[str]:

@@ -2,8 +2,8 @@
 
 from splitter.analysis.pointers import strip_pointer_casts
 from splitter.analysis.references import is_local
-from splitter.analysis.shape import functions_with_intrinsics
-from splitter.cfg.cloning import Cloner
+from splitter.analysis.shape import Shape, functions_with_intrinsics
+from splitter.cfg.cloning import prune
 from splitter.cfg.sccp import PhiTables
 from splitter.ir.building import Builder
 from splitter.ir.function import Function
@@ -23,14 +23,22 @@ _ONLY_FOR_SPLITTING = ("coro.end", "coro.suspend.retcon")
 def clean_up(module: Module) -> None:
     for function in functions_with_intrinsics(module):
         calls = function.intrinsic_calls()
+        called = {call.intrinsic for call in calls}
         rewrite_calls(function, calls, _REWRITES)
         if PRESPLIT in function.attributes:
             if is_local(function):  # nothing calls it, or it would have been split
                 function.replace({call: poison(call.type) for call in calls if call.intrinsic in _ONLY_FOR_SPLITTING})
-        elif any(call.intrinsic == "coro.begin" for call in calls):
-            if any(call.intrinsic == "coro.alloc" for call in calls):
+        elif "coro.begin" in called:
+            if "coro.alloc" in called:
                 _fold_choices(function)
             remove_empty_cleanups(function)
+
+
+def results_in_ramp(function: Function, shape: Shape) -> dict[Value, Value]:
+    """What `clean_up` would make of the calls that tie a coroutine to its frame. None of them builds anything."""
+    builder = Builder(function)
+    calls = (*shape.ids, *shape.begins, *shape.calls["coro.alloc"], *shape.calls["coro.free"])
+    return {call: _REWRITES[call.intrinsic](builder, call) for call in calls}
 
 
 def _fold_choices(function: Function) -> None:
@@ -38,7 +46,7 @@ def _fold_choices(function: Function) -> None:
     if any(block.terminator.opcode in ("indirectbr", "callbr") for block in function.blocks):
         return  # their targets must stay blocks of their own
     function.name_values()
-    function.blocks = Cloner(function, function.blocks[0], function.header.arguments, {}, PhiTables()).blocks
+    prune(function, {}, PhiTables(), {})
 
 
 def _function_from_frame(builder: Builder, call: Instruction) -> Value:

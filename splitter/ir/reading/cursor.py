@@ -9,7 +9,8 @@ from ..types import Type
 
 MAX_NESTING = 200
 
-_TOKEN = re.compile(rf"([%@!#]?[-+\w.$\\]++(?:(?<=c){STRING}|(?<=\$){STRING}|:)?|[%@!]?{STRING}:?|\S)", re.ASCII)
+_WORD = r"[-+0-9A-Za-z_.$\\]++"
+_TOKEN = re.compile(rf"([%@!#]?{_WORD}(?:(?<=c){STRING}|(?<=\$){STRING}|:)?|[%@!]?{STRING}:?|\S)", re.ASCII)
 _STRING_OR_COMMENT = re.compile(STRING_OR_COMMENT)
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "<": ">"}
 
@@ -79,7 +80,11 @@ class Cursor:
 
     def skip_brackets(self) -> None:
         """Passes over the bracket at hand and all that it encloses."""
-        awaited = [_CLOSERS[self.take()]]
+        closer = _CLOSERS[self.take()]
+        if self.token.isdigit() and self.peek() == closer:  # as most attributes have it
+            self.skip_to(self.position + 2)
+            return
+        awaited = [closer]
         while awaited:
             if not self.token:
                 raise self.expected(f"'{awaited[-1]}'")
@@ -88,6 +93,17 @@ class Cursor:
                 awaited.pop()
             elif token in _CLOSERS:
                 awaited.append(_CLOSERS[token])
+
+    def up_to_name(self) -> tuple[str, int]:
+        """The text from here to the next name or comma, and the position of that."""
+        tokens, end = self._tokens, self.position
+        while tokens[end][:1] not in "%@,":  # which the empty token at the end is in, too
+            end += 1
+        return "".join(self._parts[2 * self.position + 1 : 2 * end]), end
+
+    def skip_to(self, position: int) -> None:
+        self.position = position
+        self.token = self._tokens[position]
 
     def descend(self) -> None:
         self._depth += 1
@@ -101,15 +117,14 @@ class Cursor:
         """The text of the tokens from `start` up to the one at hand."""
         return "".join(self._parts[2 * start + 1 : 2 * self.position])
 
-    def template(self, start: int, holes: list[tuple[int, int]]) -> str:
-        """Like `since`, as a format with `%s` for each range of tokens in `holes`."""
+    def stretches(self, start: int, holes: list[tuple[int, int]]) -> tuple[str, ...]:
+        """Like `since`, but cut where each range of tokens in `holes` is left out."""
         stretches = []
         part = 2 * start + 1
         for first, end in holes:
-            stretches.append("".join(self._parts[part : 2 * first + 1]).replace("%", "%%"))
+            stretches.append("".join(self._parts[part : 2 * first + 1]))
             part = 2 * end
-        stretches.append("".join(self._parts[part : 2 * self.position]).replace("%", "%%"))
-        return "%s".join(stretches)
+        return (*stretches, "".join(self._parts[part : 2 * self.position]))
 
     def line(self) -> int:
         """Of the token at hand."""

@@ -9,12 +9,14 @@ from ..names import NAME, canonical
 from ..strings import STRING_OR_COMMENT
 from .cursor import without_comments
 
+_NOTHING = re.compile(r"\s*+(?>(?:;[^\n]*+\s*+)*)", re.ASCII)
 _DEFINE = re.compile(r"define\s")
-_FUNCTION_NAME = re.compile(rf'(?>(?:[^@";]++|{STRING_OR_COMMENT})*)(@{NAME})', re.ASCII)
+_UP_TO_NAME = rf'[^@";]*+(?>(?:(?:{STRING_OR_COMMENT})[^@";]*+)*)(@{NAME})'
 # In a header, a brace followed by a type belongs to a struct, and one after `!` to metadata. Any other opens the body.
 _TYPE_KEYWORD = r"(?:i\d+|ptr|half|bfloat|float|double|\w*fp\d+)\b(?![-\w.$]*:)"
 _STRUCT_BRACE = rf"\{{(?=\s*+(?:[\[<{{}}]|{_TYPE_KEYWORD}|%{NAME}(?!(?>(?:\s|;[^\n]*+)*)=)))"
-_BODY_START = re.compile(rf'(?>(?:[^{{";!]++|!\s*+\{{?|{STRING_OR_COMMENT}|{_STRUCT_BRACE})*)\{{', re.ASCII)
+_UP_TO_BODY = rf'[^{{";!]*+(?>(?:(?:!\s*+\{{?|{STRING_OR_COMMENT}|{_STRUCT_BRACE})[^{{";!]*+)*)\{{'
+_HEADER = re.compile(_UP_TO_NAME + _UP_TO_BODY, re.ASCII)
 _NEXT_BRACE = re.compile(rf'(?>(?:[^{{}}";]++|{STRING_OR_COMMENT}|\{{[^{{}}";]*+\}})*)([{{}}])')
 _PAIR_OF_BRACES = re.compile(r'[^{}";]*+(?>(?:\{[^{}";\n]*+\}[^{}";]*+)*)\{[^{}";\n]*+')  # up to the last closing one
 # Metadata that is written in place may name other globals first.
@@ -42,18 +44,18 @@ def find_definitions(text: str) -> Iterator[Definition]:
     search_from = 0
     while found := _DEFINE.search(text, search_from):
         start, search_from = found.span()
-        if text[max(text.rfind("\n", position, start) + 1, position) : start].strip():
+        if text[start - 1] != "\n" and text[max(text.rfind("\n", position, start) + 1, position) : start].strip():
             continue
         line += text.count("\n", position, start)
-        name = _FUNCTION_NAME.match(text, start)
-        body = name and _BODY_START.match(text, name.end())
-        if not name or not body:
+        header = _HEADER.match(text, start)
+        if not header:
             raise IRError("expected a function's name and body after 'define'", line, 1)
-        end = _end_of_plain_body(text, body.end()) or _end_of_body(text, body.end())
+        name, inside = header[1], header.end()
+        end = _end_of_plain_body(text, inside) or _end_of_body(text, inside)
         if not end:
-            raise IRError(f"the body of {name[1]} is not closed by '}}'", line, 1)
+            raise IRError(f"the body of {name} is not closed by '}}'", line, 1)
         first_line, line = line, line + text.count("\n", start, end)
-        yield Definition(canonical(name[1]), start, body.end() - 1, end, first_line, line)
+        yield Definition(canonical(name), start, inside - 1, end, first_line, line)
         position = search_from = end
 
 
@@ -92,7 +94,7 @@ def cut_between_definitions(text: str, line: int) -> tuple[str, list[str], list[
 
     Newlines join them again. Later comments and blank lines stay with the piece before them.
     """
-    if text.isspace():
+    if _NOTHING.fullmatch(text):
         return text, [], []
     leading, *rest = _PIECE_START.split(text)
     if stray := without_comments(leading).lstrip():

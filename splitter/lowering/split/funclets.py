@@ -13,7 +13,6 @@ those after it, without running their bodies:
 from splitter.analysis.shape import declined, is_unwinding
 from splitter.cfg.edit import CFGEdit, replace_terminator, set_unwind_destination
 from splitter.cfg.funclets import enclosing_pads, funclet_exits
-from splitter.cfg.graph import reversed_graph, successor_graph
 from splitter.cfg.ssa import restore_dominance
 from splitter.ir.building import Builder
 from splitter.ir.function import Function
@@ -55,17 +54,16 @@ def agree_on_destinations(clone: Function, exits: list[Instruction]) -> None:
         if destination := edge.unwind_destination:
             if destination not in skipping:
                 edges += _add_way_through(clone, edit, destination, edge)
-            skipping.setdefault(destination, {})[edge] = skips
+            skipping.setdefault(destination, {}).setdefault(edge, skips)  # one of `exits` always skips
     if not skipping:
         return
-    edit.finish()
-    predecessors = reversed_graph(successor_graph(clone.blocks))
+    flow = edit.finish(keeps_unreachable=True)  # there are none, since no edge has gone
     for block, skipped in skipping.items():
         flag = block.instructions[0]
         flag.operands = []
-        for source in predecessors[block]:
+        for source in flow.predecessors[block]:
             flag.operands += (skipped.get(source.terminator, FALSE), source)
-    restore_dominance(clone)
+    restore_dominance(clone, flow, skipping)
 
 
 def _add_way_through(
@@ -78,6 +76,8 @@ def _add_way_through(
     flag = builder.phi(I1, "%skip")
     builder.insert(block, 0)
     if pad.opcode == "cleanuppad":
+        if block.instructions[-2] is pad and block.terminator.opcode == "cleanupret":
+            return [(block.terminator, flag)]  # it has no body to skip
         leaving = builder.add("cleanupret from %_ unwind to caller", pad)
         leaving.line = cause.line
         _skip_body(edit, pad, flag, builder)
@@ -123,5 +123,10 @@ def _throw_again(builder: Builder, catch: Instruction, destination: Block | None
 
 def _agreed_destinations(clone: Function, ignored: set[Instruction]) -> dict[Instruction, Block | None]:
     """For each funclet that some edge leaves, where that edge goes; None is the caller."""
-    kept = {pad: [edge for edge in edges if edge not in ignored] for pad, edges in funclet_exits(clone).items()}
-    return {pad: edges[0].unwind_destination for pad, edges in kept.items() if edges}
+    destinations = {}
+    for pad, edges in funclet_exits(clone).items():
+        for edge in edges:
+            if edge not in ignored:
+                destinations[pad] = edge.unwind_destination
+                break
+    return destinations

@@ -24,23 +24,23 @@ from .template import CoroCloner
 
 class SplitOptions(NamedTuple):
     shares_slots: bool
-    #: Whether coro-cleanup comes next. Its answer to coro.alloc is then given at once, which saves a copy of the ramp.
-    always_allocates: bool
+    #: Whether coro-cleanup comes next. Its answers are then given at once, which saves going over the ramp again.
+    is_cleaned_next: bool
     explains: bool
 
 
 def split_coroutine(function: Function, callees: CalleeAttributes, options: SplitOptions) -> Explanation | None:
     """Returns an explanation if one is asked for and there was something to split."""
     function.name_values()
-    remove_dead_code(function, callees)
+    flow = remove_dead_code(function, callees)
     shape = Shape(function)
-    for instruction, _, reason in structural_breaches(function, shape):
+    for instruction, _, reason in structural_breaches(function, shape, flow):
         raise declined(instruction, reason)
     if not shape.begins:
         function.replace(dict.fromkeys(shape.ends, NONE))
         return None
     function.header.attributes = remove_attributes(function.module, function.header.attributes, {PRESPLIT})
-    returns = {block.terminator for block in function.blocks if block.terminator.opcode == "ret"}
+    returns = {block.terminator for block in function.blocks if block.instructions[-1].opcode == "ret"}
 
     coroutine = Coroutine(function, shape, shape.promise)
     lower_await_suspends(coroutine)
@@ -62,7 +62,7 @@ def split_coroutine(function: Function, callees: CalleeAttributes, options: Spli
     explanation = _explain(template) if options.explains else None
 
     for_debugger = locate_variables(template) if "!dbg" in function.header.attachments else []
-    cloner.cut_out_functions(template, for_debugger, options.always_allocates)
+    cloner.cut_out_functions(template, for_debugger, options.is_cleaned_next)
     return explanation
 
 

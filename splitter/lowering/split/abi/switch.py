@@ -6,7 +6,7 @@ promise. `cleanup` is `destroy` for a frame that was not allocated, and so must 
 
 from splitter.analysis.shape import DESTROYED, RESUMED, SUSPENDED, is_final, is_unwinding
 from splitter.cfg.edit import replace_terminator
-from splitter.cfg.graph import reachable, reversed_graph, successor_graph
+from splitter.cfg.graph import control_flow, reachable
 from splitter.cfg.ssa import SSAUpdater
 from splitter.ir.building import Builder
 from splitter.ir.instructions import Block, Instruction
@@ -15,7 +15,7 @@ from splitter.ir.types import I1, I8, PTR, VOID, PointerType, int_type
 from splitter.ir.values import FALSE, NULL, TRUE, Argument, Expression, Global, Integer, Value, poison
 from splitter.lowering.coroutine import IN_RAMP, Coroutine
 
-from .base import Abi, Clone
+from .base import Abi, Clone, Twin
 
 
 class SwitchAbi(Abi):
@@ -41,7 +41,7 @@ class SwitchAbi(Abi):
 
     def _last_calls_with_frame(self) -> list[Instruction]:
         """The calls that are given the frame, and that no suspend can follow."""
-        predecessors = reversed_graph(successor_graph(self.function.blocks))
+        predecessors = control_flow(self.function.blocks).predecessors
         going_on = reachable(predecessors, [suspend.block for suspend in self._suspends])
         frame = [self.shape.begin, *self.shape.calls["coro.frame"], self.shape.begin.memory]
         calls = [each for each in self.function.users_of(frame) if each.opcode == "call" and not each.intrinsic]
@@ -151,13 +151,11 @@ class SwitchAbi(Abi):
 
     def _frame_survives(self, ends: list[Instruction]) -> dict[Instruction, Value]:
         """For each end that a coro.free may come before, whether none has."""
-        graph = successor_graph(self.function.blocks)
         freeing = {free.block for free in self.shape.calls["coro.free"]}
-        after_free = reachable(graph, freeing)
+        after_free = reachable(lambda block: block.successors, freeing)
         if after_free.isdisjoint(end.block for end in ends):
             return {}
-        self.coroutine.edit.finish()
-        predecessors = reversed_graph(successor_graph(self.function.blocks))
+        predecessors = self.coroutine.edit.finish().predecessors
 
         def survives(block: Block) -> Value | None:
             return FALSE if block in freeing else None if block in after_free else TRUE
@@ -178,6 +176,7 @@ class SwitchAbi(Abi):
         chosen: Value = destroy
         if self.shape.calls["coro.alloc"]:
             allocated = builder.intrinsic(I1, "coro.alloc", identity, ref="%allocated")
+            self.shape.calls["coro.alloc"].append(allocated)
             chosen = builder.select(allocated, destroy, cleanup, "%destroy.function")
         builder.store(chosen, self.frame.address(builder, self._destroy_slot, "%destroy.addr"), self._pointer_align)
         builder.insert(begin.block.successors[0], 0)
@@ -214,8 +213,14 @@ class SwitchAbi(Abi):
         resume, destroy, cleanup = (clone.ref for clone in self._clones)
         kept: dict[Value, Value] = {free: free.handle for free in self.shape.calls["coro.free"]}
         resuming, destroying = self._entry(destroys=False), self._entry(destroys=True)
+        resumer = self._clone(resume, resuming, {self._action: RESUMED, **kept})
+        # With debug info each function needs nodes of its own, so their texts have little in common.
+        if "!dbg" not in self.function.header.attachments and set(kept.values()) <= {self.frame.pointer}:
+            memory = Value(PTR, self.shape.begin.ref)
+            destroyer = self._clone(destroy, destroying, {self._action: DESTROYED, **dict.fromkeys(kept, memory)})
+            return [resumer, destroyer._replace(twin=Twin(cleanup, memory, NULL))]
         return [
-            self._clone(resume, resuming, {self._action: RESUMED, **kept}),
+            resumer,
             self._clone(destroy, destroying, {self._action: DESTROYED, **kept}),
             self._clone(cleanup, destroying, {self._action: DESTROYED, **dict.fromkeys(kept, NULL)}),
         ]
