@@ -37,6 +37,18 @@ def test_values_keep_their_types_both_ways(inside):
     assert (line.points[0].x, line.label) == (2, "default")
 
 
+@pytest.mark.parametrize("in_copy", [False, True])
+@pytest.mark.parametrize("piece", ["", 'a "line"\n\0', "é\N{SNOWMAN}"])
+def test_large_texts_arrive_as_they_were_sent(inside, piece, in_copy):
+    text, data = piece * 100_000, bytes(range(256))
+    assert call(inside.echoed, text, data, in_copy=in_copy) == (text, data, None, [len(text), 1 << 80])
+
+
+def test_a_text_is_not_taken_for_another_type(inside):
+    with pytest.raises(ChildCrash, match="did not return what it promises"):
+        call(inside.broken_promise)
+
+
 def test_a_child_is_used_again(inside):
     assert call(inside.process_id) == call(inside.process_id) != os.getpid()
 

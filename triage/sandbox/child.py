@@ -34,13 +34,14 @@ def serve() -> None:
     global is_serving, _seconds
     is_serving = True
     stream = socket.socket(fileno=0).makefile("rwb")
-    requests = msgspec.json.Decoder(wire.Request[msgspec.Raw])
     try:
-        wire.send(stream, b"")  # ready
+        wire.send(stream, [])  # ready
         while True:
-            request = requests.decode(wire.receive(stream))
+            arguments = wire.receive(stream)
+            request: wire.Request = wire.unpack(arguments.pop(0), wire.Request)
             _seconds = request.seconds
-            _answer(stream, request)
+            _answer(stream, request, arguments)
+            arguments.clear()
     except EOFError:
         os._exit(0)
 
@@ -60,10 +61,10 @@ def map_in_copies(function: Callable[[Share], T], shares: Sequence[Share], resul
     if not is_serving or len(shares) < 2:
         return list(map(function, shares))
 
-    def encoded(share: Share) -> bytes:
-        return msgspec.json.encode(function(share))
+    def work_on(share: Share, pipe: BufferedIOBase) -> None:
+        pipe.write(msgspec.json.encode(function(share)))
 
-    copies = [_Copy(functools.partial(encoded, share)) for share in shares]
+    copies = [_Copy(functools.partial(work_on, share)) for share in shares]
     endings = [copy.wait() for copy in copies]
     return [
         function(share) if status else msgspec.json.decode(answer, type=result)
@@ -74,7 +75,7 @@ def map_in_copies(function: Callable[[Share], T], shares: Sequence[Share], resul
 class _Copy:
     """A copy of this process that does one piece of work."""
 
-    def __init__(self, work: Callable[[], bytes]) -> None:
+    def __init__(self, work: Callable[[BufferedIOBase], None]) -> None:
         self._reading, writing = os.pipe()
         self._pid = os.fork()
         if self._pid == 0:
@@ -85,22 +86,22 @@ class _Copy:
                 gc.freeze()
                 gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
                 with open(writing, "wb") as pipe:
-                    pipe.write(work())
+                    work(pipe)
                 os._exit(0)
             finally:
                 os._exit(1)
         os.close(writing)
 
     def wait(self) -> tuple[int, bytes]:
-        """Its exit status, and what the work gave."""
+        """Its exit status, and what the work wrote."""
         with open(self._reading, "rb") as pipe:
             answer = pipe.read()
         return os.waitstatus_to_exitcode(os.waitpid(self._pid, 0)[1]), answer
 
 
-def _answer(stream: BufferedIOBase, request: wire.Request[msgspec.Raw]) -> None:
+def _answer(stream: BufferedIOBase, request: wire.Request, arguments: list[wire.Part]) -> None:
     if not (request.native or request.in_copy):
-        wire.send(stream, _reply(request))
+        wire.send(stream, _reply(request, arguments))
         return
 
     # LLVM aborts on some inputs and remembers others. It is loaded once, and used only in copies of this process.
@@ -109,11 +110,25 @@ def _answer(stream: BufferedIOBase, request: wire.Request[msgspec.Raw]) -> None:
             _load(request.library)
         if not request.library:
             load(["splitter.versions"])  # nearly every call needs it, and what a copy imports is lost with it
+        load(list(request.imports))
         wire.annotations(getattr(importlib.import_module(request.module), request.function))
     except (ImportError, OSError, MemoryError) as error:
         _give_up(error)
-    status, reply = _Copy(lambda: _reply(request)).wait()
-    wire.send(stream, reply if reply and not status else msgspec.json.encode(wire.Died(status)))
+
+    def answer_directly(pipe: BufferedIOBase) -> None:
+        """The parent need not wait for the copy to give its memory back."""
+        reply = _reply(request, arguments)
+        pipe.write(b"answering")
+        pipe.flush()
+        wire.send(stream, reply)
+
+    copy = _Copy(answer_directly)
+    arguments.clear()
+    status, has_begun = copy.wait()
+    if not has_begun:
+        wire.send(stream, [wire.pack(wire.Died(status))])
+    elif status:
+        _give_up(OSError("a copy ended in the middle of its answer"))
 
 
 @functools.cache
@@ -121,14 +136,14 @@ def _load(library: str) -> object:
     return ctypes.CDLL(library) if library else importlib.import_module("llvmlite.binding")
 
 
-def _reply(request: wire.Request[msgspec.Raw]) -> bytes:
+def _reply(request: wire.Request, parts: list[wire.Part]) -> list[wire.Packed]:
     reply: wire.Reply
     try:
         function = getattr(importlib.import_module(request.module), request.function)
-        types, _ = wire.annotations(function)
-        arguments = [msgspec.json.decode(raw, type=kind) for raw, kind in zip(request.arguments, types, strict=False)]
+        types, result = wire.annotations(function)
+        arguments = list(map(wire.unpack, parts, types))
         value = function(*arguments, progress=_report) if request.reports else function(*arguments)
-        return msgspec.json.encode(wire.Returned(msgspec.Raw(msgspec.json.encode(value))))
+        return [wire.pack(wire.Returned()), *wire.pack_result(value, result)]
     except IRError as error:
         classes = [f"{kind.__module__}:{kind.__name__}" for kind in type(error).__mro__]
         reply = wire.Rejected(classes, _encodable(error.message), error.line, error.column)
@@ -143,7 +158,7 @@ def _reply(request: wire.Request[msgspec.Raw]) -> bytes:
         ]
         message = f"{type(error).__name__}: {error}".removesuffix(": ")
         reply = wire.Raised(_encodable(message), _encodable(traceback.format_exc()), tuple(reversed(frames[1:][-50:])))
-    return msgspec.json.encode(reply)
+    return [wire.pack(reply)]
 
 
 def _report(progress: str) -> None:
@@ -151,7 +166,7 @@ def _report(progress: str) -> None:
 
 
 def _give_up(error: Exception) -> NoReturn:
-    """Code that does not load is a fault of the installation, and must not become a verdict on an input."""
+    """A fault of ours or of the installation, such as code that does not load, must not become a verdict on an input."""
     os.write(2, _encodable(f"{type(error).__name__}: {error}").encode())
     os._exit(COULD_NOT_START)
 

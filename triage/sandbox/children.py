@@ -22,7 +22,7 @@ import msgspec
 
 from splitter.ir.errors import IRError
 
-from . import child, clock, processes, wire
+from . import child, clock, overlap, processes, wire
 from .errors import ChildCrash, ChildError, ChildOutOfMemory, ChildTimeout, InfrastructureError
 from .limits import DEFAULT_LIMITS, MEGABYTE, Limits, ran_out_of_memory
 
@@ -66,13 +66,15 @@ def call(
     limits: Limits | None = None,
     native: bool | Library = False,
     in_copy: bool = False,
+    imports: tuple[str, ...] = (),
     progress: Callable[[str], None] | None = None,
 ) -> T:
-    """`function(*arguments)`, in a child. Values travel as JSON, typed by the function's annotations.
+    """`function(*arguments)`, in a child. Values travel as text or JSON, typed by the function's annotations.
 
     Pass `native` if the function uses llvmlite, or name the library that it uses. An IRError comes across as it was
     raised; any other failure of the function raises a ChildError, and a failure of ours InfrastructureError.
     Pass `in_copy` if it leaves a large heap behind: ending a copy is quicker than collecting that.
+    Name in `imports` what its body imports: a large text is handled in a copy too, and what that imports is lost.
     With `progress`, the function gets a `progress` too, and what it last told that arrives here about once a second.
     """
     if child.is_serving:
@@ -80,17 +82,19 @@ def call(
     limits = limits or _pool.limits
     library = native if isinstance(native, Library) else None
     is_large = sum(len(argument) for argument in arguments if isinstance(argument, str | bytes)) > LARGE_REQUEST
-    request = wire.Request(function.__module__, function.__name__, list(arguments), bool(native), limits.seconds)
+    request = wire.Request(function.__module__, function.__name__, bool(native), limits.seconds)
     request.library = library.path if library else ""
     request.in_copy, request.reports = in_copy or is_large, progress is not None
+    request.imports = imports
+    message = [wire.pack(value) for value in (request, *arguments)]
     with _pool.lent(limits, library) as warm:
-        reply = warm.ask(request, limits, progress)
+        reply = warm.ask(message, limits, progress)
     if isinstance(reply, ChildError):
         raise reply
     if isinstance(reply, wire.Rejected):
         raise _error_class(reply.classes)(reply.message, reply.line, reply.column)
     try:
-        value: T = msgspec.json.decode(reply.value, type=wire.annotations(function)[1])
+        value: T = wire.unpack_result(reply, wire.annotations(function)[1])
     except msgspec.DecodeError as error:
         raise ChildCrash(f"{function.__name__} did not return what it promises: {error}") from error
     return value
@@ -152,9 +156,14 @@ def python_files() -> tuple[str, ...]:
     return _launch()[2].read
 
 
+def _purpose(limits: Limits, library: Library | None) -> tuple[object, ...]:
+    """Calls that agree in this can share a child."""
+    return limits.memory, limits.output, library, overlap.is_aside()
+
+
 class WarmChild:
     def __init__(self, limits: Limits, library: Library | None) -> None:
-        self.made_for = (limits.memory, limits.output, library)
+        self.made_for = _purpose(limits, library)
         command, grants = python_command(child.__name__), _launch()[2]
         if library:
             grants = replace(library.grants, read=(*grants.read, *library.grants.read))
@@ -174,19 +183,20 @@ class WarmChild:
             raise InfrastructureError(f"a Python child did not start: {printed.strip()[-500:]}") from error
 
     def ask(
-        self, request: wire.Request[object], limits: Limits, progress: Callable[[str], None] | None
-    ) -> wire.Returned | wire.Rejected | ChildError:
-        """Returns the failure of a copy, which leaves this child as good as new, and raises any other."""
+        self, message: list[wire.Packed], limits: Limits, progress: Callable[[str], None] | None
+    ) -> list[wire.Part] | wire.Rejected | ChildError:
+        """The result. A copy's failure leaves this child as good as new, and is returned; any other is raised."""
         try:
-            wire.send(self._stream, msgspec.json.encode(request))
+            wire.send(self._stream, message)
             if not clock.wait_within(limits.seconds, self.process.pid, lambda tick: self._has_answered(tick, progress)):
                 raise ChildTimeout(limits.time_message)
-            reply: wire.Reply = msgspec.json.decode(wire.receive(self._stream, limits.memory), type=wire.Reply)
+            head, *result = wire.receive(self._stream, limits.memory)
+            reply: wire.Reply = wire.unpack(head, wire.Reply)
         except TimeoutError:
             raise InfrastructureError("a Python child stalled in the middle of a message") from None
         except MemoryError:
             reply = wire.OutOfMemory()
-        except msgspec.DecodeError as error:
+        except (msgspec.DecodeError, ValueError) as error:
             raise ChildCrash(f"the child's answer makes no sense: {error}") from error
         except (EOFError, OSError):
             self.process.wait(1)
@@ -200,7 +210,7 @@ class WarmChild:
             raise ChildOutOfMemory(limits.memory_message)
         if isinstance(reply, wire.Died):
             return _cause_of_death(reply.status, printed, limits)
-        return reply
+        return result if isinstance(reply, wire.Returned) else reply
 
     def _has_answered(self, seconds: float, progress: Callable[[str], None] | None) -> bool:
         watched = select.poll()
@@ -279,7 +289,7 @@ class Pool:
                 if warm.process.wait(0):
                     self._idle.remove(warm)
                     warm.close()
-                elif warm.made_for == (limits.memory, limits.output, library):
+                elif warm.made_for == _purpose(limits, library):
                     self._idle.remove(warm)
                     return warm
         return None

@@ -34,11 +34,16 @@ def long_waits_within(surroundings: Surroundings) -> Iterator[None]:
         _surroundings.reset(token)
 
 
+def long_wait() -> contextlib.AbstractContextManager[None]:
+    """What to wait in."""
+    return _surroundings.get()()
+
+
 def wait_within(seconds: float, session: int, wait: Callable[[float], bool]) -> bool:
     """Whether `wait`, which waits at most the time given, succeeds before the session's processes have had theirs."""
     if wait(min(MOMENT, seconds / TICKS)):
         return True
-    with _surroundings.get()():
+    with long_wait():
         return _wait_long(seconds, session, wait)
 
 

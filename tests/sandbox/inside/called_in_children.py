@@ -27,6 +27,14 @@ def mirrored(line: Line, label: str = "default") -> Line:
     return Line([Point(point.y, point.x) for point in line.points], label)
 
 
+def echoed(text: str, data: bytes) -> tuple[str, bytes, str | None, list[int]]:
+    return text, data, None, [len(text), 1 << 80]
+
+
+def broken_promise() -> tuple[int, int]:
+    return "text", 1
+
+
 def process_id() -> int:
     return os.getpid()
 
