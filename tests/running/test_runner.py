@@ -4,6 +4,7 @@ import subprocess
 import msgspec
 import pytest
 
+import splitter
 from tests.llvm import CORPUS, PIPELINE, assert_valid, compiled
 from triage.running import runner
 from triage.running.results import Outcome, Pair, Result, Stage
@@ -102,6 +103,34 @@ def test_invalid_input_is_unreadable(run, name, extra):
         result = run(SOUND + INVALID + extra, name, diagnose=diagnose)
         assert (result.outcome, result.signatures) == (Outcome.UNREADABLE, ())
         assert DOMINANCE in result.message
+
+
+#: Enough for a text to be verified by a second child, while it is split.
+PADDING = f"; {'x' * 1000}\n" * 1100
+#: Splitting removes the block, and the fault with it.
+MENDED_BY_SPLITTING = SOUND.replace(
+    "\n}\n", "\nnever:\n  call void @llvm.memset.p0.i64(ptr null, i8 0, i64 0, i1 poison)\n  unreachable\n}\n", 1
+)
+
+
+@pytest.mark.parametrize("padding", ["", PADDING], ids=["small", "large"])
+def test_an_invalid_input_is_unreadable_though_splitting_makes_it_valid(run, padding):
+    assert_valid(splitter.split(MENDED_BY_SPLITTING))
+    result = run(MENDED_BY_SPLITTING + padding, "splitter")
+    assert (result.outcome, result.output) == (Outcome.UNREADABLE, "")
+    assert "immarg" in result.message
+
+
+@pytest.mark.parametrize(
+    "extra",
+    ["", INVALID, INVALID + DEBUG_INFO, f"{DEBUG_INFO}!llvm.dbg.cu = !{{!0}}\n", "define void @broken( {\n"],
+    ids=["sound", "invalid", "on which LLVM aborts", "broken debug info", "refused by the splitter too"],
+)
+def test_a_large_module_gets_the_verdict_of_a_small_one(run, extra):
+    small, large = (run(SOUND + extra + padding, "splitter") for padding in ("\n", f"\n{PADDING}"))
+    for field in ("outcome", "signatures", "output_hash", "frame_sizes", "explanations"):
+        assert getattr(large, field) == getattr(small, field)
+    assert large.message.rpartition(": ")[2] == small.message.rpartition(": ")[2]
 
 
 @pytest.mark.parametrize("name", EVERY_KIND)

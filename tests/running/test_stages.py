@@ -32,6 +32,20 @@ def test_an_opt_that_splits_nothing_is_at_fault(run, registry, scripted_opt, tex
     assert (result.outcome, result.message) == (Outcome.INVALID_OUTPUT, "a coroutine is left unsplit: @task")
 
 
+@pytest.mark.parametrize("mark", ["presplitcoroutine", "#7"])
+def test_a_mark_that_is_left_is_a_fault_even_without_a_suspend(run, registry, scripted_opt, mark):
+    text = f"""
+declare token @llvm.coro.id(i32, ptr, ptr, ptr)
+define void @task() {mark} {{
+  %id = call token @llvm.coro.id(i32 0, ptr null, ptr null, ptr null)
+  ret void
+}}
+attributes #7 = {{ presplitcoroutine }}
+"""
+    result = run(text, registry.inspect("idle", scripted_opt("exec cat")))
+    assert result.message == "a coroutine is left unsplit: @task"
+
+
 @pytest.mark.parametrize(
     ("text", "passes"),
     [

@@ -68,7 +68,8 @@ def test_broken_debug_info_is_noticed_though_llvm_goes_on():
 
 def test_an_output_of_our_splitter_is_held_to_the_same_verifier():
     def judged(output):
-        return llvmlite.with_places(corosplit.verified(output, llvmlite.Examined(), Limits()), Limits())
+        result = corosplit.verified(output, llvmlite.examine(output, Limits()), llvmlite.Examined())
+        return llvmlite.with_places(result, Limits())
 
     invalid, debug_info, unparsable = judged(TWINS), judged(BROKEN_DEBUG_INFO), judged("\n@g = nonsense\n")
     assert invalid.outcome is debug_info.outcome is unparsable.outcome is Outcome.INVALID_OUTPUT

@@ -48,7 +48,7 @@ def _named(text: str) -> str:
 def digest_of(output: str, limits: Limits) -> Digest:
     """A fault of ours in reading an output must not cost the run its outcome."""
     try:
-        return children.call(_digest, output, limits=limits)
+        return children.call(_digest, output, limits=limits, imports=("triage.outputs.summary",))
     except (ChildError, IRError):
         return Digest(hashlib.sha256(output.encode()).hexdigest(), {})
 

@@ -77,7 +77,7 @@ def diagnose(job: Job, result: Result) -> Result:
             result = stage.diagnose(job, result)
     if job.source is None or result.outcome is not Outcome.OK:
         result = placing.placed(job, result)
-    if result.output:
+    if result.output and not result.output_hash:
         digest = digest_of(result.output, job.limits)
         result = replace(result, output_hash=digest.output_hash, frame_sizes=digest.frame_sizes)
     return replace(result, stderr=outcomes.shortened(result.stderr))

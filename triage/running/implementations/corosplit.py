@@ -2,28 +2,24 @@
 
 import shlex
 import time
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import replace
 
 from splitter.explanation import Explanation
 from splitter.ir.errors import IRError, UnsupportedError
 from splitter.pipeline import coroutine_passes
 from triage.running import pipelines
 from triage.running.diagnostics import outcomes, signatures
+from triage.running.inspection import Digest, digest_of
 from triage.running.results import Outcome, Result, StackFrame, VerifierFailure
-from triage.sandbox import children
+from triage.sandbox import children, overlap
 from triage.sandbox.errors import ChildCrash, ChildError
-from triage.sandbox.limits import Limits
 from triage.toolchains.launching import our_program
 
 from . import llvmlite
 from .driver import Driver
 
-
-@dataclass(frozen=True)
-class SplitterOutput:
-    output: str
-    explanations: list[Explanation]
-    seconds: float
+LOWERING = ("splitter.lowering.passes",)
 
 
 class Corosplit(Driver):
@@ -42,6 +38,8 @@ class Corosplit(Driver):
         started = time.perf_counter()
         try:
             result = self._judged(text, passes)
+        except _InvalidInput as reason:
+            result = Result(Outcome.UNREADABLE, str(reason))
         except UnsupportedError as refusal:
             result = self.declining(outcomes.one_line(str(refusal)))
         except IRError as error:
@@ -56,20 +54,42 @@ class Corosplit(Driver):
         return llvmlite.with_places(failure, self.limits)
 
     def _judged(self, text: str, passes: str) -> Result:
-        before = llvmlite.examine(text, self.limits)
-        if before.why_unreadable:
-            return Result(Outcome.UNREADABLE, before.why_unreadable)
+        # Splitting can turn an invalid module into a valid one, so the input is always verified, and has the last word.
+        examined_input = overlap.meanwhile(lambda: self._require_valid(text), text)
+        try:
+            output, explanations, seconds = children.call(_split, text, passes, limits=self.limits, imports=LOWERING)
+            digest = overlap.meanwhile(lambda: self._early_digest(output, examined_input), output)
+            examined = llvmlite.examine(output, self.limits)
+        finally:
+            before = examined_input()
 
-        split = children.call(_split, text, passes, limits=self.limits)
-        result = verified(split.output, before, self.limits)
-        if result.outcome is Outcome.OK and not split.explanations:
+        result = verified(output, examined, before)
+        if known := digest():
+            result = replace(result, output_hash=known.output_hash, frame_sizes=known.frame_sizes)
+        if result.outcome is Outcome.OK and not explanations:
             result = replace(result, message=outcomes.NOTHING_TO_SPLIT)
-        return replace(result, explanations=tuple(split.explanations), seconds=split.seconds)
+        return replace(result, explanations=tuple(explanations), seconds=seconds)
+
+    def _require_valid(self, text: str) -> llvmlite.Examined:
+        examined = llvmlite.examine(text, self.limits)
+        if examined.why_unreadable:
+            raise _InvalidInput(examined.why_unreadable)
+        return examined
+
+    def _early_digest(self, output: str, examined_input: Callable[[], object]) -> Digest | None:
+        """By the child that has verified the input, while the output is verified. Else it waits for a diagnosis."""
+        if not overlap.pays(output):
+            return None
+        examined_input()
+        return digest_of(output, self.limits)
 
 
-def verified(output: str, examined_input: llvmlite.Examined, limits: Limits) -> Result:
+class _InvalidInput(Exception):
+    """LLVM does not take it, whatever the splitter makes of it."""
+
+
+def verified(output: str, examined: llvmlite.Examined, examined_input: llvmlite.Examined) -> Result:
     """The outcome that an output earns. Debug info that came in broken is not held against it."""
-    examined = llvmlite.examine(output, limits)
     if examined.syntax_error:
         return _unparsable(examined.why_unreadable, examined.syntax_error, output)
     if examined.complaints:
@@ -102,9 +122,9 @@ def _of_crash(crash: ChildCrash) -> Result:
     )
 
 
-def _split(text: str, passes: str) -> SplitterOutput:
+def _split(text: str, passes: str) -> tuple[str, list[Explanation], float]:
     import splitter
 
     started = time.perf_counter()
     output, explanations = splitter.split_and_explain(text, passes)
-    return SplitterOutput(output, explanations, time.perf_counter() - started)
+    return output, explanations, time.perf_counter() - started

@@ -27,6 +27,10 @@ if TYPE_CHECKING:
 
 INPUT_WAS_READ = "; the input has been read\n"
 BROKEN_DEBUG_INFO = "ignoring invalid debug info"
+WORTH_A_QUICK_LOOK = 1 << 20  # characters
+
+#: Taking a module apart costs a tenth of reading it, and the end of the child's copy frees it anyway.
+_kept: "list[ModuleRef]" = []
 
 
 @dataclass(frozen=True)
@@ -45,19 +49,29 @@ class Examined:
 
 
 @dataclass(frozen=True)
-class LlvmliteOutput:
+class Findings:
+    """All of a run but its output."""
+
     examined_input: Examined
-    output: str = ""
     complaints: str = ""
     seconds: float = 0.0
 
 
 def examine(text: str, limits: Limits) -> Examined:
     """Parses and verifies text in 22's spelling. Raises ChildTimeout or ChildOutOfMemory."""
+    if len(text) > WORTH_A_QUICK_LOOK and _passes_a_quick_look(text, limits):
+        return Examined()
     try:
         return children.call(_examine, text, limits=limits, native=True)
     except ChildCrash as crash:
         return _examined_by_abort(crash)
+
+
+def _passes_a_quick_look(text: str, limits: Limits) -> bool:
+    try:
+        return children.call(_is_flawless, text, limits=limits, native=True)
+    except ChildCrash:
+        return False
 
 
 class Llvmlite(Driver):
@@ -90,14 +104,14 @@ class Llvmlite(Driver):
 def _run(text: str, limits: Limits) -> Result:
     started = time.perf_counter()
     try:
-        split = children.call(_split, text, limits=limits, native=True)
+        output, split = children.call(_split, text, limits=limits, native=True)
     except ChildError as error:
         return replace(_of_failure(error), seconds=time.perf_counter() - started)
     if reason := split.examined_input.why_unreadable:
         return Result(Outcome.UNREADABLE, reason)
     if not split.complaints:
-        return Result(Outcome.OK, output=split.output, seconds=split.seconds)
-    return replace(invalid_output(split.complaints, split.output), seconds=split.seconds)
+        return Result(Outcome.OK, output=output, seconds=split.seconds)
+    return replace(invalid_output(split.complaints, output), seconds=split.seconds)
 
 
 def invalid_output(complaints: str, output: str) -> Result:
@@ -134,11 +148,28 @@ def _examined_by_abort(crash: ChildCrash) -> Examined:
     return Examined(syntax_error=crash.stderr or crash.message)
 
 
-def _read(text: str) -> "tuple[ModuleRef | None, Examined]":
+def _parse(text: str) -> "ModuleRef":
     from llvmlite import binding
 
+    module = binding.parse_assembly(text, binding.create_context())
+    _kept.append(module)
+    return module
+
+
+def _is_flawless(text: str) -> bool:
+    """Verifies once. Left alone, the parser verifies too, in order to drop debug info that is broken."""
+    from llvmlite import binding
+
+    binding.set_option("", "-disable-auto-upgrade-debug-info")
     try:
-        module = binding.parse_assembly(text, binding.create_context())
+        return not _verify(_parse(text))
+    except RuntimeError:
+        return False
+
+
+def _read(text: str) -> "tuple[ModuleRef | None, Examined]":
+    try:
+        module = _parse(text)
     except RuntimeError as error:
         return None, Examined(syntax_error=str(error).partition("\n")[2])
     printed = child.printed_so_far()
@@ -159,14 +190,14 @@ def _examine(text: str) -> Examined:
     return _read(text)[1]
 
 
-def _split(text: str) -> LlvmliteOutput:
+def _split(text: str) -> tuple[str, Findings]:
     started = time.perf_counter()
     module, examined = _read(text)
     if module is None:
-        return LlvmliteOutput(examined)
+        return "", Findings(examined)
     os.write(2, INPUT_WAS_READ.encode())
     _run_passes(module)
-    return LlvmliteOutput(examined, str(module), _verify(module), time.perf_counter() - started)
+    return str(module), Findings(examined, _verify(module), time.perf_counter() - started)
 
 
 def _run_passes(module: "ModuleRef") -> None:

@@ -1,6 +1,7 @@
 """An output that still holds a coroutine which the pipeline should have split is invalid: no back end takes it."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 
 from splitter.ir.errors import IRError
@@ -11,6 +12,10 @@ from triage.running.results import LEFT_UNSPLIT, Outcome, Result
 from triage.sandbox import children
 
 SUSPEND = re.compile(r"@llvm\.coro\.suspend\b")
+MARK = re.compile("presplitcoroutine")
+COMMENT_LINE = re.compile(r';[^"\r]*+')
+GROUP_LINE = re.compile(r'attributes (#\d++) = \{(?:[^"}]++|"[^"]*+")*+\}')
+GROUP = re.compile(r"#\d++")
 
 
 def run(job: Job, so_far: Result) -> Result:
@@ -26,9 +31,27 @@ def run(job: Job, so_far: Result) -> Result:
 
 
 def _may_hold_one(output: str) -> bool:
-    """A quick look, which clears nearly every output: splitting removes the attribute and the suspends."""
-    line_starts = (output.rfind("\n", 0, mention.start()) + 1 for mention in SUSPEND.finditer(output))
-    return "presplitcoroutine" in output or any(not output.startswith("declare", start) for start in line_starts)
+    """A quick look, which clears nearly every output: splitting removes the attribute and the suspends.
+
+    Our splitter leaves the attribute in comments, and in groups that nothing uses any more.
+    """
+    if any(not line.startswith("declare") for line in _lines_with(SUSPEND, output)):
+        return True
+    groups = set()
+    for line in _lines_with(MARK, output):
+        if group := GROUP_LINE.fullmatch(line):
+            groups.add(group[1])
+        elif not COMMENT_LINE.fullmatch(line):
+            return True
+    return bool(groups) and sum(ref in groups for ref in GROUP.findall(output)) > len(groups)
+
+
+def _lines_with(pattern: re.Pattern[str], text: str) -> Iterator[str]:
+    end = 0
+    while mention := pattern.search(text, end):
+        start = text.rfind("\n", 0, mention.start()) + 1
+        end = text.find("\n", mention.end()) + 1 or len(text)
+        yield text[start:end].rstrip()
 
 
 def _left_unsplit(before: str, after: str, runs_coro_early: bool) -> list[str]:
