@@ -15,6 +15,7 @@ from .history.timeline import OBSERVED, Observation, timeline, with_programs
 from .models import Case, Implementation, Inspection, OracleCheck, Priority, Run, Sighting
 from .storage import deletion
 from .storage.chunks import chunks
+from .storage.statements import Table
 from .work import doorbell, queue
 
 _NO_RESULT: dict[str, object] = {
@@ -105,7 +106,7 @@ def lock_cases(cases: QuerySet[Case]) -> dict[int, bool]:
 
 def lock_case(case_id: int) -> bool:
     """The same for one. Says whether it fails so far."""
-    return lock_cases(Case.objects.filter(pk=case_id)).get(case_id, False)
+    return bool(Table(Case).lock("failing", where={"id": case_id}))
 
 
 def summarize(case_ids: Sequence[int]) -> None:

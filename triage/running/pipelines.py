@@ -1,5 +1,7 @@
 """What a pipeline runs before and after coro-split, and the pipelines that are made from it."""
 
+from functools import lru_cache
+
 from splitter.pipeline import PASSES, SHARING_SPLIT, Element, PipelineError, coroutine_passes, parse, spelt, walk
 from splitter.pipeline import STANDARD_PIPELINE as STANDARD_PIPELINE
 
@@ -7,12 +9,13 @@ from splitter.pipeline import STANDARD_PIPELINE as STANDARD_PIPELINE
 NEEDS_CORO_EARLY = 23
 
 
-def passes_in(pipeline: str) -> list[Element]:
+@lru_cache(maxsize=16)
+def passes_in(pipeline: str) -> tuple[Element, ...]:
     """The passes in order, without nestings and checks. A malformed pipeline runs none."""
     try:
-        return [element for element in walk(parse(pipeline)) if element.inner is None and element.name != "verify"]
+        return tuple(each for each in walk(parse(pipeline)) if each.inner is None and each.name != "verify")
     except PipelineError:
-        return []
+        return ()
 
 
 def only_coroutine_passes(pipeline: str) -> bool:
@@ -39,13 +42,13 @@ def must_split(pipeline: str) -> bool:
     return any(each.name == "thinlto" and each.level != "0" for each in passes)
 
 
-def before_first_split(pipeline: str) -> list[Element]:
+def before_first_split(pipeline: str) -> tuple[Element, ...]:
     """The passes that run before coro-split, with the preset that holds it. None if nothing splits."""
     passes = passes_in(pipeline)
     for position, each in enumerate(passes):
         if _may_split(each):
             return passes[: position + bool(each.level)]
-    return []
+    return ()
 
 
 def optimises_first(pipeline: str) -> bool:

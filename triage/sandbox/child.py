@@ -166,7 +166,7 @@ def _report(progress: str) -> None:
 
 
 def _give_up(error: Exception) -> NoReturn:
-    """A fault of ours or of the installation, such as code that does not load, must not become a verdict on an input."""
+    """A fault of ours, such as code that does not load, must not become a verdict on an input."""
     os.write(2, _encodable(f"{type(error).__name__}: {error}").encode())
     os._exit(COULD_NOT_START)
 

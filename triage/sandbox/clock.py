@@ -5,10 +5,10 @@ sleeps is charged tick by tick, so that it ends too, and a pause of any length c
 """
 
 import contextlib
-import glob
 import os
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
+from pathlib import Path
 
 from .errors import InfrastructureError
 
@@ -66,10 +66,10 @@ def _wait_long(seconds: float, session: int, wait: Callable[[float], bool]) -> b
 def _usage(session: int) -> tuple[float, bool]:
     """The processor time of a session, and whether all of it sleeps. Without /proc it always seems to."""
     clock_ticks, is_asleep = 0, True
-    for path in glob.glob("/proc/[0-9]*/stat"):
-        with contextlib.suppress(OSError, IndexError), open(path, "rb", buffering=0) as file:
-            fields = file.read().rpartition(b")")[2].split()
-            if int(fields[3]) == session:
+    for process in filter(str.isdigit, os.listdir("/proc") if os.path.isdir("/proc") else ()):
+        with contextlib.suppress(OSError, IndexError):
+            if os.getsid(int(process)) == session:
+                fields = Path(f"/proc/{process}/stat").read_bytes().rpartition(b")")[2].split()
                 clock_ticks += sum(map(int, fields[11:15]))  # its own and its ended children's, in user and kernel mode
                 is_asleep &= fields[0] in b"SZ"
     return clock_ticks / os.sysconf("SC_CLK_TCK"), is_asleep

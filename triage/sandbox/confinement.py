@@ -8,15 +8,21 @@ import ctypes
 import errno
 import functools
 import os
+import stat
 import struct
 import sys
 from collections.abc import Collection, Iterable
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from landlockpy import Ruleset
 
 PR_SET_DUMPABLE = 4
 PR_SET_NO_NEW_PRIVS = 38
 CAPABILITIES_VERSION = 0x20080522
 CAP_DAC_READ_SEARCH = 1 << 2
 SECCOMP_SET_MODE_FILTER = 1
+LANDLOCK_RESTRICT_SELF = 446  # on every architecture
 X32_CALLS = 0x40000000  # from here on, x86-64 has a second number for each system call
 
 #: What no child may do. Landlock covers some of it on new kernels, and some on none.
@@ -75,18 +81,45 @@ def confine_this_thread(read: Collection[str], write: Collection[str]) -> None:
 
 
 def restrict_files(read: Iterable[str], write: Iterable[str]) -> None:
+    """Each thread gets a domain of its own, also from rules that another has used."""
+    rules = _ruleset(_as_they_stand(read), _as_they_stand(write))
+    _checked(_libc.prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
+    _checked(_libc.syscall(LANDLOCK_RESTRICT_SELF, rules.fileno(), 0))
+
+
+class _File(NamedTuple):
+    """A rule holds for a file, not for its path: after a rebuild, the same path needs new rules."""
+
+    path: str
+    is_folder: bool
+    device: int
+    inode: int
+
+
+def _as_they_stand(paths: Iterable[str]) -> tuple[_File, ...]:
+    files = []
+    for path in paths:
+        with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+            status = os.stat(path)
+            files.append(_File(path, stat.S_ISDIR(status.st_mode), status.st_dev, status.st_ino))
+    return tuple(files)
+
+
+@functools.lru_cache(maxsize=16)
+def _ruleset(read: tuple[_File, ...], write: tuple[_File, ...]) -> "Ruleset":
+    """landlockpy enforces a ruleset only once, and making one anew costs more than starting the child."""
     from landlockpy import AccessFS, Ruleset, Scope
 
     read_file = AccessFS.READ_FILE | AccessFS.EXECUTE
     read_folder = read_file | AccessFS.READ_DIR
     write_file = AccessFS.READ_FILE | AccessFS.WRITE_FILE | AccessFS.TRUNCATE
     write_folder = write_file | AccessFS.READ_DIR | AccessFS.MAKE_REG | AccessFS.REMOVE_FILE
-    with Ruleset(scoped=Scope.ABSTRACT_UNIX_SOCKET | Scope.SIGNAL) as ruleset:
-        for paths, for_file, for_folder in ((read, read_file, read_folder), (write, write_file, write_folder)):
-            for path in paths:
-                with contextlib.suppress(FileNotFoundError, NotADirectoryError):
-                    ruleset.allow_path(path, for_folder if os.path.isdir(path) else for_file)
-        ruleset.restrict()
+    ruleset = Ruleset(scoped=Scope.ABSTRACT_UNIX_SOCKET | Scope.SIGNAL)
+    for files, for_file, for_folder in ((read, read_file, read_folder), (write, write_file, write_folder)):
+        for file in files:
+            with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+                ruleset.allow_path(file.path, for_folder if file.is_folder else for_file)
+    return ruleset
 
 
 def known_calls(names: str) -> list[int]:

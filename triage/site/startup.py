@@ -1,5 +1,6 @@
 """Brings Django up, and the database to the current schema."""
 
+import logging.config
 import os
 import pkgutil
 from collections.abc import Iterator
@@ -20,9 +21,10 @@ def start(*, pages: bool) -> None:
     """Makes the store usable. Without `pages`, the apps that only pages need are left out."""
     _choose_settings()
     if not apps.ready:
-        if not pages:
-            settings.INSTALLED_APPS = settings.STORE_APPS
-        django.setup()
+        if pages:
+            django.setup()
+        else:
+            _set_up_without_pages()
     home.create(settings.HOME)
     migrate()
 
@@ -44,6 +46,13 @@ def migrate() -> None:
             from django.core.management import call_command
 
             call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+
+
+def _set_up_without_pages() -> None:
+    """As `django.setup`, which would also load URLs, HTTP and mail, for a tenth of a command's start."""
+    settings.INSTALLED_APPS = settings.STORE_APPS
+    logging.config.dictConfig(settings.LOGGING)
+    apps.populate(settings.INSTALLED_APPS)
 
 
 def _choose_settings() -> None:

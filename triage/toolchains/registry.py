@@ -9,6 +9,7 @@ import hashlib
 import os
 import re
 import shutil
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -95,15 +96,7 @@ class Registry:
         raise ToolchainError(f"There is no implementation called {name!r}. There are: {', '.join(known)}.{advice}")
 
     def reference(self) -> Implementation | None:
-        """The opt that runs the passes before coro-split for the splitter and llvmlite.
-
-        It is the newest whose output they can read, and a release rather than someone's experiment.
-        """
-        return max(
-            self.toolchains(),
-            key=lambda opt: (opt.major <= SPLITTER_SPELLING, opt.origin is not Origin.ADDED, _ordered(opt.version)),
-            default=None,
-        )
+        return reference_among(self.toolchains())
 
     def compiler(self) -> Compiler | None:
         return next(iter(self.compilers()), None)
@@ -209,6 +202,18 @@ class Registry:
             if earlier != prefix and earlier.parent == prefixes:
                 shutil.rmtree(earlier, ignore_errors=True)
         return replace(self.inspect(name, link), origin=Origin.INSTALLED)
+
+
+def reference_among(implementations: Iterable[Implementation]) -> Implementation | None:
+    """The opt that runs the passes before coro-split for the splitter and llvmlite.
+
+    It is the newest whose output they can read, and a release rather than someone's experiment.
+    """
+    return max(
+        (each for each in implementations if each.traits.is_toolchain),
+        key=lambda opt: (opt.major <= SPLITTER_SPELLING, opt.origin is not Origin.ADDED, _ordered(opt.version)),
+        default=None,
+    )
 
 
 def _toolchain(name: str, origin: Origin, path: str, binary: "Binary") -> Implementation:

@@ -63,9 +63,17 @@ def without_remarks(source: str) -> str:
 
 @cache
 def _file_of(module: str) -> Path | None:
+    package = module.rpartition(".")[0]
+    if package and not _is_package(package):  # as with most names that are imported
+        return None
     path = os.path.join(ROOT, *module.split("."))
     found = next(filter(os.path.isfile, [f"{path}.py", f"{path}/__init__.py"]), None)
     return Path(found) if found else None
+
+
+@cache
+def _is_package(name: str) -> bool:
+    return os.path.isdir(os.path.join(ROOT, *name.split(".")))
 
 
 @cache
@@ -84,7 +92,7 @@ def _imports_of(module: str) -> frozenset[str]:
 def _named_in(module: str) -> Iterator[str]:
     file, code = _file_of(module), _code_of(module)
     assert file is not None
-    package = file.parent.relative_to(ROOT).parts
+    package = file.parts[len(ROOT.parts) : -1]
     if _IMPORTS_BY_NAME in code:
         yield from (".".join([*package, sibling.stem]) for sibling in file.parent.glob("[!_]*.py"))
     for dots, origin, names in _IMPORT.findall("\n" + code):

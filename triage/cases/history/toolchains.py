@@ -24,7 +24,7 @@ from triage.running.results import Outcome
 from triage.sandbox.errors import ToolchainError
 from triage.sandbox.limits import Limits
 from triage.toolchains import implementations as local
-from triage.toolchains.registry import Registry
+from triage.toolchains.registry import Registry, reference_among
 
 from . import builds
 
@@ -95,7 +95,7 @@ def announce(worker: UUID | None = None) -> Capabilities:
         for each in found
     }
     rows = {row.name: row for row in Implementation.objects.all()}
-    reference = registry().reference()
+    reference = reference_among(found)
     earlier = Worker.objects.filter(Q(pk=worker)).values_list("toolchains", flat=True).first() or {}
 
     if any(_plan(rows, offers, earlier, worker)):

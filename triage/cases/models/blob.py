@@ -2,6 +2,7 @@
 
 import bisect
 import hashlib
+import io
 import zlib
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -9,7 +10,9 @@ from typing import Self
 
 from django.db import models
 
-SECTION = 1 << 20  # bytes of text, to the end of their last line
+from triage.cases.storage.statements import Table
+
+SECTION = 1 << 20  # characters, to the end of their last line
 PACKED_PIECE = 1 << 15
 
 
@@ -26,25 +29,25 @@ class Blob(models.Model):
     @classmethod
     def of(cls, text: str) -> Self:
         """An unsaved blob. Make it before the transaction that stores it: compressing a large one takes a while."""
-        raw = text.encode("utf-8", "surrogateescape")
-        packer = zlib.compressobj(1, wbits=-zlib.MAX_WBITS)
-        data, sections = bytearray(), [[1, 0]]
-        start = 0
-        while end := raw.find(b"\n", start + SECTION) + 1:
-            data += packer.compress(raw[start:end]) + packer.flush(zlib.Z_FULL_FLUSH)
-            sections.append([sections[-1][0] + raw.count(b"\n", start, end), len(data)])
-            start = end
-        data += packer.compress(raw[start:]) + packer.flush()
-        lines = sections[-1][0] - 1 + raw.count(b"\n", start) + (bool(raw) and not raw.endswith(b"\n"))
-        digest = hashlib.sha256(raw).hexdigest()
-        return cls(digest=digest, size=len(raw), lines=lines, data=bytes(data), sections=sections)
+        packer, digest = zlib.compressobj(1, wbits=-zlib.MAX_WBITS), hashlib.sha256()
+        data, sections = io.BytesIO(), []
+        size = newlines = 0
+        for section, is_last in _sections(text):
+            raw = section.encode("utf-8", "surrogateescape")
+            sections.append([newlines + 1, data.tell()])
+            data.write(packer.compress(raw) + packer.flush(zlib.Z_FINISH if is_last else zlib.Z_FULL_FLUSH))
+            digest.update(raw)
+            size += len(raw)
+            newlines += raw.count(b"\n")
+        lines = newlines + (bool(text) and not text.endswith("\n"))
+        return cls(digest=digest.hexdigest(), size=size, lines=lines, data=data.getvalue(), sections=sections)
 
     @classmethod
     def store(cls, blobs: Iterable[Self | None]) -> None:
         """Call this in the transaction that saves the rows which refer to them."""
         distinct = {blob.digest: blob for blob in blobs if blob}
         # In one order everywhere, so that two transactions cannot each wait for the other's insert.
-        cls._default_manager.bulk_create((distinct[digest] for digest in sorted(distinct)), ignore_conflicts=True)
+        Table(cls).insert_missing([distinct[digest] for digest in sorted(distinct)])
 
     @cached_property
     def text(self) -> str:
@@ -60,3 +63,12 @@ class Blob(models.Model):
         unpacker = zlib.decompressobj(-zlib.MAX_WBITS)
         for start in range(offset, len(packed), PACKED_PIECE):
             yield unpacker.decompress(packed[start : start + PACKED_PIECE])
+
+
+def _sections(text: str) -> Iterator[tuple[str, bool]]:
+    """Each, and whether it is the last. One at a time, so that a large text is never copied whole."""
+    start = 0
+    while end := text.find("\n", start + SECTION) + 1:
+        yield text[start:end], False
+        start = end
+    yield text[start:], True

@@ -26,7 +26,7 @@ from .worker import LocalWorker
 
 MOST_FAILURES = 3  # of ours on one row; after that a command stops waiting, and leaves the row to a server
 POLL_SECONDS, LONGEST_POLL_SECONDS = 0.05, 1.0  # asking the database takes time from those who work
-PROGRESS_SECONDS = 0.5
+PROGRESS_SECONDS = 1.0
 
 # Told what is being done, how many rows of it are finished, and how many there are.
 Progress = Callable[[str, int, int], None]
@@ -52,7 +52,7 @@ def joined() -> Iterator[LocalWorker]:
 def work_on(worker: LocalWorker, due_rows: Callable[[], Iterable[Work]]) -> Iterator[None]:
     """Does the rows on all cores, and asks for more when none is left, for as long as the caller goes on iterating.
 
-    Yields whenever a core has nothing to do, and twice a second.
+    Yields whenever a core has nothing to do, and once a second.
     """
     ready: deque[Work] = deque()  # rows are dropped as they are done, and with them the texts that they have loaded
     errors: list[Exception] = []
