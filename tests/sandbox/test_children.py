@@ -40,7 +40,7 @@ def test_values_keep_their_types_both_ways(inside):
 @pytest.mark.parametrize("in_copy", [False, True])
 @pytest.mark.parametrize("piece", ["", 'a "line"\n\0', "é\N{SNOWMAN}"])
 def test_large_texts_arrive_as_they_were_sent(inside, piece, in_copy):
-    text, data = piece * 100_000, bytes(range(256))
+    text, data = piece * 500_000, bytes(range(256))
     assert call(inside.echoed, text, data, in_copy=in_copy) == (text, data, None, [len(text), 1 << 80])
 
 

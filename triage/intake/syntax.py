@@ -17,7 +17,8 @@ def check(text: str, registry: Registry, limits: Limits = DEFAULT_LIMITS, first_
     IR that parses but is not valid passes: each run then says what its verifier has against it.
     """
     try:
-        error = _parse_error(llvmlite.examine(children.call(_respelt, text, limits=limits), limits).syntax_error)
+        respelt = children.call(_respelt, text, limits=limits) or text
+        error = _parse_error(llvmlite.examine(respelt, limits).syntax_error)
     except IRError as untranslatable:
         error = untranslatable
     except ChildError:
@@ -33,10 +34,12 @@ def check(text: str, registry: Registry, limits: Limits = DEFAULT_LIMITS, first_
     raise IRError(error.message, error.line and error.line + first_line - 1, error.column)
 
 
-def _respelt(text: str) -> str:
+def _respelt(text: str) -> str | None:
+    """None if it needs no change, which spares the way back."""
     from splitter.versions import translate
 
-    return translate(text, LLVMLITE_SPELLING, exact=False).text
+    respelt = translate(text, LLVMLITE_SPELLING, exact=False).text
+    return None if respelt == text else respelt
 
 
 def _parse_error(stderr: str) -> IRError | None:
@@ -58,7 +61,7 @@ def _parse_each(texts: list[str]) -> list[bool]:
     parsed = []
     for text in texts:
         try:
-            binding.parse_assembly(_respelt(text), binding.create_context()).close()
+            binding.parse_assembly(_respelt(text) or text, binding.create_context()).close()
             parsed.append(True)
         except (IRError, RuntimeError):
             parsed.append(False)

@@ -18,7 +18,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import IO
 
-from . import clock, confinement, orphans
+from . import clock, confinement, orphans, streams
 from .errors import InfrastructureError
 from .limits import NO_LIMIT, Limits, can_limit_memory
 
@@ -71,10 +71,10 @@ def program_files(path: str, libraries: tuple[str, ...]) -> tuple[str, ...]:
     return (*own, *(file for file in map(os.path.realpath, libraries) if not file.startswith(covered)))
 
 
-def run(command: Sequence[str], stdin: bytes, grants: Grants, limits: Limits) -> Finished:
+def run(command: Sequence[str], stdin: str | bytes, grants: Grants, limits: Limits) -> Finished:
     """Runs a command to its end or its limit. Raises InfrastructureError if that end says nothing about it."""
     with failures_of_ours(), scratch_file() as source, scratch_file() as stdout, scratch_file() as stderr:
-        source.write(stdin)
+        streams.write(source, stdin)
         source.seek(0)
         started = time.perf_counter()
         child = Child(command, (source.fileno(), stdout.fileno(), stderr.fileno()), grants, limits)
@@ -193,13 +193,19 @@ def scratch_folder() -> Iterator[str]:
 
 
 def contents(file: IO[bytes]) -> str:
+    """As `as_text` gives them."""
+    length = file.seek(0, os.SEEK_END)
     file.seek(0)
-    return as_text(file.read())
+    return _without_nuls(streams.read_text(file, length, errors="replace"))
 
 
 def as_text(printed: bytes) -> str:
     """What a child printed, as text that JSON and any database can hold."""
-    return printed.decode(errors="replace").replace("\0", "\ufffd")
+    return _without_nuls(printed.decode(errors="replace"))
+
+
+def _without_nuls(text: str) -> str:
+    return text.replace("\0", "\ufffd")
 
 
 def describe_status(status: int) -> str:

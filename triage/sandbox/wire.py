@@ -15,10 +15,10 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from . import streams
+
 PART_HEAD = struct.Struct("<cQ")
 TEXT, BYTES, JSON = b"t", b"b", b"j"
-#: So many characters are encoded at a time, so that a large text is sent without a second copy of it.
-SLICE = 1 << 18
 #: Starts a line of the child's standard error that says how far the call has come.
 PROGRESS = b"progress: "
 
@@ -111,36 +111,25 @@ def send(stream: BufferedIOBase, message: Sequence[Packed]) -> None:
     stream.write(bytes([len(message)]))
     for kind, content in message:
         stream.write(PART_HEAD.pack(kind, len(content)))
-        if isinstance(content, bytes):
-            stream.write(content)
-        else:
-            for start in range(0, len(content), SLICE):
-                stream.write(content[start : start + SLICE].encode())
+        streams.write(stream, content)
     stream.flush()
 
 
 def receive(stream: BufferedIOBase, most: float = math.inf) -> list[Part]:
     """Raises EOFError if the other side has gone, MemoryError past `most` bytes, and ValueError for broken text."""
     message: list[Part] = []
-    for _ in range(_read(stream, 1)[0]):
-        kind, length = PART_HEAD.unpack(_read(stream, PART_HEAD.size))
+    for _ in range(streams.read(stream, 1)[0]):
+        kind, length = PART_HEAD.unpack(streams.read(stream, PART_HEAD.size))
         most -= length
         if most < 0:
             raise MemoryError
         if kind == TEXT:
-            message.append(_read(stream, length).decode())
+            message.append(streams.read_text(stream, length))
         elif kind == BYTES:
-            message.append(_read(stream, length))
+            message.append(streams.read(stream, length))
         else:
-            message.append(msgspec.Raw(_read(stream, length)))
+            message.append(msgspec.Raw(streams.read(stream, length)))
     return message
-
-
-def _read(stream: BufferedIOBase, length: int) -> bytes:
-    content = stream.read(length)
-    if len(content) < length:
-        raise EOFError
-    return content
 
 
 @functools.cache

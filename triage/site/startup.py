@@ -12,13 +12,14 @@ from django.apps import apps
 from django.conf import settings
 from django.db import connection
 
-from . import home
+from . import allocator, home
 
 MIGRATION_LOCK = 0x636F726F  # any number that other users of the PostgreSQL database are unlikely to pick
 
 
 def start(*, pages: bool) -> None:
     """Makes the store usable. Without `pages`, the apps that only pages need are left out."""
+    allocator.keep_no_large_blocks()
     _choose_settings()
     if not apps.ready:
         if pages:

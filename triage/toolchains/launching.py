@@ -38,12 +38,13 @@ def our_program(name: str) -> str:
     return str(beside) if beside.exists() and not shutil.which(name) else name
 
 
-def invoke(toolchain: Implementation, stdin: bytes, arguments: Sequence[str], limits: Limits) -> Finished:
+def invoke(toolchain: Implementation, stdin: str | bytes, arguments: Sequence[str], limits: Limits) -> Finished:
     """A crash prints the exported names of its stack, since the sandbox has no symbolizer."""
     if not is_library(toolchain.path):
         return processes.run([toolchain.path, *arguments], stdin, _grants(toolchain), limits)
 
     # Loading libLLVM takes longer than most runs, so each is made in a copy of a child that has it loaded.
+    stdin = stdin.encode() if isinstance(stdin, str) else stdin
     library = children.Library(toolchain.path, toolchain.identity, _grants(toolchain))
     started = time.perf_counter()
     try:

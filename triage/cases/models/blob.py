@@ -5,8 +5,10 @@ import hashlib
 import io
 import zlib
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
+from weakref import WeakValueDictionary
 
 from django.db import models
 
@@ -14,6 +16,15 @@ from triage.cases.storage.statements import Table
 
 SECTION = 1 << 20  # characters, to the end of their last line
 PACKED_PIECE = 1 << 15
+
+
+@dataclass(frozen=True, eq=False)
+class _Unpacked:
+    text: str
+
+
+#: By digest. The runs and checks of one case work at the same time, and need one copy of its text between them.
+_in_use: "WeakValueDictionary[str, _Unpacked]" = WeakValueDictionary()
 
 
 class Blob(models.Model):
@@ -49,9 +60,17 @@ class Blob(models.Model):
         # In one order everywhere, so that two transactions cannot each wait for the other's insert.
         Table(cls).insert_missing([distinct[digest] for digest in sorted(distinct)])
 
-    @cached_property
+    @property
     def text(self) -> str:
-        return zlib.decompress(self.data, -zlib.MAX_WBITS).decode("utf-8", "surrogateescape")
+        return self._unpacked.text
+
+    @cached_property
+    def _unpacked(self) -> _Unpacked:
+        unpacked = _in_use.get(self.digest)
+        if unpacked is None:
+            raw = zlib.decompress(self.data, -zlib.MAX_WBITS, bufsize=self.size)
+            unpacked = _in_use.setdefault(self.digest, _Unpacked(raw.decode("utf-8", "surrogateescape")))
+        return unpacked
 
     def section_of(self, line: int) -> tuple[int, int]:
         first_line, offset = self.sections[bisect.bisect(self.sections, line, lo=1, key=lambda each: each[0]) - 1]

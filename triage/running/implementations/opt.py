@@ -25,8 +25,7 @@ UNKNOWN_INTRINSIC = re.compile(r"; Unknown intrinsic\n(?:;.*\n)*declare [^@]*@(l
 class Opt(Driver):
     def invoke(self, text: str | bytes, *arguments: str) -> Finished:
         """opt with these arguments, and the text on its standard input."""
-        stdin = text.encode() if isinstance(text, str) else text
-        return launching.invoke(self.implementation, stdin, arguments, self.limits)
+        return launching.invoke(self.implementation, text, arguments, self.limits)
 
     def spelt_out(self, text: str, passes: str) -> str | None:
         """The passes that presets stand for on this module's target. None if it cannot say, as a library cannot."""
