@@ -195,6 +195,18 @@ def test_a_load_that_cannot_fail_may_be_made_before_its_test():
     assert compare(first, edited(first, *edits)).same
 
 
+def test_a_chain_of_jumps_is_one_block_and_keeps_what_it_says():
+    loop = "br label %loop\nloop:\n{}br i1 %c, label %loop, label %out, !llvm.loop !0\nout:\nret i32 0"
+    promise = '!0 = distinct !{!0, !1}\n!1 = !{!"llvm.loop.mustprogress"}'
+    jump = "br label %on\nnever:\nbr label %on\non:\n%m = phi i32 [ %n, %loop ], [ 7, %never ]\n"
+    plain = function(loop.format("store i32 %n, ptr %p\n"), promise)
+    chained = function(loop.format(f"{jump}store i32 %m, ptr %p\n"), promise)
+    assert_valid(chained)
+    assert compare(plain, chained).same
+    assert not compare(plain, edited(chained, "[ %n, %loop ]", "[ 1, %loop ]")).same
+    assert not compare(plain, edited(chained, ", !llvm.loop !0", "")).same
+
+
 def test_distinct_nodes_may_have_other_numbers():
     first = PAIRS["alias scopes"][0]
     assert changed_lines(compare(first, edited(first, "!1", "!7", "!2", "!1", "%p", "%r"))) == []

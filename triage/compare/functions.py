@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from splitter.ir.names import bare
@@ -44,18 +45,18 @@ class FunctionPair:
         for ours, theirs in zip(_arguments(first), _arguments(second), strict=False):
             self._value_votes[ours, theirs] += len(left)
         shapes = [_shape(each, first) for each in left], [_shape(each, second) for each in right]
+        opcodes = [_opcode(each.template) for each in left], [_opcode(each.template) for each in right]
         if shapes[0] == shapes[1]:
             pairs = [(position, position) for position in range(len(left))]
         else:
             in_context = _in_context(left, shapes[0]), _in_context(right, shapes[1])
             by_name = _with_names(left, shapes[0]), _with_names(right, shapes[1])
-            opcodes = [_opcode(each) for each in left], [_opcode(each) for each in right]
             pairs = align([by_name, in_context, shapes, opcodes])
         for here, there in pairs:
             ours_, theirs_ = left[here], right[there]
             if ours_.result and theirs_.result:
                 self._value_votes[ours_.result, theirs_.result] += 2 if shapes[0][here] == shapes[1][there] else 1
-            if _opcode(ours_) == _opcode(theirs_) and len(ours_.operands) == len(theirs_.operands):
+            if opcodes[0][here] == opcodes[1][there] and len(ours_.operands) == len(theirs_.operands):
                 for operands in zip(ours_.operands, theirs_.operands, strict=True):
                     self._vote_for_operands(*operands)
 
@@ -84,8 +85,9 @@ def _arguments(function: CanonicalFunction) -> list[Named]:
     return [argument for statement in function.head for argument in statement.operands]
 
 
-def _opcode(statement: Statement) -> str:
-    words = statement.template.split(" ", 2)
+@lru_cache(maxsize=1024)
+def _opcode(template: str) -> str:
+    words = template.split(" ", 2)
     return words[1] if words[0].endswith("tail") else words[0]
 
 
@@ -109,9 +111,14 @@ def _with_names(statements: list[Statement], shapes: list[int]) -> list[Hashable
         names = [
             each.name for each in (statement.result, *statement.operands) if each and not isinstance(each, Literal)
         ]
-        is_telling = statement.template and names and not any(name[1:].isdigit() for name in names)
+        is_telling = statement.template and names and not any(map(_is_numbered, names))
         keys.append(hash((shape, *names)) if is_telling else object())
     return keys
+
+
+@lru_cache(maxsize=1024)
+def _is_numbered(name: str) -> bool:
+    return name[1:].isdigit()
 
 
 def _in_context(statements: list[Statement], shapes: list[int]) -> list[int]:
@@ -144,9 +151,15 @@ class _Names(dict[Named, str]):
         return name
 
 
+@lru_cache(maxsize=1024)
+def _as_format(template: str) -> str:
+    return template.replace("%", "%%").replace(HOLE, "%s")
+
+
 def _lines(function: CanonicalFunction, names: _Names, slots: SlotNames) -> list[Line]:
     coroutine = coroutine_of(bare(function.function.ref))
 
+    @cache
     def spelt(operand: Named) -> str:
         subscripts = ""
         while is_slot(operand):
@@ -157,10 +170,7 @@ def _lines(function: CanonicalFunction, names: _Names, slots: SlotNames) -> list
         return names[operand] + subscripts
 
     def text(statement: Statement) -> str:
-        whole, *rest = statement.template.split(HOLE)
-        for operand, after in zip(statement.operands, rest, strict=True):
-            whole += spelt(operand) + after
-        return whole
+        return _as_format(statement.template) % tuple(map(spelt, statement.operands))
 
     texts = [text(each) for each in function.head]
     for statement in function.body:

@@ -14,6 +14,8 @@ from .results import Stretch
 
 T = TypeVar("T", bound=Hashable)
 Keys = tuple[Sequence[Hashable], Sequence[Hashable]]
+Gap = tuple[range, range]
+"""Positions on both sides that have no pair yet, between two that have."""
 
 LARGEST_SEARCHED = 40_000  # pairs of lines in a gap, for the matcher whose cost is their product
 
@@ -21,38 +23,41 @@ LARGEST_SEARCHED = 40_000  # pairs of lines in a gap, for the matcher whose cost
 def align(levels: Sequence[Keys]) -> list[tuple[int, int]]:
     """Pairs of positions, rising. Each level describes both sides more loosely, and fills the gaps of the last."""
     pairs: list[tuple[int, int]] = []
+    gaps = [(range(len(levels[0][0])), range(len(levels[0][1])))]
     for first, second in levels:
         for is_thorough in (False, True):
-            found = [
-                pair
-                for gap in _gaps(pairs, len(first), len(second))
-                for pair in _match(first, second, gap, is_thorough)
-            ]
-            pairs = sorted(pairs + found) if found else pairs
-    return pairs
+            smaller: list[Gap] = []
+            for gap in gaps:
+                found = _match(first, second, gap, is_thorough)
+                smaller += _gaps_around(found, gap) if found else [gap]
+                pairs += found
+            gaps = smaller
+    return sorted(pairs)
 
 
-def _gaps(pairs: list[tuple[int, int]], first_count: int, second_count: int) -> Iterator[tuple[range, range]]:
-    last_first = last_second = -1
-    for first, second in [*pairs, (first_count, second_count)]:
+def _gaps_around(pairs: list[tuple[int, int]], gap: Gap) -> Iterator[Gap]:
+    last_first, last_second = gap[0].start - 1, gap[1].start - 1
+    for first, second in [*pairs, (gap[0].stop, gap[1].stop)]:
         if first > last_first + 1 and second > last_second + 1:
             yield range(last_first + 1, first), range(last_second + 1, second)
         last_first, last_second = first, second
 
 
-def _match(
-    first: Sequence[Hashable], second: Sequence[Hashable], gap: tuple[range, range], is_thorough: bool
-) -> Iterator[tuple[int, int]]:
+def _match(first: Sequence[Hashable], second: Sequence[Hashable], gap: Gap, is_thorough: bool) -> list[tuple[int, int]]:
     """Patience diff goes by lines that are unique, and so never pairs by chance. difflib then finds the rest."""
     left, right = first[gap[0].start : gap[0].stop], second[gap[1].start : gap[1].stop]
+    if left == right:
+        return list(zip(*gap, strict=True))
     if set(left).isdisjoint(right) or (is_thorough and len(left) * len(right) > LARGEST_SEARCHED):
-        return
+        return []
     if is_thorough:
         blocks = SequenceMatcher(None, left, right, autojunk=False).get_matching_blocks()
     else:
         blocks = PatienceSequenceMatcher(None, left, right).get_matching_blocks()
+    pairs: list[tuple[int, int]] = []
     for left_start, right_start, count in blocks:
-        yield from zip(gap[0][left_start : left_start + count], gap[1][right_start : right_start + count], strict=True)
+        pairs += zip(gap[0][left_start : left_start + count], gap[1][right_start : right_start + count], strict=True)
+    return pairs
 
 
 def elect(votes: Counter[tuple[T, T]]) -> dict[T, T]:

@@ -3,11 +3,16 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import msgspec
+
 from triage.outputs.frames import Frame, Slot
 
 
-class Line(NamedTuple):
-    """A line of the canonical form. `source` is the line of the output that it comes from, or 0."""
+class Line(msgspec.Struct, frozen=True, order=True, array_like=True, gc=False):
+    """A line of the canonical form. `source` is the line of the output that it comes from, or 0.
+
+    There are so many that, as tuples, they would set off a search of the whole heap for garbage.
+    """
 
     text: str
     source: int

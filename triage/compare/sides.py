@@ -18,9 +18,10 @@ from .spelling import Spelling
 
 _DEBUG_RECORD = re.compile(r"\n *+#dbg_\w++\((?>(?:[^()\n]++|\([^()\n]*+\))*)\)")
 _DEBUG_LOCATION = re.compile(r" !dbg !\d+")
-_FRAME_TYPE_OUTSIDE_AN_ADDRESS = re.compile(
-    r'(%(?>[-\w.$]*\.Frame[.\d]*|"[^"\n]*\.Frame[.\d]*"))(?!\s*=\s*type|, ptr [^,\n]+, i\d+ 0, i32 \d)'
-)
+_NOT_AN_ADDRESS = r"(?!\s*=\s*type|, ptr [^,\n]+, i\d+ 0, i32 \d)"
+_FRAME_TYPE_OUTSIDE_AN_ADDRESS = re.compile(rf'(%(?>[-\w.$]*\.Frame[.\d]*|"[^"\n]*\.Frame[.\d]*")){_NOT_AN_ADDRESS}')
+#: The end of each of its matches, which is far quicker to look for, and seldom there.
+_END_OF_SUCH_A_TYPE = re.compile(rf'\.Frame[.\d]*+"?+{_NOT_AN_ADDRESS}')
 _NUMBERED = re.compile(r"([#!]\d+)")
 
 
@@ -68,8 +69,8 @@ class Side:
     @cached_property
     def slot_types(self) -> set[str]:
         """The frames' types that serve only to address slots, and so are compared slot by slot."""
-        otherwise = {canonical(ref) for ref in _FRAME_TYPE_OUTSIDE_AN_ADDRESS.findall(self.text)}
-        return {coroutine.type_name for coroutine in self.coroutines.values()} - otherwise
+        otherwise = _FRAME_TYPE_OUTSIDE_AN_ADDRESS.findall(self.text) if _END_OF_SUCH_A_TYPE.search(self.text) else []
+        return {coroutine.type_name for coroutine in self.coroutines.values()} - set(map(canonical, otherwise))
 
     @cached_property
     def mentioned_twice(self) -> set[str]:

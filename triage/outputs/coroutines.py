@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import NamedTuple
@@ -18,7 +18,7 @@ from .frames import Frame, FrameLayout
 from .names import DESTROYING_CLONES, FRAME_TYPE, SWITCH_CLONES, coroutine_of
 
 _ALIGNMENT_AND_SIZE = re.compile(r"\(ptr [^%]*align (\d{1,10}) [^%]*dereferenceable\((\d{1,18})\)")
-_STORE_OR_END_OF_BLOCK = re.compile(rf"store (?:i\d+|ptr) ([^,\n]+), ptr (%{NAME})|\n\n|  br ")
+_STORE = re.compile(rf"store (?:i\d+|ptr) ([^,\n]+), ptr (%{NAME})")
 _LOADED_POINTER = re.compile(rf"load ptr, ptr (%{NAME})")
 _CONSTANT = re.compile(r"-?\d{1,20}")
 
@@ -115,7 +115,7 @@ class SplitCoroutine:
         for function in self.addresses if self.has_header else ():
             stored: list[int] = []
             is_done = False
-            for value, address in [*_STORE_OR_END_OF_BLOCK.findall(function.source), ("", "")]:
+            for value, address in _stores_by_block(function.source):
                 if not value:
                     (final if is_done else resumable).update(stored[-1:])
                     resumable.update(stored[:-1])
@@ -167,6 +167,18 @@ def split_coroutines(module: Module, given: Module | None = None) -> dict[str, S
             coroutines[ramp] = SplitCoroutine(module, ramp, own, types.get(ramp, ""), originals.get(ramp), type_users)
         coroutines[ramp].functions[name.removeprefix(ramp)] = function
     return coroutines
+
+
+def _stores_by_block(source: str) -> Iterator[tuple[str, str]]:
+    """Each store's value and address. Two empty strings follow the last of a block."""
+    position = 0
+    for store in _STORE.finditer(source):
+        between = source[position : store.start()]
+        if "\n\n" in between or "  br " in between:
+            yield "", ""
+        yield store[1], store[2]
+        position = store.end()
+    yield "", ""
 
 
 def _users(module: Module, types: set[str]) -> dict[str, list[Function]]:

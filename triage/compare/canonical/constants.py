@@ -17,10 +17,13 @@ def propagate_constants(graph: Graph) -> None:
         if _pass(graph, values):
             replace(graph, {phi: value for phi, value in values.items() if value is not phi})
             break
+    has_changed = False
     for node in graph.nodes:
         if node.subject and (number := number_of(node.subject)) is not None:
             node.jump(node.edge_for(number))
-    graph.survey()
+            has_changed = True
+    if has_changed:
+        graph.survey()
 
 
 def _pass(graph: Graph, values: dict[Term, Term]) -> bool:
@@ -34,7 +37,8 @@ def _pass(graph: Graph, values: dict[Term, Term]) -> bool:
             if node not in reached:
                 continue
             passed.add(node)
-            known.update({phi: values[phi] for phi in graph.phis(node)})
+            for phi in graph.phis(node):
+                known[phi] = values[phi]
             edges: list[Edge] = node.edges
             if node.subject and (number := number_of(graph.terms.substitute(node.subject, known))) is not None:
                 edges = [node.edge_for(number)]

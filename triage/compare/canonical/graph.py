@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Set
+from collections.abc import Collection, Iterator, Set
 from dataclasses import dataclass, field
+from operator import attrgetter
 
 from splitter.cfg.graph import reverse_postorder
 from splitter.ir.types import VOID
 
 from .terms import Role, Step, Term, Terms
+
+_TARGET = attrgetter("target")
 
 
 @dataclass(eq=False, slots=True)
@@ -80,9 +83,10 @@ class Graph:
     def survey(self) -> None:
         self.successors = _Successors()
         self.nodes = reverse_postorder(self.successors, [self.entry])
-        self.incoming = {node: [] for node in self.nodes}
-        for node, edge in self.edges():
-            self.incoming[edge.target].append((node, edge))
+        incoming = self.incoming = {node: [] for node in self.nodes}
+        for node in self.nodes:
+            for edge in node.edges:
+                incoming[edge.target].append((node, edge))
 
     @property
     def unreachable(self) -> Node:
@@ -97,15 +101,16 @@ class Graph:
             for edge in node.edges:
                 yield node, edge
 
-    def phis(self, node: Node) -> list[Term]:
+    def phis(self, node: Node) -> Collection[Term]:
         incoming = self.incoming[node]
-        return list(incoming[0][1].moves) if incoming else []
+        return incoming[0][1].moves if incoming else ()
 
 
 class _Successors(dict[Node, list[Node]]):
     """Filled in by the walk that asks. They are in the order in which they are listed: a test's default comes last."""
 
     def __missing__(self, node: Node) -> list[Node]:
-        targets = [edge.target for edge in node.edges]
-        listed = self[node] = targets[1:] + targets[:1] if node.subject else targets
-        return listed
+        targets = self[node] = list(map(_TARGET, node.edges))
+        if node.subject:
+            targets.append(targets.pop(0))
+        return targets

@@ -5,7 +5,7 @@ them. A load stands as late in its block as it may, and a formula as late as it 
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from splitter.cfg.dominators import Dominators
@@ -86,8 +86,8 @@ class _Listing:
         for formula in sorted([term for term in self.ranks if term.depth], key=lambda term: -term.depth):
             needed_in(self.places[formula], formula.operands)
 
-    def _in_rank_order(self, terms: Iterable[Term]) -> list[Term]:
-        return sorted([term for term in terms if term in self.ranks], key=self.ranks.__getitem__)
+    def _in_rank_order(self, terms: Collection[Term]) -> list[Term]:
+        return sorted(filter(self.ranks.__contains__, terms), key=self.ranks.__getitem__) if terms else []
 
     def statements(self) -> Iterator[Statement]:
         formulas: dict[Node, list[Term]] = defaultdict(list)
@@ -111,10 +111,12 @@ class _Listing:
         is_static = node is self.graph.entry
         for step in node.steps:
             if step.role is Role.EFFECT:
-                later = [read for read in reads if is_unaffected(read, step)] if len(reads) < MOST_CARRIED else []
-                ordered += [*self._in_rank_order([read for read in reads if read not in later]), step]
-                reads = later
-                self.places.update(dict.fromkeys(later, node))  # so that whatever needs one lists it first
+                if reads:
+                    later = [read for read in reads if is_unaffected(read, step)] if len(reads) < MOST_CARRIED else []
+                    ordered += self._in_rank_order([read for read in reads if read not in later])
+                    reads = later
+                    self.places.update(dict.fromkeys(later, node))  # so that whatever needs one lists it first
+                ordered.append(step)
                 is_static = is_static and not (step.operands and step.operands[0].name == "@llvm.stacksave")
             else:
                 (stack if is_static and step.role is Role.STACK else reads).append(step)

@@ -1,5 +1,6 @@
 """From a function's IR to a `Graph`."""
 
+from collections import Counter
 from contextlib import suppress
 
 from splitter.cfg.dominance_violations import DominanceViolation
@@ -39,6 +40,7 @@ class _Reader:
         self.terms = Terms()
         self.known: dict[Value, Term] = {}
         self.nodes: dict[Block, Node] = {}
+        self.entered_once: set[Block] = set()  # their phis have only one value to take
         self.exits: dict[str, tuple[Node, list[Term]]] = {}
         # Where a definition does not dominate its use, it does matter where each stands. So both become effects,
         # and the use names a stand-in that the definition's place is marked with.
@@ -51,15 +53,27 @@ class _Reader:
     def read(self) -> Graph:
         arguments = [Term(argument.type, argument.ref) for argument in self.function.header.arguments]
         self.known.update(zip(self.function.header.arguments, arguments, strict=True))
-        blocks = reverse_postorder(successor_graph(self.function.blocks), self.function.blocks[:1])
-        implied = {"llvm.loop.mustprogress"} if "mustprogress" in self.function.attributes else set()
+        successors = successor_graph(self.function.blocks)
+        blocks = reverse_postorder(successors, self.function.blocks[:1])
+        entries = Counter([target for block in blocks for target in successors[block]])
+        with_stray_phis = {use.block for use in self.stray_users if use.opcode == "phi"}
+        self.entered_once = {block for block, count in entries.items() if count == 1} - with_stray_phis
+
+        # Splitting leaves many blocks that only one jump leads to. Each goes on in the node of that jump.
+        continued: set[Block] = set()
         for block in blocks:
-            node = self.nodes[block] = Node(block.ref, block.line, last_line=block.terminator.line)
-            if block.terminator.attachments:
-                node.loop_promises = {*self.spelling.metadata.loop_promises(block.terminator.attachments)} - implied
+            if block not in self.nodes:
+                self.nodes[block] = Node(block.ref, block.line)
+            targets = successors[block]
+            if len(targets) == 1 and targets[0] in self.entered_once and block.terminator.opcode == "br":
+                self.nodes[targets[0]] = self.nodes[block]
+                continued.add(block)
+
         for block in blocks:
-            self._read_block(block)
-        self._connect(blocks)
+            self._read_body(block)
+            if block not in continued:
+                self._read_terminator(block.terminator, self.nodes[block])
+        self._connect()
         return Graph(self.nodes[blocks[0]], arguments, self.terms)
 
     # Operands
@@ -97,32 +111,43 @@ class _Reader:
 
     # Instructions
 
-    def _read_block(self, block: Block) -> None:
-        node = self.nodes[block]
-        *body, terminator = [instruction for instruction in block.instructions if instruction.opcode != "debug"]
-        for instruction in body:
-            self.known[instruction] = self._read_instruction(instruction, node)
+    def _read_body(self, block: Block) -> None:
+        steps: list[Step] = []
+        for instruction in block.instructions[:-1]:
+            if instruction.opcode == "debug":
+                continue
+            self.known[instruction] = self._read_instruction(instruction, steps)
             if stand_in := self.stand_ins.get(instruction):
                 stand_in.template = f"{instruction.type} {HOLE}  ; does not dominate all its uses"
                 stand_in.operands = [self.known[instruction]]
-                node.steps.append(stand_in)
-        self._read_terminator(terminator, node)
+                steps.append(stand_in)
+        self.nodes[block].steps += steps
 
-    def _read_instruction(self, instruction: Instruction, node: Node) -> Term:
+    def _read_instruction(self, instruction: Instruction, steps: list[Step]) -> Term:
+        """`steps` are those of its block so far."""
         if instruction.opcode == "phi":
-            phi = self.phis[instruction] = Phi(instruction.type, instruction.ref, instruction.line)
-            flags = " ".join(sorted(instruction.form.flags))
-            return self.terms.formula(phi, "flags", f"assumed {flags} {phi.type} {HOLE}", (phi,)) if flags else phi
+            return self._read_phi(instruction)
         if instruction.opcode in PURE and instruction not in self.stray_users:
             operands = [self._operand(instruction, each) for each in instruction.operands]
             if max([operand.depth for operand in operands]) < DEEPEST_FORMULA:
                 return self._formula(instruction, operands)
         step = self._step(instruction)
-        if step.size and step.role is Role.READ and not (node.steps and node.steps[-1].role is Role.EFFECT):
+        if step.size and step.role is Role.READ and not (steps and steps[-1].role is Role.EFFECT):
             with suppress(IRError):  # metadata may hold only where the load stands
                 step.is_safe = ", !" not in step.template and self._cannot_fail(instruction, step)
-        node.steps.append(step)
+        steps.append(step)
         return step
+
+    def _read_phi(self, instruction: Instruction) -> Term:
+        like = Phi(instruction.type, instruction.ref, instruction.line)
+        value: Term = like
+        if instruction.block in self.entered_once:
+            (given,) = [given for given, source in instruction.incoming if source in self.nodes]
+            value = self._operand(instruction, given)
+        else:
+            self.phis[instruction] = like
+        flags = " ".join(sorted(instruction.form.flags))
+        return self.terms.formula(like, "flags", f"assumed {flags} {like.type} {HOLE}", (value,)) if flags else value
 
     def _formula(self, instruction: Instruction, operands: list[Term]) -> Term:
         if instruction.opcode == "getelementptr" and (slot := self._slot(instruction, operands)):
@@ -133,11 +158,10 @@ class _Reader:
 
     def _step(self, instruction: Instruction) -> Step:
         operands = [self._operand(instruction, each) for each in instruction.operands if type(each) is not Block]
-        template, role = self.spelling.template(instruction), _role(instruction)
-        if instruction in self.stray_users:
-            role = Role.EFFECT
-        step = Step(_like(instruction), instruction.opcode, template, operands, role)
-        if step.opcode in ("load", "store") and not instruction.form.flags and instruction not in self.stray_users:
+        is_stray = instruction in self.stray_users
+        role = Role.EFFECT if is_stray else _role(instruction)
+        step = Step(_like(instruction), instruction.opcode, self.spelling.template(instruction), operands, role)
+        if step.opcode in ("load", "store") and not instruction.form.flags and not is_stray:
             accessed = step.type if step.opcode == "load" else instruction.value.type
             with suppress(IRError):  # it has no fixed size
                 step.size = self.layout.store_size(accessed)
@@ -189,6 +213,10 @@ class _Reader:
     # Terminators and edges
 
     def _read_terminator(self, terminator: Instruction, node: Node) -> None:
+        node.last_line = terminator.line
+        if terminator.attachments:
+            implied = {"llvm.loop.mustprogress"} if "mustprogress" in self.function.attributes else set()
+            node.loop_promises = {*self.spelling.metadata.loop_promises(terminator.attachments)} - implied
         targets = [self.nodes[block] for block in terminator.successors]
         if terminator.opcode == "br" and len(targets) == 1:
             node.edges = [Edge(targets[0], {})]
@@ -232,16 +260,15 @@ class _Reader:
         node, phis = self.exits[step.template]
         return Edge(node, dict(zip(phis, step.operands, strict=True)))
 
-    def _connect(self, blocks: list[Block]) -> None:
+    def _connect(self) -> None:
         moves: dict[tuple[Node, Node], dict[Term, Term]] = {}
-        for block in blocks:
-            for phi in block.phis:
-                for value, source in phi.incoming:
-                    if source in self.nodes:
-                        assigned = moves.setdefault((self.nodes[source], self.nodes[block]), {})
-                        assigned[self.phis[phi]] = self._operand(phi, value)
-        for node in self.nodes.values():
-            for edge in node.edges:
+        for phi, variable in self.phis.items():
+            for value, source in phi.incoming:
+                if source in self.nodes:
+                    assigned = moves.setdefault((self.nodes[source], self.nodes[phi.block]), {})
+                    assigned[variable] = self._operand(phi, value)
+        for node in dict.fromkeys(self.nodes.values()):
+            for edge in node.edges if moves else ():
                 edge.moves.update(moves.get((node, edge.target), ()))
             if node.terminator is not None and node.terminator.opcode in ("indirectbr", "callbr"):
                 for edge in node.edges:

@@ -80,7 +80,7 @@ class Step(Term):
     __slots__ = ("is_safe", "opcode", "operands", "role", "size", "template")
 
     def __init__(self, term: Term, opcode: str, template: str, operands: Sequence[Term], role: Role) -> None:
-        super().__init__(term.type, term.name, term.line)
+        self.type, self.name, self.line = term.type, term.name, term.line
         self.opcode = opcode
         self.template = template
         self.operands = operands
@@ -163,6 +163,8 @@ class Terms:
 
         Keys of `again` are replaced too, and their replacements are substituted in turn.
         """
+        if not root.depth and root not in again:
+            return known.setdefault(root, root)
         waiting = [root]
         while waiting:
             term = waiting[-1]
