@@ -1,14 +1,19 @@
 """Refuses IR that no LLVM can parse."""
 
+import math
+
 from splitter.ir.errors import IRError
 from splitter.releases import LLVMLITE_SPELLING
 from triage.running.diagnostics import outcomes
 from triage.running.implementations import llvmlite
 from triage.running.implementations.opt import Opt
 from triage.sandbox import children
+from triage.sandbox.child import map_in_copies
 from triage.sandbox.errors import ChildError
-from triage.sandbox.limits import DEFAULT_LIMITS, Limits
+from triage.sandbox.limits import CORES, DEFAULT_LIMITS, Limits
 from triage.toolchains.registry import Registry
+
+LEAST_SHARE = 40  # texts; fewer are not worth a process of their own
 
 
 def check(text: str, registry: Registry, limits: Limits = DEFAULT_LIMITS, first_line: int = 1) -> None:
@@ -50,9 +55,16 @@ def _parse_error(stderr: str) -> IRError | None:
 def surely_parse(texts: list[str], limits: Limits = DEFAULT_LIMITS) -> list[bool]:
     """A quick first look at many small texts: only those that get False need `check`."""
     try:
-        return children.call(_parse_each, texts, limits=limits, native=True)
+        return children.call(_parse_in_shares, texts, limits=limits, native=True)
     except ChildError:
         return [False] * len(texts)
+
+
+def _parse_in_shares(texts: list[str]) -> list[bool]:
+    """No run has started yet, so the other cores are idle."""
+    size = max(math.ceil(len(texts) / CORES), LEAST_SHARE)
+    shares = [texts[start : start + size] for start in range(0, len(texts), size)]
+    return [parses for share in map_in_copies(_parse_each, shares, list[bool]) for parses in share]
 
 
 def _parse_each(texts: list[str]) -> list[bool]:

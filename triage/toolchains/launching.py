@@ -68,7 +68,7 @@ def _run_library(path: str, arguments: list[str], stdin: bytes) -> Finished:
 
 
 def invoke_with_symbols(
-    toolchain: Implementation, stdin: bytes, arguments: Sequence[str], limits: Limits
+    toolchain: Implementation, stdin: str | bytes, arguments: Sequence[str], limits: Limits
 ) -> Finished | None:
     """Allowed to start the symbolizer, which knows the functions that are not exported. None if there is none."""
     if not _symbolizer(toolchain.path):
@@ -77,7 +77,7 @@ def invoke_with_symbols(
 
 
 def run(
-    command: Sequence[str], path: str, stdin: bytes, grants: Grants, limits: Limits, with_symbols: bool
+    command: Sequence[str], path: str, stdin: str | bytes, grants: Grants, limits: Limits, with_symbols: bool
 ) -> Finished:
     """`with_symbols` lets the program at `path` start the symbolizer beside it, if there is one."""
     symbolizer = _symbolizer(path) if with_symbols else ""
@@ -107,7 +107,7 @@ def back_end_by_hand(toolchain: Implementation, level: str) -> list[str]:
 
 
 def generate(
-    toolchain: Implementation, module: bytes, level: str, limits: Limits, with_symbols: bool
+    toolchain: Implementation, module: str | bytes, level: str, limits: Limits, with_symbols: bool
 ) -> Finished | None:
     """Runs that."""
     command = back_end_by_hand(toolchain, level)

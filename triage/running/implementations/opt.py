@@ -128,7 +128,7 @@ class Opt(Driver):
     def _with_symbols(self, text: str, passes: str) -> Finished | None:
         """The crash once more, with a symbolizer."""
         arguments = ("-disable-output", f"-passes={passes}")
-        return launching.invoke_with_symbols(self.implementation, text.encode(), arguments, self.limits)
+        return launching.invoke_with_symbols(self.implementation, text, arguments, self.limits)
 
 
 def _functions_in(unit: str) -> set[str]:
