@@ -5,7 +5,7 @@ import hashlib
 from dataclasses import dataclass
 
 from splitter.ir.errors import IRError
-from triage.sandbox import children
+from triage.sandbox import child, children, overlap
 from triage.sandbox.errors import ChildError
 from triage.sandbox.limits import Limits
 
@@ -56,7 +56,11 @@ def digest_of(output: str, limits: Limits) -> Digest:
 def _digest(output: str) -> Digest:
     from triage.outputs.summary import frame_sizes, spelling_free_hash
 
-    return Digest(spelling_free_hash(output), frame_sizes(output))
+    if not overlap.pays(output):
+        return Digest(spelling_free_hash(output), frame_sizes(output))
+    halves = [lambda: Digest(spelling_free_hash(output), {}), lambda: Digest("", frame_sizes(output))]
+    hashed, measured = child.map_in_copies(lambda half: half(), halves, Digest)
+    return Digest(hashed.output_hash, measured.frame_sizes)
 
 
 def coroutines_of(text: str, limits: Limits) -> list[str]:
