@@ -2,6 +2,10 @@
 
 import ast
 import io
+import os
+import shutil
+import subprocess
+import sys
 import tokenize
 
 import grimp
@@ -48,3 +52,27 @@ def test_the_splitter_has_no_say_in_the_results_of_others():
     assert not [module for module in theirs if module.startswith(("splitter.lowering", "triage.web", "triage.reduce"))]
     lowering = {file.stem for file in (code.ROOT / "splitter/lowering").rglob("[!_]*.py")}
     assert lowering <= {module.rpartition(".")[2] for module in ours}
+
+
+def test_a_kept_fingerprint_follows_the_files(tmp_path):
+    for package in code.PACKAGES:
+        shutil.copytree(code.ROOT / package, tmp_path / package)
+    home = tmp_path / "home"
+    environment = {**os.environ, "COROTRIAGE_HOME": str(home), "DJANGO_SETTINGS_MODULE": "triage.site.settings"}
+
+    def fingerprint():
+        program = "from triage.cases.history import code; print(code.fingerprint(code.RULES))"
+        return subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, env=environment)
+
+    def append(line):
+        with (tmp_path / "splitter/ir/errors.py").open("a") as file:
+            file.write(line)
+
+    first = fingerprint()
+    append("# a comment\n")
+    assert fingerprint() == fingerprint() == first
+    append("CHANGED = True\n")
+    changed = fingerprint()
+    assert changed != first
+    (home / "fingerprints.json").write_text("damaged")
+    assert fingerprint() == changed

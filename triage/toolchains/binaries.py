@@ -39,7 +39,7 @@ class Binary:
     complaint: str = ""
 
     def is_current(self) -> bool:
-        return all(_stamp(path) == stamp for path, stamp in self.stamps.items())
+        return all(stamp_of(path) == stamp for path, stamp in self.stamps.items())
 
 
 class Catalogue:
@@ -78,7 +78,7 @@ def write_atomically(file: Path, content: bytes) -> None:
     os.replace(draft.name, file)
 
 
-def _stamp(path: str) -> Stamp | None:
+def stamp_of(path: str) -> Stamp | None:
     try:
         status = os.stat(path)
     except OSError:
@@ -107,7 +107,7 @@ def _probe(path: str) -> Binary:
         # Links stay unresolved here: a link that is pointed at another build must show as a change.
         loads = sorted(set(LOADED.findall(answer.stderr)) - {path, command[0]})
         own = [file for file in loads if os.path.isfile(file) and not SYSTEM_LIBRARY.match(os.path.basename(file))]
-        stamps = {file: _stamp(file) for file in (path, *own)}
+        stamps = {file: stamp_of(file) for file in (path, *own)}
         hashes = sorted({_hash(os.path.realpath(file), stamp) for file, stamp in stamps.items()})
     except (OSError, subprocess.TimeoutExpired) as error:
         return Binary("", "", (), {}, f"it does not run: {error}")

@@ -8,8 +8,14 @@ import hashlib
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
+
+import msgspec
+from django.conf import settings
+
+from triage.toolchains.binaries import stamp_of, write_atomically
 
 ROOT = Path(__file__).resolve().parents[3]
 PACKAGES = ("splitter", "triage")
@@ -41,8 +47,29 @@ def current() -> tuple[str, str]:
 
 @cache
 def fingerprint(*roots: str) -> str:
-    sources = (f"{module}\0{_code_of(module)}\0" for module in sorted(needed_by(*roots)))
-    return hashlib.sha256("".join(sources).encode()).hexdigest()[:32]
+    """Kept in a file for as long as no file of ours changes, since reading them all would slow every command down."""
+    file, question = settings.HOME / "fingerprints.json", " ".join([_stamp_of_all_files(), *roots])
+    known: dict[str, str] = {}
+    with suppress(OSError, msgspec.DecodeError):  # a cache that is lost is made again
+        known = msgspec.json.decode(file.read_bytes(), type=dict[str, str])
+    if question not in known:
+        sources = (f"{module}\0{_code_of(module)}\0" for module in sorted(needed_by(*roots)))
+        known = {asked: answer for asked, answer in known.items() if asked.startswith(_stamp_of_all_files())}
+        known[question] = hashlib.sha256("".join(sources).encode()).hexdigest()[:32]
+        with suppress(OSError):
+            write_atomically(file, msgspec.json.encode(known))
+    return known[question]
+
+
+@cache
+def _stamp_of_all_files() -> str:
+    stamps = []
+    for package in PACKAGES:
+        for folder, below, names in os.walk(ROOT / package):
+            below[:] = [name for name in below if name != "__pycache__"]
+            paths = [os.path.join(folder, name) for name in names if name.endswith(".py")]
+            stamps += [(path, stamp_of(path)) for path in paths]
+    return hashlib.sha256(repr(sorted(stamps)).encode()).hexdigest()
 
 
 def needed_by(*roots: str) -> set[str]:
