@@ -24,6 +24,12 @@ def shell(script, *arguments, grants=None, **limits):
     )
 
 
+def landlock_version():
+    import landlockpy
+
+    return landlockpy.abi_version()
+
+
 def has_ended(pid):
     for _ in range(200):
         try:
@@ -40,6 +46,12 @@ def test_input_goes_in_and_both_outputs_come_out():
     assert (finished.status, finished.stdout, finished.stderr) == (3, "text\ufffd\ufffd", "oh\n")
 
 
+def test_a_long_text_is_whole_wherever_its_characters_are_cut():
+    text = "\N{SNOWMAN}" * 1_000_000
+    finished = processes.run(["/bin/sh", "-c", r"cat; printf '\342'"], text, Grants(), Limits())
+    assert finished.stdout == f"{text}\ufffd"
+
+
 def test_the_environment_is_empty(monkeypatch):
     monkeypatch.setenv("DATABASE_URL", "secret")
     assert processes.run(["/usr/bin/env"], b"", Grants(), Limits()).stdout == ""
@@ -52,6 +64,27 @@ def test_a_child_reads_only_what_it_is_granted(tmp_path):
     finished = shell('cat "$@"', *tmp_path.iterdir(), grants=Grants(read=(str(tmp_path / "own.ll"),)))
     assert finished.stdout == "own.ll"
     assert finished.stderr.count("Permission denied") == 2
+
+
+@confining
+def test_a_grant_follows_its_path_to_a_new_file(tmp_path):
+    granted, moved = tmp_path / "opt", tmp_path / "opt.old"
+    grants = Grants(read=(str(granted),))
+    granted.write_text("first")
+    assert shell('cat "$@"', granted, grants=grants).stdout == "first"
+    granted.rename(moved)
+    granted.write_text("rebuilt")
+    assert shell('cat "$@"', granted, moved, grants=grants).stdout == "rebuilt"
+
+
+@pytest.mark.skipif(not processes.is_confining() or landlock_version() < 6, reason="Landlock cannot scope signals here")
+def test_children_with_the_same_grants_are_kept_apart():
+    with open(os.devnull, "r+b") as nothing:
+        other = processes.Child(["/bin/sleep", "30"], (nothing.fileno(),) * 3, Grants(), Limits())
+    try:
+        assert "not permitted" in shell('kill -0 "$1"', other.pid).stderr
+    finally:
+        other.kill()
 
 
 @confining

@@ -4,6 +4,7 @@ Values are plain ones, never expressions. The models' fields still prepare them 
 """
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connections, models
@@ -14,9 +15,8 @@ class Table:
 
     def __init__(self, model: type[models.Model]) -> None:
         self._connection = connections[DEFAULT_DB_ALIAS]
-        self._quoted = self._connection.ops.quote_name
-        self._meta = model._meta
-        self._name = self._quoted(self._meta.db_table)
+        self._model = model
+        self._name = f'"{model._meta.db_table}"'
 
     def update(self, values: Mapping[str, Any], where: Mapping[str, Any]) -> int:
         """How many rows it has changed."""
@@ -37,7 +37,7 @@ class Table:
 
     def insert_missing(self, rows: Sequence[models.Model]) -> None:
         """In their order. They have their keys, and one whose key is taken is left out."""
-        names = [field.attname for field in self._meta.concrete_fields]
+        names = [field.attname for field in self._model._meta.concrete_fields]
         columns, places = ", ".join(map(self._column, names)), ", ".join("%s" for _ in names)
         statement = f"INSERT INTO {self._name} ({columns}) VALUES ({places}) ON CONFLICT DO NOTHING"
         with self._connection.cursor() as cursor:
@@ -49,12 +49,14 @@ class Table:
         return between.join(f"{self._column(name)} = %s" for name in values)
 
     def _prepared(self, values: Mapping[str, Any]) -> list[Any]:
-        return [self._field(name).get_db_prep_save(value, self._connection) for name, value in values.items()]
+        return [_field(self._model, name).get_db_prep_save(value, self._connection) for name, value in values.items()]
 
     def _column(self, name: str) -> str:
-        return self._quoted(str(self._field(name).column))
+        return f'"{_field(self._model, name).column}"'
 
-    def _field(self, name: str) -> "models.Field[Any, Any]":
-        field = self._meta.get_field(name)
-        assert isinstance(field, models.Field)
-        return field
+
+@cache
+def _field(model: type[models.Model], name: str) -> "models.Field[Any, Any]":
+    field = model._meta.get_field(name)
+    assert isinstance(field, models.Field)
+    return field
