@@ -1,9 +1,11 @@
 import hashlib
+import json
 import weakref
 
 import pytest
 
 from triage.cases.models import Blob
+from triage.cases.storage.storable import storable_json
 
 LONG = "a line with é and a stray \udcff\n" * 100_000
 
@@ -26,3 +28,10 @@ def test_readers_share_one_text_and_it_goes_with_the_last(store):
     unpacked = weakref.ref(first._unpacked)
     del first, second
     assert unpacked() is None
+
+
+@pytest.mark.parametrize(
+    ("word", "stored"), [("é", "é"), ("\0", "\ufffd"), ("\udcff", "\ufffd"), (r"\u0000", r"\u0000")]
+)
+def test_evidence_has_nothing_that_a_database_refuses(word, stored):
+    assert json.loads(storable_json({"words": [word]})) == {"words": [stored]}

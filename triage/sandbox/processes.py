@@ -131,7 +131,7 @@ class Child:
 
     def wait(self, seconds: float) -> bool:
         """Whether the child has ended within this time."""
-        return self._ended.wait(seconds)
+        return self._ended.wait(seconds) if seconds else self._ended.is_set()
 
     def kill(self) -> None:
         """Ends the child and whatever it started."""

@@ -9,6 +9,8 @@ from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connections, models
 
+TEXT_FIELDS = (models.CharField, models.TextField)
+
 
 class Table:
     """A model's, on this thread's connection."""
@@ -49,7 +51,12 @@ class Table:
         return between.join(f"{self._column(name)} = %s" for name in values)
 
     def _prepared(self, values: Mapping[str, Any]) -> list[Any]:
-        return [_field(self._model, name).get_db_prep_save(value, self._connection) for name, value in values.items()]
+        prepared = []
+        for name, value in values.items():
+            field = _field(self._model, name)
+            is_ready = value is None or (isinstance(value, str) and isinstance(field, TEXT_FIELDS))
+            prepared.append(value if is_ready else field.get_db_prep_save(value, self._connection))
+        return prepared
 
     def _column(self, name: str) -> str:
         return f'"{_field(self._model, name).column}"'

@@ -1,7 +1,10 @@
 """PostgreSQL takes no NUL in text or JSON, and no database takes a lone surrogate. Tools and file names have both."""
 
 import re
+from contextlib import suppress
 from typing import Any, TypeVar, cast
+
+import msgspec
 
 T = TypeVar("T")
 
@@ -18,3 +21,12 @@ def storable(value: T) -> T:
     elif isinstance(value, dict):
         cleaned = {storable(key): storable(item) for key, item in value.items()}
     return cast(T, cleaned)
+
+
+def storable_json(value: object) -> str:
+    """The same, as JSON. Nearly every value has no such character, and is spared the search."""
+    with suppress(UnicodeEncodeError):
+        encoded = msgspec.json.encode(value).decode()
+        if "\\u0000" not in encoded:
+            return encoded
+    return msgspec.json.encode(storable(msgspec.to_builtins(value))).decode()

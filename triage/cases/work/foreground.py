@@ -21,7 +21,7 @@ from triage.cases.storage.chunks import chunks
 
 from . import queue
 from .tasks import TASKS
-from .tasks.run import RELATED
+from .tasks.run import RELATED, fetch_small_inputs
 from .worker import LocalWorker
 
 MOST_FAILURES = 3  # of ours on one row; after that a command stops waiting, and leaves the row to a server
@@ -158,7 +158,9 @@ def _complete(
 
     def due_rows(ids: Sequence[int]) -> list[Work]:
         here = worker.capabilities.implementations
-        return [row for row in queue.due(outstanding(ids)) if not isinstance(row, Run) or row.implementation_id in here]
+        rows = [row for row in queue.due(outstanding(ids)) if not isinstance(row, Run) or row.implementation_id in here]
+        fetch_small_inputs([row for row in rows if isinstance(row, Run)])
+        return rows
 
     counted = [(ids, count) for ids in chunks(case_ids) if (count := outstanding(ids).count())]
     finished, total = 0, sum(count for _, count in counted)

@@ -1,10 +1,10 @@
 """Runs one case on one implementation."""
 
 import dataclasses
+from collections.abc import Sequence
 from contextlib import nullcontext
 from typing import Any
 
-import msgspec
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -13,7 +13,7 @@ from triage.cases import buckets, executions, reviews, runs
 from triage.cases.history.toolchains import Capabilities, fingerprint_of, judged_by, reuse_key
 from triage.cases.models import Blob, OracleCheck, OraclePair, Priority, Run
 from triage.cases.storage import deletion
-from triage.cases.storage.storable import storable
+from triage.cases.storage.storable import storable_json
 from triage.cases.work import doorbell, queue, verdicts
 from triage.running import runner
 from triage.running.diagnostics import placing
@@ -24,10 +24,20 @@ from triage.toolchains.implementations import Implementation
 
 RELATED = ("case", "implementation", "execution")
 MODULES = ("emitted", "input", "captured", "output", "costs")
+SMALL_INPUT = 100_000  # bytes
 
 
 def doable(capabilities: Capabilities) -> QuerySet[Run]:
     return Run.objects.filter(implementation__in=capabilities.implementations).select_related(*RELATED)
+
+
+def fetch_small_inputs(waiting: Sequence[Run]) -> None:
+    """In one query, for runs of a few hundred cases that share their `Case` objects. Each would else make its own."""
+    cases = {run.case for run in waiting}
+    small = Blob.objects.filter(size__lt=SMALL_INPUT).in_bulk([case.input_id for case in cases])
+    for case in cases:
+        if case.input_id in small:
+            case.input = small[case.input_id]
 
 
 def perform(run: Run, capabilities: Capabilities) -> None:
@@ -186,4 +196,4 @@ def _evidence(result: Result) -> str:
     rest = dataclasses.replace(
         result, input="", output="", captured="", emitted="", log="", costs="", original="", pairs=(), seconds=0.0
     )
-    return msgspec.json.encode(storable(msgspec.to_builtins(rest))).decode()
+    return storable_json(rest)
