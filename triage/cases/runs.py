@@ -63,7 +63,7 @@ def schedule(
                 for row in ordered
                 if (case_id, row.pk) not in existing
             ]
-            Run.objects.bulk_create(new, ignore_conflicts=True)
+            Table(Run).insert_missing(new)
             doorbell.ring(len(new))
             executions.request(wanted, priority)
 

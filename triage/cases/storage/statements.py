@@ -1,4 +1,4 @@
-"""The few statements that every run makes, by single rows. Django takes longer to write one than to have it done.
+"""The few statements that every run needs. Django takes longer to write one than to have it done.
 
 Values are plain ones, never expressions. The models' fields still prepare them for the database.
 """
@@ -38,8 +38,10 @@ class Table:
         return row and row[0]
 
     def insert_missing(self, rows: Sequence[models.Model]) -> None:
-        """In their order. They have their keys, and one whose key is taken is left out."""
-        names = [field.attname for field in self._model._meta.concrete_fields]
+        """In their order, without those that are there already. The rows do not learn their ids."""
+        if not rows:
+            return
+        names = [field.attname for field in self._model._meta.concrete_fields if not field.auto_created]
         columns, places = ", ".join(map(self._column, names)), ", ".join("%s" for _ in names)
         statement = f"INSERT INTO {self._name} ({columns}) VALUES ({places}) ON CONFLICT DO NOTHING"
         with self._connection.cursor() as cursor:
