@@ -15,7 +15,6 @@ from .history.timeline import OBSERVED, Observation, timeline, with_programs
 from .models import Case, Implementation, Inspection, OracleCheck, Priority, Run, Sighting
 from .storage import deletion
 from .storage.chunks import chunks
-from .storage.statements import Table
 from .work import doorbell, queue
 
 _NO_RESULT: dict[str, object] = {
@@ -63,7 +62,7 @@ def schedule(
                 for row in ordered
                 if (case_id, row.pk) not in existing
             ]
-            Table(Run).insert_missing(new)
+            Run.objects.bulk_create(new, ignore_conflicts=True)
             doorbell.ring(len(new))
             executions.request(wanted, priority)
 
@@ -106,7 +105,7 @@ def lock_cases(cases: QuerySet[Case]) -> dict[int, bool]:
 
 def lock_case(case_id: int) -> bool:
     """The same for one. Says whether it fails so far."""
-    return bool(Table(Case).lock("failing", where={"id": case_id}))
+    return lock_cases(Case.objects.filter(pk=case_id)).get(case_id, False)
 
 
 def summarize(case_ids: Sequence[int]) -> None:

@@ -85,7 +85,12 @@ def _grants_to_start(compiler: Compiler) -> Grants:
 
 
 def run_on_ir(
-    flags: Flags, compiler: Compiler, action: Sequence[str], module: bytes, limits: Limits, with_symbols: bool = False
+    flags: Flags,
+    compiler: Compiler,
+    action: Sequence[str],
+    module: str | bytes,
+    limits: Limits,
+    with_symbols: bool = False,
 ) -> Finished:
     """Takes up a compilation with these flags where the front end left it."""
     command = [*compiler.program, "-w", "-fno-crash-diagnostics", *flags.words, *action, "-xir", "-"]

@@ -12,8 +12,6 @@ from weakref import WeakValueDictionary
 
 from django.db import models
 
-from triage.cases.storage.statements import Table
-
 SECTION = 1 << 20  # characters, to the end of their last line
 PACKED_PIECE = 1 << 15
 
@@ -58,7 +56,7 @@ class Blob(models.Model):
         """Call this in the transaction that saves the rows which refer to them."""
         distinct = {blob.digest: blob for blob in blobs if blob}
         # In one order everywhere, so that two transactions cannot each wait for the other's insert.
-        Table(cls).insert_missing([distinct[digest] for digest in sorted(distinct)])
+        cls._default_manager.bulk_create((distinct[digest] for digest in sorted(distinct)), ignore_conflicts=True)
 
     @property
     def text(self) -> str:

@@ -14,7 +14,6 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from triage.cases.models import State, Work
-from triage.cases.storage.statements import Table
 from triage.cases.storage.storable import storable
 
 from . import doorbell
@@ -104,7 +103,7 @@ def _new_lease() -> str:
 
 def _move(work: Work, expected: State, /, **fields: Any) -> None:
     fields = storable(fields)
-    if not Table(type(work)).update(fields, where={"id": work.pk, "state": expected, "lease": work.lease}):
+    if not type(work)._base_manager.filter(pk=work.pk, state=expected, lease=work.lease).update(**fields):
         raise LeaseLost
     for name, value in fields.items():
         setattr(work, name, value)

@@ -106,8 +106,7 @@ class Clang(Opt):
         return Opt(self.implementation, self.limits).spelt_out(text, passes)
 
     def on_ir(self, text: str | bytes, *action: str, with_symbols: bool = False) -> Finished:
-        stdin = text.encode() if isinstance(text, str) else text
-        finished = compiling.run_on_ir(self.unit.flags, self.compiler, action, stdin, self.limits, with_symbols)
+        finished = compiling.run_on_ir(self.unit.flags, self.compiler, action, text, self.limits, with_symbols)
         return outcomes.as_opt_ends(finished)
 
     def from_source(self, *action: str, with_symbols: bool = False) -> Finished:

@@ -82,10 +82,10 @@ def generate(job: Job, module: str, *for_clang: str, with_symbols: bool = False)
         return driver.on_ir(module, *CODE_ONLY, *for_clang, with_symbols=with_symbols)
     if compiler := _in_place_of_llc(job):
         flags = _flags_for(job, module)
-        finished = compiling.run_on_ir(flags, compiler, CODE_ONLY, module.encode(), job.limits, with_symbols)
+        finished = compiling.run_on_ir(flags, compiler, CODE_ONLY, module, job.limits, with_symbols)
         return outcomes.as_opt_ends(finished)
     return launching.generate(
-        job.implementation, module.encode(), pipelines.back_end_level(job.passes), job.limits, with_symbols
+        job.implementation, module, pipelines.back_end_level(job.passes), job.limits, with_symbols
     )
 
 
