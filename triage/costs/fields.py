@@ -56,10 +56,10 @@ def fields_of(before: PrintedFunction, after: PrintedFunction, types: Module) ->
     in_order = sorted(addresses, key=after.definitions.__getitem__)
 
     held: dict[int, dict[str, Held]] = defaultdict(dict)
+    first_stores = {store[3]: store for store in map(_STORE.match, reversed(after.lines)) if store}
     for ref in in_order:
-        if (SPILL_ADDRESS.search(ref) or INDEX_ADDRESS.fullmatch(ref)) and (
-            value := _stored(ref, before, after, types)
-        ):
+        if (SPILL_ADDRESS.search(ref) or INDEX_ADDRESS.fullmatch(ref)) and ref in first_stores:
+            value = _stored(first_stores[ref], before, after, types)
             held[addresses[ref]][value.ref] = value
     spilled = set(held)
     locals_ = _locals(before, types)
@@ -108,11 +108,8 @@ def _locals(before: PrintedFunction, types: Module) -> dict[str, Held]:
     return found
 
 
-def _stored(address: str, before: PrintedFunction, after: PrintedFunction, types: Module) -> Held | None:
-    stores = (_STORE.match(after.lines[position]) for position in after.mentions.get(address, ()))
-    store = next((each for each in stores if each and each[3] == address), None)
-    if store is None:
-        return None
+def _stored(store: re.Match[str], before: PrintedFunction, after: PrintedFunction, types: Module) -> Held:
+    address = store[3]
     ref = INDEX if INDEX_ADDRESS.fullmatch(address) else value_behind(address) or _numbered(store[2], before, after)
     return Held(ref, types.layout.size(types.parse_type(store[1])), int(store[4]))
 

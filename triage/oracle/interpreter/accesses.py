@@ -12,14 +12,13 @@ from splitter.ir.values import Global
 from .addresses import PAGE_BITS
 from .code import SCRATCH, Code, Step, StepMaker
 from .data import Datum, known, ones
-from .encoding import byte_order
+from .encoding import byte_order, packer
 from .memory import DORMANT
 from .operations import scalar
 from .processor import Processor
 from .snippets import step_of
 from .steps import calling, moving
 
-_CODES = {1: "B", 2: "H", 4: "I", 8: "Q"}
 _ON_STACK = ("!coro.outside.frame", KEPT_ON_STACK)
 
 # The address is `{0}`. Words in capitals are filled in for each type.
@@ -107,25 +106,24 @@ def _quick_way(processor: Processor, form: Form, type_: Type) -> _QuickWay | Non
 @lru_cache(maxsize=256)
 def _way_for(opcode: str, order: str, bits: int, lanes: int) -> _QuickWay | None:
     width, count = (bits + 7) // 8, max(lanes, 1)
-    size, packer = width * count, None
-    if lanes and (bits % 8 or width not in _CODES):
+    size, words = width * count, packer(order, width, count)
+    if lanes and (bits % 8 or not words):
         return None
-    if width in _CODES:
-        packer = struct.Struct(f"{'>' if order == 'big' else '<'}{count}{_CODES[width]}")
+    if words:
         read = "{unpack}(allocation.data, offset)" + ("" if lanes else "[0]")
         write = "{pack}(allocation.data, offset, *{1})" if lanes else "{pack}(allocation.data, offset, {1})"
     else:
         read = f"int.from_bytes(allocation.data[offset : offset + {size}], '{order}')"
         write = f"allocation.data[offset : offset + {size}] = {{1}}.to_bytes({size}, '{order}')"
     if opcode == "store":
-        define, pack = struct.Struct(f"{size}x").pack_into, packer and packer.pack_into
+        define, pack = struct.Struct(f"{size}x").pack_into, words and words.pack_into
         text = _STORE.replace("WRITE", write).replace("SIZE", str(size))
         return _QuickWay(text, {"define": define, "pack": pack, "slowly": _store_slowly})
     is_defined = "allocation.mask.startswith({defined}, offset)"
-    if packer and not lanes:
+    if words and not lanes:
         is_defined = "not {unpack}(allocation.mask, offset)[0]"  # which is quicker
     text = _LOAD.replace("READ", f"{read} & {ones(bits):#x}" if bits % 8 else read).replace("IS_DEFINED", is_defined)
-    constants = {"defined": bytes(size), "unpack": packer and packer.unpack_from, "slowly": _load_slowly}
+    constants = {"defined": bytes(size), "unpack": words and words.unpack_from, "slowly": _load_slowly}
     return _QuickWay(text.replace("SIZE", str(size)), constants)
 
 

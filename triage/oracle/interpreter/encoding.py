@@ -1,5 +1,6 @@
 """Values as bytes. Beside the bytes goes a mask of the same length, with a one for each undefined bit."""
 
+from struct import Struct
 from typing import Literal
 
 from splitter.ir.layout import DataLayout
@@ -8,10 +9,16 @@ from splitter.ir.types import ArrayType, StructType, Type, VectorType
 from .data import Datum, from_parts, members, ones, parts
 
 _AGGREGATES = (StructType, ArrayType)
+_CODES = {1: "B", 2: "H", 4: "I", 8: "Q"}
 
 
 def byte_order(layout: DataLayout) -> Literal["big", "little"]:
     return "big" if layout.big_endian else "little"
+
+
+def packer(order: str, size: int, count: int = 1) -> Struct | None:
+    """For so many integers of this many bytes, if `struct` has such."""
+    return Struct(f"{'>' if order == 'big' else '<'}{count}{_CODES[size]}") if size in _CODES else None
 
 
 def join_lanes(layout: DataLayout, vector: VectorType, value: Datum) -> Datum:

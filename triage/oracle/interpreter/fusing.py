@@ -23,8 +23,8 @@ from .snippets import MOVE, NAMES, Snippet, description_of
 if TYPE_CHECKING:
     from .processor import Processor
 
-#: How often a segment runs before it is fused. Python compiles a step in about the time of 150 runs of it.
-HOT = 300
+#: How often a segment runs before it is fused. Python's compiler takes about as long as fusing saves in so many runs.
+HOT = 800
 #: A path ends at a segment that has run less often.
 _WARM = HOT // 4
 _MOST_STEPS, _MOST_BRANCHES, _MOST_CASES, _MOST_CALLS = 250, 24, 4, 12

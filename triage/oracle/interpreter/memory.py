@@ -11,8 +11,8 @@ from splitter.ir.types import I8, PTR, Type
 from splitter.ir.values import Argument, Value
 
 from .addresses import MOST_BYTES, OUTSIDE_STRIDE, PAGE, PAGE_BITS, AddressSpace, Placement
-from .data import Datum, known
-from .encoding import byte_order, decode, encode
+from .data import Datum, known, ones
+from .encoding import byte_order, decode, encode, packer
 from .halts import NotModelled, UndefinedBehaviour, UndefinedKind, Verb, in_bytes
 
 if TYPE_CHECKING:
@@ -143,9 +143,9 @@ class Memory:
         self.layout = layout
         self.space = space
         self.pointer_size = layout.pointer_bits() // 8
-        self._order = byte_order(layout)
-        #: Of the types that models load all the time.
-        self._plain_sizes = {"i8": 1, "i32": 4, "i64": 8, "ptr": self.pointer_size}
+        #: For the types that models use all the time.
+        sizes = {"i8": 1, "i32": 4, "i64": 8, "ptr": self.pointer_size}
+        self._words = {text: words for text, size in sizes.items() if (words := packer(byte_order(layout), size))}
         #: Compiled code holds on to this, so it stays the same object from run to run.
         self.pages: dict[int, Allocation] = {}
         self.reset(Placement.INPUT, None)
@@ -249,19 +249,23 @@ class Memory:
         return UndefinedBehaviour(UndefinedKind.WILD, f"{verb} at an address that belongs to nothing")
 
     def load(self, address: Datum, type_: Type = PTR, align: int = 1) -> Datum:
-        plain_size = self._plain_sizes.get(type_.text)
-        size = plain_size or self.layout.store_size(type_)
+        if words := self._words.get(type_.text):
+            allocation, offset = self.reach(address, words.size, "reads", align)
+            if not words.unpack_from(allocation.mask, offset)[0]:
+                return words.unpack_from(allocation.data, offset)[0]
+        size = self.layout.store_size(type_)
         if not size:
             return decode(self.layout, type_, bytearray(), bytearray(), 0)
         allocation, offset = self.reach(address, size, "reads", align)
-        if plain_size and allocation.mask.count(0, offset, offset + size) == size:
-            return int.from_bytes(allocation.data[offset : offset + size], self._order)
         if allocation.has_blanks:
             self.fill_blanks(allocation, offset, size, type_)
         return decode(self.layout, type_, allocation.data, allocation.mask, offset)
 
     def store(self, address: Datum, value: Datum, type_: Type = PTR, align: int = 1) -> None:
-        if size := self.layout.store_size(type_):
+        if (words := self._words.get(type_.text)) and type(value) is int:
+            allocation, offset = self.reach(address, words.size, "writes", align)
+            allocation.put(offset, words.pack(value & ones(8 * words.size)))
+        elif size := self.layout.store_size(type_):
             allocation, offset = self.reach(address, size, "writes", align)
             allocation.put(offset, *encode(self.layout, type_, value))
 

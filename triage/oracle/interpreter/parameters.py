@@ -71,7 +71,8 @@ def _initialized_here(code: Code, parameter: Argument) -> Step:
 
 def before_call(code: Code, call: Instruction) -> Step | None:
     """An `inalloca` argument is not passed: the callee finds it on top of the stack."""
-    if " inalloca(" not in call.form.template:
+    passed = call.form.argument_attributes
+    if not (passed and passed[-1] and attribute_argument(passed[-1], "inalloca")):
         return None
     *_, in_place = call.arguments
     slot = code.slot(in_place)

@@ -151,9 +151,9 @@ class Processor:
 
     def state_of(self, kind: Callable[[], Part]) -> Part:
         """What a model remembers during one run. It is made when it is first asked for."""
-        if kind not in self._states:
-            self._states[kind] = kind()
-        state: Part = self._states[kind]
+        state: Part | None = self._states.get(kind)
+        if state is None:
+            state = self._states[kind] = kind()
         return state
 
     def doubt(
