@@ -5,6 +5,8 @@ import sqlite3
 
 from click.testing import CliRunner
 
+from tests.fixtures.services import DIRECT
+from tests.llvm import CORPUS
 from tests.projects import sample
 from triage.cli import main
 
@@ -84,3 +86,20 @@ def test_a_patch_that_loses_a_tail_call_fails_the_gate(machine, scripted_opt, tm
     assert (
         "Coroutines that lose a tail call: 1." in compared.stdout and "<failure" in (tmp_path / "out.xml").read_text()
     )
+
+
+def test_the_costs_of_a_single_file_come_once_a_comparison_or_a_server_can_show_them(machine):
+    computer = machine(opts=[16, 19, 22], COROTRIAGE_SAMPLES="0")
+    source = CORPUS / "apps" / "simulate_queue.cpp"
+    (case,) = json.loads(
+        computer.run("run", "--json", *(f"--impl=opt-{each}" for each in (16, 19, 22)), source).stdout
+    )["cases"]
+    assert "Costs of 1 coroutine" in computer.run("regressions", "opt-19", "opt-22").stdout
+
+    server = computer.serve()
+    results = server.finished(case)["results"]
+    assert {name: results[name] for name in case["results"]} == case["results"]
+    with DIRECT.open(f"{server.url}{case['url']}costs/?on=opt-16") as page:
+        text = page.read().decode()
+    assert "bytes in the resume function" in text
+    assert '?on=opt-16" aria-current' in text

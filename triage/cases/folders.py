@@ -15,7 +15,7 @@ from triage.sandbox.limits import MEGABYTE
 
 from . import submission
 from .history import toolchains
-from .models import Case, Implementation, Priority
+from .models import Case, Implementation, Priority, Worker
 from .submission import Draft
 from .work.foreground import Progress
 
@@ -32,7 +32,11 @@ def store_files(
     oracle: bool,
     progress: Progress,
 ) -> tuple[dict[Path, Case], dict[Path, IRError]]:
-    """The case of each usable file, with its runs scheduled, and what is wrong with each other."""
+    """The case of each usable file, with its runs scheduled, and what is wrong with each other.
+
+    Only pages and comparisons show costs. So without a server, they are left until one starts or a comparison asks.
+    """
+    has_server = Worker.objects.alive().filter(takes_all_work=True).exists()
     registry = toolchains.registry()
     stored: dict[Path, Case] = {}
     unusable: dict[Path, IRError] = {}
@@ -64,7 +68,11 @@ def store_files(
 
             usable = {file: draft for file, draft in drafts.items() if file not in unusable}
             submitted = submission.store(
-                list(usable.values()), implementations=implementations, priority=Priority.BATCH, oracle=oracle
+                list(usable.values()),
+                implementations=implementations,
+                priority=Priority.BATCH,
+                oracle=oracle,
+                costs=has_server,
             )
             stored.update(zip(usable, (each.case for each in submitted), strict=True))
             progress("Reading", len(stored) + len(unusable), len(files))

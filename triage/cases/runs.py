@@ -35,7 +35,12 @@ def follow_up(priority: int) -> int:
 
 
 def schedule(
-    case_ids: Sequence[int], implementations: Collection[Implementation], priority: int, *, oracle: bool = True
+    case_ids: Sequence[int],
+    implementations: Collection[Implementation],
+    priority: int,
+    *,
+    oracle: bool = True,
+    costs: bool = True,
 ) -> None:
     """Sees to it that each case gets a result on each implementation, at this priority or sooner."""
     ordered = _most_wanted_first(implementations)
@@ -48,6 +53,8 @@ def schedule(
                 if oracle:
                     unchecked = wanted.filter(wants_oracle=False, outcome__in=[Outcome.PENDING, Outcome.OK])
                     reset(unchecked, priority, wants_oracle=True)
+                if costs:
+                    measure(wanted, priority)
                 queue.hurry(wanted, priority)
                 queue.hurry(OracleCheck.objects.filter(runs__in=wanted), follow_up(priority))
                 queue.hurry(Inspection.objects.filter(case__in=ids), follow_up(priority))
@@ -57,6 +64,7 @@ def schedule(
                     implementation_id=row.pk,
                     priority=Priority.FIRST_VERDICT + first.index(row) if row in first else priority,
                     wants_oracle=oracle,
+                    wants_costs=costs,
                 )
                 for case_id in ids
                 for row in ordered
@@ -65,6 +73,15 @@ def schedule(
             Run.objects.bulk_create(new, ignore_conflicts=True)
             doorbell.ring(len(new))
             executions.request(wanted, priority)
+
+
+def measure(runs: QuerySet[Run], priority: int) -> None:
+    """Those that were run without their costs wait again, for these alone. Their results stay."""
+    of_cpp = runs.filter(wants_costs=False, implementation__kind=TOOLCHAIN_KIND).exclude(case__source_path="")
+    with transaction.atomic():
+        valid = of_cpp.filter(outcome__in=[Outcome.PENDING, Outcome.OK, Outcome.MISCOMPILE])
+        queue.requeue(valid.filter(implementation__active=True, implementation__newest=None), priority=priority)
+        of_cpp.update(wants_costs=True)
 
 
 def schedule_everywhere(implementation: Implementation, priority: int) -> None:

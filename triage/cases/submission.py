@@ -114,6 +114,7 @@ def store(
     implementations: Collection[Implementation] | None = None,
     priority: int = Priority.VERDICT,
     oracle: bool = True,
+    costs: bool = True,
 ) -> list[Submitted]:
     """Stores a few hundred drafts at most, with their runs, in one transaction and a fixed number of queries."""
     stored = Case.objects.filter(digest__in=[draft.digest for draft in drafts])
@@ -128,7 +129,7 @@ def store(
             Inspection.objects.bulk_create(reversed(inspections), ignore_conflicts=True)
 
         chosen = toolchains.columns() if implementations is None else implementations
-        runs.schedule(sorted(case.pk for case in cases.values()), chosen, priority, oracle=oracle)
+        runs.schedule(sorted(case.pk for case in cases.values()), chosen, priority, oracle=oracle, costs=costs)
         doorbell.ring(len(new))
     return [Submitted(cases[draft.digest], new.get(draft.digest) is draft) for draft in drafts]
 

@@ -36,7 +36,9 @@ ERROR = re.compile(r"^(?:(?P<path>[^\n:]+):(?P<line>\d+):(?P<column>\d+): |\S+: 
 PLACE = re.compile(r"^(?:In file included from )?(?P<path>[^\n:]+):(?P<line>\d+):(?:(?P<column>\d+): note: |$)", re.M)
 LLVM_OPTION_ERROR = re.compile(r"^clang \(LLVM option parsing\): (.*?)(?:  Try: .*)?$", re.M)
 #: Where the system gives huge pages on request, a compiler's heap then costs a third of the page faults.
-HUGE_PAGES = "glibc.malloc.hugetlb=1"
+HUGE_PAGES = "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=0x1000000"
+#: glibc asks for them only if it can read these.
+ABOUT_HUGE_PAGES = tuple(f"/sys/kernel/mm/transparent_hugepage/{name}" for name in ("enabled", "hpage_pmd_size"))
 MOST_READ = 200_000  # characters of diagnostics
 
 
@@ -78,7 +80,7 @@ def _grants_to_start(compiler: Compiler) -> Grants:
     libraries = {os.path.dirname(os.path.realpath(library)) for library in compiler.libraries}
     configuration = glob.glob(os.path.join(glob.escape(os.path.dirname(compiler.path)), "*.cfg"))
     return Grants(
-        read=(*processes.program_files(compiler.path, compiler.libraries), *configuration),
+        read=(*processes.program_files(compiler.path, compiler.libraries), *configuration, *ABOUT_HUGE_PAGES),
         environment={"LLVM_DISABLE_SYMBOLIZATION": "1", "SOURCE_DATE_EPOCH": "0", "GLIBC_TUNABLES": HUGE_PAGES},
         system=tuple(libraries),
     )

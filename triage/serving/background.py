@@ -10,6 +10,8 @@ from typing import NoReturn
 from django.conf import settings
 from django.db import connection
 
+from triage.cases import runs
+from triage.cases.models import Priority, Run
 from triage.cases.work import doorbell
 from triage.cases.work.worker import LANES, LocalWorker
 from triage.sandbox import children
@@ -23,6 +25,7 @@ _ended = threading.Event()
 def start(worker: LocalWorker) -> None:
     """The worker must have swept once."""
     children.warm_up()
+    runs.measure(Run.objects.all(), Priority.BACKGROUND)
 
     @app.task(name=doorbell.TASK)
     def work() -> None:

@@ -25,6 +25,7 @@ class Run(Work):
     case = models.ForeignKey(Case, models.CASCADE, related_name="runs", db_index=False)
     implementation = models.ForeignKey(Implementation, models.PROTECT, related_name="runs", db_index=False)
     wants_oracle = models.BooleanField(default=True)
+    wants_costs = models.BooleanField(default=True)  # not until something can show them: see `runs.measure`
 
     outcome = models.CharField(max_length=16, default=Outcome.PENDING)
     message = models.TextField(blank=True)

@@ -4,10 +4,13 @@ from contextlib import suppress
 from dataclasses import replace
 
 from splitter.ir.errors import IRError
+from triage.costs import log
 from triage.running.job import Job
 from triage.running.results import Result
 from triage.sandbox import children
 from triage.sandbox.errors import ChildError
+
+from . import back_end
 
 
 def run(job: Job, so_far: Result) -> Result:
@@ -21,7 +24,18 @@ def run(job: Job, so_far: Result) -> Result:
     return so_far
 
 
-def _measure(emitted: str, output: str, log: str, files: dict[str, str]) -> str:
+def afterwards(job: Job, finished: Result) -> Result:
+    """For a valid output that was made without them. The compiler runs again, and the rest of the result stays."""
+    if not job.measures_costs:
+        return finished
+    printed = replace(job.driver, is_watched=True).run(finished.input, finished.passes).log
+    costs = run(job, replace(finished, log=printed)).costs
+    if costs and finished.generated_code and (again := back_end.generate(job, finished.output, *log.FOR_THE_BACK_END)):
+        costs = log.with_stack_sizes(costs, finished.output, again.stderr)
+    return replace(finished, costs=costs)
+
+
+def _measure(emitted: str, output: str, printed: str, files: dict[str, str]) -> str:
     from triage.costs.measuring import measure
 
-    return measure(emitted, output, log, files)
+    return measure(emitted, output, printed, files)

@@ -19,6 +19,7 @@ from triage.running import runner
 from triage.running.diagnostics import placing
 from triage.running.results import Outcome, Pair, Result
 from triage.running.stages import back_end
+from triage.running.stages import costs as costs_stage
 from triage.sandbox.errors import InfrastructureError
 from triage.toolchains.implementations import Implementation
 
@@ -71,14 +72,16 @@ def _job(run: Run, implementation: Implementation, capabilities: Capabilities) -
         capabilities.reference,
         case.source_to_run(),
         generates_code=run.wants_oracle or case.has_unit,
-        wants_costs=True,
+        wants_costs=run.wants_costs,
     )
 
 
 def _follow_up(run: Run, job: runner.Job, capabilities: Capabilities) -> None:
-    """A valid output is stored. What is left is the back end, and for C++ the steps that place a miscompile."""
+    """A valid output is stored. What is left is the back end, and for C++ the costs and the placing of a miscompile."""
     texts = {field: blob.text for field in MODULES if (blob := getattr(run, field))}
     stored = dataclasses.replace(run.details, seconds=run.seconds or 0.0, **texts)
+    if stored.outcome is Outcome.OK and not stored.costs:
+        stored = costs_stage.afterwards(job, stored)
     result = runner.generate_code(job, stored) if stored.outcome is Outcome.OK and not stored.back_end else stored
     if result.outcome is not stored.outcome:
         _save(run, runner.diagnose(job, result), capabilities, is_follow_up=True)
