@@ -27,6 +27,7 @@ from .worker import LocalWorker
 MOST_FAILURES = 3  # of ours on one row; after that a command stops waiting, and leaves the row to a server
 POLL_SECONDS, LONGEST_POLL_SECONDS = 0.05, 1.0  # asking the database takes time from those who work
 PROGRESS_SECONDS = 1.0
+SHORT_ROW_SECONDS = 0.3
 
 # Told what is being done, how many rows of it are finished, and how many there are.
 Progress = Callable[[str, int, int], None]
@@ -58,6 +59,7 @@ def work_on(worker: LocalWorker, due_rows: Callable[[], Iterable[Work]]) -> Iter
     errors: list[Exception] = []
     fetching, has_news, is_over = threading.Lock(), threading.Event(), threading.Event()
     row_is_done = threading.Condition()
+    are_rows_short = False
 
     def next_row() -> Work | None:
         with fetching:
@@ -65,17 +67,20 @@ def work_on(worker: LocalWorker, due_rows: Callable[[], Iterable[Work]]) -> Iter
                 ready.extend(due_rows())
             return ready.popleft() if ready else None
 
-    def work() -> None:
+    def work(is_spare: bool) -> None:
+        nonlocal are_rows_short
         pause = POLL_SECONDS
         try:
             while not is_over.is_set():
-                if row := next_row():
+                if (are_rows_short or not is_spare) and (row := next_row()):
+                    started = time.monotonic()
                     worker.attempt(row)
-                    pause = POLL_SECONDS
+                    pause, are_rows_short = POLL_SECONDS, time.monotonic() - started < SHORT_ROW_SECONDS
                     with row_is_done:
                         row_is_done.notify_all()
                 else:
-                    has_news.set()
+                    if not is_spare:
+                        has_news.set()
                     with row_is_done:
                         row_is_done.wait(pause)  # or for another worker, or for the end of a back-off
                     pause = min(2 * pause, LONGEST_POLL_SECONDS)
@@ -84,9 +89,11 @@ def work_on(worker: LocalWorker, due_rows: Callable[[], Iterable[Work]]) -> Iter
         finally:
             connection.close()
 
-    # One more than there are cores, to fill the moments in which another waits for the database or the GIL.
-    for _ in range(settings.JOBS + (settings.JOBS == settings.CORES)):
-        threading.Thread(target=work, daemon=True).start()  # daemons, so that Ctrl-C need not wait for a run to end
+    # One more than there are cores fills the moments in which another waits for the database or the GIL. Beside long
+    # rows it would only push their data out of the processor's caches.
+    for number in range(settings.JOBS + (settings.JOBS == settings.CORES)):
+        # Daemons, so that Ctrl-C need not wait for a run to end.
+        threading.Thread(target=work, args=[number == settings.JOBS], daemon=True).start()
     try:
         while not errors:
             has_news.wait(PROGRESS_SECONDS)
