@@ -14,7 +14,7 @@ from triage.sandbox import children
 SUSPEND = re.compile(r"@llvm\.coro\.suspend\b")
 MARK = re.compile("presplitcoroutine")
 COMMENT_LINE = re.compile(r';[^"\r]*+')
-GROUP_LINE = re.compile(r'attributes (#\d++) = \{(?:[^"}]++|"[^"]*+")*+\}')
+GROUP_LINE = re.compile(r'attributes (#\d++) = \{(?>(?:[^"}]++|"[^"]*+")*)\}')
 GROUP = re.compile(r"#\d++")
 
 
