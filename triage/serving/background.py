@@ -25,7 +25,7 @@ _ended = threading.Event()
 def start(worker: LocalWorker) -> None:
     """The worker must have swept once."""
     children.warm_up()
-    runs.measure(Run.objects.all(), Priority.BACKGROUND)
+    runs.measure(Run.objects.filter(implementation__in=worker.capabilities.implementations), Priority.BACKGROUND)
 
     @app.task(name=doorbell.TASK)
     def work() -> None:
