@@ -10,7 +10,7 @@ from typing import TypeAlias
 
 from splitter.ir.types import Type
 
-from . import softfloat
+from . import encoding, softfloat
 from .data import POISON, Datum, bounds, ones
 from .halts import NotModelled
 from .integers import Operation, spreading
@@ -250,7 +250,8 @@ def on_all_lanes(name: str, type_name: str, count: int) -> Callable[..., Datum] 
         return None
     packer = _STRUCTS[type_name]
     numbers = struct.Struct(f"<{count}{packer.format[1]}")
-    bits = struct.Struct(f"<{count}{'HIQ'[packer.size // 4]}")
+    bits = encoding.packer("little", packer.size, count)
+    assert bits is not None
     compute = _ARITHMETIC["fmul" if name == "fmuladd" else name]
 
     def exact(left: Datum, right: Datum, addend: Datum = None) -> Datum:

@@ -17,7 +17,6 @@ from .integers import spreading
 from .library import mathematics
 from .memory import DORMANT, GONE, LIVE, State, Storage
 from .operations import count_of, lane_by_lane, scalar
-from .processor import BYTES_PER_STEP
 from .snippets import step_of
 from .steps import calling, computing, moving, no_step
 from .threads import Activation
@@ -184,8 +183,7 @@ def _lifetime(code: Code, call: Instruction) -> Step:
             if is_fresh or not starts:
                 return  # nothing can touch it while it is dormant
         forget(local)
-        if local.size >= BYTES_PER_STEP:
-            processor.charge(local.size)
+        processor.charge(local.size)
 
     return step_of("{mark}({0})", slot, (slot,), mark=mark)
 

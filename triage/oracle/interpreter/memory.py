@@ -249,14 +249,13 @@ class Memory:
         return UndefinedBehaviour(UndefinedKind.WILD, f"{verb} at an address that belongs to nothing")
 
     def load(self, address: Datum, type_: Type = PTR, align: int = 1) -> Datum:
-        if words := self._words.get(type_.text):
-            allocation, offset = self.reach(address, words.size, "reads", align)
-            if not words.unpack_from(allocation.mask, offset)[0]:
-                return words.unpack_from(allocation.data, offset)[0]
-        size = self.layout.store_size(type_)
+        words = self._words.get(type_.text)
+        size = words.size if words else self.layout.store_size(type_)
         if not size:
             return decode(self.layout, type_, bytearray(), bytearray(), 0)
         allocation, offset = self.reach(address, size, "reads", align)
+        if words and not words.unpack_from(allocation.mask, offset)[0]:
+            return words.unpack_from(allocation.data, offset)[0]
         if allocation.has_blanks:
             self.fill_blanks(allocation, offset, size, type_)
         return decode(self.layout, type_, allocation.data, allocation.mask, offset)

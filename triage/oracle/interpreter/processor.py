@@ -35,7 +35,7 @@ Callee: TypeAlias = Callable[[Site, list[Datum]], Segment | None]
 #: What unverified IR can raise from closures that trust its types.
 _ILL_FORMED = (TypeError, ValueError, LookupError, AttributeError, OverflowError, RecursionError)
 _FAILURES = (Halt, IRError, *_ILL_FORMED)
-BYTES_PER_STEP = 256
+_BYTES_PER_STEP = 256
 _NOTHING: list[Any] = []
 _STEPS_BETWEEN_REPORTS = 1_000_000
 _MOST_FRAMES_SEARCHED = 32
@@ -308,7 +308,7 @@ class Processor:
 
     def charge(self, size: int) -> None:
         """Counts work on many bytes against the budget."""
-        self.steps_left -= size // BYTES_PER_STEP
+        self.steps_left -= size // _BYTES_PER_STEP
 
     # Calls and returns
 

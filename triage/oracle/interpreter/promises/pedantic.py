@@ -5,7 +5,7 @@ Addresses carry no provenance here, so `noalias` is only checked against the oth
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from splitter.ir.instructions import Instruction
 from splitter.ir.metadata import members, node_text
@@ -23,7 +23,7 @@ _MEMBER = re.compile(r"(!\d+)(?:, i\d+ (\d+))?")
 _MOST_CALLERS = 32
 
 
-class _Writes(dict[Allocation, dict[int, tuple[dict[str, str], Activation]]]):
+class _Writes(dict[Allocation, dict[int, tuple[Mapping[str, str], Activation]]]):
     """By object and address: the metadata of the last store, and the call that made it."""
 
 
@@ -154,7 +154,7 @@ def _mind_callers(stack: list[Activation], allocation: Allocation, is_store: boo
             )
 
 
-def _excludes(module: Module, one: dict[str, str], other: dict[str, str]) -> bool:
+def _excludes(module: Module, one: Mapping[str, str], other: Mapping[str, str]) -> bool:
     if "noalias" not in one or "alias.scope" not in other:
         return False
     return not set(members(module, one["noalias"])).isdisjoint(members(module, other["alias.scope"]))

@@ -3,7 +3,7 @@
 import functools
 import operator
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from splitter.ir.instructions import Instruction
 from splitter.ir.metadata import node_text
@@ -21,22 +21,23 @@ _FLOAT_CLASSES = {"all": 1023, "nan": 3, "snan": 1, "qnan": 2, "inf": 516, "ninf
 _FLOAT_CLASSES |= {"nnorm": 8, "pnorm": 256, "sub": 144, "nsub": 16, "psub": 128, "zero": 96, "nzero": 32, "pzero": 64}
 
 
-def attachments(instruction: Instruction) -> dict[str, str]:
-    return dict(_ATTACHMENT.findall(instruction.attachments))
+def attachments(instruction: Instruction) -> Mapping[str, str]:
+    return _nodes_by_kind(instruction.attachments)
+
+
+@functools.lru_cache(maxsize=1024)
+def _nodes_by_kind(attached: str) -> Mapping[str, str]:
+    return dict(_ATTACHMENT.findall(attached))
 
 
 def loaded(module: Module, instruction: Instruction) -> list[str]:
     """What a load's or a call's metadata says of its result: `!align !{i64 8}` gives `align(8)`."""
     words = []
-    for kind, node in _on_values(instruction.attachments):
-        numbers = ", ".join(_INTEGER.findall(node_text(module, node))).replace("true", "1").replace("false", "0")
-        words.append(f"{kind}({numbers})" if numbers else kind)
+    for kind, node in attachments(instruction).items():
+        if kind in _ON_VALUES:
+            numbers = ", ".join(_INTEGER.findall(node_text(module, node))).replace("true", "1").replace("false", "0")
+            words.append(f"{kind}({numbers})" if numbers else kind)
     return words
-
-
-@functools.lru_cache(maxsize=1024)
-def _on_values(attached: str) -> list[tuple[str, str]]:
-    return [(kind, node) for kind, node in dict(_ATTACHMENT.findall(attached)).items() if kind in _ON_VALUES]
 
 
 def on_function(words: Sequence[str]) -> list[str]:
